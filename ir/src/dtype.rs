@@ -1,0 +1,103 @@
+//! Element types.
+
+use std::fmt;
+
+/// An element type. The discriminants are those of `tosa_aot_dtype` in the C ABI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum DType {
+    Bool = 1,
+    I4,
+    I8,
+    I16,
+    I32,
+    I48,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F8E4M3,
+    F8E5M2,
+    F16,
+    BF16,
+    F32,
+    F64,
+}
+
+impl DType {
+    pub const ALL: [DType; 17] = {
+        use DType::*;
+        [Bool, I4, I8, I16, I32, I48, I64, U8, U16, U32, U64, F8E4M3, F8E5M2, F16, BF16, F32, F64]
+    };
+
+    /// The bits that carry the value.
+    pub fn bits(self) -> u32 {
+        use DType::*;
+        match self {
+            Bool => 1,
+            I4 => 4,
+            I8 | U8 | F8E4M3 | F8E5M2 => 8,
+            I16 | U16 | F16 | BF16 => 16,
+            I32 | U32 | F32 => 32,
+            I48 => 48,
+            I64 | U64 | F64 => 64,
+        }
+    }
+
+    /// The size in memory, where `I4` and `I48` are sign-extended.
+    pub fn bytes(self) -> usize {
+        self.bits().div_ceil(8).next_power_of_two() as usize
+    }
+
+    pub fn is_float(self) -> bool {
+        self >= DType::F8E4M3
+    }
+
+    pub fn is_signed(self) -> bool {
+        (DType::I4..=DType::I64).contains(&self)
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        (DType::U8..=DType::U64).contains(&self)
+    }
+
+    pub fn is_integer(self) -> bool {
+        self.is_signed() || self.is_unsigned()
+    }
+
+    /// The least and greatest values of an integer or `Bool`.
+    pub fn integer_range(self) -> (i128, i128) {
+        let span = 1i128 << self.bits();
+        if self.is_signed() { (-span / 2, span / 2 - 1) } else { (0, span - 1) }
+    }
+
+    /// MLIR's spelling.
+    pub fn name(self) -> &'static str {
+        use DType::*;
+        match self {
+            Bool => "i1",
+            I4 => "i4",
+            I8 => "i8",
+            I16 => "i16",
+            I32 => "i32",
+            I48 => "i48",
+            I64 => "i64",
+            U8 => "ui8",
+            U16 => "ui16",
+            U32 => "ui32",
+            U64 => "ui64",
+            F8E4M3 => "f8E4M3FN",
+            F8E5M2 => "f8E5M2",
+            F16 => "f16",
+            BF16 => "bf16",
+            F32 => "f32",
+            F64 => "f64",
+        }
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,57 @@
+//! A model as TOSA 1.0 operators on tensors of static shape. Every input format ends here.
+
+mod op;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+pub use op::{Convolution, NanMode, Op, Pool, ReduceOp, Rescale, Resize, ResizeMode, Rounding};
+
+use crate::{Location, Signature, Tensor, TensorType};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ValueId(u32);
+entity_impl!(ValueId, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct VariableId(u32);
+entity_impl!(VariableId, "variable");
+
+/// The public functions of a model, with every call inlined.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub functions: Vec<Function>,
+    pub variables: PrimaryMap<VariableId, Variable>,
+}
+
+/// A tensor that persists in a context from call to call.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: TensorType,
+    /// Zeros if absent.
+    pub initial: Option<Tensor>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// A port may differ from its value in signedness alone.
+    pub signature: Signature,
+    pub types: PrimaryMap<ValueId, TensorType>,
+    pub body: Region,
+}
+
+/// Operators in the order that they run. A nested region may use the values of those around it.
+#[derive(Clone, Debug, Default)]
+pub struct Region {
+    pub arguments: Vec<ValueId>,
+    pub nodes: Vec<Node>,
+    pub results: Vec<ValueId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub op: Op,
+    /// The specification's tensor inputs, in its order. Shape inputs are attributes of `op`.
+    pub inputs: Vec<ValueId>,
+    pub outputs: Vec<ValueId>,
+    pub location: Location,
+}

@@ -1,0 +1,273 @@
+//! The operators of a graph. What the result type already says (a new shape, a slice's size) is not repeated.
+
+use super::{Region, VariableId};
+use crate::{DType, Scalar, Tensor};
+
+#[derive(Clone, Debug)]
+pub enum Op {
+    ArgMax {
+        axis: usize,
+        nan_mode: NanMode,
+    },
+    AvgPool2d {
+        pool: Pool,
+        accumulator: DType,
+    },
+    Conv2d(Convolution),
+    Conv3d(Convolution),
+    DepthwiseConv2d(Convolution),
+    Fft2d {
+        inverse: bool,
+        local_bound: bool,
+    },
+    MatMul,
+    MaxPool2d {
+        pool: Pool,
+        nan_mode: NanMode,
+    },
+    Rfft2d {
+        local_bound: bool,
+    },
+    /// `pad` is the specification's `out_pad`, and every dilation is 1.
+    TransposeConv2d(Convolution),
+
+    Clamp {
+        min: Scalar,
+        max: Scalar,
+        nan_mode: NanMode,
+    },
+    Erf,
+    Sigmoid,
+    Tanh,
+
+    Add,
+    ArithmeticRightShift {
+        round: bool,
+    },
+    BitwiseAnd,
+    BitwiseOr,
+    BitwiseXor,
+    IntDiv,
+    LogicalAnd,
+    LogicalLeftShift,
+    LogicalRightShift,
+    LogicalOr,
+    LogicalXor,
+    Maximum(NanMode),
+    Minimum(NanMode),
+    Mul,
+    Pow,
+    Sub,
+    Table,
+
+    Abs,
+    BitwiseNot,
+    Ceil,
+    Clz,
+    Cos,
+    Exp,
+    Floor,
+    Log,
+    LogicalNot,
+    Negate,
+    Reciprocal,
+    Rsqrt,
+    Sin,
+
+    Select,
+    Equal,
+    Greater,
+    GreaterEqual,
+
+    Reduce {
+        op: ReduceOp,
+        axis: usize,
+    },
+
+    Concat {
+        axis: usize,
+    },
+    /// Elements before and after, for each dimension.
+    Pad {
+        padding: Vec<[i64; 2]>,
+    },
+    Reshape,
+    Reverse {
+        axis: usize,
+    },
+    Slice {
+        start: Vec<i64>,
+    },
+    Tile {
+        multiples: Vec<i64>,
+    },
+    Transpose {
+        permutation: Vec<usize>,
+    },
+
+    Gather,
+    Scatter,
+    Resize(Resize),
+    Cast,
+    Rescale(Rescale),
+
+    Const(Tensor),
+    Identity,
+
+    /// The inputs after the condition are the arguments of either region.
+    CondIf {
+        then_region: Region,
+        else_region: Region,
+    },
+    WhileLoop {
+        condition: Region,
+        body: Region,
+    },
+    VariableRead(VariableId),
+    VariableWrite(VariableId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NanMode {
+    Propagate,
+    Ignore,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReduceOp {
+    All,
+    Any,
+    Max(NanMode),
+    Min(NanMode),
+    Product,
+    Sum,
+}
+
+/// Each list has an entry for each spatial dimension, outermost first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Convolution {
+    pub pad: Vec<[i64; 2]>,
+    pub stride: Vec<i64>,
+    pub dilation: Vec<i64>,
+    pub accumulator: DType,
+    pub local_bound: bool,
+}
+
+/// Each pair is for y, then x.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pool {
+    pub kernel: [i64; 2],
+    pub stride: [i64; 2],
+    pub pad: [[i64; 2]; 2],
+}
+
+/// Each pair is for y, then x.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Resize {
+    pub numerator: [i64; 2],
+    pub denominator: [i64; 2],
+    pub offset: [i64; 2],
+    pub border: [i64; 2],
+    pub mode: ResizeMode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResizeMode {
+    Nearest,
+    Bilinear,
+}
+
+/// The multiplier's type says whether `scale32` is set, and its length whether `per_channel` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rescale {
+    pub rounding: Rounding,
+    pub input_unsigned: bool,
+    pub output_unsigned: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    Single,
+    Inexact,
+    Double,
+}
+
+impl Op {
+    /// The operator's name in MLIR.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Op::ArgMax { .. } => "tosa.argmax",
+            Op::AvgPool2d { .. } => "tosa.avg_pool2d",
+            Op::Conv2d(_) => "tosa.conv2d",
+            Op::Conv3d(_) => "tosa.conv3d",
+            Op::DepthwiseConv2d(_) => "tosa.depthwise_conv2d",
+            Op::Fft2d { .. } => "tosa.fft2d",
+            Op::MatMul => "tosa.matmul",
+            Op::MaxPool2d { .. } => "tosa.max_pool2d",
+            Op::Rfft2d { .. } => "tosa.rfft2d",
+            Op::TransposeConv2d(_) => "tosa.transpose_conv2d",
+            Op::Clamp { .. } => "tosa.clamp",
+            Op::Erf => "tosa.erf",
+            Op::Sigmoid => "tosa.sigmoid",
+            Op::Tanh => "tosa.tanh",
+            Op::Add => "tosa.add",
+            Op::ArithmeticRightShift { .. } => "tosa.arithmetic_right_shift",
+            Op::BitwiseAnd => "tosa.bitwise_and",
+            Op::BitwiseOr => "tosa.bitwise_or",
+            Op::BitwiseXor => "tosa.bitwise_xor",
+            Op::IntDiv => "tosa.intdiv",
+            Op::LogicalAnd => "tosa.logical_and",
+            Op::LogicalLeftShift => "tosa.logical_left_shift",
+            Op::LogicalRightShift => "tosa.logical_right_shift",
+            Op::LogicalOr => "tosa.logical_or",
+            Op::LogicalXor => "tosa.logical_xor",
+            Op::Maximum(_) => "tosa.maximum",
+            Op::Minimum(_) => "tosa.minimum",
+            Op::Mul => "tosa.mul",
+            Op::Pow => "tosa.pow",
+            Op::Sub => "tosa.sub",
+            Op::Table => "tosa.table",
+            Op::Abs => "tosa.abs",
+            Op::BitwiseNot => "tosa.bitwise_not",
+            Op::Ceil => "tosa.ceil",
+            Op::Clz => "tosa.clz",
+            Op::Cos => "tosa.cos",
+            Op::Exp => "tosa.exp",
+            Op::Floor => "tosa.floor",
+            Op::Log => "tosa.log",
+            Op::LogicalNot => "tosa.logical_not",
+            Op::Negate => "tosa.negate",
+            Op::Reciprocal => "tosa.reciprocal",
+            Op::Rsqrt => "tosa.rsqrt",
+            Op::Sin => "tosa.sin",
+            Op::Select => "tosa.select",
+            Op::Equal => "tosa.equal",
+            Op::Greater => "tosa.greater",
+            Op::GreaterEqual => "tosa.greater_equal",
+            Op::Reduce { op: ReduceOp::All, .. } => "tosa.reduce_all",
+            Op::Reduce { op: ReduceOp::Any, .. } => "tosa.reduce_any",
+            Op::Reduce { op: ReduceOp::Max(_), .. } => "tosa.reduce_max",
+            Op::Reduce { op: ReduceOp::Min(_), .. } => "tosa.reduce_min",
+            Op::Reduce { op: ReduceOp::Product, .. } => "tosa.reduce_product",
+            Op::Reduce { op: ReduceOp::Sum, .. } => "tosa.reduce_sum",
+            Op::Concat { .. } => "tosa.concat",
+            Op::Pad { .. } => "tosa.pad",
+            Op::Reshape => "tosa.reshape",
+            Op::Reverse { .. } => "tosa.reverse",
+            Op::Slice { .. } => "tosa.slice",
+            Op::Tile { .. } => "tosa.tile",
+            Op::Transpose { .. } => "tosa.transpose",
+            Op::Gather => "tosa.gather",
+            Op::Scatter => "tosa.scatter",
+            Op::Resize(_) => "tosa.resize",
+            Op::Cast => "tosa.cast",
+            Op::Rescale(_) => "tosa.rescale",
+            Op::Const(_) => "tosa.const",
+            Op::Identity => "tosa.identity",
+            Op::CondIf { .. } => "tosa.cond_if",
+            Op::WhileLoop { .. } => "tosa.while_loop",
+            Op::VariableRead(_) => "tosa.variable_read",
+            Op::VariableWrite(_) => "tosa.variable_write",
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Affine functions of an operation's dimensions.
+
+use std::ops::{Add, Mul};
+
+use super::Dim;
+
+/// `constant + Σ coefficient · dimension`
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Affine {
+    pub constant: i64,
+    /// Sorted by dimension, with no zero coefficient.
+    terms: Vec<(usize, i64)>,
+}
+
+impl Affine {
+    pub fn constant(constant: i64) -> Self {
+        Self { constant, terms: Vec::new() }
+    }
+
+    pub fn dim(dim: usize) -> Self {
+        Self::term(dim, 1)
+    }
+
+    pub fn term(dim: usize, coefficient: i64) -> Self {
+        Self { constant: 0, terms: if coefficient == 0 { Vec::new() } else { vec![(dim, coefficient)] } }
+    }
+
+    /// Pairs of a dimension and its coefficient.
+    pub fn terms(&self) -> &[(usize, i64)] {
+        &self.terms
+    }
+
+    pub fn coefficient(&self, dim: usize) -> i64 {
+        self.terms.iter().find(|term| term.0 == dim).map_or(0, |term| term.1)
+    }
+
+    pub fn evaluate(&self, point: &[i64]) -> i64 {
+        self.constant + self.terms.iter().map(|&(dim, coefficient)| coefficient * point[dim]).sum::<i64>()
+    }
+
+    /// The least and greatest values over a domain.
+    pub fn range(&self, dims: &[Dim]) -> (i64, i64) {
+        self.terms.iter().fold((self.constant, self.constant), |(low, high), &(dim, coefficient)| {
+            let reach = coefficient * (dims[dim].extent - 1);
+            (low + reach.min(0), high + reach.max(0))
+        })
+    }
+
+    /// Replaces each dimension `d` by `replacements[d]`.
+    pub fn substitute(&self, replacements: &[Affine]) -> Affine {
+        let terms = self.terms.iter().map(|&(dim, coefficient)| replacements[dim].clone() * coefficient);
+        terms.sum::<Affine>() + self.constant
+    }
+}
+
+impl Add for Affine {
+    type Output = Affine;
+
+    fn add(mut self, other: Affine) -> Affine {
+        self.constant += other.constant;
+        for (dim, coefficient) in other.terms {
+            match self.terms.binary_search_by_key(&dim, |term| term.0) {
+                Ok(position) => self.terms[position].1 += coefficient,
+                Err(position) => self.terms.insert(position, (dim, coefficient)),
+            }
+        }
+        self.terms.retain(|term| term.1 != 0);
+        self
+    }
+}
+
+impl Add<i64> for Affine {
+    type Output = Affine;
+
+    fn add(self, constant: i64) -> Affine {
+        Affine { constant: self.constant + constant, ..self }
+    }
+}
+
+impl Mul<i64> for Affine {
+    type Output = Affine;
+
+    fn mul(mut self, factor: i64) -> Affine {
+        self.constant *= factor;
+        self.terms.iter_mut().for_each(|term| term.1 *= factor);
+        self.terms.retain(|term| term.1 != 0);
+        self
+    }
+}
+
+impl std::iter::Sum for Affine {
+    fn sum<I: Iterator<Item = Affine>>(parts: I) -> Affine {
+        parts.fold(Affine::default(), Add::add)
+    }
+}

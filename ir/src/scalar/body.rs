@@ -1,0 +1,303 @@
+//! Scalar computations, as graphs of pure nodes without duplicates.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::{DType, Scalar};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(u32);
+cranelift_entity::entity_impl!(NodeId, "%");
+
+/// Integer arithmetic wraps, and takes its signedness from the type. A float node rounds its result to its own type.
+/// Operands have the node's type unless it says otherwise.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node<Leaf> {
+    Leaf(Leaf),
+    /// The element that lies the operand's value (an `I32` or `I64`) after the leaf's, in row-major order.
+    /// It must lie within the tensor.
+    Gather(Leaf, NodeId),
+    Const(Scalar),
+    Unary(UnaryOp, NodeId),
+    Binary(BinaryOp, NodeId, NodeId),
+    /// A `Bool`, from two operands of one type. Only `NotEqual` holds for a NaN.
+    Compare(Comparison, NodeId, NodeId),
+    /// A `Bool` condition, the value if it holds, the value if not.
+    Select(NodeId, NodeId, NodeId),
+    /// `a * b + c` in floats, rounded once on a target that has FMA and twice elsewhere.
+    MulAdd(NodeId, NodeId, NodeId),
+    /// To an integer: integers wrap; floats truncate and saturate, and NaN gives 0. To a float: the nearest, ties to
+    /// even. To `Bool`: whether it differs from zero.
+    Convert(NodeId),
+    /// An `F32` truncated to an `I32`, or an `F64` to an `I64`. Unspecified, but harmless, where it does not fit.
+    Truncate(NodeId),
+    /// The same bits, from a type of the same width.
+    Bitcast(NodeId),
+    /// TOSA's `apply_scale_32`, with every operand an `I32`. Unspecified where the specification's REQUIREs fail.
+    Scale {
+        value: NodeId,
+        multiplier: NodeId,
+        shift: NodeId,
+        double_round: bool,
+    },
+    /// An `I32` sum, plus the dot product of the narrow integers packed in two more `I32`s.
+    Dot(DotKind, NodeId, NodeId, NodeId),
+    /// `value`. Where the `Bool` is false, the call fails with the message before any user of this node runs.
+    Require {
+        condition: NodeId,
+        value: NodeId,
+        message: Arc<str>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    Negate,
+    Abs,
+    /// Bitwise; logical for `Bool`.
+    Not,
+    CountLeadingZeros,
+    CountOnes,
+    Floor,
+    Ceil,
+    RoundToZero,
+    RoundToEven,
+    RoundAway,
+    Sqrt,
+    Rsqrt,
+    Cbrt,
+    Exp,
+    Expm1,
+    Log,
+    Log1p,
+    Sin,
+    Cos,
+    Tan,
+    Tanh,
+    Erf,
+    Erfc,
+    Sigmoid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    /// Integers truncate, and never trap: `x / 0` has every bit set, and `MIN / -1` is `MIN`.
+    Div,
+    /// With the sign of the dividend. For integers, `x % 0` is `x`.
+    Rem,
+    /// NaN if either is. Which of two zeros is returned is unspecified, here and in the next three.
+    Min,
+    Max,
+    /// NaN only if both are.
+    MinNumber,
+    MaxNumber,
+    And,
+    Or,
+    Xor,
+    /// The count is taken modulo the type's width in memory.
+    ShiftLeft,
+    /// Arithmetic for signed types, logical for unsigned ones.
+    ShiftRight,
+    /// C's `pow`, for floats.
+    Pow,
+    Atan2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+}
+
+/// How the two operands of a dot product fill 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DotKind {
+    /// Four unsigned bytes by four signed bytes.
+    U8I8,
+    I8I8,
+    I16I16,
+}
+
+impl<Leaf> Node<Leaf> {
+    pub fn leaf(&self) -> Option<&Leaf> {
+        match self {
+            Node::Leaf(leaf) | Node::Gather(leaf, _) => Some(leaf),
+            _ => None,
+        }
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = NodeId> + use<Leaf> {
+        let slots = match *self {
+            Node::Leaf(_) | Node::Const(_) => [None; 3],
+            Node::Gather(_, a) | Node::Unary(_, a) | Node::Convert(a) | Node::Truncate(a) | Node::Bitcast(a) => {
+                [Some(a), None, None]
+            }
+            Node::Binary(_, a, b) | Node::Compare(_, a, b) | Node::Require { condition: a, value: b, .. } => {
+                [Some(a), Some(b), None]
+            }
+            Node::Select(a, b, c)
+            | Node::MulAdd(a, b, c)
+            | Node::Dot(_, a, b, c)
+            | Node::Scale { value: a, multiplier: b, shift: c, .. } => [Some(a), Some(b), Some(c)],
+        };
+        slots.into_iter().flatten()
+    }
+
+    /// The same operation on other leaves and operands.
+    pub fn map<New>(&self, leaf: impl FnOnce(&Leaf) -> New, mut operand: impl FnMut(NodeId) -> NodeId) -> Node<New> {
+        match *self {
+            Node::Leaf(ref old) => Node::Leaf(leaf(old)),
+            Node::Gather(ref old, a) => Node::Gather(leaf(old), operand(a)),
+            Node::Const(value) => Node::Const(value),
+            Node::Unary(op, a) => Node::Unary(op, operand(a)),
+            Node::Binary(op, a, b) => Node::Binary(op, operand(a), operand(b)),
+            Node::Compare(op, a, b) => Node::Compare(op, operand(a), operand(b)),
+            Node::Select(a, b, c) => Node::Select(operand(a), operand(b), operand(c)),
+            Node::MulAdd(a, b, c) => Node::MulAdd(operand(a), operand(b), operand(c)),
+            Node::Convert(a) => Node::Convert(operand(a)),
+            Node::Truncate(a) => Node::Truncate(operand(a)),
+            Node::Bitcast(a) => Node::Bitcast(operand(a)),
+            Node::Scale { value, multiplier, shift, double_round } => Node::Scale {
+                value: operand(value),
+                multiplier: operand(multiplier),
+                shift: operand(shift),
+                double_round,
+            },
+            Node::Dot(kind, a, b, c) => Node::Dot(kind, operand(a), operand(b), operand(c)),
+            Node::Require { condition, value, ref message } => {
+                Node::Require { condition: operand(condition), value: operand(value), message: message.clone() }
+            }
+        }
+    }
+}
+
+/// Typed nodes, each after its operands. Adding a node that is already there returns the old one.
+#[derive(Clone, Debug)]
+pub struct Body<Leaf> {
+    nodes: IndexSet<(Node<Leaf>, DType), FxBuildHasher>,
+}
+
+impl<Leaf> Default for Body<Leaf> {
+    fn default() -> Self {
+        Self { nodes: IndexSet::default() }
+    }
+}
+
+impl<Leaf: PartialEq> PartialEq for Body<Leaf> {
+    fn eq(&self, other: &Self) -> bool {
+        self.nodes.iter().eq(&other.nodes)
+    }
+}
+
+impl<Leaf: Eq> Eq for Body<Leaf> {}
+
+impl<Leaf: Hash> Hash for Body<Leaf> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.nodes.as_slice().hash(state);
+    }
+}
+
+impl<Leaf> std::ops::Index<NodeId> for Body<Leaf> {
+    type Output = Node<Leaf>;
+
+    fn index(&self, id: NodeId) -> &Node<Leaf> {
+        &self.nodes[id.0 as usize].0
+    }
+}
+
+impl<Leaf> Body<Leaf> {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
+    pub fn dtype(&self, id: NodeId) -> DType {
+        self.nodes[id.0 as usize].1
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node<Leaf>)> {
+        self.nodes.iter().enumerate().map(|(index, (node, _))| (NodeId(index as u32), node))
+    }
+
+    pub fn as_const(&self, id: NodeId) -> Option<Scalar> {
+        if let Node::Const(value) = self[id] { Some(value) } else { None }
+    }
+
+    /// For each node, whether any of `roots` needs it.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+        let mut needed = vec![false; self.len()];
+        roots.into_iter().for_each(|root| needed[root.0 as usize] = true);
+        for (id, node) in self.iter().rev() {
+            if needed[id.0 as usize] {
+                node.operands().for_each(|operand| needed[operand.0 as usize] = true);
+            }
+        }
+        needed
+    }
+}
+
+impl<Leaf: Hash + Eq> Body<Leaf> {
+    pub fn add(&mut self, node: Node<Leaf>, dtype: DType) -> NodeId {
+        NodeId(self.nodes.insert_full((node, dtype)).0 as u32)
+    }
+
+    pub fn leaf(&mut self, leaf: Leaf, dtype: DType) -> NodeId {
+        self.add(Node::Leaf(leaf), dtype)
+    }
+
+    pub fn constant(&mut self, value: Scalar) -> NodeId {
+        self.add(Node::Const(value), value.dtype)
+    }
+
+    pub fn int(&mut self, dtype: DType, value: i64) -> NodeId {
+        self.constant(Scalar::int(dtype, value))
+    }
+
+    pub fn float(&mut self, dtype: DType, value: f64) -> NodeId {
+        self.constant(Scalar::float(dtype, value))
+    }
+
+    pub fn unary(&mut self, op: UnaryOp, a: NodeId) -> NodeId {
+        self.add(Node::Unary(op, a), self.dtype(a))
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, a: NodeId, b: NodeId) -> NodeId {
+        assert_eq!(self.dtype(a), self.dtype(b), "operands of {op:?}");
+        self.add(Node::Binary(op, a, b), self.dtype(a))
+    }
+
+    pub fn compare(&mut self, comparison: Comparison, a: NodeId, b: NodeId) -> NodeId {
+        assert_eq!(self.dtype(a), self.dtype(b), "operands of {comparison:?}");
+        self.add(Node::Compare(comparison, a, b), DType::Bool)
+    }
+
+    pub fn select(&mut self, condition: NodeId, if_true: NodeId, if_false: NodeId) -> NodeId {
+        assert_eq!(self.dtype(if_true), self.dtype(if_false), "operands of a select");
+        self.add(Node::Select(condition, if_true, if_false), self.dtype(if_true))
+    }
+
+    pub fn mul_add(&mut self, a: NodeId, b: NodeId, c: NodeId) -> NodeId {
+        self.add(Node::MulAdd(a, b, c), self.dtype(a))
+    }
+
+    pub fn convert(&mut self, a: NodeId, to: DType) -> NodeId {
+        if self.dtype(a) == to { a } else { self.add(Node::Convert(a), to) }
+    }
+
+    pub fn bitcast(&mut self, a: NodeId, to: DType) -> NodeId {
+        if self.dtype(a) == to { a } else { self.add(Node::Bitcast(a), to) }
+    }
+}

@@ -1,0 +1,92 @@
+//! Tensor types and constant tensors.
+
+use std::fmt;
+
+use bytes::Bytes;
+
+use crate::{DType, Scalar};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TensorType {
+    pub dtype: DType,
+    pub shape: Vec<i64>,
+}
+
+impl TensorType {
+    pub fn new(dtype: DType, shape: impl Into<Vec<i64>>) -> Self {
+        Self { dtype, shape: shape.into() }
+    }
+
+    pub fn rank(&self) -> usize {
+        self.shape.len()
+    }
+
+    pub fn elements(&self) -> i64 {
+        self.shape.iter().product()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.elements() as usize * self.dtype.bytes()
+    }
+}
+
+impl fmt::Display for TensorType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("tensor<")?;
+        self.shape.iter().try_for_each(|extent| write!(f, "{extent}x"))?;
+        write!(f, "{}>", self.dtype)
+    }
+}
+
+/// The distance, in elements, between neighbours along each dimension of a dense tensor.
+pub fn row_major_strides(shape: &[i64]) -> Vec<i64> {
+    let mut strides = vec![1; shape.len()];
+    for axis in (1..shape.len()).rev() {
+        strides[axis - 1] = strides[axis] * shape[axis];
+    }
+    strides
+}
+
+/// A constant. Clones share the data.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Tensor {
+    pub ty: TensorType,
+    /// Little-endian, row-major and of any alignment. A splat holds one element, whatever its shape.
+    pub data: Bytes,
+}
+
+impl Tensor {
+    pub fn new(ty: TensorType, data: impl Into<Bytes>) -> Self {
+        let data = data.into();
+        assert!(data.len() == ty.bytes() || data.len() == ty.dtype.bytes(), "{} bytes for a {ty}", data.len());
+        Self { ty, data }
+    }
+
+    pub fn splat(shape: impl Into<Vec<i64>>, value: Scalar) -> Self {
+        Self::from_scalars(TensorType::new(value.dtype, shape), [value])
+    }
+
+    pub fn from_scalars(ty: TensorType, values: impl IntoIterator<Item = Scalar>) -> Self {
+        let size = ty.dtype.bytes();
+        let data: Vec<u8> =
+            values.into_iter().flat_map(|value| value.bits.to_le_bytes().into_iter().take(size)).collect();
+        Self::new(ty, data)
+    }
+
+    /// The value of every element, if only one is stored.
+    pub fn as_splat(&self) -> Option<Scalar> {
+        (self.data.len() == self.ty.dtype.bytes()).then(|| self.get(0))
+    }
+
+    /// The element at a row-major position.
+    pub fn get(&self, position: usize) -> Scalar {
+        let size = self.ty.dtype.bytes();
+        let start = if self.data.len() == size { 0 } else { position * size };
+        let bits = self.data[start..start + size].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        Scalar { dtype: self.ty.dtype, bits }
+    }
+
+    pub fn scalars(&self) -> impl Iterator<Item = Scalar> + '_ {
+        (0..self.ty.elements() as usize).map(|position| self.get(position))
+    }
+}

@@ -1,0 +1,1 @@
+//! Turns a graph into vectorised loop nests, packed weights and a memory plan.
