@@ -6,6 +6,7 @@ pub mod graph;
 pub mod linalg;
 mod location;
 pub mod loops;
+pub mod machine;
 pub mod program;
 pub mod scalar;
 mod signature;

@@ -1,0 +1,122 @@
+//! From the names of a target and a CPU to a [`Machine`], and from that to LLVM's code generator.
+
+use std::ffi::{CStr, CString, c_char};
+use std::sync::Once;
+
+use inkwell::OptimizationLevel;
+use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+use tosa_aot_ir::machine::{Architecture, Feature, Machine};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ResolveError {
+    #[error("unknown target `{0}`: use x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu")]
+    UnknownTarget(String),
+    #[error("`{cpu}` is not a CPU of {}: use one of LLVM's names, such as {}", .architecture.triple(), examples(*.architecture))]
+    UnknownCpu { cpu: String, architecture: Architecture },
+    #[error("`native` is this machine's CPU, not one of {}: name one, such as {}", .0.triple(), examples(*.0))]
+    NativeOfAnotherTarget(Architecture),
+}
+
+fn examples(architecture: Architecture) -> &'static str {
+    match architecture {
+        Architecture::X86_64 => "x86-64-v2, x86-64-v3, alderlake or znver4",
+        Architecture::AArch64 => "generic, cortex-a53, cortex-a76 or neoverse-v1",
+        Architecture::RiscV64 => "generic-rv64, sifive-u74 or spacemit-x60",
+    }
+}
+
+fn architecture(target: Option<&str>) -> Result<Architecture, ResolveError> {
+    target
+        .map_or(Architecture::HOST, Architecture::from_triple)
+        .ok_or_else(|| ResolveError::UnknownTarget(target.unwrap_or(std::env::consts::ARCH).into()))
+}
+
+/// The CPU to take when none is named: `native`, or the baseline of another architecture.
+pub fn default_cpu(target: Option<&str>) -> Result<&'static str, ResolveError> {
+    let architecture = architecture(target)?;
+    Ok(if Some(architecture) == Architecture::HOST { "native" } else { architecture.baseline_cpu() })
+}
+
+/// Looks up `cpu`, one of LLVM's names or `native`, for a triple or for this machine's.
+pub fn resolve(target: Option<&str>, cpu: &str) -> Result<Machine, ResolveError> {
+    let architecture = architecture(target)?;
+    let (cpu, names) = if cpu != "native" {
+        let names =
+            features_of(architecture, cpu).ok_or_else(|| ResolveError::UnknownCpu { cpu: cpu.into(), architecture })?;
+        (cpu.to_owned(), names)
+    } else if Some(architecture) == Architecture::HOST {
+        host(architecture)
+    } else {
+        return Err(ResolveError::NativeOfAnotherTarget(architecture));
+    };
+    let listed =
+        |feature: &Feature| feature.architecture() == architecture && names.iter().any(|n| n == feature.name());
+    let mut features: Vec<Feature> = Feature::ALL.iter().copied().filter(listed).collect();
+    // The backends take AVX-512 as x86-64-v4 has it, or not at all. Xeon Phi had only a part.
+    if ![Feature::Avx512Bw, Feature::Avx512Dq, Feature::Avx512Vl].iter().all(|part| features.contains(part)) {
+        features.retain(|feature| !feature.name().starts_with("avx512"));
+    }
+    Ok(Machine { architecture, cpu, features })
+}
+
+/// A hypervisor may hide features that the CPU's name implies, so they are asked for apart.
+fn host(architecture: Architecture) -> (String, Vec<String>) {
+    let cpu = TargetMachine::get_host_cpu_name().to_string();
+    let cpu = if features_of(architecture, &cpu).is_some() { cpu } else { architecture.baseline_cpu().into() };
+    let features = TargetMachine::get_host_cpu_features().to_string();
+    (cpu, features.split(',').filter_map(|feature| feature.strip_prefix('+')).map(str::to_owned).collect())
+}
+
+/// LLVM's features of a CPU, if it is one that runs 64-bit Linux.
+fn features_of(architecture: Architecture, cpu: &str) -> Option<Vec<String>> {
+    unsafe extern "C" {
+        fn tosa_aot_cpu_features(triple: *const c_char, cpu: *const c_char) -> *mut c_char;
+    }
+    initialize();
+    let (triple, name) = (CString::new(architecture.triple()).ok()?, CString::new(cpu).ok()?);
+    // SAFETY: both are C strings, and the triple's target is registered. The result is a C string that is ours to free.
+    let names: Vec<String> = unsafe {
+        let list = tosa_aot_cpu_features(triple.as_ptr(), name.as_ptr());
+        let names = CStr::from_ptr(list).to_string_lossy().split(',').map(str::to_owned).collect();
+        inkwell::llvm_sys::core::LLVMDisposeMessage(list);
+        names
+    };
+    let needed: &[&str] = match architecture {
+        Architecture::X86_64 => &["64bit"],
+        Architecture::AArch64 => &["neon"],
+        Architecture::RiscV64 => &["64bit", "m", "a", "d"],
+    };
+    let runs_linux = needed.iter().all(|feature| names.iter().any(|name| name == feature));
+    (runs_linux || cpu == architecture.baseline_cpu()).then_some(names)
+}
+
+fn initialize() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let everything = InitializationConfig::default();
+        Target::initialize_x86(&everything);
+        Target::initialize_aarch64(&everything);
+        Target::initialize_riscv(&everything);
+    });
+}
+
+/// A generator of position-independent code that uses the machine's features and no others. For that it is given the
+/// baseline CPU: the machine's own name goes to each function, as `tune-cpu`.
+pub(crate) fn target_machine(machine: &Machine, level: OptimizationLevel) -> TargetMachine {
+    initialize();
+    let baseline: &[&str] = match machine.architecture {
+        Architecture::X86_64 => &[],
+        Architecture::AArch64 => &["neon"],
+        Architecture::RiscV64 => &["m", "a", "f", "d", "c"],
+    };
+    let names = baseline.iter().copied().chain(machine.features.iter().map(|feature| feature.name()));
+    let features = names.map(|name| format!("+{name}")).collect::<Vec<_>>().join(",");
+    let triple = TargetTriple::create(machine.triple());
+    let cpu = machine.architecture.baseline_cpu();
+    Target::from_triple(&triple)
+        .ok()
+        .and_then(|target| {
+            target.create_target_machine(&triple, cpu, &features, level, RelocMode::PIC, CodeModel::Small)
+        })
+        .expect("LLVM is linked with all three targets")
+}
