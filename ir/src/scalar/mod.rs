@@ -1,7 +1,10 @@
 //! Scalar values, and the bodies that compute with them.
 
 mod body;
+mod evaluate;
+mod print;
 mod value;
 
 pub use body::{BinaryOp, Body, Comparison, DotKind, Node, NodeId, UnaryOp};
+pub use evaluate::apply_scale;
 pub use value::Scalar;

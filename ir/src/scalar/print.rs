@@ -1,0 +1,66 @@
+//! Bodies as text.
+
+use std::fmt::{self, Display};
+
+use itertools::Itertools;
+
+use super::{Body, Node, NodeId};
+
+impl<Leaf> Body<Leaf> {
+    /// A line for each node, such as `%2: f32 = add %0, %1`. `leaf` spells the leaves.
+    pub fn lines<Text: Display>(&self, leaf: impl Fn(&Leaf) -> Text) -> impl Iterator<Item = String> {
+        self.iter().map(move |(id, node)| {
+            let node = node.map(&leaf, |operand| operand);
+            format!("{id}: {} = {node}", self.dtype(id))
+        })
+    }
+
+    /// One node with its operands in place, such as `add(mul(x, 2.0), y)`. Shared nodes are repeated, so this suits
+    /// small bodies.
+    pub fn expression<Text: Display>(&self, id: NodeId, leaf: &impl Fn(&Leaf) -> Text) -> String {
+        let node = self[id].map(leaf, |operand| operand);
+        let operands = node.operands().map(|operand| self.expression(operand, leaf)).join(", ");
+        match node {
+            Node::Leaf(_) | Node::Const(_) => node.name(),
+            Node::Convert(_) => format!("{}({operands})", self.dtype(id)),
+            _ => format!("{}({operands})", node.name()),
+        }
+    }
+}
+
+impl<Leaf: Display> Display for Node<Leaf> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name())?;
+        if self.operands().next().is_some() {
+            write!(f, " {}", self.operands().format(", "))?;
+        }
+        Ok(())
+    }
+}
+
+impl<Leaf: Display> Node<Leaf> {
+    /// Everything but the operands.
+    fn name(&self) -> String {
+        match self {
+            Node::Leaf(leaf) => leaf.to_string(),
+            Node::Gather(leaf, _) => format!("gather {leaf}"),
+            Node::Const(value) => value.to_string(),
+            Node::Unary(op, _) => snake_case(op),
+            Node::Binary(op, ..) => snake_case(op),
+            Node::Compare(comparison, ..) => snake_case(comparison),
+            Node::Select(..) => "select".into(),
+            Node::MulAdd(..) => "mul_add".into(),
+            Node::Convert(_) => "convert".into(),
+            Node::Truncate(_) => "truncate".into(),
+            Node::Bitcast(_) => "bitcast".into(),
+            Node::Scale { double_round: false, .. } => "scale".into(),
+            Node::Scale { double_round: true, .. } => "scale_double_round".into(),
+            Node::Dot(kind, ..) => format!("dot_{}", snake_case(kind)),
+            Node::Require { message, .. } => format!("require {message:?}"),
+        }
+    }
+}
+
+fn snake_case(variant: impl fmt::Debug) -> String {
+    heck::AsSnakeCase(format!("{variant:?}")).to_string()
+}
