@@ -1,5 +1,6 @@
 //! A model as TOSA 1.0 operators on tensors of static shape. Every input format ends here.
 
+pub mod interpret;
 mod op;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
