@@ -1,1 +1,4 @@
 //! Turns a graph into vectorised loop nests, packed weights and a memory plan.
+
+pub mod legalize;
+mod splat;

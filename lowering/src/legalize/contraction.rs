@@ -1,0 +1,134 @@
+//! Convolutions and matrix products: `Add(Running(0), Mul(x, w))`, then the bias.
+
+use tosa_aot_ir::graph::Convolution;
+use tosa_aot_ir::linalg::Affine;
+use tosa_aot_ir::scalar::{BinaryOp, NodeId};
+use tosa_aot_ir::{DType, Scalar, TensorType};
+
+use super::builder::{Builder, View};
+use super::nest::{Nest, wide};
+
+/// A tensor that stands for its elements less a constant zero point, so that padding can be a `fill`.
+pub(super) struct Centered {
+    pub view: View,
+    zero_point: Scalar,
+}
+
+impl Centered {
+    /// A zero point that is only known at run time is subtracted by an operation of its own.
+    pub fn new(builder: &mut Builder, view: &View, zero_point: &View) -> Self {
+        let dtype = view.dtype();
+        match zero_point.splat {
+            _ if dtype.is_float() => Self { view: view.clone(), zero_point: Scalar::zero(dtype) },
+            Some(zero_point) => Self { view: view.clone(), zero_point: Scalar::int(dtype, zero_point.to_i64()) },
+            None => {
+                let dtype = if dtype.bits() <= 8 { DType::I16 } else { wide(dtype) };
+                let mut nest = builder.nest(view.shape());
+                let (element, zero_point) = (nest.broadcast(view), nest.scalar(zero_point));
+                let element = nest.centered(element, zero_point, dtype);
+                Self { view: builder.emit(nest, element), zero_point: Scalar::zero(dtype) }
+            }
+        }
+    }
+
+    /// An element less the zero point, or 0 outside the tensor.
+    pub fn load(&self, nest: &mut Nest, index: impl IntoIterator<Item = Affine>, dtype: DType) -> NodeId {
+        let (element, zero_point) = (nest.load_or(&self.view, index, self.zero_point), nest.constant(self.zero_point));
+        nest.centered(element, zero_point, dtype)
+    }
+}
+
+/// The operands that every kind of convolution has.
+pub(super) struct Operands {
+    pub input: Centered,
+    pub weight: Centered,
+    bias: View,
+    global_bound: bool,
+    dtype: DType,
+}
+
+impl Operands {
+    pub fn new(builder: &mut Builder, window: &Convolution, inputs: &[View], dtype: DType) -> Self {
+        Self {
+            input: Centered::new(builder, &inputs[0], &inputs[3]),
+            weight: Centered::new(builder, &inputs[1], &inputs[4]),
+            bias: inputs[2].clone(),
+            global_bound: dtype.is_float() && !window.local_bound,
+            dtype,
+        }
+    }
+
+    /// Sums the input at `input` times the weight at `weight`, and adds the bias of `channel`.
+    pub fn convolve(
+        &self,
+        builder: &mut Builder,
+        mut nest: Nest,
+        input: impl IntoIterator<Item = Affine>,
+        weight: impl IntoIterator<Item = Affine>,
+        channel: Affine,
+    ) -> View {
+        nest.op.global_bound = self.global_bound;
+        let x = self.input.load(&mut nest, input, wide(self.dtype));
+        let w = self.weight.load(&mut nest, weight, wide(self.dtype));
+        let sum = dot(&mut nest, x, w);
+        let bias = nest.load(&self.bias, [channel * i64::from(self.bias.ty.elements() > 1)]);
+        let bias = nest.convert(bias, wide(self.dtype));
+        let sum = nest.binary(BinaryOp::Add, sum, bias);
+        let result = nest.convert(sum, self.dtype);
+        builder.emit(nest, result)
+    }
+}
+
+fn dot(nest: &mut Nest, x: NodeId, w: NodeId) -> NodeId {
+    let product = nest.binary(BinaryOp::Mul, x, w);
+    nest.sum(product)
+}
+
+/// Adds a reduction for each extent of `kernel`. Returns them, and the batch and spatial indices of the input.
+fn slide(nest: &mut Nest, window: &Convolution, kernel: &[i64]) -> (Vec<Affine>, Vec<Affine>) {
+    let taps: Vec<_> = kernel.iter().map(|&extent| nest.reduction(extent)).collect();
+    let spatial = taps.iter().enumerate().map(|(axis, tap)| {
+        Affine::term(1 + axis, window.stride[axis]) + tap.clone() * window.dilation[axis] + -window.pad[axis][0]
+    });
+    let input = [Affine::dim(0)].into_iter().chain(spatial).collect();
+    (taps, input)
+}
+
+pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
+    let operands = Operands::new(builder, window, inputs, ty.dtype);
+    let (filter, last) = (inputs[1].shape(), ty.rank() - 1);
+    let mut nest = builder.nest(&ty.shape);
+    let (taps, mut input) = slide(&mut nest, window, &filter[1..last]);
+    let depth = nest.reduction(filter[last]);
+    input.push(depth.clone());
+    let weight = [Affine::dim(last)].into_iter().chain(taps).chain([depth]);
+    operands.convolve(builder, nest, input, weight, Affine::dim(last))
+}
+
+pub(super) fn depthwise(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
+    let operands = Operands::new(builder, window, inputs, ty.dtype);
+    let filter = inputs[1].shape();
+    let (channels, multiplier) = (filter[2], filter[3]);
+    let mut shape = [&ty.shape[..3], &[channels]].concat();
+    shape.extend((multiplier > 1).then_some(multiplier));
+    let (channel, copy) = (Affine::dim(3), Affine::term(4, (multiplier > 1).into()));
+
+    let mut nest = builder.nest(&shape);
+    let (mut weight, mut input) = slide(&mut nest, window, &filter[..2]);
+    input.push(channel.clone());
+    weight.extend([channel.clone(), copy.clone()]);
+    operands.convolve(builder, nest, input, weight, channel * multiplier + copy).reshaped(ty.shape.clone())
+}
+
+pub(super) fn matmul(builder: &mut Builder, inputs: &[View], ty: &TensorType) -> View {
+    let (left, right) =
+        (Centered::new(builder, &inputs[0], &inputs[2]), Centered::new(builder, &inputs[1], &inputs[3]));
+    let mut nest = builder.nest(&ty.shape);
+    let [batch, row, column] = [0, 1, 2].map(Affine::dim);
+    let depth = nest.reduction(left.view.shape()[2]);
+    let x = left.load(&mut nest, [batch.clone(), row, depth.clone()], wide(ty.dtype));
+    let w = right.load(&mut nest, [batch, depth, column], wide(ty.dtype));
+    let sum = dot(&mut nest, x, w);
+    let result = nest.convert(sum, ty.dtype);
+    builder.emit(nest, result)
+}

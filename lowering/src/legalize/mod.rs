@@ -1,0 +1,139 @@
+//! Turns each operator of a graph into linalg operations, plainly: fusion, layout and schedules come later.
+//!
+//! ```text
+//! %2 = tosa.matmul %0, %1    =>    for d0<1 d1<8 d2<4 reduce d3<16: v2[d0, d1, d2] = sum of v0[d0, d1, d3] * v1[d0, d3, d2]
+//! ```
+//!
+//! Later passes rely on these conventions:
+//! - Parallel dimensions come first, in the result's order. Only copies and scatters store other than by identity.
+//! - A reshape aliases its operand. Every other change of layout is a plain copy, and so is every write of an output.
+//! - Cells and variables are read and written only by whole plain copies.
+//! - An empty tensor gives no operation, and a splat becomes a `Const` node and is never loaded.
+
+mod builder;
+mod contraction;
+mod control;
+mod elementwise;
+mod fft;
+mod indexing;
+mod movement;
+mod nest;
+mod pool;
+mod reduce;
+mod rescale;
+mod resize;
+mod transposed;
+
+use builder::{Builder, View};
+use cranelift_entity::SecondaryMap;
+use tosa_aot_ir::graph::{self, Op};
+use tosa_aot_ir::linalg::{self, Storage};
+use tosa_aot_ir::{Diagnostic, Location, Origin, TensorType};
+
+pub fn legalize(module: &graph::Module) -> Result<linalg::Module, Diagnostic> {
+    let functions = module.functions.iter().map(|function| legalize_function(module, function));
+    Ok(linalg::Module { functions: functions.collect::<Result<_, _>>()?, variables: module.variables.clone() })
+}
+
+fn legalize_function(module: &graph::Module, function: &graph::Function) -> Result<linalg::Function, Diagnostic> {
+    let mut builder = Builder::default();
+    let mut declare = |ty, storage| builder.declare(ty, storage);
+    let arguments = function.body.arguments.iter().enumerate();
+    let arguments = arguments.map(|(port, &id)| declare(function.types[id].clone(), Storage::Input(port))).collect();
+    let variables = module.variables.iter().map(|(id, variable)| declare(variable.ty.clone(), Storage::Variable(id)));
+    let variables = variables.collect();
+
+    let mut legalizer = Legalizer { function, builder, views: SecondaryMap::new(), variables };
+    let results = legalizer.region(&function.body, arguments)?;
+    let mut builder = legalizer.builder;
+    builder.origin = None;
+    for (port, result) in results.iter().enumerate() {
+        let output = builder.declare(result.ty.clone(), Storage::Output(port));
+        builder.assign(&output, result);
+    }
+    Ok(linalg::Function { signature: function.signature.clone(), values: builder.values, body: builder.block })
+}
+
+struct Legalizer<'a> {
+    function: &'a graph::Function,
+    builder: Builder,
+    views: SecondaryMap<graph::ValueId, Option<View>>,
+    /// By the number of the variable.
+    variables: Vec<View>,
+}
+
+impl Legalizer<'_> {
+    /// Appends a region's operations to the current block, and returns its results.
+    fn region(&mut self, region: &graph::Region, arguments: Vec<View>) -> Result<Vec<View>, Diagnostic> {
+        let outer = self.builder.origin;
+        self.define(&region.arguments, arguments);
+        for node in &region.nodes {
+            self.builder.origin = Some(Origin { location: node.location, operator: node.op.name() });
+            let types: Vec<_> = node.outputs.iter().map(|&id| self.function.types[id].clone()).collect();
+            let outputs = self.operator(&node.op, &self.lookup(&node.inputs), &types, node.location)?;
+            self.define(&node.outputs, outputs);
+        }
+        self.builder.origin = outer;
+        Ok(self.lookup(&region.results))
+    }
+
+    fn define(&mut self, ids: &[graph::ValueId], views: Vec<View>) {
+        ids.iter().zip(views).for_each(|(&id, view)| self.views[id] = Some(view));
+    }
+
+    fn lookup(&self, ids: &[graph::ValueId]) -> Vec<View> {
+        ids.iter().map(|&id| self.views[id].clone().expect("a value is defined before its uses")).collect()
+    }
+
+    fn operator(
+        &mut self,
+        op: &Op,
+        inputs: &[View],
+        types: &[TensorType],
+        location: Location,
+    ) -> Result<Vec<View>, Diagnostic> {
+        let builder = &mut self.builder;
+        Ok(match op {
+            Op::CondIf { then_region, else_region } => self.cond_if(then_region, else_region, inputs, types)?,
+            Op::WhileLoop { condition, body } => self.while_loop(condition, body, inputs)?,
+            Op::VariableRead(id) => vec![builder.snapshot(&self.variables[id.as_u32() as usize])],
+            Op::VariableWrite(id) => {
+                builder.assign(&self.variables[id.as_u32() as usize], &inputs[0]);
+                Vec::new()
+            }
+            _ if types.iter().all(|ty| ty.elements() == 0) => {
+                types.iter().map(|ty| builder.temporary(ty.clone())).collect()
+            }
+            Op::Fft2d { inverse, .. } => fft::fft2d(builder, [inputs[0].clone(), inputs[1].clone()], *inverse).into(),
+            Op::Rfft2d { .. } => fft::rfft2d(builder, &inputs[0]).into(),
+            Op::Table => vec![indexing::table(builder, &inputs[0], &inputs[1], &types[0], location)?],
+            _ => vec![single_result(builder, op, inputs, &types[0])],
+        })
+    }
+}
+
+fn single_result(builder: &mut Builder, op: &Op, inputs: &[View], ty: &TensorType) -> View {
+    match op {
+        Op::Const(tensor) => builder.constant(tensor.clone()).reshaped(ty.shape.clone()),
+        Op::Identity | Op::Reshape => inputs[0].reshaped(ty.shape.clone()),
+        Op::Conv2d(window) | Op::Conv3d(window) => contraction::convolution(builder, window, inputs, ty),
+        Op::DepthwiseConv2d(window) => contraction::depthwise(builder, window, inputs, ty),
+        Op::TransposeConv2d(window) => transposed::convolution(builder, window, inputs, ty),
+        Op::MatMul => contraction::matmul(builder, inputs, ty),
+        Op::AvgPool2d { pool, .. } => pool::average(builder, pool, inputs, ty),
+        Op::MaxPool2d { pool, nan_mode } => pool::maximum(builder, pool, *nan_mode, &inputs[0], ty),
+        Op::Reduce { op, axis } => reduce::reduce(builder, *op, *axis, &inputs[0]),
+        Op::ArgMax { axis, nan_mode } => reduce::argmax(builder, *axis, *nan_mode, &inputs[0], ty),
+        Op::Concat { axis } => movement::concat(builder, *axis, inputs, ty),
+        Op::Pad { padding } => movement::pad(builder, padding, &inputs[0], &inputs[1], &ty.shape),
+        Op::Reverse { axis } => movement::reverse(builder, *axis, &inputs[0]),
+        Op::Slice { start } => movement::slice(builder, start, &inputs[0], &ty.shape),
+        Op::Tile { multiples } => movement::tile(builder, multiples, &inputs[0]).reshaped(ty.shape.clone()),
+        Op::Transpose { permutation } => movement::transpose(builder, permutation, &inputs[0]),
+        Op::Gather => indexing::gather(builder, &inputs[0], &inputs[1], ty),
+        Op::Scatter => indexing::scatter(builder, &inputs[0], &inputs[1], &inputs[2]),
+        Op::Resize(resize) => resize::resize(builder, resize, &inputs[0], ty),
+        Op::Rescale(rescale) => rescale::rescale(builder, rescale, inputs, ty),
+        _ => elementwise::elementwise(builder, op, inputs, ty),
+    }
+}

@@ -1,0 +1,66 @@
+//! Operators that only move elements. Each is a plain copy.
+
+use tosa_aot_ir::linalg::Affine;
+use tosa_aot_ir::{Scalar, TensorType};
+
+use super::builder::{Builder, View};
+
+/// The first dimensions, each plus its offset.
+fn shifted(offsets: impl IntoIterator<Item = i64>) -> Vec<Affine> {
+    offsets.into_iter().enumerate().map(|(dim, offset)| Affine::dim(dim) + offset).collect()
+}
+
+pub(super) fn concat(builder: &mut Builder, axis: usize, inputs: &[View], ty: &TensorType) -> View {
+    let result = builder.temporary(ty.clone());
+    let mut start = vec![0; ty.rank()];
+    for input in inputs {
+        builder.copy_into(result.at(shifted(start.clone())), input);
+        start[axis] += input.shape()[axis];
+    }
+    result
+}
+
+pub(super) fn pad(builder: &mut Builder, padding: &[[i64; 2]], input: &View, fill: &View, shape: &[i64]) -> View {
+    let index = shifted(padding.iter().map(|[before, _]| -before));
+    let mut nest = builder.nest(shape);
+    let constant = Scalar { dtype: input.dtype(), bits: fill.splat.map_or(0, |fill| fill.bits) };
+    let mut element = nest.load_or(input, index.clone(), constant);
+    if fill.splat.is_none() {
+        let (inside, fill) = (nest.inside(input, index), nest.scalar(fill));
+        element = nest.select(inside, element, fill);
+    }
+    builder.emit(nest, element)
+}
+
+pub(super) fn reverse(builder: &mut Builder, axis: usize, input: &View) -> View {
+    let mut index: Vec<_> = (0..input.ty.rank()).map(Affine::dim).collect();
+    index[axis] = Affine::term(axis, -1) + (input.shape()[axis] - 1);
+    builder.copy(input.shape(), input, index)
+}
+
+pub(super) fn slice(builder: &mut Builder, start: &[i64], input: &View, shape: &[i64]) -> View {
+    builder.copy(shape, input, shifted(start.iter().copied()))
+}
+
+/// The result has a dimension for the repeats before each axis that is repeated and longer than 1.
+pub(super) fn tile(builder: &mut Builder, multiples: &[i64], input: &View) -> View {
+    let (mut shape, mut index) = (Vec::new(), Vec::new());
+    for (&multiple, &extent) in multiples.iter().zip(input.shape()) {
+        if multiple > 1 && extent == 1 {
+            index.push(Affine::constant(0));
+            shape.push(multiple);
+        } else {
+            shape.extend((multiple > 1).then_some(multiple));
+            index.push(Affine::dim(shape.len()));
+            shape.push(extent);
+        }
+    }
+    builder.copy(&shape, input, index)
+}
+
+pub(super) fn transpose(builder: &mut Builder, permutation: &[usize], input: &View) -> View {
+    let shape: Vec<_> = permutation.iter().map(|&axis| input.shape()[axis]).collect();
+    let mut index = vec![Affine::default(); shape.len()];
+    permutation.iter().enumerate().for_each(|(dim, &axis)| index[axis] = Affine::dim(dim));
+    builder.copy(&shape, input, index)
+}

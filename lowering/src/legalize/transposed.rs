@@ -1,0 +1,75 @@
+//! Transposed convolution, with no product of a zero between samples.
+//!
+//! The outputs whose position is the same modulo the stride (a phase) meet the same taps of the kernel. Each phase is
+//! an ordinary convolution, copied to its places in the result.
+
+use itertools::{Itertools, iproduct};
+use tosa_aot_ir::TensorType;
+use tosa_aot_ir::graph::Convolution;
+use tosa_aot_ir::linalg::Affine;
+
+use super::builder::{Builder, View};
+use super::contraction::Operands;
+
+/// Past this stride, neighbouring phases that are alike share an operation, so that operations stay few.
+const MAX_SEPARATE_PHASES: i64 = 4;
+
+/// Along one axis, the outputs at `first + stride * i + j`, for `i < count` and `j < phases`.
+#[derive(Clone, Copy)]
+struct Band {
+    first: i64,
+    count: i64,
+    phases: i64,
+    /// Tap `t < taps` multiplies input `i + t + input_start` by weight `j + last_weight - stride * t`.
+    taps: i64,
+    input_start: i64,
+    last_weight: i64,
+}
+
+pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
+    let operands = Operands::new(builder, window, inputs, ty.dtype);
+    let filter = inputs[1].shape();
+    let [rows, columns] =
+        [0, 1].map(|axis| bands(ty.shape[1 + axis], filter[1 + axis], window.stride[axis], window.pad[axis][0]));
+    let result = builder.temporary(ty.clone());
+    for (y, x) in iproduct!(rows, columns) {
+        let mut nest = builder.nest(&[ty.shape[0], y.count, y.phases, x.count, x.phases, ty.shape[3]]);
+        let (batch, channel) = (Affine::dim(0), Affine::dim(5));
+        let (mut input, mut weight, mut output) = (vec![batch.clone()], vec![channel.clone()], vec![batch]);
+        for (axis, band) in [y, x].into_iter().enumerate() {
+            let (step, phase, stride) = (Affine::dim(1 + 2 * axis), Affine::dim(2 + 2 * axis), window.stride[axis]);
+            let tap = nest.reduction(band.taps);
+            input.push(step.clone() + tap.clone() + band.input_start);
+            weight.push(phase.clone() + tap * -stride + band.last_weight);
+            output.push(step * stride + phase + band.first);
+        }
+        let depth = nest.reduction(filter[3]);
+        input.push(depth.clone());
+        weight.push(depth);
+        output.push(channel.clone());
+        let part = operands.convolve(builder, nest, input, weight, channel);
+        builder.copy_into(result.at(output), &part);
+    }
+    result
+}
+
+fn bands(outputs: i64, kernel: i64, stride: i64, pad: i64) -> Vec<Band> {
+    let phases = (0..stride.min(outputs)).map(|first| {
+        let first_weight = (first - pad).rem_euclid(stride);
+        let taps = (kernel - first_weight + stride - 1) / stride;
+        Band {
+            first,
+            count: (outputs - first + stride - 1) / stride,
+            phases: 1,
+            taps,
+            input_start: (first - pad).div_euclid(stride) - (taps - 1),
+            last_weight: first_weight + stride * (taps - 1),
+        }
+    });
+    let merge = |band: Band, next: Band| {
+        let alike = (band.count, band.taps, band.input_start) == (next.count, next.taps, next.input_start);
+        let merged = Band { phases: band.phases + 1, ..band };
+        if alike && stride > MAX_SEPARATE_PHASES { Ok(merged) } else { Err((band, next)) }
+    };
+    phases.coalesce(merge).collect()
+}
