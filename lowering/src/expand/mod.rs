@@ -1,0 +1,132 @@
+//! Reduces a body to the types and operators that machines have. No expansion branches, so all of them vectorise.
+//!
+//! ```text
+//! f16: y = exp(x)      becomes      y = encode(round(polynomial(decode(x))))      in ui16 and f32
+//! ```
+
+mod convert;
+mod exponential;
+mod integer;
+mod narrow;
+mod precise;
+mod remainder;
+#[cfg(test)]
+mod tests;
+mod trigonometric;
+
+use cranelift_entity::EntityRef;
+use tosa_aot_ir::DType;
+use tosa_aot_ir::linalg::{Leaf, Op};
+use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp};
+use tosa_aot_ir::target::Target;
+
+use crate::expr::{Builder, Expr, build, fraction_bits, two_to};
+
+/// Leaves the types `Bool`, `I8` to `I64`, `U8` to `U64`, `F32` and `F64`, and the nodes that are an instruction of
+/// the loops. Shift counts and integer divisors are then safe, and `Convert` goes only between integers and `Bool`,
+/// from `I32`, `I64` and `U64` to floats, and between floats. An update of the form `Running ∘ term` keeps that form.
+pub fn expand(op: &mut Op, target: &Target) {
+    narrow::widen(op);
+    if target.fma {
+        fuse_products(op);
+    }
+    op.rewrite(|body, _, node, dtype| build(body, |builder| expand_node(builder, node, dtype, target)));
+    op.prune();
+}
+
+/// Turns `a * b + c` into one node where nothing else reads the product. Differences stay: softmax counts on
+/// `a * b - max(a * b)` never being positive.
+fn fuse_products(op: &mut Op) {
+    op.prune();
+    let mut readers = vec![0; op.body.len()];
+    let operands = op.body.iter().flat_map(|(_, node)| node.operands());
+    operands.chain(op.roots()).for_each(|operand| readers[operand.index()] += 1);
+    let updates: Vec<_> = op.accumulators.iter().map(|accumulator| accumulator.update).collect();
+    let old = op.body.clone();
+    op.rewrite(|body, id, node, dtype| {
+        if matches!(node, Node::Binary(BinaryOp::Add, ..)) && dtype.is_float() && !updates.contains(&id) {
+            let terms: Vec<_> = node.operands().collect();
+            for (side, term) in old[id].operands().enumerate() {
+                if let (Node::Binary(BinaryOp::Mul, a, b), 1) = (&body[terms[side]], readers[term.index()]) {
+                    return body.mul_add(*a, *b, terms[1 - side]);
+                }
+            }
+        }
+        body.add(node, dtype)
+    });
+}
+
+fn expand_node<'a>(builder: Builder<'a>, node: Node<Leaf>, dtype: DType, target: &Target) -> Expr<'a> {
+    let whole = builder.add(node, dtype);
+    let get = |id| builder.get(id);
+    match whole.node() {
+        Node::Unary(op, x) if dtype.is_float() => float_unary(op, get(x), target),
+        Node::Unary(op, x) => integer::unary(op, get(x)),
+        Node::Binary(BinaryOp::Pow, x, y) => precise::pow(get(x), get(y)),
+        Node::Binary(BinaryOp::Atan2, y, x) => trigonometric::atan2(get(y), get(x)),
+        Node::Binary(BinaryOp::Rem, a, b) if dtype.is_float() => remainder::remainder(get(a), get(b)),
+        Node::Binary(op, a, b) if !dtype.is_float() => integer::binary(op, get(a), get(b)),
+        Node::Compare(comparison, a, b) if get(a).dtype() == DType::Bool => {
+            integer::compare_bools(comparison, get(a), get(b))
+        }
+        Node::Convert(x) => convert::convert(get(x), dtype),
+        Node::Scale { value, multiplier, shift, double_round } => {
+            integer::scale(get(value), get(multiplier), get(shift), double_round)
+        }
+        _ => whole,
+    }
+}
+
+fn float_unary<'a>(op: UnaryOp, x: Expr<'a>, target: &Target) -> Expr<'a> {
+    let is_single = x.dtype() == DType::F32;
+    match op {
+        UnaryOp::Exp if is_single => exponential::exp(x),
+        UnaryOp::Sigmoid if is_single => exponential::sigmoid(x),
+        UnaryOp::Tanh if is_single => exponential::tanh(x, target.fma),
+        UnaryOp::Erf if is_single => exponential::erf(x, target.fma),
+        UnaryOp::Exp => precise::exp(x),
+        UnaryOp::Sigmoid => x.lift(1.0) / (precise::exp(-x) + 1.0),
+        UnaryOp::Tanh => precise::tanh(x),
+        UnaryOp::Erf => precise::erf(x),
+        UnaryOp::Erfc => precise::erfc(x),
+        UnaryOp::Expm1 => precise::expm1(x),
+        UnaryOp::Log => precise::log(x),
+        UnaryOp::Log1p => precise::log1p(x),
+        UnaryOp::Cbrt => precise::cbrt(x),
+        UnaryOp::Sin => trigonometric::sin_cos(x)[0],
+        UnaryOp::Cos => trigonometric::sin_cos(x)[1],
+        UnaryOp::Tan => trigonometric::tan(x),
+        UnaryOp::Rsqrt => x.lift(1.0) / x.unary(UnaryOp::Sqrt),
+        UnaryOp::RoundAway => {
+            let just_under_half = 0.5 - two_to(-2 - fraction_bits(x.dtype()));
+            (x + x.lift(just_under_half).with_sign_of(x)).unary(UnaryOp::RoundToZero)
+        }
+        _ => x.unary(op),
+    }
+}
+
+/// By Horner's rule, with the constant term first in `coefficients`.
+fn polynomial<'a>(x: Expr<'a>, coefficients: &[f64]) -> Expr<'a> {
+    let terms = coefficients.iter().rev().map(|&coefficient| x.lift(coefficient));
+    terms.reduce(|sum, coefficient| sum.mul_add(x, coefficient)).expect("a coefficient")
+}
+
+/// `Σ coefficient(k) · x^k`, up to the first term that stays under `2^-precision` wherever `|x| ≤ reach`.
+fn series(x: Expr<'_>, reach: f64, precision: i64, coefficient: impl Fn(i32) -> f64) -> Expr<'_> {
+    let matters = |&k: &i32| coefficient(k).abs() * reach.powi(k) >= two_to(-precision);
+    polynomial(x, &(0..).take_while(matters).map(&coefficient).collect::<Vec<_>>())
+}
+
+/// The precision of a [`series`] whose truncation is lost among the roundings of `x`'s type.
+fn full_precision(x: Expr) -> i64 {
+    fraction_bits(x.dtype()) + 2
+}
+
+fn factorial(n: i32) -> f64 {
+    (1..=n).map(f64::from).product()
+}
+
+/// `(-1)^k`
+fn alternating(k: i32) -> f64 {
+    f64::from(1 - k % 2 * 2)
+}

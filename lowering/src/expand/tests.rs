@@ -1,0 +1,288 @@
+//! Every expansion against the definition of its node.
+
+use std::f64::consts::PI;
+
+use cranelift_entity::EntityRef;
+use itertools::{Itertools, iproduct};
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
+use tosa_aot_ir::Scalar;
+use tosa_aot_ir::linalg::{Access, Accumulator, Dim, Store, ValueId};
+use tosa_aot_ir::scalar::{Body, Comparison, NodeId};
+
+use super::*;
+use crate::expr::exponent_bias;
+
+const TARGETS: [Target; 2] = [Target::AVX2, Target::SSE4];
+
+/// One stored node, before and after expansion.
+struct Case {
+    plain: Op,
+    expanded: Op,
+}
+
+impl Case {
+    fn new(inputs: &[DType], target: &Target, node: impl FnOnce(&mut Body<Leaf>, &[NodeId]) -> NodeId) -> Self {
+        let mut plain = Op::default();
+        let loads = inputs.iter().enumerate().map(|(input, &dtype)| plain.body.leaf(Leaf::Load(access(input)), dtype));
+        let loads = loads.collect_vec();
+        plain.stores.push(Store::new(access(inputs.len()), node(&mut plain.body, &loads)));
+        let mut expanded = plain.clone();
+        expand(&mut expanded, target);
+        expanded.body.iter().for_each(|(id, _)| assert!(is_instruction(&expanded.body, id), "{:?}", expanded.body[id]));
+        expanded.rewrite(|body, _, node, dtype| match node {
+            Node::MulAdd(a, b, c) if !target.fma => {
+                let product = body.binary(BinaryOp::Mul, a, b);
+                body.binary(BinaryOp::Add, product, c)
+            }
+            _ => body.add(node, dtype),
+        });
+        Self { plain, expanded }
+    }
+
+    fn expected(&self, inputs: &[Scalar]) -> Scalar {
+        run(&self.plain, inputs)
+    }
+
+    fn found(&self, inputs: &[Scalar]) -> Scalar {
+        Scalar { dtype: self.plain.body.dtype(self.plain.stores[0].value), ..run(&self.expanded, inputs) }
+    }
+
+    fn assert_exact(&self, inputs: &[Scalar]) {
+        let (expected, found) = (self.expected(inputs), self.found(inputs));
+        let node = &self.plain.body[self.plain.stores[0].value];
+        let are_nans = expected.to_f64().is_nan() && found.to_f64().is_nan();
+        assert!(expected == found || are_nans, "{node:?} of {inputs:x?}: {found:x?}, not {expected:x?}");
+    }
+}
+
+fn access(value: usize) -> Access {
+    Access::identity(ValueId::new(value), &[])
+}
+
+fn run(op: &Op, inputs: &[Scalar]) -> Scalar {
+    let values = op.body.evaluate(|leaf, dtype, _| match leaf {
+        Leaf::Load(access) => inputs[access.value.index()].bitcast(dtype),
+        _ => unreachable!(),
+    });
+    values.unwrap()[op.stores[0].value.index()]
+}
+
+fn is_instruction(body: &Body<Leaf>, id: NodeId) -> bool {
+    use DType::*;
+    use UnaryOp::*;
+    let dtype = body.dtype(id);
+    !matches!(dtype, I4 | I48 | F8E4M3 | F8E5M2 | F16 | BF16)
+        && match body[id] {
+            Node::Unary(op, _) => {
+                matches!(op, Negate | Abs | Not | CountLeadingZeros | CountOnes)
+                    || matches!(op, Sqrt | Floor | Ceil | RoundToZero | RoundToEven)
+            }
+            Node::Binary(op, ..) => !matches!(op, BinaryOp::Rem | BinaryOp::Pow | BinaryOp::Atan2),
+            Node::Convert(x) if dtype.is_float() => matches!(body.dtype(x), I32 | I64 | U64 | F32 | F64),
+            Node::Convert(x) => !body.dtype(x).is_float(),
+            Node::Scale { .. } => false,
+            _ => true,
+        }
+}
+
+/// The edges of a type, then values of every size.
+fn samples(dtype: DType, count: usize) -> Vec<Scalar> {
+    let mut random = StdRng::seed_from_u64(1);
+    let mut values = Vec::new();
+    if dtype.is_float() {
+        let edges = [0.0, 0.5, 1.0, 2.0, 3.0, f64::INFINITY, f64::NAN, Scalar { dtype, bits: 1 }.to_f64()];
+        values.extend(edges.iter().flat_map(|&edge| [edge, -edge]).map(|edge| Scalar::float(dtype, edge)));
+    } else {
+        let (least, greatest) = dtype.integer_range();
+        values.extend([least, greatest, 0, 1, -1, 2].map(|edge| Scalar::int(dtype, edge as i64)));
+    }
+    values.extend((0..count).map(|index| {
+        let (bits, size) = (random.random::<i64>(), random.random_range(0..64));
+        // Few significant bits and a small nudge make ties and near ties.
+        let tie = (bits >> random.random_range(50..62) << size).wrapping_add(random.random_range(-1..=1));
+        match (dtype.is_float(), index % 4) {
+            (false, 0) => Scalar::int(dtype, tie),
+            (false, _) => Scalar::int(dtype, bits >> size),
+            (true, 0) => Scalar::float(dtype, tie as f64 * two_to(random.random_range(-70..8))),
+            (true, 1) => Scalar::int(crate::expr::unsigned(dtype), bits).bitcast(dtype),
+            (true, _) => Scalar::float(dtype, bits as f64 * two_to(random.random_range(-66..-55))),
+        }
+    }));
+    values
+}
+
+#[test]
+fn conversions_are_exact() {
+    for (from, to) in iproduct!(DType::ALL, DType::ALL).filter(|(from, to)| from != to) {
+        let case = Case::new(&[from], &Target::AVX2, |body, x| body.convert(x[0], to));
+        samples(from, 2000).into_iter().for_each(|x| case.assert_exact(&[x]));
+    }
+}
+
+#[test]
+fn every_small_float_survives_decoding_and_encoding() {
+    for dtype in [DType::F8E4M3, DType::F8E5M2, DType::F16, DType::BF16] {
+        let case = Case::new(&[dtype], &Target::AVX2, |body, x| body.unary(UnaryOp::Negate, x[0]));
+        (0..1 << dtype.bits()).for_each(|bits| case.assert_exact(&[Scalar { dtype, bits }]));
+    }
+}
+
+#[test]
+fn moving_a_small_float_computes_nothing() {
+    let case = Case::new(&[DType::Bool, DType::F16], &Target::AVX2, |body, x| {
+        let padding = body.float(DType::F16, 1.5);
+        body.select(x[0], x[1], padding)
+    });
+    assert_eq!(case.expanded.body.len(), 4);
+}
+
+#[test]
+fn exact_operators_are_exact() {
+    use BinaryOp::*;
+    use UnaryOp::*;
+    for dtype in DType::ALL {
+        let (unary, binary): (&[_], &[_]) = match dtype.is_float() {
+            true => (&[Abs, Floor, Ceil, RoundToZero, RoundToEven, RoundAway, Sqrt], &[Add, Sub, Mul, Div, Rem, Min]),
+            false => (
+                &[Negate, Abs, Not, CountLeadingZeros, CountOnes],
+                &[Add, Sub, Mul, Div, Rem, Min, MaxNumber, Xor, ShiftLeft, ShiftRight],
+            ),
+        };
+        for &op in unary {
+            let case = Case::new(&[dtype], &Target::AVX2, |body, x| body.unary(op, x[0]));
+            samples(dtype, 500).into_iter().for_each(|x| case.assert_exact(&[x]));
+        }
+        let values = samples(dtype, 50);
+        for &op in binary {
+            let case = Case::new(&[dtype; 2], &Target::AVX2, |body, x| body.binary(op, x[0], x[1]));
+            iproduct!(&values, &values).for_each(|(&a, &b)| case.assert_exact(&[a, b]));
+            for &b in &values[..8] {
+                let case = Case::new(&[dtype], &Target::AVX2, |body, x| {
+                    let b = body.constant(b);
+                    body.binary(op, x[0], b)
+                });
+                values.iter().for_each(|&a| case.assert_exact(&[a]));
+            }
+        }
+        for comparison in [Comparison::Equal, Comparison::Less, Comparison::GreaterEqual] {
+            let case = Case::new(&[dtype; 2], &Target::AVX2, |body, x| body.compare(comparison, x[0], x[1]));
+            iproduct!(&values, &values).for_each(|(&a, &b)| case.assert_exact(&[a, b]));
+        }
+    }
+}
+
+#[test]
+fn scaling_is_exact_with_a_known_or_unknown_shift() {
+    let values = samples(DType::I32, 24);
+    for (shift, double_round, is_known) in iproduct!(2..=62, [false, true], [false, true]) {
+        let case = Case::new(&[DType::I32; 3], &Target::AVX2, |body, x| {
+            let shift = if is_known { body.int(DType::I32, shift) } else { x[2] };
+            body.add(Node::Scale { value: x[0], multiplier: x[1], shift, double_round }, DType::I32)
+        });
+        iproduct!(&values, &values).for_each(|(&a, &b)| case.assert_exact(&[a, b, Scalar::int(DType::I32, shift)]));
+    }
+}
+
+#[test]
+fn a_sum_of_small_floats_keeps_its_form() {
+    let mut op = Op { dims: vec![Dim::reduction(4)], ..Op::default() };
+    let [x, running, reduced] =
+        [Leaf::Load(access(0)), Leaf::Running(0), Leaf::Reduced(0)].map(|leaf| op.body.leaf(leaf, DType::F16));
+    let square = op.body.binary(BinaryOp::Mul, x, x);
+    let (initial, update) = (op.body.float(DType::F16, 0.0), op.body.binary(BinaryOp::Add, running, square));
+    op.accumulators.push(Accumulator { initial, update });
+    op.stores.push(Store::new(access(1), reduced));
+    expand(&mut op, &Target::AVX2);
+    let Node::Binary(BinaryOp::Add, running, term) = op.body[op.accumulators[0].update] else { panic!("no sum") };
+    assert_eq!(op.body[running], Node::Leaf(Leaf::Running(0)));
+    assert!(matches!(op.body[term], Node::Binary(BinaryOp::Mul, ..)));
+}
+
+/// The error allowed at `x`, where the result is `y`. For `F32` it is TOSA's bound or a tighter one.
+fn bound(op: UnaryOp, dtype: DType, x: f64, y: f64) -> f64 {
+    let (epsilon, least_normal) = (two_to(-fraction_bits(dtype)), two_to(1 - exponent_bias(dtype)));
+    let size = y.abs().max(least_normal);
+    let ulp = two_to(size.log2().floor() as i64) * epsilon;
+    match (op, dtype) {
+        (UnaryOp::Exp | UnaryOp::Sigmoid, _) if y < least_normal * 1.0001 => y,
+        (UnaryOp::Exp | UnaryOp::Sigmoid, DType::F32) => (2.0 + x.abs()) * epsilon * size,
+        (UnaryOp::Tanh, DType::F32) => (6.0 + 2.0 * x.abs().min(7.0)) * epsilon * size,
+        (UnaryOp::Erf, _) => 5.0 * ulp,
+        (UnaryOp::Rsqrt | UnaryOp::Cbrt, _) => 2.0 * ulp,
+        (UnaryOp::Erfc, _) => (8.0 + x.max(0.0).powi(2)) * ulp,
+        (UnaryOp::Sin | UnaryOp::Cos, _) if x.abs() > 1e8 => 2.0,
+        (UnaryOp::Tan, _) if x.abs() > 1e8 => f64::INFINITY,
+        _ => 4.0 * ulp,
+    }
+}
+
+fn assert_close(what: impl std::fmt::Debug, found: Scalar, exact: f64, bound: f64) {
+    let rounded = Scalar::float(found.dtype, exact);
+    let (value, overflows) = (found.to_f64(), Scalar::float(found.dtype, exact.abs() + bound).to_f64().is_infinite());
+    let holds = match exact {
+        _ if exact.is_nan() => value.is_nan(),
+        _ if exact == 0.0 || exact.is_infinite() => found == rounded,
+        _ => (value - exact).abs() <= bound || (overflows && value == exact * f64::INFINITY),
+    };
+    assert!(holds, "{what:?} in {}: {value:e}, not {exact:e} ± {bound:e}", found.dtype);
+}
+
+fn assert_accurate(op: UnaryOp, target: &Target, dtype: DType, inputs: impl IntoIterator<Item = Scalar>) {
+    let case = Case::new(&[dtype], target, |body, x| body.unary(op, x[0]));
+    for x in inputs {
+        let (found, exact) = (case.found(&[x]), x.convert(DType::F64).unary(op).to_f64());
+        assert_close((op, x.to_f64(), target.fma), found, exact, bound(op, dtype, x.to_f64(), exact));
+    }
+}
+
+#[test]
+fn functions_keep_their_bounds() {
+    use UnaryOp::*;
+    let functions = [Exp, Sigmoid, Tanh, Erf, Erfc, Expm1, Log, Log1p, Cbrt, Rsqrt, Sin, Cos, Tan];
+    for (op, dtype, target) in iproduct!(functions, [DType::F32, DType::F64], &TARGETS) {
+        let edges = [-745.0, -708.3, -103.0, -87.34, -87.3, -87.0, 10.2, 27.1, 88.5, 88.72, 88.73, 709.7, 709.8, PI];
+        let inputs = samples(dtype, 10_000).into_iter().chain(edges.map(|x| Scalar::float(dtype, x)));
+        assert_accurate(op, target, dtype, inputs);
+    }
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn tuned_functions_keep_their_bounds_for_every_argument_of_moderate_size() {
+    for (op, target) in iproduct!([UnaryOp::Erf, UnaryOp::Tanh, UnaryOp::Exp, UnaryOp::Sigmoid], &TARGETS) {
+        let magnitudes = u64::from(0.125f32.to_bits())..u64::from(8f32.to_bits());
+        let inputs =
+            iproduct!([0, 1 << 31], magnitudes).map(|(sign, bits)| Scalar { dtype: DType::F32, bits: sign | bits });
+        assert_accurate(op, target, DType::F32, inputs);
+    }
+}
+
+#[test]
+fn saturating_functions_reach_one_and_never_pass_it() {
+    for ((op, start), target) in iproduct!([(UnaryOp::Erf, 3.6f32), (UnaryOp::Tanh, 6.9)], &TARGETS) {
+        let case = Case::new(&[DType::F32], target, |body, x| body.unary(op, x[0]));
+        let at = |x: f32| case.found(&[Scalar::float(DType::F32, x.into())]).to_f64();
+        assert_eq!([at(f32::NEG_INFINITY), at(10.0)], [-1.0, 1.0], "{op:?}");
+        assert!((start.to_bits()..(start + 0.1).to_bits()).all(|bits| at(f32::from_bits(bits)) <= 1.0), "{op:?}");
+    }
+}
+
+#[test]
+fn functions_of_two_floats_keep_their_bounds() {
+    for (op, dtype, target) in iproduct!([BinaryOp::Pow, BinaryOp::Atan2], [DType::F32, DType::F64], &TARGETS) {
+        let case = Case::new(&[dtype; 2], target, |body, x| body.binary(op, x[0], x[1]));
+        let values = samples(dtype, 120);
+        for (&a, &b) in iproduct!(&values, &values) {
+            let exact = a.convert(DType::F64).binary(op, b.convert(DType::F64)).to_f64();
+            let ulps = match (op, dtype) {
+                (BinaryOp::Pow, DType::F32) => 0.51,
+                (BinaryOp::Pow, _) => 2.0 + 2.0 * exact.abs().ln().abs(),
+                _ => 3.0,
+            };
+            let size = exact.abs().max(two_to(1 - exponent_bias(dtype)));
+            let bound = ulps * two_to(-fraction_bits(dtype)) * size;
+            assert_close((op, a.to_f64(), b.to_f64()), case.found(&[a, b]), exact, bound);
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Sines and their relatives, for `F32` and `F64` alike.
+
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
+
+use tosa_aot_ir::DType;
+
+use super::{alternating, factorial, full_precision, series};
+use crate::expr::{Expr, rounder, signed};
+
+/// `π / 2`. The first two parts have exact products with up to `2^27` quarter turns.
+const QUARTER_TURN: [f64; 3] = [1.5707963109016418, 1.5893254712295857e-8, 6.123233995736766e-17];
+
+/// Past about `2^28`, the error grows with the argument, though the results stay from -1 to 1.
+pub fn sin_cos(x: Expr<'_>) -> [Expr<'_>; 2] {
+    let (dtype, wide) = (x.dtype(), x.convert(DType::F64));
+    let rounded = wide.mul_add(FRAC_2_PI, rounder(DType::F64));
+    let turns = rounded - rounder(DType::F64);
+    let r = QUARTER_TURN.into_iter().fold(wide, |r, part| turns.mul_add(-part, r)).convert(dtype).clamp(-0.8, 0.8);
+    let taylor = |odd| series(r * r, 0.62, full_precision(x), move |k| alternating(k) / factorial(2 * k + odd));
+    let (sine, cosine) = (r * taylor(1), taylor(0));
+    [0, 1].map(|phase| {
+        let quadrant = rounded.bits().convert(signed(dtype)) + phase;
+        let sign = (quadrant & 2) << i64::from(dtype.bits() - 2);
+        (sine.unless((quadrant & 1).ne(0), cosine).bits() ^ sign).bitcast(dtype)
+    })
+}
+
+pub fn tan(x: Expr) -> Expr {
+    let [sine, cosine] = sin_cos(x);
+    sine / cosine
+}
+
+pub fn atan2<'a>(y: Expr<'a>, x: Expr<'a>) -> Expr<'a> {
+    let (small, large) = (y.abs().min(x.abs()), y.abs().max(x.abs()));
+    let ratio = (small / large).unless(small.eq(large), 1.0).unless(small.eq(0.0), 0.0);
+    let is_steep = ratio.gt(SQRT_2 - 1.0);
+    let t = ratio.unless(is_steep, (ratio - 1.0) / (ratio + 1.0));
+    let angle = t * series(t * t, 0.172, full_precision(x), |k| alternating(k) / f64::from(2 * k + 1));
+    let angle = angle.unless(is_steep, angle + FRAC_PI_4);
+    let angle = angle.unless(y.abs().gt(x.abs()), x.lift(FRAC_PI_2) - angle);
+    angle.unless(x.bits().lt(0), x.lift(PI) - angle).with_sign_of(y)
+}
