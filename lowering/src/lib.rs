@@ -2,5 +2,6 @@
 
 pub mod expand;
 mod expr;
+pub mod fold;
 pub mod legalize;
 mod splat;

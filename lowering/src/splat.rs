@@ -1,6 +1,6 @@
 //! Constants whose elements are all equal. They take no memory: operations hold them as `Const` nodes.
 
-use tosa_aot_ir::linalg::{Access, Dim, Leaf};
+use tosa_aot_ir::linalg::{Access, Dim, Leaf, Op, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Comparison, NodeId};
 use tosa_aot_ir::{DType, Scalar, Tensor};
 
@@ -11,6 +11,22 @@ pub(crate) fn compact(tensor: Tensor) -> Tensor {
         return Tensor::splat(tensor.ty.shape.clone(), tensor.get(0));
     }
     tensor
+}
+
+/// Replaces each load or gather of a splat by its value.
+pub(crate) fn inline(op: &mut Op, values: &Values) {
+    let splat = |access: &Access| values[access.value].as_constant().and_then(Tensor::as_splat);
+    if op.loads().all(|access| splat(access).is_none()) {
+        return;
+    }
+    let dims = op.dims.clone();
+    op.rewrite(|body, _, node, dtype| match node.leaf() {
+        Some(Leaf::Load(access)) if let Some(value) = splat(access) => {
+            load(body, &dims, access, Scalar { dtype, ..value })
+        }
+        _ => body.add(node, dtype),
+    });
+    op.prune();
 }
 
 /// What `access` loads from a tensor that is `value` throughout.

@@ -1,10 +1,14 @@
 //! A model as loop nests over flat tensors: one kind of operation, with affine accesses and a scalar body.
 
 mod affine;
+mod evaluate;
 mod op;
+mod print;
+mod verify;
 
 pub use affine::Affine;
 use cranelift_entity::{PrimaryMap, entity_impl};
+pub use evaluate::{Evaluator, Fault, Memory};
 pub use op::{Access, Accumulator, Dim, DimKind, Leaf, Op, Store};
 
 use crate::graph::{Variable, VariableId};

@@ -40,7 +40,7 @@ impl<Leaf: Display> Display for Node<Leaf> {
 
 impl<Leaf: Display> Node<Leaf> {
     /// Everything but the operands.
-    fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         match self {
             Node::Leaf(leaf) => leaf.to_string(),
             Node::Gather(leaf, _) => format!("gather {leaf}"),
