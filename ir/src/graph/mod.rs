@@ -2,9 +2,11 @@
 
 pub mod interpret;
 mod op;
+mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 pub use op::{Convolution, NanMode, Op, Pool, ReduceOp, Rescale, Resize, ResizeMode, Rounding};
+pub use verify::{MAX_ELEMENTS, MAX_RANK, result_shape, verify, verify_node, verify_type};
 
 use crate::{Location, Signature, Tensor, TensorType};
 

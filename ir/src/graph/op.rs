@@ -193,6 +193,24 @@ pub enum Rounding {
 }
 
 impl Op {
+    pub fn regions(&self) -> impl Iterator<Item = &Region> {
+        let regions = match self {
+            Op::CondIf { then_region: first, else_region: second }
+            | Op::WhileLoop { condition: first, body: second } => Some([first, second]),
+            _ => None,
+        };
+        regions.into_iter().flatten()
+    }
+
+    pub fn regions_mut(&mut self) -> impl Iterator<Item = &mut Region> {
+        let regions = match self {
+            Op::CondIf { then_region: first, else_region: second }
+            | Op::WhileLoop { condition: first, body: second } => Some([first, second]),
+            _ => None,
+        };
+        regions.into_iter().flatten()
+    }
+
     /// The operator's name in MLIR.
     pub fn name(&self) -> &'static str {
         match self {

@@ -1,0 +1,140 @@
+//! Modules, functions and calls, and the few operations of MLIR's own dialects that exporters leave in a model.
+
+use tosa_aot_ir::Scalar;
+use tosa_aot_ir::graph::ValueId;
+
+use crate::convert::Context;
+use crate::dialect::Dialect;
+use crate::error::{Result, ensure, refuse};
+use crate::text::{Argument, Generic, Parser, dictionary_text};
+use crate::tree::{Attribute, Operation};
+
+pub const MODULE: &str = "builtin.module";
+pub const FUNCTION: &str = "func.func";
+pub const RETURN: &str = "func.return";
+const CALL: &str = "func.call";
+const CONSTANT: &str = "arith.constant";
+const EMPTY: &str = "tensor.empty";
+/// These change what a type says about the bits, and leave the bits.
+const CASTS: [&str; 3] = ["builtin.unrealized_conversion_cast", "quant.scast", "tensor.cast"];
+
+pub const DIALECT: Dialect = Dialect {
+    name: None,
+    prefixes: &["builtin", "func", "arith", "tensor", "quant"],
+    terminators: &[RETURN],
+    supports: |name| [MODULE, FUNCTION, CALL, CONSTANT, EMPTY].contains(&name) || CASTS.contains(&name),
+    syntax,
+    convert,
+};
+
+/// Today's name for an operation that is written without its dialect, or as MLIR 13 and 14 named it.
+pub fn full_name(name: &str) -> &str {
+    match name {
+        "module" => MODULE,
+        "func" | "builtin.func" => FUNCTION,
+        "return" | "std.return" => RETURN,
+        "call" | "std.call" => CALL,
+        "constant" | "std.constant" => CONSTANT,
+        "unrealized_conversion_cast" => CASTS[0],
+        _ => name,
+    }
+}
+
+fn syntax(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
+    match operation.name.as_str() {
+        MODULE => {
+            if parser.at("@") {
+                parser.token()?;
+            }
+            attributes_clause(parser, operation)?;
+            operation.regions.push(parser.region(&[])?);
+            Ok(())
+        }
+        FUNCTION => function(parser, operation),
+        CALL => {
+            operation.set("callee", parser.untyped_attribute()?);
+            parser.generic(operation)
+        }
+        CONSTANT => parser.constant(operation, "value"),
+        EMPTY => parser.generic(operation),
+        RETURN => parser.plain(operation),
+        _ => {
+            parser.plain(operation)?;
+            parser.expect("to")?;
+            operation.result_types = parser.types()?;
+            parser.attributes(operation)
+        }
+    }
+}
+
+fn attributes_clause(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
+    if parser.eat("attributes") { parser.attributes(operation) } else { Ok(()) }
+}
+
+/// `private @name(%a: A {attributes}) -> (B {attributes}) attributes {...} { body }`
+fn function(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
+    if let Some(visibility) = ["public", "private", "nested"].into_iter().find(|word| parser.eat(word)) {
+        operation.set("sym_visibility", format!("\"{visibility}\""));
+    }
+    if !parser.at("@") {
+        return Err(parser.expected("the function's name"));
+    }
+    let name = parser.text()?.split_off(1);
+    operation.set("sym_name", if name.starts_with('"') { name } else { format!("\"{name}\"") });
+    let (arguments, argument_attributes): (Vec<_>, Vec<_>) = parser.list("(", ")", port)?.into_iter().unzip();
+    let (results, result_attributes): (Vec<_>, Vec<_>) = match (parser.eat("->"), parser.at("(")) {
+        (false, _) => Default::default(),
+        (true, true) => parser.list("(", ")", port)?.into_iter().unzip(),
+        (true, false) => (vec![(String::new(), parser.ty()?)], Vec::new()),
+    };
+    let types = |ports: &[Argument]| ports.iter().map(|(_, ty)| ty.as_str()).collect::<Vec<_>>().join(", ");
+    operation.set("function_type", format!("({}) -> ({})", types(&arguments), types(&results)));
+    operation.set("arg_attrs", format!("[{}]", argument_attributes.join(", ")));
+    operation.set("res_attrs", format!("[{}]", result_attributes.join(", ")));
+    attributes_clause(parser, operation)?;
+    if parser.at("{") && !parser.at("{-#") {
+        operation.regions.push(parser.region(&arguments)?);
+    }
+    Ok(())
+}
+
+/// An argument or a result, and the text of its attributes.
+fn port(parser: &mut Parser) -> Result<(Argument, String)> {
+    let mut name = String::new();
+    if parser.at("%") {
+        name = parser.value()?;
+        parser.expect(":")?;
+    }
+    let ty = parser.ty()?;
+    let mut attributes = if parser.at("{") { parser.dictionary()? } else { Vec::new() };
+    attributes.extend(parser.skip_location()?.map(|name| (crate::convert::LOCATION_NAME.to_owned(), name)));
+    Ok(((name, ty), dictionary_text(&attributes)))
+}
+
+fn convert(context: &mut Context, operation: &Operation, operands: &[ValueId]) -> Result<Vec<ValueId>> {
+    let value = match (operation.name.as_str(), operands) {
+        (CALL, _) => return context.call(operation.attributes.get("callee")?, operands),
+        (CONSTANT, []) => match (operation.attributes.find("value"), operation.result_type(0)?.dtype()?) {
+            (Some(&Attribute::Int(value)), dtype) if !dtype.is_float() => {
+                context.splat([], Scalar::int(dtype, value))?
+            }
+            (Some(&Attribute::Float(value)), dtype) if dtype.is_float() => {
+                context.splat([], Scalar::float(dtype, value))?
+            }
+            _ => context.constant(operation.attributes.get::<&tosa_aot_ir::Tensor>("value")?.clone())?,
+        },
+        (EMPTY, []) => {
+            let ty = operation.result_type(0)?.to_static()?;
+            context.splat(ty.shape, Scalar::zero(ty.dtype))?
+        }
+        (name, &[input]) if CASTS.contains(&name) => {
+            let (from, to) = (context.ty(input).dtype, operation.result_type(0)?.dtype()?);
+            let keeps_bits = from == to || (from.is_integer() && to.is_integer() && from.bits() == to.bits());
+            ensure!(keeps_bits, "expected element types that differ only in sign, found {from} and {to}");
+            context.cast(input, to)?
+        }
+        (MODULE | FUNCTION, _) => refuse!("this cannot stand inside a function"),
+        _ => refuse!("it cannot have {} operands", operands.len()),
+    };
+    Ok(vec![value])
+}

@@ -1,0 +1,175 @@
+//! The names, types and quantization of a function's arguments and results.
+
+use std::str::FromStr;
+
+use itertools::Itertools;
+use tosa_aot_ir::{Diagnostic, Port, TensorType, graph};
+
+use crate::error::{Result, blame, ensure, refusal, refuse};
+use crate::tree::{Attribute, Attributes, Operation, Type};
+
+/// The attribute that holds the name from an argument's `loc("name")`.
+pub const LOCATION_NAME: &str = "loc.name";
+
+/// Where exporters put the name of a port, best first.
+const NAME_ATTRIBUTES: [&str; 8] = [
+    "tf_saved_model.index_path",
+    "tosa.tensor_name",
+    "onnx.name",
+    "iree.abi.name",
+    "ml_program.identifier",
+    "jax.arg_info",
+    "jax.result_info",
+    LOCATION_NAME,
+];
+
+/// The shape to give an argument, written `[ARG=]DIMS`, as in `image=1x224x224x3`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputShape {
+    /// An index or a name. Shapes without one go to the dynamic arguments in order.
+    pub argument: Option<String>,
+    pub shape: Vec<i64>,
+}
+
+impl FromStr for InputShape {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (argument, extents) = text.rsplit_once('=').map_or((None, text), |(name, extents)| (Some(name), extents));
+        let shape = extents.split_terminator('x').map(|extent| extent.parse().ok().filter(|&extent| extent >= 0));
+        let shape = shape.collect::<Option<_>>().ok_or("expected dimensions such as 1x224x224x3")?;
+        Ok(Self { argument: argument.map(str::to_owned), shape })
+    }
+}
+
+/// A port as the file declares it.
+struct Declared {
+    name: String,
+    ty: Type,
+}
+
+impl Declared {
+    fn is_dynamic(&self) -> bool {
+        self.ty.extents().is_none_or(|extents| extents.contains(&None))
+    }
+
+    fn port(self, ty: TensorType) -> Result<Port> {
+        Ok(Port { quantization: self.ty.element()?.quantization, name: self.name, ty })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Input,
+    Output,
+}
+
+fn declared(function: &Operation, side: Side) -> Result<Vec<Declared>> {
+    let attributes = &function.attributes;
+    let Some(Attribute::Signature(inputs, results)) = attributes.find("function_type").or(attributes.find("type"))
+    else {
+        refuse!("the function has no type")
+    };
+    let (types, list, word) = match side {
+        Side::Input => (inputs, "arg_attrs", "input"),
+        Side::Output => (results, "res_attrs", "output"),
+    };
+    let own: &[Attribute] = attributes.optional(list)?.unwrap_or_default();
+    let entry = attributes.optional::<&Attributes>("tf.entry_function")?;
+    let listed = entry.and_then(|entry| entry.get::<&str>(&format!("{word}s")).ok()).unwrap_or("");
+    let listed = Some(listed.split(',').collect_vec()).filter(|names| names.len() == types.len()).unwrap_or_default();
+    let port = |(index, ty): (usize, &Type)| {
+        let name = own.get(index).and_then(own_name).or(listed.get(index).copied()).filter(|name| !name.is_empty());
+        Declared { name: name.map_or_else(|| format!("{word}{index}"), str::to_owned), ty: ty.clone() }
+    };
+    Ok(types.iter().enumerate().map(port).collect())
+}
+
+fn own_name(attributes: &Attribute) -> Option<&str> {
+    let Attribute::Dictionary(attributes) = attributes else { return None };
+    NAME_ATTRIBUTES.iter().find_map(|key| match attributes.find(key)? {
+        Attribute::String(name) => Some(&**name),
+        Attribute::List(path) if let [Attribute::String(name)] = &path[..] => Some(name),
+        _ => None,
+    })
+}
+
+/// The inputs of each function, with static shapes.
+pub fn inputs(functions: &[&Operation], shapes: &[InputShape]) -> Result<Vec<Vec<Port>>> {
+    let in_function = |function: &Operation, error| blame(error, &function.name, function.location);
+    let all: Vec<_> =
+        functions.iter().map(|f| declared(f, Side::Input).map_err(|e| in_function(f, e))).try_collect()?;
+    let is_dynamic = |arguments: &[Declared]| arguments.iter().any(Declared::is_dynamic);
+    let any_dynamic = all.iter().any(|arguments| is_dynamic(arguments));
+    // The shapes are for the functions that need them. If none does, they are still checked.
+    let targets = |arguments: &Vec<Declared>| {
+        if any_dynamic && !is_dynamic(arguments) { vec![None; shapes.len()] } else { targets(arguments, shapes) }
+    };
+    let targets = all.iter().map(targets).collect_vec();
+    if let Some(unused) = (0..shapes.len()).find(|&shape| targets.iter().all(|targets| targets[shape].is_none())) {
+        let names = all.iter().flatten().map(|argument| &argument.name).unique().join(", ");
+        let given = shapes[unused].argument.clone().unwrap_or_else(|| shapes[unused].shape.iter().join("x"));
+        refuse!("--input-shape {given} is for no argument; the arguments are: {names}");
+    }
+    let ports = |((function, arguments), targets): ((&&Operation, _), Vec<_>)| {
+        fix(arguments, &targets, shapes).map_err(|error| in_function(function, error))
+    };
+    functions.iter().zip(all).zip(targets).map(ports).collect()
+}
+
+/// The argument that each shape is for.
+fn targets(arguments: &[Declared], shapes: &[InputShape]) -> Vec<Option<usize>> {
+    let named = |name: &String| {
+        let index = name.parse().ok().filter(|&index| index < arguments.len());
+        arguments.iter().position(|argument| argument.name == *name).or(index)
+    };
+    let taken = shapes.iter().filter_map(|shape| named(shape.argument.as_ref()?)).collect_vec();
+    let takes_all = shapes.len() == arguments.len() || !arguments.iter().any(Declared::is_dynamic);
+    let mut free =
+        (0..arguments.len()).filter(|index| !taken.contains(index) && (takes_all || arguments[*index].is_dynamic()));
+    shapes.iter().map(|shape| shape.argument.as_ref().map_or_else(|| free.next(), named)).collect()
+}
+
+fn fix(arguments: Vec<Declared>, targets: &[Option<usize>], shapes: &[InputShape]) -> Result<Vec<Port>> {
+    ensure!(targets.iter().flatten().all_unique(), "--input-shape is given twice for one argument");
+    let shape_of = |index| targets.iter().position(|&target| target == Some(index)).map(|at| &shapes[at].shape);
+    arguments.iter().try_for_each(|argument| argument.ty.dtype().map(drop))?;
+    let missing =
+        arguments.iter().enumerate().filter(|&(index, argument)| argument.is_dynamic() && shape_of(index).is_none());
+    if let missing @ [_, ..] = &missing.collect_vec()[..] {
+        return Err(dynamic(missing));
+    }
+    let port = |(index, argument): (usize, Declared)| {
+        let Some(shape) = shape_of(index) else { return argument.ty.to_static().and_then(|ty| argument.port(ty)) };
+        let ty = TensorType::new(argument.ty.dtype()?, &shape[..]);
+        let given = shape.iter().join("x");
+        ensure!(
+            argument.ty.admits(&ty),
+            "--input-shape {given} does not fit `{}`, which is a {}",
+            argument.name,
+            argument.ty
+        );
+        graph::verify_type(&ty).map_err(refusal)?;
+        argument.port(ty)
+    };
+    arguments.into_iter().enumerate().map(port).collect()
+}
+
+fn dynamic(arguments: &[(usize, &Declared)]) -> Diagnostic {
+    let example =
+        |ty: &Type| ty.extents().map_or("DIMS".to_owned(), |shape| shape.iter().map(|n| n.unwrap_or(1)).join("x"));
+    let flags =
+        arguments.iter().map(|(index, argument)| format!("--input-shape {index}={}", example(&argument.ty))).join(" ");
+    let types = arguments.iter().map(|(_, argument)| format!("`{}` is a {}", argument.name, argument.ty)).join(", ");
+    refusal(format!("shapes must be static, but {types}")).with_remedy(format!("give the sizes, as in: {flags}"))
+}
+
+pub fn outputs<'a>(function: &Operation, types: impl ExactSizeIterator<Item = &'a TensorType>) -> Result<Vec<Port>> {
+    let results = declared(function, Side::Output)?;
+    ensure!(results.len() == types.len(), "it declares {} results, but returns {}", results.len(), types.len());
+    let port = |(result, ty): (Declared, &TensorType)| {
+        ensure!(result.ty.admits(ty), "it declares a result of type {}, but returns a {ty}", result.ty);
+        result.port(ty.clone())
+    };
+    results.into_iter().zip(types).map(port).collect()
+}

@@ -1,0 +1,330 @@
+//! The pieces that a dialect's custom syntax is made of. Each is read from the source and returned as generic text.
+
+use std::ops::{Deref, DerefMut};
+
+use rustc_hash::FxHashMap;
+use tosa_aot_ir::{Diagnostic, Location};
+
+use super::blobs::Blobs;
+use super::{Argument, Cursor, Generic};
+use crate::error::Result;
+use crate::{Source, limits};
+
+/// Dereferences to its [`Cursor`], for single tokens.
+pub struct Parser<'a> {
+    cursor: Cursor<'a>,
+    pub(super) source: &'a Source,
+    pub(super) blobs: Blobs,
+    /// The text of each `#name` and `!name`, and how deep it nests.
+    pub(super) aliases: FxHashMap<&'a [u8], (String, usize)>,
+    pub(super) unsupported: Vec<(String, Location)>,
+    pub(super) operations: usize,
+    /// Whether the syntax is one that only TOSA 1.0 and later are written in.
+    pub is_tosa_1: bool,
+    depth: usize,
+    pub(super) deepest: usize,
+    copied: usize,
+}
+
+impl<'a> Deref for Parser<'a> {
+    type Target = Cursor<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.cursor
+    }
+}
+
+impl DerefMut for Parser<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.cursor
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn new(source: &'a Source) -> Self {
+        Self {
+            cursor: Cursor::new(source.bytes()),
+            source,
+            blobs: Blobs::default(),
+            aliases: FxHashMap::default(),
+            unsupported: Vec::new(),
+            operations: 0,
+            is_tosa_1: false,
+            depth: 0,
+            deepest: 0,
+            copied: 0,
+        }
+    }
+
+    /// `open item, item close`, perhaps with no item.
+    pub fn list<T>(&mut self, open: &str, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        self.expect(open)?;
+        self.nested(|parser| {
+            let mut items = Vec::new();
+            while !parser.eat(close) {
+                if !items.is_empty() && !parser.eat(",") {
+                    return Err(parser.expected(&format!("`,` or `{close}`")));
+                }
+                items.push(item(parser)?);
+            }
+            Ok(items)
+        })
+    }
+
+    /// `%name` or `%name#1`.
+    pub fn value(&mut self) -> Result<String> {
+        if self.at("%") { self.text() } else { Err(self.expected("a value")) }
+    }
+
+    /// `%a, %b`, or nothing. A comma after the last is taken too.
+    pub fn operands(&mut self, operation: &mut Generic) -> Result<()> {
+        while self.at("%") && !self.at_results() {
+            operation.operands.push(self.value()?);
+            if !self.eat(",") {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the value that is next starts another operation.
+    fn at_results(&self) -> bool {
+        let mut ahead = self.cursor;
+        ahead.token().is_ok() && ahead.at("=")
+    }
+
+    pub fn ty(&mut self) -> Result<String> {
+        if self.at("(") {
+            let (inputs, results) = self.nested(Self::function_type)?;
+            Ok(format!("({}) -> ({})", inputs.join(", "), results.join(", ")))
+        } else if self.at("!") || self.peek_word().is_some() {
+            self.term()
+        } else {
+            Err(self.expected("a type"))
+        }
+    }
+
+    /// `A, B`.
+    pub fn types(&mut self) -> Result<Vec<String>> {
+        let mut types = vec![self.ty()?];
+        while self.eat(",") {
+            types.push(self.ty()?);
+        }
+        Ok(types)
+    }
+
+    /// What follows an arrow: `A` or `(A, B)`.
+    pub fn result_types(&mut self) -> Result<Vec<String>> {
+        if self.at("(") { self.list("(", ")", Self::ty) } else { Ok(vec![self.ty()?]) }
+    }
+
+    /// `(A, B) -> C`.
+    pub fn function_type(&mut self) -> Result<(Vec<String>, Vec<String>)> {
+        let inputs = self.list("(", ")", Self::ty)?;
+        self.expect("->")?;
+        Ok((inputs, self.result_types()?))
+    }
+
+    /// `: (A, B) -> C`, `: A, B -> C` or `: A, B`. In the last, the final type is also that of any further
+    /// operands, and the results take their types from the end.
+    pub fn signature(&mut self, operation: &mut Generic) -> Result<()> {
+        self.expect(":")?;
+        if self.at("(") {
+            (operation.operand_types, operation.result_types) = self.function_type()?;
+            return Ok(());
+        }
+        let mut types = self.types()?;
+        operation.result_types = if self.eat("->") {
+            self.result_types()?
+        } else {
+            types[types.len().saturating_sub(operation.result_count)..].to_vec()
+        };
+        let last = types[types.len() - 1].clone();
+        self.spend(last.len() * operation.operands.len())?;
+        types.resize(operation.operands.len(), last);
+        operation.operand_types = types;
+        Ok(())
+    }
+
+    /// `%a, %b {attributes} : signature`, where the attributes are optional, as is the signature of nothing.
+    pub fn plain(&mut self, operation: &mut Generic) -> Result<()> {
+        self.operands(operation)?;
+        self.attributes(operation)?;
+        let is_bare = operation.operands.is_empty() && !self.at(":");
+        if is_bare { Ok(()) } else { self.signature(operation) }
+    }
+
+    /// `{attributes} dense<1> : A`, where the value's type is also that of the result.
+    pub fn constant(&mut self, operation: &mut Generic, name: &str) -> Result<()> {
+        self.attributes(operation)?;
+        let value = self.untyped_attribute()?;
+        let ty = self.eat(":").then(|| self.ty()).transpose()?;
+        operation.set(name, ty.as_ref().map_or(value.clone(), |ty| format!("{value} : {ty}")));
+        operation.result_types = vec![ty.unwrap_or_else(|| "i1".to_owned())];
+        Ok(())
+    }
+
+    /// `{name = value, ...}` or `<{...}>`, if either is next.
+    pub fn attributes(&mut self, operation: &mut Generic) -> Result<()> {
+        if self.eat("<") {
+            operation.attributes.extend(self.dictionary()?);
+            self.expect(">")?;
+        }
+        if self.at("{") {
+            operation.attributes.extend(self.dictionary()?);
+        }
+        Ok(())
+    }
+
+    /// `{name = value, flag}`.
+    pub fn dictionary(&mut self) -> Result<Vec<(String, String)>> {
+        self.list("{", "}", |parser| {
+            let name = if parser.at("\"") { parser.text()? } else { parser.word()?.to_owned() };
+            Ok((name, if parser.eat("=") { parser.attribute()? } else { "unit".to_owned() }))
+        })
+    }
+
+    /// An attribute, with its `: type` if one follows. A bare case of an enumeration becomes a string.
+    pub fn attribute(&mut self) -> Result<String> {
+        let value = self.untyped_attribute()?;
+        Ok(if self.eat(":") { format!("{value} : {}", self.ty()?) } else { value })
+    }
+
+    /// An attribute where a colon after it belongs to the operation, as in `dim = 1 : tensor<4xi32>`.
+    pub fn untyped_attribute(&mut self) -> Result<String> {
+        if let Some(placeholder) = self.blob()? {
+            return Ok(placeholder);
+        }
+        match self.peek() {
+            Some(b'[') => Ok(format!("[{}]", self.list("[", "]", Self::attribute)?.join(", "))),
+            Some(b'{') => Ok(dictionary_text(&self.dictionary()?)),
+            Some(b'(') => self.ty(),
+            Some(b'A'..=b'Z') => Ok(format!("\"{}\"", self.word()?)),
+            Some(b'@') => {
+                let mut symbol = self.text()?;
+                while self.eat("::") {
+                    symbol = self.text()?;
+                }
+                Ok(symbol)
+            }
+            _ if self.at("array") => self.array(),
+            _ if self.at("loc") => self.skip_location().map(|_| "unit".to_owned()),
+            Some(b'"' | b'#' | b'!' | b'-' | b'0'..=b'9' | b'a'..=b'z') => self.term(),
+            _ => Err(self.expected("an attribute")),
+        }
+    }
+
+    /// `array<i64: 1, 2>`, as the list that older releases write.
+    fn array(&mut self) -> Result<String> {
+        self.expect("array")?;
+        self.expect("<")?;
+        self.word()?;
+        let items = if self.eat(">") { Vec::new() } else { self.list(":", ">", Self::text)? };
+        Ok(format!("[{}]", items.join(", ")))
+    }
+
+    /// `%name: type`. A location after it is dropped.
+    pub fn argument(&mut self) -> Result<Argument> {
+        let name = self.value()?;
+        self.expect(":")?;
+        let ty = self.ty()?;
+        self.skip_location()?;
+        Ok((name, ty))
+    }
+
+    /// Drops `loc(...)` if it is next, and returns the name in it if that is all it holds.
+    pub fn skip_location(&mut self) -> Result<Option<String>> {
+        if !self.eat("loc") {
+            return Ok(None);
+        }
+        let group = self.group()?;
+        let name = group.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).map(str::trim);
+        Ok(name.filter(|name| name.starts_with('"') && name.ends_with('"')).map(str::to_owned))
+    }
+
+    /// A token, and the `<...>` that follows it if one does.
+    pub fn term(&mut self) -> Result<String> {
+        let head = self.text()?;
+        Ok(if self.at("<") { head + &self.group()? } else { head })
+    }
+
+    /// From an opening bracket of any kind to the one that closes it.
+    pub fn group(&mut self) -> Result<String> {
+        let mut text = String::new();
+        let outer = self.depth;
+        loop {
+            match self.peek() {
+                Some(b'(' | b'[' | b'{' | b'<') => self.depth += 1,
+                _ if self.depth == outer => return Err(self.expected("an opening bracket")),
+                // The comparisons of an integer set are no brackets.
+                Some(b'>') if self.at(">=") => {}
+                Some(b')' | b']' | b'}' | b'>') => self.depth -= 1,
+                None => return Err(self.expected("a closing bracket")),
+                _ => {}
+            }
+            self.reach(self.depth)?;
+            let before = self.rest().len();
+            let length = self.copy_token(&mut text)?;
+            if self.depth == outer {
+                return Ok(text);
+            }
+            if before - self.rest().len() > length {
+                text.push(' ');
+            }
+        }
+    }
+
+    /// Any one token, or the text that it is an alias of.
+    pub fn text(&mut self) -> Result<String> {
+        let mut text = String::new();
+        self.copy_token(&mut text)?;
+        Ok(text)
+    }
+
+    /// Returns the token's length in the source.
+    fn copy_token(&mut self, text: &mut String) -> Result<usize> {
+        let token = self.token()?;
+        let alias = matches!(token[0], b'#' | b'!').then(|| self.aliases.get(token)).flatten();
+        let (length, depth) = alias.map_or((token.len(), 0), |(text, depth)| (text.len(), *depth));
+        self.spend(length)?;
+        self.reach(self.depth + depth)?;
+        match matches!(token[0], b'#' | b'!').then(|| self.aliases.get(token)).flatten() {
+            Some((expansion, _)) => text.push_str(expansion),
+            None => text.push_str(&String::from_utf8_lossy(token)),
+        }
+        Ok(token.len())
+    }
+
+    /// Counts text against the limit.
+    fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.copied += bytes;
+        if self.copied > limits::TEXT_BYTES {
+            let message =
+                format!("the text, less its hexadecimal weights, is over the limit of {} MB", limits::TEXT_BYTES >> 20);
+            return Err(Diagnostic::new(self.location(), message));
+        }
+        Ok(())
+    }
+
+    pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.depth += 1;
+        self.reach(self.depth)?;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    fn reach(&mut self, depth: usize) -> Result<()> {
+        self.deepest = self.deepest.max(depth);
+        if depth > limits::NESTING {
+            let message = format!("brackets nest deeper than the limit of {}", limits::NESTING);
+            return Err(Diagnostic::new(self.location(), message));
+        }
+        Ok(())
+    }
+}
+
+pub fn dictionary_text(entries: &[(String, String)]) -> String {
+    let entries: Vec<_> = entries.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    format!("{{{}}}", entries.join(", "))
+}

@@ -1,0 +1,65 @@
+//! Resize, whose positions have been written in three ways.
+
+use tosa_aot_ir::graph::{Op, Resize, ResizeMode};
+
+use super::{Call, Values};
+use crate::error::{Result, ensure, refuse};
+
+pub fn convert(call: &mut Call) -> Values {
+    call.get::<&str>("mode")?;
+    let modes = [
+        ("BILINEAR", ResizeMode::Bilinear),
+        ("NEAREST_NEIGHBOR", ResizeMode::Nearest),
+        ("NEAREST", ResizeMode::Nearest),
+    ];
+    let mode = call.choice("mode", &modes)?;
+    if call.operation.attributes.has("output_size") {
+        return call.plain(Op::Resize(from_strides(call, mode)?));
+    }
+    let (input, [scale, offset, border]) = call.with_lists(["scale", "offset", "border"])?;
+    let (&[y_n, y_d, x_n, x_d], &[y_offset, x_offset], &[y_border, x_border]) = (&scale[..], &offset[..], &border[..])
+    else {
+        refuse!("expected 4 entries in scale and 2 in offset and border, found {scale:?}, {offset:?} and {border:?}")
+    };
+    let (offset, border) = ([y_offset, x_offset], [y_border, x_border]);
+    call.emit(Op::Resize(Resize { numerator: [y_n, x_n], denominator: [y_d, x_d], offset, border, mode }), &[input])
+}
+
+/// Up to MLIR 15 a position is `index * stride + offset`, in units of `2^-shift` or as floats.
+fn from_strides(call: &Call, mode: ResizeMode) -> Result<Resize> {
+    let [input] = call.exactly()?;
+    let [_, height, width, _] = call.ty(input).shape[..] else { refuse!("expected rank 4, found {}", call.ty(input)) };
+    let (size, shift): ([i64; 2], i64) = (call.get("output_size")?, call.get("shift")?);
+    ensure!((0..=11).contains(&shift), "expected a shift from 0 to 11, found {shift}");
+    let mut resize = Resize {
+        numerator: [1 << shift; 2],
+        denominator: call.get("stride")?,
+        offset: call.get("offset")?,
+        border: [0; 2],
+        mode,
+    };
+    let is_float = resize.denominator == [0, 0];
+    for (axis, extent) in [height, width].into_iter().enumerate() {
+        if is_float {
+            let (stride, offset): ([f64; 2], [f64; 2]) = (call.get("stride_fp")?, call.get("offset_fp")?);
+            [resize.numerator[axis], resize.denominator[axis], resize.offset[axis]] =
+                fractions(stride[axis], offset[axis])?;
+        }
+        let last =
+            size[axis].saturating_sub(1).saturating_mul(resize.denominator[axis]).saturating_add(resize.offset[axis]);
+        resize.border[axis] = last.saturating_sub((extent - 1) * resize.numerator[axis]);
+    }
+    Ok(resize)
+}
+
+/// The least unit that measures both floats, and how many of it each is. Exporters rounded them from such ratios.
+fn fractions(stride: f64, offset: f64) -> Result<[i64; 3]> {
+    let count = |value: f64, units: i64| {
+        let count = (value * units as f64).round();
+        ((count / units as f64 - value).abs() <= f64::from(f32::EPSILON) * value.abs().max(1.0)).then_some(count as i64)
+    };
+    match (1..=2048).find_map(|units| Some([units, count(stride, units)?, count(offset, units)?])) {
+        Some(fractions) => Ok(fractions),
+        None => refuse!("stride_fp {stride} and offset_fp {offset} are no ratios of integers up to 2048"),
+    }
+}

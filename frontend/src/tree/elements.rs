@@ -1,0 +1,57 @@
+//! Constants, from the bytes that files store.
+
+use bytes::Bytes;
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+
+use super::Type;
+use crate::error::{Result, ensure, refusal};
+
+/// A tensor from MLIR's storage of a `dense` attribute: one element for a splat, or all of them.
+pub fn dense(ty: &Type, data: Bytes) -> Result<Tensor> {
+    let ty = ty.to_static()?;
+    let count = ty.elements() as usize;
+    // Up to LLVM 22 a boolean takes a bit, and a splat is a byte of equal bits.
+    if ty.dtype == DType::Bool && data.len() == count.div_ceil(8) {
+        let bits: Vec<u8> = (0..count).map(|index| data[index / 8] >> (index % 8) & 1).collect();
+        return Ok(Tensor::new(ty, bits));
+    }
+    if data.len() == stored_bytes(ty.dtype) && count > 0 {
+        return Ok(widen(ty, data));
+    }
+    whole(ty, data, "the constant")
+}
+
+/// A tensor from the blob of a `dense_resource`, if the file has it.
+pub fn resource(ty: &Type, name: &str, data: Option<Bytes>) -> Result<Tensor> {
+    let remedy = "export the model again with its weights: print it without `large_elements_limit`, \
+                  `large_resource_limit` or the `--mlir-elide-*` flags";
+    let data = data.ok_or_else(|| match name {
+        "__elided__" => refusal("the weights were elided when this model was printed").with_remedy(remedy),
+        _ => refusal(format!("the file holds no data for the resource `{name}`")).with_remedy(remedy),
+    })?;
+    whole(ty.to_static()?, data, &format!("the resource `{name}`"))
+}
+
+/// A tensor from all of its elements, each in the fewest whole bytes.
+pub fn whole(ty: TensorType, data: Bytes, what: &str) -> Result<Tensor> {
+    let needed = ty.elements() as usize * stored_bytes(ty.dtype);
+    ensure!(data.len() == needed, "{what} has {} bytes, but a {ty} needs {needed}", data.len());
+    Ok(widen(ty, data))
+}
+
+fn stored_bytes(dtype: DType) -> usize {
+    dtype.bits().div_ceil(8) as usize
+}
+
+/// Brings the types that do not fill their bytes to the form that they have in memory.
+fn widen(ty: TensorType, data: Bytes) -> Tensor {
+    let dtype = ty.dtype;
+    let value = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte));
+    match dtype {
+        DType::Bool => Tensor::from_scalars(ty, data.iter().map(|&byte| Scalar::bool(byte != 0))),
+        DType::I4 | DType::I48 => {
+            Tensor::from_scalars(ty, data.chunks(stored_bytes(dtype)).map(|bytes| Scalar::int(dtype, value(bytes))))
+        }
+        _ => Tensor::new(ty, data),
+    }
+}

@@ -1,0 +1,59 @@
+//! A model as MLIR's operations, of any dialect. Every file format is read into this tree.
+
+mod attribute;
+pub mod elements;
+mod types;
+
+pub use attribute::{Attribute, Attributes, FromAttribute};
+use tosa_aot_ir::Location;
+pub use types::Type;
+
+/// A result or a block argument, numbered across the whole file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value(pub u32);
+
+#[derive(Debug)]
+pub struct File {
+    pub operations: Vec<Operation>,
+    /// Whether the format shows that the model follows TOSA 1.0 or later.
+    pub is_tosa_1: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Operation {
+    /// With its dialect, as in `tosa.add`.
+    pub name: String,
+    pub operands: Vec<Value>,
+    pub results: Vec<(Value, Type)>,
+    /// Properties are among them.
+    pub attributes: Attributes,
+    /// Each region is one block.
+    pub regions: Vec<Block>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub arguments: Vec<(Value, Type)>,
+    /// The terminator is the last of them.
+    pub operations: Vec<Operation>,
+}
+
+impl Operation {
+    /// The name without its dialect.
+    pub fn mnemonic(&self) -> &str {
+        self.name.split_once('.').map_or(&self.name, |(_, mnemonic)| mnemonic)
+    }
+
+    /// The declared type of a result.
+    pub fn result_type(&self, index: usize) -> crate::error::Result<&Type> {
+        let missing = || crate::error::refusal(format!("expected {} results, found {}", index + 1, self.results.len()));
+        self.results.get(index).map(|(_, ty)| ty).ok_or_else(missing)
+    }
+
+    /// Visits this operation and all those inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Operation)) {
+        visit(self);
+        self.regions.iter().flat_map(|block| &block.operations).for_each(|operation| operation.walk(visit));
+    }
+}

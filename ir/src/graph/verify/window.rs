@@ -1,0 +1,99 @@
+//! The shapes of convolution, pooling and resizing.
+
+use super::Checked;
+use super::shape::extents;
+use crate::TensorType;
+use crate::graph::{Convolution, Op, Pool, Resize};
+
+/// Checks an attribute that has `count` entries. TOSA keeps each in 32 bits.
+fn entries(what: &str, values: &[i64], count: usize, least: i64) -> Checked {
+    ensure!(values.len() == count, "expected {count} entries in {what}, found {values:?}");
+    let in_range = values.iter().all(|value| (least..=i32::MAX.into()).contains(value));
+    ensure!(in_range, "expected each {what} to be from {least} to {}, found {values:?}", i32::MAX);
+    Ok(())
+}
+
+/// The number of places that a window has, if it moves `distance` in all.
+fn places(axis: usize, distance: i128, stride: i64) -> Checked<i64> {
+    ensure!(distance >= 0, "in dimension {axis}, the window is {} longer than the padded input", -distance);
+    let is_exact = distance % i128::from(stride) == 0;
+    ensure!(
+        is_exact,
+        "in dimension {axis}, the window moves by {distance} in all, which the stride {stride} does not divide"
+    );
+    Ok((distance / i128::from(stride) + 1).try_into().unwrap_or(i64::MAX))
+}
+
+pub fn pooled(pool: &Pool, input: &TensorType) -> Checked<Vec<i64>> {
+    let mut shape: [i64; 4] = extents("the input", input)?;
+    entries("kernel", &pool.kernel, 2, 1).and(entries("stride", &pool.stride, 2, 1))?;
+    entries("pad", pool.pad.as_flattened(), 4, 0)?;
+    for (axis, ([before, after], kernel)) in pool.pad.into_iter().zip(pool.kernel).enumerate() {
+        ensure!(
+            before.max(after) < kernel,
+            "expected a pad less than the kernel {:?}, found {:?}",
+            pool.kernel,
+            pool.pad
+        );
+        ensure!(shape[axis + 1] > 0, "dimension {} of {input} is empty", axis + 1);
+        shape[axis + 1] = places(axis + 1, (shape[axis + 1] + before + after - kernel).into(), pool.stride[axis])?;
+    }
+    Ok(shape.into())
+}
+
+pub fn convolved(
+    op: &Op,
+    convolution: &Convolution,
+    input: &TensorType,
+    weights: &TensorType,
+    bias: &TensorType,
+) -> Checked<Vec<i64>> {
+    let Convolution { pad, stride, dilation, .. } = convolution;
+    let spatial = if matches!(op, Op::Conv3d(_)) { 3 } else { 2 };
+    let is_transposed = matches!(op, Op::TransposeConv2d(_));
+    for (what, ty) in [("the input", input), ("the weights", weights)] {
+        ensure!(ty.rank() == spatial + 2, "expected rank {} for {what}, found {ty}", spatial + 2);
+    }
+    entries("stride", stride, spatial, 1).and(entries("dilation", dilation, spatial, 1))?;
+    entries("pad", pad.as_flattened(), 2 * spatial, if is_transposed { i32::MIN.into() } else { 0 })?;
+
+    let (kernel, inner, outer) = match (op, &weights.shape[..]) {
+        (Op::DepthwiseConv2d(_), [kernel @ .., channels, multiplier]) => (kernel, *channels, channels * multiplier),
+        (_, shape) => (&shape[1..=spatial], shape[spatial + 1], shape[0]),
+    };
+    let channels = input.shape[spatial + 1];
+    ensure!(channels == inner, "the input {input} has {channels} channels, but the weights {weights} expect {inner}");
+    ensure!(kernel.iter().all(|&extent| extent > 0), "the weights {weights} have an empty kernel");
+    ensure!(bias.shape == [outer] || bias.shape == [1], "expected a bias for 1 or {outer} channels, found {bias}");
+
+    let mut shape = input.shape.clone();
+    shape[spatial + 1] = outer;
+    for (axis, (&[before, after], &kernel)) in pad.iter().zip(kernel).enumerate() {
+        let last = input.shape[axis + 1] - 1;
+        shape[axis + 1] = if is_transposed {
+            ensure!(before.min(after) > -kernel, "expected an out_pad above -{kernel}, found {before} and {after}");
+            last.saturating_mul(stride[axis]).saturating_add(before + after + kernel)
+        } else {
+            let reach = i128::from(kernel - 1) * i128::from(dilation[axis]);
+            places(axis + 1, i128::from(last + before + after) - reach, stride[axis])?
+        };
+    }
+    Ok(shape)
+}
+
+pub fn resized(resize: &Resize, input: &TensorType) -> Checked<Vec<i64>> {
+    let mut shape: [i64; 4] = extents("the input", input)?;
+    for axis in 0..2 {
+        let within = |what: &str, value: i64, range: std::ops::Range<i64>| {
+            ensure!(range.contains(&value), "expected {what} from {} to {}, found {value}", range.start, range.end - 1);
+            Ok(value)
+        };
+        let numerator = within("a scale's numerator", resize.numerator[axis], 1..2049)?;
+        let denominator = within("a scale's denominator", resize.denominator[axis], 1..16 * numerator)?;
+        let offset = within("an offset", resize.offset[axis], -numerator..16 * numerator)?;
+        let border = within("a border", resize.border[axis], -16 * numerator..numerator)?;
+        ensure!(shape[axis + 1] > 0, "dimension {} of {input} is empty", axis + 1);
+        shape[axis + 1] = places(axis + 1, ((shape[axis + 1] - 1) * numerator - offset + border).into(), denominator)?;
+    }
+    Ok(shape.into())
+}
