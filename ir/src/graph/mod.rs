@@ -1,10 +1,12 @@
 //! A model as TOSA 1.0 operators on tensors of static shape. Every input format ends here.
 
+mod extended;
 pub mod interpret;
 mod op;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+pub use extended::{Extended, Formula, Slices, Window};
 pub use op::{Convolution, NanMode, Op, Pool, ReduceOp, Rescale, Resize, ResizeMode, Rounding};
 pub use verify::{MAX_ELEMENTS, MAX_RANK, result_shape, verify, verify_node, verify_type};
 

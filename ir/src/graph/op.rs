@@ -1,6 +1,6 @@
 //! The operators of a graph. What the result type already says (a new shape, a slice's size) is not repeated.
 
-use super::{Region, VariableId};
+use super::{Extended, Region, VariableId};
 use crate::{DType, Scalar, Tensor};
 
 #[derive(Clone, Debug)]
@@ -125,6 +125,9 @@ pub enum Op {
     },
     VariableRead(VariableId),
     VariableWrite(VariableId),
+
+    /// What TOSA cannot say, and the name of the operation that needed it.
+    Extended(&'static str, Extended),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -286,6 +289,7 @@ impl Op {
             Op::WhileLoop { .. } => "tosa.while_loop",
             Op::VariableRead(_) => "tosa.variable_read",
             Op::VariableWrite(_) => "tosa.variable_write",
+            Op::Extended(name, _) => name,
         }
     }
 }

@@ -14,6 +14,7 @@ mod builder;
 mod contraction;
 mod control;
 mod elementwise;
+mod extended;
 mod fft;
 mod indexing;
 mod movement;
@@ -104,6 +105,7 @@ impl Legalizer<'_> {
             _ if types.iter().all(|ty| ty.elements() == 0) => {
                 types.iter().map(|ty| builder.temporary(ty.clone())).collect()
             }
+            Op::Extended(_, op) => extended::extended(builder, op, inputs, types),
             Op::Fft2d { inverse, .. } => fft::fft2d(builder, [inputs[0].clone(), inputs[1].clone()], *inverse).into(),
             Op::Rfft2d { .. } => fft::rfft2d(builder, &inputs[0]).into(),
             Op::Table => vec![indexing::table(builder, &inputs[0], &inputs[1], &types[0], location)?],

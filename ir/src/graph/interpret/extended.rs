@@ -1,0 +1,81 @@
+//! The operators beyond TOSA.
+
+use itertools::Itertools;
+
+use super::array::{indices, position, read, read_broadcast, with};
+use super::number::integer;
+use crate::graph::{Extended, Formula, Slices, Window};
+use crate::{DType, Scalar, Tensor, TensorType};
+
+pub fn evaluate(op: &Extended, inputs: &[Tensor], results: &[TensorType]) -> Vec<Tensor> {
+    match op {
+        Extended::Map(formula) => generate_all(results, |index| {
+            formula.evaluate(&inputs.iter().map(|input| read_broadcast(input, index)).collect_vec())
+        }),
+        Extended::Iota { .. } => generate_all(results, |index| vec![Scalar::int(DType::I32, index[0])]),
+        Extended::Reduce { window, combine } => generate_all(results, |index| reduce(inputs, window, combine, index)),
+        Extended::Sort { axis, before } => generate_all(results, |index| {
+            let source = with(index, *axis, sorted_line(inputs, *axis, before, index)[index[*axis] as usize]);
+            inputs.iter().map(|input| read(input, &source)).collect()
+        }),
+        Extended::Gather { slices, shape } => generate_all(results, |index| {
+            vec![read(&inputs[0], &locate(slices, &inputs[0], &inputs[1..], true, shape, index))]
+        }),
+        Extended::Scatter { slices, clamps, combine } => {
+            let (tensor, updates) = (&inputs[0], &inputs[1]);
+            let mut elements = tensor.scalars().collect_vec();
+            for index in indices(&updates.ty.shape) {
+                let target = locate(slices, tensor, &inputs[2..], *clamps, &updates.ty.shape, &index);
+                if let Some(target) = position(&tensor.ty.shape, &target) {
+                    elements[target] = combine.evaluate(&[elements[target], read(updates, &index)])[0];
+                }
+            }
+            vec![Tensor::from_scalars(tensor.ty.clone(), elements)]
+        }
+    }
+}
+
+/// Several tensors of one shape, from their elements at each index.
+fn generate_all(types: &[TensorType], elements: impl Fn(&[i64]) -> Vec<Scalar>) -> Vec<Tensor> {
+    let rows = indices(&types[0].shape).map(|index| elements(&index)).collect_vec();
+    let column =
+        |(number, ty): (usize, &TensorType)| Tensor::from_scalars(ty.clone(), rows.iter().map(|row| row[number]));
+    types.iter().enumerate().map(column).collect()
+}
+
+fn reduce(inputs: &[Tensor], window: &[Window], combine: &Formula, index: &[i64]) -> Vec<Scalar> {
+    let (tensors, initials) = inputs.split_at(inputs.len() / 2);
+    let mut running = initials.iter().map(|initial| initial.get(0)).collect_vec();
+    for tap in indices(&window.iter().map(|window| window.size).collect_vec()) {
+        let coordinate = |axis: usize| index[axis] * window[axis].stride + tap[axis] * window[axis].dilation;
+        let source = (0..window.len()).map(coordinate).collect_vec();
+        running.extend(tensors.iter().map(|tensor| read(tensor, &source)));
+        running = combine.evaluate(&running);
+    }
+    running
+}
+
+/// The coordinates along `axis`, in the order of their elements.
+fn sorted_line(inputs: &[Tensor], axis: usize, before: &Formula, index: &[i64]) -> Vec<i64> {
+    let is_before = |a: i64, b: i64| {
+        let pairs = inputs.iter().flat_map(|input| [a, b].map(|at| read(input, &with(index, axis, at))));
+        before.evaluate(&pairs.collect_vec())[0].bits != 0
+    };
+    // By insertion, since the standard sort may panic on what is not a total order.
+    let mut line = Vec::new();
+    for next in 0..inputs[0].ty.shape[axis] {
+        line.insert(line.partition_point(|&earlier| !is_before(next, earlier)), next);
+    }
+    line
+}
+
+/// The index in `tensor` of the element at `index` of slices that have the given shape.
+fn locate(slices: &Slices, tensor: &Tensor, starts: &[Tensor], clamps: bool, shape: &[i64], index: &[i64]) -> Vec<i64> {
+    let mut target = slices.walks.iter().map(|walker| walker.map_or(0, |walker| index[walker])).collect_vec();
+    for (&axis, start) in slices.started.iter().zip(starts) {
+        let (extent, size) = (tensor.ty.shape[axis], slices.size(axis, shape));
+        let (least, most) = if clamps { (0, extent - size) } else { (-size, extent) };
+        target[axis] += integer(read_broadcast(start, index)).clamp(least.into(), most.into()) as i64;
+    }
+    target
+}
