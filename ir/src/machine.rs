@@ -179,6 +179,11 @@ impl Machine {
         self.architecture != Architecture::X86_64 || self.has(Feature::Fma)
     }
 
+    /// Whether instructions round a float to an integral one.
+    pub fn has_rounding(&self) -> bool {
+        self.architecture != Architecture::X86_64 || self.has(Feature::Sse41)
+    }
+
     /// What the lowering should plan for, given a backend that can use all of this machine.
     pub fn target(&self) -> Target {
         let (l1_kib, l2_kib) = self.cache_kib();

@@ -1,6 +1,11 @@
 //! Kernels: structured loops over SSA values and explicit vectors. The backends translate these and nothing else.
 
+mod operands;
+mod print;
+mod verify;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
+pub use verify::VerifyError;
 
 use crate::Location;
 pub use crate::scalar::{Comparison, DotKind};
@@ -173,6 +178,7 @@ pub enum Binary {
     Div,
     DivUnsigned,
     /// `if a < b { a } else { b }`, of floats or of signed integers: so the second operand, if either is NaN.
+    /// Which of two zeros it gives is unspecified.
     Min,
     /// `if a > b { a } else { b }`
     Max,
@@ -207,6 +213,21 @@ pub enum Cast {
 }
 
 impl Lane {
+    /// The integer of 8, 16, 32 or 64 bits.
+    pub fn integer(bits: u32) -> Self {
+        match bits {
+            8 => Lane::I8,
+            16 => Lane::I16,
+            32 => Lane::I32,
+            64 => Lane::I64,
+            _ => panic!("no integer has {bits} bits"),
+        }
+    }
+
+    pub fn is_integer(self) -> bool {
+        self != Lane::Bool && !self.is_float()
+    }
+
     pub fn bits(self) -> u32 {
         match self {
             Lane::Bool => 1,
@@ -231,5 +252,13 @@ impl Type {
 
     pub fn with_lane(self, lane: Lane) -> Self {
         Self { lane, ..self }
+    }
+
+    pub fn with_lanes(self, lanes: u16) -> Self {
+        Self { lanes, ..self }
+    }
+
+    pub fn bits(self) -> u32 {
+        self.lane.bits() * u32::from(self.lanes)
     }
 }

@@ -7,4 +7,5 @@ mod value;
 
 pub use body::{BinaryOp, Body, Comparison, DotKind, Node, NodeId, UnaryOp};
 pub use evaluate::apply_scale;
+pub(crate) use print::snake_case;
 pub use value::Scalar;

@@ -61,6 +61,6 @@ impl<Leaf: Display> Node<Leaf> {
     }
 }
 
-fn snake_case(variant: impl fmt::Debug) -> String {
+pub(crate) fn snake_case(variant: impl fmt::Debug) -> String {
     heck::AsSnakeCase(format!("{variant:?}")).to_string()
 }
