@@ -1,9 +1,10 @@
 //! From the names of a target and a CPU to a [`Machine`], and from that to LLVM's code generator.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 use tosa_aot_ir::machine::{Architecture, Feature, Machine};
 
@@ -90,6 +91,15 @@ fn features_of(architecture: Architecture, cpu: &str) -> Option<Vec<String>> {
     (runs_linux || cpu == architecture.baseline_cpu()).then_some(names)
 }
 
+/// LLVM takes these only for the whole process.
+const OPTIONS: &[&CStr] = &[
+    // Pointers are chosen already.
+    c"-disable-lsr",
+    // It splits `vpdpwssd` in two to shorten a chain, though a tile has chains enough and no register to spare.
+    c"-x86-machine-combiner=false",
+    c"-riscv-enable-machine-combiner=false",
+];
+
 fn initialize() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
@@ -97,6 +107,9 @@ fn initialize() {
         Target::initialize_x86(&everything);
         Target::initialize_aarch64(&everything);
         Target::initialize_riscv(&everything);
+        let arguments: Vec<*const c_char> = [c"tosa-aot"].iter().chain(OPTIONS).map(|word| word.as_ptr()).collect();
+        // SAFETY: the arguments are static C strings, and no code generator exists yet to read the options.
+        unsafe { LLVMParseCommandLineOptions(arguments.len() as c_int, arguments.as_ptr(), c"".as_ptr()) };
     });
 }
 
@@ -107,7 +120,8 @@ pub(crate) fn target_machine(machine: &Machine, level: OptimizationLevel) -> Tar
     let baseline: &[&str] = match machine.architecture {
         Architecture::X86_64 => &[],
         Architecture::AArch64 => &["neon"],
-        Architecture::RiscV64 => &["m", "a", "f", "d", "c"],
+        // Linux carries out any misaligned scalar access that the core does not.
+        Architecture::RiscV64 => &["m", "a", "f", "d", "c", "unaligned-scalar-mem"],
     };
     let names = baseline.iter().copied().chain(machine.features.iter().map(|feature| feature.name()));
     let features = names.map(|name| format!("+{name}")).collect::<Vec<_>>().join(",");

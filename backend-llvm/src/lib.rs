@@ -1,8 +1,22 @@
 //! Translates kernels to ELF objects with LLVM.
+//!
+//! Kernels arrive vectorised, unrolled and with their pointers chosen, so no pass runs on the LLVM IR: it goes straight
+//! to instruction selection.
 
 mod cpu;
+mod debug;
+mod function;
+mod instruction;
+mod memory;
+mod native;
+mod values;
 
 pub use cpu::{ResolveError, default_cpu, resolve};
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::targets::{FileType, TargetMachine};
+use tosa_aot_backend_common::{in_batches, prepare};
 use tosa_aot_ir::loops::Kernel;
 use tosa_aot_ir::machine::{CodegenError, CodegenOptions, Machine};
 use tosa_aot_ir::target::Target;
@@ -13,17 +27,54 @@ pub fn target(machine: &Machine) -> Target {
 }
 
 /// Position-independent objects with no undefined symbol, in which each kernel is a hidden global function.
-pub fn compile(_: &[Kernel], machine: &Machine, _: &CodegenOptions) -> Result<Vec<Vec<u8>>, CodegenError> {
-    cpu::target_machine(machine, inkwell::OptimizationLevel::Default);
-    Err(CodegenError("the LLVM backend is not written yet".into()))
+pub fn compile(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<Vec<Vec<u8>>, CodegenError> {
+    in_batches(kernels, |batch| generate(batch, machine, options, FileType::Object))
 }
 
-/// The optimised LLVM IR of the kernels, as one module.
-pub fn emit_ir(_: &[Kernel], _: &Machine, _: &CodegenOptions) -> Result<String, CodegenError> {
-    Err(CodegenError("the LLVM backend is not written yet".into()))
+/// The LLVM IR of the kernels, as one module.
+pub fn emit_ir(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<String, CodegenError> {
+    with_module(kernels, machine, options, |module, _| {
+        module.verify().map_err(failure)?;
+        Ok(module.to_string())
+    })
 }
 
 /// The assembly of the kernels.
-pub fn emit_assembly(_: &[Kernel], _: &Machine, _: &CodegenOptions) -> Result<String, CodegenError> {
-    Err(CodegenError("the LLVM backend is not written yet".into()))
+pub fn emit_assembly(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<String, CodegenError> {
+    String::from_utf8(generate(kernels, machine, options, FileType::Assembly)?).map_err(failure)
+}
+
+fn generate(
+    kernels: &[Kernel],
+    machine: &Machine,
+    options: &CodegenOptions,
+    format: FileType,
+) -> Result<Vec<u8>, CodegenError> {
+    with_module(kernels, machine, options, |module, generator| {
+        Ok(generator.write_to_memory_buffer(module, format).map_err(failure)?.as_slice().to_vec())
+    })
+}
+
+fn with_module<T>(
+    kernels: &[Kernel],
+    machine: &Machine,
+    options: &CodegenOptions,
+    finish: impl FnOnce(&Module, &TargetMachine) -> Result<T, CodegenError>,
+) -> Result<T, CodegenError> {
+    let generator = cpu::target_machine(machine, OptimizationLevel::Default);
+    let context = Context::create();
+    let module = context.create_module("kernels");
+    module.set_triple(&generator.get_triple());
+    module.set_data_layout(&generator.get_target_data().get_data_layout());
+    let lines = options.debug_source.as_deref().map(|source| debug::LineTable::new(&module, source));
+    for routine in prepare(kernels, &native::native(machine), options)? {
+        function::translate(&routine, &module, machine, lines.as_ref()).map_err(failure)?;
+    }
+    // Dropping it completes it.
+    drop(lines);
+    finish(&module, &generator)
+}
+
+fn failure(error: impl ToString) -> CodegenError {
+    CodegenError(error.to_string())
 }

@@ -1,0 +1,253 @@
+//! Strength reduction: linear functions of loop indices become values that the loops carry.
+//!
+//! ```text
+//! for i in 0..8 {                    for _ in 0..8, p = buffers[0] {
+//!   load [b0 + i * 64]                 load [p]
+//!   load [b0 + i * 64 + 4]      ->     load [p + 4]
+//!                                      yield p + 64
+//! }                                  }
+//! ```
+//!
+//! Cranelift has no such pass. LLVM's is slow on unrolled bodies, and may choose two registers for an address, which
+//! costs Intel's cores a further operation in every multiply-add that reads memory.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use tosa_aot_ir::loops::{Active, Address, Binary, Carried, Instruction, Kernel, Statement, Type, Value};
+
+use crate::Routine;
+use crate::builder::Builder;
+
+pub fn introduce(kernel: Kernel, symbol_prefix: &str) -> Routine {
+    let mut builder = Builder::new(kernel.types);
+    let table = builder.types.push(Type::INDEX);
+    let mut pass = Pass {
+        builder,
+        table,
+        buffers: FxHashMap::default(),
+        depths: SecondaryMap::new(),
+        linear: FxHashMap::default(),
+        counters: FxHashMap::default(),
+    };
+    pass.builder.open();
+    pass.statements(kernel.body);
+    let body = pass.builder.close();
+    let symbol = format!("{symbol_prefix}{}", kernel.name);
+    Routine { symbol, location: kernel.location, table, types: pass.builder.types, body }
+}
+
+/// A longer sum is likely data and not an address, and is left as it is.
+const MAX_TERMS: usize = 16;
+
+/// `constant + Σ factor · value`, modulo 2^64.
+#[derive(Clone, Default)]
+struct Linear {
+    constant: i64,
+    /// Sorted, so those that change least often come first.
+    terms: Vec<Term>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Term {
+    /// Of the scope that defines `value`.
+    depth: usize,
+    /// Whether `value` is anything but the index of that scope's loop.
+    opaque: bool,
+    value: Value,
+    factor: i64,
+}
+
+impl Linear {
+    fn plus(mut self, other: Linear) -> Linear {
+        self.terms.extend(other.terms);
+        self.terms.sort_unstable();
+        self.terms.dedup_by(|later, first| {
+            let alike = later.value == first.value;
+            if alike {
+                first.factor = first.factor.wrapping_add(later.factor);
+            }
+            alike
+        });
+        self.terms.retain(|term| term.factor != 0);
+        Linear { constant: self.constant.wrapping_add(other.constant), ..self }
+    }
+
+    fn times(mut self, factor: i64) -> Linear {
+        self.terms.iter_mut().for_each(|term| term.factor = term.factor.wrapping_mul(factor));
+        self.terms.retain(|term| term.factor != 0);
+        Linear { constant: self.constant.wrapping_mul(factor), ..self }
+    }
+
+    fn as_constant(&self) -> Option<i64> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+}
+
+/// A value that a loop carries: `current` is the sum of `terms`, plus `bias`.
+struct Counter {
+    terms: Vec<Term>,
+    bias: i64,
+    initial: Value,
+    current: Value,
+}
+
+struct Pass {
+    builder: Builder,
+    table: Value,
+    /// The addresses of the buffers that have been used.
+    buffers: FxHashMap<u32, Value>,
+    depths: SecondaryMap<Value, usize>,
+    /// The values that are computed only where something needs them.
+    linear: FxHashMap<Value, Linear>,
+    /// By the index of each open loop.
+    counters: FxHashMap<Value, Vec<Counter>>,
+}
+
+impl Pass {
+    fn statements(&mut self, statements: Vec<Statement>) {
+        let depth = self.builder.depth();
+        for mut statement in statements {
+            match &mut statement {
+                Statement::Define(value, instruction) => {
+                    if let Some(linear) = self.linearise(*value, instruction) {
+                        self.linear.insert(*value, linear);
+                        continue;
+                    }
+                    if let Instruction::Load { address, .. } | Instruction::Gather { address, .. } = instruction {
+                        self.point(address);
+                    }
+                    instruction.visit_operands(|operand| self.compute(operand));
+                    self.depths[*value] = depth;
+                }
+                Statement::Store { address, value, .. } => {
+                    self.point(address);
+                    self.compute(value);
+                }
+                Statement::Prefetch { address, .. } => self.point(address),
+                Statement::For { index, carried, body, .. } => self.repeat(*index, carried, body),
+                Statement::If { merged, body, .. } => {
+                    merged.iter_mut().for_each(|value| self.compute(&mut value.skipped));
+                    self.builder.open();
+                    self.statements(std::mem::take(body));
+                    for value in merged {
+                        self.compute(&mut value.taken);
+                        self.depths[value.result] = depth;
+                    }
+                    *body = self.builder.close();
+                }
+                Statement::Fail { .. } => {}
+            }
+            self.builder.push(statement);
+        }
+    }
+
+    fn repeat(&mut self, index: Value, carried: &mut Vec<Carried>, body: &mut Vec<Statement>) {
+        let depth = self.builder.depth() + 1;
+        for value in carried.iter_mut() {
+            self.compute(&mut value.initial);
+            self.depths[value.current] = depth;
+            self.depths[value.result] = depth - 1;
+        }
+        let term = Term { depth, opaque: false, value: index, factor: 1 };
+        self.linear.insert(index, Linear { constant: 0, terms: vec![term] });
+        self.builder.open();
+        self.statements(std::mem::take(body));
+        carried.iter_mut().for_each(|value| self.compute(&mut value.next));
+        for Counter { terms, initial, current, .. } in self.counters.remove(&index).unwrap_or_default() {
+            let next = self.offset(depth, current, terms[terms.len() - 1].factor);
+            carried.push(Carried { initial, current, next, result: self.builder.types.push(Type::INDEX) });
+        }
+        *body = self.builder.close();
+    }
+
+    fn linearise(&self, value: Value, instruction: &Instruction) -> Option<Linear> {
+        if self.builder.types[value] != Type::INDEX {
+            return None;
+        }
+        let linear = match *instruction {
+            Instruction::Constant(bits) => Linear { constant: bits as i64, terms: Vec::new() },
+            Instruction::Binary(op, a, b) => {
+                let (a, b) = (self.form(a), self.form(b));
+                match (op, a.as_constant(), b.as_constant()) {
+                    (Binary::Add, ..) => a.plus(b),
+                    (Binary::Sub, ..) => a.plus(b.times(-1)),
+                    (Binary::Mul, Some(factor), _) => b.times(factor),
+                    (Binary::Mul, _, Some(factor)) => a.times(factor),
+                    (Binary::ShiftLeft, _, Some(count)) => a.times(1 << (count & 63)),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        (linear.terms.len() <= MAX_TERMS).then_some(linear)
+    }
+
+    fn form(&self, value: Value) -> Linear {
+        self.linear.get(&value).cloned().unwrap_or_else(|| Linear {
+            constant: 0,
+            terms: vec![Term { depth: self.depths[value], opaque: true, value, factor: 1 }],
+        })
+    }
+
+    /// Rewrites an address as a pointer and an offset.
+    fn point(&mut self, address: &mut Address) {
+        let base = *self.buffers.entry(address.buffer).or_insert_with(|| {
+            let address = Address { buffer: 0, index: Some(self.table), offset: 8 * i64::from(address.buffer) };
+            self.builder.define_at(0, Type::INDEX, Instruction::Load { address, lanes: Active::All })
+        });
+        let index = address.index.map(|index| self.form(index)).unwrap_or_default();
+        let linear = self.form(base).plus(index);
+        let constant = linear.constant.wrapping_add(address.offset);
+        let (pointer, bias) = self.sum(&linear.terms, constant);
+        *address = Address { buffer: 0, index: Some(pointer), offset: constant.wrapping_sub(bias) };
+    }
+
+    /// Makes sure that an operand has a definition.
+    fn compute(&mut self, operand: &mut Value) {
+        if let Some(Linear { constant, terms }) = self.linear.get(operand).cloned() {
+            *operand = self.exactly(&terms, constant);
+        }
+    }
+
+    /// The sum of the terms and the constant, computed in the outermost scope that can.
+    fn exactly(&mut self, terms: &[Term], constant: i64) -> Value {
+        let Some(last) = terms.last() else { return self.constant(0, constant) };
+        let (value, bias) = self.sum(terms, constant);
+        self.offset(last.depth, value, constant.wrapping_sub(bias))
+    }
+
+    /// The sum of one or more terms and a bias, and that bias. A new counter takes the `preferred` one, which keeps the
+    /// offsets from it small.
+    fn sum(&mut self, terms: &[Term], preferred: i64) -> (Value, i64) {
+        let (&Term { depth, opaque, value, factor }, rest) = terms.split_last().expect("there is a term");
+        if !opaque {
+            let mut counters = self.counters.get(&value).into_iter().flatten();
+            if let Some(counter) = counters.find(|counter| counter.terms == terms) {
+                return (counter.current, counter.bias);
+            }
+            let (initial, current) = (self.exactly(rest, preferred), self.builder.types.push(Type::INDEX));
+            let counter = Counter { terms: terms.to_vec(), bias: preferred, initial, current };
+            self.counters.entry(value).or_default().push(counter);
+            return (current, preferred);
+        }
+        let scaled = if factor == 1 { value } else { self.with_constant(depth, Binary::Mul, value, factor) };
+        if rest.is_empty() {
+            return (scaled, 0);
+        }
+        let (partial, bias) = self.sum(rest, preferred);
+        (self.builder.define_at(depth, Type::INDEX, Instruction::Binary(Binary::Add, partial, scaled)), bias)
+    }
+
+    fn offset(&mut self, depth: usize, value: Value, amount: i64) -> Value {
+        if amount == 0 { value } else { self.with_constant(depth, Binary::Add, value, amount) }
+    }
+
+    fn with_constant(&mut self, depth: usize, op: Binary, value: Value, constant: i64) -> Value {
+        let constant = self.constant(depth, constant);
+        self.builder.define_at(depth, Type::INDEX, Instruction::Binary(op, value, constant))
+    }
+
+    fn constant(&mut self, depth: usize, constant: i64) -> Value {
+        self.builder.define_at(depth, Type::INDEX, Instruction::Constant(constant as u64))
+    }
+}

@@ -1,0 +1,168 @@
+//! A kernel's function, and its control flow.
+
+use cranelift_entity::SecondaryMap;
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::basic_block::BasicBlock;
+use inkwell::builder::{Builder, BuilderError};
+use inkwell::context::ContextRef;
+use inkwell::module::Module;
+use inkwell::values::{BasicValueEnum, FunctionValue, InstructionValue, IntValue};
+use inkwell::{AddressSpace, GlobalVisibility, IntPredicate};
+use tosa_aot_backend_common::Routine;
+use tosa_aot_ir::loops::{Carried, Merged, Statement, Value};
+use tosa_aot_ir::machine::{Feature, Machine};
+
+use crate::debug::LineTable;
+
+pub type Built<T = ()> = Result<T, BuilderError>;
+
+pub struct Translator<'a, 'ctx> {
+    pub routine: &'a Routine,
+    pub machine: &'a Machine,
+    pub context: ContextRef<'ctx>,
+    pub module: &'a Module<'ctx>,
+    pub builder: Builder<'ctx>,
+    function: FunctionValue<'ctx>,
+    values: SecondaryMap<Value, Option<BasicValueEnum<'ctx>>>,
+}
+
+pub fn translate<'ctx>(
+    routine: &Routine,
+    module: &Module<'ctx>,
+    machine: &Machine,
+    lines: Option<&LineTable<'ctx>>,
+) -> Built {
+    let context = module.get_context();
+    let function = declare(&routine.symbol, module, machine);
+    let builder = context.create_builder();
+    builder.position_at_end(context.append_basic_block(function, ""));
+    if let Some(lines) = lines {
+        builder.set_current_debug_location(lines.describe(function, routine));
+    }
+    let table = builder.build_ptr_to_int(function.get_params()[0].into_pointer_value(), context.i64_type(), "")?;
+    let mut translator =
+        Translator { routine, machine, context, module, builder, function, values: SecondaryMap::new() };
+    translator.set(routine.table, table.into());
+    translator.statements(&routine.body)?;
+    translator.exit(0)
+}
+
+fn declare<'ctx>(symbol: &str, module: &Module<'ctx>, machine: &Machine) -> FunctionValue<'ctx> {
+    let context = module.get_context();
+    let ty = context.i32_type().fn_type(&[context.ptr_type(AddressSpace::default()).into()], false);
+    let function = module.add_function(symbol, ty, None);
+    function.as_global_value().set_visibility(GlobalVisibility::Hidden);
+    let add = |attribute| function.add_attribute(AttributeLoc::Function, attribute);
+    add(context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0));
+    add(context.create_string_attribute("tune-cpu", &machine.cpu));
+    if machine.has(Feature::Avx512F) {
+        add(context.create_string_attribute("prefer-vector-width", "512"));
+    }
+    function
+}
+
+impl<'ctx> Translator<'_, 'ctx> {
+    pub fn get(&self, value: Value) -> BasicValueEnum<'ctx> {
+        self.values[value].expect("the kernel is verified")
+    }
+
+    fn set(&mut self, value: Value, translated: BasicValueEnum<'ctx>) {
+        self.values[value] = Some(translated);
+    }
+
+    fn statements(&mut self, statements: &[Statement]) -> Built {
+        statements.iter().try_for_each(|statement| match *statement {
+            Statement::Define(value, ref instruction) => {
+                self.instruction(instruction, self.routine.types[value]).map(|result| self.set(value, result))
+            }
+            Statement::Store { address, value, lanes } => self.store(address, value, lanes),
+            Statement::Prefetch { address, first_level } => self.prefetch(address, first_level),
+            Statement::For { count, ref carried, ref body, .. } => self.repeat(count, carried, body),
+            Statement::If { condition, ref merged, ref body } => self.branch(condition, merged, body),
+            Statement::Fail { condition, code } => self.fail(condition, code),
+        })
+    }
+
+    /// A loop that counts down, and tests at its end.
+    fn repeat(&mut self, count: i64, carried: &[Carried], body: &[Statement]) -> Built {
+        let (before, start) = (self.current_block(), self.new_block());
+        self.builder.build_unconditional_branch(start)?;
+        self.builder.position_at_end(start);
+        let i64 = self.context.i64_type();
+        let remaining = self.builder.build_phi(i64, "")?;
+        let mut phis = Vec::new();
+        for value in carried {
+            let phi = self.builder.build_phi(self.get(value.initial).get_type(), "")?;
+            self.set(value.current, phi.as_basic_value());
+            phis.push(phi);
+        }
+
+        self.statements(body)?;
+
+        let (end, after) = (self.current_block(), self.new_block());
+        let fewer =
+            self.builder.build_int_add(remaining.as_basic_value().into_int_value(), i64.const_all_ones(), "")?;
+        remaining.add_incoming(&[(&i64.const_int(count as u64, false), before), (&fewer, end)]);
+        for (value, phi) in carried.iter().zip(phis) {
+            phi.add_incoming(&[(&self.get(value.initial), before), (&self.get(value.next), end)]);
+            self.set(value.result, self.get(value.next));
+        }
+        let again = self.builder.build_int_compare(IntPredicate::NE, fewer, i64.const_zero(), "")?;
+        // True frequencies tell the register allocator where a spill is cheap.
+        self.weigh(self.builder.build_conditional_branch(again, start, after)?, [count - 1, 1]);
+        self.builder.position_at_end(after);
+        Ok(())
+    }
+
+    fn branch(&mut self, condition: Value, merged: &[Merged], body: &[Statement]) -> Built {
+        let (before, start) = (self.current_block(), self.new_block());
+        self.builder.position_at_end(start);
+        self.statements(body)?;
+        let (end, after) = (self.current_block(), self.new_block());
+        self.builder.build_unconditional_branch(after)?;
+        self.builder.position_at_end(before);
+        self.builder.build_conditional_branch(self.get(condition).into_int_value(), start, after)?;
+        self.builder.position_at_end(after);
+        for value in merged {
+            let phi = self.builder.build_phi(self.get(value.taken).get_type(), "")?;
+            phi.add_incoming(&[(&self.get(value.skipped), before), (&self.get(value.taken), end)]);
+            self.set(value.result, phi.as_basic_value());
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, condition: Value, code: u32) -> Built {
+        let (failed, passed) = (self.new_block(), self.new_block());
+        self.weigh(self.builder.build_conditional_branch(self.any(condition)?, failed, passed)?, [1, i64::MAX]);
+        self.builder.position_at_end(failed);
+        self.exit(code)?;
+        self.builder.position_at_end(passed);
+        Ok(())
+    }
+
+    fn any(&self, mask: Value) -> Built<IntValue<'ctx>> {
+        let mask = self.get(mask);
+        let any = if mask.is_vector_value() { self.overloaded("llvm.vector.reduce.or", &[mask])? } else { mask };
+        Ok(any.into_int_value())
+    }
+
+    fn exit(&self, code: u32) -> Built {
+        self.builder.build_return(Some(&self.context.i32_type().const_int(code.into(), false))).map(drop)
+    }
+
+    /// Says how often a branch goes each way.
+    fn weigh(&self, branch: InstructionValue<'ctx>, weights: [i64; 2]) {
+        let [taken, not_taken] = weights.map(|weight| self.i32(weight.clamp(1, 1 << 20) as u64).into());
+        let node =
+            self.context.metadata_node(&[self.context.metadata_string("branch_weights").into(), taken, not_taken]);
+        branch.set_metadata(node, self.context.get_kind_id("prof")).expect("it is a node");
+    }
+
+    fn current_block(&self) -> BasicBlock<'ctx> {
+        self.builder.get_insert_block().expect("the builder has a position")
+    }
+
+    fn new_block(&self) -> BasicBlock<'ctx> {
+        self.context.append_basic_block(self.function, "")
+    }
+}
