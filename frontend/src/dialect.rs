@@ -8,7 +8,7 @@ use crate::text::{Generic, Parser};
 use crate::tree::Operation;
 
 /// Every dialect that is read. A function may mix them.
-const DIALECTS: &[&Dialect] = &[&crate::builtin::DIALECT, &crate::tosa::DIALECT];
+const DIALECTS: &[&Dialect] = &[&crate::builtin::DIALECT, &crate::tosa::DIALECT, &crate::stablehlo::DIALECT];
 
 pub struct Dialect {
     /// What `--input-type` calls it. A dialect with no name is allowed in every model.

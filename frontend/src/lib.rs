@@ -14,6 +14,7 @@ mod foreign;
 mod format;
 mod limits;
 mod source;
+mod stablehlo;
 mod text;
 mod tosa;
 mod tree;

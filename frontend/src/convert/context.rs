@@ -21,6 +21,8 @@ pub struct Context<'a> {
     location: Location,
     callers: Vec<&'a str>,
     depth: usize,
+    /// Whether the region being built is to become a scalar formula, which TOSA operators cannot.
+    pub keeps_formulas: bool,
 }
 
 impl<'a> Context<'a> {
@@ -34,6 +36,7 @@ impl<'a> Context<'a> {
             location: Location::default(),
             callers: Vec::new(),
             depth: 0,
+            keeps_formulas: false,
         }
     }
 

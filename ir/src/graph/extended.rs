@@ -93,7 +93,7 @@ impl Formula {
 impl Window {
     /// How many windows fit in an extent.
     pub fn count(self, extent: i64) -> i64 {
-        let span = (self.size - 1).saturating_mul(self.dilation).saturating_add(1);
+        let span = (self.size - 1).saturating_mul(self.dilation).saturating_add(1).max(0);
         if span > extent { 0 } else { (extent - span) / self.stride + 1 }
     }
 }

@@ -100,6 +100,7 @@ pub fn verify_node(node: &Node, types: &Types, variables: &Variables) -> Checked
         &Op::VariableWrite(id) => {
             same("the operand", &[&variables[id].ty], &inputs).and(same("the results", &[], &outputs))
         }
+        Op::Extended(_, op) => same("the results", &op.result_types(&inputs)?.iter().collect_vec(), &outputs),
         op => {
             let count = if matches!(op, Op::Fft2d { .. } | Op::Rfft2d { .. }) { 2 } else { 1 };
             ensure!(outputs.len() == count, "expected {count} results, found {}", outputs.len());

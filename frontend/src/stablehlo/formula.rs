@@ -1,0 +1,158 @@
+//! Between scalar formulas and operators on tensors, in both directions.
+
+use cranelift_entity::EntityRef;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, ValueId};
+use tosa_aot_ir::scalar::{BinaryOp, Body, Comparison, Node, NodeId, UnaryOp};
+use tosa_aot_ir::{DType, Scalar, TensorType};
+
+use super::site::Site;
+use super::term::{Term, formula};
+use crate::error::{Result, ensure, refuse};
+use crate::tree::Block;
+
+impl Site<'_, '_> {
+    /// Applies the formula that `write` makes at each index. Inputs of rank 0 repeat, as do extents of 1.
+    pub fn compute<const N: usize>(
+        &mut self,
+        inputs: [ValueId; N],
+        write: impl for<'t> FnOnce([Term<'t>; N]) -> Term<'t>,
+    ) -> Result<ValueId> {
+        let formula = formula(&self.dtypes(&inputs), |terms| write(std::array::from_fn(|number| terms[number])));
+        Ok(self.map(&formula, &inputs)?[0])
+    }
+
+    pub fn convert(&mut self, value: ValueId, dtype: DType) -> Result<ValueId> {
+        if self.dtype(value) == dtype { Ok(value) } else { self.compute([value], |[x]| x.convert(dtype)) }
+    }
+
+    /// Applies a formula at each index: as TOSA operators if there is an exact one for every node.
+    pub fn map(&mut self, formula: &Formula, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
+        let (body, whole) = (&formula.body, Extended::Map(formula.clone()));
+        let is_exact = |(id, node): (NodeId, &Node<usize>)| {
+            matches!(node, Node::Leaf(_) | Node::Const(_)) || tosa_operator(body, id).is_some()
+        };
+        let types = whole.result_types(&inputs.iter().map(|&input| self.ty(input)).collect_vec());
+        let Some(types) = types.ok().filter(|_| !self.keeps_formulas && body.iter().all(is_exact)) else {
+            return self.extended(whole, inputs);
+        };
+        let ones = vec![1; types[0].rank()];
+        let mut values = Vec::new();
+        for (id, node) in body.iter() {
+            values.push(match *node {
+                Node::Leaf(input) if self.rank(inputs[input]) == 0 => self.reshape(inputs[input], ones.clone())?,
+                Node::Leaf(input) => inputs[input],
+                Node::Const(value) => self.splat(ones.clone(), value)?,
+                _ => self.emit_node(body, id, node.operands().map(|operand| values[operand.index()]).collect())?,
+            });
+        }
+        formula.results.iter().map(|result| self.expand(values[result.index()], &types[0].shape)).collect()
+    }
+
+    fn emit_node(&mut self, body: &Body<usize>, id: NodeId, mut operands: Vec<ValueId>) -> Result<ValueId> {
+        let (op, dtype) = (tosa_operator(body, id).expect("every node was checked"), body.dtype(id));
+        match (&op, &body[id]) {
+            (Op::Mul, _) => operands.push(self.splat([1], Scalar::zero(DType::I8))?),
+            (Op::Negate, _) => operands.extend([self.splat([1], Scalar::zero(dtype))?; 2]),
+            (_, Node::Compare(Comparison::Less | Comparison::LessEqual, ..)) => operands.reverse(),
+            _ => {}
+        }
+        let result = self.infer(op, &operands, dtype)?;
+        match body[id] {
+            Node::Compare(Comparison::NotEqual, ..) => self.infer(Op::LogicalNot, &[result], dtype),
+            _ => Ok(result),
+        }
+    }
+
+    /// The formula of a region whose arguments and results are scalars.
+    pub fn formula_of(&mut self, block: &Block, parameters: &[DType]) -> Result<Formula> {
+        let outer = std::mem::replace(&mut self.keeps_formulas, true);
+        let region = self.region(block, &parameters.iter().map(|&dtype| TensorType::new(dtype, [])).collect_vec());
+        self.keeps_formulas = outer;
+        let region = region?;
+        ensure!(!region.results.is_empty(), "the region returns nothing");
+
+        let mut body = Body::default();
+        let leaves = parameters.iter().enumerate().map(|(number, &dtype)| body.leaf(number, dtype));
+        let mut nodes: FxHashMap<_, _> = region.arguments.iter().copied().zip(leaves).collect();
+        for node in &region.nodes {
+            let outputs = match &node.op {
+                Op::Const(_) => continue,
+                Op::Reshape => self.nodes_of(&node.inputs, &nodes, &mut body)?,
+                Op::Extended(_, Extended::Map(formula)) => {
+                    let arguments = self.nodes_of(&node.inputs, &nodes, &mut body)?;
+                    formula.inline(&mut body, &arguments)
+                }
+                op => refuse!("the region may hold only elementwise StableHLO, but it needs {}", op.name()),
+            };
+            nodes.extend(node.outputs.iter().copied().zip(outputs));
+        }
+        Ok(Formula { results: self.nodes_of(&region.results, &nodes, &mut body)?, body })
+    }
+
+    fn nodes_of(
+        &self,
+        values: &[ValueId],
+        nodes: &FxHashMap<ValueId, NodeId>,
+        body: &mut Body<usize>,
+    ) -> Result<Vec<NodeId>> {
+        let node = |value: &ValueId| match (nodes.get(value), self.known(*value)) {
+            (Some(&node), _) => Ok(node),
+            (None, Some(tensor)) if tensor.ty.elements() == 1 => Ok(body.constant(tensor.get(0))),
+            _ => refuse!("the region may use only its arguments and scalar constants"),
+        };
+        values.iter().map(node).collect()
+    }
+}
+
+/// Whether TOSA adds, multiplies and compares a type without widening it.
+pub fn has_arithmetic(dtype: DType) -> bool {
+    use DType::*;
+    matches!(dtype, I32 | I64 | F16 | BF16 | F32 | F64)
+}
+
+/// The TOSA operator that computes a node. That for `Less` or `LessEqual` takes the operands in reverse, and that for
+/// `NotEqual` gives the opposite.
+fn tosa_operator(body: &Body<usize>, id: NodeId) -> Option<Op> {
+    let is_plain = |dtype| has_arithmetic(dtype) || matches!(dtype, DType::Bool | DType::I8 | DType::I16);
+    let (node, to) = (&body[id], body.dtype(id));
+    let from = body.dtype(node.operands().last()?);
+    Some(match *node {
+        _ if !is_plain(from) || !is_plain(to) => return None,
+        Node::Select(..) => Op::Select,
+        // `tosa.cast` rounds a float where StableHLO truncates it.
+        Node::Convert(_) if !(from.is_float() && to.is_integer()) => Op::Cast,
+        Node::Unary(UnaryOp::Not, _) if to == DType::Bool => Op::LogicalNot,
+        Node::Binary(BinaryOp::And, ..) if to == DType::Bool => Op::LogicalAnd,
+        Node::Binary(BinaryOp::Or, ..) if to == DType::Bool => Op::LogicalOr,
+        Node::Binary(BinaryOp::Xor, ..) if to == DType::Bool => Op::LogicalXor,
+        Node::Unary(UnaryOp::Not, _) => Op::BitwiseNot,
+        Node::Binary(BinaryOp::And, ..) => Op::BitwiseAnd,
+        Node::Binary(BinaryOp::Or, ..) => Op::BitwiseOr,
+        Node::Binary(BinaryOp::Xor, ..) => Op::BitwiseXor,
+        _ if !has_arithmetic(from) => return None,
+        Node::Unary(UnaryOp::Abs, _) => Op::Abs,
+        Node::Unary(UnaryOp::Ceil, _) => Op::Ceil,
+        Node::Unary(UnaryOp::Cos, _) => Op::Cos,
+        Node::Unary(UnaryOp::CountLeadingZeros, _) if to == DType::I32 => Op::Clz,
+        Node::Unary(UnaryOp::Erf, _) => Op::Erf,
+        Node::Unary(UnaryOp::Exp, _) => Op::Exp,
+        Node::Unary(UnaryOp::Floor, _) => Op::Floor,
+        Node::Unary(UnaryOp::Log, _) => Op::Log,
+        Node::Unary(UnaryOp::Negate, _) => Op::Negate,
+        Node::Unary(UnaryOp::Rsqrt, _) => Op::Rsqrt,
+        Node::Unary(UnaryOp::Sigmoid, _) => Op::Sigmoid,
+        Node::Unary(UnaryOp::Sin, _) => Op::Sin,
+        Node::Unary(UnaryOp::Tanh, _) => Op::Tanh,
+        Node::Binary(BinaryOp::Add, ..) => Op::Add,
+        Node::Binary(BinaryOp::Sub, ..) => Op::Sub,
+        Node::Binary(BinaryOp::Mul, ..) => Op::Mul,
+        Node::Binary(BinaryOp::Max, ..) => Op::Maximum(NanMode::Propagate),
+        Node::Binary(BinaryOp::Min, ..) => Op::Minimum(NanMode::Propagate),
+        Node::Compare(Comparison::Equal | Comparison::NotEqual, ..) => Op::Equal,
+        Node::Compare(Comparison::Greater | Comparison::Less, ..) => Op::Greater,
+        Node::Compare(Comparison::GreaterEqual | Comparison::LessEqual, ..) => Op::GreaterEqual,
+        _ => return None,
+    })
+}

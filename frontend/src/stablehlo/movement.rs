@@ -1,0 +1,165 @@
+//! StableHLO's ways of moving elements, made of TOSA's. None emits anything if it would change nothing.
+
+use itertools::{Itertools, izip};
+use tosa_aot_ir::graph::{Extended, Op, ValueId, Window};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+
+use super::site::{Site, extents, inverse};
+use crate::error::{Result, ensure, refuse};
+
+impl Site<'_, '_> {
+    /// Emits an operator whose result has the element type of its first input.
+    pub fn keeping_dtype(&mut self, op: Op, inputs: &[ValueId]) -> Result<ValueId> {
+        let dtype = self.dtype(inputs[0]);
+        self.infer(op, inputs, dtype)
+    }
+
+    pub fn zero(&mut self, dtype: DType) -> Result<ValueId> {
+        self.splat([1], Scalar::zero(dtype))
+    }
+
+    pub fn transpose(&mut self, value: ValueId, permutation: &[usize]) -> Result<ValueId> {
+        let shape = self.shape(value);
+        if permutation.iter().filter(|&&axis| shape[axis] != 1).is_sorted() {
+            return self.reshape(value, extents(&shape, permutation));
+        }
+        self.keeping_dtype(Op::Transpose { permutation: permutation.to_vec() }, &[value])
+    }
+
+    pub fn reverse(&mut self, value: ValueId, axes: impl IntoIterator<Item = usize>) -> Result<ValueId> {
+        axes.into_iter().try_fold(value, |value, axis| self.keeping_dtype(Op::Reverse { axis }, &[value]))
+    }
+
+    pub fn concat(&mut self, values: &[ValueId], axis: usize) -> Result<ValueId> {
+        if let [only] = values { Ok(*only) } else { self.keeping_dtype(Op::Concat { axis }, values) }
+    }
+
+    /// Makes a value's dimensions the given `axes` of a tensor whose others are 1.
+    pub fn place(&mut self, value: ValueId, axes: &[usize], rank: usize) -> Result<ValueId> {
+        ensure!(axes.len() == self.rank(value), "{axes:?} cannot be the dimensions of a {}", self.ty(value));
+        let mut shape = vec![1; rank];
+        axes.iter().zip(self.shape(value)).for_each(|(&axis, extent)| shape[axis] = extent);
+        let ordered = self.transpose(value, &inverse(axes))?;
+        self.reshape(ordered, shape)
+    }
+
+    /// Repeats the extents of 1 of a value that has the rank of `shape`.
+    pub fn expand(&mut self, value: ValueId, shape: &[i64]) -> Result<ValueId> {
+        let own = self.shape(value);
+        ensure!(
+            own.iter().zip(shape).all(|(&from, &to)| from == 1 || from == to),
+            "{own:?} does not broadcast to {shape:?}"
+        );
+        match self.known(value).and_then(Tensor::as_splat) {
+            _ if own == shape => Ok(value),
+            Some(element) => self.splat(shape, element),
+            None => {
+                let multiples = own.iter().zip(shape).map(|(&from, &to)| if from == 1 { to } else { 1 }).collect();
+                self.keeping_dtype(Op::Tile { multiples }, &[value])
+            }
+        }
+    }
+
+    pub fn broadcast(&mut self, value: ValueId, axes: &[usize], shape: &[i64]) -> Result<ValueId> {
+        let placed = self.place(value, axes, shape.len())?;
+        self.expand(placed, shape)
+    }
+
+    /// The coordinate along `axis` of each element.
+    pub fn iota(&mut self, ty: &TensorType, axis: usize) -> Result<ValueId> {
+        /// A longer one is computed rather than stored.
+        const LONGEST_CONSTANT: i32 = 4096;
+        let vector = match ty.shape.get(axis).map(|&length| i32::try_from(length)) {
+            Some(Ok(length @ 0..=LONGEST_CONSTANT)) => {
+                let elements = (0..length.into()).map(|index| Scalar::int(DType::I32, index).convert(ty.dtype));
+                self.constant(Tensor::from_scalars(TensorType::new(ty.dtype, [length.into()]), elements))?
+            }
+            Some(Ok(length)) => self.extended(Extended::Iota { length }, &[])?[0],
+            _ => refuse!("cannot count along dimension {axis} of a {ty}"),
+        };
+        let vector = self.convert(vector, ty.dtype)?;
+        self.broadcast(vector, &[axis], &ty.shape)
+    }
+
+    pub fn slice(&mut self, value: ValueId, start: Vec<i64>, shape: Vec<i64>) -> Result<ValueId> {
+        let ty = TensorType::new(self.dtype(value), shape);
+        if ty == *self.ty(value) { Ok(value) } else { self.emit(Op::Slice { start }, &[value], ty) }
+    }
+
+    /// A slice along one axis.
+    pub fn narrow(&mut self, value: ValueId, axis: usize, start: i64, size: i64) -> Result<ValueId> {
+        let (mut starts, mut shape) = (vec![0; self.rank(value)], self.shape(value));
+        (starts[axis], shape[axis]) = (start, size);
+        self.slice(value, starts, shape)
+    }
+
+    /// Pads with the one element of `fill`. Negative padding crops.
+    pub fn pad(&mut self, mut value: ValueId, fill: ValueId, padding: &[[i64; 2]]) -> Result<ValueId> {
+        let shape =
+            self.shape(value).iter().zip(padding).map(|(extent, [low, high])| low + extent + high).collect_vec();
+        ensure!(shape.iter().all(|&extent| extent >= 0), "the padding crops more than a {} has", self.ty(value));
+        if padding.as_flattened().iter().any(|&amount| amount > 0) {
+            let (padding, fill) =
+                (padding.iter().map(|pair| pair.map(|n| n.max(0))).collect(), self.reshape(fill, [1])?);
+            value = self.keeping_dtype(Op::Pad { padding }, &[value, fill])?;
+        }
+        self.slice(value, padding.iter().map(|[low, _]| -low.min(&0)).collect(), shape)
+    }
+
+    pub fn pad_axis(&mut self, value: ValueId, fill: ValueId, axis: usize, amounts: [i64; 2]) -> Result<ValueId> {
+        let mut padding = vec![[0; 2]; self.rank(value)];
+        padding[axis] = amounts;
+        self.pad(value, fill, &padding)
+    }
+
+    /// Sets the elements along each axis `steps` apart, with `fill` between them.
+    pub fn spread(&mut self, mut value: ValueId, fill: ValueId, steps: &[i64]) -> Result<ValueId> {
+        for (axis, &step) in steps.iter().enumerate() {
+            let mut shape = self.shape(value);
+            if step > 1 && shape[axis] > 1 {
+                value = self.reshape(value, [&shape[..=axis], &[1], &shape[axis + 1..]].concat())?;
+                value = self.pad_axis(value, fill, axis + 1, [0, step - 1])?;
+                shape[axis] *= step;
+                value = self.reshape(value, shape)?;
+                value = self.pad_axis(value, fill, axis, [0, 1 - step])?;
+            }
+        }
+        Ok(value)
+    }
+
+    /// Takes `count` elements along an axis, `step` apart.
+    pub fn stride(&mut self, value: ValueId, axis: usize, start: i64, step: i64, count: i64) -> Result<ValueId> {
+        // They are one column of a matrix of `count` rows, which lies within the tensor if any such matrix can.
+        let mut shape = self.shape(value);
+        let column = (start + count * step - shape[axis]).max(0);
+        let (zero, before) = (self.zero(self.dtype(value))?, column - start);
+        let rows = self.pad_axis(value, zero, axis, [before, count * step - shape[axis] - before])?;
+        let matrix = self.reshape(rows, [&shape[..axis], &[count, step], &shape[axis + 1..]].concat())?;
+        let taken = self.narrow(matrix, axis + 1, column, 1)?;
+        shape[axis] = count;
+        self.reshape(taken, shape)
+    }
+
+    /// Readies a channels-last value for a TOSA convolution or pool, whose padding is never negative and whose last
+    /// window must end where the padding does. Returns it with the padding that is left to that operator.
+    pub fn fit_windows(
+        &mut self,
+        value: ValueId,
+        fill: ValueId,
+        windows: &[Window],
+        padding: &[[i64; 2]],
+    ) -> Result<(ValueId, Vec<[i64; 2]>)> {
+        let (mut now, mut later) = (vec![[0; 2]; self.rank(value)], Vec::new());
+        let shape = self.shape(value);
+        for (window, &[low, high], extent, now) in izip!(windows, padding, &shape[1..], &mut now[1..]) {
+            let count = window.count(low + extent + high);
+            ensure!(count > 0, "a window is larger than the padded {}", self.ty(value));
+            let covered = (count - 1) * window.stride + (window.size - 1) * window.dilation + 1;
+            let high = covered - extent - low;
+            let left = if (0..covered).contains(&low) { [low, high.max(0)] } else { [0, 0] };
+            *now = [low - left[0], high - left[1]];
+            later.push(left);
+        }
+        Ok((self.pad(value, fill, &now)?, later))
+    }
+}

@@ -1,0 +1,137 @@
+//! The table of operations.
+
+use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::scalar::{BinaryOp as B, UnaryOp as U};
+
+use self::Converter::{Binary, Many, One, Unary};
+use super::elementwise::Domain::{self, Any, Bits, Float, Integer, Number};
+use super::site::Site;
+use super::term::Term;
+use super::{
+    bits, control, convolution, dot, dynamic, elementwise, layout, normalization, reduce, slices, sort, special,
+};
+use crate::error::Result;
+
+#[derive(Clone, Copy)]
+pub enum Converter {
+    Unary(Domain, for<'a> fn(Term<'a>) -> Term<'a>),
+    Binary(Domain, for<'a> fn(Term<'a>, Term<'a>) -> Term<'a>),
+    One(fn(&mut Site) -> Result<ValueId>),
+    Many(fn(&mut Site) -> Result<Vec<ValueId>>),
+}
+
+/// CHLO's forms of StableHLO's elementwise operations start with this, and broadcast their operands.
+pub const BROADCASTING: &str = "chlo.broadcast_";
+
+pub fn find(name: &str) -> Option<(&'static str, Converter)> {
+    let Some(mnemonic) = name.strip_prefix(BROADCASTING) else {
+        return OPERATIONS.iter().copied().find(|&(known, _)| known == name);
+    };
+    let (name, converter) = find(&format!("stablehlo.{mnemonic}"))?;
+    (matches!(converter, Binary(..)) || matches!(mnemonic, "compare" | "select")).then_some((name, converter))
+}
+
+const OPERATIONS: &[(&str, Converter)] = &[
+    ("stablehlo.abs", Unary(Number, |x| x.abs())),
+    ("stablehlo.add", Binary(Any, |a, b| a.arithmetic(B::Add, B::Or, b))),
+    ("stablehlo.and", Binary(Bits, |a, b| a & b)),
+    ("stablehlo.atan2", Binary(Float, |a, b| a.binary(B::Atan2, b))),
+    ("stablehlo.batch_norm_inference", One(normalization::inference)),
+    ("stablehlo.batch_norm_training", Many(normalization::training)),
+    ("stablehlo.bitcast_convert", One(bits::bitcast_convert)),
+    ("stablehlo.broadcast", One(layout::broadcast)),
+    ("stablehlo.broadcast_in_dim", One(layout::broadcast_in_dim)),
+    ("stablehlo.case", Many(control::case)),
+    ("stablehlo.cbrt", Unary(Float, |x| x.unary(U::Cbrt))),
+    ("stablehlo.ceil", Unary(Float, |x| x.unary(U::Ceil))),
+    ("stablehlo.clamp", One(elementwise::clamp)),
+    ("stablehlo.compare", One(elementwise::compare)),
+    ("stablehlo.composite", Many(control::composite)),
+    ("stablehlo.concatenate", One(layout::concatenate)),
+    ("stablehlo.constant", One(layout::constant)),
+    ("stablehlo.convert", One(elementwise::convert)),
+    ("stablehlo.convolution", One(convolution::convolution)),
+    ("stablehlo.cosine", Unary(Float, |x| x.unary(U::Cos))),
+    ("stablehlo.count_leading_zeros", Unary(Integer, |x| x.unary(U::CountLeadingZeros))),
+    ("stablehlo.custom_call", Many(control::custom_call)),
+    ("stablehlo.divide", Binary(Number, |a, b| a / b)),
+    ("stablehlo.dot", One(dot::dot)),
+    ("stablehlo.dot_general", One(dot::dot_general)),
+    ("stablehlo.dynamic_broadcast_in_dim", One(dynamic::broadcast_in_dim)),
+    ("stablehlo.dynamic_gather", One(dynamic::gather)),
+    ("stablehlo.dynamic_iota", One(dynamic::iota)),
+    ("stablehlo.dynamic_pad", One(dynamic::pad)),
+    ("stablehlo.dynamic_reshape", One(dynamic::reshape)),
+    ("stablehlo.dynamic_slice", One(slices::dynamic_slice)),
+    ("stablehlo.dynamic_update_slice", One(slices::dynamic_update_slice)),
+    ("stablehlo.exponential", Unary(Float, |x| x.exp())),
+    ("stablehlo.exponential_minus_one", Unary(Float, |x| x.unary(U::Expm1))),
+    ("stablehlo.floor", Unary(Float, |x| x.unary(U::Floor))),
+    ("stablehlo.gather", One(slices::gather)),
+    ("stablehlo.get_dimension_size", One(dynamic::get_dimension_size)),
+    ("stablehlo.if", Many(control::if_else)),
+    ("stablehlo.iota", One(layout::iota)),
+    ("stablehlo.is_finite", Unary(Float, |x| x.wide().abs().less(f64::INFINITY))),
+    ("stablehlo.log", Unary(Float, |x| x.log())),
+    ("stablehlo.log_plus_one", Unary(Float, |x| x.log1p())),
+    ("stablehlo.logistic", Unary(Float, |x| x.unary(U::Sigmoid))),
+    ("stablehlo.map", One(elementwise::map)),
+    ("stablehlo.maximum", Binary(Any, |a, b| a.max(b))),
+    ("stablehlo.minimum", Binary(Any, |a, b| a.min(b))),
+    ("stablehlo.multiply", Binary(Any, |a, b| a.arithmetic(B::Mul, B::And, b))),
+    ("stablehlo.negate", Unary(Number, |x| -x)),
+    ("stablehlo.not", Unary(Bits, |x| !x)),
+    ("stablehlo.optimization_barrier", Many(|site| Ok(site.operands.to_vec()))),
+    ("stablehlo.or", Binary(Bits, |a, b| a | b)),
+    ("stablehlo.pad", One(layout::pad)),
+    ("stablehlo.popcnt", Unary(Integer, |x| x.unary(U::CountOnes))),
+    ("stablehlo.power", Binary(Number, elementwise::power)),
+    ("stablehlo.real_dynamic_slice", One(dynamic::slice)),
+    ("stablehlo.reduce", Many(reduce::reduce)),
+    ("stablehlo.reduce_precision", One(bits::reduce_precision)),
+    ("stablehlo.reduce_window", Many(reduce::reduce_window)),
+    ("stablehlo.remainder", Binary(Number, |a, b| a.binary(B::Rem, b))),
+    ("stablehlo.reshape", One(layout::reshape)),
+    ("stablehlo.reverse", One(layout::reverse)),
+    ("stablehlo.round_nearest_afz", Unary(Float, |x| x.unary(U::RoundAway))),
+    ("stablehlo.round_nearest_even", Unary(Float, |x| x.unary(U::RoundToEven))),
+    ("stablehlo.rsqrt", Unary(Float, |x| x.unary(U::Rsqrt))),
+    ("stablehlo.scatter", One(slices::scatter)),
+    ("stablehlo.select", One(elementwise::select)),
+    ("stablehlo.shift_left", Binary(Integer, bits::shift_left)),
+    ("stablehlo.shift_right_arithmetic", Binary(Integer, bits::shift_right_arithmetic)),
+    ("stablehlo.shift_right_logical", Binary(Integer, bits::shift_right_logical)),
+    ("stablehlo.sign", Unary(Number, elementwise::sign)),
+    ("stablehlo.sine", Unary(Float, |x| x.unary(U::Sin))),
+    ("stablehlo.slice", One(layout::slice)),
+    ("stablehlo.sort", Many(sort::sort)),
+    ("stablehlo.sqrt", Unary(Float, |x| x.sqrt())),
+    ("stablehlo.subtract", Binary(Number, |a, b| a - b)),
+    ("stablehlo.tan", Unary(Float, |x| x.unary(U::Tan))),
+    ("stablehlo.tanh", Unary(Float, |x| x.unary(U::Tanh))),
+    ("stablehlo.transpose", One(layout::transpose)),
+    ("stablehlo.while", Many(control::while_loop)),
+    ("stablehlo.xor", Binary(Bits, |a, b| a ^ b)),
+    ("chlo.acos", Unary(Float, |x| x.widened(special::acos))),
+    ("chlo.acosh", Unary(Float, |x| x.widened(special::acosh))),
+    ("chlo.asin", Unary(Float, |x| x.widened(special::asin))),
+    ("chlo.asinh", Unary(Float, |x| x.widened(special::asinh))),
+    ("chlo.atan", Unary(Float, |x| x.binary(B::Atan2, 1.0))),
+    ("chlo.atanh", Unary(Float, |x| x.widened(special::atanh))),
+    ("chlo.constant", One(layout::constant)),
+    ("chlo.constant_like", One(layout::constant_like)),
+    ("chlo.cosh", Unary(Float, |x| x.widened(special::cosh))),
+    ("chlo.digamma", Unary(Float, special::digamma)),
+    ("chlo.erf", Unary(Float, |x| x.unary(U::Erf))),
+    ("chlo.erf_inv", Unary(Float, |x| x.widened(special::erf_inv))),
+    ("chlo.erfc", Unary(Float, |x| x.unary(U::Erfc))),
+    ("chlo.is_inf", Unary(Float, |x| x.abs().equals(f64::INFINITY))),
+    ("chlo.is_neg_inf", Unary(Float, |x| x.equals(f64::NEG_INFINITY))),
+    ("chlo.is_pos_inf", Unary(Float, |x| x.equals(f64::INFINITY))),
+    ("chlo.lgamma", Unary(Float, special::lgamma)),
+    ("chlo.next_after", Binary(Float, bits::next_after)),
+    ("chlo.sinh", Unary(Float, |x| x.widened(special::sinh))),
+    ("chlo.square", Unary(Number, |x| x * x)),
+    ("chlo.tan", Unary(Float, |x| x.unary(U::Tan))),
+    ("chlo.top_k", Many(|site| sort::top_k(site, &site.operation.attributes))),
+];
