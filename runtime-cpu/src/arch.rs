@@ -1,0 +1,35 @@
+//! The processor's floating-point mode and features, through the functions in `arch/*.ll`.
+
+use crate::os;
+use crate::tables::{FeatureWord, Requirement, Source};
+
+unsafe extern "C" {
+    safe fn tosa_aot_enter_default_float_mode() -> u64;
+    safe fn tosa_aot_restore_float_mode(saved: u64);
+    /// Tells the processor that this thread is spinning.
+    pub safe fn tosa_aot_relax();
+    /// A register of the result, or 0 where there is no such leaf or instruction.
+    safe fn tosa_aot_cpuid(leaf: u32, subleaf: u32, register: u32) -> u32;
+    fn tosa_aot_xcr0() -> u32;
+}
+
+/// Runs `work` with rounding to nearest, subnormals kept and traps off.
+pub fn in_default_float_mode<T>(work: impl FnOnce() -> T) -> T {
+    let saved = tosa_aot_enter_default_float_mode();
+    let result = work();
+    tosa_aot_restore_float_mode(saved);
+    result
+}
+
+pub fn meets(requirements: &[Requirement]) -> bool {
+    requirements.iter().all(|requirement| {
+        let FeatureWord { source, leaf, subleaf, register } = requirement.word;
+        let word = match source {
+            Source::Cpuid => tosa_aot_cpuid(leaf, subleaf, register).into(),
+            // SAFETY: the compiler puts OSXSAVE, which makes XGETBV legal, earlier in the list.
+            Source::Xcr0 => unsafe { tosa_aot_xcr0() }.into(),
+            Source::AuxiliaryVector => os::auxiliary_value(leaf),
+        };
+        word & requirement.mask == requirement.mask
+    })
+}

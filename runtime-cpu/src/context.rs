@@ -1,0 +1,259 @@
+//! A context: one block that holds a [`Context`], the start of each region, the variables, and a record per thread.
+
+use core::cell::Cell;
+use core::ffi::{c_char, c_void};
+use core::ptr::null_mut;
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicPtr, AtomicU32};
+
+use crate::abi::{self, Status};
+pub use crate::memory::HUGE_PAGE;
+use crate::memory::{ALIGNMENT, Memory};
+use crate::pool::{Pool, Queue, Work};
+use crate::tables::{Step, StepKind, Tables, Variant, region};
+use crate::walk::{Failure, Regions, walk};
+use crate::{arch, os};
+
+/// What each thread adds to the size of a context.
+pub const BYTES_PER_THREAD: usize = size_of::<Thread>();
+
+/// The size of a context, less its threads.
+pub const fn fixed_bytes(max_ports: usize, variable_bytes: usize) -> usize {
+    variables_offset(max_ports) + variable_bytes.next_multiple_of(ALIGNMENT)
+}
+
+const fn variables_offset(max_ports: usize) -> usize {
+    size_of::<Context>() + ((region::PORTS + max_ports) * size_of::<*mut u8>()).next_multiple_of(ALIGNMENT)
+}
+
+impl Tables {
+    /// The threads that serve a request for `threads`, where 0 asks for the default.
+    pub(crate) fn threads(&self, threads: u32) -> usize {
+        if threads == 0 { os::cpu_count() } else { threads }.min(self.max_threads) as usize
+    }
+
+    pub(crate) fn workspace_bytes(&self, threads: usize) -> usize {
+        self.shared_bytes.saturating_add(self.scratch_bytes.saturating_mul(threads))
+    }
+
+    pub(crate) fn context_bytes(&self, threads: usize) -> usize {
+        fixed_bytes(self.max_ports, self.variable_bytes) + threads * BYTES_PER_THREAD
+    }
+}
+
+pub(crate) struct Context {
+    pool: Pool,
+    job: Job,
+    leader: Leader,
+    pub variant: &'static Variant,
+    threads: *const [Thread],
+    starts: *mut *mut u8,
+    _workspace: Memory,
+    _own_memory: Memory,
+}
+
+/// The step that the pool is working on.
+#[derive(Default)]
+#[repr(align(64))]
+struct Job {
+    step: AtomicPtr<Step>,
+    failure: AtomicU32,
+}
+
+/// What only the caller's thread touches.
+#[repr(align(64))]
+struct Leader {
+    delegated: Cell<u32>,
+    error: Cell<*const c_char>,
+    profile: Cell<*mut u64>,
+}
+
+#[repr(align(64))]
+struct Thread {
+    queue: Queue,
+    context: *const Context,
+    index: usize,
+    regions: Regions,
+    /// None for the caller's own thread. Only that thread touches it.
+    handle: Cell<Option<usize>>,
+}
+
+impl AsRef<Queue> for Thread {
+    fn as_ref(&self) -> &Queue {
+        &self.queue
+    }
+}
+
+impl Context {
+    /// # Safety
+    /// Memory that `options` lends is writable, and outlives the context.
+    pub unsafe fn create(tables: &'static Tables, options: &abi::Options) -> Result<*mut Self, Status> {
+        let variant = tables.variants.iter().find(|variant| arch::meets(&variant.requirements));
+        let variant = variant.ok_or(abi::UNSUPPORTED_CPU)?;
+        let count = tables.threads(options.threads);
+        let memory = Memory::obtain(options.context_memory, options.context_bytes, tables.context_bytes(count))?;
+        let workspace = Memory::obtain(options.workspace, options.workspace_bytes, tables.workspace_bytes(count))?;
+        if variant.weights.len() >= HUGE_PAGE {
+            os::prefer_huge_pages(variant.weights.as_ptr(), variant.weights.len());
+        }
+
+        let context = memory.start.cast::<Self>();
+        // SAFETY: the block is aligned and `context_bytes` long, and these are its parts.
+        unsafe {
+            let starts = context.add(1).cast::<*mut u8>();
+            let variables = memory.start.add(variables_offset(tables.max_ports));
+            let threads = memory.start.add(tables.context_bytes(0)).cast::<Thread>();
+            initialize(core::slice::from_raw_parts_mut(variables, tables.variable_bytes), tables, memory.is_lent());
+            starts.add(region::SCRATCH).write(null_mut());
+            starts.add(region::WORKSPACE).write(workspace.start);
+            starts.add(region::WEIGHTS).write(variant.weights.as_ptr().cast_mut());
+            starts.add(region::VARIABLES).write(variables);
+            for index in 0..count {
+                let regions = Regions::new(starts, workspace.start.wrapping_add(tables.workspace_bytes(index)));
+                threads.add(index).write(Thread {
+                    queue: Queue::default(),
+                    context,
+                    index,
+                    regions,
+                    handle: None.into(),
+                });
+            }
+            context.write(Self {
+                pool: Pool::new(count > 1 && count > os::cpu_count() as usize),
+                job: Job::default(),
+                leader: Leader { delegated: 0.into(), error: c"".as_ptr().into(), profile: Cell::new(null_mut()) },
+                variant,
+                threads: core::ptr::slice_from_raw_parts(threads, count),
+                starts,
+                _workspace: workspace,
+                _own_memory: memory,
+            });
+            if (*context).start_workers().is_none() {
+                Self::destroy(context);
+                return Err(abi::OUT_OF_RESOURCES);
+            }
+        }
+        Ok(context)
+    }
+
+    fn threads(&self) -> &[Thread] {
+        // SAFETY: `create` wrote them, in the block that holds `self`.
+        unsafe { &*self.threads }
+    }
+
+    fn start_workers(&self) -> Option<()> {
+        unsafe extern "C" fn main(thread: *mut c_void) -> *mut c_void {
+            // SAFETY: both live until `destroy` has joined this thread.
+            let (thread, context) = unsafe { (&*thread.cast::<Thread>(), &*(*thread.cast::<Thread>()).context) };
+            let work = || Shift::new(&context.job, thread.regions);
+            arch::in_default_float_mode(|| context.pool.serve(context.threads(), thread.index, work));
+            null_mut()
+        }
+        for thread in self.threads().iter().skip(1) {
+            // SAFETY: `main` takes a `Thread`, and `destroy` joins it.
+            thread.handle.set(Some(unsafe { os::spawn(main, core::ptr::from_ref(thread).cast_mut().cast()) }?));
+        }
+        Some(())
+    }
+
+    /// # Safety
+    /// `context` came from `create`, and is not used again.
+    pub unsafe fn destroy(context: *mut Self) {
+        // SAFETY: the caller's promise. The context is moved out of its block before that is unmapped.
+        unsafe {
+            (*context).pool.stop();
+            (*context).threads().iter().filter_map(|thread| thread.handle.get()).for_each(|handle| os::join(handle));
+            let Self { _workspace, _own_memory, .. } = context.read();
+        }
+    }
+
+    /// Makes `buffer` the function's input or output at `port`, counting through both.
+    ///
+    /// # Safety
+    /// `port` is below [`Tables::max_ports`], and no call is running.
+    pub unsafe fn bind(&self, port: usize, buffer: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe { self.starts.add(region::PORTS + port).write(buffer) };
+    }
+
+    /// # Safety
+    /// `steps` are a function of `self.variant` whose ports are all bound, and no other call is running.
+    pub unsafe fn run(&self, steps: &[Step]) -> Status {
+        let [Thread { regions, .. }, workers @ ..] = self.threads() else { return abi::INVALID_ARGUMENT };
+        let compute = |step: &Step| match step.kind {
+            StepKind::Parallel if !workers.is_empty() => self.share(step, *regions),
+            _ => regions.run_all(&step.runs),
+        };
+        // SAFETY: the promise made to `set_profile`.
+        match arch::in_default_float_mode(|| unsafe { walk(steps, *regions, self.leader.profile.get(), compute) }) {
+            Ok(()) => self.finish(abi::OK, c"".as_ptr()),
+            Err(failure) => {
+                let message = self.variant.messages.get(failure.get() as usize - 1);
+                self.finish(abi::BAD_DATA, message.map_or(c"a kernel failed".as_ptr(), |message| *message))
+            }
+        }
+    }
+
+    fn share(&self, step: &Step, regions: Regions) -> Result<(), Failure> {
+        self.job.step.store(core::ptr::from_ref(step).cast_mut(), Relaxed);
+        self.job.failure.store(0, Relaxed);
+        let mut delegated = self.leader.delegated.get();
+        self.pool.lead(self.threads(), step.tasks, &mut delegated, Shift::new(&self.job, regions));
+        self.leader.delegated.set(delegated);
+        Failure::new(self.job.failure.load(Relaxed)).map_or(Ok(()), Err)
+    }
+
+    /// Records how a call ended.
+    pub fn finish(&self, status: Status, error: *const c_char) -> Status {
+        self.leader.error.set(error);
+        status
+    }
+
+    pub fn last_error(&self) -> *const c_char {
+        self.leader.error.get()
+    }
+
+    /// # Safety
+    /// `nanoseconds` is null, or has a place for each step of every function that is run while it is set.
+    pub unsafe fn set_profile(&self, nanoseconds: *mut u64) {
+        self.leader.profile.set(nanoseconds);
+    }
+}
+
+fn initialize(variables: &mut [u8], tables: &Tables, dirty: bool) {
+    // `fill` and `copy_from_slice` would call the C library, which a freestanding artifact lacks.
+    if dirty {
+        variables.iter_mut().for_each(|byte| *byte = 0);
+    }
+    for piece in tables.initial_values.iter() {
+        variables.iter_mut().skip(piece.offset).zip(&*piece.bytes).for_each(|(byte, value)| *byte = *value);
+    }
+}
+
+/// One thread's turn at a job.
+struct Shift<'a> {
+    job: &'a Job,
+    regions: Regions,
+    /// The task that this thread's scratch is ready for.
+    warm_for: Option<u32>,
+}
+
+impl<'a> Shift<'a> {
+    fn new(job: &'a Job, regions: Regions) -> Self {
+        Self { job, regions, warm_for: None }
+    }
+}
+
+impl Work for Shift<'_> {
+    fn run(&mut self, task: u32) {
+        if self.job.failure.load(Relaxed) != 0 {
+            return;
+        }
+        // SAFETY: the leader stored a step of the constant tables before it shared out this task.
+        let step = unsafe { &*self.job.step.load(Relaxed) };
+        let warm = self.warm_for.replace(task + 1) == Some(task);
+        if let Err(failure) = self.regions.run_one(&step.runs, task, warm) {
+            self.job.failure.store(failure.get(), Relaxed);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! What every compiled model carries: the C ABI, a walker of the model's [`tables`], a thread pool and a CPU check.
+//!
+//! The compiler depends on this crate for the layout of those structures. Its build script also compiles the crate
+//! once more, with `--cfg artifact`, and retargets that LLVM IR to each architecture. So no type here may differ
+//! between 64-bit targets, nothing may panic, and what does differ is in `arch/*.ll`.
+
+#![cfg_attr(not(test), no_std)]
+#![cfg_attr(artifact, no_builtins)]
+
+pub mod abi;
+mod arch;
+pub mod context;
+mod counter;
+pub mod entry;
+mod memory;
+#[cfg_attr(freestanding, path = "os/freestanding.rs")]
+#[cfg_attr(not(freestanding), path = "os/linux.rs")]
+mod os;
+mod pool;
+pub mod tables;
+mod walk;
+
+/// The text of `tosa_aot.h`.
+pub const HEADER: &str = include_str!("../include/tosa_aot.h");
+
+/// The text of `tosa_aot.hpp`.
+pub const CPP_WRAPPER: &str = include_str!("../include/tosa_aot.hpp");

@@ -1,0 +1,113 @@
+//! Threads, memory and time, from the C library.
+//!
+//! References carry no symbol version, so each function named here must mean the same in all of its versions.
+
+use core::ffi::c_void;
+use core::ptr::{null, null_mut};
+use core::sync::atomic::AtomicU32;
+
+unsafe extern "C" {
+    safe static TOSA_AOT_SYS_FUTEX: isize;
+    safe static TOSA_AOT_SYS_SCHED_GETAFFINITY: isize;
+
+    fn clock_gettime(clock: i32, time: *mut [u64; 2]) -> i32;
+    safe fn getauxval(kind: u64) -> u64;
+    fn madvise(start: *const u8, bytes: usize, advice: i32) -> i32;
+    fn mmap(start: *mut u8, bytes: usize, protection: i32, flags: i32, file: isize, offset: i64) -> *mut u8;
+    fn munmap(start: *mut u8, bytes: usize) -> i32;
+    fn pthread_create(thread: *mut usize, attributes: *const c_void, main: ThreadMain, argument: *mut c_void) -> i32;
+    fn pthread_join(thread: usize, result: *mut *mut c_void) -> i32;
+    fn pthread_sigmask(how: i32, set: *const SignalSet, old: *mut SignalSet) -> i32;
+    safe fn sched_yield() -> i32;
+    fn syscall(number: isize, ...) -> isize;
+}
+
+type SignalSet = [u64; 16];
+type ThreadMain = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
+
+const CLOCK_MONOTONIC: i32 = 1;
+const FUTEX_WAIT_PRIVATE: usize = 128;
+const FUTEX_WAKE_PRIVATE: usize = 129;
+const MADV_HUGEPAGE: i32 = 14;
+const MAP_PRIVATE_ANONYMOUS: i32 = 0x22;
+const PROT_READ_WRITE: i32 = 3;
+const SIG_SETMASK: i32 = 2;
+
+pub fn auxiliary_value(kind: u32) -> u64 {
+    getauxval(kind.into())
+}
+
+/// How many CPUs the calling thread may run on.
+pub fn cpu_count() -> u32 {
+    let mut mask = core::mem::MaybeUninit::<[u8; 1024]>::uninit();
+    // SAFETY: the kernel fills at most the size given, and returns how many bytes it filled.
+    let mask = unsafe {
+        let filled = syscall(TOSA_AOT_SYS_SCHED_GETAFFINITY, 0usize, size_of_val(&mask), mask.as_mut_ptr());
+        core::slice::from_raw_parts(mask.as_ptr().cast::<u8>(), filled.max(0) as usize)
+    };
+    mask.iter().map(|byte| byte.count_ones()).sum::<u32>().max(1)
+}
+
+pub fn nanoseconds() -> u64 {
+    let mut time = [0; 2];
+    // SAFETY: a timespec is two 64-bit words.
+    unsafe { clock_gettime(CLOCK_MONOTONIC, &mut time) };
+    time[0] * 1_000_000_000 + time[1]
+}
+
+/// Fresh pages of zeros.
+pub fn map(bytes: usize) -> Option<*mut u8> {
+    // SAFETY: a new anonymous mapping disturbs no other memory.
+    let start = unsafe { mmap(null_mut(), bytes, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0) };
+    (start.addr() != usize::MAX).then_some(start)
+}
+
+/// # Safety
+/// The pages came from [`map`], and are not used again.
+pub unsafe fn unmap(start: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { munmap(start, bytes) };
+}
+
+pub fn prefer_huge_pages(start: *const u8, bytes: usize) {
+    // SAFETY: the advice changes no contents. Where it is refused, small pages serve.
+    unsafe { madvise(start, bytes, MADV_HUGEPAGE) };
+}
+
+/// Starts a thread that takes none of the program's signals.
+///
+/// # Safety
+/// `main` may be called with `argument` until the thread is joined.
+pub unsafe fn spawn(main: ThreadMain, argument: *mut c_void) -> Option<usize> {
+    static ALL: SignalSet = [u64::MAX; 16];
+    let (mut thread, mut old) = (0, core::mem::MaybeUninit::uninit());
+    // SAFETY: the first call fills `old`, and a thread inherits the mask of the one that starts it.
+    unsafe {
+        pthread_sigmask(SIG_SETMASK, &ALL, old.as_mut_ptr());
+        let error = pthread_create(&mut thread, null(), main, argument);
+        pthread_sigmask(SIG_SETMASK, old.as_ptr(), null_mut());
+        (error == 0).then_some(thread)
+    }
+}
+
+/// # Safety
+/// `thread` came from [`spawn`], and has not been joined.
+pub unsafe fn join(thread: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { pthread_join(thread, null_mut()) };
+}
+
+pub fn yield_now() {
+    sched_yield();
+}
+
+/// Sleeps if `word` still holds `value`. May return for no reason.
+pub fn sleep_while(word: &AtomicU32, value: u32) {
+    // SAFETY: the word outlives the call, and a null timeout means none.
+    unsafe { syscall(TOSA_AOT_SYS_FUTEX, word.as_ptr(), FUTEX_WAIT_PRIVATE, value as usize, null::<c_void>()) };
+}
+
+pub fn wake_all(word: &AtomicU32) {
+    // SAFETY: waking touches no memory.
+    unsafe { syscall(TOSA_AOT_SYS_FUTEX, word.as_ptr(), FUTEX_WAKE_PRIVATE, i32::MAX as usize) };
+}

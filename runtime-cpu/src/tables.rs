@@ -1,0 +1,141 @@
+//! A model as the compiler writes it down for the runtime. Both come from one build, so this layout is free to change,
+//! but for the first two fields of [`Tables`], which tools read.
+
+use core::ffi::{c_char, c_void};
+use core::ops::Deref;
+
+use crate::abi;
+
+/// No kernel takes more buffers than this.
+pub const MAX_BUFFERS: usize = 64;
+
+/// A constant array.
+#[repr(C)]
+pub struct List<T> {
+    start: *const T,
+    length: usize,
+}
+
+impl<T> Deref for List<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: only the compiler makes lists, and it points each at `length` aligned constants.
+        unsafe { core::slice::from_raw_parts(self.start, self.length) }
+    }
+}
+
+#[repr(C)]
+pub struct Tables {
+    pub model: abi::Model,
+    /// See [`crate::entry::tosa_aot_profile`].
+    pub profile: unsafe extern "C" fn(*mut c_void, *mut u64) -> usize,
+    /// The code for each CPU, best first.
+    pub variants: List<Variant>,
+    /// More threads than this would find no work. At least 1.
+    pub max_threads: u32,
+    /// The most inputs and outputs that a function has.
+    pub max_ports: usize,
+    /// Enough for any variant, as `scratch_bytes` is.
+    pub shared_bytes: usize,
+    pub scratch_bytes: usize,
+    pub variable_bytes: usize,
+    /// What a new context's variables hold, besides zeros.
+    pub initial_values: List<Piece>,
+}
+
+#[repr(C)]
+pub struct Piece {
+    pub offset: usize,
+    pub bytes: List<u8>,
+}
+
+#[repr(C)]
+pub struct Variant {
+    /// To be checked in order: one may make the next safe to ask.
+    pub requirements: List<Requirement>,
+    pub weights: List<u8>,
+    pub functions: List<List<Step>>,
+    /// The message for a kernel's failure code `n` is at `n - 1`.
+    pub messages: List<*const c_char>,
+}
+
+/// The bits of `mask` must be set in a word that describes the CPU.
+#[repr(C)]
+pub struct Requirement {
+    pub word: FeatureWord,
+    pub mask: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct FeatureWord {
+    pub source: Source,
+    pub leaf: u32,
+    pub subleaf: u32,
+    pub register: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Source {
+    Cpuid,
+    Xcr0,
+    /// The entry whose type is `leaf`.
+    AuxiliaryVector,
+}
+
+#[repr(C)]
+pub struct Step {
+    pub kind: StepKind,
+    pub tasks: u32,
+    /// Of a jump, the step to go on at. Of any other step, its place in a profile.
+    pub index: usize,
+    /// None is empty.
+    pub runs: List<Run>,
+    pub condition: Buffer,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
+pub enum StepKind {
+    Serial,
+    Parallel,
+    Jump,
+    /// Jumps if the byte at `condition` is 0.
+    JumpUnless,
+}
+
+/// The tasks from `first` up to `end`, which make the same calls.
+#[repr(C)]
+pub struct Run {
+    pub first: u32,
+    pub end: u32,
+    /// Made first by a thread that has not just done the task before.
+    pub warm_up: List<Call>,
+    pub calls: List<Call>,
+}
+
+#[repr(C)]
+pub struct Call {
+    pub kernel: unsafe extern "C" fn(*const *mut u8) -> u32,
+    pub buffers: List<Buffer>,
+}
+
+/// For a run's task `first + t`, the start of `region` plus `offset + t * advance` bytes.
+#[repr(C)]
+pub struct Buffer {
+    pub region: usize,
+    pub offset: isize,
+    pub advance: isize,
+}
+
+/// The values of [`Buffer::region`].
+pub mod region {
+    pub const SCRATCH: usize = 0;
+    pub const WORKSPACE: usize = 1;
+    pub const WEIGHTS: usize = 2;
+    pub const VARIABLES: usize = 3;
+    /// The first input. The others follow, then the outputs.
+    pub const PORTS: usize = 4;
+}

@@ -1,0 +1,102 @@
+//! Runs the steps of a function.
+
+use core::mem::MaybeUninit;
+use core::num::NonZeroU32;
+
+use crate::os;
+use crate::tables::{Buffer, Call, MAX_BUFFERS, Run, Step, StepKind, region};
+
+/// A kernel's reason for failing.
+pub type Failure = NonZeroU32;
+
+/// Where the regions are, for one thread.
+#[derive(Clone, Copy)]
+pub struct Regions {
+    starts: *const *mut u8,
+    scratch: *mut u8,
+}
+
+impl Regions {
+    /// # Safety
+    /// Whenever steps are run with the result, `starts` holds each region of their function, as large as the compiler
+    /// planned it, and `scratch` is this thread's alone.
+    pub unsafe fn new(starts: *const *mut u8, scratch: *mut u8) -> Self {
+        Self { starts, scratch }
+    }
+
+    fn address(self, buffer: &Buffer, position: u32) -> *mut u8 {
+        // SAFETY: the promise made to `new`.
+        let shared = unsafe { *self.starts.add(buffer.region) };
+        let start = if buffer.region == region::SCRATCH { self.scratch } else { shared };
+        start.wrapping_offset(buffer.offset.wrapping_add(buffer.advance.wrapping_mul(position as isize)))
+    }
+
+    /// Makes the calls of the task at `position` in its run.
+    #[inline(always)]
+    fn call(self, calls: &[Call], position: u32) -> Result<(), Failure> {
+        let mut addresses = [MaybeUninit::uninit(); MAX_BUFFERS];
+        for call in calls {
+            for (address, buffer) in addresses.iter_mut().zip(&*call.buffers) {
+                address.write(self.address(buffer, position));
+            }
+            // SAFETY: a kernel reads only the addresses of its own buffers, and stays within their regions.
+            if let Some(failure) = Failure::new(unsafe { (call.kernel)(addresses.as_ptr().cast()) }) {
+                return Err(failure);
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs every task of a step, in order.
+    pub fn run_all(self, runs: &[Run]) -> Result<(), Failure> {
+        if let Some(run) = runs.first() {
+            self.call(&run.warm_up, 0)?;
+        }
+        runs.iter()
+            .try_for_each(|run| (0..run.end - run.first).try_for_each(|position| self.call(&run.calls, position)))
+    }
+
+    /// Runs one task of a step. It is `warm` if this thread has just run the one before.
+    pub fn run_one(self, runs: &[Run], task: u32, warm: bool) -> Result<(), Failure> {
+        let Some(run) = runs.get(runs.partition_point(|run| run.end <= task)) else { return Ok(()) };
+        if !warm {
+            self.call(&run.warm_up, task - run.first)?;
+        }
+        self.call(&run.calls, task - run.first)
+    }
+}
+
+/// Follows a function's jumps, and hands its other steps to `compute`. Adds their nanoseconds to `profile`, if any.
+///
+/// # Safety
+/// `profile` is null, or has a place for each step.
+pub unsafe fn walk(
+    steps: &[Step],
+    regions: Regions,
+    profile: *mut u64,
+    mut compute: impl FnMut(&Step) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let mut clock = if profile.is_null() { 0 } else { os::nanoseconds() };
+    let mut next = 0;
+    while let Some(step) = steps.get(next) {
+        next += 1;
+        match step.kind {
+            StepKind::Jump => next = step.index,
+            StepKind::JumpUnless => {
+                // SAFETY: the condition lies in its region, and no task is running.
+                if unsafe { *regions.address(&step.condition, 0) } == 0 {
+                    next = step.index;
+                }
+            }
+            StepKind::Serial | StepKind::Parallel => {
+                compute(step)?;
+                if !profile.is_null() {
+                    let started = core::mem::replace(&mut clock, os::nanoseconds());
+                    // SAFETY: the caller's promise.
+                    unsafe { *profile.add(step.index) += clock - started };
+                }
+            }
+        }
+    }
+    Ok(())
+}
