@@ -5,3 +5,15 @@ mod expr;
 pub mod fold;
 pub mod legalize;
 mod splat;
+
+use tosa_aot_ir::program::Program;
+use tosa_aot_ir::target::Target;
+use tosa_aot_ir::{Diagnostic, Location, graph};
+
+pub struct Options {
+    pub winograd: bool,
+}
+
+pub fn lower(_: &graph::Module, _: &Target, _: &Options) -> Result<Program, Diagnostic> {
+    Err(Diagnostic::new(Location::default(), "the lowering is not written yet"))
+}

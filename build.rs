@@ -1,0 +1,92 @@
+//! Links lld, and compiles `runtime-cpu` for every target, so that the compiler needs no other program.
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The architecture, and what `llc` needs besides its triple.
+const TARGETS: [(&str, &[&str]); 3] =
+    [("x86_64", &[]), ("aarch64", &[]), ("riscv64", &["-mattr=+m,+a,+f,+d,+c", "-target-abi=lp64d"])];
+
+const ENTRY_POINTS: &str = "tosa_aot_get_model,tosa_aot_workspace_bytes,tosa_aot_context_bytes,tosa_aot_create,\
+                            tosa_aot_invoke,tosa_aot_destroy,tosa_aot_last_error,tosa_aot_profile";
+
+fn main() {
+    let llvm = llvm_prefix();
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .flag("-fno-rtti")
+        .warnings(false)
+        .include(llvm.join("include"))
+        .file("src/link/lld.cpp")
+        .compile("tosa_aot_lld");
+    println!("cargo::rustc-link-search=native={}", llvm.join("lib").display());
+    println!("cargo::rustc-link-lib=static:-bundle=lldELF");
+    println!("cargo::rustc-link-lib=static:-bundle=lldCommon");
+
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    for system in ["linux", "freestanding"] {
+        let portable = portable_runtime(system, &out);
+        for (architecture, flags) in TARGETS {
+            retarget(&llvm, &portable, architecture, flags, &out.join(format!("{architecture}-{system}")));
+        }
+    }
+    for (architecture, _) in TARGETS {
+        let stub = out.join(format!("{architecture}-libc.so"));
+        run(Command::new(llvm.join("bin/llvm-ifs"))
+            .arg(format!("--target={architecture}-unknown-linux-gnu"))
+            .arg(format!("--output-elf={}", stub.display()))
+            .arg("runtime-cpu/libc.ifs"));
+    }
+    for path in ["src/link/lld.cpp", "runtime-cpu/src", "runtime-cpu/arch", "runtime-cpu/libc.ifs"] {
+        println!("cargo::rerun-if-changed={path}");
+    }
+}
+
+fn llvm_prefix() -> PathBuf {
+    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    env::var_os("LLVM_SYS_221_PREFIX")
+        .map_or_else(|| run(Command::new("llvm-config").arg("--prefix")).trim().into(), PathBuf::from)
+}
+
+/// The runtime as LLVM IR that names no target. rustc's LLVM must be no newer than the one linked.
+fn portable_runtime(system: &str, out: &Path) -> PathBuf {
+    let path = out.join(format!("{system}.ll"));
+    run(Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"))
+        .args(["runtime-cpu/src/lib.rs", "--crate-name=runtime", "--crate-type=lib", "--edition=2024"])
+        .args(["--emit=llvm-ir", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
+        .args(["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"])
+        .args(["--cfg=artifact", "--cfg", system, "-o"])
+        .arg(&path));
+    let text = fs::read_to_string(&path).expect("rustc wrote its output");
+    let mut text: String = text.split_inclusive('\n').filter(|line| !line.starts_with("target ")).collect();
+    for attribute in ["target-cpu", "target-features", "probe-stack"] {
+        text = text.replace(&format!("\"{attribute}\"="), &format!("\"host-{attribute}\"="));
+    }
+    fs::write(&path, text).expect("OUT_DIR is writable");
+    path
+}
+
+/// Joins the portable runtime with an architecture's own functions, into the object file `stem.o`.
+fn retarget(llvm: &Path, portable: &Path, architecture: &str, flags: &[&str], stem: &Path) {
+    let tool = |name: &str| Command::new(llvm.join("bin").join(name));
+    let (bitcode, triple) = (stem.with_extension("bc"), format!("-mtriple={architecture}-unknown-linux-gnu"));
+    run(tool("llvm-link").arg(portable).arg(format!("runtime-cpu/arch/{architecture}.ll")).arg("-o").arg(&bitcode));
+    run(tool("opt")
+        .args([&triple, "-passes=internalize,ipsccp,cgscc(inline),function(instcombine,simplifycfg),globaldce"])
+        .arg(format!("-internalize-public-api-list={ENTRY_POINTS}"))
+        .args([&bitcode, Path::new("-o"), &bitcode]));
+    run(tool("llc").args([&triple, "-O2", "-relocation-model=pic", "-filetype=obj"]).args(flags).args([
+        &bitcode,
+        Path::new("-o"),
+        &stem.with_extension("o"),
+    ]));
+}
+
+fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}

@@ -1,0 +1,107 @@
+//! The command line, and the options that every command shares.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser, Subcommand, ValueHint};
+use tosa_aot::{Backend, InputShape, Options};
+
+use crate::{bench, compile, inspect, run};
+
+/// Compiles TOSA and StableHLO models to self-contained CPU libraries
+#[derive(Parser)]
+#[command(name = "tosa-aot", version, arg_required_else_help = true, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Example: tosa-aot model.mlir -o model.so --header model.h")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub compile: compile::Arguments,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a model once, on NumPy files
+    Run(run::Arguments),
+    /// Time a model
+    Bench(bench::Arguments),
+    /// Show a model's signatures, operators and memory
+    Inspect(inspect::Arguments),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What `run`, `bench` and `inspect` work on.
+#[derive(Args)]
+pub struct Subject {
+    /// A model, or a compiled .so
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub model: PathBuf,
+    /// The function [default: main, else the first]
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    #[command(flatten)]
+    pub options: CompileOptions,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Compiling")]
+pub struct CompileOptions {
+    /// Prefix of the exported symbols [default: the output's stem, less "lib"]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The code generator [default: llvm]
+    #[arg(long)]
+    backend: Option<Backend>,
+    /// x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu [default: this machine]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    /// LLVM's names. With several, the best that runs is picked [default: native, or another target's baseline]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    cpu: Vec<String>,
+    /// Fix dynamic dimensions, as 1x224x224x3. ARG is an index or a name. Repeatable
+    #[arg(long, value_name = "[ARG=]DIMS")]
+    input_shape: Vec<InputShape>,
+    /// The dialect to accept [default: auto, which also takes a mixture]
+    #[arg(long, value_name = "TYPE", value_parser = input_types())]
+    input_type: Option<String>,
+    /// Refuse what no profile or extension of TOSA 1.0 allows at level 8K
+    #[arg(long)]
+    strict: bool,
+    /// Compute float convolutions directly
+    #[arg(long)]
+    no_winograd: bool,
+    /// Use no libc and no threads, in a .a or .o; the caller gives all memory
+    #[arg(long)]
+    pub freestanding: bool,
+    /// Add line tables that point into the model's source
+    #[arg(short = 'g')]
+    debug: bool,
+}
+
+const ANY_INPUT_TYPE: &str = "auto";
+
+fn input_types() -> PossibleValuesParser {
+    PossibleValuesParser::new([ANY_INPUT_TYPE].into_iter().chain(tosa_aot_frontend::input_types()))
+}
+
+impl CompileOptions {
+    pub fn to_options(&self) -> Options {
+        let mut options = Options::default();
+        options.backend = self.backend.unwrap_or_default();
+        options.target = self.target.clone();
+        options.cpus = self.cpu.clone();
+        options.input_shapes = self.input_shape.clone();
+        options.input_type = self.input_type.clone().filter(|name| name != ANY_INPUT_TYPE);
+        options.strict = self.strict;
+        options.no_winograd = self.no_winograd;
+        options.freestanding = self.freestanding;
+        options.debug = self.debug;
+        options
+    }
+}
+
+/// Parses a finite number that is not negative.
+pub fn non_negative(text: &str) -> Result<f64, String> {
+    text.parse().ok().filter(|number| (0.0..f64::INFINITY).contains(number)).ok_or("give a number, 0 or more".into())
+}

@@ -1,0 +1,171 @@
+//! `tosa-aot bench`
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use tosa_aot::Error;
+
+use crate::Verdict;
+use crate::arguments::{Subject, non_negative};
+use crate::array::Array;
+use crate::npy::{self, Role};
+use crate::profile::{self, StepTime};
+use crate::terminal::{self, printable};
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// [default: one for each CPU]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    threads: Option<u32>,
+    /// A .npy for each input, or one .npz [default: made-up values]
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    input: Vec<PathBuf>,
+    /// How long to measure
+    #[arg(long, default_value_t = 1.0, value_parser = non_negative)]
+    seconds: f64,
+    /// Measure this many calls, however long they take
+    #[arg(long, value_name = "N", conflicts_with = "seconds", value_parser = clap::value_parser!(u32).range(1..))]
+    runs: Option<u32>,
+    /// Also time each step
+    #[arg(long)]
+    profile: bool,
+    /// Save the results; - is standard output
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Compare the median with an earlier --json
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Fail if the median is slower than the baseline's by more than this
+    #[arg(long, value_name = "PERCENT", requires = "baseline", value_parser = non_negative)]
+    max_regression: Option<f64>,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+/// Rises when a key of the JSON changes its meaning or goes.
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Results {
+    format: u32,
+    function: String,
+    threads: u32,
+    runs: usize,
+    #[serde(flatten)]
+    latency: Spread,
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    steps: Vec<StepTime>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Spread {
+    pub median_ns: u64,
+    pub min_ns: u64,
+    p10_ns: u64,
+    p90_ns: u64,
+}
+
+impl Spread {
+    /// `nanoseconds` is not empty.
+    pub fn of(mut nanoseconds: Vec<u64>) -> Self {
+        nanoseconds.sort_unstable();
+        let at = |percent: usize| nanoseconds[nanoseconds.len() * percent / 100];
+        Self { median_ns: at(50), min_ns: at(0), p10_ns: at(10), p90_ns: at(90) }
+    }
+}
+
+pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
+    let baseline = arguments.baseline.as_deref().map(read_baseline).transpose()?;
+    let results = measure(&arguments)?;
+    let Results { function, threads, runs, latency, steps, .. } = &results;
+    let [median, min, p10, p90] = [latency.median_ns, latency.min_ns, latency.p10_ns, latency.p90_ns].map(duration);
+    let mut text = profile::tables(steps);
+    text += &format!("{}: median {median} (min {min}, 10% {p10}, 90% {p90}), ", printable(function));
+    text += &format!("{runs} runs, {threads} thread{}\n", if *threads == 1 { "" } else { "s" });
+
+    let mut change = 0.0;
+    if let Some(baseline) = baseline {
+        if (&baseline.function, baseline.threads) != (function, *threads) {
+            let Results { function, threads, .. } = baseline;
+            return Err(Error::Usage(format!("the baseline is of --function {function:?} --threads {threads}")));
+        }
+        change = 100.0 * (latency.median_ns as f64 / baseline.latency.median_ns.max(1) as f64 - 1.0);
+        text += &format!("{change:+.1}% against the baseline's {}\n", duration(baseline.latency.median_ns));
+    }
+    if !arguments.json.as_deref().is_some_and(terminal::is_stdout) {
+        terminal::print(text)?;
+    }
+    if let Some(path) = &arguments.json {
+        terminal::write_json(path, &results)?;
+    }
+    let Some(limit) = arguments.max_regression.filter(|&limit| change > limit) else { return Ok(Verdict::Passed) };
+    terminal::complain(&Error::Usage(format!("{change:.1}% slower than the baseline, and {limit}% is allowed")));
+    Ok(Verdict::Failed)
+}
+
+fn read_baseline(path: &Path) -> Result<Results, Error> {
+    let read = || {
+        let results: Results = serde_json::from_slice(&std::fs::read(path)?)?;
+        if results.format == FORMAT { Ok(results) } else { Err(std::io::Error::other("it is of a later format")) }
+    };
+    read().map_err(|error| Error::io("read the baseline", path, error))
+}
+
+fn measure(arguments: &Arguments) -> Result<Results, Error> {
+    let (library, function) = arguments.subject.load()?;
+    let signature = &library.functions()[function];
+    let inputs = if arguments.input.is_empty() {
+        Array::for_ports(&signature.inputs)?.into_iter().update(Array::fill_for_timing).collect()
+    } else {
+        npy::read(&arguments.input, &signature.inputs, Role::Input)?
+    };
+    let mut outputs = Array::for_ports(&signature.outputs)?;
+    let mut outputs = outputs.iter_mut().map(Array::as_mut).collect_vec();
+    let threads =
+        arguments.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |cpus| cpus.get() as u32));
+    let mut context = library.context(threads)?;
+    let mut call = context.bind(function, &inputs.iter().map(Array::as_ref).collect_vec(), &mut outputs)?;
+
+    let latencies = arguments.repeat(1, || {
+        let start = Instant::now();
+        call.run().map(|()| start.elapsed().as_nanos() as u64)
+    })?;
+    let mut steps = Vec::new();
+    if arguments.profile {
+        let count = call.profile()?.len();
+        steps = profile::summarize(&arguments.repeat(count, || call.profile())?);
+    }
+    let (runs, latency) = (latencies.len(), Spread::of(latencies));
+    Ok(Results { format: FORMAT, function: signature.name.clone(), threads, runs, latency, steps })
+}
+
+impl Arguments {
+    /// Takes samples of so many `timings` each, after one to warm the caches.
+    fn repeat<T>(&self, timings: usize, mut sample: impl FnMut() -> Result<T, Error>) -> Result<Vec<T>, Error> {
+        const FEWEST_RUNS: usize = 5;
+        const MOST_TIMINGS: usize = 10_000_000;
+        sample()?;
+        let (start, mut samples) = (Instant::now(), Vec::new());
+        let wants_more = |runs: usize| match self.runs {
+            Some(wanted) => runs < wanted as usize,
+            None => {
+                runs < FEWEST_RUNS || (start.elapsed().as_secs_f64() < self.seconds && runs * timings < MOST_TIMINGS)
+            }
+        };
+        while wants_more(samples.len()) {
+            samples.push(sample()?);
+        }
+        Ok(samples)
+    }
+}
+
+fn duration(nanoseconds: u64) -> String {
+    match nanoseconds {
+        ..1_000_000 => format!("{:.2} µs", nanoseconds as f64 / 1e3),
+        _ => format!("{:.3} ms", nanoseconds as f64 / 1e6),
+    }
+}

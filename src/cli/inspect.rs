@@ -1,0 +1,101 @@
+//! `tosa-aot inspect`
+
+use std::fmt::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::HumanBytes;
+use itertools::Itertools;
+use tosa_aot::Error;
+use tosa_aot::report::{Cpu, Port, Report};
+
+use crate::arguments::Subject;
+use crate::terminal::{self, printable};
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// Save the report; - is standard output
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Save a page that draws the fused steps, and the workspace over time
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+pub fn main(arguments: Arguments) -> Result<(), Error> {
+    let mut report = arguments.subject.report()?;
+    if arguments.subject.function.is_some() {
+        let chosen =
+            arguments.subject.choose(&report.functions.iter().map(|function| &*function.name).collect_vec())?;
+        report.functions = vec![report.functions.swap_remove(chosen)];
+        report.cpus.iter_mut().for_each(|cpu| cpu.plans = vec![cpu.plans.swap_remove(chosen)]);
+    }
+    if let Some(path) = &arguments.json {
+        terminal::write_json(path, &report)?;
+    }
+    if let Some(path) = &arguments.html {
+        terminal::write(path, page(&report).as_bytes())?;
+    }
+    if arguments.json.is_none() && arguments.html.is_none() {
+        let mut text = String::new();
+        describe(&mut text, &report).expect("a string takes any text");
+        terminal::print(text.lines().map(|line| printable(line) + "\n").collect::<String>())?;
+    }
+    Ok(())
+}
+
+/// The page's script draws the report. With no `<` in it, no name can end the element that holds it.
+fn page(report: &Report) -> String {
+    let json = serde_json::to_string(report).expect("a report is plain data");
+    include_str!("inspect.html").replacen("REPORT", &json.replace('<', "\\u003c"), 1)
+}
+
+fn describe(out: &mut String, report: &Report) -> fmt::Result {
+    writeln!(
+        out,
+        "{}: {}, compiled by tosa-aot {} with {}",
+        report.name, report.target, report.compiler, report.backend
+    )?;
+    for function in &report.functions {
+        writeln!(out, "\nfunction {:?}", function.name)?;
+        function.inputs.iter().try_for_each(|port| describe_port(out, "input ", port))?;
+        function.outputs.iter().try_for_each(|port| describe_port(out, "output", port))?;
+    }
+    writeln!(out, "\noperators")?;
+    for (name, count) in report.operators.iter().sorted_by_key(|(_, count)| std::cmp::Reverse(**count)) {
+        writeln!(out, "  {count:5} {name}")?;
+    }
+    report.cpus.iter().try_for_each(|cpu| describe_cpu(out, cpu))?;
+    let (context, per_thread) = (bytes(report.context_bytes as u64), bytes(report.context_bytes_per_thread as u64));
+    writeln!(out, "\ncontext {context}, and {per_thread} a thread; threads: at most {}", report.max_threads)
+}
+
+fn describe_port(out: &mut String, kind: &str, port: &Port) -> fmt::Result {
+    let shape: String = port.shape.iter().map(|extent| format!("{extent}x")).collect();
+    write!(out, "  {kind} {:?}: {shape}{}", port.name, port.dtype)?;
+    if let (Some(scale), Some(zero_point)) = (port.scale, port.zero_point) {
+        write!(out, ", scale {scale}, zero point {zero_point}")?;
+    }
+    writeln!(out)
+}
+
+fn describe_cpu(out: &mut String, cpu: &Cpu) -> fmt::Result {
+    let steps = || cpu.plans.iter().flat_map(|plan| &plan.steps);
+    let flops: f64 = steps().map(|step| step.flops as f64).sum();
+    writeln!(out, "\ncpu {}", cpu.name)?;
+    writeln!(
+        out,
+        "  features   {}",
+        if cpu.features.is_empty() { "the baseline's".into() } else { cpu.features.join(" ") }
+    )?;
+    writeln!(out, "  code       {} kernels in {} steps, {:.3} MFLOP", cpu.kernels, steps().count(), flops / 1e6)?;
+    writeln!(out, "  weights    {}", bytes(cpu.weight_bytes))?;
+    writeln!(out, "  workspace  {}, and {} a thread", bytes(cpu.workspace_bytes), bytes(cpu.workspace_bytes_per_thread))
+}
+
+fn bytes(count: u64) -> String {
+    if count < 1024 { format!("{count} bytes") } else { format!("{count} bytes ({})", HumanBytes(count)) }
+}

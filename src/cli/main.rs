@@ -1,0 +1,70 @@
+//! The `tosa-aot` command.
+
+mod arguments;
+mod array;
+mod bench;
+mod compile;
+mod inspect;
+mod npy;
+mod profile;
+mod run;
+mod subject;
+mod terminal;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use tosa_aot::Error;
+
+use crate::arguments::{Arguments, Command};
+
+const REFUSED: u8 = 1;
+const WRONG_CALL: u8 = 2;
+/// `EX_SOFTWARE` of sysexits.h.
+const BUG: u8 = 70;
+
+/// Whether the comparisons that a command was asked for held.
+#[derive(PartialEq, Eq)]
+enum Verdict {
+    Passed,
+    Failed,
+}
+
+fn main() -> ExitCode {
+    let describe_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        terminal::complain(&Error::Internal("it panicked".into()));
+        describe_panic(panic);
+        std::process::exit(BUG.into());
+    }));
+    let error = match dispatch(Arguments::parse()) {
+        Ok(Verdict::Passed) => return ExitCode::SUCCESS,
+        Ok(Verdict::Failed) => return REFUSED.into(),
+        Err(error) => error,
+    };
+    // A reader such as `head` has left, and wants to hear no more.
+    if !matches!(&error, Error::Io { cause, .. } if cause.kind() == ErrorKind::BrokenPipe) {
+        terminal::complain(&error);
+    }
+    ExitCode::from(match error {
+        Error::Usage(_) => WRONG_CALL,
+        Error::Internal(_) => BUG,
+        _ => REFUSED,
+    })
+}
+
+fn dispatch(arguments: Arguments) -> Result<Verdict, Error> {
+    match arguments.command {
+        None => compile::main(arguments.compile)?,
+        Some(Command::Run(arguments)) => return run::main(arguments),
+        Some(Command::Bench(arguments)) => return bench::main(arguments),
+        Some(Command::Inspect(arguments)) => inspect::main(arguments)?,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "tosa-aot", &mut script);
+            terminal::print(&script)?;
+        }
+    }
+    Ok(Verdict::Passed)
+}

@@ -1,0 +1,182 @@
+//! NumPy's `.npy` and `.npz` files, matched with a function's inputs or outputs.
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use npyz::npz::{NpzArchive, array_name_from_file_name, file_name_from_array_name};
+use npyz::zip::write::FileOptions;
+use npyz::zip::{CompressionMethod, ZipWriter};
+use npyz::{Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder};
+use tosa_aot::{DType, Error, Output, Port, TensorType};
+
+use crate::array::Array;
+
+/// Whether files hold a function's inputs, or what its outputs are compared with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Input,
+    /// Floats of any width will do, as will integers.
+    Expected,
+}
+
+/// Reads an array for each port: from a `.npy` each, or from one `.npz`.
+pub fn read(paths: &[PathBuf], ports: &[Port], role: Role) -> Result<Vec<Array>, Error> {
+    if let [path] = paths
+        && is_npz(path)
+    {
+        return read_npz(path, ports, role).map_err(|error| Error::io("read", path, error));
+    }
+    check_count(if role == Role::Input { "--input" } else { "--expect" }, paths, ports)?;
+    let read = |path: &PathBuf, port| read_npy(BufReader::new(File::open(path)?), port, role);
+    paths
+        .iter()
+        .zip(ports)
+        .map(|(path, port)| read(path, port).map_err(|error| Error::io("read", path, error)))
+        .collect()
+}
+
+/// Writes a `.npy` for each array, or one `.npz`.
+pub fn write(paths: &[PathBuf], ports: &[Port], arrays: &[Array]) -> Result<(), Error> {
+    if let [path] = paths
+        && is_npz(path)
+    {
+        return Output::stage(path, |file| write_npz(file, ports, arrays))?.commit();
+    }
+    check_count("--output", paths, ports)?;
+    let stage = |(path, array): (&PathBuf, _)| Output::stage(path, |file| write_npy(BufWriter::new(file), array));
+    paths.iter().zip(arrays).map(stage).collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Output::commit)
+}
+
+fn is_npz(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npz"))
+}
+
+fn check_count(flag: &str, paths: &[PathBuf], ports: &[Port]) -> Result<(), Error> {
+    if paths.len() == ports.len() {
+        return Ok(());
+    }
+    let wanted = ports.iter().map(|port| format!("{:?} ({})", port.name, port.ty)).join(", ");
+    Err(Error::Usage(format!("{flag} has {} files, and needs one .npz or {} .npy: {wanted}", paths.len(), ports.len())))
+}
+
+fn invalid(message: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, message)
+}
+
+fn read_npz(path: &Path, ports: &[Port], role: Role) -> io::Result<Vec<Array>> {
+    let mut archive = NpzArchive::open(path)?;
+    let zip = archive.zip_archive();
+    let count = zip.len();
+    let name_at = |index| Ok(array_name_from_file_name(zip.by_index(index)?.name()).unwrap_or_default().to_owned());
+    let names: Vec<String> = (0..count).map(name_at).collect::<io::Result<_>>()?;
+    let by_name: Option<Vec<_>> = ports.iter().map(|port| names.iter().position(|name| *name == port.name)).collect();
+    let indices = match by_name.filter(|indices| indices.iter().all_unique()) {
+        Some(indices) => indices,
+        None if names.len() == ports.len() => (0..ports.len()).collect(),
+        None => {
+            let wanted = ports.iter().map(|port| &port.name).collect_vec();
+            return Err(invalid(format!("it holds {names:?}, and the model needs {wanted:?}")));
+        }
+    };
+    indices.into_iter().zip(ports).map(|(index, port)| read_npy(zip.by_index(index)?, port, role)).collect()
+}
+
+fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array> {
+    let header = NpyHeader::from_reader(&mut reader)?;
+    let shape = header.shape().iter().map(|&extent| extent as i64).collect_vec();
+    let plain = if let npyz::DType::Plain(plain) = header.dtype() { Some(plain) } else { None };
+    let dtype = plain.as_ref().and_then(|plain| element_type(plain, port.ty.dtype, role));
+    let (Some(plain), Some(dtype), true) = (plain, dtype, shape == port.ty.shape) else {
+        let (found, wanted) = (header.dtype().descr(), type_string(port.ty.dtype));
+        let Port { name, ty, .. } = port;
+        return Err(invalid(format!(
+            "it holds {shape:?} of {found}, but {name:?} is {:?} of '{wanted}' ({ty})",
+            ty.shape
+        )));
+    };
+    let mut array = Array::zeros(&TensorType::new(dtype, shape))?;
+    reader.read_exact(array.as_mut())?;
+    if plain.endianness() == Endianness::Big {
+        array.as_mut().chunks_exact_mut(dtype.bytes()).for_each(<[u8]>::reverse);
+    }
+    if header.order() == Order::Fortran { to_row_major(&array, header.strides()) } else { Ok(array) }
+}
+
+fn to_row_major(stored: &Array, strides: &[u64]) -> io::Result<Array> {
+    let (mut array, size) = (Array::zeros(&stored.ty)?, stored.ty.dtype.bytes());
+    for (position, element) in array.as_mut().chunks_exact_mut(size).enumerate() {
+        let axes = stored.ty.shape.iter().zip(strides).rev();
+        let (_, from) = axes.fold((position, 0), |(rest, from), (&extent, &stride)| {
+            (rest / extent as usize, from + rest % extent as usize * stride as usize)
+        });
+        element.copy_from_slice(&stored.as_ref()[from * size..][..size]);
+    }
+    Ok(array)
+}
+
+/// How NumPy stores a type. Floats that it lacks are raw bytes, as `ml_dtypes` saves them.
+fn type_string(dtype: DType) -> TypeStr {
+    let kind = match dtype {
+        DType::Bool => 'b',
+        DType::F16 | DType::F32 | DType::F64 => 'f',
+        _ if dtype.is_float() => 'V',
+        _ if dtype.is_signed() => 'i',
+        _ => 'u',
+    };
+    let order = if dtype.bytes() == 1 || kind == 'V' { '|' } else { '<' };
+    format!("{order}{kind}{}", dtype.bytes()).parse().expect("NumPy has each of these")
+}
+
+/// The type to read a file's elements as, if they will do for `wanted`.
+fn element_type(found: &TypeStr, wanted: DType, role: Role) -> Option<DType> {
+    let stores = |dtype: &DType| {
+        let stored = type_string(*dtype);
+        (stored.type_char(), stored.size_field()) == (found.type_char(), found.size_field())
+    };
+    let comparable = |dtype: &DType| {
+        role == Role::Expected && dtype.is_float() == wanted.is_float() && found.type_char() != TypeChar::RawData
+    };
+    // In reverse, i8 and i64 come before the narrower types that are stored as they are.
+    [wanted].into_iter().chain(DType::ALL.into_iter().rev().filter(comparable)).find(stores)
+}
+
+fn write_npz(file: &mut File, ports: &[Port], arrays: &[Array]) -> io::Result<()> {
+    let mut zip = ZipWriter::new(BufWriter::new(file));
+    let named = ports.iter().map(|port| &port.name).all_unique();
+    for (index, (port, array)) in ports.iter().zip(arrays).enumerate() {
+        let name = if named { port.name.clone() } else { format!("arr_{index}") };
+        let options = FileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
+        zip.start_file(file_name_from_array_name(&name), options.last_modified_time(Default::default()))?;
+        write_npy(&mut zip, array)?;
+    }
+    zip.finish()?.flush()
+}
+
+fn write_npy(writer: impl Write, array: &Array) -> io::Result<()> {
+    let shape = array.ty.shape.iter().map(|&extent| extent as u64).collect_vec();
+    let dtype = npyz::DType::Plain(type_string(array.ty.dtype));
+    let mut writer = WriteOptions::new().dtype(dtype).shape(&shape).writer(writer).begin_nd()?;
+    writer.extend(array.as_ref().chunks_exact(array.ty.dtype.bytes()).map(Element))?;
+    writer.finish()
+}
+
+/// An element that is in its stored form already. It is its own writer.
+struct Element<'a>(&'a [u8]);
+
+impl npyz::Serialize for Element<'_> {
+    type TypeWriter = Self;
+
+    fn writer(_: &npyz::DType) -> Result<Self, npyz::DTypeError> {
+        Ok(Self(&[]))
+    }
+}
+
+impl npyz::TypeWrite for Element<'_> {
+    type Value = Self;
+
+    fn write_one<W: Write>(&self, mut writer: W, value: &Self) -> io::Result<()> {
+        writer.write_all(value.0)
+    }
+}

@@ -1,0 +1,90 @@
+//! The time of each step, for `bench --profile`.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use serde::Serialize;
+use tosa_aot::report::Step;
+
+use crate::bench::Spread;
+use crate::terminal::{printable, table};
+
+#[derive(Serialize)]
+pub struct StepTime {
+    #[serde(flatten)]
+    step: Step,
+    #[serde(flatten)]
+    time: Spread,
+}
+
+/// From the steps of each run to the runs of each step.
+pub fn summarize(runs: &[Vec<(&Step, u64)>]) -> Vec<StepTime> {
+    let time = |index: usize| Spread::of(runs.iter().map(|run| run[index].1).collect());
+    runs[0].iter().enumerate().map(|(index, (step, _))| StepTime { step: (*step).clone(), time: time(index) }).collect()
+}
+
+/// A row for each step, then one for each name. Shares and rates go by the minimum, which noise moves least.
+pub fn tables(steps: &[StepTime]) -> String {
+    if steps.is_empty() {
+        return String::new();
+    }
+    let total = Cost::of(steps);
+    let each = steps.iter().enumerate().map(|(index, timed)| {
+        let [min, median, share, rate] = Cost::of([timed]).cells(&total);
+        let step = &timed.step;
+        let tasks = format!("{}{}", step.tasks, if step.parallel { "*" } else { " " });
+        [index.to_string(), min, median, share, rate, tasks, printable(&step.name), source(step)]
+    });
+    let groups = steps.iter().into_group_map_by(|timed| &*timed.step.name);
+    let groups = groups.into_iter().map(|(name, steps)| (name, steps.len(), Cost::of(steps)));
+    let groups = groups.sorted_by_key(|&(name, _, cost)| (Reverse(cost.min_ns), name));
+    let groups = groups.chain([("all", steps.len(), total)]).map(|(name, count, cost)| {
+        let [min, median, share, rate] = cost.cells(&total);
+        [count.to_string(), min, median, share, rate, printable(name)]
+    });
+    let each = table(["step", "min µs", "median µs", "share", "GFLOP/s", "tasks ", "name", "source"], 6, each);
+    format!("{each}\n{}\n", table(["steps", "min µs", "median µs", "share", "GFLOP/s", "name"], 5, groups))
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    min_ns: u64,
+    median_ns: u64,
+    flops: u64,
+}
+
+impl Cost {
+    fn of<'a>(steps: impl IntoIterator<Item = &'a StepTime>) -> Self {
+        steps.into_iter().fold(Self::default(), |sum, StepTime { step, time }| Self {
+            min_ns: sum.min_ns + time.min_ns,
+            median_ns: sum.median_ns + time.median_ns,
+            flops: sum.flops.saturating_add(step.flops),
+        })
+    }
+
+    fn cells(self, total: &Self) -> [String; 4] {
+        let [min, median] = [self.min_ns, self.median_ns].map(|nanoseconds| format!("{:.2}", nanoseconds as f64 / 1e3));
+        let share = format!("{:.1}%", 100.0 * self.min_ns as f64 / total.min_ns.max(1) as f64);
+        let has_rate = self.flops > 0 && self.min_ns > 0;
+        [
+            min,
+            median,
+            share,
+            if has_rate { format!("{:.1}", self.flops as f64 / self.min_ns as f64) } else { String::new() },
+        ]
+    }
+}
+
+/// As `lines 12-15: conv2d, 2 add, clamp`.
+fn source(step: &Step) -> String {
+    let lines = match step.operators.values().flatten().minmax().into_option() {
+        None => String::new(),
+        Some((first, last)) if first == last => format!("line {first}: "),
+        Some((first, last)) => format!("lines {first}-{last}: "),
+    };
+    let mut operators = step.operators.iter().sorted_by_key(|(_, lines)| lines.first()).map(|(name, lines)| {
+        let name = printable(name.rsplit('.').next().unwrap_or(name));
+        if lines.len() > 1 { format!("{} {name}", lines.len()) } else { name }
+    });
+    lines + &operators.join(", ")
+}

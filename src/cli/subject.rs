@@ -1,0 +1,58 @@
+//! Opens what `run`, `bench` and `inspect` are given: a model, which is compiled, or a compiled library.
+
+use std::fs::File;
+use std::io::Read;
+
+use itertools::Itertools;
+use tosa_aot::report::Report;
+use tosa_aot::{Artifact, Error, Library, default_name};
+
+use crate::arguments::{CompileOptions, Subject};
+use crate::compile;
+use crate::terminal::Progress;
+
+impl Subject {
+    /// The loaded library, and the index of the chosen function.
+    pub fn load(&self) -> Result<(Library, usize), Error> {
+        let library = match self.compile()? {
+            Some(artifact) => artifact.load()?,
+            // SAFETY: the user asked for this library to be run.
+            None => unsafe { Library::open(&self.model) }?,
+        };
+        let function = self.choose(&library.functions().iter().map(|function| &*function.name).collect_vec())?;
+        Ok((library, function))
+    }
+
+    pub fn report(&self) -> Result<Report, Error> {
+        self.compile()?.map_or_else(|| Report::read(&self.model), |artifact| Ok(artifact.report()))
+    }
+
+    /// The index of the chosen function.
+    pub fn choose(&self, names: &[&str]) -> Result<usize, Error> {
+        let wanted = self.function.as_deref().unwrap_or("main");
+        let first = (self.function.is_none() && !names.is_empty()).then_some(0);
+        let unknown = || Error::Usage(format!("the model has no function {wanted:?}, only {names:?}"));
+        names.iter().position(|name| *name == wanted).or(first).ok_or_else(unknown)
+    }
+
+    /// None if it is compiled already.
+    fn compile(&self) -> Result<Option<Artifact>, Error> {
+        if !self.is_elf() {
+            let progress = Progress::new();
+            let model = compile::read(&self.model, &self.options, &progress)?;
+            progress.set("Compiling");
+            model.compile(&self.options.name.clone().unwrap_or_else(|| default_name(&self.model))).map(Some)
+        } else if self.options == CompileOptions::default() {
+            Ok(None)
+        } else {
+            Err(Error::Usage(format!("`{}` is compiled already, and takes no compile options", self.model.display())))
+        }
+    }
+
+    fn is_elf(&self) -> bool {
+        let mut magic = [0; 4];
+        self.model.is_file()
+            && File::open(&self.model).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+            && magic == object::elf::ELFMAG
+    }
+}

@@ -1,0 +1,42 @@
+//! Compiles TOSA and StableHLO models to self-contained CPU libraries.
+//!
+//! A [`Model`] is read from a file and compiled to an [`Artifact`]. That is saved as a `.so`, `.a` or `.o` file, or
+//! loaded into this process as a [`Library`]. In a build script:
+//!
+//! ```no_run
+//! use std::path::{Path, PathBuf};
+//!
+//! let mut options = tosa_aot::Options::default();
+//! options.cpus = vec!["x86-64-v2".into(), "x86-64-v3".into()];
+//! let out = PathBuf::from(std::env::var("OUT_DIR")?);
+//! tosa_aot::Model::open(Path::new("digits.mlir"), &options)?.compile("digits")?.save(&out.join("libdigits.a"), None)?;
+//! println!("cargo::rustc-link-search={}", out.display());
+//! println!("cargo::rustc-link-lib=static=digits");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod artifact;
+mod backend;
+mod error;
+mod header;
+mod library;
+mod link;
+mod model;
+mod name;
+mod options;
+mod output;
+pub mod report;
+
+pub use artifact::{Artifact, Format};
+pub use backend::Backend;
+pub use error::{Error, Refusal};
+pub use library::{Call, Context, Library};
+pub use model::{Model, Stage};
+pub use name::default_name;
+pub use options::Options;
+#[doc(hidden)]
+pub use output::Output;
+pub use tosa_aot_frontend::InputShape;
+pub use tosa_aot_ir::{DType, Port, Quantization, Signature, TensorType};

@@ -1,0 +1,183 @@
+//! Builds an object file of constant C structures that point at each other, at kernels and at weights.
+
+use object::write::{Object, Relocation, StandardSection, Symbol, SymbolSection};
+use object::{
+    BinaryFormat, Endianness, FileFlags, RelocationEncoding, RelocationFlags, RelocationKind, SectionKind, SymbolFlags,
+    SymbolKind, SymbolScope, elf,
+};
+use tosa_aot_ir::machine::Architecture;
+use tosa_aot_runtime_cpu::entry::TABLES_SYMBOL;
+
+use super::weights::Weights;
+use crate::report;
+
+#[derive(Clone)]
+pub enum Address {
+    Data(u64),
+    Weights(u64),
+    Function(String),
+}
+
+/// The bytes of a C value, and the pointers among them.
+#[derive(Default)]
+pub struct Value {
+    bytes: Vec<u8>,
+    pointers: Vec<(usize, Address)>,
+}
+
+impl Value {
+    pub fn zeroed<T>() -> Self {
+        Self { bytes: vec![0; size_of::<T>()], pointers: Vec::new() }
+    }
+
+    /// A [`tosa_aot_runtime_cpu::tables::List`].
+    pub fn list(start: Address, length: usize) -> Self {
+        Self::from_iter([start.into(), length.into()])
+    }
+
+    /// Sets the field at `offset`, which `_field` selects.
+    pub fn set<T, F>(&mut self, offset: usize, _field: fn(&T) -> &F, value: Value) {
+        self.bytes[offset..][..size_of::<F>()].copy_from_slice(&value.bytes);
+        self.pointers.extend(value.pointers.into_iter().map(|(at, address)| (offset + at, address)));
+    }
+
+    fn append(&mut self, value: Value) {
+        self.pointers.extend(value.pointers.into_iter().map(|(at, address)| (self.bytes.len() + at, address)));
+        self.bytes.extend(value.bytes);
+    }
+}
+
+impl FromIterator<Value> for Value {
+    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
+        let mut array = Self::default();
+        values.into_iter().for_each(|value| array.append(value));
+        array
+    }
+}
+
+impl From<Address> for Value {
+    fn from(address: Address) -> Self {
+        Self { pointers: vec![(0, address)], ..Self::zeroed::<u64>() }
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl From<$number> for Value {
+            fn from(number: $number) -> Self {
+                Self { bytes: number.to_le_bytes().into(), pointers: Vec::new() }
+            }
+        }
+    )*};
+}
+numbers!(u8, u32, i64, u64, usize, f64);
+
+/// A `repr(C)` struct as a [`Value`]. Every field must be given, as something of its size.
+macro_rules! record {
+    ($record:path { $($field:ident: $value:expr),* $(,)? }) => {{
+        type Record = $record;
+        let _names_every_field = |Record { $($field: _),* }: Record| ();
+        let mut record = Value::zeroed::<Record>();
+        $(record.set(std::mem::offset_of!(Record, $field), |record: &Record| &record.$field, $value.into());)*
+        record
+    }};
+}
+pub(crate) use record;
+
+#[derive(Default)]
+pub struct Data(Value);
+
+impl Data {
+    const ALIGNMENT: usize = 8;
+
+    pub fn add(&mut self, value: Value) -> Address {
+        Address::Data(self.push(value))
+    }
+
+    fn push(&mut self, value: Value) -> u64 {
+        let start = self.0.bytes.len().next_multiple_of(Self::ALIGNMENT);
+        self.0.bytes.resize(start, 0);
+        self.0.append(value);
+        start as u64
+    }
+
+    pub fn string(&mut self, text: &str) -> Address {
+        self.add(text.bytes().chain([0]).map(Value::from).collect())
+    }
+
+    /// Adds an array, whose elements may add what they point to, and returns it as a list.
+    pub fn list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut encode: impl FnMut(&mut Self, T) -> Value,
+    ) -> Value {
+        let values: Vec<Value> = items.into_iter().map(|item| encode(self, item)).collect();
+        let length = values.len();
+        Value::list(self.add(values.into_iter().collect()), length)
+    }
+
+    /// Adds records, and an array of pointers to them.
+    pub fn pointers<T>(&mut self, items: &[T], mut encode: impl FnMut(&mut Self, &T) -> Value) -> Address {
+        let pointers = items.iter().map(|item| {
+            let record = encode(self, item);
+            Value::from(self.add(record))
+        });
+        let pointers = pointers.collect();
+        self.add(pointers)
+    }
+
+    /// The object that defines the runtime's `tables`, and reserves a section for the weights.
+    pub fn into_object(
+        mut self,
+        tables: Value,
+        weights: &Weights,
+        report: &[u8],
+        architecture: Architecture,
+    ) -> Vec<u8> {
+        let size = tables.bytes.len() as u64;
+        let start = self.push(tables);
+        let mut object = new_object(architecture);
+        let data = object.section_id(StandardSection::ReadOnlyDataWithRel);
+        object.set_section_data(data, self.0.bytes, Self::ALIGNMENT as u64);
+        object.add_symbol(symbol(TABLES_SYMBOL, SymbolKind::Data, SymbolSection::Section(data), start, size));
+        let (data_symbol, weights_symbol) = (object.section_symbol(data), weights.reserve(&mut object));
+        for (offset, address) in self.0.pointers {
+            let (symbol, addend) = match address {
+                Address::Data(offset) => (data_symbol, offset as i64),
+                Address::Weights(offset) => (weights_symbol, offset as i64),
+                Address::Function(name) => {
+                    let known = object.symbol_id(name.as_bytes());
+                    let undefined = || symbol(&name, SymbolKind::Text, SymbolSection::Undefined, 0, 0);
+                    (known.unwrap_or_else(|| object.add_symbol(undefined())), 0)
+                }
+            };
+            let flags = RelocationFlags::Generic {
+                kind: RelocationKind::Absolute,
+                encoding: RelocationEncoding::Generic,
+                size: 64,
+            };
+            object
+                .add_relocation(data, Relocation { offset: offset as u64, symbol, addend, flags })
+                .expect("every target has 64-bit addresses");
+        }
+        if !report.is_empty() {
+            let section = object.add_section(Vec::new(), report::SECTION.into(), SectionKind::Other);
+            object.set_section_data(section, report, 1);
+        }
+        object.write().expect("the object is well formed")
+    }
+}
+
+fn new_object<'a>(architecture: Architecture) -> Object<'a> {
+    let mut object = Object::new(BinaryFormat::Elf, super::elf_architecture(architecture), Endianness::Little);
+    if architecture == Architecture::RiscV64 {
+        let e_flags = elf::EF_RISCV_RVC | elf::EF_RISCV_FLOAT_ABI_DOUBLE;
+        object.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags };
+    }
+    object
+}
+
+fn symbol(name: &str, kind: SymbolKind, section: SymbolSection, value: u64, size: u64) -> Symbol {
+    let scope = if section == SymbolSection::Undefined { SymbolScope::Dynamic } else { SymbolScope::Linkage };
+    Symbol { name: name.into(), value, size, kind, scope, weak: false, section, flags: SymbolFlags::None }
+}

@@ -1,0 +1,126 @@
+//! Flattens a function's steps into the list that the runtime walks. Control flow becomes jumps:
+//!
+//! ```text
+//! if c { A } else { B }        0: unless c, to 3     1: A     2: to 4     3: B
+//! while { H } c { B }          0: H     1: unless c, to 4     2: B     3: to 0
+//! ```
+
+use tosa_aot_ir::program::{self, Call, Compute, Function, Place, Region, Step};
+use tosa_aot_runtime_cpu::tables::{self, StepKind, region};
+
+use super::data::{Address, Data, Value, record};
+use crate::artifact::Variant;
+
+const _: () = assert!(program::MAX_BUFFERS <= tables::MAX_BUFFERS);
+
+enum Flat<'a> {
+    Compute(&'a Compute),
+    Jump { unless: Option<Place>, to: usize },
+}
+
+pub fn encode(function: &Function, variant: &Variant, data: &mut Data) -> Value {
+    let mut flat = Vec::new();
+    flatten(&function.steps, &mut flat);
+    let encoder = Encoder { variant, inputs: function.signature.inputs.len() };
+    let mut indices = 0..;
+    data.list(flat, |data, step| match step {
+        Flat::Compute(compute) => encoder.compute(compute, indices.next().unwrap_or_default(), data),
+        Flat::Jump { unless, to } => record!(tables::Step {
+            kind: if unless.is_some() { StepKind::JumpUnless } else { StepKind::Jump } as u32,
+            tasks: 0u32,
+            index: to,
+            runs: Value::list(Address::Data(0), 0),
+            condition: unless.map_or(Value::zeroed::<tables::Buffer>(), |place| encoder.buffer(place, 0)),
+        }),
+    })
+}
+
+/// The steps that compute, in written order: the order of a profile.
+pub fn computes(function: &Function) -> impl Iterator<Item = &Compute> {
+    let mut flat = Vec::new();
+    flatten(&function.steps, &mut flat);
+    flat.into_iter().filter_map(|step| if let Flat::Compute(compute) = step { Some(compute) } else { None })
+}
+
+pub fn tasks(compute: &Compute) -> u64 {
+    compute.runs.iter().map(|run| u64::from(run.count)).sum()
+}
+
+pub fn is_shared(compute: &Compute) -> bool {
+    compute.parallel && tasks(compute) > 1
+}
+
+fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<Flat<'a>>) {
+    /// Adds `steps` behind a jump over them and over `more` steps that follow.
+    fn skip<'a>(unless: Option<Place>, steps: &'a [Step], more: usize, flat: &mut Vec<Flat<'a>>) {
+        let jump = flat.len();
+        flat.push(Flat::Jump { unless, to: 0 });
+        flatten(steps, flat);
+        flat[jump] = Flat::Jump { unless, to: flat.len() + more };
+    }
+    for step in steps {
+        match step {
+            Step::Compute(compute) => flat.push(Flat::Compute(compute)),
+            Step::If { condition, then_steps, else_steps } => {
+                skip(Some(*condition), then_steps, 1, flat);
+                skip(None, else_steps, 0, flat);
+            }
+            Step::While { head, condition, body } => {
+                let start = flat.len();
+                flatten(head, flat);
+                skip(Some(*condition), body, 1, flat);
+                flat.push(Flat::Jump { unless: None, to: start });
+            }
+        }
+    }
+}
+
+struct Encoder<'a> {
+    variant: &'a Variant,
+    inputs: usize,
+}
+
+impl Encoder<'_> {
+    fn compute(&self, compute: &Compute, index: usize, data: &mut Data) -> Value {
+        assert!(tasks(compute) < 1 << 31, "the step `{}` has more tasks than the runtime counts", compute.name);
+        let mut tasks = 0;
+        let runs = data.list(compute.runs.iter().filter(|run| run.count > 0), |data, run| {
+            tasks += run.count;
+            record!(tables::Run {
+                first: tasks - run.count,
+                end: tasks,
+                warm_up: data.list(&run.warm_up, |data, call| self.call(call, data)),
+                calls: data.list(&run.calls, |data, call| self.call(call, data)),
+            })
+        });
+        record!(tables::Step {
+            kind: if is_shared(compute) { StepKind::Parallel } else { StepKind::Serial } as u32,
+            tasks: tasks,
+            index: index,
+            runs: runs,
+            condition: Value::zeroed::<tables::Buffer>(),
+        })
+    }
+
+    fn call(&self, call: &Call, data: &mut Data) -> Value {
+        let kernel = &self.variant.program.kernels[call.kernel];
+        let fits = call.buffers.len() == kernel.buffers as usize && call.buffers.len() <= tables::MAX_BUFFERS;
+        assert!(fits, "{} is called with {} buffers", kernel.name, call.buffers.len());
+        record!(tables::Call {
+            kernel: Address::Function(format!("{}{}", self.variant.symbol_prefix, kernel.name)),
+            buffers: data.list(&call.buffers, |_, buffer| self.buffer(buffer.place, buffer.advance)),
+        })
+    }
+
+    fn buffer(&self, place: Place, advance: i64) -> Value {
+        let region = match place.region {
+            Region::Scratch => region::SCRATCH,
+            Region::Workspace => region::WORKSPACE,
+            Region::Weights => region::WEIGHTS,
+            Region::Variables => region::VARIABLES,
+            Region::Input(index) => region::PORTS + index as usize,
+            Region::Output(index) => region::PORTS + self.inputs + index as usize,
+        };
+        record!(tables::Buffer { region: region, offset: place.offset, advance: advance })
+    }
+}

@@ -1,0 +1,125 @@
+//! The weights never pass through the linker. It lays out an empty section of their size, and they are spliced in as
+//! the result is written. So they are copied once, and may be of any size.
+
+use std::io::{self, Read, Write};
+
+use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64};
+use object::read::elf::FileHeader;
+use object::write::{Object, SymbolId};
+use object::{LittleEndian as LE, SectionFlags, SectionKind, pod};
+use tosa_aot_ir::program::{ALIGNMENT, Image};
+use tosa_aot_runtime_cpu::context::HUGE_PAGE;
+
+/// The x86-64 ABI's name for constants that may lie over 2 GB from the code.
+const SECTION: &str = ".lrodata";
+const SHF_X86_64_LARGE: u32 = 0x1000_0000;
+
+#[derive(Default)]
+pub struct Weights {
+    /// Each with its offset in the section.
+    images: Vec<(u64, Image)>,
+    bytes: u64,
+    alignment: u64,
+}
+
+impl Weights {
+    /// The offset of an image, which is stored once however often it is added.
+    pub fn add(&mut self, image: &Image) -> u64 {
+        let same = |(_, other): &&(u64, Image)| other.bytes == image.bytes && other.pieces == image.pieces;
+        if let Some((offset, _)) = self.images.iter().find(same) {
+            return *offset;
+        }
+        // The kernel can map a file with huge pages only where the address and the offset are both aligned.
+        let alignment = if image.bytes >= HUGE_PAGE as u64 { HUGE_PAGE as u64 } else { ALIGNMENT };
+        let offset = self.bytes.next_multiple_of(alignment);
+        self.images.push((offset, image.clone()));
+        self.bytes = offset + image.bytes;
+        self.alignment = self.alignment.max(alignment);
+        offset
+    }
+
+    /// Never 0, which would let the linker drop the section.
+    fn section_bytes(&self) -> u64 {
+        self.bytes.max(1).next_multiple_of(ALIGNMENT)
+    }
+
+    /// Adds the empty section to an object, and returns the symbol of its start.
+    pub fn reserve(&self, object: &mut Object) -> SymbolId {
+        let section = object.add_section(Vec::new(), SECTION.into(), SectionKind::UninitializedData);
+        let large = if object.architecture() == object::Architecture::X86_64 { SHF_X86_64_LARGE } else { 0 };
+        object.section_mut(section).flags = SectionFlags::Elf { sh_flags: (elf::SHF_ALLOC | large).into() };
+        object.append_section_bss(section, self.section_bytes(), self.alignment);
+        object.section_symbol(section)
+    }
+
+    /// Writes `linked`, an ELF file whose section headers come last, with the reserved section filled.
+    pub fn splice(&self, mut linked: Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
+        let offset = make_room(&mut linked, self.section_bytes()).expect("the linker keeps the weights' section");
+        let (head, tail) = linked.split_at(offset);
+        let mut out = HugeWrites { out, chunk: Vec::new() };
+        out.write_all(head)?;
+        let mut written = 0;
+        for (start, image) in &self.images {
+            for (offset, piece) in &image.pieces {
+                io::copy(&mut io::repeat(0).take(start + offset - written), &mut out)?;
+                out.write_all(piece)?;
+                written = start + offset + piece.len() as u64;
+            }
+        }
+        io::copy(&mut io::repeat(0).take(self.section_bytes() - written), &mut out)?;
+        out.write_all(tail)?;
+        out.flush()
+    }
+}
+
+/// Changes the headers to what they must be once `bytes` are inserted at the returned offset.
+fn make_room(linked: &mut [u8], bytes: u64) -> Option<usize> {
+    let header = *FileHeader64::<LE>::parse(&*linked).ok()?;
+    let (index, section) = header.sections(LE, &*linked).ok()?.section_by_name(LE, SECTION.as_bytes())?;
+    let (offset, address) = (section.sh_offset.get(LE), section.sh_addr.get(LE));
+
+    let sections = table::<SectionHeader64<LE>>(linked, header.e_shoff(LE), header.e_shnum(LE))?;
+    for (position, section) in sections.iter_mut().enumerate() {
+        if position == index.0 {
+            section.sh_type.set(LE, elf::SHT_PROGBITS);
+        } else if section.sh_offset.get(LE) >= offset && section.sh_type.get(LE) != elf::SHT_NOBITS {
+            section.sh_offset.set(LE, section.sh_offset.get(LE) + bytes);
+        }
+    }
+    let segments = table::<ProgramHeader64<LE>>(linked, header.e_phoff(LE), header.e_phnum(LE))?;
+    for segment in segments.iter_mut().filter(|segment| segment.p_vaddr.get(LE) == address) {
+        segment.p_filesz.set(LE, bytes);
+    }
+    table::<FileHeader64<LE>>(linked, 0, 1)?[0].e_shoff.set(LE, header.e_shoff(LE) + bytes);
+    Some(offset as usize)
+}
+
+fn table<T: pod::Pod>(file: &mut [u8], offset: u64, count: u16) -> Option<&mut [T]> {
+    Some(pod::slice_from_bytes_mut(file.get_mut(offset as usize..)?, count.into()).ok()?.0)
+}
+
+/// Writes whole huge pages at aligned offsets, since that is how the kernel then caches the file.
+struct HugeWrites<'a> {
+    out: &'a mut dyn Write,
+    chunk: Vec<u8>,
+}
+
+impl Write for HugeWrites<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.chunk.len() == HUGE_PAGE {
+            self.flush()?;
+        }
+        if self.chunk.is_empty() && bytes.len() >= HUGE_PAGE {
+            return self.out.write_all(&bytes[..HUGE_PAGE]).map(|()| HUGE_PAGE);
+        }
+        let taken = bytes.len().min(HUGE_PAGE - self.chunk.len());
+        self.chunk.extend_from_slice(&bytes[..taken]);
+        Ok(taken)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.write_all(&self.chunk)?;
+        self.chunk.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! The compiler's stages, in order: read, lower, generate code.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use tosa_aot_frontend::Source;
+use tosa_aot_ir::Diagnostic;
+use tosa_aot_ir::graph;
+use tosa_aot_ir::machine::{CodegenOptions, Machine};
+use tosa_aot_ir::program::Program;
+use tosa_aot_ir::target::Target;
+
+use crate::artifact::Variant;
+use crate::{Artifact, Backend, Error, Options, Refusal, name};
+
+/// A model that has been read and verified.
+pub struct Model {
+    graph: graph::Module,
+    source: Source,
+    path: PathBuf,
+    options: Options,
+    machines: Vec<Machine>,
+}
+
+/// A form that the model takes on its way to machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Stage {
+    /// TOSA 1.0, as MLIR
+    Tosa,
+    /// The linalg dialect, as MLIR, before fusion
+    Linalg,
+    /// Vectorised loop nests, and the steps that call them
+    Loops,
+    /// LLVM IR
+    Llvm,
+    /// Cranelift IR
+    Clif,
+    /// Assembly
+    Asm,
+}
+
+impl Model {
+    /// Reads MLIR text, MLIR bytecode or a TOSA flatbuffer from a file.
+    pub fn open(path: &Path, options: &Options) -> Result<Self, Error> {
+        Self::new(path, options, || Source::open(path))
+    }
+
+    /// Reads a model from a stream. Messages call it `path`.
+    pub fn read(reader: impl Read, path: &Path, options: &Options) -> Result<Self, Error> {
+        Self::new(path, options, || Source::from_reader(reader))
+    }
+
+    /// For tests: takes a graph that is known to be valid.
+    #[doc(hidden)]
+    pub fn from_graph(graph: graph::Module, options: &Options) -> Result<Self, Error> {
+        let (source, machines) = (Source::from_bytes(Vec::new()), options.machines()?);
+        Ok(Self { graph, source, path: "graph".into(), options: options.clone(), machines })
+    }
+
+    fn new(path: &Path, options: &Options, load: impl FnOnce() -> std::io::Result<Source>) -> Result<Self, Error> {
+        let mut model = Self::from_graph(graph::Module::default(), options)?;
+        model.path = path.into();
+        model.source = load().map_err(|error| Error::io("read", path, error))?;
+        let Options { input_shapes, input_type, strict, .. } = options.clone();
+        let options = tosa_aot_frontend::Options { input_shapes, input_type, strict };
+        model.graph = tosa_aot_frontend::read(&model.source, &options).map_err(|causes| model.refuse(causes))?;
+        Ok(model)
+    }
+
+    /// Compiles every public function. The artifact's entry point is `<name>_model`.
+    pub fn compile(self, name: &str) -> Result<Artifact, Error> {
+        name::check(name)?;
+        let mut artifact = self.generate(name, |machine| self.lower(machine, self.options.backend))?;
+        self.graph.functions.iter().for_each(|function| count_operators(&function.body, &mut artifact.operators));
+        Ok(artifact)
+    }
+
+    /// For tests: compiles a program that was lowered or written elsewhere.
+    #[doc(hidden)]
+    pub fn compile_program(program: &Program, name: &str, options: &Options) -> Result<Artifact, Error> {
+        Self::from_graph(graph::Module::default(), options)?.generate(name, |_| Ok(program.clone()))
+    }
+
+    fn generate(&self, name: &str, lower: impl Fn(&Machine) -> Result<Program, Error>) -> Result<Artifact, Error> {
+        let Options { backend, freestanding, .. } = self.options;
+        let variants = self.machines.iter().map(|machine| {
+            let program = lower(machine)?;
+            let cpu = if self.machines.len() > 1 { name::replace_others(&machine.cpu) + "_" } else { String::new() };
+            let options = self.codegen_options(format!("{name}_{cpu}"));
+            let objects = (backend.generator().compile)(program.kernels.values().as_slice(), machine, &options)?;
+            Ok(Variant { machine: machine.clone(), program, symbol_prefix: options.symbol_prefix, objects })
+        });
+        let variants = variants.collect::<Result<_, Error>>()?;
+        Ok(Artifact { name: name.into(), backend, freestanding, operators: BTreeMap::new(), variants })
+    }
+
+    /// The text of a stage, for the best of the CPUs. `Llvm` and `Clif` imply their backend.
+    pub fn emit(&self, stage: Stage) -> Result<String, Error> {
+        let backend = match stage {
+            Stage::Tosa | Stage::Linalg => return Err(Error::Usage("that stage cannot be printed yet".into())),
+            Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
+            Stage::Llvm => Backend::Llvm,
+            Stage::Clif => Backend::Cranelift,
+            Stage::Asm => self.options.backend,
+        };
+        let (machine, generator) = (&self.machines[0], backend.generator());
+        let emit = if stage == Stage::Asm { generator.emit_assembly } else { generator.emit_ir };
+        Ok(emit(
+            self.lower(machine, backend)?.kernels.values().as_slice(),
+            machine,
+            &self.codegen_options(String::new()),
+        )?)
+    }
+
+    fn lower(&self, machine: &Machine, backend: Backend) -> Result<Program, Error> {
+        let own = (backend.generator().target)(machine);
+        let target = self.options.schedule_for.map_or(own, |target| Target { fma: target.fma && own.fma, ..target });
+        let options = tosa_aot_lowering::Options { winograd: !self.options.no_winograd };
+        tosa_aot_lowering::lower(&self.graph, &target, &options).map_err(|cause| self.refuse([cause]))
+    }
+
+    fn codegen_options(&self, symbol_prefix: String) -> CodegenOptions {
+        let absolute = || std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone());
+        CodegenOptions { symbol_prefix, debug_source: self.options.debug.then(absolute) }
+    }
+
+    fn refuse(&self, causes: impl IntoIterator<Item = Diagnostic>) -> Error {
+        let with_line = |cause: Diagnostic| {
+            let line = self.source.line(cause.location.line);
+            (cause, line)
+        };
+        Error::Refused(Refusal {
+            path: self.path.display().to_string(),
+            causes: causes.into_iter().map(with_line).collect(),
+        })
+    }
+}
+
+fn count_operators(region: &graph::Region, counts: &mut BTreeMap<String, usize>) {
+    for node in &region.nodes {
+        *counts.entry(node.op.name().into()).or_default() += 1;
+        node.op.regions().for_each(|region| count_operators(region, counts));
+    }
+}

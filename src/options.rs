@@ -1,0 +1,57 @@
+//! How a model is read and compiled.
+
+use tosa_aot_backend_llvm::{ResolveError, default_cpu, resolve};
+use tosa_aot_ir::machine::{Architecture, Machine};
+use tosa_aot_ir::target::Target;
+
+use crate::{Backend, Error, InputShape};
+
+/// The command's options. Start from [`Options::default`], which compiles for this machine with LLVM.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The code generator.
+    pub backend: Backend,
+    /// A Linux triple for x86-64, AArch64 or RISC-V 64. By default, this machine's.
+    pub target: Option<String>,
+    /// LLVM's names, or `native`. The artifact has code for each, and runs the best that it can.
+    /// By default, `native`, or the baseline of another architecture.
+    pub cpus: Vec<String>,
+    /// Shapes for the inputs that have dynamic dimensions.
+    pub input_shapes: Vec<InputShape>,
+    /// The one dialect to accept: `tosa` or `stablehlo`. By default, any mixture.
+    pub input_type: Option<String>,
+    /// Refuse what no profile or extension of TOSA 1.0 allows at level 8K.
+    pub strict: bool,
+    /// Compute float convolutions directly.
+    pub no_winograd: bool,
+    /// Use no C library and no threads. The caller gives all memory.
+    pub freestanding: bool,
+    /// Add line tables that point into the model's source.
+    pub debug: bool,
+    /// For tests: the vectors and caches to schedule for, whatever CPU the code is then generated for.
+    #[doc(hidden)]
+    pub schedule_for: Option<Target>,
+}
+
+impl Options {
+    /// The CPUs to compile for, best first.
+    pub(crate) fn machines(&self) -> Result<Vec<Machine>, Error> {
+        let usage = |error: ResolveError| Error::Usage(error.to_string());
+        let target = self.target.as_deref();
+        let default = [default_cpu(target).map_err(usage)?.to_owned()];
+        let mut machines = Vec::new();
+        for cpu in if self.cpus.is_empty() { &default[..] } else { &self.cpus } {
+            let machine = resolve(target, cpu).map_err(usage)?;
+            // At run time only features tell CPUs apart, so the later of two such could never be chosen.
+            if machines.iter().all(|earlier: &Machine| earlier.features != machine.features) {
+                machines.push(machine);
+            }
+        }
+        if self.freestanding && machines.len() > 1 && machines[0].architecture != Architecture::X86_64 {
+            return Err(Error::Usage("only on x86-64 can a freestanding model tell CPUs apart: name one CPU".into()));
+        }
+        machines.sort_by_key(|machine| std::cmp::Reverse((machine.target().vector_bits, machine.features.len())));
+        Ok(machines)
+    }
+}

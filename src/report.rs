@@ -1,0 +1,188 @@
+//! What the compiler made of a model. A shared library carries this as JSON, in a section that is never loaded.
+
+#![allow(missing_docs, reason = "the fields are the keys of the JSON, which docs/cli.md describes")]
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use tosa_aot_ir::program::{self, Compute};
+use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
+
+use crate::artifact::Variant;
+use crate::link::steps;
+use crate::{Artifact, Error, library};
+
+pub(crate) const SECTION: &str = ".tosa_aot.report";
+
+/// Rises when a key changes its meaning or goes, not when one is added.
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub format: u32,
+    pub compiler: String,
+    pub name: String,
+    pub target: String,
+    pub backend: String,
+    pub functions: Vec<Function>,
+    pub operators: BTreeMap<String, usize>,
+    pub max_threads: u32,
+    pub context_bytes: usize,
+    pub context_bytes_per_thread: usize,
+    pub cpus: Vec<Cpu>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Function {
+    pub name: String,
+    pub inputs: Vec<Port>,
+    pub outputs: Vec<Port>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Port {
+    pub name: String,
+    pub dtype: String,
+    pub shape: Vec<i64>,
+    pub scale: Option<f64>,
+    pub zero_point: Option<i64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Cpu {
+    pub name: String,
+    pub features: Vec<String>,
+    pub kernels: usize,
+    pub weight_bytes: u64,
+    pub workspace_bytes: u64,
+    pub workspace_bytes_per_thread: u64,
+    /// One for each function.
+    pub plans: Vec<Plan>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub allocations: Vec<Allocation>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Step {
+    pub name: String,
+    pub tasks: u64,
+    pub parallel: bool,
+    pub flops: u64,
+    pub kernels: BTreeSet<String>,
+    /// The source lines of each operator that was fused into the step. A binary model has none.
+    pub operators: BTreeMap<String, BTreeSet<u32>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Allocation {
+    pub offset: u64,
+    pub bytes: u64,
+    pub first_step: usize,
+    pub last_step: usize,
+}
+
+impl Report {
+    pub(crate) fn new(artifact: &Artifact) -> Self {
+        let sizes = artifact.sizes();
+        let function = |signature: &tosa_aot_ir::Signature| Function {
+            name: signature.name.clone(),
+            inputs: signature.inputs.iter().map(Port::new).collect(),
+            outputs: signature.outputs.iter().map(Port::new).collect(),
+        };
+        Self {
+            format: FORMAT,
+            compiler: env!("CARGO_PKG_VERSION").into(),
+            name: artifact.name.clone(),
+            target: artifact.architecture().triple().into(),
+            backend: artifact.backend.to_string(),
+            functions: artifact.signatures().map(function).collect(),
+            operators: artifact.operators.clone(),
+            max_threads: sizes.max_threads,
+            context_bytes: sizes.context_bytes(),
+            context_bytes_per_thread: BYTES_PER_THREAD,
+            cpus: artifact.variants.iter().map(Cpu::new).collect(),
+        }
+    }
+
+    /// Reads the report of a shared library for any target, without loading it.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        library::examine(path, |file| Self::find(file))?
+            .ok_or_else(|| Error::library(path, "it has no report that this version reads: compile the model again"))
+    }
+
+    pub(crate) fn find(file: &object::File) -> Option<Self> {
+        use object::{Object, ObjectSection};
+        let report: Self = serde_json::from_slice(file.section_by_name(SECTION)?.data().ok()?).ok()?;
+        let complete =
+            !report.cpus.is_empty() && report.cpus.iter().all(|cpu| cpu.plans.len() == report.functions.len());
+        (report.format == FORMAT && complete).then_some(report)
+    }
+}
+
+impl Port {
+    fn new(port: &tosa_aot_ir::Port) -> Self {
+        Self {
+            name: port.name.clone(),
+            dtype: port.ty.dtype.name().into(),
+            shape: port.ty.shape.clone(),
+            scale: port.quantization.map(|quantization| quantization.scale),
+            zero_point: port.quantization.map(|quantization| quantization.zero_point),
+        }
+    }
+}
+
+impl Cpu {
+    fn new(variant: &Variant) -> Self {
+        let Variant { machine, program, .. } = variant;
+        let allocation = |program::Allocation { offset, bytes, first_step, last_step }| Allocation {
+            offset,
+            bytes,
+            first_step,
+            last_step,
+        };
+        let plan = |function: &program::Function| Plan {
+            steps: steps::computes(function).map(|compute| Step::new(compute, variant)).collect(),
+            allocations: function.allocations.iter().copied().map(allocation).collect(),
+        };
+        Self {
+            name: machine.cpu.clone(),
+            features: machine.features.iter().map(|feature| feature.name().into()).collect(),
+            kernels: program.kernels.len(),
+            weight_bytes: program.weights.bytes,
+            workspace_bytes: program.workspace_bytes,
+            workspace_bytes_per_thread: program.scratch_bytes,
+            plans: program.functions.iter().map(plan).collect(),
+        }
+    }
+}
+
+impl Step {
+    fn new(compute: &Compute, variant: &Variant) -> Self {
+        let calls = compute.runs.iter().flat_map(|run| run.warm_up.iter().chain(&run.calls));
+        let mut operators = BTreeMap::<String, BTreeSet<u32>>::new();
+        for origin in &compute.origins {
+            let line = Some(origin.location.line).filter(|&line| line > 0);
+            operators.entry(origin.operator.into()).or_default().extend(line);
+        }
+        Self {
+            name: compute.name.clone(),
+            tasks: steps::tasks(compute),
+            parallel: steps::is_shared(compute),
+            flops: compute.flops,
+            kernels: calls.map(|call| variant.program.kernels[call.kernel].name.clone()).collect(),
+            operators,
+        }
+    }
+}
