@@ -1,6 +1,6 @@
 //! Formulas that add their nodes to a body: `(x * 0.5).max(0.0)`. Nodes of constants are folded on the way.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::ops;
 
 use tosa_aot_ir::linalg::Leaf;
@@ -64,6 +64,10 @@ impl<'a> Builder<'a> {
         self.get(id)
     }
 
+    pub fn body(self) -> Ref<'a, Body<Leaf>> {
+        self.0.borrow()
+    }
+
     pub fn constant(self, value: Scalar) -> Expr<'a> {
         self.get(self.0.borrow_mut().constant(value))
     }
@@ -89,15 +93,21 @@ impl<'a> Expr<'a> {
     methods!(compare, Comparison: eq = Equal, ne = NotEqual, lt = Less, gt = Greater, ge = GreaterEqual);
 
     pub fn dtype(self) -> DType {
-        self.builder.0.borrow().dtype(self.id)
+        self.builder.body().dtype(self.id)
     }
 
     pub fn node(self) -> Node<Leaf> {
-        self.builder.0.borrow()[self.id].clone()
+        self.builder.body()[self.id].clone()
     }
 
     pub fn as_const(self) -> Option<Scalar> {
-        self.builder.0.borrow().as_const(self.id)
+        self.builder.body().as_const(self.id)
+    }
+
+    /// The other operand and the constant, if this is `op` with a constant on its right.
+    pub fn as_binary(self, op: BinaryOp) -> Option<(Self, Scalar)> {
+        let Node::Binary(own, a, b) = self.node() else { return None };
+        Some((self.builder.get(a), self.builder.get(b).as_const().filter(|_| own == op)?))
     }
 
     /// A constant of this expression's type.

@@ -1,9 +1,15 @@
 //! Turns a graph into vectorised loop nests, packed weights and a memory plan.
 
+pub mod algebra;
+mod dataflow;
 pub mod expand;
 mod expr;
 pub mod fold;
 pub mod legalize;
+pub mod quantized;
+mod range;
+#[cfg(test)]
+mod sketch;
 mod splat;
 
 use tosa_aot_ir::program::Program;

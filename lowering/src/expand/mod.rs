@@ -14,12 +14,12 @@ mod remainder;
 mod tests;
 mod trigonometric;
 
-use cranelift_entity::EntityRef;
 use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Leaf, Op};
 use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp};
 use tosa_aot_ir::target::Target;
 
+use crate::dataflow::readers;
 use crate::expr::{Builder, Expr, build, fraction_bits, two_to};
 
 /// Leaves the types `Bool`, `I8` to `I64`, `U8` to `U64`, `F32` and `F64`, and the nodes that are an instruction of
@@ -37,17 +37,14 @@ pub fn expand(op: &mut Op, target: &Target) {
 /// Turns `a * b + c` into one node where nothing else reads the product. Differences stay: softmax counts on
 /// `a * b - max(a * b)` never being positive.
 fn fuse_products(op: &mut Op) {
-    op.prune();
-    let mut readers = vec![0; op.body.len()];
-    let operands = op.body.iter().flat_map(|(_, node)| node.operands());
-    operands.chain(op.roots()).for_each(|operand| readers[operand.index()] += 1);
+    let readers = readers(op);
     let updates: Vec<_> = op.accumulators.iter().map(|accumulator| accumulator.update).collect();
     let old = op.body.clone();
     op.rewrite(|body, id, node, dtype| {
         if matches!(node, Node::Binary(BinaryOp::Add, ..)) && dtype.is_float() && !updates.contains(&id) {
             let terms: Vec<_> = node.operands().collect();
             for (side, term) in old[id].operands().enumerate() {
-                if let (Node::Binary(BinaryOp::Mul, a, b), 1) = (&body[terms[side]], readers[term.index()]) {
+                if let (Node::Binary(BinaryOp::Mul, a, b), 1) = (&body[terms[side]], readers[term].len()) {
                     return body.mul_add(*a, *b, terms[1 - side]);
                 }
             }

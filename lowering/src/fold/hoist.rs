@@ -26,9 +26,9 @@ pub fn hoist_constants(function: &mut Function) {
 
 /// What a node that reads only constants depends on.
 #[derive(Clone, Default)]
-struct Support {
+pub(crate) struct Support {
     /// In rising order.
-    dims: Vec<usize>,
+    pub dims: Vec<usize>,
     /// The size of the largest constant that it reads.
     bytes: i64,
 }
@@ -59,7 +59,7 @@ fn hoist(op: &mut Op, values: &mut Values) {
     }
 }
 
-fn supports(op: &Op, values: &Values) -> Vec<Option<Support>> {
+pub(crate) fn supports(op: &Op, values: &Values) -> Vec<Option<Support>> {
     let mut supports: Vec<Option<Support>> = Vec::new();
     for (_, node) in op.body.iter() {
         let own = match node.leaf() {
@@ -82,7 +82,7 @@ fn supports(op: &Op, values: &Values) -> Vec<Option<Support>> {
 }
 
 /// The node that stands for `id`, unless a `Require` in it fails.
-fn tabulate(op: &Op, id: NodeId, dims: &[usize], values: &mut Values) -> Option<Node<Leaf>> {
+pub(crate) fn tabulate(op: &Op, id: NodeId, dims: &[usize], values: &mut Values) -> Option<Node<Leaf>> {
     let shape: Vec<i64> = dims.iter().map(|&dim| op.dims[dim].extent).collect();
     let table = values.push(Value::temporary(op.body.dtype(id), shape.iter().product()));
     let access = Access::new(table, shape, dims.iter().copied().map(Affine::dim));

@@ -6,6 +6,7 @@ mod duplicates;
 mod hoist;
 
 pub use hoist::hoist_constants;
+pub(crate) use hoist::{supports, tabulate};
 use tosa_aot_ir::linalg::{Block, Function, Item, Op, ValueId, for_each_op};
 
 use cranelift_entity::SecondaryMap;

@@ -1,0 +1,92 @@
+//! Questions about the nodes of a body.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
+use tosa_aot_ir::Scalar;
+use tosa_aot_ir::linalg::{Access, Leaf, Op};
+use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
+
+/// An integer node as another one plus a constant, which is 0 unless it adds or subtracts one.
+pub fn split_offset(body: &Body<Leaf>, id: NodeId) -> (NodeId, i64) {
+    match body[id] {
+        _ if !body.dtype(id).is_integer() => (id, 0),
+        Node::Binary(BinaryOp::Add, x, k) if let Some(k) = body.as_const(k) => (x, k.to_i64()),
+        Node::Binary(BinaryOp::Sub, x, k) if let Some(k) = body.as_const(k) => (x, k.to_i64().wrapping_neg()),
+        _ => (id, 0),
+    }
+}
+
+/// For each node, the nodes that read it. A root of the operation also counts as a reader of its own.
+pub fn readers(op: &Op) -> SecondaryMap<NodeId, Vec<NodeId>> {
+    let mut readers = SecondaryMap::<_, Vec<_>>::new();
+    let needed = op.body.reachable(op.roots());
+    for (id, node) in op.body.iter().filter(|(id, _)| needed[id.index()]) {
+        node.operands().for_each(|operand| readers[operand].push(id));
+    }
+    op.roots().for_each(|root| readers[root].push(root));
+    readers
+}
+
+/// The chain of nodes after `start`, each of which is the only reader of the one before.
+pub fn sole_readers(readers: &SecondaryMap<NodeId, Vec<NodeId>>, start: NodeId) -> impl Iterator<Item = NodeId> {
+    let next = |&id: &NodeId| if let [reader] = readers[id][..] { (reader != id).then_some(reader) } else { None };
+    std::iter::successors(Some(start), next).skip(1)
+}
+
+/// The accesses that a node reads, directly or through its operands.
+pub fn loads_under(body: &Body<Leaf>, id: NodeId) -> impl Iterator<Item = &Access> {
+    let needed = body.reachable([id]);
+    body.iter().filter_map(move |(id, node)| match node.leaf() {
+        Some(Leaf::Load(access)) if needed[id.index()] => Some(access),
+        _ => None,
+    })
+}
+
+/// Puts the second node of each pair in place of the first. What the second reads is copied as it stands, so it may
+/// come later in the body, but should be small.
+pub fn substitute(op: &mut Op, replacements: &[(NodeId, NodeId)]) {
+    fn copy(from: &Body<Leaf>, id: NodeId, to: &mut Body<Leaf>) -> NodeId {
+        let node = from[id].map(Leaf::clone, |operand| copy(from, operand, to));
+        to.add(node, from.dtype(id))
+    }
+    let old = op.body.clone();
+    op.rewrite(|body, id, node, dtype| match replacements.iter().find(|(replaced, _)| *replaced == id) {
+        Some(&(_, replacement)) => copy(&old, replacement, body),
+        None => body.add(node, dtype),
+    });
+    op.prune();
+}
+
+/// The values of `id`, case by case, where each node of `given` takes its listed values. `gather` reads an access at a
+/// displacement. `None` if it does not, or if `id` needs another leaf or fails a `Require`.
+pub fn evaluate_from(
+    body: &Body<Leaf>,
+    id: NodeId,
+    given: Vec<(NodeId, Vec<Scalar>)>,
+    gather: impl Fn(&Access, i64) -> Option<Scalar>,
+) -> Option<Vec<Scalar>> {
+    let cases = given.first()?.1.len();
+    let mut columns: FxHashMap<NodeId, Vec<Scalar>> = given.into_iter().collect();
+    let (mut pending, mut needed) = (vec![id], BTreeSet::new());
+    while let Some(next) = pending.pop() {
+        if !columns.contains_key(&next) && needed.insert(next) {
+            pending.extend(body[next].operands());
+        }
+    }
+    for next in needed {
+        let operands: Vec<_> = body[next].operands().map(|operand| (operand, &columns[&operand])).collect();
+        let at = |case: usize| {
+            let operand = |id| operands.iter().find(|operand| operand.0 == id).expect("an operand").1[case];
+            match &body[next] {
+                Node::Gather(Leaf::Load(access), displacement) => gather(access, operand(*displacement).to_i64()),
+                node if node.leaf().is_some() => None,
+                node => node.evaluate(body.dtype(next), operand, |_, _, _| unreachable!("a leaf")).ok(),
+            }
+        };
+        let column = (0..cases).map(at).collect::<Option<_>>()?;
+        columns.insert(next, column);
+    }
+    columns.remove(&id)
+}

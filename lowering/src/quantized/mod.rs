@@ -1,0 +1,58 @@
+//! Gives quantised arithmetic the shortest instructions that are proven to compute the same bits.
+//!
+//! ```text
+//! y = clamp(scale(sum, m[c], s[c]) + zero, -128, 127)
+//!     becomes      y = clamp(truncate(f32(sum) * a[c] + b[c]), 0, 255) - 128
+//! ```
+//!
+//! Each rewrite searches for its constants and then checks them against the definition, wherever the ranges of the
+//! operands say that the two could differ. Where the search fails, the 64-bit arithmetic stays.
+
+mod channels;
+mod linear;
+mod lookup;
+mod requantize;
+mod staircase;
+#[cfg(test)]
+mod tests;
+
+use tosa_aot_ir::linalg::{Function, replace_ops};
+use tosa_aot_ir::target::Target;
+
+use crate::algebra::simplify;
+use crate::range::{Known, channel_dim};
+
+/// Expects simplified bodies, and leaves them so.
+pub fn optimise(function: &mut Function, target: &Target) {
+    channels::drop_constant_channels(function, target);
+    let mut known = Known::default();
+    replace_ops(&mut function.body, &mut |mut op| {
+        let dim = op.stores.first().and_then(|store| channel_dim(&op, &store.access));
+        let dim = dim.filter(|_| requantize::has_scale(&op));
+        let ranges = known.ranges(&op, &function.values, dim);
+        known.record(&op, &function.values, dim, &ranges);
+        requantize::rewrite(&mut op, &mut function.values, target, dim, &ranges);
+        if lookup::has_tables(&op, &function.values) {
+            let ranges = known.ranges(&op, &function.values, None);
+            lookup::merge(&mut op, &mut function.values, &ranges);
+        }
+        vec![op]
+    });
+    simplify(function);
+}
+
+/// `a * b + c` as the target rounds it.
+fn mul_add(fma: bool, a: f32, b: f32, c: f32) -> f32 {
+    if fma { a.mul_add(b, c) } else { a * b + c }
+}
+
+/// `x` and its neighbours among the floats, nearest first.
+fn neighbours(x: f32, reach: i32) -> impl Iterator<Item = f32> + Clone {
+    let distances = (0..=2 * reach).map(|step| if step % 2 == 0 { step / 2 } else { -(step + 1) / 2 });
+    distances.map(move |distance| f32::from_bits(x.to_bits().wrapping_add_signed(distance))).filter(|x| x.is_finite())
+}
+
+/// An endless sequence of factors, well spread from 1 to 2. Each makes a product round in other places.
+fn scramblers() -> impl Iterator<Item = f32> + Clone {
+    (1..).map(|step: u32| f32::from_bits(1f32.to_bits() | step.wrapping_mul(0x9e37_79b9) >> 9))
+}

@@ -1,0 +1,211 @@
+//! Every rewrite against the evaluator, on the operands that are worst for its proof.
+
+use expect_test::expect;
+use itertools::Itertools;
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use tosa_aot_ir::linalg::{Affine, replace_ops};
+use tosa_aot_ir::scalar::{BinaryOp, Node};
+use tosa_aot_ir::target::Target;
+use tosa_aot_ir::{DType, Scalar};
+
+use super::optimise;
+use super::requantize::has_scale;
+use crate::algebra::simplify;
+use crate::expr::Expr;
+use crate::sketch::{Sketch, View};
+
+const TARGETS: [Target; 2] = [Target::AVX2, Target::SSE4];
+
+/// Optimises, and checks that no element changes when multiply-adds round as the target's do.
+fn optimised(sketch: &Sketch, target: &Target) -> Sketch {
+    let optimised = sketch.after(|function| {
+        simplify(function);
+        optimise(function, target);
+        replace_ops(&mut function.body, &mut |mut op| {
+            op.rewrite(|body, _, node, dtype| match node {
+                Node::MulAdd(a, b, c) if !target.fma => {
+                    let product = body.binary(BinaryOp::Mul, a, b);
+                    body.binary(BinaryOp::Add, product, c)
+                }
+                _ => body.add(node, dtype),
+            });
+            vec![op]
+        });
+    });
+    let difference = sketch.run().into_iter().zip(optimised.run()).find_position(|(before, after)| before != after);
+    assert_eq!(difference, None, "from\n{}to\n{}", sketch.text(), optimised.text());
+    optimised
+}
+
+fn scale<'a>(value: Expr<'a>, multiplier: Expr<'a>, shift: Expr<'a>, double_round: bool) -> Expr<'a> {
+    let [value_id, multiplier, shift] = [value, multiplier, shift].map(|x| x.convert(DType::I32).id);
+    value.builder.add(Node::Scale { value: value_id, multiplier, shift, double_round }, DType::I32)
+}
+
+fn scale_by(value: Expr, multiplier: i64, shift: i64) -> Expr {
+    scale(value, value.lift(multiplier), value.lift(shift), true)
+}
+
+fn byte(value: Expr, zero: i64) -> Expr {
+    (value + zero).clamp(-128, 127).convert(DType::I8)
+}
+
+fn int32(value: i64) -> Scalar {
+    Scalar::int(DType::I32, value)
+}
+
+fn multiplier(random: &mut StdRng) -> i64 {
+    random.random_range(1 << 30..1 << 31)
+}
+
+#[test]
+fn a_rescale_keeps_every_bit_around_every_step() {
+    let mut kinds = Vec::new();
+    for seed in 0..600 {
+        let (mut random, mut sketch) = (StdRng::seed_from_u64(seed), Sketch::new());
+        let least_shift = *[12, 28, 32, 36, 39, 40, 42, 50, 59].choose(&mut random).unwrap();
+        let factors = [(); 3].map(|()| {
+            let usual = multiplier(&mut random);
+            let odd = *[0, 1, 1 << 30, (1 << 30) + 1, 3 << 29, i32::MAX.into()].choose(&mut random).unwrap();
+            (if random.random_ratio(1, 6) { odd } else { usual }, least_shift + random.random_range(0..3))
+        });
+        let reach = 1i64 << random.random_range(8..least_shift.min(32) - 2);
+        // Each level's first operand is within two of where the ideal line crosses it.
+        let v = sketch.input(&[520 * 7, 3], |position| {
+            let ((multiplier, shift), row) = (factors[position as usize % 3], position / 3);
+            let crossing = ((row / 7 - 260) as f64 - 0.5) * 2f64.powi(shift as i32) / multiplier as f64;
+            int32(crossing.clamp(-2e9, 2e9) as i64 + row % 7 - 3)
+        });
+        let multipliers = sketch.constant(&[3], |channel| int32(factors[channel as usize].0));
+        let shifts = sketch.constant(&[3], |channel| Scalar::int(DType::I8, factors[channel as usize].1));
+        let zero = *[-128, -128, 127, 0, random.random_range(-128..128)].choose(&mut random).unwrap();
+        let (double_round, low) = (random.random_ratio(3, 4), *[-128, zero].choose(&mut random).unwrap());
+        sketch.map(&[520 * 7, 3], |builder| {
+            let v = v.at(builder, &[0, 1]).clamp(-reach, reach);
+            byte(scale(v, multipliers.at(builder, &[1]), shifts.at(builder, &[1]), double_round), zero).max(low)
+        });
+        let text = optimised(&sketch, &TARGETS[seed as usize % 2]).text();
+        kinds.extend(["truncate", "bitcast", "ui64", "scale"].into_iter().filter(|kind| text.contains(kind)));
+    }
+    let counts = kinds.into_iter().counts();
+    assert!(counts["truncate"] > 300 && counts["bitcast"] > 20 && counts["ui64"] > 5, "{counts:?}");
+}
+
+#[test]
+fn a_residual_sum_keeps_every_bit_for_every_pair_of_bytes() {
+    for seed in 0..24 {
+        let (mut random, mut sketch) = (StdRng::seed_from_u64(seed), Sketch::new());
+        let bytes = sketch.input(&[256], |position| Scalar::int(DType::I8, position));
+        let zeros = [(); 3].map(|()| *[-128, random.random_range(-128..128)].choose(&mut random).unwrap());
+        sketch.map(&[256, 256], |builder| {
+            let [p, q] = [0, 1].map(|dim| bytes.at(builder, &[dim]).convert(DType::I32) - zeros[dim]);
+            let p = scale_by(scale_by(p, 1 << 30, 10), multiplier(&mut random), random.random_range(32..35));
+            byte(scale_by(p + scale_by(q, 1 << 30, 11), multiplier(&mut random), random.random_range(48..51)), zeros[2])
+        });
+        assert!(!has_scale(optimised(&sketch, &TARGETS[seed as usize % 2]).ops()[0]), "seed {seed}");
+    }
+}
+
+/// Convolutions over `[pixel, channel]`, in which `dead` of every 4 channels cannot leave their zero point or value.
+struct Network {
+    random: StdRng,
+    sketch: Sketch,
+    dead: i64,
+}
+
+const PIXELS: i64 = 64;
+
+impl Network {
+    /// A pointwise convolution, or without a `depth` a padded depthwise one.
+    fn convolve(&mut self, x: &View, depth: Option<i64>, channels: i64, zeros: [i64; 2]) -> View {
+        let Self { random, sketch, dead } = self;
+        let taps = depth.unwrap_or(3);
+        let extreme = |random: &mut StdRng| *[-128, 127, random.random_range(-128..128)].choose(random).unwrap();
+        let weights = sketch.constant(&[channels, taps], |_| Scalar::int(DType::I8, extreme(random)));
+        let is_dead = |channel| channel % 4 < *dead;
+        let bias = sketch.constant(&[channels], |channel| {
+            int32(random.random_range(-9000..9000) << if is_dead(channel) { 14 } else { 0 })
+        });
+        let multipliers = sketch.constant(&[channels], |_| int32(multiplier(random)));
+        let shifts = sketch.constant(&[channels], |channel| int32(if is_dead(channel) { 55 } else { 39 }));
+        sketch.sum(
+            &[PIXELS, channels],
+            &[taps],
+            |builder| {
+                let window = vec![Affine::dim(0) + Affine::dim(2) + -1, Affine::dim(1)];
+                let x = match depth {
+                    Some(_) => x.at(builder, &[0, 2]),
+                    None => x.load(builder, window, Some(Scalar::int(DType::I8, zeros[0]))),
+                };
+                (x.convert(DType::I32) - zeros[0]) * weights.at(builder, &[1, 2]).convert(DType::I32)
+            },
+            |sum| {
+                let [bias, multiplier, shift] = [bias, multipliers, shifts].map(|view| view.at(sum.builder, &[1]));
+                byte(scale(sum + bias, multiplier, shift, true), zeros[1])
+            },
+        )
+    }
+
+    fn block(seed: u64, dead: i64) -> Sketch {
+        let mut network = Self { random: StdRng::seed_from_u64(seed), sketch: Sketch::new(), dead };
+        // Every pattern of extreme inputs, so that each sum reaches both ends of its range.
+        let extreme =
+            |position: i64| Scalar::int(DType::I8, [-128, 127][(position / 6 >> (position % 6)) as usize & 1]);
+        let x = network.sketch.input(&[PIXELS, 6], extreme);
+        let x = network.convolve(&x, Some(6), 32, [3, -128]);
+        let x = network.convolve(&x, None, 32, [-128, -128]);
+        network.dead = 0;
+        network.convolve(&x, Some(32), 5, [-128, -7]);
+        network.sketch
+    }
+}
+
+#[test]
+fn a_block_keeps_every_bit_and_loses_its_constant_channels() {
+    for seed in 0..40 {
+        let dead = seed as i64 % 5;
+        let optimised = optimised(&Network::block(seed, dead), &TARGETS[seed as usize % 2]);
+        let channels = optimised.ops()[0].dims[1].extent;
+        assert!(channels <= 40 - 7 * dead && channels >= 28 - 8 * dead, "{channels} channels with seed {seed}");
+    }
+}
+
+#[test]
+fn a_block_ends_in_short_sequences() {
+    expect![[r#"
+        for a<64 b<32 reduce c<6
+          %21 = i8(add(min(max(truncate(mul_add(f32(r0), v19[b/32], v20[b/32])), 0), 255), -128))
+          r0 = v16[b/32], then add(r0, mul(sub(i32(v0[a/64, c/6]), 3), i32(v1[b/32, c/6])))
+          v5[a/64, b/32] = %21
+        for a<64 b<32 reduce c<3
+          %20 = i8(add(min(max(truncate(mul_add(f32(r0), v21[b/32], v22[b/32])), 0), 255), -128))
+          r0 = v17[b/32], then add(r0, mul(sub(i32(v5[a+c-1/64, b/32 else -128]), -128), i32(v6[b/32, c/3])))
+          v10[a/64, b/32] = %20
+        for a<64 b<5 reduce c<32
+          %11 = f32(r0)
+          %20 = mul_add(%11, v23[b/5], bitcast_f32(or(bitcast_i32(v24[b/5]), and(bitcast_i32(%11), -2147483648))))
+          r0 = v18[b/5], then add(r0, mul(sub(i32(v10[a/64, c/32]), -128), i32(v11[b/5, c/32])))
+          v15[a/64, b/5] = i8(add(min(max(truncate(%20), -121), 134), -7))
+    "#]]
+    .assert_eq(&optimised(&Network::block(1, 0), &Target::AVX2).text());
+}
+
+#[test]
+fn tables_of_one_narrow_argument_become_one() {
+    let (mut random, mut sketch) = (StdRng::seed_from_u64(1), Sketch::new());
+    let bytes = sketch.input(&[256], |position| Scalar::int(DType::I8, position));
+    let tables = [(); 2].map(|()| sketch.constant(&[513], |_| Scalar::int(DType::I16, random.random())));
+    sketch.map(&[256, 256], |builder| {
+        let [x, greatest] = [0, 1].map(|dim| bytes.at(builder, &[dim]).convert(DType::I32));
+        let index = scale_by(x - greatest, 1 << 30, 23).clamp(-32768, 32767) >> 7;
+        let [high, low] = tables.map(|table| table.gather(256, index).convert(DType::I32));
+        (high << 17) + low
+    });
+    expect![[r#"
+        for a<256 b<256
+          v3[a/256, b/256] = gather v4[0/511](sub(sub(i32(v0[a/256]), i32(v0[b/256])), -255))
+    "#]]
+    .assert_eq(&optimised(&sketch, &Target::AVX2).text());
+}
