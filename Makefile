@@ -1,0 +1,47 @@
+# `make demo` and `make test` each install what they need first. They are written for Debian 12.
+
+BUILD_PACKAGES := g++ ca-certificates curl llvm-22-dev libmlir-22-dev libpolly-22-dev liblld-22-dev libclang-22-dev \
+                  libzstd-dev zlib1g-dev
+TEST_PACKAGES := clang-22 cmake gdb mlir-22-tools python3-numpy python3-venv qemu-user valgrind \
+                 gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
+
+export PATH := $(PATH):$(HOME)/.cargo/bin
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+COMPILER := $(TARGET)/release/tosa-aot
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DIST := tosa-aot-$(VERSION)-$(shell uname -m)-linux
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+# Installs the packages that are missing, if any.
+define install
+	@missing=$$(for package in $(1); do \
+	  dpkg-query -Wf '$${Status}' $$package 2>/dev/null | grep -q 'ok installed' || echo $$package; done); \
+	[ -z "$$missing" ] || { $(SUDO) apt-get update && \
+	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
+endef
+
+.PHONY: build demo test dist setup setup-build
+
+build: setup-build
+	env cargo build --release --locked
+
+demo: build
+	$(MAKE) --no-print-directory -B -C examples/c run TOSA_AOT="$(COMPILER)" BUILD="$(TARGET)/demo"
+
+test: setup
+	env cargo test --release --locked
+
+dist: build
+	rm -rf "$(TARGET)/$(DIST)"
+	install -D --strip -t "$(TARGET)/$(DIST)/bin" "$(COMPILER)"
+	git ls-files -z LICENSE README.md cmake docs examples | xargs -0 cp --parents -t "$(TARGET)/$(DIST)"
+	cp -r runtime-cpu/include "$(TARGET)/$(DIST)"
+	tar -C "$(TARGET)" --sort=name --owner=0 --group=0 -czf "$(TARGET)/$(DIST).tar.gz" $(DIST)
+	@echo "$(TARGET)/$(DIST).tar.gz"
+
+setup: setup-build
+	$(call install,$(TEST_PACKAGES))
+
+setup-build:
+	$(call install,$(BUILD_PACKAGES))
+	@command -v cargo >/dev/null || curl -fsS https://sh.rustup.rs | sh -s -- -y --profile minimal --default-toolchain none

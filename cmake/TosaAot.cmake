@@ -1,0 +1,49 @@
+# tosa_aot_add_model(<target> <model> CPU <cpu>... [NAME <name>] [TARGET <triple>] [OPTIONS <option>...])
+#
+# Makes <target> a static library that holds the model, and is rebuilt when the model or the compiler changes.
+# What links it can include <name>.h and call <name>_model(). NAME defaults to <target>, made a C identifier.
+#
+# CPU is required, so that the build machine's instruction set is never shipped by accident. `native` asks for it.
+# TARGET defaults to the system that is built for. OPTIONS go to tosa-aot as they are.
+
+include_guard(GLOBAL)
+
+find_program(TOSA_AOT_EXECUTABLE tosa-aot HINTS "${CMAKE_CURRENT_LIST_DIR}/../bin" REQUIRED)
+
+function(tosa_aot_add_model target model)
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "NAME;TARGET" "CPU;OPTIONS")
+  if(DEFINED ARG_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "tosa_aot_add_model(${target}): unknown arguments: ${ARG_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT ARG_CPU)
+    message(FATAL_ERROR "tosa_aot_add_model(${target}) needs CPU: the CPUs that the program will run on, "
+                        "such as `CPU x86-64-v2 x86-64-v3`, or `CPU native` for this machine alone")
+  endif()
+  if(NOT DEFINED ARG_NAME)
+    string(MAKE_C_IDENTIFIER "${target}" ARG_NAME)
+  endif()
+  if(NOT DEFINED ARG_TARGET)
+    set(ARG_TARGET "${CMAKE_SYSTEM_PROCESSOR}-linux-gnu")
+  endif()
+  list(JOIN ARG_CPU "," cpus)
+  cmake_path(ABSOLUTE_PATH model NORMALIZE)
+
+  set(directory "${CMAKE_CURRENT_BINARY_DIR}/${target}.model")
+  set(object "${directory}/${ARG_NAME}.o")
+  set(header "${directory}/${ARG_NAME}.h")
+  file(MAKE_DIRECTORY "${directory}")
+  add_custom_command(
+    OUTPUT "${object}" "${header}"
+    COMMAND "${TOSA_AOT_EXECUTABLE}" "${model}" -o "${object}" --header "${header}"
+            --name "${ARG_NAME}" --target "${ARG_TARGET}" --cpu "${cpus}" ${ARG_OPTIONS}
+    DEPENDS "${model}" "${TOSA_AOT_EXECUTABLE}"
+    COMMENT "Compiling the model ${ARG_NAME}"
+    VERBATIM)
+
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  list(FILTER languages INCLUDE REGEX "^(C|CXX)$")
+  list(GET languages 0 language)
+  add_library(${target} STATIC "${object}" "${header}")
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE ${language})
+  target_include_directories(${target} INTERFACE "${directory}")
+endfunction()
