@@ -15,16 +15,14 @@ use tosa_aot_ir::scalar::{BinaryOp, Node};
 use tosa_aot_ir::target::Target;
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
-use super::requantize::has_scale;
+use super::quantized_channel;
 use crate::fold::{supports, tabulate};
-use crate::range::{Channels, Known, WeightedSum, channel_dim};
+use crate::range::{Channels, Known, WeightedSum};
 
 pub fn drop_constant_channels(function: &mut Function, target: &Target) {
     let mut ops = Vec::new();
     for_each_op(&function.body, &mut |op| ops.push(op.clone()));
-    if !ops.iter().any(has_scale) {
-        return;
-    }
+
     let inputs = inputs_of_sums(&ops, &function.values);
     let mut users = BTreeMap::<ValueId, Vec<usize>>::new();
     for (index, op) in ops.iter().enumerate() {
@@ -49,7 +47,7 @@ fn inputs_of_sums(ops: &[Op], values: &Values) -> Vec<Option<(usize, Channels)>>
             let dim = sum.input_channel.filter(|&dim| op.dims[dim].is_reduction())?;
             Some((dim, known.ranges(op, values, Some(dim)).swap_remove(sum.input.index())))
         });
-        let dim = op.stores.first().and_then(|store| channel_dim(op, &store.access));
+        let dim = quantized_channel(op);
         let ranges = known.ranges(op, values, dim);
         known.record(op, values, dim, &ranges);
         input

@@ -16,19 +16,27 @@ mod staircase;
 #[cfg(test)]
 mod tests;
 
-use tosa_aot_ir::linalg::{Function, replace_ops};
+use tosa_aot_ir::linalg::{Function, Op, for_each_op, replace_ops};
+use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir::target::Target;
 
 use crate::algebra::simplify;
+use crate::dataflow::loads_under;
 use crate::range::{Known, channel_dim};
 
 /// Expects simplified bodies, and leaves them so.
 pub fn optimise(function: &mut Function, target: &Target) {
+    let mut is_quantized = false;
+    for_each_op(&function.body, &mut |op| {
+        is_quantized |= requantize::has_scale(op) || lookup::has_tables(op, &function.values)
+    });
+    if !is_quantized {
+        return;
+    }
     channels::drop_constant_channels(function, target);
     let mut known = Known::default();
     replace_ops(&mut function.body, &mut |mut op| {
-        let dim = op.stores.first().and_then(|store| channel_dim(&op, &store.access));
-        let dim = dim.filter(|_| requantize::has_scale(&op));
+        let dim = quantized_channel(&op);
         let ranges = known.ranges(&op, &function.values, dim);
         known.record(&op, &function.values, dim, &ranges);
         requantize::rewrite(&mut op, &mut function.values, target, dim, &ranges);
@@ -39,6 +47,19 @@ pub fn optimise(function: &mut Function, target: &Target) {
         vec![op]
     });
     simplify(function);
+}
+
+/// The dimension that an operation's multipliers vary along, or else the channel of its integer result.
+fn quantized_channel(op: &Op) -> Option<usize> {
+    let multipliers = op.body.iter().filter_map(|(_, node)| match *node {
+        Node::Scale { multiplier, .. } => Some(multiplier),
+        _ => None,
+    });
+    let results = op.stores.iter().filter(|store| op.body.dtype(store.value).is_integer()).map(|store| &store.access);
+    multipliers
+        .flat_map(|multiplier| loads_under(&op.body, multiplier))
+        .chain(results)
+        .find_map(|access| channel_dim(op, access))
 }
 
 /// `a * b + c` as the target rounds it.

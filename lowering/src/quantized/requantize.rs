@@ -69,8 +69,8 @@ impl Requantization {
         let Node::Scale { value, multiplier, shift, double_round } = op.body[scale] else { return None };
         // Past this, nothing that follows can wrap.
         let is_small = |number: f64| number.abs() < two_to(29);
-        is_small(ranges[scale.index()].hull().magnitude()).then_some(())?;
-        let (mut last, mut low, mut high, mut zero) = (scale, -1 << 29, 1 << 29, 0);
+        let reach = Some(ranges[scale.index()].hull()).filter(|reach| is_small(reach.magnitude()))?;
+        let (mut last, mut low, mut high, mut zero) = (scale, i64::from(i32::MIN), i64::from(i32::MAX), 0);
         for id in chain {
             let (base, offset) = split_offset(&op.body, id);
             let limit = |limit| op.body.as_const(limit).map(Scalar::to_i64).filter(|&limit| is_small(limit as f64));
@@ -86,6 +86,9 @@ impl Requantization {
             }
             last = id;
         }
+        // A side with no clamp gets an idle one, so that the result has a range whatever computes it.
+        let low = if low == i32::MIN.into() { high.min(reach.low as i64) } else { low };
+        let high = if high == i32::MAX.into() { low.max(reach.high as i64) } else { high };
         let (low, high, zero) = (low as i32, high as i32, zero as i32);
 
         let [value, multiplier, shift] = [value, multiplier, shift].map(|id| &ranges[id.index()]);
@@ -115,9 +118,14 @@ impl Requantization {
         self.zero + if result.low < 0.0 { (-result.low as i32).max(128) } else { 0 }
     }
 
-    /// From a float that truncates to the scale plus `raise`.
-    fn finish<'a>(&self, float: Expr<'a>, raise: i32) -> Expr<'a> {
-        float.truncate().clamp(i64::from(self.low + raise), i64::from(self.high + raise)) + i64::from(self.zero - raise)
+    /// The result, from the scale plus `raise`.
+    fn finish<'a>(&self, raised: Expr<'a>, raise: i32) -> Expr<'a> {
+        raised.clamp(i64::from(self.low + raise), i64::from(self.high + raise)) + i64::from(self.zero - raise)
+    }
+
+    /// As [`Self::finish`], with the clamp last, where narrowing instructions can absorb it.
+    fn finish_unraised<'a>(&self, scaled: Expr<'a>) -> Expr<'a> {
+        self.finish(if self.zero == 0 { scaled } else { scaled + i64::from(self.zero) }, self.zero)
     }
 }
 
@@ -136,7 +144,7 @@ impl Rewriter<'_> {
             && let Some(linear) = Linear::of(body, scale, &mut self.ranges)
             && let Some(plane) = linear.fit(body, scale, raise, [found.low + raise, found.high + raise], self.fma)
         {
-            return Some(build(body, |builder| found.finish(self.plane(builder, &linear, plane), raise)));
+            return Some(build(body, |builder| found.finish(plane_at(builder, &linear, plane).truncate(), raise)));
         }
         let staircases = found.staircases.as_ref()?;
         let forms = [false, true].into_iter().cartesian_product([Rounding::Raised(raise), Rounding::Symmetric]);
@@ -146,9 +154,7 @@ impl Rewriter<'_> {
         match forms.find_map(|form| Some((form, fit(form)?))) {
             Some((form, lines)) => Some(build(body, |builder| self.line(builder.get(value), found, form, &lines))),
             None if staircases.len() > 1 && staircases.iter().all(has_long_shift) => Some(build(body, |builder| {
-                let scaled = self.long_shift(builder.get(value), found, staircases);
-                (scaled + i64::from(found.zero))
-                    .clamp(i64::from(found.low + found.zero), i64::from(found.high + found.zero))
+                found.finish_unraised(self.long_shift(builder.get(value), found, staircases))
             })),
             None => None,
         }
@@ -162,20 +168,9 @@ impl Rewriter<'_> {
         let (scaled, slope, offset) =
             (x * floats(|line| line.first_factor), floats(|line| line.slope), floats(|line| line.offset));
         match form.rounding {
-            Rounding::Raised(raise) => found.finish(scaled.mul_add(slope, offset), raise),
-            Rounding::Symmetric => found.finish(scaled.mul_add(slope, offset.with_sign_of(x)), 0),
+            Rounding::Raised(raise) => found.finish(scaled.mul_add(slope, offset).truncate(), raise),
+            Rounding::Symmetric => found.finish_unraised(scaled.mul_add(slope, offset.with_sign_of(x)).truncate()),
         }
-    }
-
-    fn plane<'a>(&mut self, builder: Builder<'a>, linear: &Linear, plane: Plane) -> Expr<'a> {
-        let x = linear.sources.map(|source| as_float(builder.get(source.node), source.raise));
-        let affine = |x: Expr<'a>, slope: f32, offset: f32| match offset {
-            0.0 => x * f64::from(slope),
-            _ => x.mul_add(f64::from(slope), f64::from(offset)),
-        };
-        let sum = x[plane.first]
-            .mul_add(f64::from(plane.slopes[0]), affine(x[1 - plane.first], plane.slopes[1], plane.inner));
-        affine(sum, plane.factor, plane.outer)
     }
 
     /// The 64-bit product, with only its shift by 31 left in 64 bits. Double rounding takes `2^31` less from a
@@ -203,6 +198,17 @@ impl Rewriter<'_> {
         let access = Access::new(self.values.push(Value::constant(tensor)), ty.shape, self.dim.map(Affine::dim));
         builder.add(Node::Leaf(Leaf::Load(access)), ty.dtype)
     }
+}
+
+fn plane_at<'a>(builder: Builder<'a>, linear: &Linear, plane: Plane) -> Expr<'a> {
+    let x = linear.sources.map(|source| as_float(builder.get(source.node), source.raise));
+    let affine = |x: Expr<'a>, slope: f32, offset: f32| match offset {
+        0.0 => x * f64::from(slope),
+        _ => x.mul_add(f64::from(slope), f64::from(offset)),
+    };
+    let sum =
+        x[plane.first].mul_add(f64::from(plane.slopes[0]), affine(x[1 - plane.first], plane.slopes[1], plane.inner));
+    affine(sum, plane.factor, plane.outer)
 }
 
 /// Whether the sum fits 32 bits after a shift by 31, and some of the shift is left.

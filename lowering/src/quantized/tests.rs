@@ -184,10 +184,10 @@ fn a_block_ends_in_short_sequences() {
           r0 = v17[b/32], then add(r0, mul(sub(i32(v5[a+c-1/64, b/32 else -128]), -128), i32(v6[b/32, c/3])))
           v10[a/64, b/32] = %20
         for a<64 b<5 reduce c<32
-          %11 = f32(r0)
-          %20 = mul_add(%11, v23[b/5], bitcast_f32(or(bitcast_i32(v24[b/5]), and(bitcast_i32(%11), -2147483648))))
+          %12 = f32(r0)
+          %21 = mul_add(%12, v23[b/5], bitcast_f32(or(bitcast_i32(v24[b/5]), and(bitcast_i32(%12), -2147483648))))
           r0 = v18[b/5], then add(r0, mul(sub(i32(v10[a/64, c/32]), -128), i32(v11[b/5, c/32])))
-          v15[a/64, b/5] = i8(add(min(max(truncate(%20), -121), 134), -7))
+          v15[a/64, b/5] = i8(min(max(add(truncate(%21), -7), -128), 127))
     "#]]
     .assert_eq(&optimised(&Network::block(1, 0), &Target::AVX2).text());
 }

@@ -26,13 +26,23 @@ impl Range {
         if dtype.is_float() || dtype.bits() == 64 {
             return Self::ANY;
         }
-        let (low, high) = dtype.integer_range();
-        Self::integers(low as f64, high as f64)
+        Self::exact_in(dtype)
+    }
+
+    /// The integers that `dtype` holds without a gap, as far as an `f64` can count.
+    fn exact_in(dtype: DType) -> Self {
+        let digits = if dtype.is_float() {
+            fraction_bits(dtype) + 1
+        } else {
+            i64::from(dtype.bits() - u32::from(dtype.is_signed()))
+        };
+        let end = two_to(digits.min(52));
+        Self::integers(if dtype.is_float() || dtype.is_signed() { -end } else { 0.0 }, end - 1.0)
     }
 
     pub fn of_scalar(value: Scalar) -> Self {
         let number = value.to_f64();
-        Self { low: number, high: number, whole: number.fract() == 0.0 }.bounded_by(value.dtype)
+        Self { low: number, high: number, whole: number as i64 as f64 == number }.bounded_by(value.dtype)
     }
 
     pub fn as_point(self) -> Option<f64> {
@@ -49,11 +59,8 @@ impl Range {
 
     /// Whether every value is an integer that `dtype` holds exactly.
     pub fn fits(self, dtype: DType) -> bool {
-        let (low, high) = match dtype.is_float() {
-            true => (-two_to(fraction_bits(dtype) + 1), two_to(fraction_bits(dtype) + 1)),
-            false => (dtype.integer_range().0 as f64, dtype.integer_range().1 as f64),
-        };
-        self.whole && low <= self.low && self.high <= high && self.magnitude() < two_to(53)
+        let exact = Self::exact_in(dtype);
+        self.whole && exact.low <= self.low && self.high <= exact.high
     }
 
     /// The range of exact results, once `dtype` has wrapped or rounded them.
@@ -69,7 +76,7 @@ impl Range {
     }
 
     /// The range of a function of two operands that takes its extremes at their ends.
-    fn corners(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
+    pub fn corners(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
         let [a, b] = [self.low, self.high].map(|x| [function(x, other.low), function(x, other.high)]);
         let (low, high) = (a[0].min(a[1]).min(b[0].min(b[1])), a[0].max(a[1]).max(b[0].max(b[1])));
         if self == Self::ANY || other == Self::ANY {

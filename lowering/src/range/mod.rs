@@ -8,12 +8,16 @@ use std::sync::Arc;
 use cranelift_entity::{EntityRef, SecondaryMap};
 pub use interval::Range;
 pub use sum::WeightedSum;
-use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Access, Leaf, Op, Storage, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
+use tosa_aot_ir::{DType, Tensor};
 
-/// A larger constant is bounded by its type alone, and a longer dimension as a whole.
-const MOST_ELEMENTS: i64 = 1 << 16;
+/// A longer dimension is bounded as a whole.
+const MOST_CHANNELS: i64 = 1 << 16;
+
+/// In elements: a constant up to the first size is always scanned, and one past the second never.
+const SMALL_TENSOR: usize = 1 << 12;
+const LARGE_TENSOR: usize = 1 << 16;
 
 /// A range for each channel, or one for them all.
 #[derive(Clone, Debug)]
@@ -77,7 +81,7 @@ impl Known {
 
     /// The range of each node of `op`, at each point of `dim` if there is one.
     pub fn ranges(&self, op: &Op, values: &Values, dim: Option<usize>) -> Vec<Channels> {
-        let dim = dim.filter(|&dim| op.dims[dim].extent <= MOST_ELEMENTS);
+        let dim = dim.filter(|&dim| op.dims[dim].extent <= MOST_CHANNELS);
         let terms = self.ranges_with(op, values, dim, &[]);
         if op.accumulators.is_empty() {
             return terms;
@@ -120,9 +124,7 @@ impl Known {
                 let at = |point| tensor.get((position.constant + position.coefficient(dim) * point) as usize);
                 (0..op.dims[dim].extent).map(|point| Range::of_scalar(at(point))).collect()
             }
-            (Storage::Constant(tensor), ..) if value.elements <= MOST_ELEMENTS => {
-                tensor.scalars().map(Range::of_scalar).reduce(Range::hull).unwrap_or(Range::ANY).into()
-            }
+            (Storage::Constant(tensor), ..) => of_tensor(tensor).into(),
             (Storage::Temporary | Storage::Output(_), Some(stored), _) => match dim {
                 Some(dim) if stored.len() as i64 == op.dims[dim].extent && runs_along(op, access, dim) => {
                     stored.clone()
@@ -158,10 +160,21 @@ impl Known {
                     if is_exact && sum.fits(dtype) { sum } else { Range::of_type(dtype) }
                 })
             }
-            Some((BinaryOp::Min | BinaryOp::Max, term)) => initial.combine(&terms[term.index()], Range::hull),
+            Some((BinaryOp::Min, term)) => initial.combine(&terms[term.index()], |a, b| a.corners(b, f64::min)),
+            Some((BinaryOp::Max, term)) => initial.combine(&terms[term.index()], |a, b| a.corners(b, f64::max)),
             _ => Range::of_type(dtype).into(),
         }
     }
+}
+
+/// Weights are not worth a scan: bytes fill their type, and nothing is gained from the range of fractions.
+fn of_tensor(tensor: &Tensor) -> Range {
+    let (dtype, elements) = (tensor.ty.dtype, tensor.data.len() / tensor.ty.dtype.bytes());
+    let mut ranges = (0..elements).map(|position| Range::of_scalar(tensor.get(position)));
+    let is_small = elements <= SMALL_TENSOR;
+    let is_scanned = is_small || (elements <= LARGE_TENSOR && dtype.bytes() > 1);
+    let Some(first) = ranges.next().filter(|_| is_scanned) else { return Range::of_type(dtype) };
+    ranges.try_fold(first, |all, next| (is_small || next.whole).then(|| all.hull(next))).unwrap_or(Range::ANY)
 }
 
 /// The operator and the term of an update of the form `Running ∘ term`.
