@@ -1,25 +1,95 @@
 //! Translates kernels to ELF objects with Cranelift.
 
-use tosa_aot_ir::loops::{DotKind, Kernel};
-use tosa_aot_ir::machine::{CodegenError, CodegenOptions, Machine};
+mod cast;
+mod debug;
+mod elf;
+mod function;
+mod instruction;
+mod isa;
+mod parts;
+
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::Function;
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::{CompiledCode, Context};
+use tosa_aot_backend_common::{Routine, in_batches, prepare};
+use tosa_aot_ir::loops::Kernel;
+use tosa_aot_ir::machine::{Architecture, CodegenError, CodegenOptions, Machine};
 use tosa_aot_ir::target::Target;
 
 /// What the lowering should plan for.
 pub fn target(machine: &Machine) -> Target {
-    Target { vector_bits: 128, vector_registers: 16, dot: DotKind::I16I16, dot_accumulates: false, ..machine.target() }
+    let vector_registers = match machine.architecture {
+        // A vector takes four scalar registers.
+        _ if !isa::has_vectors(machine) => 8,
+        Architecture::X86_64 => 16,
+        _ => 32,
+    };
+    Target { vector_bits: parts::VECTOR_BITS, vector_registers, ..machine.target() }
 }
 
 /// Position-independent objects with no undefined symbol, in which each kernel is a hidden global function.
-pub fn compile(_: &[Kernel], _: &Machine, _: &CodegenOptions) -> Result<Vec<Vec<u8>>, CodegenError> {
-    Err(CodegenError("the Cranelift backend is not written yet".into()))
+pub fn compile(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<Vec<Vec<u8>>, CodegenError> {
+    let isa = isa::isa(machine)?;
+    in_batches(kernels, |batch| {
+        let mut context = Context::new();
+        let mut object = elf::Writer::new(machine.architecture);
+        for (routine, function) in translate(batch, machine, options)? {
+            object.add(&routine, generate(&mut context, &routine, function, &*isa)?);
+        }
+        object.finish(options.debug_source.as_deref())
+    })
 }
 
 /// The Cranelift IR of the kernels.
-pub fn emit_ir(_: &[Kernel], _: &Machine, _: &CodegenOptions) -> Result<String, CodegenError> {
-    Err(CodegenError("the Cranelift backend is not written yet".into()))
+pub fn emit_ir(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<String, CodegenError> {
+    let isa = isa::isa(machine)?;
+    let print = |(_, function): (Routine, Function)| {
+        cranelift_codegen::verify_function(&function, &*isa).map_err(failure)?;
+        Ok(format!("{function}\n"))
+    };
+    translate(kernels, machine, options)?.map(print).collect()
 }
 
-/// The assembly of the kernels.
-pub fn emit_assembly(_: &[Kernel], _: &Machine, _: &CodegenOptions) -> Result<String, CodegenError> {
-    Err(CodegenError("the Cranelift backend is not written yet".into()))
+/// The assembly of the kernels, in Cranelift's own notation.
+pub fn emit_assembly(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<String, CodegenError> {
+    let isa = isa::isa(machine)?;
+    let print = |(routine, function)| {
+        let mut context = Context::new();
+        context.set_disasm(true);
+        let code = generate(&mut context, &routine, function, &*isa)?;
+        Ok(format!("{}:\n{}\n", routine.symbol, code.vcode.as_deref().unwrap_or_default()))
+    };
+    translate(kernels, machine, options)?.map(print).collect()
+}
+
+fn translate(
+    kernels: &[Kernel],
+    machine: &Machine,
+    options: &CodegenOptions,
+) -> Result<impl Iterator<Item = (Routine, Function)>, CodegenError> {
+    Ok(prepare(kernels, &isa::native(machine), options)?.into_iter().map(|routine| {
+        let function = function::translate(&routine, machine);
+        (routine, function)
+    }))
+}
+
+fn generate<'a>(
+    context: &'a mut Context,
+    routine: &Routine,
+    function: Function,
+    isa: &dyn TargetIsa,
+) -> Result<&'a CompiledCode, CodegenError> {
+    context.func = function;
+    let in_kernel = |problem| CodegenError(format!("in kernel {}: {problem}", routine.symbol));
+    let code =
+        context.compile(isa, &mut ControlPlane::default()).map_err(|error| in_kernel(error.inner.to_string()))?;
+    match code.buffer.relocs() {
+        [] => Ok(code),
+        [first, ..] => Err(in_kernel(format!("it needs {:?}", first.target))),
+    }
+}
+
+fn failure(error: impl ToString) -> CodegenError {
+    CodegenError(error.to_string())
 }

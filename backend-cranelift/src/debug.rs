@@ -1,0 +1,110 @@
+//! Line tables that point into the model's source. Cranelift writes no DWARF of its own.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use cranelift_codegen::gimli::write::{
+    Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, Range, RangeList, RelocateWriter,
+    Relocation, RelocationTarget, Sections,
+};
+use cranelift_codegen::gimli::{self, Encoding, Format, LineEncoding, LittleEndian};
+use object::write::{Object, SymbolId};
+use object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
+use tosa_aot_ir::Location;
+use tosa_aot_ir::machine::CodegenError;
+
+use crate::failure;
+
+pub struct Subprogram {
+    pub name: String,
+    pub location: Location,
+    pub symbol: SymbolId,
+    pub size: u64,
+}
+
+/// Adds the sections that describe the functions of an object.
+pub fn write(object: &mut Object, subprograms: &[Subprogram], source: &Path) -> Result<(), CodegenError> {
+    let mut sections = Sections::new(Section { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
+    describe(subprograms, source).write(&mut sections).map_err(failure)?;
+
+    let mut added = HashMap::new();
+    sections.for_each(|id, section| {
+        if !section.bytes.slice().is_empty() {
+            let new = object.add_section(Vec::new(), id.name().into(), SectionKind::Debug);
+            object.append_section_data(new, section.bytes.slice(), 1);
+            added.insert(id, new);
+        }
+        Ok::<_, CodegenError>(())
+    })?;
+    sections.for_each(|id, section| {
+        section.relocations.iter().try_for_each(|&Relocation { offset, size, target, addend, .. }| {
+            let symbol = match target {
+                RelocationTarget::Symbol(index) => subprograms[index].symbol,
+                RelocationTarget::Section(target) => object.section_symbol(added[&target]),
+            };
+            let (kind, encoding) = (RelocationKind::Absolute, RelocationEncoding::Generic);
+            let flags = RelocationFlags::Generic { kind, encoding, size: 8 * size };
+            let relocation = object::write::Relocation { offset: offset as u64, symbol, addend, flags };
+            object.add_relocation(added[&id], relocation).map_err(failure)
+        })
+    })
+}
+
+fn describe(subprograms: &[Subprogram], source: &Path) -> DwarfUnit {
+    let encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
+    let path = source.as_os_str().as_encoded_bytes();
+    let text = |bytes: &[u8]| LineString::String(bytes.into());
+    let mut lines = LineProgram::new(encoding, LineEncoding::default(), text(b"."), None, text(path), None);
+    let file = lines.add_file(text(path), lines.default_directory(), None);
+    let mut dwarf = DwarfUnit::new(encoding);
+    let unit = &mut dwarf.unit;
+    let mut ranges = Vec::new();
+    for (index, &Subprogram { ref name, location, size, .. }) in subprograms.iter().enumerate() {
+        let begin = Address::Symbol { symbol: index, addend: 0 };
+        ranges.push(Range::StartLength { begin, length: size });
+
+        lines.begin_sequence(Some(begin));
+        let row = lines.row();
+        (row.file, row.line, row.column) = (file, location.line.into(), location.column.into());
+        lines.generate_row();
+        lines.end_sequence(size);
+
+        let entry = unit.add(unit.root(), gimli::DW_TAG_subprogram);
+        let entry = unit.get_mut(entry);
+        entry.set(gimli::DW_AT_name, AttributeValue::String(name.clone().into()));
+        entry.set(gimli::DW_AT_external, AttributeValue::Flag(true));
+        entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(begin));
+        entry.set(gimli::DW_AT_high_pc, AttributeValue::Udata(size));
+    }
+    unit.line_program = lines;
+    let ranges = unit.ranges.add(RangeList(ranges));
+    let root = unit.get_mut(unit.root());
+    root.set(gimli::DW_AT_producer, AttributeValue::String(b"tosa-aot".into()));
+    root.set(gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C));
+    root.set(gimli::DW_AT_name, AttributeValue::String(path.into()));
+    root.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
+    root.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
+    dwarf
+}
+
+#[derive(Clone)]
+struct Section {
+    bytes: EndianVec<LittleEndian>,
+    relocations: Vec<Relocation>,
+}
+
+impl RelocateWriter for Section {
+    type Writer = EndianVec<LittleEndian>;
+
+    fn writer(&self) -> &Self::Writer {
+        &self.bytes
+    }
+
+    fn writer_mut(&mut self) -> &mut Self::Writer {
+        &mut self.bytes
+    }
+
+    fn relocate(&mut self, relocation: Relocation) {
+        self.relocations.push(relocation);
+    }
+}

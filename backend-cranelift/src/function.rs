@@ -1,0 +1,187 @@
+//! A kernel's function: its control flow, loads and stores.
+
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::{
+    self, AbiParam, Block, BlockArg, Function, InstBuilder, MemFlagsData, UserFuncName, types,
+};
+use cranelift_codegen::isa::CallConv;
+use cranelift_entity::SecondaryMap;
+use tosa_aot_backend_common::Routine;
+use tosa_aot_ir::loops::{Address, Carried, Instruction, Lane, Merged, Statement, Type, Value};
+use tosa_aot_ir::machine::{Architecture, Machine};
+
+use crate::isa;
+use crate::parts::{Parts, VECTOR_BITS, scalar_type};
+
+const NO_TRAP: MemFlagsData = MemFlagsData::new().with_notrap();
+
+pub struct Translator<'a> {
+    pub cursor: FuncCursor<'a>,
+    pub architecture: Architecture,
+    pub has_vectors: bool,
+    pub definitions: SecondaryMap<Value, Option<&'a Instruction>>,
+    routine: &'a Routine,
+    values: SecondaryMap<Value, Option<Parts>>,
+}
+
+pub fn translate(routine: &Routine, machine: &Machine) -> Function {
+    let mut signature = ir::Signature::new(CallConv::SystemV);
+    signature.params.push(AbiParam::new(types::I64));
+    // RISC-V returns every 32-bit integer sign-extended.
+    signature.returns.push(AbiParam::new(types::I32).sext());
+    let mut function = Function::with_name_signature(UserFuncName::testcase(&routine.symbol), signature);
+    let mut translator = Translator {
+        cursor: FuncCursor::new(&mut function),
+        architecture: machine.architecture,
+        has_vectors: isa::has_vectors(machine),
+        definitions: SecondaryMap::new(),
+        routine,
+        values: SecondaryMap::new(),
+    };
+    let entry = translator.new_block();
+    translator.enter(entry);
+    translator.receive(entry, routine.table);
+    translator.statements(&routine.body);
+    translator.exit(0);
+    function
+}
+
+impl<'a> Translator<'a> {
+    pub fn get(&self, value: Value) -> Parts {
+        self.values[value].clone().expect("the kernel is verified")
+    }
+
+    pub fn ins(&mut self) -> impl InstBuilder<'_> {
+        self.cursor.ins()
+    }
+
+    fn statements(&mut self, statements: &'a [Statement]) {
+        for statement in statements {
+            match *statement {
+                Statement::Define(value, ref instruction) => {
+                    self.values[value] = Some(self.instruction(instruction, self.routine.types[value]));
+                    self.definitions[value] = Some(instruction);
+                }
+                Statement::Store { address, value, .. } => self.store(address, &self.get(value)),
+                // Cranelift has no such instruction.
+                Statement::Prefetch { .. } => {}
+                Statement::For { count, ref carried, ref body, .. } => self.repeat(count, carried, body),
+                Statement::If { condition, ref merged, ref body } => self.branch(condition, merged, body),
+                Statement::Fail { condition, code } => self.fail(condition, code),
+            }
+        }
+    }
+
+    /// A loop that counts down, and tests at its end.
+    fn repeat(&mut self, count: i64, carried: &[Carried], body: &'a [Statement]) {
+        let (start, after) = (self.new_block(), self.new_block());
+        let mut initial = self.send(carried.iter().map(|value| value.initial));
+        initial.push(self.ins().iconst(types::I64, count).into());
+        self.ins().jump(start, &initial);
+        self.enter(start);
+        carried.iter().for_each(|value| self.receive(start, value.current));
+        let remaining = self.cursor.func.dfg.append_block_param(start, types::I64);
+
+        self.statements(body);
+
+        let mut next = self.send(carried.iter().map(|value| value.next));
+        let fewer = self.ins().iadd_imm_s(remaining, -1);
+        next.push(fewer.into());
+        self.ins().brif(fewer, start, &next, after, &[]);
+        self.enter(after);
+        for value in carried {
+            self.values[value.result] = Some(self.get(value.next));
+        }
+    }
+
+    fn branch(&mut self, condition: Value, merged: &[Merged], body: &'a [Statement]) {
+        let (start, after) = (self.new_block(), self.new_block());
+        let (condition, skipped) = (self.get(condition).values[0], self.send(merged.iter().map(|value| value.skipped)));
+        self.ins().brif(condition, start, &[], after, &skipped);
+        self.enter(start);
+        self.statements(body);
+        let taken = self.send(merged.iter().map(|value| value.taken));
+        self.ins().jump(after, &taken);
+        self.enter(after);
+        merged.iter().for_each(|value| self.receive(after, value.result));
+    }
+
+    fn fail(&mut self, condition: Value, code: u32) {
+        let (failed, passed) = (self.new_block(), self.new_block());
+        let any = self.any(&self.get(condition));
+        self.ins().brif(any, failed, &[], passed, &[]);
+        self.enter(failed);
+        self.cursor.func.layout.set_cold(failed);
+        self.exit(code);
+        self.enter(passed);
+    }
+
+    fn any(&mut self, mask: &Parts) -> ir::Value {
+        let whole_vectors = self.is_vector(mask.ty) && mask.stored().bits() >= VECTOR_BITS;
+        let values = if whole_vectors { mask.values.clone() } else { self.lanes(mask) };
+        let any = values.into_iter().reduce(|a, b| self.ins().bor(a, b)).expect("there is a lane");
+        if whole_vectors { self.ins().vany_true(any) } else { any }
+    }
+
+    fn exit(&mut self, code: u32) {
+        let code = self.ins().iconst(types::I32, i64::from(code));
+        self.ins().return_(&[code]);
+    }
+
+    fn new_block(&mut self) -> Block {
+        self.cursor.func.dfg.make_block()
+    }
+
+    fn enter(&mut self, block: Block) {
+        self.cursor.func.layout.append_block(block);
+        self.cursor.goto_bottom(block);
+    }
+
+    /// Values as the arguments of a block.
+    fn send(&mut self, values: impl Iterator<Item = Value>) -> Vec<BlockArg> {
+        let mut arguments = Vec::new();
+        for value in values {
+            let parts = self.get(value);
+            let parts = self.resize(&parts, self.usual_lane(parts.ty));
+            arguments.extend(parts.values.into_iter().map(BlockArg::from));
+        }
+        arguments
+    }
+
+    /// Makes a value the next parameters of a block.
+    fn receive(&mut self, block: Block, value: Value) {
+        let ty = self.routine.types[value];
+        self.values[value] =
+            Some(self.each_part(ty, |this, part, _| this.cursor.func.dfg.append_block_param(block, part)));
+    }
+
+    pub fn load(&mut self, address: Address, ty: Type) -> Parts {
+        self.each_part(ty, |this, part, index| {
+            let (pointer, offset) = this.locate(address, index * part.bytes() as usize);
+            if ty.bits() >= part.bits() {
+                return this.ins().load(part, NO_TRAP, pointer, offset);
+            }
+            let word = this.ins().load(scalar_type(Lane::integer(ty.bits())), NO_TRAP, pointer, offset);
+            this.word_to_vector(word, part)
+        })
+    }
+
+    fn store(&mut self, address: Address, parts: &Parts) {
+        let part = self.part_type(parts.ty);
+        for (index, &value) in parts.values.iter().enumerate() {
+            let (pointer, offset) = self.locate(address, index * part.bytes() as usize);
+            let bits = parts.ty.bits();
+            let value = if bits >= part.bits() { value } else { self.vector_to_word(value, Lane::integer(bits)) };
+            self.ins().store(NO_TRAP, value, pointer, offset);
+        }
+    }
+
+    fn locate(&mut self, address: Address, skipped_bytes: usize) -> (ir::Value, i32) {
+        let pointer = self.get(address.index.expect("every address has a pointer")).values[0];
+        let offset = address.offset.wrapping_add(skipped_bytes as i64);
+        match i32::try_from(offset) {
+            Ok(offset) => (pointer, offset),
+            Err(_) => (self.ins().iadd_imm_s(pointer, offset), 0),
+        }
+    }
+}

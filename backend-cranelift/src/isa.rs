@@ -1,0 +1,73 @@
+//! From a [`Machine`] to Cranelift's code generator, and to what that can do.
+
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use tosa_aot_backend_common::Native;
+use tosa_aot_ir::loops::DotKind;
+use tosa_aot_ir::machine::{Architecture, CodegenError, Feature, Machine};
+
+use crate::failure;
+
+pub fn isa(machine: &Machine) -> Result<OwnedTargetIsa, CodegenError> {
+    let mut shared = settings::builder();
+    // The optimiser would reorder what the lowering has scheduled, and spill a tile's sums.
+    for (name, value) in
+        [("opt_level", "none"), ("is_pic", "true"), ("enable_verifier", "false"), ("unwind_info", "false")]
+    {
+        shared.set(name, value).map_err(failure)?;
+    }
+    let mut builder = isa::lookup_by_name(machine.triple()).map_err(failure)?;
+    for flag in machine.features.iter().filter_map(|&feature| flag(feature)) {
+        builder.enable(flag).map_err(failure)?;
+    }
+    builder.finish(settings::Flags::new(shared)).map_err(failure)
+}
+
+fn flag(feature: Feature) -> Option<&'static str> {
+    Some(match feature {
+        Feature::Sse3 => "has_sse3",
+        Feature::Ssse3 => "has_ssse3",
+        Feature::Sse41 => "has_sse41",
+        Feature::Sse42 => "has_sse42",
+        Feature::Popcnt => "has_popcnt",
+        Feature::Lzcnt => "has_lzcnt",
+        Feature::Bmi1 => "has_bmi1",
+        Feature::Bmi2 => "has_bmi2",
+        Feature::Avx => "has_avx",
+        Feature::Avx2 => "has_avx2",
+        Feature::Fma => "has_fma",
+        Feature::AvxVnni => "has_avx_vnni",
+        Feature::Avx512F => "has_avx512f",
+        Feature::Avx512Dq => "has_avx512dq",
+        Feature::Avx512Vl => "has_avx512vl",
+        Feature::Avx512Vbmi => "has_avx512vbmi",
+        Feature::Avx512Vnni => "has_avx512vnni",
+        Feature::DotProd => "has_dotprod",
+        Feature::I8mm => "has_i8mm",
+        Feature::AvxVnniInt8 | Feature::Avx512Cd | Feature::Avx512Bw | Feature::Vector => return None,
+    })
+}
+
+/// Without vectors, each lane has a register to itself.
+pub fn has_vectors(machine: &Machine) -> bool {
+    match machine.architecture {
+        // Below this, Cranelift shuffles by calling a library.
+        Architecture::X86_64 => machine.has(Feature::Ssse3),
+        Architecture::AArch64 => true,
+        Architecture::RiscV64 => false,
+    }
+}
+
+pub fn native(machine: &Machine) -> Native {
+    let dots = [
+        (DotKind::I16I16, has_vectors(machine)),
+        (DotKind::I8I8, machine.has(Feature::DotProd)),
+        (DotKind::U8I8, [Feature::AvxVnni, Feature::Avx512Vnni, Feature::I8mm].iter().any(|&f| machine.has(f))),
+    ];
+    Native {
+        dots: dots.into_iter().filter_map(|(kind, present)| present.then_some(kind)).collect(),
+        rounding: machine.has_rounding(),
+        fused_mul_add: machine.has_fma(),
+        ..Native::default()
+    }
+}
