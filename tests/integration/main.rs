@@ -1,0 +1,3 @@
+//! Every test that links LLVM, in one binary.
+
+mod backends;
