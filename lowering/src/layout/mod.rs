@@ -1,0 +1,70 @@
+//! Decides how each temporary lies in memory: the order of its axes, and gaps between them.
+//!
+//! A temporary is stored in the order in which its producer makes it, so transposes between operations cost nothing.
+//! Gaps hold the padding that windows read, or keep the rows of a tile out of each other's cache sets.
+
+mod gaps;
+mod order;
+mod staging;
+
+use cranelift_entity::SecondaryMap;
+use tosa_aot_ir::Scalar;
+use tosa_aot_ir::linalg::{Access, Affine, Dim, Function, ValueId};
+
+/// Values without an entry are dense and row-major.
+pub type Layouts = SecondaryMap<ValueId, Option<Layout>>;
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// The shape of every access to the value.
+    pub shape: Vec<i64>,
+    /// The axes, from the outermost in memory.
+    pub order: Vec<usize>,
+    pub strides: Vec<i64>,
+    /// Where the first element lies.
+    pub origin: i64,
+    pub border: Option<Border>,
+}
+
+/// Elements before and after each axis that hold `fill`.
+#[derive(Clone, Debug)]
+pub struct Border {
+    pub fill: Scalar,
+    pub before: Vec<i64>,
+    pub after: Vec<i64>,
+}
+
+pub fn lay_out(function: &mut Function) -> Layouts {
+    let mut layouts = order::choose(function);
+    gaps::add(function, &mut layouts);
+    layouts
+}
+
+impl Layout {
+    fn dense(shape: Vec<i64>, order: Vec<usize>) -> Self {
+        let mut strides = vec![0; shape.len()];
+        order.iter().rev().fold(1, |stride, &axis| {
+            strides[axis] = stride;
+            stride * shape[axis]
+        });
+        Self { shape, order, strides, origin: 0, border: None }
+    }
+}
+
+/// Where an access lies, in elements.
+pub fn position(access: &Access, layouts: &Layouts) -> Affine {
+    let Some(layout) = &layouts[access.value] else { return access.position() };
+    assert_eq!(access.shape, layout.shape, "the shape of {}", access.value);
+    access.index.iter().zip(&layout.strides).map(|(index, &stride)| index.clone() * stride).sum::<Affine>() + layout.origin
+}
+
+/// The axes on which a load overruns, and finds no border that holds its fill.
+pub fn unbordered_axes(access: &Access, dims: &[Dim], layouts: &Layouts) -> Vec<usize> {
+    let border = layouts[access.value].as_ref().and_then(|layout| layout.border.as_ref());
+    let border = border.filter(|border| Some(border.fill) == access.fill);
+    let is_bordered = |axis: usize| {
+        let (low, high) = access.index[axis].range(dims);
+        border.is_some_and(|border| -low <= border.before[axis] && high < access.shape[axis] + border.after[axis])
+    };
+    access.overrun_axes(dims).filter(|&axis| !is_bordered(axis)).collect()
+}
