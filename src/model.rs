@@ -99,7 +99,8 @@ impl Model {
     /// The text of a stage, for the best of the CPUs. `Llvm` and `Clif` imply their backend.
     pub fn emit(&self, stage: Stage) -> Result<String, Error> {
         let backend = match stage {
-            Stage::Tosa | Stage::Linalg => return Err(Error::Usage("that stage cannot be printed yet".into())),
+            Stage::Tosa => return tosa_aot_frontend::print_tosa(&self.graph).map_err(|causes| self.refuse(causes)),
+            Stage::Linalg => return Err(Error::Usage("that stage cannot be printed yet".into())),
             Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
             Stage::Llvm => Backend::Llvm,
             Stage::Clif => Backend::Cranelift,
@@ -127,8 +128,10 @@ impl Model {
     }
 
     fn refuse(&self, causes: impl IntoIterator<Item = Diagnostic>) -> Error {
+        let causes = Vec::from_iter(causes);
+        let lines = self.source.lines(&causes.iter().map(|cause| cause.location.line).collect());
         let with_line = |cause: Diagnostic| {
-            let line = self.source.line(cause.location.line);
+            let line = lines.get(&cause.location.line).cloned();
             (cause, line)
         };
         Error::Refused(Refusal {

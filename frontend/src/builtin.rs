@@ -129,8 +129,10 @@ fn convert(context: &mut Context, operation: &Operation, operands: &[ValueId]) -
         }
         (name, &[input]) if CASTS.contains(&name) => {
             let (from, to) = (context.ty(input).dtype, operation.result_type(0)?.dtype()?);
-            let keeps_bits = from == to || (from.is_integer() && to.is_integer() && from.bits() == to.bits());
-            ensure!(keeps_bits, "expected element types that differ only in sign, found {from} and {to}");
+            ensure!(
+                from.differs_only_in_sign(to),
+                "expected element types that differ only in sign, found {from} and {to}"
+            );
             context.cast(input, to)?
         }
         (MODULE | FUNCTION, _) => refuse!("this cannot stand inside a function"),

@@ -7,12 +7,15 @@
 //! ```
 
 mod builtin;
+mod bytecode;
 mod convert;
 mod dialect;
 mod error;
+mod flatbuffer;
 mod foreign;
 mod format;
 mod limits;
+mod print;
 mod source;
 mod stablehlo;
 mod text;
@@ -22,6 +25,7 @@ mod unsupported;
 
 pub use convert::InputShape;
 pub use dialect::input_types;
+pub use print::print_tosa;
 pub use source::Source;
 use tosa_aot_ir::{Diagnostic, graph};
 
@@ -36,7 +40,20 @@ pub struct Options {
 
 /// Reads a model in any format, or gives one or more reasons to refuse it.
 pub fn read(source: &Source, options: &Options) -> Result<graph::Module, Vec<Diagnostic>> {
+    read_all(source, options).map_err(|mut reasons| {
+        if reasons.len() > limits::REASONS {
+            let rest = reasons.split_off(limits::REASONS);
+            reasons.push(error::refusal(format!("{} more errors are not shown", rest.len())));
+        }
+        reasons
+    })
+}
+
+fn read_all(source: &Source, options: &Options) -> Result<graph::Module, Vec<Diagnostic>> {
     let module = convert::convert(&format::read(source)?, options)?;
     debug_assert_eq!(graph::verify(&module), Ok(()));
+    if options.strict {
+        graph::profile::check(&module)?;
+    }
     Ok(module)
 }

@@ -1,5 +1,6 @@
 //! The bytes of a model file.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -28,9 +29,11 @@ impl Source {
     /// Maps a file, or reads it if it is a pipe or a device.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let file = File::open(path)?;
-        if !file.metadata()?.is_file() {
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
             return Self::from_reader(file);
         }
+        within(metadata.len(), limits::FILE_BYTES, "a file")?;
         // SAFETY: the mapping is read-only. As with any compiler, the input must not change while it is read.
         let map = Arc::new(unsafe { Mmap::map(&file) }?);
         Ok(Self::new(Bytes::from_owner(SharedMap(map.clone())), Some(map)))
@@ -38,7 +41,8 @@ impl Source {
 
     pub fn from_reader(reader: impl Read) -> io::Result<Self> {
         let mut bytes = Vec::new();
-        reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        reader.take(limits::STREAM_BYTES + 1).read_to_end(&mut bytes)?;
+        within(bytes.len() as u64, limits::STREAM_BYTES, "a pipe")?;
         Ok(Self::from_bytes(bytes))
     }
 
@@ -54,12 +58,16 @@ impl Source {
         }
     }
 
-    /// The start of a line, counted from 1, without its ending. A line of weights is cut short.
-    pub fn line(&self, number: u32) -> Option<String> {
+    /// Those of the lines, counted from 1, that exist. They have no ending, and a line of weights is cut short.
+    pub fn lines(&self, numbers: &BTreeSet<u32>) -> BTreeMap<u32, String> {
         const LONGEST: usize = 4096;
-        let mut starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', &self.bytes).map(|end| end + 1));
-        let rest = &self.bytes[starts.nth(number.checked_sub(1)? as usize)?..];
-        Some(String::from_utf8_lossy(&rest[..rest.len().min(LONGEST)]).lines().next().unwrap_or("").to_owned())
+        let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', &self.bytes).map(|end| end + 1));
+        let line = |(number, start): (u32, usize)| {
+            let text = String::from_utf8_lossy(&self.bytes[start..self.bytes.len().min(start + LONGEST)]);
+            (number, text.lines().next().unwrap_or("").to_owned())
+        };
+        let last = numbers.last().copied().unwrap_or(0);
+        (1..=last).zip(starts).filter(|(number, _)| numbers.contains(number)).map(line).collect()
     }
 
     pub(crate) fn bytes(&self) -> &Bytes {
@@ -74,4 +82,12 @@ impl Source {
         // A failure only leaves them in memory.
         let _ = unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, part.len()) };
     }
+}
+
+fn within(bytes: u64, limit: u64, kind: &str) -> io::Result<()> {
+    if bytes > limit {
+        let message = format!("it is over the limit of {} GB for {kind}", limit >> 30);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    Ok(())
 }

@@ -65,6 +65,11 @@ impl DType {
         self.is_signed() || self.is_unsigned()
     }
 
+    /// Whether the types are equal, or are integers of one width.
+    pub fn differs_only_in_sign(self, other: DType) -> bool {
+        self == other || (self.is_integer() && other.is_integer() && self.bits() == other.bits())
+    }
+
     /// The least and greatest values of an integer or `Bool`.
     pub fn integer_range(self) -> (i128, i128) {
         let span = 1i128 << self.bits();

@@ -147,15 +147,19 @@ impl<'a> Context<'a> {
 
     /// Converts a block in place, and returns the operands of its terminator.
     pub fn inline(&mut self, block: &Block, arguments: &[ValueId]) -> Result<Vec<ValueId>> {
-        ensure!(self.depth < limits::NESTING, "regions and calls nest deeper than the limit of {}", limits::NESTING);
+        ensure!(self.depth < limits::NESTING, "{}", limits::too_deep("regions and calls"));
         let body = block.operations.split_last().filter(|(last, _)| dialect::is_terminator(&last.name));
         let Some((terminator, operations)) = body else { refuse!("a region must end with a return or a yield") };
         self.bind("argument", &block.arguments, arguments)?;
         let outer = self.location;
         self.depth += 1;
-        let converted = operations.iter().try_for_each(|operation| {
+        let converted = operations.iter().enumerate().try_for_each(|(index, operation)| {
             self.location = operation.location;
-            self.convert(operation).map_err(|error| blame(error, &operation.name, operation.location))
+            self.convert(operation).map_err(|error| match operation.location.line {
+                // A binary file has no lines to point at.
+                0 => blame(error, &format!("{} (operation {index})", operation.name), operation.location),
+                _ => blame(error, &operation.name, operation.location),
+            })
         });
         self.depth -= 1;
         self.location = outer;

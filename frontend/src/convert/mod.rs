@@ -30,7 +30,7 @@ fn check_operations(file: &File, options: &Options) -> Result<(), Vec<Diagnostic
     let unknown = operations.iter().filter_map(|operation| {
         let name = match dialect::supporting(&operation.name) {
             None => operation.name.clone(),
-            Some(_) => tosa::custom_name(operation)?,
+            Some(_) => tosa::custom_name(&operation.name, |key| operation.attributes.get(key).ok())?,
         };
         Some((name, operation.location))
     });
@@ -52,7 +52,7 @@ fn module(file: &File, options: &Options) -> Result<Module> {
         Symbols { is_tosa_1: file.is_tosa_1 || options.strict, is_strict: options.strict, ..Symbols::default() };
     symbols.declare(&file.operations)?;
     ensure!(!symbols.public.is_empty(), "the model has no function that is public");
-    let inputs = ports::inputs(&symbols.public, &options.input_shapes)?;
+    let inputs = ports::inputs(&symbols, &options.input_shapes)?;
     let function = |(&operation, inputs): (&&Operation, Vec<tosa_aot_ir::Port>)| {
         let name: &str = operation.attributes.get("sym_name")?;
         let mut context = Context::new(&symbols);
@@ -64,7 +64,8 @@ fn module(file: &File, options: &Options) -> Result<Module> {
     };
     let blamed = |pair: (&&Operation, _)| {
         let operation = *pair.0;
-        function(pair).map_err(|error| blame(error, &operation.name, operation.location))
+        let name = operation.attributes.get("sym_name").unwrap_or("");
+        function(pair).map_err(|error| blame(error, &format!("@{name}"), operation.location))
     };
     let functions = symbols.public.iter().zip(inputs).map(blamed).collect::<Result<_>>()?;
     Ok(Module { functions, variables: symbols.variables })

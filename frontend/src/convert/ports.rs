@@ -3,8 +3,10 @@
 use std::str::FromStr;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use tosa_aot_ir::{Diagnostic, Port, TensorType, graph};
 
+use super::Symbols;
 use crate::error::{Result, blame, ensure, refusal, refuse};
 use crate::tree::{Attribute, Attributes, Operation, Type};
 
@@ -94,11 +96,30 @@ fn own_name(attributes: &Attribute) -> Option<&str> {
     })
 }
 
-/// The inputs of each function, with static shapes.
-pub fn inputs(functions: &[&Operation], shapes: &[InputShape]) -> Result<Vec<Vec<Port>>> {
+/// `jax.export` names the arguments of the function that `main` wraps, and not those of `main`.
+fn name_as_wrapped(function: &Operation, symbols: &Symbols, arguments: &mut [Declared]) -> Option<()> {
+    const WRAPPED: &str = "_wrapped_jax_export_main";
+    let attributes: &[Attribute] = symbols.functions.get(WRAPPED)?.attributes.get("arg_attrs").ok()?;
+    let body = function.regions.first()?;
+    let call = body.operations.iter().find(|operation| operation.attributes.get("callee") == Ok(WRAPPED))?;
+    let names: FxHashMap<_, _> = call.operands.iter().zip(attributes.iter().map(own_name)).collect();
+    for (argument, (value, _)) in arguments.iter_mut().zip(&body.arguments) {
+        if let Some(Some(name)) = names.get(value) {
+            argument.name = (*name).to_owned();
+        }
+    }
+    Some(())
+}
+
+/// The inputs of each public function, with static shapes.
+pub(super) fn inputs(symbols: &Symbols, shapes: &[InputShape]) -> Result<Vec<Vec<Port>>> {
+    let functions = &symbols.public;
     let in_function = |function: &Operation, error| blame(error, &function.name, function.location);
-    let all: Vec<_> =
+    let mut all: Vec<_> =
         functions.iter().map(|f| declared(f, Side::Input).map_err(|e| in_function(f, e))).try_collect()?;
+    for (function, arguments) in functions.iter().zip(&mut all) {
+        name_as_wrapped(function, symbols, arguments);
+    }
     let is_dynamic = |arguments: &[Declared]| arguments.iter().any(Declared::is_dynamic);
     let any_dynamic = all.iter().any(|arguments| is_dynamic(arguments));
     // The shapes are for the functions that need them. If none does, they are still checked.

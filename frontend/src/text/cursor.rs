@@ -52,7 +52,7 @@ impl<'a> Cursor<'a> {
                     (self.line, self.line_start) = (self.line.saturating_add(1), self.position);
                 }
                 [b' ' | b'\t' | b'\r', ..] => self.position += 1,
-                rest @ [b'/', b'/', ..] => self.position += memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                rest @ [b'/', b'/', ..] => self.position += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
                 _ => return taken,
             }
         }

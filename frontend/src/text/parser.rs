@@ -208,7 +208,7 @@ impl<'a> Parser<'a> {
                 Ok(symbol)
             }
             _ if self.at("array") => self.array(),
-            _ if self.at("loc") => self.skip_location().map(|_| "unit".to_owned()),
+            _ if self.at("loc") => self.skip_location().map(|name| name.unwrap_or_else(|| "unit".to_owned())),
             Some(b'"' | b'#' | b'!' | b'-' | b'0'..=b'9' | b'a'..=b'z') => self.term(),
             _ => Err(self.expected("an attribute")),
         }
@@ -317,8 +317,7 @@ impl<'a> Parser<'a> {
     fn reach(&mut self, depth: usize) -> Result<()> {
         self.deepest = self.deepest.max(depth);
         if depth > limits::NESTING {
-            let message = format!("brackets nest deeper than the limit of {}", limits::NESTING);
-            return Err(Diagnostic::new(self.location(), message));
+            return Err(Diagnostic::new(self.location(), limits::too_deep("brackets")));
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use tosa_aot_ir::Diagnostic;
 
 use super::{Argument, Generic, Parser};
 use crate::error::Result;
-use crate::{builtin, dialect, limits};
+use crate::{builtin, dialect, limits, tosa};
 
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> Result<String> {
@@ -30,9 +30,6 @@ impl Parser<'_> {
         self.expect("=")?;
         // MLIR 13 and 14 put this word before a type.
         self.eat("type");
-        if self.at("loc") {
-            return self.skip_location().map(drop);
-        }
         self.deepest = 0;
         let text = self.attribute()?;
         self.aliases.insert(name, (text, self.deepest));
@@ -85,8 +82,13 @@ impl Parser<'_> {
             }
         }
         self.skip_location()?;
-        if dialect.is_none() {
-            self.unsupported.push((operation.name, operation.location));
+        if operation.attributes.len() > limits::ATTRIBUTES {
+            return Err(Diagnostic::new(operation.location, limits::too_many_attributes()));
+        }
+        let string = |key: &str| operation.attributes.iter().find(|it| it.0 == key).map(|it| it.1.trim_matches('"'));
+        let custom = tosa::custom_name(&operation.name, string);
+        if dialect.is_none() || custom.is_some() {
+            self.unsupported.push((custom.unwrap_or(operation.name), operation.location));
         } else {
             write!(text, "{operation}").expect("a string can be written to");
         }

@@ -12,7 +12,7 @@ pub fn constant(call: &mut Call) -> Values {
     let declared = call.operation.result_type(0)?;
     // The values of an unsigned or a quantized constant are written as signless.
     let (stored, dtype) = (tensor.ty.dtype, declared.dtype()?);
-    if stored.is_integer() && dtype.is_integer() && stored.bits() == dtype.bits() {
+    if stored.differs_only_in_sign(dtype) {
         tensor.ty.dtype = dtype;
     } else if stored.is_integer() && dtype.is_integer() && !call.context.is_tosa_1() {
         let [] = call.exactly()?;

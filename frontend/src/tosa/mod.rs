@@ -17,7 +17,6 @@ use tosa_aot_ir::graph::{Op, ReduceOp};
 
 use crate::dialect::Dialect;
 use crate::error::refuse;
-use crate::tree::Operation;
 
 pub const VARIABLE: &str = "tosa.variable";
 pub const YIELD: &str = "tosa.yield";
@@ -36,9 +35,9 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 /// What to call a `tosa.custom` in its refusal. None has a meaning that the compiler could know.
-pub fn custom_name(operation: &Operation) -> Option<String> {
-    (operation.name == CUSTOM).then(|| {
-        let name = ["operator_name", "identifier"].iter().find_map(|key| operation.attributes.get::<&str>(key).ok());
+pub fn custom_name<'a>(operation: &str, attribute: impl Fn(&str) -> Option<&'a str>) -> Option<String> {
+    (operation == CUSTOM).then(|| {
+        let name = ["operator_name", "identifier"].into_iter().find_map(attribute);
         format!("{CUSTOM} {}", name.unwrap_or("with no name"))
     })
 }

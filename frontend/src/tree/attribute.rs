@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tosa_aot_ir::{DType, Diagnostic, Tensor};
+use tosa_aot_ir::{DType, Diagnostic, Scalar, Tensor};
 
 use super::Type;
 use crate::error::{Result, refusal, refuse};
@@ -76,6 +76,12 @@ impl<Name: Into<Rc<str>>> FromIterator<(Name, Attribute)> for Attributes {
     }
 }
 
+impl From<Scalar> for Attribute {
+    fn from(value: Scalar) -> Self {
+        if value.dtype.is_float() { Self::Float(value.to_f64()) } else { Self::Int(value.to_i64()) }
+    }
+}
+
 impl From<Result<Tensor>> for Attribute {
     fn from(tensor: Result<Tensor>) -> Self {
         tensor.map_or_else(|why| Self::Unreadable(why.into()), Self::Tensor)
@@ -124,11 +130,7 @@ impl<T: for<'b> FromAttribute<'b>> FromAttribute<'_> for Vec<T> {
                 (values.len() as i64 <= LONGEST).then_some(values)
             }
             Attribute::Tensor(tensor) if tensor.ty.elements() <= LONGEST => {
-                let float = tensor.ty.dtype.is_float();
-                let number = |x: tosa_aot_ir::Scalar| {
-                    if float { Attribute::Float(x.to_f64()) } else { Attribute::Int(x.to_i64()) }
-                };
-                tensor.scalars().map(|value| T::from_attribute(&number(value))).collect()
+                tensor.scalars().map(|value| T::from_attribute(&value.into())).collect()
             }
             _ => None,
         }

@@ -13,10 +13,10 @@ pub fn dense(ty: &Type, data: Bytes) -> Result<Tensor> {
     // Up to LLVM 22 a boolean takes a bit, and a splat is a byte of equal bits.
     if ty.dtype == DType::Bool && data.len() == count.div_ceil(8) {
         let bits: Vec<u8> = (0..count).map(|index| data[index / 8] >> (index % 8) & 1).collect();
-        return Ok(Tensor::new(ty, bits));
+        return Ok(canonical(ty, bits.into()));
     }
     if data.len() == stored_bytes(ty.dtype) && count > 0 {
-        return Ok(widen(ty, data));
+        return Ok(canonical(ty, data));
     }
     whole(ty, data, "the constant")
 }
@@ -36,21 +36,24 @@ pub fn resource(ty: &Type, name: &str, data: Option<Bytes>) -> Result<Tensor> {
 pub fn whole(ty: TensorType, data: Bytes, what: &str) -> Result<Tensor> {
     let needed = ty.elements() as usize * stored_bytes(ty.dtype);
     ensure!(data.len() == needed, "{what} has {} bytes, but a {ty} needs {needed}", data.len());
-    Ok(widen(ty, data))
+    Ok(canonical(ty, data))
 }
 
 fn stored_bytes(dtype: DType) -> usize {
     dtype.bits().div_ceil(8) as usize
 }
 
-/// Brings the types that do not fill their bytes to the form that they have in memory.
-fn widen(ty: TensorType, data: Bytes) -> Tensor {
-    let dtype = ty.dtype;
+/// Gives a constant one form whatever file it came from: a splat if its elements are equal, and each element as
+/// memory holds it.
+fn canonical(ty: TensorType, data: Bytes) -> Tensor {
+    let (dtype, size) = (ty.dtype, stored_bytes(ty.dtype));
+    let is_uniform = data.len() > size && data[size..] == data[..data.len() - size];
+    let data = if is_uniform { Bytes::copy_from_slice(&data[..size]) } else { data };
     let value = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte));
     match dtype {
         DType::Bool => Tensor::from_scalars(ty, data.iter().map(|&byte| Scalar::bool(byte != 0))),
         DType::I4 | DType::I48 => {
-            Tensor::from_scalars(ty, data.chunks(stored_bytes(dtype)).map(|bytes| Scalar::int(dtype, value(bytes))))
+            Tensor::from_scalars(ty, data.chunks(size).map(|bytes| Scalar::int(dtype, value(bytes))))
         }
         _ => Tensor::new(ty, data),
     }

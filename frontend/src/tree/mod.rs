@@ -6,7 +6,7 @@ mod types;
 
 pub use attribute::{Attribute, Attributes, FromAttribute};
 use tosa_aot_ir::Location;
-pub use types::Type;
+pub use types::{Element, Type};
 
 /// A result or a block argument, numbered across the whole file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

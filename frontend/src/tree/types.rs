@@ -3,6 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
+use tosa_aot_ir::graph::{self, MAX_RANK};
 use tosa_aot_ir::{DType, Quantization, TensorType};
 
 use crate::error::{Result, refusal, refuse};
@@ -44,8 +45,11 @@ impl Type {
 
     pub fn tensor(element: &Type, shape: Option<Rc<[Option<i64>]>>) -> Self {
         match *element {
+            _ if let Some(rank) = shape.as_ref().map(|shape| shape.len()).filter(|&rank| rank > MAX_RANK) => {
+                Self::Other(format!("a tensor of rank {rank}, where the limit is {MAX_RANK}").into())
+            }
             Self::Element(element) => Self::Tensor { element, shape },
-            _ => Self::Other(format!("tensor of {element}").into()),
+            _ => Self::Other(format!("a tensor of {element:.200}").into()),
         }
     }
 
@@ -75,7 +79,7 @@ impl Type {
         let shape = self.extents().and_then(|extents| extents.iter().copied().collect::<Option<Vec<_>>>());
         let Some(shape) = shape else { refuse!("expected a tensor of static shape, found {self}") };
         let ty = TensorType::new(dtype, shape);
-        tosa_aot_ir::graph::verify_type(&ty).map_err(refusal)?;
+        graph::verify_type(&ty).map_err(refusal)?;
         Ok(ty)
     }
 
@@ -129,7 +133,7 @@ impl fmt::Display for Type {
                 write!(f, "{}>", element.dtype)
             }
             Self::Element(element) => element.dtype.fmt(f),
-            Self::Other(name) => f.write_str(name),
+            Self::Other(name) => f.pad(name),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod extended;
 pub mod interpret;
 mod op;
+pub mod profile;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};

@@ -196,6 +196,13 @@ pub enum Rounding {
 }
 
 impl Op {
+    pub fn convolution(&self) -> Option<&Convolution> {
+        match self {
+            Op::Conv2d(it) | Op::Conv3d(it) | Op::DepthwiseConv2d(it) | Op::TransposeConv2d(it) => Some(it),
+            _ => None,
+        }
+    }
+
     pub fn regions(&self) -> impl Iterator<Item = &Region> {
         let regions = match self {
             Op::CondIf { then_region: first, else_region: second }

@@ -1,0 +1,166 @@
+//! The section of operations, regions and blocks.
+
+use std::ops::Range;
+
+use super::entries::Entries;
+use super::stream::{Stream, damaged, entry};
+use super::tables::{OperationName, Tables};
+use super::{properties, version};
+use crate::error::{Result, ensure, refuse};
+use crate::tree::{Attribute, Attributes, Block, Operation, Type, Value};
+use crate::{dialect, limits};
+
+const HAS_ATTRIBUTES: u8 = 1;
+const HAS_RESULTS: u8 = 1 << 1;
+const HAS_OPERANDS: u8 = 1 << 2;
+const HAS_SUCCESSORS: u8 = 1 << 3;
+const HAS_REGIONS: u8 = 1 << 4;
+const HAS_USE_LIST_ORDERS: u8 = 1 << 5;
+const HAS_PROPERTIES: u8 = 1 << 6;
+
+pub fn read(tables: &Tables) -> Result<Vec<Operation>> {
+    let mut reader =
+        Reader { tables, entries: Entries::new(tables), scopes: Vec::new(), values: 0, operations: 0, depth: 0 };
+    Ok(reader.block(&mut tables.operations.clone())?.operations)
+}
+
+struct Reader<'a> {
+    tables: &'a Tables<'a>,
+    entries: Entries<'a>,
+    /// The regions around the current operation, as far as the nearest that is isolated. The file numbers their
+    /// values one region after another.
+    scopes: Vec<Scope>,
+    values: u32,
+    operations: usize,
+    depth: usize,
+}
+
+struct Scope {
+    values: Range<u32>,
+    undefined: Range<u32>,
+}
+
+impl Reader<'_> {
+    fn operation(&mut self, stream: &mut Stream) -> Result<Operation> {
+        self.operations += 1;
+        ensure!(self.operations <= limits::OPERATORS, "{}", limits::too_many_operators());
+        let name = entry(&self.tables.operation_names, stream.index()?, "operation name")?;
+        let (parts, _location) = (stream.byte()?, stream.index()?);
+        let mut operation = Operation { name: name.name.clone(), ..Operation::default() };
+        if parts & HAS_ATTRIBUTES != 0 {
+            operation.attributes = self.dictionary(stream.index()?)?;
+        }
+        if parts & HAS_PROPERTIES != 0 {
+            operation.attributes = self.with_properties(name, stream.index()?, &operation.attributes)?;
+        }
+        if parts & HAS_RESULTS != 0 {
+            operation.results = stream.list(|stream| self.define(stream.index()?))?;
+        }
+        if parts & HAS_OPERANDS != 0 {
+            operation.operands = stream.list(|stream| self.value(stream.index()?))?;
+        }
+        if parts & HAS_SUCCESSORS != 0 {
+            stream.list(Stream::index)?;
+        }
+        if parts & HAS_USE_LIST_ORDERS != 0 {
+            skip_use_list_orders(stream, operation.results.len())?;
+        }
+        if parts & HAS_REGIONS != 0 {
+            operation.regions = self.regions(stream)?;
+        }
+        Ok(operation)
+    }
+
+    fn dictionary(&mut self, index: usize) -> Result<Attributes> {
+        let Attribute::Dictionary(attributes) = self.entries.attribute(index)? else {
+            return Err(damaged("the attributes of an operation are no dictionary"));
+        };
+        ensure!(attributes.iter().nth(limits::ATTRIBUTES).is_none(), "{}", limits::too_many_attributes());
+        Ok(attributes)
+    }
+
+    fn with_properties(&mut self, name: &OperationName, index: usize, others: &Attributes) -> Result<Attributes> {
+        let mut stream = *entry(&self.tables.properties, index, "list of properties")?;
+        let owned = |attributes: &Attributes| {
+            attributes.iter().map(|(name, value)| (name.into(), value.clone())).collect::<Vec<_>>()
+        };
+        let properties = match (name.was_registered, dialect::supporting(&name.name)) {
+            // It will be refused by its name, together with any others.
+            (_, None) => Vec::new(),
+            (false, _) => owned(&self.dictionary(stream.index()?)?),
+            (true, _) => properties::read(&name.name, stream, &mut self.entries)?,
+        };
+        Ok(properties.into_iter().chain(owned(others)).collect())
+    }
+
+    fn define(&mut self, ty: usize) -> Result<(Value, Type)> {
+        let value = self.scopes.last_mut().and_then(|scope| scope.undefined.next());
+        Ok((Value(value.ok_or_else(|| damaged("a region has more values than it declares"))?), self.entries.ty(ty)?))
+    }
+
+    fn value(&self, mut index: usize) -> Result<Value> {
+        for scope in &self.scopes {
+            match index.checked_sub(scope.values.len()) {
+                None => return Ok(Value(scope.values.start + index as u32)),
+                Some(further) => index = further,
+            }
+        }
+        Err(damaged("an operand is no value"))
+    }
+
+    fn regions(&mut self, stream: &mut Stream) -> Result<Vec<Block>> {
+        ensure!(self.depth < limits::NESTING, "{}", limits::too_deep("regions"));
+        let (count, is_isolated) = stream.flagged(true)?;
+        let outer = (is_isolated == Some(true)).then(|| std::mem::take(&mut self.scopes));
+        let is_section = outer.is_some() && self.tables.version >= version::REGION_SECTIONS;
+        let stream = if is_section { &mut stream.section()?.1 } else { stream };
+        self.depth += 1;
+        let regions = (0..count).map(|_| self.region(stream)).collect();
+        self.depth -= 1;
+        if let Some(outer) = outer {
+            self.scopes = outer;
+        }
+        regions
+    }
+
+    fn region(&mut self, stream: &mut Stream) -> Result<Block> {
+        match stream.index()? {
+            0 => return Ok(Block::default()),
+            1 => {}
+            _ => refuse!("a region of several blocks is not supported"),
+        }
+        let end = u32::try_from(stream.index()?).ok().and_then(|count| self.values.checked_add(count));
+        let values = self.values..end.ok_or_else(|| damaged("a region declares too many values"))?;
+        self.values = values.end;
+        self.scopes.push(Scope { undefined: values.clone(), values });
+        let block = self.block(stream);
+        self.scopes.pop();
+        block
+    }
+
+    fn block(&mut self, stream: &mut Stream) -> Result<Block> {
+        let (count, has_arguments) = stream.flagged(true)?;
+        let mut arguments = Vec::new();
+        if has_arguments == Some(true) {
+            arguments = stream.list(|stream| {
+                let (ty, has_location) = stream.flagged(self.tables.version >= version::OPTIONAL_LOCATIONS)?;
+                let _location = if has_location == Some(false) { 0 } else { stream.index()? };
+                self.define(ty)
+            })?;
+            if self.tables.version >= version::USE_LIST_ORDERS && stream.byte()? != 0 {
+                skip_use_list_orders(stream, arguments.len())?;
+            }
+        }
+        Ok(Block { arguments, operations: (0..count).map(|_| self.operation(stream)).collect::<Result<_>>()? })
+    }
+}
+
+/// The order of a value's uses means nothing to a program.
+fn skip_use_list_orders(stream: &mut Stream, values: usize) -> Result<()> {
+    for _ in 0..if values > 1 { stream.index()? } else { 1 } {
+        let _value = if values > 1 { stream.index()? } else { 0 };
+        let (uses, _are_pairs) = stream.flagged(true)?;
+        (0..uses).try_for_each(|_| stream.index().map(drop))?;
+    }
+    Ok(())
+}
