@@ -74,7 +74,7 @@ pub struct Compute {
     /// For reports, like the fields below: what the step does, as `contraction+window`.
     pub name: String,
     pub origins: Vec<Origin>,
-    /// Twice the multiply-adds of the source's convolutions and matrix products.
+    /// Twice the multiply-adds of its convolutions and matrix products, after Winograd has saved what it can.
     pub flops: u64,
 }
 

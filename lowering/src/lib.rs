@@ -1,25 +1,72 @@
 //! Turns a graph into vectorised loop nests, packed weights and a memory plan.
 
 pub mod algebra;
+mod assemble;
 mod dataflow;
+mod emit;
 pub mod expand;
 mod expr;
 pub mod fold;
+mod fuse;
+mod layout;
 pub mod legalize;
+mod nest;
+mod pattern;
 pub mod quantized;
 mod range;
+mod rewrite;
+mod schedule;
 #[cfg(test)]
 mod sketch;
 mod splat;
+mod tiling;
+mod view;
 
+use tosa_aot_ir::linalg::Function;
 use tosa_aot_ir::program::Program;
 use tosa_aot_ir::target::Target;
-use tosa_aot_ir::{Diagnostic, Location, graph};
+use tosa_aot_ir::{Diagnostic, graph};
+
+use crate::assemble::Assembler;
 
 pub struct Options {
     pub winograd: bool,
 }
 
-pub fn lower(_: &graph::Module, _: &Target, _: &Options) -> Result<Program, Diagnostic> {
-    Err(Diagnostic::new(Location::default(), "the lowering is not written yet"))
+pub fn lower(module: &graph::Module, target: &Target, options: &Options) -> Result<Program, Diagnostic> {
+    let module = legalize::legalize(module)?;
+    let mut assembler = Assembler::new(&module.variables);
+    for mut function in module.functions {
+        optimise(&mut function, target, options);
+        let layouts = layout::lay_out(&mut function);
+        check("layout", &function);
+        let schedule = schedule::schedule(function, layouts, target);
+        assembler.add(&schedule, &tiling::group(&schedule, target));
+    }
+    Ok(assembler.finish())
+}
+
+fn optimise(function: &mut Function, target: &Target, options: &Options) {
+    let mut run = |name: &str, pass: &dyn Fn(&mut Function)| {
+        pass(function);
+        check(name, function);
+    };
+    run("folding", &fold::fold);
+    run("fusion", &fuse::fuse);
+    run("folding copies", &fold::fold_copies);
+    run("algebra", &algebra::simplify);
+    // The proofs read zero points and weights as the source has them, so operands are recoded afterwards.
+    run("requantisation", &|function| quantized::optimise(function, target));
+    run("normalisation", &view::normalize_all);
+    run("operands", &|function| rewrite::recode_operands(function, target));
+    run("hoisting", &fold::hoist_constants);
+    if options.winograd {
+        run("Winograd", &rewrite::winograd);
+    }
+}
+
+fn check(pass: &str, function: &Function) {
+    if let Err(fault) = function.verify() {
+        panic!("after {pass}: {fault}");
+    }
 }

@@ -10,9 +10,16 @@ const FEWEST_LANES: i64 = 3;
 
 pub enum Pattern {
     /// A sum of products in which each element of the input meets all the `columns` of the weights.
-    Contraction { product: Product, columns: Vec<usize> },
+    Contraction {
+        product: Product,
+        columns: Vec<usize>,
+    },
     /// A reduction over a sliding window, apart for each `channel`: a pool, or with weights a depthwise convolution.
-    Window { input: Factor, product: Option<Product>, channel: usize },
+    Window {
+        input: Factor,
+        product: Option<Product>,
+        channel: usize,
+    },
     General,
 }
 

@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 
-use tosa_aot_ir::linalg::{Access, Affine, Dim, Op};
+use tosa_aot_ir::linalg::{Access, Affine, Dim, Function, Op, replace_ops};
 use tosa_aot_ir::row_major_strides;
 
 /// A domain with some of its dimensions split.
@@ -129,6 +129,13 @@ impl Bijection {
         self.dim_of_axis.iter().zip(index).for_each(|(&dim, coordinate)| point[dim] = coordinate);
         point
     }
+}
+
+pub fn normalize_all(function: &mut Function) {
+    replace_ops(&mut function.body, &mut |mut op| {
+        normalize(&mut op);
+        vec![op]
+    });
 }
 
 /// Drops dimensions of one point, and fills that no index reaches.

@@ -8,14 +8,11 @@ use super::Emitter;
 use super::evaluate::is_extremum;
 
 pub fn lane_of(dtype: DType) -> Lane {
-    match (dtype, dtype.bytes()) {
-        (DType::Bool, _) => Lane::Bool,
-        (DType::F32, _) => Lane::F32,
-        (DType::F64, _) => Lane::F64,
-        (_, 1) => Lane::I8,
-        (_, 2) => Lane::I16,
-        (_, 4) => Lane::I32,
-        _ => Lane::I64,
+    match dtype {
+        DType::Bool => Lane::Bool,
+        DType::F32 => Lane::F32,
+        DType::F64 => Lane::F64,
+        _ => Lane::integer(8 * dtype.bytes() as u32),
     }
 }
 
@@ -90,7 +87,11 @@ impl Emitter<'_> {
 
     /// A `Bool` as a byte, and anything else as it is.
     pub(super) fn stored_form(&mut self, value: Value) -> Value {
-        if self.builder.type_of(value).lane == Lane::Bool { self.cast(Cast::ZeroExtend, value, Lane::I8) } else { value }
+        if self.builder.type_of(value).lane == Lane::Bool {
+            self.cast(Cast::ZeroExtend, value, Lane::I8)
+        } else {
+            value
+        }
     }
 }
 

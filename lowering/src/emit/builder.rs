@@ -125,8 +125,11 @@ impl Builder {
 
     pub fn close_loop(&mut self, open: OpenLoop, next: Vec<Value>) -> Vec<Value> {
         let body = self.close_scope();
-        let carry = |((initial, current), next)| {
-            Carried { initial, current, next, result: self.fresh(self.types[initial], self.scopes.len()) }
+        let carry = |((initial, current), next)| Carried {
+            initial,
+            current,
+            next,
+            result: self.fresh(self.types[initial], self.scopes.len()),
         };
         let carried: Vec<Carried> = open.initial.into_iter().zip(open.current).zip(next).map(carry).collect();
         let results = carried.iter().map(|carried| carried.result).collect();
@@ -157,8 +160,7 @@ impl Builder {
         if let Some(&value) = self.known.get(&key) {
             return value;
         }
-        let mut depth = least_depth;
-        for_each_operand(&key.0, |operand| depth = depth.max(self.depths[operand]));
+        let depth = key.0.operands().into_iter().map(|operand| self.depths[operand]).fold(least_depth, usize::max);
         let value = self.fresh(ty, depth);
         self.scope(depth).statements.push(Statement::Define(value, key.0.clone()));
         if depth > 0 {
@@ -183,19 +185,4 @@ impl Builder {
         scope.known.iter().for_each(|key| _ = self.known.remove(key));
         scope.statements
     }
-}
-
-fn for_each_operand(instruction: &Instruction, mut visit: impl FnMut(Value)) {
-    use Instruction::*;
-    let mask = |lanes: Active| if let Active::Where(mask) = lanes { Some(mask) } else { None };
-    let operands = match *instruction {
-        Constant(_) | Lanes(_) => [None; 3],
-        Build(ref scalars) => return scalars.iter().copied().for_each(visit),
-        Splat(a) | Extract(a, _) | Unary(_, a) | Cast(_, a) => [Some(a), None, None],
-        Shuffle(a, b, _) | Binary(_, a, b) | Compare { left: a, right: b, .. } => [Some(a), Some(b), None],
-        Select(a, b, c) | MulAdd(a, b, c) | Dot(_, a, b, c) => [Some(a), Some(b), Some(c)],
-        Load { address, lanes } => [address.index, mask(lanes), None],
-        Gather { address, indices, lanes } => [address.index, mask(lanes), Some(indices)],
-    };
-    operands.into_iter().flatten().for_each(&mut visit);
 }

@@ -95,7 +95,8 @@ impl Emitter<'_> {
                 let distance = self.builder.lane(distance, lane);
                 address = self.moved(address, distance, element_bytes);
             }
-            let (value, condition) = (self.builder.lane(value, lane), condition.map(|all| self.builder.lane(all, lane)));
+            let (value, condition) =
+                (self.builder.lane(value, lane), condition.map(|all| self.builder.lane(all, lane)));
             self.builder.store_if(condition, address, value, Active::All);
         }
     }
@@ -128,7 +129,8 @@ impl Emitter<'_> {
             (0, Some(computed)) => computed,
             (_, None) => self.ramp(0, stride, if is_short { Lane::I32 } else { Lane::I64 }),
             (_, Some(computed)) => {
-                let (ramp, computed) = (self.ramp(0, stride, Lane::I64), self.cast(Cast::SignExtend, computed, Lane::I64));
+                let (ramp, computed) =
+                    (self.ramp(0, stride, Lane::I64), self.cast(Cast::SignExtend, computed, Lane::I64));
                 self.builder.binary(Binary::Add, ramp, computed)
             }
         };
@@ -157,7 +159,9 @@ impl Emitter<'_> {
 
     /// A dimension along which the reference is contiguous, and whose current block is worth a vector.
     fn transposed_dim(&self, reference: usize) -> Option<usize> {
-        let is_worthwhile = |dim: usize| (self.plan.lanes / 4).max(2) <= self.cursors[dim].size && self.cursors[dim].size <= self.plan.lanes;
+        let is_worthwhile = |dim: usize| {
+            (self.plan.lanes / 4).max(2) <= self.cursors[dim].size && self.cursors[dim].size <= self.plan.lanes
+        };
         (0..self.cursors.len()).find(|&dim| self.nest.references[reference].stride(dim) == 1 && is_worthwhile(dim))
     }
 
@@ -168,7 +172,8 @@ impl Emitter<'_> {
         let (address, row_bytes) = (self.address(id, &corner), self.stride(id) * i64::from(ty.lane.bits() / 8));
         let lanes = first(self.cursors[dim].size as u16, ty.lanes);
         let row = |row: u16| {
-            let address = Address { offset: address.offset + i64::from(row.min(point.active - 1)) * row_bytes, ..address };
+            let address =
+                Address { offset: address.offset + i64::from(row.min(point.active - 1)) * row_bytes, ..address };
             self.builder.load(Instruction::Load { address, lanes }, ty, motion)
         };
         let mut rows: Vec<Value> = (0..ty.lanes).map(row).collect();

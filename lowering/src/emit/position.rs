@@ -36,7 +36,11 @@ impl Emitter<'_> {
         let reference = &self.nest.references[id];
         let advance = |&(dim, _): &(usize, i64)| reference.advance(dim, self.cursors[dim].start + point.offsets[dim]);
         let offset = reference.position.constant + reference.position.terms().iter().map(advance).sum::<i64>();
-        Address { buffer: self.buffer(id), index: self.index(|dim, cursor| reference.advance(dim, cursor.size)), offset }
+        Address {
+            buffer: self.buffer(id),
+            index: self.index(|dim, cursor| reference.advance(dim, cursor.size)),
+            offset,
+        }
     }
 
     pub(super) fn affine(&mut self, form: &Affine, point: &Point, lane: Lane) -> Value {
@@ -101,7 +105,8 @@ impl Emitter<'_> {
     pub(super) fn active_mask(&mut self, point: &Point) -> Option<Value> {
         let lanes = self.lanes();
         let bits = (0..lanes).map(|lane| u64::from(lane < point.active));
-        (point.active < lanes).then(|| self.builder.pure(Instruction::Lanes(bits.collect()), Type::new(Lane::Bool, lanes)))
+        (point.active < lanes)
+            .then(|| self.builder.pure(Instruction::Lanes(bits.collect()), Type::new(Lane::Bool, lanes)))
     }
 
     /// The point's lanes where `condition` holds.

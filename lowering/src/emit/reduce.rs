@@ -92,7 +92,9 @@ impl Emitter<'_> {
         let share = ceil_div(panels.bytes, inner.iter().map(|&dim| blocks(dim)).product());
 
         let mut strides = vec![0; self.cursors.len()];
-        outer.iter().for_each(|&dim| strides[dim] = self.nest.references[reference].advance(dim, self.plan.unroll[dim]));
+        outer
+            .iter()
+            .for_each(|&dim| strides[dim] = self.nest.references[reference].advance(dim, self.plan.unroll[dim]));
         inner.iter().rev().fold(share, |stride, &dim| {
             strides[dim] = stride;
             stride * blocks(dim)

@@ -32,7 +32,8 @@ fn append(producer: &Op, consumer: &Op, value: ValueId, values: &Values) -> Opti
     let bijection = Bijection::of(load, &consumer.dims)?;
     let stored = &producer.stores[0].access;
     let mut refinement = Refinement::new(&producer.dims);
-    let is_plain = consumer.stores.iter().all(|store| store.displacement.is_none() && !values[store.access.value].is_mutable());
+    let is_plain =
+        consumer.stores.iter().all(|store| store.displacement.is_none() && !values[store.access.value].is_mutable());
     if !is_plain
         || !only_loads(consumer, value, values)
         || producer.body.dtype(producer.stores[0].value) != values[value].dtype

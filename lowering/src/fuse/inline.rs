@@ -25,7 +25,9 @@ pub enum Policy {
 
 impl Dataflow<'_> {
     pub(super) fn inline(&mut self, slot: usize, policy: Policy) {
-        let Some(producer) = self.ops[slot].clone().filter(|op| is_elementwise(op) && self.can_move(op)) else { return };
+        let Some(producer) = self.ops[slot].clone().filter(|op| is_elementwise(op) && self.can_move(op)) else {
+            return;
+        };
         let stored = &producer.stores[0].access;
         let Some(bijection) = Bijection::of(stored, &producer.dims) else { return };
         let readers = self.readers_of(stored.value);
@@ -35,13 +37,18 @@ impl Dataflow<'_> {
                 && op.loads().filter(|access| access.value == stored.value).count() == 1
         };
         let is_wanted = match policy {
-            Policy::Copies => matches!(producer.body[producer.stores[0].value], Node::Leaf(Leaf::Load(_)) | Node::Const(_)),
-            Policy::Chains => matches!(readers[..], [only] if is_elementwise(consumer(only)) && computes_once(consumer(only))),
+            Policy::Copies => {
+                matches!(producer.body[producer.stores[0].value], Node::Leaf(Leaf::Load(_)) | Node::Const(_))
+            }
+            Policy::Chains => {
+                matches!(readers[..], [only] if is_elementwise(consumer(only)) && computes_once(consumer(only)))
+            }
             Policy::Reductions => {
                 (readers.len() == 1 || is_cheap(&producer))
-                    && readers.iter().map(|&reader| consumer(reader)).all(|op| {
-                        computes_once(op) && matches!(Pattern::of(op, self.values), Pattern::General)
-                    })
+                    && readers
+                        .iter()
+                        .map(|&reader| consumer(reader))
+                        .all(|op| computes_once(op) && matches!(Pattern::of(op, self.values), Pattern::General))
             }
         };
         if !is_wanted {
@@ -73,7 +80,8 @@ fn is_cheap(op: &Op) -> bool {
 fn inline_into(consumer: &Op, producer: &Op, bijection: &Bijection) -> Option<Op> {
     let value = producer.stores[0].access.value;
     let mut refinement = Refinement::new(&consumer.dims);
-    if !consumer.loads().filter(|access| access.value == value).all(|access| refinement.admit(access, &bijection.shape)) {
+    if !consumer.loads().filter(|access| access.value == value).all(|access| refinement.admit(access, &bijection.shape))
+    {
         return None;
     }
     let mut fused = consumer.clone();

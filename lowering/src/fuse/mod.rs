@@ -89,7 +89,8 @@ struct Dataflow<'a> {
 
 impl<'a> Dataflow<'a> {
     fn new(ops: Vec<Option<Op>>, values: &'a Values, uses: &SecondaryMap<ValueId, Uses>) -> Self {
-        let mut flow = Self { values, ops: vec![None; ops.len()], readers: Default::default(), writers: Default::default() };
+        let mut flow =
+            Self { values, ops: vec![None; ops.len()], readers: Default::default(), writers: Default::default() };
         for (slot, op) in ops.into_iter().enumerate() {
             let Some(op) = op else { continue };
             flow.writers.extend(op.stores.iter().map(|store| (store.access.value, slot)));

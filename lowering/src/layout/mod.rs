@@ -41,6 +41,12 @@ pub fn lay_out(function: &mut Function) -> Layouts {
 }
 
 impl Layout {
+    /// With the gaps.
+    pub fn elements(&self) -> i64 {
+        let gap = |axis: usize| self.border.as_ref().map_or(0, |border| border.gap(axis));
+        self.origin + self.order.first().map_or(1, |&axis| (self.shape[axis] + gap(axis)) * self.strides[axis])
+    }
+
     fn dense(shape: Vec<i64>, order: Vec<usize>) -> Self {
         let mut strides = vec![0; shape.len()];
         order.iter().rev().fold(1, |stride, &axis| {
@@ -55,13 +61,14 @@ impl Layout {
 pub fn position(access: &Access, layouts: &Layouts) -> Affine {
     let Some(layout) = &layouts[access.value] else { return access.position() };
     assert_eq!(access.shape, layout.shape, "the shape of {}", access.value);
-    access.index.iter().zip(&layout.strides).map(|(index, &stride)| index.clone() * stride).sum::<Affine>() + layout.origin
+    access.index.iter().zip(&layout.strides).map(|(index, &stride)| index.clone() * stride).sum::<Affine>()
+        + layout.origin
 }
 
 /// The axes on which a load overruns, and finds no border that holds its fill.
 pub fn unbordered_axes(access: &Access, dims: &[Dim], layouts: &Layouts) -> Vec<usize> {
     let border = layouts[access.value].as_ref().and_then(|layout| layout.border.as_ref());
-    let border = border.filter(|border| Some(border.fill) == access.fill);
+    let border = border.filter(|border| access.fill.is_some_and(|fill| fill.bits == border.fill.bits));
     let is_bordered = |axis: usize| {
         let (low, high) = access.index[axis].range(dims);
         border.is_some_and(|border| -low <= border.before[axis] && high < access.shape[axis] + border.after[axis])

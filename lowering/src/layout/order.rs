@@ -69,7 +69,9 @@ fn unify_shapes(value: ValueId, users: &[usize], ops: &mut [Op]) -> Option<Vec<i
         if accesses(op).any(|access| access.value == value && access.shape != shape) {
             refinement.apply(op);
             let dims = op.dims.clone();
-            op.map_accesses(|access| if access.value == value { reshaped(access, &dims, &shape) } else { access.clone() });
+            op.map_accesses(
+                |access| if access.value == value { reshaped(access, &dims, &shape) } else { access.clone() },
+            );
         }
     }
     Some(shape)

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use tosa_aot_ir::Scalar;
 use tosa_aot_ir::linalg::{Affine, Dim, ValueId};
 use tosa_aot_ir::scalar::Body;
-use tosa_aot_ir::{DType, Scalar};
 
 use super::{Nest, Reference, Store};
 use crate::layout::Layout;
@@ -32,10 +32,11 @@ pub fn border_fills(value: ValueId, layout: &Layout) -> Vec<Nest> {
 /// `loops` are pairs of an extent and a stride, in elements.
 fn fill(value: ValueId, fill: Scalar, start: i64, loops: Vec<(i64, i64)>) -> Nest {
     let element_bytes = fill.dtype.bytes() as i64;
-    let dtype = [DType::I8, DType::I16, DType::I32, DType::I64][element_bytes.ilog2() as usize];
+    let dtype = crate::expr::signed(fill.dtype);
     let mut body = Body::default();
     let constant = body.constant(Scalar { dtype, ..fill });
-    let position = loops.iter().enumerate().map(|(dim, &(_, stride))| Affine::term(dim, stride)).sum::<Affine>() + start;
+    let position =
+        loops.iter().enumerate().map(|(dim, &(_, stride))| Affine::term(dim, stride)).sum::<Affine>() + start;
     let reference = Reference {
         value,
         position: position * element_bytes,

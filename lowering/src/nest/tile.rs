@@ -31,7 +31,12 @@ impl Reference {
     pub fn footprint(&self, tile: &Tile) -> i64 {
         let extent = |&(dim, _): &(usize, i64)| tile[dim].end - tile[dim].start;
         let span = self.span(tile);
-        self.position.terms().iter().map(extent).fold(self.element_bytes, i64::saturating_mul).min(span.end - span.start)
+        self.position
+            .terms()
+            .iter()
+            .map(extent)
+            .fold(self.element_bytes, i64::saturating_mul)
+            .min(span.end - span.start)
     }
 }
 

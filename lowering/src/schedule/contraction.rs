@@ -59,7 +59,8 @@ impl Contraction {
         let sum_bytes = nest.body.dtype(nest.accumulators[0].update).bytes().max(4) as i64;
         let lanes = lanes_for(nest.dims[column].extent, i64::from(target.vector_bits) / 8 / sum_bytes);
         // One register takes the broadcast, and another the product where the sum needs its own instruction.
-        let is_fused = if nest.body.dtype(product.input.node).is_float() { target.fma } else { has_dot && target.dot_accumulates };
+        let is_fused =
+            if nest.body.dtype(product.input.node).is_float() { target.fma } else { has_dot && target.dot_accumulates };
         let narrowest = Self {
             column,
             width: lanes,
@@ -123,7 +124,8 @@ impl Contraction {
         let count = |dims: &mut dyn Iterator<Item = usize>| dims.map(|dim| extents[dim] as f64).product::<f64>();
         let depth = count(&mut nest.reduction_dims());
         let tile = self.row_tile(extents);
-        let rows: f64 = tile.clone().map(|(dim, piece)| extents[dim] as f64 / ceil_div(extents[dim], piece) as f64).product();
+        let rows: f64 =
+            tile.clone().map(|(dim, piece)| extents[dim] as f64 / ceil_div(extents[dim], piece) as f64).product();
         let row_tiles = count(&mut nest.parallel_dims().filter(|&dim| dim != self.column)) / rows;
 
         let panel_bytes = self.panel_bytes(nest, extents);
@@ -133,7 +135,8 @@ impl Contraction {
         let panel = |columns: i64| {
             let vectors = ceil_div(columns, self.work.lanes) as f64;
             let (sums, loads) = (rows * vectors, rows + vectors);
-            let step = sums.max(LATENCY_SLOTS).max(loads).max(stream * vectors) + 0.08 * (loads + stream * vectors / 4.0);
+            let step =
+                sums.max(LATENCY_SLOTS).max(loads).max(stream * vectors) + 0.08 * (loads + stream * vectors / 4.0);
             (depth * step * crowding + TILE_SLOTS) * slot_cycles(&self.target) + sums * self.work.finish
         };
         let (whole, rest) = (extents[self.column] / self.width, extents[self.column] % self.width);
@@ -156,7 +159,8 @@ impl Contraction {
     }
 
     fn batch_dims<'a>(&'a self, nest: &'a Nest) -> impl Iterator<Item = usize> + 'a {
-        nest.parallel_dims().filter(|&dim| nest.references[self.weights].uses(dim) && nest.references[self.input].uses(dim))
+        nest.parallel_dims()
+            .filter(|&dim| nest.references[self.weights].uses(dim) && nest.references[self.input].uses(dim))
     }
 
     fn panel_bytes(&self, nest: &Nest, extents: &[i64]) -> i64 {
@@ -167,6 +171,8 @@ impl Contraction {
     /// Whether rows run within each panel. Where all panels stay in the first-level cache, panels run within rows.
     fn streams_weights(&self, nest: &Nest, extents: &[i64]) -> bool {
         let is_packed_batch = nest.references[self.weights].panels.is_some() && self.batch_dims(nest).next().is_some();
-        is_packed_batch || self.panel_bytes(nest, extents) * ceil_div(extents[self.column], self.width) > self.target.l1_bytes * 3 / 4
+        is_packed_batch
+            || self.panel_bytes(nest, extents) * ceil_div(extents[self.column], self.width)
+                > self.target.l1_bytes * 3 / 4
     }
 }

@@ -33,7 +33,8 @@ pub fn across_depth(nest: &mut Nest, product: &Product, source: &mut Source, val
 
     let mut dims = nest.dims.clone();
     dims[depth].extent = ceil_div(dims[depth].extent, group);
-    let steps: Vec<Affine> = (0..dims.len()).map(|dim| Affine::term(dim, if dim == depth { group } else { 1 })).collect();
+    let steps: Vec<Affine> =
+        (0..dims.len()).map(|dim| Affine::term(dim, if dim == depth { group } else { 1 })).collect();
     nest.reindex(dims, &steps);
     let read = &mut nest.references[input];
     read.fill *= if group == 4 { 0x0101_0101 } else { 0x0001_0001 };

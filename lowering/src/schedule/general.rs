@@ -45,7 +45,9 @@ impl General {
         };
         let scalar = Self { work: Work::of(nest, None, 1, target), transposed: None };
         let choices = (0..nest.dims.len()).rev().filter(is_free).map(along).chain([scalar]);
-        choices.min_by(|a, b| a.work.cycles(nest, &extents).total_cmp(&b.work.cycles(nest, &extents))).expect("a choice")
+        choices
+            .min_by(|a, b| a.work.cycles(nest, &extents).total_cmp(&b.work.cycles(nest, &extents)))
+            .expect("a choice")
     }
 
     pub fn plan(&self, nest: &Nest, extents: &[i64]) -> Plan {

@@ -4,6 +4,7 @@
 
 mod contraction;
 mod dot;
+mod function;
 mod general;
 mod pack;
 mod window;
@@ -15,13 +16,15 @@ use tosa_aot_ir::linalg::{Op, Values};
 use tosa_aot_ir::target::Target;
 
 use self::contraction::Contraction;
+pub use self::function::{Control, Scheduled, schedule};
 use self::general::General;
-pub use self::pack::Packer;
+use self::pack::Packer;
 use self::window::Window;
 pub use self::work::LONGEST_SHUFFLED_STRIDE;
 use crate::layout::Layouts;
 use crate::nest::{Nest, border_fills};
 use crate::pattern::Pattern;
+use crate::view::points;
 
 /// How to run one tile of a nest.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +50,8 @@ pub struct Stage {
     /// They write the borders of what the nest stores.
     pub borders: Vec<Stage>,
     pub origins: Vec<Origin>,
+    /// Twice the multiply-adds of a sum of products.
+    pub flops: u64,
 }
 
 enum Schedule {
@@ -56,9 +61,11 @@ enum Schedule {
 }
 
 impl Stage {
-    pub fn new(op: &Op, values: &mut Values, layouts: &Layouts, packer: &mut Packer, target: &Target) -> Self {
+    fn new(op: &Op, values: &mut Values, layouts: &Layouts, packer: &mut Packer, target: &Target) -> Self {
         let mut nest = Nest::new(op, values, layouts);
-        let schedule = match Pattern::of(op, values) {
+        let pattern = Pattern::of(op, values);
+        let flops = pattern.product().map_or(0, |_| 2 * points(&op.dims) as u64);
+        let schedule = match pattern {
             Pattern::Contraction { product, columns } => {
                 let column = columns[columns.len() - 1];
                 Schedule::Contraction(Contraction::new(&mut nest, &product, column, values, packer, target))
@@ -72,9 +79,9 @@ impl Stage {
         let fills = stored.filter_map(|value| Some(border_fills(value, layouts[value].as_ref()?))).flatten();
         let border = |mut nest: Nest| {
             let schedule = Schedule::General(General::new(&mut nest, target));
-            Stage { nest, schedule, borders: Vec::new(), origins: op.origins.clone() }
+            Stage { nest, schedule, borders: Vec::new(), origins: op.origins.clone(), flops: 0 }
         };
-        Self { borders: fills.map(border).collect(), nest, schedule, origins: op.origins.clone() }
+        Self { borders: fills.map(border).collect(), nest, schedule, origins: op.origins.clone(), flops }
     }
 
     pub fn plan(&self, extents: &[i64]) -> Plan {

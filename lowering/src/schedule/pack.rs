@@ -43,7 +43,8 @@ impl Source {
 
     /// Follows [`Nest::merge_dims`].
     pub fn merge(&mut self, groups: &[Vec<usize>]) {
-        self.parts = groups.iter().map(|group| group.iter().flat_map(|&dim| self.parts[dim].clone()).collect()).collect();
+        self.parts =
+            groups.iter().map(|group| group.iter().flat_map(|&dim| self.parts[dim].clone()).collect()).collect();
     }
 
     /// The offset of each point of `dims`, in row-major order.

@@ -31,7 +31,9 @@ impl Work {
         let update = cost(nest.accumulators.iter().map(|accumulator| accumulator.update).collect());
         let stores: f64 = nest.stored().map(|reference| store_slots(reference, vector, lanes)).sum();
         let across_lanes = match vector {
-            Some(dim) if nest.dims[dim].is_reduction() => 3.0 * f64::from(lanes.ilog2()) * nest.accumulators.len() as f64,
+            Some(dim) if nest.dims[dim].is_reduction() => {
+                3.0 * f64::from(lanes.ilog2()) * nest.accumulators.len() as f64
+            }
             _ => 0.0,
         };
         let finish = cost(nest.stores.iter().map(|store| store.value).collect()) + stores + across_lanes;
@@ -41,7 +43,8 @@ impl Work {
     pub fn cycles(&self, nest: &Nest, extents: &[i64]) -> f64 {
         let count = |reduction: bool| -> f64 {
             let dims = (0..extents.len()).filter(|&dim| nest.dims[dim].is_reduction() == reduction);
-            dims.map(|dim| ceil_div(extents[dim], if Some(dim) == self.vector { self.lanes } else { 1 }) as f64).product()
+            dims.map(|dim| ceil_div(extents[dim], if Some(dim) == self.vector { self.lanes } else { 1 }) as f64)
+                .product()
         };
         let rows: f64 = extents.iter().rev().skip(1).map(|&extent| extent as f64).product();
         count(false) * (self.finish + count(true) * self.update) + rows * LOOP_CYCLES / 4.0

@@ -1,0 +1,17 @@
+//! Rewrites of sums of products that change what is multiplied.
+
+mod operands;
+mod transform;
+mod winograd;
+
+pub use operands::recode_operands;
+use tosa_aot_ir::linalg::{Affine, Dim};
+pub use winograd::winograd;
+
+/// What `position` gains at each point of `over`, in row-major order.
+fn offsets(position: &Affine, dims: &[Dim], over: &[usize]) -> Vec<i64> {
+    over.iter().fold(vec![0], |offsets, &dim| {
+        let stride = position.coefficient(dim);
+        offsets.iter().flat_map(|offset| (0..dims[dim].extent).map(move |step| offset + step * stride)).collect()
+    })
+}

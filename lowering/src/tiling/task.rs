@@ -1,0 +1,130 @@
+//! Works back from a tile of a group's last stage to the tiles of the stages before it.
+
+use std::ops::Range;
+
+use tosa_aot_ir::linalg::{DimKind, ValueId};
+use tosa_aot_ir::program::ALIGNMENT;
+
+use super::uses::Uses;
+use crate::nest::{Nest, Tile, extents};
+use crate::schedule::{Scheduled, Stage};
+
+pub struct Task {
+    /// The last to run comes first.
+    pub pieces: Vec<Piece>,
+    /// The bytes of each value that the task holds in scratch.
+    pub windows: Vec<(ValueId, Range<i64>)>,
+    /// The bytes that the pieces read.
+    demand: Vec<(ValueId, Range<i64>)>,
+    /// The bytes that stages other than the last write for later groups.
+    exports: Vec<Range<i64>>,
+}
+
+/// A tile of a stage, or of one that writes its border.
+pub struct Piece {
+    pub stage: usize,
+    pub border: Option<usize>,
+    pub tile: Tile,
+}
+
+impl Piece {
+    pub fn stage<'a>(&self, function: &'a Scheduled) -> &'a Stage {
+        let stage = &function.stages[self.stage];
+        self.border.map_or(stage, |border| &stage.borders[border])
+    }
+}
+
+impl Task {
+    pub(super) fn new(uses: &Uses, last: usize, tile: Tile) -> Self {
+        let mut task = Self { pieces: Vec::new(), windows: Vec::new(), demand: Vec::new(), exports: Vec::new() };
+        task.push(uses.function, Piece { stage: last, border: None, tile });
+        task
+    }
+
+    /// Takes in the stage before those that it has, if that can run in pieces.
+    pub(super) fn prepend(&mut self, uses: &Uses, number: usize) -> bool {
+        let (function, last) = (uses.function, self.pieces[0].stage);
+        let (stage, Some(value)) = (&function.stages[number], uses.result(number)) else { return false };
+        let demand = self.demand.iter().find(|(own, _)| *own == value).map(|(_, span)| span.clone());
+        let cover = |stage: &Stage| stage.nest.cover(demand.as_ref()?, |dim| stage.granule(dim));
+
+        if uses.dies_by(value, last) {
+            let Some(mut window) = demand.clone() else { return true };
+            for border in (0..stage.borders.len()).map(Some).chain([None]) {
+                let piece = Piece { stage: number, border, tile: Tile::new() };
+                let Some(tile) = cover(piece.stage(function)) else { continue };
+                window = hull(&window, &written(&piece.stage(function).nest, &tile));
+                self.push(function, Piece { tile, ..piece });
+            }
+            let start = window.start.max(0) / ALIGNMENT as i64 * ALIGNMENT as i64;
+            self.windows.push((value, start..window.end.clamp(start, function.bytes(value).max(start))));
+            return true;
+        }
+
+        // Later groups need all of the value, so each task must make its own share, and read no more than that.
+        let tile = match uses.is_read_by(value, last) {
+            true => cover(stage).filter(|_| stage.borders.is_empty()),
+            false => self.matching_rows(function, stage),
+        };
+        let Some(tile) = tile.filter(|tile| self.is_share(function, &stage.nest, tile)) else { return false };
+        self.exports.push(written(&stage.nest, &tile));
+        self.push(function, Piece { stage: number, border: None, tile });
+        true
+    }
+
+    /// Whether all that this task writes for later groups lies before what `next` does.
+    pub(super) fn precedes(&self, next: &Self) -> bool {
+        self.exports.iter().zip(&next.exports).all(|(own, next)| own.end <= next.start)
+    }
+
+    /// Adds the borders of the values that leave the group.
+    pub(super) fn fill_shared_borders(&mut self, uses: &Uses, stages: Range<usize>) {
+        let last = stages.end - 1;
+        for number in stages {
+            if number == last || uses.result(number).is_some_and(|value| !uses.dies_by(value, last)) {
+                for (border, stage) in uses.function.stages[number].borders.iter().enumerate() {
+                    self.pieces.push(Piece { stage: number, border: Some(border), tile: stage.nest.whole() });
+                }
+            }
+        }
+    }
+
+    fn push(&mut self, function: &Scheduled, piece: Piece) {
+        for reference in piece.stage(function).nest.loaded() {
+            let span =
+                if reference.is_displaced { 0..function.bytes(reference.value) } else { reference.span(&piece.tile) };
+            match self.demand.iter_mut().find(|(value, _)| *value == reference.value) {
+                Some((_, known)) => *known = hull(known, &span),
+                None => self.demand.push((reference.value, span)),
+            }
+        }
+        self.pieces.push(piece);
+    }
+
+    /// The same fraction of a stage's outermost dimension as the task has of the last stage's.
+    fn matching_rows(&self, function: &Scheduled, stage: &Stage) -> Option<Tile> {
+        let (own, rows) = (stage.nest.dims.first()?, self.pieces[0].tile.first()?);
+        let extent = self.pieces[0].stage(function).nest.dims[0].extent;
+        let scale =
+            |row: i64| Some(row.checked_mul(own.extent)?).filter(|row| row % extent == 0).map(|row| row / extent);
+        let mut tile = stage.nest.whole();
+        tile[0] = scale(rows.start)?..scale(rows.end)?;
+        (own.kind == DimKind::Parallel && tile[0].start % stage.granule(0) == 0).then_some(tile)
+    }
+
+    /// Whether a tile is the same fraction of its nest as the task is of the last stage.
+    fn is_share(&self, function: &Scheduled, nest: &Nest, tile: &Tile) -> bool {
+        let size =
+            |nest: &Nest, tile: &Tile| nest.parallel_dims().map(|dim| i128::from(extents(tile)[dim])).product::<i128>();
+        let last = &self.pieces[0].stage(function).nest;
+        size(nest, tile) * size(last, &last.whole()) == size(last, &self.pieces[0].tile) * size(nest, &nest.whole())
+    }
+}
+
+fn written(nest: &Nest, tile: &Tile) -> Range<i64> {
+    nest.stored().map(|reference| reference.span(tile)).reduce(|a, b| hull(&a, &b)).expect("a store")
+}
+
+fn hull(a: &Range<i64>, b: &Range<i64>) -> Range<i64> {
+    a.start.min(b.start)..a.end.max(b.end)
+}

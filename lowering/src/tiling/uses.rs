@@ -1,0 +1,83 @@
+//! Which stages read and write each value.
+
+use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
+use tosa_aot_ir::linalg::{DimKind, Storage, ValueId};
+
+use crate::schedule::{Control, Scheduled};
+
+pub struct Uses<'a> {
+    pub function: &'a Scheduled,
+    /// The first and the last stage that read a value. A branch on it counts as a reader after all stages.
+    readers: SecondaryMap<ValueId, Option<(usize, usize)>>,
+    /// For each stage that can run in pieces ahead of the next one, the value that it makes.
+    results: Vec<Option<ValueId>>,
+}
+
+impl<'a> Uses<'a> {
+    pub fn of(function: &'a Scheduled) -> Self {
+        let mut uses = Self { function, readers: SecondaryMap::new(), results: vec![None; function.stages.len()] };
+        let mut writers = SecondaryMap::<ValueId, usize>::new();
+        for (number, stage) in function.stages.iter().enumerate() {
+            stage.nest.loaded().for_each(|reference| uses.read(reference.value, number));
+            stage.nest.stored().map(|reference| reference.value).unique().for_each(|value| writers[value] += 1);
+        }
+        uses.visit(&function.body, &writers);
+        uses
+    }
+
+    pub fn result(&self, stage: usize) -> Option<ValueId> {
+        self.results[stage]
+    }
+
+    pub fn is_read_by(&self, value: ValueId, last: usize) -> bool {
+        self.readers[value].is_some_and(|(first, _)| first <= last)
+    }
+
+    pub fn dies_by(&self, value: ValueId, last: usize) -> bool {
+        self.function.values[value].storage == Storage::Temporary
+            && self.readers[value].is_some_and(|(_, end)| end <= last)
+    }
+
+    fn read(&mut self, value: ValueId, stage: usize) {
+        self.readers[value] = Some((self.readers[value].map_or(stage, |(first, _)| first), stage));
+    }
+
+    fn visit(&mut self, block: &[Control], writers: &SecondaryMap<ValueId, usize>) {
+        for control in block {
+            match control {
+                Control::Straight(stages) => {
+                    for stage in
+                        (stages.start..stages.end - 1).filter(|&stage| !self.touches_state(stage + 1)).collect_vec()
+                    {
+                        self.results[stage] = self.sole_result(stage).filter(|&value| writers[value] == 1);
+                    }
+                }
+                Control::If { condition, then_block: first, else_block: second }
+                | Control::While { head: first, condition, body: second } => {
+                    self.read(*condition, usize::MAX);
+                    self.visit(first, writers);
+                    self.visit(second, writers);
+                }
+            }
+        }
+    }
+
+    fn touches_state(&self, stage: usize) -> bool {
+        self.function.stages[stage]
+            .nest
+            .references
+            .iter()
+            .any(|reference| self.function.values[reference.value].is_mutable())
+    }
+
+    fn sole_result(&self, stage: usize) -> Option<ValueId> {
+        let nest = &self.function.stages[stage].nest;
+        let (value, _) =
+            nest.stored().map(|reference| (reference.value, reference.position.terms())).all_equal_value().ok()?;
+        let is_regular = !nest.reads_own_result
+            && nest.dims.iter().all(|dim| dim.kind != DimKind::Sequential)
+            && nest.stored().all(|reference| !reference.is_displaced);
+        (is_regular && !self.touches_state(stage)).then_some(value)
+    }
+}
