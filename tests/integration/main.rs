@@ -1,3 +1,7 @@
 //! Every test that links LLVM, in one binary.
 
+mod answers;
 mod backends;
+mod files;
+mod guarded;
+mod property;

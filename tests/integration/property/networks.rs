@@ -1,0 +1,249 @@
+//! Convolutional networks, in floats and quantized, built from the blocks that exporters write.
+
+use tosa_aot_ir::DType::{self, BF16, F16, F32, I8, I16, I32};
+use tosa_aot_ir::graph::{Op, ValueId};
+
+use super::generator::Generator;
+use super::windows::Window;
+
+const CHANNELS: [i64; 14] = [1, 3, 4, 5, 8, 8, 12, 16, 16, 19, 24, 32, 33, 48];
+
+/// What a network may spend of the interpreter's time, in multiply-adds for each block.
+const MOST_PRODUCTS: i64 = 1_500_000;
+
+pub fn float(generator: &mut Generator) -> Vec<ValueId> {
+    let dtype = generator.pick(&[F32, F32, F32, F32, F32, F32, F32, F32, F16, BF16]);
+    network(generator, dtype)
+}
+
+pub fn quantized(generator: &mut Generator) -> Vec<ValueId> {
+    let dtype = generator.pick(&[I8, I8, I8, I8, I8, I8, I8, I16]);
+    network(generator, dtype)
+}
+
+/// 3x3 convolutions with enough channels for Winograd's algorithm to pay.
+pub fn wide(generator: &mut Generator) -> Vec<ValueId> {
+    let channels = generator.pick(&[32, 32, 40, 48, 64, 67]);
+    let shape = [generator.pick(&[1, 1, 1, 2]), generator.int(6..=17), generator.int(6..=17), channels];
+    let (mut network, x) = Network::starting(generator, F32, &shape);
+    let mut window = Window::same(3, 1);
+    if network.generator.chance(0.3) {
+        window.pad = vec![[0; 2].map(|_| network.generator.int(0..=2)); 2];
+    }
+    let result = match network.generator.below(3) {
+        0 => network.residual(x),
+        1 => network.layer(x, window, channels + 3).and_then(|y| network.pool(y)),
+        _ => network.layer(x, window, 96 - channels),
+    };
+    vec![result.unwrap_or(x)]
+}
+
+/// One matrix product, with sizes around those of register tiles and cache blocks.
+pub fn product(generator: &mut Generator) -> Vec<ValueId> {
+    let dtype = generator.pick(&[F32, F32, F32, I8, I8, I8, I16, F16]);
+    let (mut sizes, mut room) = ([1; 3], MOST_PRODUCTS);
+    let first = generator.below(3);
+    for at in 0..3 {
+        let most = generator.pick(&[3, 20, 70, 140, 300]);
+        sizes[(first + at) % 3] = generator.int(1..=most.min(room));
+        room /= sizes[(first + at) % 3];
+    }
+    let ([rows, depth, columns], batch) = (sizes, generator.pick(&[1, 1, 2, 3]));
+    let mut operand = |shape: [i64; 2], is_constant: bool| {
+        let is_transposed = generator.chance(0.3);
+        let stored = if is_transposed { [batch, shape[1], shape[0]] } else { [batch, shape[0], shape[1]] };
+        let tensor = generator.data(dtype, &stored);
+        let x =
+            if is_constant && generator.chance(0.6) { generator.constant(tensor) } else { generator.argument(tensor) };
+        if is_transposed { generator.transpose(x, &[0, 2, 1]).unwrap_or(x) } else { x }
+    };
+    let constant_side = rows % 5 == 0;
+    let (a, b) = (operand([rows, depth], constant_side), operand([depth, columns], !constant_side));
+    let fits = generator.shape(a) == [batch, rows, depth] && generator.shape(b) == [batch, depth, columns];
+    let Some(mut result) = fits.then(|| generator.matmul(a, b)).flatten() else { return vec![a] };
+    if dtype.is_integer() && generator.chance(0.5) {
+        result = generator.rescale(result, dtype).unwrap_or(result);
+    }
+    vec![result]
+}
+
+fn network(generator: &mut Generator, dtype: DType) -> Vec<ValueId> {
+    let channels = generator.pick(&CHANNELS);
+    let side = if channels <= 8 { 36 } else { 18 };
+    let shape = [generator.pick(&[1, 1, 1, 2]), generator.int(1..=side), generator.int(1..=side), channels];
+    let (mut network, mut x) = Network::starting(generator, dtype, &shape);
+    let mut results = Vec::new();
+    for _ in 0..network.generator.int(1..=4) {
+        x = network.block(x).unwrap_or(x);
+        results.extend(network.generator.chance(0.1).then_some(x));
+    }
+    if network.generator.chance(0.25) {
+        x = network.classifier(x).unwrap_or(x);
+    } else if network.channels_first {
+        x = network.generator.transpose(x, &[0, 3, 1, 2]).unwrap_or(x);
+    }
+    results.push(x);
+    results
+}
+
+struct Network<'a> {
+    generator: &'a mut Generator,
+    dtype: DType,
+    /// Whether, as from PyTorch, everything but the windows works on `[batch, channels, height, width]`.
+    channels_first: bool,
+}
+
+impl<'a> Network<'a> {
+    fn starting(generator: &'a mut Generator, dtype: DType, &[n, h, w, c]: &[i64; 4]) -> (Self, ValueId) {
+        let channels_first = dtype.is_float() && generator.chance(0.5);
+        let tensor = generator.data(dtype, &if channels_first { [n, c, h, w] } else { [n, h, w, c] });
+        let x = generator.argument(tensor);
+        let x = if channels_first { generator.transpose(x, &[0, 2, 3, 1]).expect("the input is small") } else { x };
+        (Self { generator, dtype, channels_first }, x)
+    }
+
+    fn block(&mut self, x: ValueId) -> Option<ValueId> {
+        let generator = &mut *self.generator;
+        let (channels, stride) = (generator.pick(&CHANNELS), generator.pick(&[1, 1, 2]));
+        match generator.below(14) {
+            0 | 1 => {
+                let kernel = generator.pick(&[1, 1, 2, 3, 3, 3, 5, 7]);
+                self.layer(x, Window::same(kernel, stride), channels)
+            }
+            2 => {
+                let window = Window::random(generator, 2);
+                self.layer(x, window, channels)
+            }
+            3 => self.affordable(x, 18 * self.channels(x)).and_then(|x| self.residual(x)),
+            4..=7 => self.inverted_residual(x, stride, channels),
+            8 => self.pool(x),
+            9 => {
+                let (window, multiplier) = (Window::random(generator, 2), generator.pick(&[1, 1, 2, 4]));
+                let sums = generator.depthwise(x, window, multiplier)?;
+                self.finish_layer(sums)
+            }
+            10 => {
+                let parts = [self.layer(x, Window::same(1, 1), channels)?, x, self.layer(x, Window::same(3, 1), 8)?];
+                self.generator.concat(&parts, 3)
+            }
+            11 => {
+                let larger = if stride == 1 {
+                    generator.resize(x)
+                } else {
+                    generator.transposed_convolution(x, channels.min(8))
+                }?;
+                if self.generator.dtype(larger) == self.dtype { Some(larger) } else { self.finish_layer(larger) }
+            }
+            12 => {
+                let fill = generator.zero_point(self.dtype);
+                let padded = generator.pad(x, vec![[0, 0], [stride - 1, 1], [1, 1], [0, 0]], fill)?;
+                self.layer(padded, Window { pad: vec![[0, 0]; 2], ..Window::same(3, stride) }, channels)
+            }
+            _ => self.squeeze_and_excite(x),
+        }
+    }
+
+    fn channels(&self, x: ValueId) -> i64 {
+        self.generator.shape(x)[3]
+    }
+
+    fn affordable(&self, x: ValueId, products_per_element: i64) -> Option<ValueId> {
+        (self.generator.tensor(x).ty.elements() * products_per_element <= MOST_PRODUCTS).then_some(x)
+    }
+
+    fn layer(&mut self, x: ValueId, window: Window, channels: i64) -> Option<ValueId> {
+        if self.channels(x) < 32 {
+            self.affordable(x, window.kernel.iter().product::<i64>() * channels)?;
+        }
+        let sums = self.generator.convolution(x, window, channels)?;
+        self.finish_layer(sums)
+    }
+
+    /// Requantizes or normalises sums, and applies an activation.
+    fn finish_layer(&mut self, sums: ValueId) -> Option<ValueId> {
+        let generator = &mut *self.generator;
+        if self.dtype.is_integer() {
+            let x = generator.rescale(sums, self.dtype)?;
+            let low = generator.real(-128.0..=20.0);
+            return match generator.below(6) {
+                0 | 1 => generator.clamp(x, low, 127.0),
+                2 => generator.clamp(x, low, low + 100.0),
+                3 if self.dtype == I8 => generator.table(x),
+                _ => Some(x),
+            };
+        }
+        let (mut x, mut per_channel) = (sums, [1, 1, 1, generator.shape(sums)[3]]);
+        if self.channels_first {
+            x = generator.transpose(x, &[0, 3, 1, 2])?;
+            per_channel.swap(1, 3);
+        }
+        if generator.chance(0.4) {
+            let [mean, variance, offset] = [-1.0, 0.5, -1.0].map(|low| {
+                let tensor = generator.uniform(self.dtype, &per_channel, low, 1.5);
+                generator.constant(tensor)
+            });
+            let (centered, scale) = (generator.binary(Op::Sub, x, mean)?, generator.unary(Op::Rsqrt, variance)?);
+            let scaled = generator.mul(centered, scale)?;
+            x = generator.add(scaled, offset)?;
+        }
+        x = generator.activation(x)?;
+        if self.channels_first { generator.transpose(x, &[0, 2, 3, 1]) } else { Some(x) }
+    }
+
+    fn join(&mut self, a: ValueId, b: ValueId) -> Option<ValueId> {
+        if self.dtype.is_float() {
+            return self.generator.add(a, b);
+        }
+        let (a, b) = (self.generator.rescale(a, I32)?, self.generator.rescale(b, I32)?);
+        let sum = self.generator.add(a, b)?;
+        self.generator.rescale(sum, self.dtype)
+    }
+
+    fn residual(&mut self, x: ValueId) -> Option<ValueId> {
+        let inner = self.layer(x, Window::same(3, 1), self.channels(x))?;
+        let outer = self.layer(inner, Window::same(3, 1), self.channels(x))?;
+        self.join(outer, x)
+    }
+
+    fn inverted_residual(&mut self, x: ValueId, stride: i64, channels: i64) -> Option<ValueId> {
+        let (expansion, kernel) = (self.generator.pick(&[1, 2, 3, 6]), self.generator.pick(&[3, 3, 3, 5]));
+        let is_residual = stride == 1 && self.generator.chance(0.6);
+        self.affordable(x, expansion * (self.channels(x) + channels))?;
+        let expanded = if expansion > 1 { self.layer(x, Window::same(1, 1), self.channels(x) * expansion)? } else { x };
+        let sums = self.generator.depthwise(expanded, Window::same(kernel, stride), 1)?;
+        let filtered = self.finish_layer(sums)?;
+        let projected =
+            self.layer(filtered, Window::same(1, 1), if is_residual { self.channels(x) } else { channels })?;
+        if is_residual { self.join(x, projected) } else { Some(projected) }
+    }
+
+    fn pool(&mut self, x: ValueId) -> Option<ValueId> {
+        let random = Window::random(self.generator, 2);
+        let window = self.generator.pick(&[Window::same(2, 2), Window::same(3, 2), Window::same(3, 1), random]);
+        self.generator.pool(x, window)
+    }
+
+    fn global_pool(&mut self, x: ValueId) -> Option<ValueId> {
+        if self.dtype.is_float() && self.generator.chance(0.5) {
+            let rows = self.generator.mean(x, 1)?;
+            return self.generator.mean(rows, 2);
+        }
+        let kernel = self.generator.shape(x)[1..3].to_vec();
+        self.generator.pool(x, Window { kernel, ..Window::same(1, 1) })
+    }
+
+    fn squeeze_and_excite(&mut self, x: ValueId) -> Option<ValueId> {
+        let pooled = self.global_pool(x)?;
+        let squeezed = self.layer(pooled, Window::same(1, 1), 4)?;
+        let gate = self.layer(squeezed, Window::same(1, 1), self.channels(x))?;
+        let gated = self.generator.mul(x, gate)?;
+        if self.dtype.is_float() { Some(gated) } else { self.generator.rescale(gated, self.dtype) }
+    }
+
+    fn classifier(&mut self, x: ValueId) -> Option<ValueId> {
+        let pooled = if self.generator.chance(0.6) { self.global_pool(x)? } else { x };
+        let (shape, classes) = (self.generator.shape(pooled), self.generator.int(2..=40));
+        let flat = self.generator.reshape(pooled, &[shape[0], 1, 1, shape[1..].iter().product()])?;
+        self.layer(flat, Window::same(1, 1), classes)
+    }
+}
