@@ -58,6 +58,7 @@ fn optimise(function: &mut Function, target: &Target, options: &Options) {
     // The proofs read zero points and weights as the source has them, so operands are recoded afterwards.
     run("requantisation", &|function| quantized::optimise(function, target));
     run("normalisation", &view::normalize_all);
+    run("redirection", &fuse::redirect_copies);
     run("operands", &|function| rewrite::recode_operands(function, target));
     run("hoisting", &fold::hoist_constants);
     if options.winograd {

@@ -47,8 +47,8 @@ pub enum Storage {
     /// Written like a `Temporary`, and read like one too.
     Output(usize),
     Constant(Tensor),
-    /// Written by one or more operations of one block (a concatenation has several), all before the first other
-    /// operation that reads it.
+    /// Written by one or more operations of one block (a concatenation has several). No element changes once another
+    /// operation has read it.
     Temporary,
     /// Overwritten whole any number of times: what a loop carries, or what two branches yield.
     Cell,

@@ -79,9 +79,12 @@ impl Verifier<'_> {
     fn order(&mut self, op: &Op) -> Checked {
         let is_stored = |id: ValueId| op.stores.iter().any(|store| store.access.value == id);
         op.loads().filter(|access| !is_stored(access.value)).try_for_each(|access| self.read(access.value))?;
-        for id in op.stores.iter().map(|store| store.access.value) {
+        for store in &op.stores {
+            let id = store.access.value;
             ensure!(!matches!(self.values[id].storage, Storage::Input(_) | Storage::Constant(_)), "{id} is read-only");
-            ensure!(self.states[id] != State::Read, "{id} is written after it was read");
+            // One part of a concatenation may be read before the next is made.
+            let may_overwrite = store.displacement.is_some() || store.condition.is_some();
+            ensure!(!may_overwrite || self.states[id] != State::Read, "{id} is overwritten after it was read");
             self.states[id] = State::Written;
         }
         Ok(())

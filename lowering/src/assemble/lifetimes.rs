@@ -3,16 +3,23 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::linalg::{Storage, ValueId};
 use tosa_aot_ir::program::Allocation;
 
 use super::arena;
+use crate::nest::Nest;
 use crate::schedule::{Control, Scheduled};
-use crate::tiling::Group;
+use crate::tiling::{Group, Task};
 
 #[derive(Default)]
 pub struct Arena {
     pub allocations: IndexMap<ValueId, Allocation>,
+    /// Values that are stored over another, with the one whose allocation they took over.
+    hosts: FxHashMap<ValueId, ValueId>,
+    /// For each of those, the latest value to take its place.
+    guests: FxHashMap<ValueId, ValueId>,
     pub bytes: u64,
 }
 
@@ -22,7 +29,7 @@ impl Arena {
         let mut arena = Self::default();
         for (step, group) in groups.iter().enumerate() {
             let windows = group.tasks.iter().flat_map(|task| &task.windows);
-            let in_scratch: rustc_hash::FxHashSet<ValueId> = windows.map(|(value, _)| *value).collect();
+            let in_scratch: FxHashSet<ValueId> = windows.map(|(value, _)| *value).collect();
             for reference in function.stages[group.stages.clone()].iter().flat_map(|stage| &stage.nest.references) {
                 if is_allocated(function, reference.value) && !in_scratch.contains(&reference.value) {
                     arena.touch(reference.value, function.bytes(reference.value), step);
@@ -30,6 +37,7 @@ impl Arena {
             }
         }
         arena.follow(function, &function.body, groups, &mut 0);
+        arena.overwrite_in(function, &function.body, groups);
         arena.place()
     }
 
@@ -48,7 +56,67 @@ impl Arena {
                 }
             }
         }
+        let start = |task: &Task, value| task.windows.iter().find(|(own, _)| *own == value).map(|(_, own)| own.start);
+        for (step, stage) in function.stages[group.stages.clone()].iter().enumerate() {
+            for (result, operand) in stage.nest.overwritable() {
+                if group.tasks.iter().all(|task| start(task, result) == start(task, operand)) {
+                    arena.overwrite(result, operand, step);
+                }
+            }
+        }
         arena.place()
+    }
+
+    pub fn offset(&self, value: ValueId) -> i64 {
+        self.allocations[self.hosts.get(&value).unwrap_or(&value)].offset as i64
+    }
+
+    /// Puts a result that is born at `step` in the place of an operand that dies there, whose lines are then in cache.
+    fn overwrite(&mut self, result: ValueId, operand: ValueId, step: usize) {
+        let host = *self.hosts.get(&operand).unwrap_or(&operand);
+        let (Some(&new), Some(old)) = (self.allocations.get(&result), self.allocations.get(&host)) else { return };
+        let is_last_guest = self.guests.get(&host).unwrap_or(&host) == &operand;
+        if new.first_step == step && old.last_step == step && is_last_guest {
+            self.allocations[&host] = Allocation { bytes: old.bytes.max(new.bytes), last_step: new.last_step, ..*old };
+            self.allocations.swap_remove(&result);
+            self.hosts.insert(result, host);
+            self.guests.insert(host, result);
+        }
+    }
+
+    /// Only within straight runs, since a loop would come back to an operand from outside it.
+    fn overwrite_in(&mut self, function: &Scheduled, block: &[Control], groups: &[Group]) {
+        for control in block {
+            match control {
+                Control::Straight(stages) => {
+                    let (steps, mut made) = (steps_of(groups, stages), FxHashSet::default());
+                    for step in steps {
+                        let stages = &function.stages[groups[step].stages.clone()];
+                        // Tasks run in any order, so no other stage of the group may see the operand or write the result.
+                        let count =
+                            |test: &dyn Fn(&Nest) -> bool| stages.iter().filter(|stage| test(&stage.nest)).count();
+                        for (result, operand) in stages.iter().flat_map(|stage| stage.nest.overwritable()) {
+                            // A single element may be a condition that is yet to be tested.
+                            if made.contains(&operand)
+                                && function.values[operand].elements > 1
+                                && function.values[result].storage == Storage::Temporary
+                                && count(&|nest| nest.references.iter().any(|own| own.value == operand)) == 1
+                                && count(&|nest| nest.stored().any(|own| own.value == result)) == 1
+                            {
+                                self.overwrite(result, operand, step);
+                            }
+                        }
+                        let stored = stages.iter().flat_map(|stage| stage.nest.stored()).map(|own| own.value).dedup();
+                        made.extend(stored.filter(|&value| function.values[value].storage == Storage::Temporary));
+                    }
+                }
+                Control::If { then_block: first, else_block: second, .. }
+                | Control::While { head: first, body: second, .. } => {
+                    self.overwrite_in(function, first, groups);
+                    self.overwrite_in(function, second, groups);
+                }
+            }
+        }
     }
 
     fn touch(&mut self, value: ValueId, bytes: i64, step: usize) {

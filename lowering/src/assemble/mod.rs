@@ -119,10 +119,9 @@ impl Steps<'_> {
             let (nest, buffers) = stage.nest.localize(&piece.tile);
             let buffer = |(value, offset): (ValueId, i64)| {
                 let start = match task.windows.iter().find(|(own, _)| *own == value) {
-                    Some((_, window)) => Place {
-                        region: Region::Scratch,
-                        offset: scratch.allocations[&value].offset as i64 - window.start,
-                    },
+                    Some((_, window)) => {
+                        Place { region: Region::Scratch, offset: scratch.offset(value) - window.start }
+                    }
                     None => self.place(value),
                 };
                 Buffer { place: Place { offset: start.offset + offset, ..start }, advance: 0 }
@@ -137,7 +136,7 @@ impl Steps<'_> {
             &Storage::Input(port) => (Region::Input(port as u32), 0),
             &Storage::Output(port) => (Region::Output(port as u32), 0),
             &Storage::Variable(variable) => (Region::Variables, self.assembler.variables[variable]),
-            Storage::Temporary | Storage::Cell => (Region::Workspace, self.workspace.allocations[&value].offset as i64),
+            Storage::Temporary | Storage::Cell => (Region::Workspace, self.workspace.offset(value)),
             Storage::Constant(tensor) => {
                 let Assembler { program, weights, .. } = self.assembler;
                 let offset = weights.entry((tensor.data.as_ptr().addr(), tensor.data.len()));

@@ -5,6 +5,7 @@ mod builder;
 mod evaluate;
 mod memory;
 mod position;
+mod prefetch;
 mod reduce;
 
 use std::sync::Arc;
@@ -28,6 +29,7 @@ pub fn emit(nest: &Nest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (Primary
     let (outer, reductions) = plan.order.split_at(outer);
     emitter.loops(outer, Vec::new(), &|emitter, _| {
         let points = emitter.points(outer);
+        emitter.prefetch_epilogue(&points);
         let reduced = emitter.reduce(reductions, &points);
         emitter.finish(&points, &reduced);
         Vec::new()

@@ -21,10 +21,8 @@ impl Emitter<'_> {
         let mut sum = None;
         for &dim in &self.plan.order {
             let cursor = self.cursors[dim];
-            let Some((index, stride @ (..0 | 1..))) = cursor.index.map(|index| (index, stride(dim, &cursor))) else {
-                continue;
-            };
-            let stride = self.builder.constant(stride as u64, Type::INDEX);
+            let Some(index) = cursor.index.filter(|_| stride(dim, &cursor) != 0) else { continue };
+            let stride = self.builder.constant(stride(dim, &cursor) as u64, Type::INDEX);
             let term = self.builder.binary(Binary::Mul, index, stride);
             sum = Some(sum.map_or(term, |sum| self.builder.binary(Binary::Add, sum, term)));
         }

@@ -1,15 +1,13 @@
 //! Reduction loops, with the accumulators of a whole tile in registers.
 
 use itertools::{Itertools, iproduct};
-use tosa_aot_ir::loops::{Statement, Value};
+use tosa_aot_ir::loops::Value;
 use tosa_aot_ir::scalar::BinaryOp;
 use tosa_aot_ir::{DType, Scalar};
 
 use super::evaluate::Scope;
 use super::{Emitter, Point};
 use crate::schedule::ceil_div;
-
-const LINE_BYTES: i64 = 64;
 
 impl Emitter<'_> {
     /// Returns the final accumulators of each point in turn.
@@ -47,7 +45,7 @@ impl Emitter<'_> {
     }
 
     fn update(&mut self, dims: &[usize], points: &[Point], mut sums: Vec<Value>) -> Vec<Value> {
-        self.prefetch();
+        self.prefetch_panel();
         let nest = self.nest;
         let across = self.plan.vector.filter(|&dim| nest.dims[dim].is_reduction());
         let steps = self.points(dims);
@@ -80,32 +78,6 @@ impl Emitter<'_> {
     fn may_reorder(&self) -> bool {
         let update = self.nest.accumulators[0].update;
         matches!(self.nest.body[update], tosa_aot_ir::scalar::Node::Dot(..)) || self.nest.reduces_in_any_order()
-    }
-
-    /// Fetches this iteration's share of the next panel.
-    fn prefetch(&mut self) {
-        let Some(reference) = self.plan.prefetch else { return };
-        let Some(panels) = self.nest.references[reference].panels else { return };
-        let column = self.plan.order.iter().position(|&dim| dim == panels.dim).expect("a loop over panels");
-        let (outer, inner) = self.plan.order.split_at(column + 1);
-        let blocks = |dim: usize| ceil_div(self.nest.dims[dim].extent, self.plan.unroll[dim]);
-        let share = ceil_div(panels.bytes, inner.iter().map(|&dim| blocks(dim)).product());
-
-        let mut strides = vec![0; self.cursors.len()];
-        outer
-            .iter()
-            .for_each(|&dim| strides[dim] = self.nest.references[reference].advance(dim, self.plan.unroll[dim]));
-        inner.iter().rev().fold(share, |stride, &dim| {
-            strides[dim] = stride;
-            stride * blocks(dim)
-        });
-        let before: i64 = self.cursors.iter().zip(&strides).map(|(cursor, stride)| cursor.blocks_before * stride).sum();
-        let index = self.index(|dim, _| strides[dim]);
-        for line in 0..ceil_div(share, LINE_BYTES) {
-            let offset = self.nest.references[reference].position.constant + panels.bytes + before + line * LINE_BYTES;
-            let address = tosa_aot_ir::loops::Address { buffer: self.buffer(reference), index, offset };
-            self.builder.push(Statement::Prefetch { address, first_level: false });
-        }
     }
 
     fn combiner(&self, accumulator: usize) -> (BinaryOp, DType) {

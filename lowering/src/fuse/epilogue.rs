@@ -68,7 +68,7 @@ fn append(producer: &Op, consumer: &Op, value: ValueId, values: &Values) -> Opti
 }
 
 /// Arguments and results cannot be laid out to suit the producer. To cross one, a transposing pass is the faster way.
-fn keeps_whole_vectors(op: &Op, values: &Values) -> bool {
+pub(super) fn keeps_whole_vectors(op: &Op, values: &Values) -> bool {
     let pattern = Pattern::of(op, values);
     let Some(&dim) = pattern.vector_dims().last() else { return true };
     let mut results = op.stores.iter().filter(|store| values[store.access.value].storage != Storage::Temporary);

@@ -6,6 +6,7 @@
 
 mod epilogue;
 mod inline;
+mod redirect;
 
 use std::collections::BTreeSet;
 
@@ -16,6 +17,7 @@ use tosa_aot_ir::linalg::{Block, DimKind, Function, Item, Leaf, Op, Storage, Val
 use tosa_aot_ir::scalar::Node;
 
 use self::inline::Policy;
+pub use self::redirect::redirect_copies;
 use crate::view::normalize;
 
 /// Bodies stop growing here, which keeps fusion linear and kernels within their count of buffers.
@@ -29,7 +31,7 @@ pub fn fuse(function: &mut Function) {
 }
 
 /// How many operations and branches of the whole function read a value, and how many stores write it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Uses {
     readers: usize,
     stores: usize,

@@ -2,6 +2,7 @@
 
 mod border;
 mod merge;
+mod overwrite;
 mod tile;
 
 use std::sync::Arc;

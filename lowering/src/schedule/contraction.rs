@@ -14,10 +14,15 @@ use crate::pattern::Product;
 const LATENCY_SLOTS: f64 = 8.0;
 /// What a vector from the second-level cache costs, where nothing hides it.
 const STREAM_SLOTS: f64 = 4.0;
+/// What a load costs even where the multiply-adds hide it, and what more if it comes from the second-level cache.
+const LOAD_WEAR: f64 = 0.08;
+const STREAM_WEAR: f64 = 0.08;
 /// What entering and leaving a tile costs.
 const TILE_SLOTS: f64 = 16.0;
 /// The innermost loop is unrolled to about this many multiply-adds.
 const UNROLLED_SLOTS: i64 = 24;
+/// A shorter sum ends before a prefetch could arrive.
+const SHORTEST_HIDING_DEPTH: i64 = 16;
 const MOST_VECTORS: i64 = 8;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
 const MOST_ROWS: i64 = 16;
@@ -108,6 +113,8 @@ impl Contraction {
             _ => 2,
         };
         plan.order.sort_by_key(depth);
+        plan.prefetches_epilogue =
+            nest.reduction_dims().map(|dim| extents[dim]).product::<i64>() >= SHORTEST_HIDING_DEPTH;
         plan.prefetch = weights.panels.filter(|_| keeps_weights).map(|_| self.weights);
         plan
     }
@@ -129,14 +136,23 @@ impl Contraction {
         let row_tiles = count(&mut nest.parallel_dims().filter(|&dim| dim != self.column)) / rows;
 
         let panel_bytes = self.panel_bytes(nest, extents);
-        let stream = if panel_bytes > self.target.l1_bytes / 2 { STREAM_SLOTS } else { 0.0 };
+        let batches = count(&mut self.batch_dims(nest));
+        let all_bytes = batches * (panel_bytes * ceil_div(extents[self.column], self.width)) as f64;
+        // A panel that fits the first-level cache is still new to its first tile, unless all of them fit.
+        let fits = |bytes: f64| bytes <= self.target.l1_bytes as f64 / 2.0;
+        let streamed = match (fits(panel_bytes as f64), fits(all_bytes)) {
+            (false, _) => 1.0,
+            (true, false) => batches / row_tiles,
+            (true, true) => 0.0,
+        };
         // This panel and the next must fit beside the input.
         let crowding = 1.0 + 0.1 * (panel_bytes as f64 / self.target.l2_bytes as f64 - 0.15).max(0.0);
         let panel = |columns: i64| {
             let vectors = ceil_div(columns, self.work.lanes) as f64;
             let (sums, loads) = (rows * vectors, rows + vectors);
-            let step =
-                sums.max(LATENCY_SLOTS).max(loads).max(stream * vectors) + 0.08 * (loads + stream * vectors / 4.0);
+            let busy = sums.max(LATENCY_SLOTS).max(loads);
+            let waiting = (STREAM_SLOTS * vectors - busy).max(0.0) + STREAM_WEAR * vectors;
+            let step = busy + LOAD_WEAR * loads + streamed * waiting;
             (depth * step * crowding + TILE_SLOTS) * slot_cycles(&self.target) + sums * self.work.finish
         };
         let (whole, rest) = (extents[self.column] / self.width, extents[self.column] % self.width);

@@ -6,7 +6,7 @@ use tosa_aot_ir::Signature;
 use tosa_aot_ir::linalg::{Block, Function, Item, ValueId, Values};
 use tosa_aot_ir::target::Target;
 
-use super::{Packer, Stage};
+use super::{Earlier, Stage};
 use crate::expand::expand;
 use crate::layout::Layouts;
 
@@ -31,7 +31,7 @@ pub enum Control {
 
 pub fn schedule(Function { signature, values, body }: Function, layouts: Layouts, target: &Target) -> Scheduled {
     let mut scheduled = Scheduled { signature, values, layouts, stages: Vec::new(), body: Vec::new() };
-    scheduled.body = scheduled.block(body, &mut Packer::default(), target);
+    scheduled.body = scheduled.block(body, &mut Earlier::default(), target);
     scheduled
 }
 
@@ -43,10 +43,10 @@ impl Scheduled {
         elements * value.dtype.bytes() as i64 + if value.dtype.bytes() < 4 { OVERREAD_BYTES } else { 0 }
     }
 
-    fn block(&mut self, block: Block, packer: &mut Packer, target: &Target) -> Vec<Control> {
+    fn block(&mut self, block: Block, earlier: &mut Earlier, target: &Target) -> Vec<Control> {
         let mut controls = Vec::new();
         for item in block {
-            let mut nested = |block| self.block(block, packer, target);
+            let mut nested = |block| self.block(block, earlier, target);
             match item {
                 Item::If { condition, then_block, else_block } => controls.push(Control::If {
                     condition,
@@ -58,7 +58,7 @@ impl Scheduled {
                 }
                 Item::Op(mut op) => {
                     expand(&mut op, target);
-                    self.stages.push(Stage::new(&op, &mut self.values, &self.layouts, packer, target));
+                    self.stages.push(Stage::new(&op, &mut self.values, &self.layouts, earlier, target));
                     match controls.last_mut() {
                         Some(Control::Straight(stages)) => stages.end += 1,
                         _ => controls.push(Control::Straight(self.stages.len() - 1..self.stages.len())),

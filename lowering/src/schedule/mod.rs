@@ -11,8 +11,9 @@ mod window;
 mod work;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use tosa_aot_ir::Origin;
-use tosa_aot_ir::linalg::{Op, Values};
+use tosa_aot_ir::linalg::{Op, ValueId, Values};
 use tosa_aot_ir::target::Target;
 
 use self::contraction::Contraction;
@@ -41,6 +42,8 @@ pub struct Plan {
     pub sweep: Option<usize>,
     /// A reference whose next panel is fetched evenly over the loops within the current one.
     pub prefetch: Option<usize>,
+    /// Whether what only the epilogue loads, such as a residual, is fetched before the reductions start.
+    pub prefetches_epilogue: bool,
 }
 
 /// A nest with its schedule.
@@ -54,6 +57,14 @@ pub struct Stage {
     pub flops: u64,
 }
 
+/// What the stages before have done.
+#[derive(Default)]
+struct Earlier {
+    packer: Packer,
+    /// The first stage that writes a value fills its border.
+    written: FxHashSet<ValueId>,
+}
+
 enum Schedule {
     Contraction(Contraction),
     Window(Window),
@@ -61,7 +72,8 @@ enum Schedule {
 }
 
 impl Stage {
-    fn new(op: &Op, values: &mut Values, layouts: &Layouts, packer: &mut Packer, target: &Target) -> Self {
+    fn new(op: &Op, values: &mut Values, layouts: &Layouts, earlier: &mut Earlier, target: &Target) -> Self {
+        let Earlier { packer, written } = earlier;
         let mut nest = Nest::new(op, values, layouts);
         let pattern = Pattern::of(op, values);
         let flops = pattern.product().map_or(0, |_| 2 * points(&op.dims) as u64);
@@ -75,7 +87,7 @@ impl Stage {
             }
             Pattern::General => Schedule::General(General::new(&mut nest, target)),
         };
-        let stored = nest.stored().map(|reference| reference.value).unique();
+        let stored = nest.stored().map(|reference| reference.value).filter(|&value| written.insert(value));
         let fills = stored.filter_map(|value| Some(border_fills(value, layouts[value].as_ref()?))).flatten();
         let border = |mut nest: Nest| {
             let schedule = Schedule::General(General::new(&mut nest, target));
@@ -139,6 +151,7 @@ impl Plan {
             hoists_loads: true,
             sweep: None,
             prefetch: None,
+            prefetches_epilogue: false,
         }
     }
 }

@@ -18,9 +18,13 @@ const BARRIER_CYCLES: f64 = 2500.0;
 /// Cores differ in speed from moment to moment, so the last task to end keeps the others waiting for a part of it.
 const STRAGGLING: f64 = 0.04;
 
-/// Cycles for each byte from the second-level cache, from the third, and from another core, beyond what is hidden.
+/// The share of a fetch that is waited for, where a task reads again what the one before it did.
+const REFETCHING: f64 = 0.6;
+
+/// Cycles for each byte from the second-level cache, the third, memory and another core, beyond what is hidden.
 const NEAR: f64 = 1.0 / 128.0;
 const FAR: f64 = 1.0 / 24.0;
+const MEMORY: f64 = 1.0 / 10.0;
 const FOREIGN: f64 = 1.0 / 20.0;
 
 #[derive(Clone, Copy)]
@@ -141,10 +145,13 @@ impl<'a> Estimate<'a> {
             let fresh = size.min(rounds * bytes);
             let rate = match self.is_constant(value) {
                 true => FAR,
-                false => NEAR + FAR * ramp(size / threads as f64, 0.2 * l2, 0.8 * l2),
+                false => {
+                    NEAR + FAR * ramp(size / threads as f64, 0.2 * l2, 0.8 * l2)
+                        + MEMORY * ramp(size, 2.0 * l2, 16.0 * l2)
+                }
             };
             let foreign = if self.is_constant(value) { 0.0 } else { (fresh - size / threads as f64).max(0.0) };
-            fresh * rate + foreign * FOREIGN + (rounds * bytes - fresh) * FAR * evicted
+            fresh * rate + foreign * FOREIGN + (rounds * bytes - fresh) * FAR * evicted * REFETCHING
         };
         let traffic: f64 = self.touched.iter().map(traffic).sum();
         if threads == 1 {

@@ -10,19 +10,37 @@ pub struct Uses<'a> {
     pub function: &'a Scheduled,
     /// The first and the last stage that read a value. A branch on it counts as a reader after all stages.
     readers: SecondaryMap<ValueId, Option<(usize, usize)>>,
+    writers: SecondaryMap<ValueId, usize>,
+    /// Whether stages write some element twice, as a scatter does.
+    is_overwritten: SecondaryMap<ValueId, bool>,
     /// For each stage that can run in pieces ahead of the next one, the value that it makes.
     results: Vec<Option<ValueId>>,
 }
 
 impl<'a> Uses<'a> {
     pub fn of(function: &'a Scheduled) -> Self {
-        let mut uses = Self { function, readers: SecondaryMap::new(), results: vec![None; function.stages.len()] };
-        let mut writers = SecondaryMap::<ValueId, usize>::new();
+        let results = vec![None; function.stages.len()];
+        let mut uses = Self {
+            function,
+            readers: SecondaryMap::new(),
+            writers: SecondaryMap::new(),
+            is_overwritten: SecondaryMap::new(),
+            results,
+        };
         for (number, stage) in function.stages.iter().enumerate() {
             stage.nest.loaded().for_each(|reference| uses.read(reference.value, number));
-            stage.nest.stored().map(|reference| reference.value).unique().for_each(|value| writers[value] += 1);
+            stage.nest.stored().map(|reference| reference.value).unique().for_each(|value| uses.writers[value] += 1);
         }
-        uses.visit(&function.body, &writers);
+        let mut written = SecondaryMap::<ValueId, i64>::new();
+        for nest in function.stages.iter().map(|stage| &stage.nest) {
+            for reference in nest.stored().filter(|reference| uses.writers[reference.value] > 1) {
+                let value = reference.value;
+                written[value] += nest.parallel_dims().map(|dim| nest.dims[dim].extent).product::<i64>();
+                uses.is_overwritten[value] |=
+                    reference.is_displaced || written[value] > function.values[value].elements;
+            }
+        }
+        uses.visit(&function.body);
         uses
     }
 
@@ -34,8 +52,10 @@ impl<'a> Uses<'a> {
         self.readers[value].is_some_and(|(first, _)| first <= last)
     }
 
+    /// Whether one stage makes all of a value, and none after `last` reads it.
     pub fn dies_by(&self, value: ValueId, last: usize) -> bool {
         self.function.values[value].storage == Storage::Temporary
+            && self.writers[value] == 1
             && self.readers[value].is_some_and(|(_, end)| end <= last)
     }
 
@@ -43,21 +63,21 @@ impl<'a> Uses<'a> {
         self.readers[value] = Some((self.readers[value].map_or(stage, |(first, _)| first), stage));
     }
 
-    fn visit(&mut self, block: &[Control], writers: &SecondaryMap<ValueId, usize>) {
+    fn visit(&mut self, block: &[Control]) {
         for control in block {
             match control {
                 Control::Straight(stages) => {
                     for stage in
                         (stages.start..stages.end - 1).filter(|&stage| !self.touches_state(stage + 1)).collect_vec()
                     {
-                        self.results[stage] = self.sole_result(stage).filter(|&value| writers[value] == 1);
+                        self.results[stage] = self.sole_result(stage).filter(|&value| !self.is_overwritten[value]);
                     }
                 }
                 Control::If { condition, then_block: first, else_block: second }
                 | Control::While { head: first, condition, body: second } => {
                     self.read(*condition, usize::MAX);
-                    self.visit(first, writers);
-                    self.visit(second, writers);
+                    self.visit(first);
+                    self.visit(second);
                 }
             }
         }
