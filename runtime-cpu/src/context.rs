@@ -93,6 +93,9 @@ impl Context {
         let count = tables.threads(options.threads);
         let memory = Memory::obtain(options.context_memory, options.context_bytes, tables.context_bytes(count))?;
         let workspace = Memory::obtain(options.workspace, options.workspace_bytes, tables.workspace_bytes(count))?;
+        if memory.overlaps(&workspace) {
+            return Err(abi::INVALID_ARGUMENT);
+        }
         if variant.weights.len() >= HUGE_PAGE {
             os::prefer_huge_pages(variant.weights.as_ptr(), variant.weights.len());
         }

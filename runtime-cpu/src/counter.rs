@@ -2,7 +2,7 @@
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use system::{AtomicU32, sleep_while, spin_until, wake_all};
+use crate::sync::{AtomicU32, sleep_while, spin_until, wake_all};
 
 /// Counts modulo 2^31. The lowest bit of the word says that a thread may be asleep on it.
 #[derive(Default)]
@@ -50,36 +50,5 @@ impl Counter {
             ready = is_ready(word);
         }
         word >> 1
-    }
-}
-
-mod system {
-    pub use core::sync::atomic::AtomicU32;
-
-    use super::Patience;
-    pub use crate::os::{sleep_while, wake_all};
-    use crate::{arch, os};
-
-    /// A few microseconds' worth, so that a short wait never reads the clock.
-    const SPINS_PER_ROUND: u32 = 128;
-
-    /// Whether `is_ready` came to hold in time.
-    pub fn spin_until(patience: Patience, mut is_ready: impl FnMut() -> bool) -> bool {
-        let mut deadline = None;
-        loop {
-            for _ in 0..SPINS_PER_ROUND {
-                if is_ready() {
-                    return true;
-                }
-                arch::tosa_aot_relax();
-            }
-            let now = os::nanoseconds();
-            if now >= *deadline.get_or_insert(now + patience.nanoseconds) {
-                return false;
-            }
-            if patience.yields {
-                os::yield_now();
-            }
-        }
     }
 }

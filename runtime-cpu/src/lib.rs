@@ -6,6 +6,7 @@
 
 #![cfg_attr(not(test), no_std)]
 #![cfg_attr(artifact, no_builtins)]
+#![cfg_attr(all(test, feature = "loom"), allow(dead_code, reason = "the model neither spins nor calls the system"))]
 
 pub mod abi;
 mod arch;
@@ -17,6 +18,9 @@ mod memory;
 #[cfg_attr(not(freestanding), path = "os/linux.rs")]
 mod os;
 mod pool;
+#[cfg_attr(all(test, feature = "loom"), path = "sync/loom.rs")]
+#[cfg_attr(not(all(test, feature = "loom")), path = "sync/native.rs")]
+mod sync;
 pub mod tables;
 mod walk;
 

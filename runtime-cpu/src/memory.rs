@@ -13,6 +13,7 @@ const HUGE_PAGE_WORTHWHILE: usize = 256 << 10;
 
 pub struct Memory {
     pub start: *mut u8,
+    bytes: usize,
     mapping: *mut u8,
     mapped_bytes: usize,
 }
@@ -23,7 +24,7 @@ impl Memory {
         if lent.is_null() && needed > 0 {
             Self::map(needed).ok_or(OUT_OF_RESOURCES)
         } else if lent.addr().is_multiple_of(ALIGNMENT) && lent_bytes >= needed {
-            Ok(Self { start: lent, mapping: null_mut(), mapped_bytes: 0 })
+            Ok(Self { start: lent, bytes: needed, mapping: null_mut(), mapped_bytes: 0 })
         } else {
             Err(INVALID_ARGUMENT)
         }
@@ -31,13 +32,17 @@ impl Memory {
 
     fn map(bytes: usize) -> Option<Self> {
         if bytes < HUGE_PAGE_WORTHWHILE {
-            return os::map(bytes).map(|start| Self { start, mapping: start, mapped_bytes: bytes });
+            return os::map(bytes).map(|start| Self { start, bytes, mapping: start, mapped_bytes: bytes });
         }
         let mapped_bytes = bytes.checked_next_multiple_of(HUGE_PAGE)?.checked_add(HUGE_PAGE)?;
         let mapping = os::map(mapped_bytes)?;
         let start = mapping.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
         os::prefer_huge_pages(start, mapped_bytes - HUGE_PAGE);
-        Some(Self { start, mapping, mapped_bytes })
+        Some(Self { start, bytes, mapping, mapped_bytes })
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.start.max(other.start) < self.start.wrapping_add(self.bytes).min(other.start.wrapping_add(other.bytes))
     }
 
     pub fn is_lent(&self) -> bool {

@@ -6,9 +6,9 @@
 
 use core::num::NonZeroU64;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::counter::{Counter, Patience};
+use crate::sync::{AtomicBool, AtomicU64};
 
 /// Keeps a value on a cache line of its own.
 #[derive(Default)]

@@ -1,0 +1,105 @@
+//! The interface of `native.rs` in loom, which tries a test in each order that threads and the memory model allow.
+
+use loom::sync::atomic::Ordering::Relaxed;
+pub use loom::sync::atomic::{AtomicBool, AtomicU64};
+use loom::sync::{Condvar, Mutex};
+
+use crate::counter::Patience;
+
+/// A futex.
+#[derive(Default)]
+pub struct AtomicU32 {
+    word: loom::sync::atomic::AtomicU32,
+    lock: Mutex<()>,
+    sleepers: Condvar,
+}
+
+impl core::ops::Deref for AtomicU32 {
+    type Target = loom::sync::atomic::AtomicU32;
+
+    fn deref(&self) -> &Self::Target {
+        &self.word
+    }
+}
+
+pub fn sleep_while(futex: &AtomicU32, value: u32) {
+    let guard = futex.lock.lock().unwrap();
+    if futex.load(Relaxed) == value {
+        drop(futex.sleepers.wait(guard));
+    }
+}
+
+pub fn wake_all(futex: &AtomicU32) {
+    let _guard = futex.lock.lock().unwrap();
+    futex.sleepers.notify_all();
+}
+
+pub fn spin_until(_: Patience, mut is_ready: impl FnMut() -> bool) -> bool {
+    is_ready()
+}
+
+mod tests {
+    use std::sync::Arc;
+
+    use loom::cell::Cell;
+
+    use crate::pool::{Pool, Queue, Work};
+
+    /// Loom reports any access to a cell that is not ordered with a write to it.
+    struct Shared {
+        pool: Pool,
+        queues: Vec<Box<Queue>>,
+        job: Cell<u32>,
+        sums: Vec<Cell<u32>>,
+    }
+
+    impl Work for &Shared {
+        fn run(&mut self, task: u32) {
+            let sum = &self.sums[task as usize];
+            sum.set(sum.get() + self.job.get());
+        }
+    }
+
+    /// Each task of each job runs once, sees its job, and is seen by the leader. No thread sleeps for ever.
+    fn check(threads: usize, jobs: u32, tasks: u32, preemptions: usize) {
+        let mut model = loom::model::Builder::new();
+        model.preemption_bound = Some(preemptions);
+        model.check(move || {
+            #[allow(clippy::arc_with_non_send_sync, reason = "loom's threads take turns on one real thread")]
+            let shared = Arc::new(Shared {
+                pool: Pool::new(false),
+                queues: (0..threads).map(|_| Box::default()).collect(),
+                job: Cell::new(0),
+                sums: (0..tasks).map(|_| Cell::new(0)).collect(),
+            });
+            let spawn = |thread| {
+                let shared = shared.clone();
+                loom::thread::spawn(move || shared.pool.serve(&shared.queues, thread, || &*shared))
+            };
+            let workers: Vec<_> = (1..threads).map(spawn).collect();
+            let mut delegated = 0;
+            for job in 1..=jobs {
+                shared.job.set(job);
+                shared.pool.lead(&shared.queues, tasks, &mut delegated, &*shared);
+                assert!(shared.sums.iter().all(|sum| sum.replace(0) == job));
+            }
+            shared.pool.stop();
+            workers.into_iter().for_each(|worker| worker.join().unwrap());
+        });
+    }
+
+    #[test]
+    fn a_worker_may_lag_a_job_behind() {
+        check(2, 2, 3, 2);
+    }
+
+    #[test]
+    fn stolen_tasks_are_stolen_again() {
+        check(2, 1, 6, 3);
+    }
+
+    #[test]
+    fn two_workers_sleep_on_one_word() {
+        check(3, 1, 3, 1);
+    }
+}

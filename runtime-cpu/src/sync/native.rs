@@ -1,0 +1,30 @@
+//! The atomics and the ways to wait that the pool is built on.
+
+pub use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+
+use crate::counter::Patience;
+pub use crate::os::{sleep_while, wake_all};
+use crate::{arch, os};
+
+/// A few microseconds' worth, so that a short wait never reads the clock.
+const SPINS_PER_ROUND: u32 = 128;
+
+/// Whether `is_ready` came to hold in time.
+pub fn spin_until(patience: Patience, mut is_ready: impl FnMut() -> bool) -> bool {
+    let mut deadline = None;
+    loop {
+        for _ in 0..SPINS_PER_ROUND {
+            if is_ready() {
+                return true;
+            }
+            arch::tosa_aot_relax();
+        }
+        let now = os::nanoseconds();
+        if now >= *deadline.get_or_insert(now + patience.nanoseconds) {
+            return false;
+        }
+        if patience.yields {
+            os::yield_now();
+        }
+    }
+}
