@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 
+use tosa_aot_ir::program::ALIGNMENT;
 use tosa_aot_ir::{DType, Port, Signature};
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 use tosa_aot_runtime_cpu::{CPP_WRAPPER, HEADER};
@@ -18,7 +19,9 @@ pub fn generate(artifact: &Artifact) -> String {
 fn write_model(out: &mut String, artifact: &Artifact) -> fmt::Result {
     let (name, entry_point, sizes) = (&artifact.name, artifact.entry_point(), artifact.sizes());
     let (prefix, max_threads) = (name.to_ascii_uppercase(), sizes.max_threads);
-    let (shared_bytes, scratch_bytes, context_bytes) = (sizes.shared_bytes, sizes.scratch_bytes, sizes.context_bytes());
+    // The macros size arrays, and C has no empty ones.
+    let shared_bytes = sizes.shared_bytes.max(ALIGNMENT);
+    let (scratch_bytes, context_bytes) = (sizes.scratch_bytes, sizes.context_bytes());
     write!(
         out,
         r#"#ifndef TOSA_AOT_MODEL_{name}

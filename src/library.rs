@@ -34,10 +34,14 @@ pub(crate) fn examine<T>(path: &Path, look: impl FnOnce(&object::File) -> T) -> 
     // SAFETY: the compiler replaces a library and never rewrites one, and the mapping ends with this function.
     let mapped = File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
     let mapped = mapped.map_err(|error| Error::io("read", path, error))?;
+    let foreign = || Error::library(path, "it is not a shared library (.so) that tosa-aot made");
+    if !mapped.starts_with(&object::elf::ELFMAG) {
+        return Err(foreign());
+    }
     let file =
         object::File::parse(&*mapped).map_err(|error| Error::library(path, format!("it is damaged: {error}")))?;
     if !file.exports().is_ok_and(|exports| exports.iter().any(|export| export.name() == ENTRY_POINT.as_bytes())) {
-        return Err(Error::library(path, "it is not a shared library that tosa-aot made"));
+        return Err(foreign());
     }
     Ok(look(&file))
 }
@@ -46,7 +50,8 @@ impl Library {
     /// Loads a `.so` file.
     ///
     /// # Safety
-    /// This runs the file's code, so it must be what tosa-aot wrote.
+    /// This runs the file's code, so it must be what tosa-aot wrote. If the file has been replaced, no `Library` of the
+    /// earlier one is alive: the system would load that one again.
     pub unsafe fn open(path: &Path) -> Result<Self, Error> {
         let (architecture, report) = examine(path, |file| (file.architecture(), Report::find(file)))?;
         if Architecture::HOST.map(elf_architecture) != Some(architecture) {

@@ -2,10 +2,11 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rustix::fs::{AtFlags, CWD, linkat};
 use tempfile::TempPath;
 
@@ -38,14 +39,23 @@ impl Output {
         stage().map_err(|error| Error::io("write", path, error))
     }
 
+    /// Refuses two paths that lead to one file, where an output would replace an input or another output.
+    pub fn check_distinct(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(), Error> {
+        let files = paths.into_iter().filter(|path| path.as_ref() != "-").map(|path| Self::resolve(path.as_ref()));
+        match files.filter(|file| !is_special(file)).duplicates().next() {
+            Some(file) => Err(Error::Usage(format!("`{}` is named twice, and would be overwritten", file.display()))),
+            None => Ok(()),
+        }
+    }
+
     /// The file that `path` leads to, whether or not it exists yet.
-    pub fn resolve(path: &Path) -> PathBuf {
+    fn resolve(path: &Path) -> PathBuf {
         let in_directory = || Some(fs::canonicalize(directory(path)).ok()?.join(path.file_name()?));
         fs::canonicalize(path).ok().or_else(in_directory).unwrap_or_else(|| path.into())
     }
 
     fn create(path: PathBuf) -> io::Result<Self> {
-        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        if is_special(&path) {
             return Ok(Self { file: OpenOptions::new().write(true).open(&path)?, staging: Staging::None, path });
         }
         match OpenOptions::new().write(true).custom_flags(libc::O_TMPFILE).open(directory(&path)) {
@@ -66,7 +76,7 @@ impl Output {
                 Staging::None => return Ok(()),
                 Staging::Named(name) => name,
                 Staging::Unnamed => {
-                    let unnamed = format!("/proc/self/fd/{}", self.file.as_raw_fd());
+                    let unnamed = path_of(self.file.as_fd());
                     let link = |name: &Path| Ok(linkat(CWD, &unnamed, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
                     tempfile::Builder::new().make_in(directory(&self.path), link)?.into_temp_path()
                 }
@@ -75,6 +85,15 @@ impl Output {
         };
         commit().map_err(|error| Error::io("write", &self.path, error))
     }
+}
+
+/// A path that leads to an open file, even one that has no name.
+pub fn path_of(file: BorrowedFd) -> String {
+    format!("/proc/self/fd/{}", file.as_raw_fd())
+}
+
+fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| !metadata.is_file())
 }
 
 fn directory(path: &Path) -> &Path {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use clap::Args;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tosa_aot::Error;
+use tosa_aot::{Error, Output};
 
 use crate::Verdict;
 use crate::arguments::{Subject, non_negative};
@@ -79,6 +79,7 @@ impl Spread {
 }
 
 pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
+    Output::check_distinct(arguments.json.iter().chain([&arguments.subject.model]))?;
     let baseline = arguments.baseline.as_deref().map(read_baseline).transpose()?;
     let results = measure(&arguments)?;
     let Results { function, threads, runs, latency, steps, .. } = &results;
@@ -109,7 +110,7 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
 
 fn read_baseline(path: &Path) -> Result<Results, Error> {
     let read = || {
-        let results: Results = serde_json::from_slice(&std::fs::read(path)?)?;
+        let results: Results = serde_json::from_str(&encoding_rs::UTF_8.decode(&std::fs::read(path)?).0)?;
         if results.format == FORMAT { Ok(results) } else { Err(std::io::Error::other("it is of a later format")) }
     };
     read().map_err(|error| Error::io("read the baseline", path, error))

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use tosa_aot::{Error, Format, Model, Output, Stage, default_name};
+use tosa_aot::{Artifact, Error, Format, Model, Output, Stage, default_name};
 
 use crate::arguments::CompileOptions;
 use crate::terminal::{self, Progress};
@@ -30,6 +30,7 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<(), Error> {
     let Arguments { model, output, header, emit, options } = arguments;
     let (path, output) = (model.unwrap_or_default(), output.unwrap_or_else(|| "-".into()));
+    Output::check_distinct([&path, &output].into_iter().chain(&header))?;
     let progress = Progress::new();
     if let Some(stage) = emit {
         let text = read(&path, &options, &progress)?.emit(stage)?;
@@ -37,20 +38,19 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
         return terminal::write(&output, text.as_bytes());
     }
     Format::of(&output, options.freestanding)?;
-    let mut files: Vec<_> =
-        [Some(&path), Some(&output), header.as_ref()].into_iter().flatten().map(|path| Output::resolve(path)).collect();
-    files.sort();
-    if let Some(same) = files.windows(2).find(|pair| pair[0] == pair[1]) {
-        return Err(Error::Usage(format!("`{}` is named twice, and would be overwritten", same[0].display())));
-    }
-    let model = read(&path, &options, &progress)?;
-    progress.set("Compiling");
-    let artifact = model.compile(&options.name.unwrap_or_else(|| default_name(&output)))?;
+    let artifact = compile(&path, &options, &output, &progress)?;
     progress.set("Linking");
     artifact.save(&output, header.as_deref())
 }
 
-pub fn read(path: &Path, options: &CompileOptions, progress: &Progress) -> Result<Model, Error> {
+/// Without `--name`, the artifact is named after the file `namesake`.
+pub fn compile(path: &Path, options: &CompileOptions, namesake: &Path, progress: &Progress) -> Result<Artifact, Error> {
+    let model = read(path, options, progress)?;
+    progress.set("Compiling");
+    model.compile(&options.name.clone().unwrap_or_else(|| default_name(namesake)))
+}
+
+fn read(path: &Path, options: &CompileOptions, progress: &Progress) -> Result<Model, Error> {
     if path == Path::new("-") {
         return Model::read(std::io::stdin(), Path::new("<stdin>"), &options.to_options());
     }

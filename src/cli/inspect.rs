@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::HumanBytes;
 use itertools::Itertools;
-use tosa_aot::Error;
 use tosa_aot::report::{Cpu, Port, Report};
+use tosa_aot::{Error, Output};
 
 use crate::arguments::Subject;
 use crate::terminal::{self, printable};
@@ -26,6 +26,7 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<(), Error> {
+    Output::check_distinct([&arguments.subject.model].into_iter().chain(&arguments.json).chain(&arguments.html))?;
     let mut report = arguments.subject.report()?;
     if arguments.subject.function.is_some() {
         let chosen =

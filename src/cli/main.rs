@@ -63,7 +63,8 @@ fn dispatch(arguments: Arguments) -> Result<Verdict, Error> {
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "tosa-aot", &mut script);
-            terminal::print(&script)?;
+            // For bash, clap_complete spells the hyphen in two ways, and so completes nothing after a subcommand.
+            terminal::print(String::from_utf8_lossy(&script).replace("tosa__subcmd__aot", "tosa__aot"))?;
         }
     }
     Ok(Verdict::Passed)

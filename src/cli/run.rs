@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use tosa_aot::{DType, Error};
+use tosa_aot::{DType, Error, Output};
 use tosa_aot_ir::Scalar;
 
 use crate::Verdict;
@@ -36,6 +36,7 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
+    Output::check_distinct(arguments.output.iter().chain([&arguments.subject.model]))?;
     let (library, function) = arguments.subject.load()?;
     let signature = &library.functions()[function];
     let inputs = npy::read(&arguments.input, &signature.inputs, Role::Input)?;

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use itertools::Itertools;
 use tosa_aot::report::Report;
-use tosa_aot::{Artifact, Error, Library, default_name};
+use tosa_aot::{Artifact, Error, Library};
 
 use crate::arguments::{CompileOptions, Subject};
 use crate::compile;
@@ -37,11 +37,8 @@ impl Subject {
 
     /// None if it is compiled already.
     fn compile(&self) -> Result<Option<Artifact>, Error> {
-        if !self.is_elf() {
-            let progress = Progress::new();
-            let model = compile::read(&self.model, &self.options, &progress)?;
-            progress.set("Compiling");
-            model.compile(&self.options.name.clone().unwrap_or_else(|| default_name(&self.model))).map(Some)
+        if !self.is_compiled() {
+            compile::compile(&self.model, &self.options, &self.model, &Progress::new()).map(Some)
         } else if self.options == CompileOptions::default() {
             Ok(None)
         } else {
@@ -49,10 +46,10 @@ impl Subject {
         }
     }
 
-    fn is_elf(&self) -> bool {
-        let mut magic = [0; 4];
+    fn is_compiled(&self) -> bool {
+        let mut magic = [0; 8];
         self.model.is_file()
             && File::open(&self.model).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-            && magic == object::elf::ELFMAG
+            && (magic.starts_with(&object::elf::ELFMAG) || magic == object::archive::MAGIC)
     }
 }

@@ -1,11 +1,19 @@
 //! Runs lld in this process.
+//!
+//! It reads from memory and writes to a pipe. With a real output file it would install signal handlers, leave that file
+//! behind when killed, and die of SIGBUS on a full disk.
 
 use std::ffi::{CStr, CString, c_char};
-use std::fs;
-use std::os::unix::ffi::OsStringExt;
+use std::fs::File;
+use std::io::{self, Cursor, Read, Write};
+use std::os::fd::AsFd;
 use std::sync::{Mutex, PoisonError};
 
+use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
+use rustix::fs::{MemfdFlags, memfd_create};
+
 use crate::Error;
+use crate::output::path_of;
 
 unsafe extern "C" {
     #[allow(improper_ctypes, reason = "`state` is only passed back")]
@@ -17,39 +25,50 @@ unsafe extern "C" {
     ) -> bool;
 }
 
-/// Links `inputs`, each an object, a library or a linker script, and returns the result.
-pub fn link(flags: &[&str], inputs: &[&[u8]]) -> Result<Vec<u8>, Error> {
-    let in_temporary = |error| Error::io("write to", std::env::temp_dir(), error);
-    let directory = tempfile::tempdir().map_err(in_temporary)?;
-    let output = directory.path().join("output");
-    let mut arguments: Vec<std::ffi::OsString> = vec!["ld.lld".into(), "--threads=1".into()];
-    arguments.extend(flags.iter().map(Into::into));
-    arguments.extend(["-o".into(), output.clone().into()]);
-    for (index, input) in inputs.iter().enumerate() {
-        let path = directory.path().join(index.to_string());
-        fs::write(&path, input).map_err(in_temporary)?;
-        arguments.push(path.into());
-    }
-    let arguments: Vec<CString> =
-        arguments.into_iter().map(|argument| CString::new(argument.into_vec()).expect("paths hold no NUL")).collect();
-    run(&arguments).map_err(|printed| {
-        // Only a failure to write names the output. Any other is the compiler's own fault.
-        if printed.contains(&*output.to_string_lossy()) {
-            in_temporary(std::io::Error::other(printed))
-        } else {
-            Error::Internal(printed)
-        }
-    })?;
-    fs::read(&output).map_err(|error| Error::io("read", output, error))
+/// Links `objects` with `others`, which are libraries and linker scripts, and returns the result.
+pub fn link(flags: &[&str], objects: &[&[u8]], others: &[&[u8]]) -> Result<Vec<u8>, Error> {
+    let link = || {
+        // One archive, since there may be more objects than this process may open files.
+        let archive = archive(objects)?;
+        let inputs = [&*archive].into_iter().chain(others.iter().copied()).map(in_memory);
+        let inputs = inputs.collect::<io::Result<Vec<_>>>()?;
+        let (mut reader, writer) = io::pipe()?;
+        let arguments = ["ld.lld", "--threads=1", "--whole-archive"].iter().chain(flags).map(|flag| flag.to_string());
+        let arguments = arguments.chain(["-o".into(), path_of(writer.as_fd())]);
+        let arguments = arguments.chain(inputs.iter().map(|input| path_of(input.as_fd())));
+        let read = std::thread::Builder::new().spawn(move || {
+            let mut linked = Vec::new();
+            reader.read_to_end(&mut linked).map(|_| linked)
+        })?;
+        let outcome = run(arguments);
+        drop(writer);
+        let linked = read.join().expect("reading does not panic")?;
+        Ok(outcome.map(|()| linked))
+    };
+    link().map_err(|error| Error::io("link", "the model", error))?.map_err(Error::Internal)
 }
 
-fn run(arguments: &[CString]) -> Result<(), String> {
+fn archive(objects: &[&[u8]]) -> io::Result<Vec<u8>> {
+    let member = |(index, object)| NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, format!("{index}.o"));
+    let members: Vec<_> = objects.iter().enumerate().map(member).collect();
+    let mut archive = Cursor::new(Vec::new());
+    write_archive_to_stream(&mut archive, &members, ArchiveKind::Gnu, false, None)?;
+    Ok(archive.into_inner())
+}
+
+fn in_memory(contents: &[u8]) -> io::Result<File> {
+    let mut file = File::from(memfd_create("lld", MemfdFlags::CLOEXEC)?);
+    file.write_all(contents).map(|()| file)
+}
+
+fn run(arguments: impl Iterator<Item = String>) -> Result<(), String> {
     unsafe extern "C" fn report(printed: &mut String, text: *const c_char) {
         // SAFETY: the shim passes a C string.
         printed.push_str(unsafe { CStr::from_ptr(text) }.to_string_lossy().trim());
     }
     static LLD: Mutex<()> = Mutex::new(());
     let _alone = LLD.lock().unwrap_or_else(PoisonError::into_inner);
+    let arguments: Vec<_> = arguments.map(|argument| CString::new(argument).expect("flags hold no NUL")).collect();
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
     let mut printed = String::new();
     // SAFETY: the strings outlive the call, and the lock keeps lld's global state to one thread.

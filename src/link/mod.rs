@@ -73,27 +73,30 @@ pub fn shared_library(artifact: &Artifact) -> Result<Linked, Error> {
 /// An object whose one global symbol is the model's own entry point, so that any number link into a program.
 pub fn object(artifact: &Artifact) -> Result<Linked, Error> {
     let Linked { elf, weights } = link(artifact, &[], &["-r"], &[])?;
-    let elf = export_only(&elf, &artifact.entry_point()).map_err(|error| Error::Internal(error.to_string()))?;
+    let elf = export_only(&elf, artifact).map_err(|error| Error::Internal(error.to_string()))?;
     Ok(Linked { elf, weights })
 }
 
-fn link(artifact: &Artifact, report: &[u8], flags: &[&str], more_inputs: &[&[u8]]) -> Result<Linked, Error> {
+fn link(artifact: &Artifact, report: &[u8], flags: &[&str], others: &[&[u8]]) -> Result<Linked, Error> {
     let (mut data, mut weights) = (Data::default(), Weights::default());
     let tables = tables::encode(artifact, &mut data, &mut weights);
     let tables = data.into_object(tables, &weights, report, artifact.architecture());
     let runtime = Runtime::of(artifact.architecture());
-    let mut inputs = vec![if artifact.freestanding { runtime.freestanding } else { runtime.linux }, &tables];
-    inputs.extend(artifact.variants.iter().flat_map(|variant| &variant.objects).map(Vec::as_slice));
-    inputs.extend(more_inputs);
-    Ok(Linked { elf: lld::link(flags, &inputs)?, weights })
+    let mut objects = vec![if artifact.freestanding { runtime.freestanding } else { runtime.linux }, &tables];
+    objects.extend(artifact.variants.iter().flat_map(|variant| &variant.objects).map(Vec::as_slice));
+    Ok(Linked { elf: lld::link(flags, &objects, others)?, weights })
 }
 
 /// Renames the runtime's entry point, and makes every other definition local.
-fn export_only(object: &[u8], entry_point: &str) -> object::build::Result<Vec<u8>> {
+fn export_only(object: &[u8], artifact: &Artifact) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     let mut builder = Builder::read(object)?;
-    for symbol in builder.symbols.iter_mut().filter(|symbol| symbol.section.is_some()) {
-        if symbol.name.as_slice() == ENTRY_POINT.as_bytes() {
-            symbol.name = entry_point.as_bytes().to_vec().into();
+    for symbol in builder.symbols.iter_mut().filter(|symbol| symbol.st_bind() != elf::STB_LOCAL) {
+        if symbol.section.is_none() {
+            if artifact.freestanding {
+                return Err(format!("the freestanding code needs `{}`", symbol.name).into());
+            }
+        } else if symbol.name.as_slice() == ENTRY_POINT.as_bytes() {
+            symbol.name = artifact.entry_point().into_bytes().into();
         } else {
             symbol.set_st_info(elf::STB_LOCAL, symbol.st_type());
         }
