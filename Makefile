@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := g++ ca-certificates curl llvm-22-dev libmlir-22-dev libpolly-22-dev liblld-22-dev libclang-22-dev \
                   libzstd-dev zlib1g-dev
-TEST_PACKAGES := clang-22 cmake gdb mlir-22-tools python3-numpy python3-venv qemu-user valgrind \
+TEST_PACKAGES := clang-22 cmake gdb mlir-22-tools python3-numpy python3-venv qemu-user strace valgrind \
                  gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
 
 export PATH := $(PATH):$(HOME)/.cargo/bin
@@ -20,7 +20,7 @@ define install
 	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
 endef
 
-.PHONY: build demo test dist setup setup-build
+.PHONY: build demo test dist distcheck setup setup-build
 
 build: setup-build
 	env cargo build --release --locked
@@ -30,14 +30,23 @@ demo: build
 
 test: setup
 	env cargo test --release --locked
+	env cargo test --release --locked -p tosa-aot-runtime-cpu --features loom
 
 dist: build
 	rm -rf "$(TARGET)/$(DIST)"
 	install -D --strip -t "$(TARGET)/$(DIST)/bin" "$(COMPILER)"
-	git ls-files -z LICENSE README.md cmake docs examples | xargs -0 cp --parents -t "$(TARGET)/$(DIST)"
+	tar -c --exclude build --exclude target LICENSE README.md cmake docs examples | tar -x -C "$(TARGET)/$(DIST)"
 	cp -r runtime-cpu/include "$(TARGET)/$(DIST)"
 	tar -C "$(TARGET)" --sort=name --owner=0 --group=0 -czf "$(TARGET)/$(DIST).tar.gz" $(DIST)
 	@echo "$(TARGET)/$(DIST).tar.gz"
+
+# Unpacks the archive elsewhere, and builds an example from it alone.
+distcheck: dist
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; cd "$$away"; \
+	tar -xzf "$(TARGET)/$(DIST).tar.gz" --strip-components 1; \
+	if ldd bin/tosa-aot | grep -iE 'llvm|mlir|lld'; then exit 1; fi; \
+	cmake -S examples/cpp -B build; cmake --build build; \
+	build/classify < examples/digits/seven.txt | grep 'This is a 7'
 
 setup: setup-build
 	$(call install,$(TEST_PACKAGES))

@@ -46,4 +46,8 @@ function(tosa_aot_add_model target model)
   add_library(${target} STATIC "${object}" "${header}")
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE ${language})
   target_include_directories(${target} INTERFACE "${directory}")
+  if(NOT "--freestanding" IN_LIST ARG_OPTIONS)
+    # Before glibc 2.34, threads are a library of their own.
+    target_link_options(${target} INTERFACE -pthread)
+  endif()
 endfunction()

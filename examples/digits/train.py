@@ -8,10 +8,9 @@ from pathlib import Path
 from string import Template
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-Array = NDArray[np.floating]
+Array = NDArray[np.float64]
 
 SIDE = 16
 BATCH = 64
@@ -36,20 +35,20 @@ random = np.random.default_rng(0)
 
 def draw(digit: int) -> Array:
     """A picture of the digit, shaken, slanted, scaled and shifted at random."""
-    points = np.array([[int(x) - 2, int(y) - 4] for x, y in STROKES[digit].split()]) + 0.0
+    points = np.array([[int(xy[0]) - 2, int(xy[1]) - 4] for xy in STROKES[digit].split()]) + 0.0
     points += random.normal(0, 0.2, points.shape)
     warp = np.diag(random.uniform([1.3, 1.1], [2.4, 1.7])) + random.normal(0, 0.15, (2, 2))
     points = points @ warp + random.normal(SIDE / 2, 0.8, 2)
     along = np.linspace(points[:-1], points[1:], 10).reshape(-1, 2)
     centres = np.arange(SIDE)[:, None] + 0.5
     distances = (centres - along[:, 1])[:, None] ** 2 + (centres - along[:, 0]) ** 2
-    return (distances.min(-1) < random.uniform(0.4, 1.6)).astype(np.float32)[..., None]
+    return np.asarray(distances.min(-1) < random.uniform(0.4, 1.6), np.float64)[..., None]
 
 
 def patches(images: Array) -> Array:
     """The 3x3 neighbourhood of each pixel, in TOSA's order: row, column, channel."""
-    windows = sliding_window_view(np.pad(images, [(0, 0), (1, 1), (1, 1), (0, 0)]), (3, 3), (1, 2))
-    return windows.transpose(0, 1, 2, 4, 5, 3).reshape(*images.shape[:3], -1)
+    padded, side = np.pad(images, [(0, 0), (1, 1), (1, 1), (0, 0)]), images.shape[1]
+    return np.concatenate([padded[:, y : y + side, x : x + side] for y in range(3) for x in range(3)], -1)
 
 
 def gradients(weights: dict[str, Array], images: Array, labels: NDArray[np.int64]) -> tuple[dict[str, Array], float]:

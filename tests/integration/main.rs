@@ -4,4 +4,5 @@ mod answers;
 mod backends;
 mod files;
 mod guarded;
+mod product;
 mod property;

@@ -14,7 +14,7 @@ struct Model {
     workspace_bytes: extern "C" fn(threads: u32) -> usize,
     context_bytes: extern "C" fn(threads: u32) -> usize,
     create: unsafe extern "C" fn(options: *const c_void, context: *mut *mut c_void) -> i32,
-    invoke: unsafe extern "C" fn(*mut c_void, function: u32, inputs: *const *const f32, outputs: *const *mut f32) -> i32,
+    invoke: unsafe extern "C" fn(*mut c_void, index: u32, inputs: *const *const f32, outputs: *const *mut f32) -> i32,
     destroy: unsafe extern "C" fn(*mut c_void),
 }
 
