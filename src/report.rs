@@ -170,7 +170,7 @@ impl Cpu {
 
 impl Step {
     fn new(compute: &Compute, variant: &Variant) -> Self {
-        let calls = compute.runs.iter().flat_map(|run| run.warm_up.iter().chain(&run.calls));
+        let calls = compute.runs.iter().flat_map(|run| run.cold_calls.iter().chain(&run.calls));
         let mut operators = BTreeMap::<String, BTreeSet<u32>>::new();
         for origin in &compute.origins {
             let line = Some(origin.location.line).filter(|&line| line > 0);

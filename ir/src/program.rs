@@ -82,9 +82,9 @@ pub struct Compute {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Run {
     pub count: u32,
-    /// Made first, unless this thread's last task was the one just before, in the same pass through this step.
-    /// They rebuild what that task would have left in the thread's scratch.
-    pub warm_up: Vec<Call>,
+    /// Empty, unless `calls` use what the task just before left in the thread's scratch. A thread that did not run
+    /// that task last, in the same pass through this step, makes these instead.
+    pub cold_calls: Vec<Call>,
     pub calls: Vec<Call>,
 }
 

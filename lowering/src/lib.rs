@@ -35,7 +35,7 @@ pub struct Options {
 
 pub fn lower(module: &graph::Module, target: &Target, options: &Options) -> Result<Program, Diagnostic> {
     let module = legalize::legalize(module)?;
-    let mut assembler = Assembler::new(&module.variables);
+    let mut assembler = Assembler::new(&module.variables, target);
     for mut function in module.functions {
         optimise(&mut function, target, options);
         let layouts = layout::lay_out(&mut function);
@@ -59,11 +59,12 @@ fn optimise(function: &mut Function, target: &Target, options: &Options) {
     run("requantisation", &|function| quantized::optimise(function, target));
     run("normalisation", &view::normalize_all);
     run("redirection", &fuse::redirect_copies);
+    run("narrowing", &rewrite::narrow_sums);
     run("operands", &|function| rewrite::recode_operands(function, target));
     run("hoisting", &fold::hoist_constants);
-    if options.winograd {
-        run("Winograd", &rewrite::winograd);
-    }
+    run("Winograd", &|function| rewrite::winograd(function, target, options.winograd));
+    run("blocking", &|function| rewrite::block_sums(function, target));
+    run("pairing", &rewrite::pair_operands);
 }
 
 fn check(pass: &str, function: &Function) {

@@ -48,7 +48,12 @@ impl Pattern {
         let product = Product::of(op, values);
         if let Some(product) = &product {
             let columns = exclusive_dims(op, &product.weights.access, &product.input.access);
-            let is_wide = extent(op, &columns) >= FEWEST_LANES;
+            // Weights that are read once cannot pay for being rearranged.
+            let is_read_once = exclusive_dims(op, &product.input.access, &product.weights.access).is_empty();
+            let is_constant = values[product.weights.access.value].as_constant().is_some();
+            let is_along_depth = (0..op.dims.len())
+                .any(|dim| op.dims[dim].is_reduction() && product.weights.access.position().coefficient(dim) == 1);
+            let is_wide = extent(op, &columns) >= FEWEST_LANES && (is_constant || !is_read_once || !is_along_depth);
             // A depthwise convolution with a small channel multiplier has columns too.
             let window = sliding_channel(op, &product.input.access).filter(|&dim| product.weights.access.uses(dim));
             if is_wide && window.is_none_or(|dim| op.dims[dim].extent <= 4 * extent(op, &columns)) {
@@ -93,7 +98,7 @@ impl Product {
         let [accumulator] = op.accumulators[..] else { return None };
         let is_running = |node| op.body[node] == Node::Leaf(Leaf::Running(0));
         let (left, right) = match op.body[accumulator.update] {
-            Node::MulAdd(left, right, sum) if is_running(sum) => (left, right),
+            Node::MulAdd(left, right, sum) | Node::Dot(_, sum, left, right) if is_running(sum) => (left, right),
             Node::Binary(BinaryOp::Add, a, b) if is_running(a) != is_running(b) => {
                 let Node::Binary(BinaryOp::Mul, left, right) = op.body[if is_running(a) { b } else { a }] else {
                     return None;

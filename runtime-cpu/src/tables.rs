@@ -112,7 +112,7 @@ pub struct Run {
     pub first: u32,
     pub end: u32,
     /// Made first by a thread that has not just done the task before.
-    pub warm_up: List<Call>,
+    pub cold_calls: List<Call>,
     pub calls: List<Call>,
 }
 

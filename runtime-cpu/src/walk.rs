@@ -49,9 +49,6 @@ impl Regions {
 
     /// Runs every task of a step, in order.
     pub fn run_all(self, runs: &[Run]) -> Result<(), Failure> {
-        if let Some(run) = runs.first() {
-            self.call(&run.warm_up, 0)?;
-        }
         runs.iter()
             .try_for_each(|run| (0..run.end - run.first).try_for_each(|position| self.call(&run.calls, position)))
     }
@@ -59,10 +56,7 @@ impl Regions {
     /// Runs one task of a step. It is `warm` if this thread has just run the one before.
     pub fn run_one(self, runs: &[Run], task: u32, warm: bool) -> Result<(), Failure> {
         let Some(run) = runs.get(runs.partition_point(|run| run.end <= task)) else { return Ok(()) };
-        if !warm {
-            self.call(&run.warm_up, task - run.first)?;
-        }
-        self.call(&run.calls, task - run.first)
+        self.call(if warm || run.cold_calls.is_empty() { &run.calls } else { &run.cold_calls }, task - run.first)
     }
 }
 

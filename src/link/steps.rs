@@ -89,7 +89,7 @@ impl Encoder<'_> {
             record!(tables::Run {
                 first: tasks - run.count,
                 end: tasks,
-                warm_up: data.list(&run.warm_up, |data, call| self.call(call, data)),
+                cold_calls: data.list(&run.cold_calls, |data, call| self.call(call, data)),
                 calls: data.list(&run.calls, |data, call| self.call(call, data)),
             })
         });

@@ -5,4 +5,5 @@ mod backends;
 mod files;
 mod guarded;
 mod product;
+mod optimisations;
 mod property;

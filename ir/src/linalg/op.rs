@@ -136,6 +136,20 @@ impl Op {
         })
     }
 
+    /// Whether a load may see what a store writes. Parts of one concatenation lie apart along some axis.
+    pub fn reads_own_result(&self) -> bool {
+        let are_apart = |a: &Access, b: &Access| {
+            let mut ranges = a.index.iter().zip(&b.index).map(|(a, b)| (a.range(&self.dims), b.range(&self.dims)));
+            a.shape == b.shape && ranges.any(|(a, b)| a.1 < b.0 || b.1 < a.0)
+        };
+        self.body.iter().any(|(_, node)| {
+            let Some(Leaf::Load(load)) = node.leaf() else { return false };
+            self.stores.iter().filter(|store| store.access.value == load.value).any(|store| {
+                matches!(node, Node::Gather(..)) || store.displacement.is_some() || !are_apart(load, &store.access)
+            })
+        })
+    }
+
     /// The nodes that the stores and the accumulators name.
     pub fn roots(&self) -> impl Iterator<Item = NodeId> + '_ {
         let stored = self.stores.iter().flat_map(|store| [Some(store.value), store.displacement, store.condition]);

@@ -41,8 +41,8 @@ impl Program {
                     )?;
                     for run in &compute.runs {
                         writeln!(f, "{indent}  for t in 0..{}", run.count)?;
-                        for call in &run.warm_up {
-                            writeln!(f, "{indent}    warm_up {}", self.call(call))?;
+                        for call in &run.cold_calls {
+                            writeln!(f, "{indent}    if cold: {}", self.call(call))?;
                         }
                         for call in &run.calls {
                             writeln!(f, "{indent}    {}", self.call(call))?;

@@ -41,7 +41,7 @@ impl Arena {
         arena.place()
     }
 
-    /// Steps are the group's stages.
+    /// Steps are the group's stages, from 1.
     pub fn scratch(function: &Scheduled, group: &Group) -> Self {
         let mut arena = Self::default();
         for (value, window) in group.tasks.iter().flat_map(|task| &task.windows) {
@@ -49,15 +49,20 @@ impl Arena {
             let allocation = arena.allocations.entry(*value).or_insert(unused);
             allocation.bytes = allocation.bytes.max((window.end - window.start) as u64);
         }
-        for (step, stage) in function.stages[group.stages.clone()].iter().enumerate() {
+        for (step, stage) in (1..).zip(&function.stages[group.stages.clone()]) {
             for reference in &stage.nest.references {
                 if arena.allocations.contains_key(&reference.value) {
                     arena.touch(reference.value, 0, step);
                 }
             }
         }
-        let start = |task: &Task, value| task.windows.iter().find(|(own, _)| *own == value).map(|(_, own)| own.start);
-        for (step, stage) in function.stages[group.stages.clone()].iter().enumerate() {
+        // What the next task takes over must outlast every stage.
+        for (value, _) in group.warm_tasks.iter().flatten().flat_map(|task| &task.carried) {
+            arena.touch(*value, 0, 0);
+            arena.touch(*value, 0, group.stages.len() + 1);
+        }
+        let start = |task: &Task, value| task.window(value).map(|window| window.start);
+        for (step, stage) in (1..).zip(&function.stages[group.stages.clone()]) {
             for (result, operand) in stage.nest.overwritable() {
                 if group.tasks.iter().all(|task| start(task, result) == start(task, operand)) {
                     arena.overwrite(result, operand, step);

@@ -4,6 +4,8 @@ mod arena;
 mod kernels;
 mod lifetimes;
 
+use std::ops::Range;
+
 use bytes::Bytes;
 use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
@@ -11,14 +13,17 @@ use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Variable, VariableId};
 use tosa_aot_ir::linalg::{Storage, ValueId};
 use tosa_aot_ir::program::{ALIGNMENT, Buffer, Call, Compute, Function, Image, Place, Program, Region, Run, Step};
+use tosa_aot_ir::target::Target;
 
 use self::kernels::Kernels;
 use self::lifetimes::{Arena, steps_of};
-use crate::schedule::{Control, Scheduled};
+use crate::nest::Nest;
+use crate::schedule::{Control, Scheduled, Stage, ceil_div};
 use crate::tiling::{Group, Piece, Task};
 
 pub struct Assembler {
     program: Program,
+    target: Target,
     kernels: Kernels,
     variables: PrimaryMap<VariableId, i64>,
     /// The offsets of the weights, by the address and length of their data, which the image keeps alive.
@@ -26,7 +31,7 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    pub fn new(variables: &PrimaryMap<VariableId, Variable>) -> Self {
+    pub fn new(variables: &PrimaryMap<VariableId, Variable>, target: &Target) -> Self {
         let mut program = Program::default();
         let place = |variable: &Variable| {
             let initial = variable.initial.as_ref().filter(|tensor| tensor.data.iter().any(|&byte| byte != 0));
@@ -37,7 +42,7 @@ impl Assembler {
             append(&mut program.variables, data, variable.ty.bytes())
         };
         let variables = variables.values().map(place).collect();
-        Self { program, kernels: Kernels::default(), variables, weights: FxHashMap::default() }
+        Self { program, target: *target, kernels: Kernels::default(), variables, weights: FxHashMap::default() }
     }
 
     pub fn add(&mut self, function: &Scheduled, groups: &[Group]) {
@@ -97,10 +102,18 @@ impl Steps<'_> {
         self.assembler.program.scratch_bytes = self.assembler.program.scratch_bytes.max(scratch.bytes);
         self.assembler.kernels.start_step();
         let mut runs: Vec<Run> = Vec::new();
-        for task in &group.tasks {
-            let calls = self.calls(task, &scratch);
-            if !runs.last_mut().is_some_and(|run| extend(run, &calls)) {
-                runs.push(Run { count: 1, warm_up: Vec::new(), calls });
+        for (number, (task, warm)) in group.tasks.iter().zip(&group.warm_tasks).enumerate() {
+            let mut next = Run { count: 1, cold_calls: Vec::new(), calls: Vec::new() };
+            if let Some(warm) = warm {
+                let slide = |carried| self.slide(carried, [&group.tasks[number - 1], task], &scratch);
+                next.calls = warm.carried.iter().filter_map(slide).collect();
+                if group.parallel {
+                    next.cold_calls = self.calls(&task.pieces, task, &scratch);
+                }
+            }
+            next.calls.extend(self.calls(&warm.as_ref().unwrap_or(task).pieces, task, &scratch));
+            if !runs.last_mut().is_some_and(|run| extend(run, &next)) {
+                runs.push(next);
             }
         }
         let stages = &self.function.stages[group.stages.clone()];
@@ -113,13 +126,28 @@ impl Steps<'_> {
         }
     }
 
-    fn calls(&mut self, task: &Task, scratch: &Arena) -> Vec<Call> {
+    /// Moves bytes from where they lie in one task's window to where they belong in the next one's.
+    fn slide(&mut self, (value, bytes): &(ValueId, Range<i64>), tasks: [&Task; 2], scratch: &Arena) -> Option<Call> {
+        let line = ALIGNMENT as i64;
+        let (start, end) = (bytes.start / line * line, ceil_div(bytes.end, line) * line);
+        let [from, to] = tasks.map(|task| {
+            let offset = scratch.offset(*value) + start - task.window(*value).expect("a window").start;
+            Buffer { place: Place { region: Region::Scratch, offset }, advance: 0 }
+        });
+        (from != to && start < end).then(|| {
+            let stage = Stage::plain(Nest::copy(end - start), Vec::new(), &self.assembler.target);
+            Call { kernel: self.assembler.kernels.add(&stage, stage.nest.clone()), buffers: vec![from, to] }
+        })
+    }
+
+    /// The calls for `pieces`, in the windows of `task`.
+    fn calls(&mut self, pieces: &[Piece], task: &Task, scratch: &Arena) -> Vec<Call> {
         let call = |piece: &Piece| {
             let stage = piece.stage(self.function);
             let (nest, buffers) = stage.nest.localize(&piece.tile);
             let buffer = |(value, offset): (ValueId, i64)| {
-                let start = match task.windows.iter().find(|(own, _)| *own == value) {
-                    Some((_, window)) => {
+                let start = match task.window(value) {
+                    Some(window) => {
                         Place { region: Region::Scratch, offset: scratch.offset(value) - window.start }
                     }
                     None => self.place(value),
@@ -128,7 +156,7 @@ impl Steps<'_> {
             };
             Call { buffers: buffers.into_iter().map(buffer).collect(), kernel: self.assembler.kernels.add(stage, nest) }
         };
-        task.pieces.iter().rev().map(call).collect()
+        pieces.iter().rev().map(call).collect()
     }
 
     fn place(&mut self, value: ValueId) -> Place {
@@ -151,8 +179,8 @@ impl Steps<'_> {
     }
 }
 
-/// Makes `calls` the next task of a run, if they are its calls with every buffer moved on as before.
-fn extend(run: &mut Run, calls: &[Call]) -> bool {
+/// Makes `next` the next task of a run, if it makes the run's calls with every buffer moved on as before.
+fn extend(run: &mut Run, next: &Run) -> bool {
     let count = i64::from(run.count);
     let continues = |(own, next): (&Buffer, &Buffer)| {
         own.place.region == next.place.region
@@ -160,11 +188,12 @@ fn extend(run: &mut Run, calls: &[Call]) -> bool {
     };
     let repeats =
         |(own, next): (&Call, &Call)| own.kernel == next.kernel && own.buffers.iter().zip(&next.buffers).all(continues);
-    if run.calls.len() != calls.len() || !run.calls.iter().zip(calls).all(repeats) {
+    let all_repeat = |own: &[Call], next: &[Call]| own.len() == next.len() && own.iter().zip(next).all(repeats);
+    if !all_repeat(&run.calls, &next.calls) || !all_repeat(&run.cold_calls, &next.cold_calls) {
         return false;
     }
-    for (own, next) in run.calls.iter_mut().zip(calls).flat_map(|(own, next)| own.buffers.iter_mut().zip(&next.buffers))
-    {
+    let calls = run.calls.iter_mut().chain(&mut run.cold_calls).zip(next.calls.iter().chain(&next.cold_calls));
+    for (own, next) in calls.flat_map(|(own, next)| own.buffers.iter_mut().zip(&next.buffers)) {
         own.advance = (next.place.offset - own.place.offset) / count;
     }
     run.count += 1;

@@ -56,7 +56,7 @@ impl Emitter<'_> {
             (first_sum, Point { offsets, active: point.active.min(step.active) })
         };
         let mut updates = iproduct!(&steps, points.iter().enumerate()).map(update).collect_vec();
-        if let Some(reference) = self.plan.sweep.filter(|_| nest.accumulators.len() == 1 && self.may_reorder()) {
+        if let Some(reference) = self.plan.sweep.filter(|_| nest.accumulators.len() == 1 && nest.reduces_in_any_order()) {
             updates.sort_by_key(|(_, point)| nest.references[reference].position.evaluate(&point.offsets));
         }
 
@@ -73,11 +73,6 @@ impl Emitter<'_> {
             }
         }
         sums
-    }
-
-    fn may_reorder(&self) -> bool {
-        let update = self.nest.accumulators[0].update;
-        matches!(self.nest.body[update], tosa_aot_ir::scalar::Node::Dot(..)) || self.nest.reduces_in_any_order()
     }
 
     fn combiner(&self, accumulator: usize) -> (BinaryOp, DType) {

@@ -12,6 +12,7 @@ use tosa_aot_ir::linalg::{Access, Affine, Dim, Function, Leaf, Memory, Op, Store
 use tosa_aot_ir::scalar::{Node, NodeId};
 
 use crate::splat;
+use crate::view::distinct_points;
 
 /// A table of at most this many bytes may be larger than the constants that it replaces.
 const SMALL_TABLE: i64 = 32 << 10;
@@ -29,7 +30,7 @@ pub fn hoist_constants(function: &mut Function) {
 pub(crate) struct Support {
     /// In rising order.
     pub dims: Vec<usize>,
-    /// The size of the largest constant that it reads.
+    /// The most that it reads of one constant.
     bytes: i64,
 }
 
@@ -66,7 +67,8 @@ pub(crate) fn supports(op: &Op, values: &Values) -> Vec<Option<Support>> {
             None => Some(Support::default()),
             Some(Leaf::Load(access)) => values[access.value].as_constant().map(|tensor| Support {
                 dims: (0..op.dims.len()).filter(|&dim| access.uses(dim)).collect(),
-                bytes: tensor.data.len() as i64,
+                bytes: (tensor.data.len() as i64)
+                    .min(distinct_points(access, &op.dims).saturating_mul(tensor.ty.dtype.bytes() as i64)),
             }),
             Some(_) => None,
         };

@@ -135,10 +135,7 @@ impl Copy {
             Access { fill: access.fill, ..self.destination.substitute(&point) }
         });
         normalize(&mut moved);
-        let destination = self.destination.value;
-        let reads_own_result = values_read(&moved).contains(&destination)
-            && moved.stores.iter().any(|own| own.access.value == destination);
-        (is_exact && !reads_own_result && keeps_whole_vectors(&moved, values)).then_some(moved)
+        (is_exact && !moved.reads_own_result() && keeps_whole_vectors(&moved, values)).then_some(moved)
     }
 
     /// Whether padding along `dim` of the source is padding of the destination too.

@@ -6,7 +6,7 @@ use super::{Border, Layout, Layouts};
 use crate::pattern::{Pattern, exclusive_dims};
 
 /// Rows this far apart fall in at most four of the first-level cache's sets.
-const ALIASING_BYTES: i64 = 1024;
+pub const ALIASING_BYTES: i64 = 1024;
 const SKEW_BYTES: i64 = 64;
 
 /// A border may make a value this many times larger. Past that, loads test their indices instead.

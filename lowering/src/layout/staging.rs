@@ -5,9 +5,13 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, Affine, Dim, Leaf, Op, Store, Value, Values};
 
+use super::gaps::ALIASING_BYTES;
 use super::{Layout, Layouts, position};
 use crate::pattern::{Factor, Pattern, exclusive_dims};
 use crate::view::{distinct_points, normalize};
+
+/// With fewer rows, a copy of the weights costs more than their conflicts in the cache.
+const FEWEST_SKEWED_ROWS: i64 = 128;
 
 /// Redirects loads of `op`, and returns the copies that must run before it.
 pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -> Vec<Op> {
@@ -16,7 +20,7 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
         Pattern::Contraction { product, columns } => {
             let (input, weights) = (&product.input.access, &product.weights.access);
             let column = columns[columns.len() - 1];
-            if stager.values[weights.value].as_constant().is_none() && !stager.is_contiguous(weights, column) {
+            if stager.values[weights.value].as_constant().is_none() && (!stager.is_contiguous(weights, column) || stager.crowds_cache(weights, input)) {
                 let shared = exclusive_dims(stager.op, weights, input);
                 stager.gather_weights(weights, &shared);
             }
@@ -44,6 +48,14 @@ struct Stager<'a> {
 impl Stager<'_> {
     fn is_contiguous(&self, access: &Access, dim: usize) -> bool {
         position(access, self.layouts).coefficient(dim) == 1
+    }
+
+    /// Whether many rows of the input meet weights whose own rows all fall in the same few cache sets.
+    fn crowds_cache(&self, weights: &Access, input: &Access) -> bool {
+        let rows: i64 = exclusive_dims(self.op, input, weights).iter().map(|&dim| self.op.dims[dim].extent).product();
+        let depth = self.op.dims.iter().rposition(|dim| dim.is_reduction()).expect("a reduction");
+        let stride = weights.position().coefficient(depth) * self.values[weights.value].dtype.bytes() as i64;
+        self.layouts[weights.value].is_none() && rows >= FEWEST_SKEWED_ROWS && stride % ALIASING_BYTES == 0
     }
 
     fn lacks_border(&self, access: &Access) -> bool {

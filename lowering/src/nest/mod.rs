@@ -1,6 +1,6 @@
 //! An operation once layouts are fixed: the same body, with accesses as byte positions.
 
-mod border;
+mod moves;
 mod merge;
 mod overwrite;
 mod tile;
@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 use tosa_aot_ir::linalg::{self, Access, Accumulator, Affine, Dim, Op, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 
-pub use self::border::border_fills;
+pub use self::moves::border_fills;
 pub use self::tile::{Tile, extents};
 use crate::layout::{self, Layouts};
 
@@ -124,7 +124,7 @@ impl Nest {
             indices: indices.into_iter().collect(),
             body: Arc::new(body),
             accumulators: op.accumulators.clone(),
-            reads_own_result: op.loads().any(|load| op.stores.iter().any(|store| store.access.value == load.value)),
+            reads_own_result: op.reads_own_result(),
         }
     }
 
@@ -155,7 +155,7 @@ impl Nest {
         use BinaryOp::*;
         let running = Node::Leaf(Leaf::Running(accumulator));
         let (op, terms) = match self.body[self.accumulators[accumulator].update] {
-            Node::MulAdd(a, b, sum) if self.body[sum] == running => (Add, [a, b]),
+            Node::MulAdd(a, b, sum) | Node::Dot(_, sum, a, b) if self.body[sum] == running => (Add, [a, b]),
             Node::Binary(op, a, b) if self.body[a] == running => (op, [b, b]),
             Node::Binary(op, a, b) if self.body[b] == running => (op, [a, a]),
             _ => return None,

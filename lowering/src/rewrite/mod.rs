@@ -1,10 +1,13 @@
 //! Rewrites of sums of products that change what is multiplied.
 
+mod depth;
 mod operands;
-mod transform;
+mod pairs;
 mod winograd;
 
+pub use depth::{block_sums, narrow_sums};
 pub use operands::recode_operands;
+pub use pairs::pair_operands;
 use tosa_aot_ir::linalg::{Affine, Dim};
 pub use winograd::winograd;
 

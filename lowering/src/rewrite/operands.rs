@@ -66,6 +66,7 @@ pub fn recode_operands(function: &mut Function, target: &Target) {
     codings.iter().for_each(|(&value, coding)| values[value].dtype = coding.dtype);
     if !codings.is_empty() {
         crate::algebra::simplify(function);
+        crate::fold::merge_duplicates(function);
     }
 }
 
@@ -106,7 +107,7 @@ fn is_widened_float(op: &Op, factor: &Factor) -> bool {
 }
 
 /// The constant that a factor adds to a narrow integer, once that is widened to `I32`.
-fn offset_of(op: &Op, factor: &Factor) -> Option<i64> {
+pub(super) fn offset_of(op: &Op, factor: &Factor) -> Option<i64> {
     let (base, offset) = split_offset(&op.body, factor.node);
     let is_narrow = matches!(op.body.dtype(factor.load), DType::I4 | DType::I8 | DType::U8 | DType::I16);
     (is_narrow && op.body[base] == Node::Convert(factor.load) && op.body.dtype(base) == DType::I32).then_some(offset)

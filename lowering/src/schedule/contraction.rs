@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::linalg::Values;
+use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir::target::Target;
 
 use super::pack::{Packer, Source};
@@ -56,10 +57,11 @@ impl Contraction {
         let mut source = Source::take(nest, weights, values);
         let groups = nest.merge_dims(Some(input), source.as_ref().map(|_| weights));
         let column = merged_dim(&groups, column);
-        let has_dot = source.as_mut().is_some_and(|source| {
+        if let Some(source) = &mut source {
             source.merge(&groups);
-            dot::across_depth(nest, product, source, values, target) || dot::within_lanes(nest, product, source)
-        });
+            _ = dot::across_depth(nest, product, source, values, target) || dot::within_lanes(nest, product, source);
+        }
+        let has_dot = matches!(nest.body[nest.accumulators[0].update], Node::Dot(..));
 
         let sum_bytes = nest.body.dtype(nest.accumulators[0].update).bytes().max(4) as i64;
         let lanes = lanes_for(nest.dims[column].extent, i64::from(target.vector_bits) / 8 / sum_bytes);

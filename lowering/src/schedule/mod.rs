@@ -14,6 +14,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use tosa_aot_ir::Origin;
 use tosa_aot_ir::linalg::{Op, ValueId, Values};
+use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir::target::Target;
 
 use self::contraction::Contraction;
@@ -76,7 +77,8 @@ impl Stage {
         let Earlier { packer, written } = earlier;
         let mut nest = Nest::new(op, values, layouts);
         let pattern = Pattern::of(op, values);
-        let flops = pattern.product().map_or(0, |_| 2 * points(&op.dims) as u64);
+        let is_paired = op.accumulators.iter().any(|sum| matches!(op.body[sum.update], Node::Dot(..)));
+        let flops = pattern.product().map_or(0, |_| if is_paired { 4 } else { 2 } * points(&op.dims) as u64);
         let schedule = match pattern {
             Pattern::Contraction { product, columns } => {
                 let column = columns[columns.len() - 1];
@@ -89,11 +91,14 @@ impl Stage {
         };
         let stored = nest.stored().map(|reference| reference.value).filter(|&value| written.insert(value));
         let fills = stored.filter_map(|value| Some(border_fills(value, layouts[value].as_ref()?))).flatten();
-        let border = |mut nest: Nest| {
-            let schedule = Schedule::General(General::new(&mut nest, target));
-            Stage { nest, schedule, borders: Vec::new(), origins: op.origins.clone(), flops: 0 }
-        };
-        Self { borders: fills.map(border).collect(), nest, schedule, origins: op.origins.clone(), flops }
+        let borders = fills.map(|fill| Self::plain(fill, op.origins.clone(), target)).collect();
+        Self { borders, nest, schedule, origins: op.origins.clone(), flops }
+    }
+
+    /// For a nest that only moves memory.
+    pub fn plain(mut nest: Nest, origins: Vec<Origin>, target: &Target) -> Self {
+        let schedule = Schedule::General(General::new(&mut nest, target));
+        Self { nest, schedule, borders: Vec::new(), origins, flops: 0 }
     }
 
     pub fn plan(&self, extents: &[i64]) -> Plan {

@@ -82,5 +82,6 @@ fn store_slots(reference: &Reference, vector: Option<usize>, lanes: i64) -> f64 
 /// A dimension along which a strided load can fetch whole vectors, to transpose them in registers.
 pub fn transposing_dim(nest: &Nest, reference: &Reference) -> Option<usize> {
     let is_contiguous = |&dim: &usize| reference.stride(dim) == 1 && nest.dims[dim].extent >= 4;
-    nest.parallel_dims().find(is_contiguous).filter(|_| reference.guards.is_empty() && !reference.is_displaced)
+    let mut dims = nest.parallel_dims().chain(nest.reduction_dims());
+    dims.find(is_contiguous).filter(|_| reference.guards.is_empty() && !reference.is_displaced)
 }

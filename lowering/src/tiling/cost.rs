@@ -1,11 +1,14 @@
 //! Estimates the time of a group from its arithmetic and from the bytes that must come through the caches.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use tosa_aot_ir::linalg::ValueId;
 use tosa_aot_ir::target::Target;
 
 use super::cut::Cut;
 use super::task::{Piece, Task};
+use super::uses::Uses;
 use crate::nest::extents;
 use crate::schedule::{Scheduled, ceil_div};
 
@@ -24,8 +27,30 @@ const REFETCHING: f64 = 0.6;
 /// Cycles for each byte from the second-level cache, the third, memory and another core, beyond what is hidden.
 const NEAR: f64 = 1.0 / 128.0;
 const FAR: f64 = 1.0 / 24.0;
-const MEMORY: f64 = 1.0 / 10.0;
+const MEMORY: f64 = 1.0 / 7.0;
 const FOREIGN: f64 = 1.0 / 20.0;
+
+/// Cycles for each byte that is moved within a thread's scratch.
+const SLIDING: f64 = 1.0 / 32.0;
+/// How often a thread starts from nothing: at its own share, and when it steals.
+const COLD_STARTS: f64 = 1.5;
+
+pub fn sliding_cycles(bytes: &Range<i64>) -> f64 {
+    CALL_CYCLES + (bytes.end - bytes.start) as f64 * SLIDING
+}
+
+/// A task that takes over what it can from the one before it, which stands alone.
+pub struct Sample {
+    pub before: Option<Task>,
+    pub task: Task,
+}
+
+impl Sample {
+    pub fn prepend(&mut self, uses: &Uses, stage: usize) -> bool {
+        self.before.as_mut().is_none_or(|before| before.prepend(uses, stage, None))
+            && self.task.prepend(uses, stage, self.before.as_ref())
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Score {
@@ -39,9 +64,11 @@ pub struct Estimate<'a> {
     target: &'a Target,
     tasks: i64,
     remainders: i64,
-    /// How many pieces of each sample are counted.
-    counted: [usize; 2],
-    cycles: [f64; 2],
+    /// How many pieces are counted of the middle task, the last one, and one that starts from nothing.
+    counted: [usize; 3],
+    computing: [f64; 3],
+    /// Of the same three, with their slides.
+    cycles: [f64; 3],
     /// What the stages would take if nothing were computed twice.
     ideal: f64,
     /// The bytes of each value that the first sample touches, and in how many pieces.
@@ -53,13 +80,14 @@ pub struct Estimate<'a> {
 impl<'a> Estimate<'a> {
     pub fn new(function: &'a Scheduled, cut: &Cut, target: &'a Target) -> Self {
         let (tasks, remainders) = (cut.tasks(), cut.remainders());
-        let cycles = [TASK_CYCLES; 2];
+        let cycles = [TASK_CYCLES; 3];
         Self {
             function,
             target,
             tasks,
             remainders,
-            counted: [0; 2],
+            counted: [0; 3],
+ computing: cycles,
             cycles,
             ideal: 0.0,
             touched: Vec::new(),
@@ -67,24 +95,27 @@ impl<'a> Estimate<'a> {
         }
     }
 
-    pub fn update(&mut self, samples: &[Task; 2]) -> Score {
+    pub fn update(&mut self, [middle, last]: &[Sample; 2]) -> Score {
+        let samples = [&middle.task, &last.task, middle.before.as_ref().unwrap_or(&middle.task)];
         for (number, task) in samples.iter().enumerate() {
             for piece in &task.pieces[self.counted[number]..] {
-                self.cycles[number] += CALL_CYCLES + piece.stage(self.function).cycles(&extents(&piece.tile));
+                self.computing[number] += CALL_CYCLES + piece.stage(self.function).cycles(&extents(&piece.tile));
                 if number == 0 {
                     self.touch(piece);
                 }
             }
             self.counted[number] = task.pieces.len();
+            let slides = task.carried.iter().map(|(_, bytes)| sliding_cycles(bytes));
+            self.cycles[number] = self.computing[number] + slides.sum::<f64>();
         }
         let score = |parallel: bool| {
-            let time = |threads| self.time(if parallel { threads } else { 1 }, &samples[0]);
+            let time = |threads| self.time(if parallel { threads } else { 1 }, samples[0]);
             Score {
                 cycles: THREADS.iter().map(|&(threads, weight)| weight * threads as f64 * time(threads)).sum(),
                 parallel,
             }
         };
-        let parallel = self.tasks > 1 && self.time(2, &samples[0]) < self.time(1, &samples[0]);
+        let parallel = self.tasks > 1 && self.time(2, samples[0]) < self.time(1, samples[0]);
         score(parallel)
     }
 
@@ -94,7 +125,12 @@ impl<'a> Estimate<'a> {
     }
 
     fn arithmetic(&self) -> f64 {
-        (self.tasks - self.remainders) as f64 * self.cycles[0] + self.remainders as f64 * self.cycles[1]
+        (self.tasks - self.remainders) as f64 * self.cycles[0] + self.remainders as f64 * (self.cycles[1] + self.warming())
+    }
+
+    /// What a task takes more when it starts from nothing.
+    fn warming(&self) -> f64 {
+        (self.cycles[2] - self.cycles[0]).max(0.0)
     }
 
     fn touch(&mut self, piece: &Piece) {
@@ -129,16 +165,18 @@ impl<'a> Estimate<'a> {
     fn time(&self, threads: i64, sample: &Task) -> f64 {
         let (l1, l2) = (self.target.l1_bytes as f64, self.target.l2_bytes as f64);
         let rounds = ceil_div(self.tasks, threads) as f64;
-        let is_scratch = |value: ValueId| sample.windows.iter().any(|(own, _)| *own == value);
+        let is_scratch = |value: ValueId| sample.window(value).is_some();
         let shared: f64 =
             self.touched.iter().filter(|(value, ..)| !is_scratch(*value)).map(|(_, bytes, _)| bytes).sum();
-        let has_scratch = !sample.windows.is_empty();
+        let kept = sample.carried.iter().filter_map(|(value, _)| sample.window(*value));
+        let kept: i64 = kept.map(|window| window.end - window.start).sum();
+        let scratch = if sample.windows.is_empty() { 0.0 } else { self.peak.max(kept as f64) };
         // The share of what a task leaves in the cache that the next one no longer finds there.
-        let evicted = ramp(shared + if has_scratch { self.peak } else { 0.0 }, 0.6 * l2, 1.2 * l2);
+        let evicted = ramp(shared + scratch, 0.6 * l2, 1.2 * l2);
 
         let traffic = |&(value, bytes, times): &(ValueId, f64, f64)| {
             if is_scratch(value) {
-                let rate = NEAR * ramp(self.peak, 0.7 * l1, 1.5 * l1) + FAR * ramp(self.peak, 0.4 * l2, 1.1 * l2);
+                let rate = NEAR * ramp(scratch, 0.7 * l1, 1.5 * l1) + FAR * ramp(scratch, 0.4 * l2, 1.1 * l2);
                 return rounds * bytes * times * rate;
             }
             let size = self.function.bytes(value) as f64;
@@ -163,7 +201,7 @@ impl<'a> Estimate<'a> {
         } else {
             rounds * if self.remainders == 1 { self.cycles[0] } else { mean }
         };
-        longest.max(self.cycles[0]) + STRAGGLING * self.cycles[0] + traffic + BARRIER_CYCLES
+        longest.max(self.cycles[0]) + COLD_STARTS * self.warming() + STRAGGLING * self.cycles[0] + traffic + BARRIER_CYCLES
     }
 }
 

@@ -57,10 +57,12 @@ impl Cut {
         self.tasks() / if self.whole.is_empty() { 1 } else { self.pieces(self.dim) }
     }
 
-    /// A tile from the middle, and one from the end of the dimension that is cut.
-    pub fn samples(&self) -> [Tile; 2] {
+    /// A tile from the middle and one from the end of the dimension that is cut, each after the one before it there.
+    pub fn samples(&self) -> [(Option<Tile>, Tile); 2] {
         let middle = |dim: usize| (self.pieces(dim) - 1) / 2;
-        [self.tile(middle), self.tile(|dim| if dim == self.dim { self.pieces(dim) - 1 } else { middle(dim) })]
+        let at = |piece: i64| self.tile(|dim| if dim == self.dim { piece } else { middle(dim) });
+        let pieces = if self.whole.is_empty() { [0; 2] } else { [middle(self.dim), self.pieces(self.dim) - 1] };
+        pieces.map(|piece| ((piece > 0).then(|| at(piece - 1)), at(piece)))
     }
 
     pub fn tiles(&self) -> impl Iterator<Item = Tile> {

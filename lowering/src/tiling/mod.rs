@@ -5,7 +5,8 @@
 //! ```
 //!
 //! A group's last stage is cut into tiles, and every earlier stage computes what the later ones read. Values that no
-//! other group reads never exist whole: each thread keeps a window of them in its scratch. One search picks the groups
+//! other group reads never exist whole: each thread keeps a window of them in its scratch, and slides it from one
+//! task to the next, so that a halo is computed again only where a thread starts. One search picks the groups
 //! and the cuts, whichever operators they came from.
 
 mod cost;
@@ -19,7 +20,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use tosa_aot_ir::target::Target;
 
-use self::cost::{Estimate, Score};
+use self::cost::{Estimate, Sample, Score};
 use self::cut::Cut;
 pub use self::task::{Piece, Task};
 use self::uses::Uses;
@@ -29,7 +30,10 @@ const MOST_STAGES: usize = 12;
 
 pub struct Group {
     pub stages: Range<usize>,
+    /// Each stands alone.
     pub tasks: Vec<Task>,
+    /// For each task, a cheaper form that works in its windows, for a thread that has just run the one before.
+    pub warm_tasks: Vec<Option<Task>>,
     /// Whether sharing the tasks out pays.
     pub parallel: bool,
 }
@@ -71,11 +75,12 @@ pub fn group(function: &Scheduled, target: &Target) -> Vec<Group> {
 fn choices(uses: &Uses, last: usize, target: &Target) -> Vec<Choice> {
     let mut choices: Vec<Choice> = Vec::new();
     for cut in Cut::all(uses.function, last) {
-        let mut samples = cut.samples().map(|tile| Task::new(uses, last, tile));
+        let task = |tile| Task::new(uses, last, tile);
+        let mut samples = cut.samples().map(|(before, tile)| Sample { before: before.map(task), task: task(tile) });
         let mut estimate = Estimate::new(uses.function, &cut, target);
         let longest = if cut.tasks() == 1 { 1 } else { MOST_STAGES };
         for (length, first) in (0..=last).rev().take(longest).enumerate() {
-            if length > 0 && !samples.iter_mut().all(|task| task.prepend(uses, first)) {
+            if length > 0 && !samples.iter_mut().all(|sample| sample.prepend(uses, first)) {
                 break;
             }
             let choice = Choice { first, cut: cut.clone(), score: estimate.update(&samples) };
@@ -93,12 +98,21 @@ fn choices(uses: &Uses, last: usize, target: &Target) -> Vec<Choice> {
 }
 
 fn build(uses: &Uses, last: usize, choice: &Choice) -> Option<Group> {
-    let task = |tile| {
+    let task = |tile, before: Option<&Task>| {
         let mut task = Task::new(uses, last, tile);
-        (choice.first..last).rev().all(|stage| task.prepend(uses, stage)).then_some(task)
+        (choice.first..last).rev().all(|stage| task.prepend(uses, stage, before)).then_some(task)
     };
-    let mut tasks: Vec<Task> = choice.cut.tiles().map(task).collect::<Option<_>>()?;
+    let mut tasks: Vec<Task> = choice.cut.tiles().map(|tile| task(tile, None)).collect::<Option<_>>()?;
     tasks.iter().tuple_windows().all(|(before, after)| before.precedes(after)).then_some(())?;
+
+    let mut warm_tasks: Vec<Option<Task>> = vec![None];
+    for (tile, (before, cold)) in choice.cut.tiles().skip(1).zip(tasks.iter().tuple_windows()) {
+        let is_usable = |warm: &Task| {
+            let mut forms_before = warm_tasks[warm_tasks.len() - 1].iter().chain([before]);
+            !warm.carried.is_empty() && warm.can_replace(cold, before) && forms_before.all(|form| form.leaves_enough_for(warm))
+        };
+        warm_tasks.push(task(tile, Some(before)).filter(is_usable));
+    }
     tasks[0].fill_shared_borders(uses, choice.first..last + 1);
-    Some(Group { stages: choice.first..last + 1, tasks, parallel: choice.score.parallel })
+    Some(Group { stages: choice.first..last + 1, tasks, warm_tasks, parallel: choice.score.parallel })
 }

@@ -5,17 +5,24 @@ use std::ops::Range;
 use tosa_aot_ir::linalg::{DimKind, ValueId};
 use tosa_aot_ir::program::ALIGNMENT;
 
+use super::cost::sliding_cycles;
 use super::uses::Uses;
 use crate::nest::{Nest, Tile, extents};
 use crate::schedule::{Scheduled, Stage};
 
+/// Ranges of bytes.
+type Spans = Vec<(ValueId, Range<i64>)>;
+
+#[derive(Default)]
 pub struct Task {
     /// The last to run comes first.
     pub pieces: Vec<Piece>,
     /// The bytes of each value that the task holds in scratch.
-    pub windows: Vec<(ValueId, Range<i64>)>,
+    pub windows: Spans,
+    /// The bytes of those that it takes over from the task before, instead of computing them.
+    pub carried: Spans,
     /// The bytes that the pieces read.
-    demand: Vec<(ValueId, Range<i64>)>,
+    demand: Spans,
     /// The bytes that stages other than the last write for later groups.
     exports: Vec<Range<i64>>,
 }
@@ -36,23 +43,30 @@ impl Piece {
 
 impl Task {
     pub(super) fn new(uses: &Uses, last: usize, tile: Tile) -> Self {
-        let mut task = Self { pieces: Vec::new(), windows: Vec::new(), demand: Vec::new(), exports: Vec::new() };
+        let mut task = Self::default();
         task.push(uses.function, Piece { stage: last, border: None, tile });
         task
     }
 
-    /// Takes in the stage before those that it has, if that can run in pieces.
-    pub(super) fn prepend(&mut self, uses: &Uses, number: usize) -> bool {
+    pub fn window(&self, value: ValueId) -> Option<&Range<i64>> {
+        span_of(&self.windows, value)
+    }
+
+    /// Takes in the stage before those that it has, if that can run in pieces. `before` is a task that has taken it in
+    /// already, and that will have run just before this one.
+    pub(super) fn prepend(&mut self, uses: &Uses, number: usize, before: Option<&Self>) -> bool {
         let (function, last) = (uses.function, self.pieces[0].stage);
         let (stage, Some(value)) = (&function.stages[number], uses.result(number)) else { return false };
-        let demand = self.demand.iter().find(|(own, _)| *own == value).map(|(_, span)| span.clone());
-        let cover = |stage: &Stage| stage.nest.cover(demand.as_ref()?, |dim| stage.granule(dim));
+        let demand = span_of(&self.demand, value).cloned();
 
         if uses.dies_by(value, last) {
-            let Some(mut window) = demand.clone() else { return true };
+            let Some(mut window) = demand else { return true };
+            let known = before.and_then(|before| overlap(stage, span_of(&before.demand, value)?, &window));
+            let missing = known.as_ref().map_or(window.start, |known| known.end)..window.end;
+            self.carried.extend(known.map(|known| (value, known.start.max(0)..known.end.min(function.bytes(value)))));
             for border in (0..stage.borders.len()).map(Some).chain([None]) {
                 let piece = Piece { stage: number, border, tile: Tile::new() };
-                let Some(tile) = cover(piece.stage(function)) else { continue };
+                let Some(tile) = cover(piece.stage(function), &missing) else { continue };
                 window = hull(&window, &written(&piece.stage(function).nest, &tile));
                 self.push(function, Piece { tile, ..piece });
             }
@@ -63,7 +77,7 @@ impl Task {
 
         // Later groups need all of the value, so each task must make its own share, and read no more than that.
         let tile = match uses.is_read_by(value, last) {
-            true => cover(stage).filter(|_| stage.borders.is_empty()),
+            true => demand.and_then(|demand| cover(stage, &demand)).filter(|_| stage.borders.is_empty()),
             false => self.matching_rows(function, stage),
         };
         let Some(tile) = tile.filter(|tile| self.is_share(function, &stage.nest, tile)) else { return false };
@@ -75,6 +89,24 @@ impl Task {
     /// Whether all that this task writes for later groups lies before what `next` does.
     pub(super) fn precedes(&self, next: &Self) -> bool {
         self.exports.iter().zip(&next.exports).all(|(own, next)| own.end <= next.start)
+    }
+
+    /// Whether this task does the job of `cold` in its windows, with what `before` leaves.
+    pub(super) fn can_replace(&self, cold: &Self, before: &Self) -> bool {
+        let holds = |spans: &Spans, (value, own): &(ValueId, Range<i64>)| {
+            span_of(spans, *value).is_some_and(|span| span.start <= own.start.max(0) && own.end <= span.end)
+        };
+        let slides_down = |(value, _): &(ValueId, _)| before.window(*value).map(|own| own.start) <= cold.window(*value).map(|own| own.start);
+        self.exports == cold.exports
+            && self.windows.iter().all(|window| holds(&cold.windows, window))
+            && self.carried.iter().all(slides_down)
+    }
+
+    /// Whether what `next` takes over from the cold form of this task is in this form's scratch too.
+    pub(super) fn leaves_enough_for(&self, next: &Self) -> bool {
+        next.carried.iter().all(|(value, carried)| {
+            span_of(&self.demand, *value).is_some_and(|held| held.start <= carried.start && carried.end <= held.end)
+        })
     }
 
     /// Adds the borders of the values that leave the group.
@@ -119,6 +151,21 @@ impl Task {
         let last = &self.pieces[0].stage(function).nest;
         size(nest, tile) * size(last, &last.whole()) == size(last, &self.pieces[0].tile) * size(nest, &nest.whole())
     }
+}
+
+fn span_of(spans: &Spans, value: ValueId) -> Option<&Range<i64>> {
+    spans.iter().find(|(own, _)| *own == value).map(|(_, span)| span)
+}
+
+fn cover(stage: &Stage, span: &Range<i64>) -> Option<Tile> {
+    stage.nest.cover(Some(span).filter(|span| !span.is_empty())?, |dim| stage.granule(dim))
+}
+
+/// The start of `wanted`, if it is `held` already and costs less to move than to compute.
+fn overlap(stage: &Stage, held: &Range<i64>, wanted: &Range<i64>) -> Option<Range<i64>> {
+    let known = Some(wanted.start..held.end).filter(|_| held.contains(&wanted.start) && held.end <= wanted.end)?;
+    let cycles = |start: i64| cover(stage, &(start..wanted.end)).map_or(0.0, |tile| stage.cycles(&extents(&tile)));
+    (cycles(known.end) + sliding_cycles(&known) < cycles(known.start)).then_some(known)
 }
 
 fn written(nest: &Nest, tile: &Tile) -> Range<i64> {

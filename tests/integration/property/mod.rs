@@ -55,6 +55,11 @@ fn wide_convolutions() {
 }
 
 #[test]
+fn strided_narrow_and_integer_winograd() {
+    check("variants", networks::wide_variants, 0..14);
+}
+
+#[test]
 fn quantized_networks() {
     check("quantized", networks::quantized, 0..63);
 }

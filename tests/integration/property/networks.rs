@@ -38,6 +38,17 @@ pub fn wide(generator: &mut Generator) -> Vec<ValueId> {
     vec![result.unwrap_or(x)]
 }
 
+/// The other convolutions that Winograd's algorithm takes: strided, along one axis, and of integers.
+pub fn wide_variants(generator: &mut Generator) -> Vec<ValueId> {
+    let (dtype, window, [height, width, channels]) = match generator.below(4) {
+        0 => (F32, Window::same(3, 2), [8, generator.int(70..=82), 128]),
+        1 => (F32, Window { kernel: vec![1, 3], pad: vec![[0, 0], [1, 1]], ..Window::same(1, 1) }, [2, 61, 67]),
+        _ => (I8, Window::same(3, 1), [generator.int(6..=15), generator.int(6..=15), generator.pick(&[24, 32, 37])]),
+    };
+    let (mut network, x) = Network::starting(generator, dtype, &[1, height, width, channels]);
+    vec![network.layer(x, window, channels).unwrap_or(x)]
+}
+
 /// One matrix product, with sizes around those of register tiles and cache blocks.
 pub fn product(generator: &mut Generator) -> Vec<ValueId> {
     let dtype = generator.pick(&[F32, F32, F32, I8, I8, I8, I16, F16]);
@@ -105,7 +116,7 @@ impl<'a> Network<'a> {
     fn block(&mut self, x: ValueId) -> Option<ValueId> {
         let generator = &mut *self.generator;
         let (channels, stride) = (generator.pick(&CHANNELS), generator.pick(&[1, 1, 2]));
-        match generator.below(14) {
+        match generator.below(16) {
             0 | 1 => {
                 let kernel = generator.pick(&[1, 1, 2, 3, 3, 3, 5, 7]);
                 self.layer(x, Window::same(kernel, stride), channels)
@@ -139,6 +150,7 @@ impl<'a> Network<'a> {
                 let padded = generator.pad(x, vec![[0, 0], [stride - 1, 1], [1, 1], [0, 0]], fill)?;
                 self.layer(padded, Window { pad: vec![[0, 0]; 2], ..Window::same(3, stride) }, channels)
             }
+            13 | 14 => self.skip_connection(x, channels),
             _ => self.squeeze_and_excite(x),
         }
     }
@@ -215,6 +227,18 @@ impl<'a> Network<'a> {
         let projected =
             self.layer(filtered, Window::same(1, 1), if is_residual { self.channels(x) } else { channels })?;
         if is_residual { self.join(x, projected) } else { Some(projected) }
+    }
+
+    /// Concatenates tensors that other layers read too.
+    fn skip_connection(&mut self, x: ValueId, channels: i64) -> Option<ValueId> {
+        let mut joined = self.layer(x, Window::same(1, 1), channels)?;
+        for _ in 0..self.generator.int(1..=2) {
+            let (kernel, axis) = (self.generator.pick(&[1, 3]), self.generator.pick(&[3, 3, 3, 2, 1]));
+            let inner = self.layer(joined, Window::same(kernel, 1), if axis == 3 { 8 } else { self.channels(joined) })?;
+            let parts = self.generator.pick(&[[inner, joined], [joined, inner]]);
+            joined = self.generator.concat(&parts, axis)?;
+        }
+        Some(joined)
     }
 
     fn pool(&mut self, x: ValueId) -> Option<ValueId> {

@@ -1,0 +1,234 @@
+//! That each optimisation happens. Whether it keeps the results is for the property tests.
+
+mod net;
+
+use itertools::Itertools;
+use net::{Net, Value};
+use tosa_aot_ir::loops::{DotKind, Instruction, Lane, Statement};
+use tosa_aot_ir::program::{Compute, Program, Step};
+use tosa_aot_ir::target::Target;
+
+const TARGETS: [Target; 2] = [Target::AVX2, Target::AVX512_VNNI];
+
+#[test]
+fn bias_activation_residual_and_transposes_join_the_convolution() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 14, 14, 64], "f32");
+            let [first, second] = [(); 2].map(|_| net.conv(&x, 64, [1, 1], 1)).map(|y| net.transpose(&y, &[0, 3, 1, 2]));
+            let sum = net.map("add", &[&first, &second], "");
+            let active = net.relu(&sum);
+            let active = net.transpose(&active, &[0, 2, 3, 1]);
+            net.conv(&active, 32, [1, 1], 1)
+        });
+        assert_eq!(stages(&program), ["contraction"; 3]);
+    }
+}
+
+#[test]
+fn padding_is_a_border_that_the_producer_writes_around() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| inverted_residual(net, 14));
+        assert_eq!(stages(&program), ["contraction", "window", "contraction"]);
+    }
+}
+
+#[test]
+fn an_expanded_tensor_slides_through_the_scratch() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| inverted_residual(net, 112));
+        assert_eq!((names(&program), program.workspace_bytes), (vec!["contraction+window+contraction"], 0));
+        assert!(program.scratch_bytes < target.l2_bytes as u64);
+        assert!(steps(&program).all(|step| step.parallel && step.runs.iter().any(|run| !run.cold_calls.is_empty())));
+    }
+}
+
+#[test]
+fn attention_keeps_its_scores_in_cache() {
+    for (target, tokens) in TARGETS.into_iter().cartesian_product([256, 1500]) {
+        let program = Net::lower(target, |net| {
+            let [queries, keys, values] = [(); 3].map(|_| net.argument(&[6, tokens, 64], "f32"));
+            let keys = net.transpose(&keys, &[0, 2, 1]);
+            let scores = net.matmul(&queries, &keys);
+            let shares = net.softmax(&scores);
+            net.matmul(&shares, &values)
+        });
+        let scores = 6 * tokens * tokens * 4;
+        assert!(program.workspace_bytes + program.scratch_bytes < scores as u64 / 2, "{tokens}: {:?}", names(&program));
+    }
+}
+
+#[test]
+fn a_skip_connection_is_written_into_its_concatenation() {
+    let program = Net::lower(Target::AVX2, |net| {
+        let x = net.argument(&[1, 32, 32, 16], "f32");
+        let skip = net.conv(&x, 32, [1, 1], 1);
+        let inner = net.depthwise(&skip);
+        let joined = net.concat_channels(&inner, &skip);
+        net.conv(&joined, 16, [1, 1], 1)
+    });
+    assert_eq!(stages(&program), ["contraction", "window", "contraction"]);
+}
+
+#[test]
+fn a_residual_sum_overwrites_its_operand() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let x = net.argument(&[1, 14, 14, 16], "f32");
+        let mut wide = net.conv(&x, 1024, [1, 1], 1);
+        for _ in 0..3 {
+            // Each row of the branch needs every row of the tensor, so the two are not fused.
+            let narrow = net.conv(&wide, 16, [1, 1], 1);
+            let narrow = net.transpose(&narrow, &[0, 2, 1, 3]);
+            let branch = net.conv(&narrow, 1024, [1, 1], 1);
+            wide = net.map("add", &[&wide, &branch], "");
+        }
+        net.conv(&wide, 16, [1, 1], 1)
+    });
+    let tensor = 14 * 14 * 1024 * 4;
+    assert!((tensor..tensor * 3 / 2).contains(&program.workspace_bytes), "{}", program.workspace_bytes);
+}
+
+#[test]
+fn the_workspace_is_little_more_than_what_is_live() {
+    let program = Net::lower(Target::AVX2, |net| {
+        let mut x = net.argument(&[1, 64, 64, 8], "f32");
+        for channels in [16, 32, 64] {
+            let reduced = net.conv(&x, channels, [3, 3], 2);
+            let inner = net.conv(&reduced, channels, [3, 3], 1);
+            let outer = net.conv(&inner, channels, [3, 3], 1);
+            x = net.map("add", &[&reduced, &outer], "");
+        }
+        x
+    });
+    let allocations = &program.functions[0].allocations;
+    let live = |step| allocations.iter().filter(move |own| (own.first_step..=own.last_step).contains(&step));
+    let most: u64 = (0..steps(&program).count()).map(|step| live(step).map(|own| own.bytes).sum()).max().unwrap();
+    assert!(most > 0 && program.workspace_bytes * 10 <= most * 11);
+}
+
+#[test]
+fn winograd_saves_products_unless_it_is_turned_off() {
+    // The shape, the kernel, the stride, and the share of the products that is left.
+    let cases = [([1, 28, 28, 64], [3, 3], 1, 0.25), ([1, 1, 512, 96], [1, 3], 1, 0.5), ([1, 56, 56, 128], [3, 3], 2, 0.5625)];
+    for (target, (shape, kernel, stride, share)) in TARGETS.into_iter().cartesian_product(cases) {
+        let [direct, tiled] = [false, true].map(|winograd| {
+            flops(&Net::lower_with(target, winograd, |net| {
+                let x = net.argument(&shape, "f32");
+                net.conv(&x, shape[3], kernel, stride)
+            }))
+        });
+        let terms = shape.iter().chain(&kernel).product::<i64>() * shape[3] / (stride * stride);
+        assert_eq!((direct, tiled), (2.0 * terms as f64, direct * share));
+    }
+}
+
+#[test]
+fn integers_take_winograd_only_without_a_dot_product_of_bytes() {
+    let [words, bytes] = TARGETS.map(|target| {
+        flops(&Net::lower(target, |net| {
+            let x = net.argument(&[1, 28, 28, 64], "i8");
+            net.conv(&x, 64, [3, 3], 1)
+        }))
+    });
+    assert_eq!(words * 9.0, bytes * 4.0);
+}
+
+#[test]
+fn a_sum_too_long_for_the_cache_is_cut() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let (x, weights) = (net.argument(&[1, 256, 8192], "f32"), net.weights(&[1, 8192, 32], "f32"));
+        net.matmul(&x, &weights)
+    });
+    assert!(stages(&program).len() > 1 && stages(&program).iter().all(|&stage| stage == "contraction"));
+}
+
+#[test]
+fn bytes_meet_in_dot_products_and_are_requantized_in_32_bits() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 14, 14, 32], "i8");
+            let sums = net.conv(&x, 64, [1, 1], 1);
+            net.requantize(&sums)
+        });
+        assert_eq!(dot_kinds(&program), [target.dot]);
+        let mut types = program.kernels.values().flat_map(|kernel| kernel.types.values());
+        assert!(types.all(|ty| ty.lanes == 1 || ty.lane != Lane::I64));
+    }
+}
+
+#[test]
+fn wide_activations_and_two_variable_operands_use_dot_products_too() {
+    let wide = Net::lower(Target::AVX512_VNNI, |net| {
+        let x = net.argument(&[1, 14, 14, 128], "i16");
+        net.conv(&x, 64, [3, 3], 1)
+    });
+    let variable = Net::lower(Target::AVX512_VNNI, |net| {
+        let (a, b) = (net.argument(&[4, 50, 33], "i8"), net.argument(&[4, 33, 50], "i8"));
+        net.matmul(&a, &b)
+    });
+    assert_eq!([dot_kinds(&wide), dot_kinds(&variable)], [[DotKind::I16I16]; 2]);
+}
+
+#[test]
+fn weights_that_pass_the_cache_are_prefetched() {
+    let program = Net::lower(Target::AVX2, |net| {
+        let (x, weights) = (net.argument(&[1, 64, 512], "f32"), net.weights(&[1, 512, 1024], "f32"));
+        net.matmul(&x, &weights)
+    });
+    assert!(statements(&program).iter().any(|statement| matches!(statement, Statement::Prefetch { .. })));
+}
+
+#[test]
+fn a_tiny_model_wakes_no_thread() {
+    let program = Net::lower(Target::AVX2, |net| {
+        let (x, weights) = (net.argument(&[1, 1, 64], "f32"), net.weights(&[1, 64, 32], "f32"));
+        let scores = net.matmul(&x, &weights);
+        net.softmax(&scores)
+    });
+    assert!(steps(&program).all(|step| !step.parallel));
+}
+
+fn inverted_residual(net: &mut Net, side: i64) -> Value {
+    let x = net.argument(&[1, side, side, 16], "f32");
+    let expanded = net.conv(&x, 96, [1, 1], 1);
+    let expanded = net.relu(&expanded);
+    let filtered = net.depthwise(&expanded);
+    let filtered = net.relu(&filtered);
+    let projected = net.conv(&filtered, 16, [1, 1], 1);
+    net.map("add", &[&projected, &x], "")
+}
+
+fn steps(program: &Program) -> impl Iterator<Item = &Compute> {
+    program.functions[0].steps.iter().map(|step| if let Step::Compute(step) = step { step } else { panic!("a branch") })
+}
+
+fn names(program: &Program) -> Vec<&str> {
+    steps(program).map(|step| step.name.as_str()).collect()
+}
+
+fn stages(program: &Program) -> Vec<&str> {
+    names(program).into_iter().flat_map(|name| name.split('+')).collect()
+}
+
+fn flops(program: &Program) -> f64 {
+    steps(program).map(|step| step.flops as f64).sum()
+}
+
+fn statements(program: &Program) -> Vec<&Statement> {
+    let (mut all, mut visited) = (program.kernels.values().flat_map(|kernel| &kernel.body).collect_vec(), 0);
+    while let Some(&statement) = all.get(visited) {
+        if let Statement::For { body, .. } | Statement::If { body, .. } = statement {
+            all.extend(body);
+        }
+        visited += 1;
+    }
+    all
+}
+
+fn dot_kinds(program: &Program) -> Vec<DotKind> {
+    let kind = |statement: &Statement| match statement {
+        Statement::Define(_, Instruction::Dot(kind, ..)) => Some(*kind),
+        _ => None,
+    };
+    statements(program).into_iter().filter_map(kind).unique().collect()
+}
