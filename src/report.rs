@@ -118,7 +118,7 @@ impl Report {
 
     /// Reads the report of a shared library for any target, without loading it.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        library::examine(path, |file| Self::find(file))?
+        library::examine(path, Self::find)?
             .ok_or_else(|| Error::library(path, "it has no report that this version reads: compile the model again"))
     }
 

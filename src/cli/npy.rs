@@ -84,7 +84,7 @@ fn read_npz(path: &Path, ports: &[Port], role: Role) -> io::Result<Vec<Array>> {
 }
 
 fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array> {
-    let header = NpyHeader::from_reader(&mut reader)?;
+    let header = read_header(&mut reader)?;
     let shape = header.shape().iter().map(|&extent| extent as i64).collect_vec();
     let plain = if let npyz::DType::Plain(plain) = header.dtype() { Some(plain) } else { None };
     let dtype = plain.as_ref().and_then(|plain| element_type(plain, port.ty.dtype, role));
@@ -102,6 +102,24 @@ fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array>
         array.as_mut().chunks_exact_mut(dtype.bytes()).for_each(<[u8]>::reverse);
     }
     if header.order() == Order::Fortran { to_row_major(&array, header.strides()) } else { Ok(array) }
+}
+
+/// The parser takes exponential time on nested brackets, so it gets only what a plain array's header can be.
+fn read_header(reader: &mut impl Read) -> io::Result<NpyHeader> {
+    /// NumPy's own limit.
+    const LONGEST: usize = 10_000;
+    let mut header = Vec::new();
+    reader.take(12).read_to_end(&mut header)?;
+    let (start, length) = match *header.strip_prefix(b"\x93NUMPY").unwrap_or_default() {
+        [1, _, a, b, ..] => (10, u16::from_le_bytes([a, b]) as usize),
+        [2 | 3, _, a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d]) as usize),
+        _ => return Err(invalid("it is not a .npy file".into())),
+    };
+    reader.take((start + length.min(LONGEST)).saturating_sub(header.len()) as u64).read_to_end(&mut header)?;
+    if length > LONGEST || header[start..].iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
+        return Err(invalid("it is not a plain array of numbers".into()));
+    }
+    NpyHeader::from_reader(&*header)
 }
 
 fn to_row_major(stored: &Array, strides: &[u64]) -> io::Result<Array> {

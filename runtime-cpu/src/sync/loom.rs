@@ -48,9 +48,15 @@ mod tests {
     /// Loom reports any access to a cell that is not ordered with a write to it.
     struct Shared {
         pool: Pool,
-        queues: Vec<Box<Queue>>,
+        queues: Vec<Queue>,
         job: Cell<u32>,
         sums: Vec<Cell<u32>>,
+    }
+
+    impl AsRef<Queue> for Queue {
+        fn as_ref(&self) -> &Queue {
+            self
+        }
     }
 
     impl Work for &Shared {
@@ -68,7 +74,7 @@ mod tests {
             #[allow(clippy::arc_with_non_send_sync, reason = "loom's threads take turns on one real thread")]
             let shared = Arc::new(Shared {
                 pool: Pool::new(false),
-                queues: (0..threads).map(|_| Box::default()).collect(),
+                queues: (0..threads).map(|_| Queue::default()).collect(),
                 job: Cell::new(0),
                 sums: (0..tasks).map(|_| Cell::new(0)).collect(),
             });

@@ -36,7 +36,8 @@ fn run_compares_and_says_what_is_wrong() {
         "x = np.float32([50, 1, np.inf, np.nan])
          np.save('x.npy', x); np.save('f64.npy', x.astype(float)); np.save('zeros.npy', np.zeros((2, 3), np.int32))
          np.save('near.npy', 2 * x + [0, 0.004, 0, 0]); np.save('far.npy', 2 * x + [0, 0.006, 0, 0])
-         np.save('finite.npy', np.float32([100, 2, np.inf, 0]))",
+         np.save('finite.npy', np.float32([100, 2, np.inf, 0]))
+         open('nested.npy', 'wb').write(b'\\x93NUMPY\\1\\0d\\0' + b'[(' * 25 + b')]' * 25)",
     );
     shell.run("head -c 135 x.npy > cut.npy; head -c 9000 small.so > cut.so; tosa-aot small.mlir -o small.a");
     shell.run("tosa-aot run small.mlir --backend cranelift --input x.npy --expect near.npy").says("1 NaN");
@@ -46,7 +47,8 @@ fn run_compares_and_says_what_is_wrong() {
         (1, "small.so --input x.npy --expect finite.npy", "element 3 is NaN"),
         (1, "small.so --input f64.npy", "'<f8'"),
         (1, "small.so --input cut.npy", "cannot read `cut.npy`"),
-        (1, "small.so --input small.mlir", "cannot read `small.mlir`"),
+        (1, "small.so --input small.mlir", "not a .npy file"),
+        (1, "small.so --input nested.npy", "not a plain array"),
         (1, "small.so --function divide --input zeros.npy zeros.npy", "div"),
         (1, "cut.so --input x.npy", "damaged"),
         (1, "small.a --input x.npy", "not a shared library"),
