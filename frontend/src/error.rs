@@ -1,6 +1,9 @@
 //! Refusals, made where the cause is known and placed by whoever knows the operator.
 
+use rustc_hash::FxHashSet;
 use tosa_aot_ir::{Diagnostic, Location};
+
+use crate::limits;
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -31,4 +34,17 @@ pub fn blame(diagnostic: Diagnostic, operator: &str, location: Location) -> Diag
         return diagnostic;
     }
     Diagnostic { location, message: format!("{operator}: {}", diagnostic.message), ..diagnostic }
+}
+
+/// Keeps the first reasons of many, and each remedy only where it last applies.
+pub fn abridge(mut reasons: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    if reasons.len() > limits::REASONS {
+        let rest = reasons.split_off(limits::REASONS);
+        reasons.push(refusal(format!("{} more errors are not shown", rest.len())));
+    }
+    let mut given = FxHashSet::default();
+    for reason in reasons.iter_mut().rev() {
+        reason.remedy.take_if(|remedy| !given.insert(remedy.clone()));
+    }
+    reasons
 }

@@ -40,13 +40,7 @@ pub struct Options {
 
 /// Reads a model in any format, or gives one or more reasons to refuse it.
 pub fn read(source: &Source, options: &Options) -> Result<graph::Module, Vec<Diagnostic>> {
-    read_all(source, options).map_err(|mut reasons| {
-        if reasons.len() > limits::REASONS {
-            let rest = reasons.split_off(limits::REASONS);
-            reasons.push(error::refusal(format!("{} more errors are not shown", rest.len())));
-        }
-        reasons
-    })
+    read_all(source, options).map_err(error::abridge)
 }
 
 fn read_all(source: &Source, options: &Options) -> Result<graph::Module, Vec<Diagnostic>> {

@@ -6,11 +6,17 @@ pub const STREAM_BYTES: u64 = 4 << 30;
 /// Of brackets and regions in a file, and of regions and calls together.
 pub const NESTING: usize = 64;
 /// In a file, and again once calls are inlined.
-pub const OPERATORS: usize = 500_000;
+pub const OPERATORS: usize = 200_000;
+/// Of all operations once calls are inlined, with their results and the entries of their lists.
+pub const OPERANDS: usize = 4_000_000;
 /// Of one operation.
 pub const ATTRIBUTES: usize = 256;
-/// Text that is not hexadecimal weights, with aliases expanded.
-pub const TEXT_BYTES: usize = 256 << 20;
+/// Text that is not constants, with aliases expanded.
+pub const TEXT_BYTES: usize = 128 << 20;
+/// In that text.
+pub const TOKENS: usize = 10_000_000;
+/// Of all variables that start as a splat other than zero, which the artifact holds in full.
+pub const FILLED_VARIABLE_BYTES: usize = 256 << 20;
 /// Given for one refusal.
 pub const REASONS: usize = 100;
 

@@ -3,6 +3,7 @@
 mod answers;
 mod backends;
 mod files;
+mod frontend;
 mod guarded;
 mod product;
 mod optimisations;

@@ -168,7 +168,7 @@ impl<'a> Context<'a> {
     }
 
     fn convert(&mut self, operation: &Operation) -> Result<()> {
-        self.symbols.count_operation()?;
+        self.symbols.count_operation(operation)?;
         let dialect = dialect::supporting(&operation.name).filter(|_| !dialect::is_terminator(&operation.name));
         let Some(dialect) = dialect else { refuse!("this operation cannot stand here") };
         let operands = self.operands(operation)?;

@@ -12,10 +12,10 @@ use itertools::Itertools;
 pub use ports::{InputShape, LOCATION_NAME};
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Function, Module, Op, Region, ValueId, Variable, VariableId};
-use tosa_aot_ir::{Diagnostic, Signature};
+use tosa_aot_ir::{Diagnostic, Signature, Tensor};
 
 use crate::error::{Result, blame, ensure, refuse};
-use crate::tree::{File, Operation};
+use crate::tree::{Attribute, File, Operation};
 use crate::{Options, builtin, dialect, limits, tosa, unsupported};
 
 pub fn convert(file: &File, options: &Options) -> Result<Module, Vec<Diagnostic>> {
@@ -81,7 +81,9 @@ struct Symbols<'a> {
     is_tosa_1: bool,
     is_strict: bool,
     converted: Cell<usize>,
+    operands: Cell<usize>,
     emitted: Cell<usize>,
+    filled_bytes: usize,
 }
 
 impl<'a> Symbols<'a> {
@@ -107,6 +109,7 @@ impl<'a> Symbols<'a> {
             }
             tosa::VARIABLE => {
                 let variable = tosa::variable(operation)?;
+                self.count_filled(&variable)?;
                 let name = variable.name.clone();
                 ensure!(!self.variable_names.contains_key(&name), "two variables are named `{name}`");
                 self.variable_names.insert(name, self.variables.push(variable));
@@ -117,24 +120,44 @@ impl<'a> Symbols<'a> {
     }
 
     /// Counts an operation of the file, each time that it is inlined.
-    fn count_operation(&self) -> Result<()> {
+    fn count_operation(&self, operation: &Operation) -> Result<()> {
+        ensure!(add(&self.converted, 1) <= limits::OPERATORS, "{}", limits::too_many_operators());
+        let entries = operation.attributes.iter().map(|(_, attribute)| match attribute {
+            Attribute::List(items) => items.len(),
+            _ => 0,
+        });
+        let own = operation.operands.len() + operation.results.len() + entries.sum::<usize>();
         ensure!(
-            self.converted.replace(self.converted.get() + 1) < limits::OPERATORS,
-            "{}",
-            limits::too_many_operators()
+            add(&self.operands, own) <= limits::OPERANDS,
+            "the model has more operands, results and list entries than the limit of {}",
+            limits::OPERANDS
         );
         Ok(())
     }
 
     /// Counts an operator of the graph. An upgrade makes a few from one operation.
     fn count_operator(&self) -> Result<()> {
+        ensure!(add(&self.emitted, 1) <= 4 * limits::OPERATORS, "{}", limits::too_many_operators());
+        Ok(())
+    }
+
+    fn count_filled(&mut self, variable: &Variable) -> Result<()> {
+        if variable.initial.as_ref().and_then(Tensor::as_splat).is_some_and(|value| value.bits != 0) {
+            self.filled_bytes += variable.ty.bytes();
+        }
         ensure!(
-            self.emitted.replace(self.emitted.get() + 1) < 4 * limits::OPERATORS,
-            "{}",
-            limits::too_many_operators()
+            self.filled_bytes <= limits::FILLED_VARIABLE_BYTES,
+            "the variables that start as a splat other than 0 are over the limit of {} MB",
+            limits::FILLED_VARIABLE_BYTES >> 20
         );
         Ok(())
     }
+}
+
+/// The new total.
+fn add(total: &Cell<usize>, count: usize) -> usize {
+    total.update(|total| total + count);
+    total.get()
 }
 
 /// Drops the constants that became attributes, such as shapes.

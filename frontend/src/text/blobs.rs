@@ -1,11 +1,11 @@
-//! Weights in hexadecimal, which are nearly all of a file. They are decoded where they lie, and MLIR sees a placeholder.
+//! Constants, which are nearly all of a file. They are decoded where they lie, and MLIR sees a placeholder.
 
 use bytes::Bytes;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::{Diagnostic, Tensor};
 
-use super::Parser;
+use super::{Parser, numbers};
 use crate::error::{Result, refuse};
 use crate::tree::{Type, elements};
 
@@ -20,6 +20,8 @@ pub struct Blobs {
 
 enum Blob {
     Dense(Bytes),
+    /// As text, since the type comes after it.
+    Numbers(Bytes),
     Resource(String),
 }
 
@@ -28,6 +30,7 @@ impl Blobs {
     pub fn tensor(&self, placeholder: &str, ty: &Type) -> Result<Tensor> {
         match placeholder.parse().ok().and_then(|index: usize| self.placeholders.get(index)) {
             Some(Blob::Dense(data)) => elements::dense(ty, data.clone()),
+            Some(Blob::Numbers(text)) => numbers::tensor(text, ty.to_static()?),
             Some(Blob::Resource(name)) => elements::resource(ty, name, self.resources.get(name).cloned()),
             None => refuse!("unknown attribute #{DIALECT}<{placeholder}>"),
         }
@@ -35,14 +38,13 @@ impl Blobs {
 }
 
 impl Parser<'_> {
-    /// A placeholder for `dense<"0x...">` or `dense_resource<name>`, if either is next.
+    /// A placeholder for `dense<...>` or `dense_resource<name>`, if either is next.
     pub(super) fn blob(&mut self) -> Result<Option<String>> {
-        let mut ahead = **self;
-        let blob = if ahead.eat("dense") && ahead.eat("<") && ahead.at("\"0x") {
-            **self = ahead;
-            let data = self.hexadecimal(0)?;
+        let blob = if self.eat("dense") {
+            self.expect("<")?;
+            let blob = if self.at("\"") { Blob::Dense(self.hexadecimal(0)?) } else { Blob::Numbers(self.numbers()) };
             self.expect(">")?;
-            Blob::Dense(data)
+            blob
         } else if self.eat("dense_resource") {
             self.expect("<")?;
             let name = self.resource_name()?;
@@ -55,8 +57,21 @@ impl Parser<'_> {
         } else {
             return Ok(None);
         };
+        if !self.at(":") {
+            return Err(self.expected("`:` and the constant's type"));
+        }
         self.blobs.placeholders.push(blob);
         Ok(Some(format!("#{DIALECT}<{}>", self.blobs.placeholders.len() - 1)))
+    }
+
+    /// Passes over the text up to a `>`.
+    fn numbers(&mut self) -> Bytes {
+        let start = self.rest();
+        while !matches!(self.peek(), None | Some(b'>' | b'/')) {
+            let rest = self.rest();
+            self.advance(memchr::memchr3(b'>', b'/', b'\n', rest).unwrap_or(rest.len()));
+        }
+        self.source.bytes().slice_ref(&start[..start.len() - self.rest().len()])
     }
 
     /// `{-# dialect_resources: { builtin: { name: "0x..." } } #-}`

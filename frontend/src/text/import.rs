@@ -3,21 +3,18 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use bytes::Bytes;
-use melior::ir::attribute::{
-    ArrayAttribute, DenseElementsAttribute, DictionaryAttribute, FloatAttribute, IntegerAttribute, TypeAttribute,
-};
+use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, FloatAttribute, IntegerAttribute, TypeAttribute};
 use melior::ir::operation::OperationLike;
 use melior::ir::r#type::{FunctionType, IntegerType};
 use melior::ir::{self, AttributeLike, BlockLike, RegionLike, TypeLike, ValueLike};
 use mlir_sys::{MlirAttribute, MlirStringRef};
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::{Diagnostic, Location, Tensor};
+use tosa_aot_ir::{Diagnostic, Location};
 
 use super::blobs::{self, Blobs};
 use super::{Cursor, dialect_attribute, generic};
 use crate::error::{Result, refusal, refuse};
-use crate::tree::{Attribute, Attributes, Block, Operation, Type, Value, elements};
+use crate::tree::{Attribute, Attributes, Block, Operation, Type, Value};
 
 pub fn parse(text: &str, blobs: &Blobs) -> Result<Vec<Operation>> {
     if text.contains('\0') {
@@ -34,8 +31,10 @@ pub fn parse(text: &str, blobs: &Blobs) -> Result<Vec<Operation>> {
     let Some(module) = ir::Module::parse(&context, text) else {
         return Err(failure.take().unwrap_or_else(|| refusal("this is not valid MLIR")));
     };
-    let mut importer = Importer { blobs, origins: &origins, values: FxHashMap::default(), types: FxHashMap::default() };
-    Ok(importer.block(module.body()).operations)
+    let (values, types, attributes) = Default::default();
+    let mut importer = Importer { blobs, origins: &origins, values, types, attributes };
+    // A lone module of the file is this one, and its attributes matter.
+    Ok(vec![importer.operation(&module.as_operation())])
 }
 
 /// The line, from 0, and the column, from 0, of a place in the generic text.
@@ -62,9 +61,10 @@ fn explain(diagnostic: &melior::diagnostic::Diagnostic, text: &str, origins: &[L
 struct Importer<'a> {
     blobs: &'a Blobs,
     origins: &'a [Location],
-    /// By address, as are the types.
+    /// By address, as are the types and the attributes.
     values: FxHashMap<usize, Value>,
     types: FxHashMap<usize, Type>,
+    attributes: FxHashMap<usize, Attribute>,
 }
 
 impl Importer<'_> {
@@ -74,13 +74,13 @@ impl Importer<'_> {
         let mut operations = Vec::new();
         let mut next = block.first_operation();
         while let Some(operation) = next {
-            operations.push(self.operation(operation));
+            operations.push(self.operation(&operation));
             next = operation.next_in_block();
         }
         Block { arguments, operations }
     }
 
-    fn operation(&mut self, operation: ir::OperationRef) -> Operation {
+    fn operation(&mut self, operation: &ir::Operation) -> Operation {
         Operation {
             name: text(operation.name().as_string_ref().to_raw()),
             operands: operation.operands().map(|operand| self.value(operand)).collect(),
@@ -130,6 +130,16 @@ impl Importer<'_> {
     }
 
     fn attribute(&mut self, attribute: ir::Attribute) -> Attribute {
+        let address = attribute.to_raw().ptr.addr();
+        if let Some(known) = self.attributes.get(&address) {
+            return known.clone();
+        }
+        let imported = self.new_attribute(attribute);
+        self.attributes.insert(address, imported.clone());
+        imported
+    }
+
+    fn new_attribute(&mut self, attribute: ir::Attribute) -> Attribute {
         if let Ok(integer) = IntegerAttribute::try_from(attribute) {
             let is_unsigned =
                 IntegerType::try_from(attribute.r#type()).is_ok_and(|ty| ty.is_unsigned() || ty.width() == 1);
@@ -142,8 +152,6 @@ impl Importer<'_> {
             )
         } else if let Ok(entries) = DictionaryAttribute::try_from(attribute) {
             Attribute::Dictionary(self.attributes((0..entries.len()).flat_map(|index| entries.element(index))))
-        } else if let Ok(dense) = DenseElementsAttribute::try_from(attribute) {
-            self.dense(dense).into()
         } else if let Ok(ty) = TypeAttribute::try_from(attribute) {
             self.type_attribute(ty.value())
         } else if attribute.is_unit() {
@@ -168,24 +176,6 @@ impl Importer<'_> {
         let results =
             (0..function.result_count()).flat_map(|index| function.result(index)).map(|ty| self.ty(ty)).collect();
         Attribute::Signature(inputs, results)
-    }
-
-    fn dense(&mut self, dense: DenseElementsAttribute) -> Result<Tensor> {
-        let declared = self.ty(dense.r#type());
-        let ty = declared.to_static()?;
-        let attribute = ir::Attribute::from(dense);
-        if !attribute.is_dense_int_elements() && !attribute.is_dense_fp_elements() {
-            refuse!("expected a constant of integers or floats, found one of strings");
-        }
-        let count = if dense.is_splat() { ty.elements().min(1) } else { ty.elements() } as usize;
-        if count == 0 {
-            return Ok(Tensor::new(ty, Bytes::new()));
-        }
-        let is_bool = ty.dtype.bits() == 1;
-        let length = if is_bool { count.div_ceil(8) } else { count * ty.dtype.bits().div_ceil(8) as usize };
-        // SAFETY: MLIR 22 stores `count` elements, each in the fewest whole bytes but a boolean in a bit.
-        let data = Bytes::copy_from_slice(unsafe { std::slice::from_raw_parts(dense.raw_data().cast(), length) });
-        elements::dense(&declared, data)
     }
 }
 

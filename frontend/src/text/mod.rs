@@ -4,6 +4,7 @@ mod blobs;
 mod cursor;
 mod generic;
 mod import;
+mod numbers;
 mod parser;
 mod rewrite;
 mod structured;

@@ -23,6 +23,7 @@ pub struct Parser<'a> {
     pub is_tosa_1: bool,
     depth: usize,
     pub(super) deepest: usize,
+    tokens: usize,
     copied: usize,
 }
 
@@ -52,6 +53,7 @@ impl<'a> Parser<'a> {
             is_tosa_1: false,
             depth: 0,
             deepest: 0,
+            tokens: 0,
             copied: 0,
         }
     }
@@ -65,6 +67,7 @@ impl<'a> Parser<'a> {
                 if !items.is_empty() && !parser.eat(",") {
                     return Err(parser.expected(&format!("`,` or `{close}`")));
                 }
+                parser.spend(0)?;
                 items.push(item(parser)?);
             }
             Ok(items)
@@ -237,9 +240,19 @@ impl<'a> Parser<'a> {
         if !self.eat("loc") {
             return Ok(None);
         }
-        let group = self.group()?;
-        let name = group.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).map(str::trim);
-        Ok(name.filter(|name| name.starts_with('"') && name.ends_with('"')).map(str::to_owned))
+        self.expect("(")?;
+        let mut ahead = self.cursor;
+        let alone = (ahead.token().is_ok() && ahead.at(")")).then(|| self.text()).transpose()?;
+        // A stack trace nests once for each frame. Nothing of it is kept, so no limit applies.
+        let mut depth = 1usize;
+        while depth > 0 {
+            match self.token()? {
+                b"(" => depth += 1,
+                b")" => depth -= 1,
+                _ => {}
+            }
+        }
+        Ok(alone.filter(|name| name.starts_with('"') && name.ends_with('"')))
     }
 
     /// A token, and the `<...>` that follows it if one does.
@@ -295,15 +308,18 @@ impl<'a> Parser<'a> {
         Ok(token.len())
     }
 
-    /// Counts text against the limit.
+    /// Counts a token, and its text, against the limits.
     fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.tokens += 1;
         self.copied += bytes;
-        if self.copied > limits::TEXT_BYTES {
-            let message =
-                format!("the text, less its hexadecimal weights, is over the limit of {} MB", limits::TEXT_BYTES >> 20);
-            return Err(Diagnostic::new(self.location(), message));
-        }
-        Ok(())
+        let limit = if self.tokens > limits::TOKENS {
+            format!("{} tokens", limits::TOKENS)
+        } else if self.copied > limits::TEXT_BYTES {
+            format!("{} MB", limits::TEXT_BYTES >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::new(self.location(), format!("the text, less its constants, is over the limit of {limit}")))
     }
 
     pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

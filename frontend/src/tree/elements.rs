@@ -24,7 +24,7 @@ pub fn dense(ty: &Type, data: Bytes) -> Result<Tensor> {
 /// A tensor from the blob of a `dense_resource`, if the file has it.
 pub fn resource(ty: &Type, name: &str, data: Option<Bytes>) -> Result<Tensor> {
     let remedy = "export the model again with its weights: print it without `large_elements_limit`, \
-                  `large_resource_limit` or the `--mlir-elide-*` flags";
+                  `large_resource_limit`, `use_local_scope` or the `--mlir-elide-*` flags";
     let data = data.ok_or_else(|| match name {
         "__elided__" => refusal("the weights were elided when this model was printed").with_remedy(remedy),
         _ => refusal(format!("the file holds no data for the resource `{name}`")).with_remedy(remedy),
@@ -39,13 +39,13 @@ pub fn whole(ty: TensorType, data: Bytes, what: &str) -> Result<Tensor> {
     Ok(canonical(ty, data))
 }
 
-fn stored_bytes(dtype: DType) -> usize {
+pub fn stored_bytes(dtype: DType) -> usize {
     dtype.bits().div_ceil(8) as usize
 }
 
 /// Gives a constant one form whatever file it came from: a splat if its elements are equal, and each element as
 /// memory holds it.
-fn canonical(ty: TensorType, data: Bytes) -> Tensor {
+pub fn canonical(ty: TensorType, data: Bytes) -> Tensor {
     let (dtype, size) = (ty.dtype, stored_bytes(ty.dtype));
     let is_uniform = data.len() > size && data[size..] == data[..data.len() - size];
     let data = if is_uniform { Bytes::copy_from_slice(&data[..size]) } else { data };

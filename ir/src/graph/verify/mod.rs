@@ -25,6 +25,8 @@ use crate::{DType, Diagnostic, Location, TensorType};
 
 pub const MAX_RANK: usize = 32;
 pub const MAX_ELEMENTS: i64 = 1 << 40;
+/// Of an axis that is resized or transformed: the compiler makes a table with an entry for each position.
+const MAX_TABULATED: i64 = 1 << 22;
 
 type Checked<T = ()> = Result<T, String>;
 type Types = PrimaryMap<ValueId, TensorType>;
@@ -69,6 +71,12 @@ pub fn verify_type(ty: &TensorType) -> Checked {
     ensure!(ty.shape.iter().all(|&extent| extent >= 0), "{ty} has a negative dimension");
     let elements = ty.shape.iter().fold(1i64, |product, &extent| product.saturating_mul(extent.max(1)));
     ensure!(elements <= MAX_ELEMENTS, "{ty} is too large: the limit is 2^{} elements", MAX_ELEMENTS.ilog2());
+    Ok(())
+}
+
+fn tabulated(what: &str, height: i64, width: i64) -> Checked {
+    let longest = height.max(width);
+    ensure!(longest <= MAX_TABULATED, "{what} has a side of {longest}, which is over the limit of {MAX_TABULATED}");
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Checked, window};
+use super::{Checked, tabulated, window};
 use crate::graph::Op;
 use crate::{DType, TensorType};
 
@@ -226,5 +226,5 @@ fn fourier(input: &TensorType) -> Checked<[i64; 3]> {
     let shape @ [_, height, width] = extents("the input", input)?;
     let is_power = height.count_ones() == 1 && width.count_ones() == 1;
     ensure!(is_power, "expected a height and a width that are powers of two, found {input}");
-    Ok(shape)
+    tabulated("the input", height, width).and(Ok(shape))
 }

@@ -1,7 +1,7 @@
 //! The shapes of convolution, pooling and resizing.
 
-use super::Checked;
 use super::shape::extents;
+use super::{Checked, tabulated};
 use crate::TensorType;
 use crate::graph::{Convolution, Op, Pool, Resize};
 
@@ -95,5 +95,5 @@ pub fn resized(resize: &Resize, input: &TensorType) -> Checked<Vec<i64>> {
         ensure!(shape[axis + 1] > 0, "dimension {} of {input} is empty", axis + 1);
         shape[axis + 1] = places(axis + 1, ((shape[axis + 1] - 1) * numerator - offset + border).into(), denominator)?;
     }
-    Ok(shape.into())
+    tabulated("the result", shape[1], shape[2]).and(Ok(shape.into()))
 }
