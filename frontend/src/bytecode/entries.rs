@@ -153,7 +153,7 @@ impl<'a> Entries<'a> {
             quantization =
                 Some(Quantization { scale: scalar(stream, DType::F64)?.to_f64(), zero_point: stream.signed()? });
         }
-        Ok(Type::Element(Element { dtype, quantization }))
+        Ok(Type::Element(Element { dtype, is_quantized: true, quantization }))
     }
 }
 

@@ -131,14 +131,20 @@ impl<'a> Context<'a> {
         self.build_region(arguments, |context, arguments| context.inline(block, arguments))
     }
 
-    /// Inlines a function of the module.
-    pub fn call(&mut self, name: &str, arguments: &[ValueId]) -> Result<Vec<ValueId>> {
+    /// The name and the body of a function of the module.
+    pub fn function(&self, name: &str) -> Result<(&'a str, &'a Block)> {
         let Some((&name, function)) = self.symbols.functions.get_key_value(name) else {
             refuse!("no function is named `{name}`")
         };
-        ensure!(!self.callers.contains(&name), "`{name}` is recursive, so it cannot be inlined");
         let body = function.regions.first().filter(|body| !body.operations.is_empty());
         let Some(body) = body else { refuse!("the function `{name}` has no body") };
+        Ok((name, body))
+    }
+
+    /// Inlines a function of the module.
+    pub fn call(&mut self, name: &str, arguments: &[ValueId]) -> Result<Vec<ValueId>> {
+        let (name, body) = self.function(name)?;
+        ensure!(!self.callers.contains(&name), "`{name}` is recursive, so it cannot be inlined");
         self.callers.push(name);
         let results = self.inline(body, arguments);
         self.callers.pop();

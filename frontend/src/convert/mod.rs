@@ -114,6 +114,7 @@ impl<'a> Symbols<'a> {
                 ensure!(!self.variable_names.contains_key(&name), "two variables are named `{name}`");
                 self.variable_names.insert(name, self.variables.push(variable));
             }
+            crate::stablehlo::MESH => {}
             _ => refuse!("this must stand inside a function"),
         }
         Ok(())

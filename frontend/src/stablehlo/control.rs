@@ -2,25 +2,37 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{Op, Region, ValueId};
-use tosa_aot_ir::scalar::UnaryOp;
 use tosa_aot_ir::{DType, TensorType};
 
-use super::elementwise::{self, Domain};
 use super::site::Site;
-use super::sort;
 use crate::convert::Context;
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, ensure};
 use crate::tree::Block;
 
 fn types(context: &Context, values: &[ValueId]) -> Vec<TensorType> {
     values.iter().map(|&value| context.ty(value).clone()).collect()
 }
 
+/// StableHLO's loops carry all that they read. What comes back unchanged is read from outside instead, so that weights
+/// stay constants and extents stay known.
 pub fn while_loop(site: &mut Site) -> Result<Vec<ValueId>> {
     let ([condition, body], operands) = (site.regions()?, site.operands);
-    let types = types(site, operands);
-    let op = Op::WhileLoop { condition: site.region(condition, &types)?, body: site.region(body, &types)? };
-    site.emit_many(op, operands, types)
+    let yielded = body.operations.last().map_or(&[][..], |terminator| &terminator.operands);
+    let count = operands.len();
+    ensure!(yielded.len() == count, "expected a body of {count} results, found {}", yielded.len());
+    let varies = |&port: &usize| body.arguments.get(port).is_none_or(|(argument, _)| *argument != yielded[port]);
+    let ports = (0..count).filter(varies).collect_vec();
+    let carried = |values: &[ValueId]| ports.iter().map(|&port| values[port]).collect_vec();
+    let complete = |carried: &[ValueId]| {
+        let mut values = operands.to_vec();
+        ports.iter().zip(carried).for_each(|(&port, &value)| values[port] = value);
+        values
+    };
+
+    let types = types(site, &carried(operands));
+    let condition = site.build_region(&types, |context, values| context.inline(condition, &complete(values)))?;
+    let body = site.build_region(&types, |context, values| Ok(carried(&context.inline(body, &complete(values))?)))?;
+    Ok(complete(&site.emit_many(Op::WhileLoop { condition, body }, &carried(operands), types)?))
 }
 
 pub fn if_else(site: &mut Site) -> Result<Vec<ValueId>> {
@@ -62,32 +74,4 @@ fn search(site: &mut Site, index: ValueId, first: usize, blocks: &[Block]) -> Re
 pub fn composite(site: &mut Site) -> Result<Vec<ValueId>> {
     let (decomposition, operands) = (site.attributes().get("decomposition")?, site.operands);
     site.call(decomposition, operands)
-}
-
-/// Knows the few targets that exporters use for hints, and for operations that StableHLO once lacked.
-pub fn custom_call(site: &mut Site) -> Result<Vec<ValueId>> {
-    let unary = |site: &mut Site, op| Ok(vec![elementwise::apply(site, Domain::Float, |[x]| x.unary(op))?]);
-    match site.attributes().get("call_target_name")? {
-        "Sharding" | "annotate_device_placement" => Ok(site.operands.to_vec()),
-        "mhlo.erf" => unary(site, UnaryOp::Erf),
-        "mhlo.tan" => unary(site, UnaryOp::Tan),
-        "mhlo.topk" => sort::top_k(site, site.attributes().get("mhlo.attributes")?),
-        "shape_assertion" => shape_assertion(site),
-        target => refuse!("the call of `{target}` needs code that is not in the model"),
-    }
-}
-
-/// The operands after the condition fill the places `{0}`, `{1}` and so on in the message.
-fn shape_assertion(site: &mut Site) -> Result<Vec<ValueId>> {
-    let values: Option<Vec<_>> = site.operands.iter().map(|&operand| site.known(operand)?.as_splat()).collect();
-    let Some([holds, arguments @ ..]) = values.as_deref() else { refuse!("an assertion about shapes depends on data") };
-    let template = site.attributes().optional::<&str>("error_message")?.unwrap_or("an assertion about shapes fails");
-    let fill = |piece: &str| {
-        let filled = piece
-            .split_once('}')
-            .and_then(|(number, rest)| Some((arguments.get(number.parse::<usize>().ok()?)?, rest)));
-        filled.map_or_else(|| piece.to_owned(), |(argument, rest)| format!("{argument}{rest}"))
-    };
-    ensure!(holds.bits != 0, "{}", template.split('{').map(fill).join(""));
-    Ok(Vec::new())
 }

@@ -3,6 +3,7 @@
 mod bits;
 mod control;
 mod convolution;
+mod custom;
 mod dot;
 mod dynamic;
 mod elementwise;
@@ -29,9 +30,12 @@ use crate::dialect::Dialect;
 use crate::error::{Result, ensure};
 use crate::tree::Operation;
 
+/// The devices of Shardy, which JAX partitions with. On one device, it and the shardings that name it change nothing.
+pub const MESH: &str = "sdy.mesh";
+
 pub const DIALECT: Dialect = Dialect {
     name: Some("stablehlo"),
-    prefixes: &["stablehlo", "chlo"],
+    prefixes: &["stablehlo", "chlo", "sdy"],
     terminators: &["stablehlo.return"],
     supports: |name| operations::find(name).is_some(),
     syntax: syntax::read,
@@ -41,7 +45,7 @@ pub const DIALECT: Dialect = Dialect {
 fn convert(context: &mut Context, operation: &Operation, operands: &[ValueId]) -> Result<Vec<ValueId>> {
     let (name, converter) = operations::find(&operation.name).expect("only what is supported is converted");
     for (_, ty) in &operation.results {
-        ensure!(ty.element()?.quantization.is_none(), "quantized types are not supported in StableHLO");
+        ensure!(!ty.element()?.is_quantized, "quantized types are not supported in StableHLO");
     }
     let site = &mut Site { context, operation, operands, name };
     // Nothing need be computed for an empty result, and some TOSA operators would refuse it.

@@ -8,9 +8,9 @@ use super::elementwise::Domain::{self, Any, Bits, Float, Integer, Number};
 use super::site::Site;
 use super::term::Term;
 use super::{
-    bits, control, convolution, dot, dynamic, elementwise, layout, normalization, reduce, slices, sort, special,
+    bits, control, convolution, custom, dot, dynamic, elementwise, layout, normalization, reduce, slices, sort, special,
 };
-use crate::error::Result;
+use crate::error::{Result, refuse};
 
 #[derive(Clone, Copy)]
 pub enum Converter {
@@ -53,11 +53,12 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("stablehlo.convolution", One(convolution::convolution)),
     ("stablehlo.cosine", Unary(Float, |x| x.unary(U::Cos))),
     ("stablehlo.count_leading_zeros", Unary(Integer, |x| x.unary(U::CountLeadingZeros))),
-    ("stablehlo.custom_call", Many(control::custom_call)),
+    ("stablehlo.custom_call", Many(custom::custom_call)),
     ("stablehlo.divide", Binary(Number, |a, b| a / b)),
     ("stablehlo.dot", One(dot::dot)),
     ("stablehlo.dot_general", One(dot::dot_general)),
     ("stablehlo.dynamic_broadcast_in_dim", One(dynamic::broadcast_in_dim)),
+    ("stablehlo.dynamic_conv", One(dynamic::convolution)),
     ("stablehlo.dynamic_gather", One(dynamic::gather)),
     ("stablehlo.dynamic_iota", One(dynamic::iota)),
     ("stablehlo.dynamic_pad", One(dynamic::pad)),
@@ -134,4 +135,7 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("chlo.square", Unary(Number, |x| x * x)),
     ("chlo.tan", Unary(Float, |x| x.unary(U::Tan))),
     ("chlo.top_k", Many(|site| sort::top_k(site, &site.operation.attributes))),
+    (super::MESH, Many(|_| refuse!("this cannot stand inside a function"))),
+    ("sdy.reshard", Many(|site| Ok(site.operands.to_vec()))),
+    ("sdy.sharding_constraint", Many(|site| Ok(site.operands.to_vec()))),
 ];

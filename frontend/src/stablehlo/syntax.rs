@@ -15,6 +15,16 @@ pub fn read(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
             parser.attributes(operation)?;
             return if parser.eat("(") { parser.expect(")") } else { parser.plain(operation) };
         }
+        super::MESH => {
+            parser.token()?;
+            parser.expect("=")?;
+            parser.group()?;
+            return parser.attributes(operation);
+        }
+        "sdy.reshard" | "sdy.sharding_constraint" => {
+            parser.operands(operation)?;
+            parser.group()?;
+        }
         "stablehlo.compare" => compare(parser, operation)?,
         "stablehlo.convolution" => convolution(parser, operation)?,
         "stablehlo.dot_general" => dot_general(parser, operation)?,

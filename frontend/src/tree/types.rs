@@ -22,13 +22,14 @@ pub enum Type {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Element {
     pub dtype: DType,
+    pub is_quantized: bool,
     /// Absent if it differs by channel.
     pub quantization: Option<Quantization>,
 }
 
 impl From<DType> for Element {
     fn from(dtype: DType) -> Self {
-        Self { dtype, quantization: None }
+        Self { dtype, is_quantized: false, quantization: None }
     }
 }
 
@@ -115,7 +116,11 @@ fn quantized(text: &str) -> Option<Element> {
     let dtype = dtype_named(&storage.replace("ui", "u").replace('u', "ui"))?;
     let (scale, zero_point) = parameters.split_once(':').unwrap_or((parameters, "0"));
     let parameters = scale.trim().parse().ok().zip(zero_point.trim().parse().ok());
-    Some(Element { dtype, quantization: parameters.map(|(scale, zero_point)| Quantization { scale, zero_point }) })
+    Some(Element {
+        dtype,
+        is_quantized: true,
+        quantization: parameters.map(|(scale, zero_point)| Quantization { scale, zero_point }),
+    })
 }
 
 impl fmt::Display for Type {

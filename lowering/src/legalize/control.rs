@@ -1,10 +1,12 @@
 //! Branches and loops. What they yield or carry lives in cells.
 
-use tosa_aot_ir::graph::Region;
+use itertools::{Itertools, izip};
+use rustc_hash::FxHashMap;
+use tosa_aot_ir::graph::{Extended, Node, Op, Region};
 use tosa_aot_ir::linalg::{Block, Item, Storage};
 use tosa_aot_ir::{Diagnostic, TensorType};
 
-use super::{Legalizer, View};
+use super::{Legalizer, View, extended};
 
 impl Legalizer<'_> {
     pub(super) fn cond_if(
@@ -33,12 +35,41 @@ impl Legalizer<'_> {
             let carried = this.read(&cells);
             Ok(this.region(condition, carried)?[0].value)
         })?;
+        let are_in_place = self.plan_updates(body, &cells);
         let (body, ()) = self.block(|this| {
             let carried = this.read(&cells);
-            this.yield_to(&cells, body, carried)
+            let results = this.region(body, carried)?;
+            for (cell, result, _) in izip!(&cells, &results, are_in_place).filter(|&(.., is_in_place)| !is_in_place) {
+                this.builder.assign(cell, result);
+            }
+            Ok(())
         })?;
         self.builder.block.push(Item::While { head, condition, body });
         Ok(self.read(&cells))
+    }
+
+    /// For each cell, whether the body changes it by scatters alone, as a scan stacks its results. Those then work on
+    /// the cell, so that a round costs what it writes. Readers have copies, which are dropped if there is no reader.
+    fn plan_updates(&mut self, body: &Region, cells: &[View]) -> Vec<bool> {
+        let scatters = body.nodes.iter().filter(|node| matches!(node.op, Op::Extended(_, Extended::Scatter { .. })));
+        let sources: FxHashMap<_, _> = scatters.map(|node| (node.outputs[0], node.inputs[0])).collect();
+        let plan = |(cell, argument, &result): (&View, _, _)| {
+            let mut chain = std::iter::successors(Some(result), |value| sources.get(value).copied()).collect_vec();
+            let is_in_place = chain.pop().as_ref() == Some(argument) && cell.ty.elements() > 0;
+            if is_in_place {
+                chain.into_iter().for_each(|value| self.cells[value] = Some(cell.clone()));
+            }
+            is_in_place
+        };
+        izip!(cells, &body.arguments, &body.results).map(plan).collect()
+    }
+
+    /// The result of a node that [`Self::plan_updates`] chose.
+    pub(super) fn update_in_place(&mut self, node: &Node, inputs: &[View]) -> Option<View> {
+        let Op::Extended(_, Extended::Scatter { slices, clamps, combine }) = &node.op else { return None };
+        let cell = self.cells[node.outputs[0]].as_ref()?;
+        extended::scatter(&mut self.builder, slices, *clamps, combine, cell, inputs);
+        Some(self.builder.snapshot(cell))
     }
 
     /// Collects the operations that `build` makes in a block of their own.

@@ -7,7 +7,7 @@
 //! Later passes rely on these conventions:
 //! - Parallel dimensions come first, in the result's order. Only copies and scatters store other than by identity.
 //! - A reshape aliases its operand. Every other change of layout is a plain copy, and so is every write of an output.
-//! - Cells and variables are read and written only by whole plain copies.
+//! - Cells and variables are read and written only by whole plain copies, except that a scatter may update a cell.
 //! - An empty tensor gives no operation, and a splat becomes a `Const` node and is never loaded.
 
 mod builder;
@@ -44,7 +44,8 @@ fn legalize_function(module: &graph::Module, function: &graph::Function) -> Resu
     let variables = module.variables.iter().map(|(id, variable)| declare(variable.ty.clone(), Storage::Variable(id)));
     let variables = variables.collect();
 
-    let mut legalizer = Legalizer { function, builder, views: SecondaryMap::new(), variables };
+    let mut legalizer =
+        Legalizer { function, builder, views: SecondaryMap::new(), cells: SecondaryMap::new(), variables };
     let results = legalizer.region(&function.body, arguments)?;
     let mut builder = legalizer.builder;
     builder.origin = None;
@@ -59,6 +60,8 @@ struct Legalizer<'a> {
     function: &'a graph::Function,
     builder: Builder,
     views: SecondaryMap<graph::ValueId, Option<View>>,
+    /// For the result of a scatter that works in place, the cell that it updates.
+    cells: SecondaryMap<graph::ValueId, Option<View>>,
     /// By the number of the variable.
     variables: Vec<View>,
 }
@@ -71,7 +74,11 @@ impl Legalizer<'_> {
         for node in &region.nodes {
             self.builder.origin = Some(Origin { location: node.location, operator: node.op.name() });
             let types: Vec<_> = node.outputs.iter().map(|&id| self.function.types[id].clone()).collect();
-            let outputs = self.operator(&node.op, &self.lookup(&node.inputs), &types, node.location)?;
+            let inputs = self.lookup(&node.inputs);
+            let outputs = match self.update_in_place(node, &inputs) {
+                Some(updated) => vec![updated],
+                None => self.operator(&node.op, &inputs, &types, node.location)?,
+            };
             self.define(&node.outputs, outputs);
         }
         self.builder.origin = outer;

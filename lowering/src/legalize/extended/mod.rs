@@ -8,6 +8,7 @@ use tosa_aot_ir::linalg::{Accumulator, Affine, Leaf};
 use tosa_aot_ir::scalar::NodeId;
 use tosa_aot_ir::{DType, TensorType};
 
+pub(super) use self::slices::scatter;
 use super::builder::{Builder, View};
 use super::nest::Nest;
 
@@ -22,7 +23,9 @@ pub(super) fn extended(builder: &mut Builder, op: &Extended, inputs: &[View], ty
         Extended::Reduce { window, combine } => reduce(&mut nest, window, combine, inputs),
         Extended::Gather { slices, .. } => vec![slices::gather(&mut nest, slices, &inputs[0], &inputs[1..])],
         Extended::Scatter { slices, clamps, combine } => {
-            return vec![slices::scatter(builder, slices, *clamps, combine, inputs)];
+            let result = builder.snapshot(&inputs[0]);
+            scatter(builder, slices, *clamps, combine, &result, inputs);
+            return vec![result];
         }
         Extended::Sort { axis, before } => return sort::sort(builder, *axis, before, inputs),
     };

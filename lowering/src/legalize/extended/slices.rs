@@ -78,15 +78,16 @@ pub(super) fn gather(nest: &mut Nest, slices: &Slices, tensor: &View, starts: &[
     Address::new(nest, slices, true, tensor, starts, &point, &shape).load(nest, tensor)
 }
 
-pub(super) fn scatter(
+/// Updates `result`, which holds the first input already.
+pub(in crate::legalize) fn scatter(
     builder: &mut Builder,
     slices: &Slices,
     clamps: bool,
     combine: &Formula,
+    result: &View,
     inputs: &[View],
-) -> View {
+) {
     let (updates, starts) = (&inputs[1], &inputs[2..]);
-    let result = builder.snapshot(&inputs[0]);
 
     // Updates can meet only if their starts differ, and never if they lie apart along an axis that has no start.
     let starts_differ = starts.iter().any(|start| start.ty.elements() > 1);
@@ -101,11 +102,10 @@ pub(super) fn scatter(
     let mut point = vec![Affine::default(); dims.len()];
     dims.into_iter().for_each(|dim| point[dim] = nest.add_dim(updates.shape()[dim], kind(dim)));
 
-    let address = Address::new(&mut nest, slices, clamps, &result, starts, &point, updates.shape());
-    let arguments = [address.load(&mut nest, &result), nest.load(updates, point)];
+    let address = Address::new(&mut nest, slices, clamps, result, starts, &point, updates.shape());
+    let arguments = [address.load(&mut nest, result), nest.load(updates, point)];
     let value = combine.inline(&mut nest, &arguments)[0];
     let Address { index, displacement, inside } = address;
     nest.op.stores.push(Store { access: result.at(index), value, displacement, condition: inside });
     builder.push(nest);
-    result
 }

@@ -1,0 +1,15 @@
+// Feature groups, batch groups, padding that crops, and both dilations with a stride.
+// input: 2x4x7xf32 [-2.0, -4.0, -2.0, 1.0, 2.0, -4.0, 2.0, 2.0, -1.0, 0.0, 2.0, -1.0, -4.0, 4.0, 1.0, 3.0, -1.0, -3.0, -3.0, -4.0, 3.0, 0.0, -3.0, 1.0, -3.0, -4.0, 2.0, -2.0, 1.0, 4.0, -3.0, 1.0, -1.0, -1.0, -3.0, -1.0, 0.0, -1.0, -1.0, 2.0, 3.0, 3.0, -3.0, -4.0, 0.0, 4.0, 0.0, -4.0, -4.0, 3.0, 3.0, -3.0, 4.0, -2.0, -2.0, 0.0]
+// input: 6x2x3xf32 [4.0, -3.0, 0.0, -2.0, 0.0, 0.0, -3.0, -4.0, -3.0, 2.0, 0.0, 1.0, 0.0, -2.0, 3.0, 2.0, 4.0, -4.0, -1.0, 3.0, 2.0, 0.0, 1.0, -1.0, -2.0, -4.0, -4.0, -1.0, 1.0, 1.0, 4.0, -2.0, 0.0, -2.0, -2.0, 0.0]
+// input: 4x4x2xf32 [4.0, 0.0, -1.0, -1.0, 3.0, 0.0, 4.0, 3.0, 1.0, 1.0, -2.0, -1.0, 2.0, -3.0, -1.0, -4.0, -3.0, -4.0, 2.0, 1.0, -3.0, 3.0, 0.0, 2.0, 0.0, 4.0, 0.0, -1.0, -3.0, -1.0, 1.0, 1.0]
+// expect: 2x6x4xf32 [6.0, -8.0, -6.0, -14.0, 19.0, 17.0, 1.0, -4.0, 4.0, -3.0, 0.0, 4.0, 12.0, -8.0, -20.0, 11.0, -19.0, 11.0, 35.0, -8.0, -2.0, 18.0, 8.0, -22.0, -3.0, 25.0, 9.0, -1.0, -16.0, -4.0, 5.0, 21.0, 6.0, 9.0, -7.0, 24.0, -17.0, 5.0, -12.0, -8.0, 34.0, -10.0, 0.0, 26.0, 0.0, -16.0, 12.0, -4.0]
+// expect: 1x4x2xf32 [-15.0, -30.0, -4.0, 22.0, -18.0, -15.0, 35.0, -16.0]
+// expect: 2x4x3xf32 [-18.0, -19.0, -16.0, 7.0, -6.0, -6.0, 1.0, 10.0, 16.0, -12.0, 6.0, 14.0, 16.0, 33.0, -27.0, -7.0, 7.0, -13.0, 0.0, -17.0, 21.0, 15.0, -8.0, 10.0]
+module @jit_convolution_1d attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
+  func.func public @main(%arg0: tensor<2x4x7xf32>, %arg1: tensor<6x2x3xf32>, %arg2: tensor<4x4x2xf32>) -> (tensor<2x6x4xf32> {jax.result_info = "result[0]"}, tensor<1x4x2xf32> {jax.result_info = "result[1]"}, tensor<2x4x3xf32> {jax.result_info = "result[2]"}) {
+    %0 = stablehlo.convolution(%arg0, %arg1) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {stride = [2], pad = [[1, 1]], lhs_dilate = [1], rhs_dilate = [1], reverse = [false]} {batch_group_count = 1 : i64, feature_group_count = 2 : i64, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]} : (tensor<2x4x7xf32>, tensor<6x2x3xf32>) -> tensor<2x6x4xf32>
+    %1 = stablehlo.convolution(%arg0, %arg2) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {stride = [3], pad = [[0, 0]], lhs_dilate = [1], rhs_dilate = [1], reverse = [false]} {batch_group_count = 2 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]} : (tensor<2x4x7xf32>, tensor<4x4x2xf32>) -> tensor<1x4x2xf32>
+    %2 = stablehlo.convolution(%arg0, %arg2) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {stride = [4], pad = [[-2, 3]], lhs_dilate = [2], rhs_dilate = [3], reverse = [false]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]} : (tensor<2x4x7xf32>, tensor<4x4x2xf32>) -> tensor<2x4x3xf32>
+    return %0, %1, %2 : tensor<2x6x4xf32>, tensor<1x4x2xf32>, tensor<2x4x3xf32>
+  }
+}

@@ -1,0 +1,254 @@
+"""Writes the cases in this folder: small functions as JAX exports them, with XLA's answers."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.interpreters import mlir
+from jax.scipy import special
+
+Function = Callable[..., Any]
+
+ELEMENTS = {"bool": "i1", "bfloat16": "bf16"}
+EDGES = np.array([-np.inf, -80, -2.5, -1, -0.3, -0.0, 1e-6, 0.5, 0.999, 1, 7.25, 1e20, np.inf, np.nan], np.float32)
+
+
+def whole(*shape: int, dtype: Any = np.float32, low: int = -4, high: int = 5) -> np.ndarray:
+    """Small whole numbers, whose sums and products are exact in any order."""
+    return np.random.default_rng(shape).integers(low, high, shape).astype(dtype)
+
+
+def ints(*values: Any) -> np.ndarray:
+    return np.array(values, np.int32)
+
+
+def spell(array: np.ndarray) -> str:
+    name = array.dtype.name
+    element = ELEMENTS.get(name) or name.replace("uint", "ui").replace("int", "i").replace("float", "f")
+    values = array.astype({"i1": np.int8, "bf16": np.float32}.get(element, array.dtype))
+    return f"{'x'.join([*map(str, array.shape), element])} [{', '.join(map(str, values.ravel()))}]"
+
+
+def without_locations(text: str) -> str:
+    with mlir.make_ir_context():
+        return str(mlir.ir.Module.parse(text))
+
+
+def write(path: Path, function: Function, inputs: Sequence[np.ndarray], text: str, settings: Sequence[str]) -> None:
+    results = jax.tree.leaves(jax.jit(function)(*inputs))
+    header = [function.__doc__, *settings, *(f"input: {spell(array)}" for array in inputs)]
+    header += [f"expect: {spell(np.asarray(result))}" for result in results]
+    path.write_text("".join(f"// {line}\n" for line in header) + text)
+
+
+def case(*inputs: np.ndarray, tolerance: float = 0, shapes: Sequence[str] = ()) -> Callable[[Function], None]:
+    """Exports a function. With `shapes`, such as "b, 4", the module is polymorphic."""
+
+    def export(function: Function) -> None:
+        settings, jitted = [f"tolerance: {tolerance}"] if tolerance else [], jax.jit(function, keep_unused=True)
+        if shapes:
+            exported = jax.export.export(jitted)(*jax.export.symbolic_args_specs(inputs, tuple(shapes)))
+            text = without_locations(exported.mlir_module())
+            settings += [f"flags: --input-shape {'x'.join(map(str, array.shape))}" for array in inputs]
+        else:
+            text = jitted.lower(*inputs).as_text()
+        write(Path(__file__).with_name(f"{function.__name__}.mlir"), function, inputs, text, settings)
+
+    return export
+
+
+@case(whole(2, 4, 7), whole(6, 2, 3), whole(4, 4, 2))
+def convolution_1d(x: Array, grouped: Array, plain: Array) -> Any:
+    """Feature groups, batch groups, padding that crops, and both dilations with a stride."""
+    return (
+        lax.conv_general_dilated(x, grouped, [2], [(1, 1)], feature_group_count=2),
+        lax.conv_general_dilated(x, plain, [3], "VALID", batch_group_count=2),
+        lax.conv_general_dilated(x, plain, [4], [(-2, 3)], lhs_dilation=[2], rhs_dilation=[3]),
+    )
+
+
+@case(whole(1, 3, 3, 2), whole(3, 2, 2, 2), whole(2, 2, 1, 4))
+def convolution_2d(x: Array, kernel: Array, depthwise: Array) -> Any:
+    """A transposed convolution, a depthwise one, and one of i8 with an i32 result."""
+    layout = ("NHWC", "HWIO", "NHWC")
+    small = x.astype(jnp.int8) * 30, kernel.astype(jnp.int8) * 30
+    return (
+        lax.conv_transpose(x, kernel, (2, 2), "SAME"),
+        lax.conv_general_dilated(x, depthwise, (2, 1), "SAME", dimension_numbers=layout, feature_group_count=2),
+        lax.conv_general_dilated(*small, (1, 1), "VALID", dimension_numbers=layout, preferred_element_type=jnp.int32),
+    )
+
+
+@case(whole(1, 2, 3, 2, 4), whole(2, 2, 2, 2, 2))
+def convolution_3d(x: Array, kernel: Array) -> Any:
+    """Three spatial dimensions, channels first."""
+    return lax.conv_general_dilated(x, kernel, (1, 2, 2), "SAME")
+
+
+@case(whole(2, 3, 4), whole(4, 2, 2))
+def products(a: Array, b: Array) -> Any:
+    """Products in bf16, in i8 that wraps, of booleans, and over nothing."""
+    pairs = [(a.astype(jnp.bfloat16), b.astype(jnp.bfloat16)), (a.astype(jnp.int8) * 25, b.astype(jnp.int8))]
+    return [jnp.einsum("bik,kbj->jbi", *pair) for pair in [*pairs, (a > 2, b > 0)]], a[0, :, :0] @ b[:0, 0]
+
+
+@case(whole(3, 5), ints([4, 0], [-1, 2], [1, 9]), ints(2, 0, 7))
+def gathers(x: Array, columns: Array, rows: Array) -> Any:
+    """Batching dimensions, several indices at once, indices out of range, and unsigned ones."""
+    return (
+        jnp.take_along_axis(x, columns, axis=1),
+        x[rows, columns[:, 0]],
+        x[:, rows.astype(jnp.uint8)],
+        jnp.take(x, columns, axis=0, mode="clip"),
+        jax.vmap(lambda row, start: lax.dynamic_slice(row, [start], [2]))(x, rows),
+    )
+
+
+@case(whole(4, 3), ints(1, 3, 1, 7, -9), whole(5, 3))
+def scatters(x: Array, rows: Array, updates: Array) -> Any:
+    """Repeated indices combine, and those out of range are dropped."""
+    return (
+        x.at[rows].add(updates),
+        x.at[rows[1:]].set(updates[1:]),
+        x.at[rows, rows % 3].max(updates[:, 0]),
+        x.T.at[:, rows].multiply(updates.T),
+        jax.vmap(lambda row, at: lax.dynamic_update_slice(row, updates[0, :2], [at]))(x, rows[:4]),
+    )
+
+
+@case(whole(2, 11), EDGES)
+def sorts(x: Array, edges: Array) -> Any:
+    """Ties keep their order, along either axis, at lengths that are no power of two. NaN is greatest."""
+    by_two_keys = lax.sort((x[0] > 0, x[1], jnp.arange(11)), num_keys=2)
+    return jnp.argsort(x), jnp.sort(x, axis=0), jnp.sort(edges[::-1]), by_two_keys, lax.top_k(x, 4), lax.top_k(edges, 3)
+
+
+@case(whole(2, 7), tolerance=1e-5)
+def scans(x: Array) -> Any:
+    """Cumulative reductions, in both directions."""
+    return jnp.cumsum(x, 1), lax.cummax(x, 1, reverse=True), jnp.cumprod(x, 0), lax.cumlogsumexp(x, 1)
+
+
+@case(whole(1, 2, 5, 4))
+def windows(x: Array) -> Any:
+    """Pools with channels first, with padding, with both dilations, and of integers."""
+    window, padding = (1, 1, 2, 3), ((0, 0), (0, 0), (1, 0), (1, 2))
+    return (
+        lax.reduce_window(x, -jnp.inf, lax.max, window, (1, 1, 3, 2), padding),
+        lax.reduce_window(x, 0.0, lax.add, window, (1, 1, 3, 2), padding, (1, 1, 2, 1), (1, 1, 1, 2)),
+        lax.reduce_window(x.astype(jnp.int32), 99, lax.min, window, (1, 2, 2, 2), "VALID"),
+    )
+
+
+@case(whole(3, 2, 4))
+def reductions(x: Array) -> Any:
+    """Of two operands at once, of axes apart, of booleans and unsigned bits, and of nothing."""
+    bits = x.astype(jnp.int32).astype(jnp.uint32)
+    xor = lax.reduce(bits, np.uint32(0), lax.bitwise_xor, (0, 2))
+    return x.argmax(2), x.argmin(0), x.prod((0, 2)), (x > 3).any(1), (x > -4).all(), xor, x[:, :0].sum(1)
+
+
+@case(whole(3, 7))
+def movement(x: Array) -> Any:
+    """Strided slices that end at the edge, interior padding that is cropped, and padding by reflection."""
+    padded = lax.pad(x, x[0, 0], [(-1, 1, 1), (0, -9, 2)])
+    return x[::2, ::2], x[:, 1::3], x[1:, ::-4], padded, jnp.pad(x[:2, :3], 1, "reflect"), jnp.roll(x, 2, 1)
+
+
+@case(EDGES, tolerance=1e-5)
+def special_functions(x: Array) -> Any:
+    """CHLO's functions, at the edges of their domains."""
+    circular = [jnp.arcsin, jnp.arccos, jnp.arctan, jnp.sinh, jnp.cosh, jnp.arcsinh, jnp.arccosh, jnp.arctanh]
+    others = [special.erf, special.erfc, special.erfinv, special.gammaln, jnp.cbrt, jnp.sign, jnp.isinf]
+    return [function(x) for function in circular + others], special.digamma(x[1:-2])
+
+
+@case(EDGES, ints(-7, -1, 0, 1, 2, 3, 33, 2**31 - 1))
+def bit_operations(x: Array, n: Array) -> Any:
+    """Bit casts between widths, reduced precision, neighbours, counts of bits, and conversion that saturates."""
+    parts = lax.bitcast_convert_type(n, jnp.uint8)
+    return (
+        parts,
+        lax.bitcast_convert_type(parts[:, 1:3], jnp.int16),
+        lax.reduce_precision(x, 5, 3),
+        lax.bitcast_convert_type(jnp.nextafter(x[:-1], 0.5), jnp.int32),
+        lax.population_count(n),
+        lax.clz(parts[:, 0]),
+        lax.shift_right_arithmetic(parts[:, 0], parts[::-1, 0]),
+        x.astype(jnp.int32),
+    )
+
+
+@case(np.array([0, 42], np.uint32), tolerance=1e-5)
+def random_numbers(key: Array) -> Any:
+    """Threefry, and the distributions that sampling needs."""
+    return jax.random.bits(key, [3]), jax.random.normal(key, [5]), jax.random.categorical(key, jnp.arange(6.0) / 9)
+
+
+@case(whole(4, 3), ints(0, 4, 2, -3, 1))
+def control_flow(x: Array, choices: Array) -> Any:
+    """A scan with stacked results, with a switch and a condition inside it."""
+
+    def step(state: Array, choice: Array) -> tuple[Array, Array]:
+        state = lax.switch(choice, [lambda s: s + x[0], jnp.negative, lambda s: s * x[1], jnp.abs, jnp.flip], state)
+        return lax.cond(state.sum() > 0, lambda: state - 1, lambda: state + x[2]), state
+
+    return lax.scan(step, x[3], choices)
+
+
+@case(whole(3, 4), tolerance=1e-5, shapes=["b, 4"])
+def polymorphic_batch(x: Array) -> Any:
+    """A batch of unknown size, in reshapes, broadcasts, slices and composites."""
+    places = jnp.arange(x.shape[0])
+    shifted = jax.nn.softmax(x + places[:, None]) @ jnp.ones((4, 2))
+    return jnp.concatenate([shifted.reshape(-1), x.mean(0)]), x[1:, ::2], x[places[::-1]], special.erf(x)
+
+
+@case(whole(1, 5, 4, 2), shapes=["1, h, w, 2"])
+def polymorphic_image(x: Array) -> Any:
+    """Padding, windows and a count that depend on unknown extents, and a loop that carries an extent."""
+    kernel = jnp.asarray(whole(3, 2, 2, 2))
+    y = lax.conv_general_dilated(x, kernel, (2, 2), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+    column = x[0, :, 0, 0]
+    doubled = lax.fori_loop(0, 2, lambda _, line: 2 * line + jnp.arange(line.shape[0]), column)
+    return y, jnp.cumsum(column), lax.top_k(column, column.shape[0]), doubled
+
+
+@case(whole(2, 101, low=-20, high=20), ints(*[-(2**31)] * 32, -5))
+def largest(x: Array, least: Array) -> Any:
+    """A few of many: with ties between runs, a last run that is short, and values equal to its padding."""
+    holes = jnp.where(x == 3, jnp.nan, x)
+    narrow = [lax.top_k(x.astype(jnp.int32).astype(dtype), 3) for dtype in (jnp.uint8, jnp.bfloat16)]
+    return lax.top_k(x, 6), lax.top_k(holes, 1), lax.top_k(least, 2), narrow, lax.approx_min_k(x, 2, 0)[0]
+
+
+@case(whole(4, 3), ints(1, 3, 1, 7))
+def updates_in_loops(x: Array, rows: Array) -> Any:
+    """Carried tensors that are updated in place, while their earlier values are still read."""
+
+    def step(n: Array, carried: tuple[Array, ...]) -> tuple[Array, ...]:
+        cache, first, second, total = carried
+        once = cache.at[rows[n]].add(x[n])
+        twice = once.at[rows[:2]].add(once[2:] + cache[:2])
+        total += cache.sum(0) + 2 * once.sum(0) + 3 * twice.sum(0) + cache.at[n].set(9).sum(0)
+        return twice, second.at[n].set(total), first.at[n].add(1), total
+
+    return lax.fori_loop(0, 4, step, (x, x, -x, x[0])), x
+
+
+@case(whole(2, 3))
+def sharding(x: Array) -> Any:
+    """A constraint on sharding changes nothing."""
+    mesh = jax.sharding.Mesh(np.array(jax.devices()[:1]), ["devices"])
+    return lax.with_sharding_constraint(x * 2, jax.NamedSharding(mesh, jax.P("devices"))) + 1
+
+
+@case(ints(-(2**31), -7, 70000, 2**31 - 1, 5), ints(-1, 2, 70000, 1, 0))
+def integer_overflow(a: Array, b: Array) -> Any:
+    """Integers wrap, whatever is known of their ranges, and division never fails."""
+    square = jnp.clip(a, 0, 70000) * jnp.clip(b, 0, 50000)
+    return a + b > a, square < 0, abs(a), a @ b, lax.div(a, b), lax.rem(a, b), a.astype(jnp.uint8) * np.uint8(9)
