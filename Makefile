@@ -20,7 +20,7 @@ define install
 	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
 endef
 
-.PHONY: build demo test dist distcheck setup setup-build
+.PHONY: build demo test bench microbench dist distcheck setup setup-build
 
 build: setup-build
 	env cargo build --release --locked
@@ -31,6 +31,13 @@ demo: build
 test: setup
 	env cargo test --release --locked
 	env cargo test --release --locked -p tosa-aot-runtime-cpu --features loom
+
+bench: build
+	$(call install,python3-venv)
+	TOSA_AOT="$(COMPILER)" benches/peers/run $(ARGS)
+
+microbench: setup-build
+	env cargo bench --locked -p tosa-aot-benches -- $(ARGS)
 
 dist: build
 	rm -rf "$(TARGET)/$(DIST)"

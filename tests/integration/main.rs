@@ -8,3 +8,4 @@ mod guarded;
 mod product;
 mod optimisations;
 mod property;
+mod stablehlo;

@@ -1,0 +1,9 @@
+// A 1x1 convolution, then a clamp.
+func.func @main(%x: tensor<1x14x14x384xf32>) -> tensor<1x14x14x96xf32> {
+  %weights = "tosa.const"() <{values = dense_resource<seeded> : tensor<96x1x1x384xf32>}> : () -> tensor<96x1x1x384xf32>
+  %bias = "tosa.const"() <{values = dense_resource<seeded> : tensor<96xf32>}> : () -> tensor<96xf32>
+  %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %sum = tosa.conv2d %x, %weights, %bias, %zero, %zero {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x14x14x384xf32>, tensor<96x1x1x384xf32>, tensor<96xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x14x14x96xf32>
+  %y = tosa.clamp %sum {max_val = 6.0 : f32, min_val = 0.0 : f32} : (tensor<1x14x14x96xf32>) -> tensor<1x14x14x96xf32>
+  return %y : tensor<1x14x14x96xf32>
+}

@@ -1,0 +1,38 @@
+//! What StableHLO's operations cost. Their answers are in `tests/cases/stablehlo`.
+
+use std::path::Path;
+
+use tosa_aot::{Model, Options};
+
+/// The running sums of 1024 rows, as `jax.lax.scan` writes them.
+const SCAN: &str = "
+!all = tensor<1024x16xf32>
+!row = tensor<1x16xf32>
+!int = tensor<i32>
+func.func @main(%input: !all, %first: !row) -> !all {
+  %zero = stablehlo.constant dense<0> : !int
+  %one = stablehlo.constant dense<1> : !int
+  %count = stablehlo.constant dense<1024> : !int
+  %empty = stablehlo.constant dense<0.0> : !all
+  %last:4 = stablehlo.while(%n = %zero, %rows = %input, %sum = %first, %sums = %empty) : !int, !all, !row, !all
+  cond {
+    %more = stablehlo.compare LT, %n, %count : (!int, !int) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %row = stablehlo.dynamic_slice %rows, %n, %zero, sizes = [1, 16] : (!all, !int, !int) -> !row
+    %total = stablehlo.add %sum, %row : !row
+    %stacked = stablehlo.dynamic_update_slice %sums, %total, %n, %zero : (!all, !row, !int, !int) -> !all
+    %next = stablehlo.add %n, %one : !int
+    stablehlo.return %next, %rows, %total, %stacked : !int, !all, !row, !all
+  }
+  return %last#3 : !all
+}";
+
+/// The results are held once in the loop and once after it. A copy that each round made would need more room.
+#[test]
+fn a_scan_reads_and_stacks_in_place() {
+    let model = Model::read(SCAN.as_bytes(), Path::new("scan.mlir"), &Options::default()).unwrap();
+    let report = model.compile("scan").unwrap().report();
+    let one_copy = 1024 * 16 * 4;
+    assert!(report.workspace_bytes < 3 * one_copy, "{} bytes", report.workspace_bytes);
+}
