@@ -51,12 +51,12 @@ def onnxruntime(path: Path, threads: int, config: Mapping[str, str]) -> Bind:
     session = ort.InferenceSession(path, options, ["CPUExecutionProvider"])
 
     def bind(inputs: Arrays) -> Call:
-        feeds = {argument.name: array for argument, array in zip(session.get_inputs(), inputs)}
+        feeds = {argument.name: array for argument, array in zip(session.get_inputs(), inputs, strict=True)}
         results = [np.empty_like(array) for array in session.run(None, feeds)]
         binding = session.io_binding()
         for name, array in feeds.items():
             binding.bind_cpu_input(name, array)
-        for output, array in zip(session.get_outputs(), results):
+        for output, array in zip(session.get_outputs(), results, strict=True):
             binding.bind_output(output.name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
         return Call(lambda: session.run_with_iobinding(binding), lambda: results)
 
@@ -79,7 +79,7 @@ def openvino(path: Path, threads: int) -> Bind:
     request = core.compile_model(model, "CPU", config).create_infer_request()
 
     def bind(inputs: Arrays) -> Call:
-        for tensor, array in zip(request.input_tensors, inputs):
+        for tensor, array in zip(request.input_tensors, inputs, strict=True):
             tensor.data[...] = array
         return Call(lambda: request.infer(share_outputs=True), lambda: [t.data for t in request.output_tensors])
 
@@ -98,7 +98,8 @@ def litert(path: Path, threads: int) -> Bind:
                 interpreter.set_tensor(index, array)
             interpreter.invoke()
 
-        feeds = [(d["index"], array.astype(d["dtype"])) for d, array in zip(interpreter.get_input_details(), inputs)]
+        ports = interpreter.get_input_details()
+        feeds = [(port["index"], array.astype(port["dtype"])) for port, array in zip(ports, inputs, strict=True)]
         return Call(run, lambda: [interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()])
 
     return bind

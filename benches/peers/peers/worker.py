@@ -59,7 +59,7 @@ class Session:
             self.call = self.bind(inputs)
             self.call.run()
             worst = max(worst, accuracy.error(self.call.results(), case.expected))
-            if any(after.tobytes() != before.tobytes() for after, before in zip(inputs, case.inputs)):
+            if any(after.tobytes() != before.tobytes() for after, before in zip(inputs, case.inputs, strict=True)):
                 raise ValueError("an input was overwritten")
         return worst, worst <= accuracy.tolerance(self.cases[0].expected, peer)
 
