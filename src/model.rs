@@ -100,7 +100,11 @@ impl Model {
     pub fn emit(&self, stage: Stage) -> Result<String, Error> {
         let backend = match stage {
             Stage::Tosa => return tosa_aot_frontend::print_tosa(&self.graph).map_err(|causes| self.refuse(causes)),
-            Stage::Linalg => return Err(Error::Usage("that stage cannot be printed yet".into())),
+            Stage::Linalg => {
+                let module =
+                    tosa_aot_lowering::legalize::legalize(&self.graph).map_err(|cause| self.refuse([cause]))?;
+                return Ok(tosa_aot_frontend::print_linalg(&module));
+            }
             Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
             Stage::Llvm => Backend::Llvm,
             Stage::Clif => Backend::Cranelift,

@@ -25,7 +25,7 @@ mod unsupported;
 
 pub use convert::InputShape;
 pub use dialect::input_types;
-pub use print::print_tosa;
+pub use print::{print_linalg, print_tosa};
 pub use source::Source;
 use tosa_aot_ir::{Diagnostic, graph};
 

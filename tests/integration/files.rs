@@ -34,17 +34,17 @@ fn check_all(backend: &str) {
 }
 
 #[derive(Default)]
-struct Case {
-    model: PathBuf,
+pub struct Case {
+    pub model: PathBuf,
     text: String,
-    flags: Vec<String>,
+    pub flags: Vec<String>,
     refusals: Vec<String>,
     tolerance: f64,
-    calls: Vec<(Vec<Tensor>, Outcome)>,
+    pub calls: Vec<(Vec<Tensor>, Outcome)>,
 }
 
 impl Case {
-    fn read(model: &Path) -> Self {
+    pub fn read(model: &Path) -> Self {
         let text = std::fs::read(model).unwrap();
         let comments = std::fs::read(model.with_extension("case")).unwrap_or_else(|_| text.clone());
         let [text, comments] = [text, comments].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
@@ -95,7 +95,10 @@ impl Case {
 
     fn check_calls(&self, library: &Library) -> Result<(), String> {
         let arguments: Vec<_> = self.calls.iter().map(|(inputs, _)| &inputs[..]).collect();
-        let outcomes = guarded::run(library, 2, Edge::End, &arguments)?;
+        self.check_outcomes(&guarded::run(library, 2, Edge::End, &arguments)?)
+    }
+
+    pub fn check_outcomes(&self, outcomes: &[Outcome]) -> Result<(), String> {
         for (call, (outcome, (_, right))) in outcomes.iter().zip(&self.calls).enumerate() {
             let [count, right_count] = [outcome, right].map(|outcome| outcome.as_ref().map(Vec::len));
             if count != right_count {

@@ -2,10 +2,15 @@
 
 mod answers;
 mod backends;
+mod dot_products;
 mod files;
 mod frontend;
 mod guarded;
+mod linalg;
+mod operators;
 mod product;
 mod optimisations;
 mod property;
 mod stablehlo;
+mod upstream;
+mod winograd;

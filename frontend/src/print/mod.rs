@@ -1,5 +1,6 @@
 //! Prints a graph as TOSA, in the text of MLIR 22.
 
+mod linalg;
 mod literal;
 mod operators;
 
@@ -7,6 +8,7 @@ use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
+pub use linalg::print_linalg;
 use literal::{Dense, Quoted};
 use tosa_aot_ir::graph::{Function, Module, Node, Op, Region, ValueId};
 use tosa_aot_ir::{Diagnostic, Port, TensorType};

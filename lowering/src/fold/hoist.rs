@@ -8,11 +8,11 @@
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
+use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Access, Affine, Dim, Function, Leaf, Memory, Op, Store, Value, Values, replace_ops};
 use tosa_aot_ir::scalar::{Node, NodeId};
 
 use crate::splat;
-use crate::view::distinct_points;
 
 /// A table of at most this many bytes may be larger than the constants that it replaces.
 const SMALL_TABLE: i64 = 32 << 10;
@@ -30,7 +30,7 @@ pub fn hoist_constants(function: &mut Function) {
 pub(crate) struct Support {
     /// In rising order.
     pub dims: Vec<usize>,
-    /// The most that it reads of one constant.
+    /// The most that it reads of any one constant.
     bytes: i64,
 }
 
@@ -38,8 +38,7 @@ fn hoist(op: &mut Op, values: &mut Values) {
     let supports = supports(op, values);
     let is_hoistable = |id: NodeId| {
         let Some(Support { dims, bytes }) = &supports[id.index()] else { return false };
-        let size =
-            dims.iter().map(|&dim| op.dims[dim].extent).fold(op.body.dtype(id).bytes() as i64, i64::saturating_mul);
+        let size = bytes_along(op, dims, op.body.dtype(id));
         let may_grow = size <= SMALL_TABLE && !dims.iter().any(|&dim| op.dims[dim].is_reduction());
         !matches!(op.body[id], Node::Leaf(_) | Node::Const(_)) && (size <= *bytes || may_grow)
     };
@@ -60,15 +59,23 @@ fn hoist(op: &mut Op, values: &mut Values) {
     }
 }
 
+fn bytes_along(op: &Op, dims: &[usize], dtype: DType) -> i64 {
+    dims.iter().map(|&dim| op.dims[dim].extent).fold(dtype.bytes() as i64, i64::saturating_mul)
+}
+
 pub(crate) fn supports(op: &Op, values: &Values) -> Vec<Option<Support>> {
     let mut supports: Vec<Option<Support>> = Vec::new();
     for (_, node) in op.body.iter() {
         let own = match node.leaf() {
             None => Some(Support::default()),
-            Some(Leaf::Load(access)) => values[access.value].as_constant().map(|tensor| Support {
-                dims: (0..op.dims.len()).filter(|&dim| access.uses(dim)).collect(),
-                bytes: (tensor.data.len() as i64)
-                    .min(distinct_points(access, &op.dims).saturating_mul(tensor.ty.dtype.bytes() as i64)),
+            Some(Leaf::Load(access)) => values[access.value].as_constant().map(|tensor| {
+                let dims = (0..op.dims.len()).filter(|&dim| access.uses(dim)).collect_vec();
+                let whole = tensor.data.len() as i64;
+                let is_gathered = matches!(node, Node::Gather(..));
+                Support {
+                    bytes: if is_gathered { whole } else { whole.min(bytes_along(op, &dims, tensor.ty.dtype)) },
+                    dims,
+                }
             }),
             Some(_) => None,
         };

@@ -1,5 +1,7 @@
 //! Convolutions and matrix products: `Add(Running(0), Mul(x, w))`, then the bias.
 
+use std::ops::Range;
+
 use tosa_aot_ir::graph::Convolution;
 use tosa_aot_ir::linalg::Affine;
 use tosa_aot_ir::scalar::{BinaryOp, NodeId};
@@ -36,6 +38,45 @@ impl Centered {
         let (element, zero_point) = (nest.load_or(&self.view, index, self.zero_point), nest.constant(self.zero_point));
         nest.centered(element, zero_point, dtype)
     }
+
+    /// The greatest magnitude that an integer of this type can stand for.
+    fn reach(&self) -> i128 {
+        let ((low, high), zero_point) = (self.view.dtype().integer_range(), self.zero_point.to_i128());
+        (zero_point - low).max(high - zero_point)
+    }
+
+    /// The greatest sum of magnitudes over the integers that share a position along `axes`.
+    fn norm(&self, builder: &Builder, axes: Range<usize>) -> i128 {
+        let shape = self.view.shape();
+        let [channels, run] =
+            [&shape[axes.clone()], &shape[axes.end..]].map(|part| part.iter().product::<i64>().max(1));
+        let Some(tensor) = builder.values[self.view.value].as_constant().filter(|_| self.view.splat.is_none()) else {
+            return self.reach() * i128::from(self.view.ty.elements() / channels);
+        };
+        let mut sums = vec![0; channels as usize];
+        for (position, element) in (0..).zip(tensor.scalars()) {
+            sums[(position / run % channels) as usize] += (element.to_i128() - self.zero_point.to_i128()).abs();
+        }
+        sums.into_iter().max().unwrap_or(0)
+    }
+}
+
+/// The type to sum products in, where each sum has the weights of one position along `channel_axes`. Dot product
+/// instructions sum in 32 bits, so a wider result takes that type too if no input can overflow it.
+fn sum_type(
+    builder: &Builder,
+    input: &Centered,
+    weight: &Centered,
+    channel_axes: Range<usize>,
+    result: DType,
+) -> DType {
+    let is_narrow = |factor: &Centered| factor.view.dtype().bits() <= 16;
+    let may_fit = wide(result) == DType::I64 && is_narrow(input) && is_narrow(weight);
+    if may_fit && input.reach() * weight.norm(builder, channel_axes) <= i32::MAX.into() {
+        DType::I32
+    } else {
+        wide(result)
+    }
 }
 
 /// The operands that every kind of convolution has.
@@ -44,14 +85,24 @@ pub(super) struct Operands {
     pub weight: Centered,
     bias: View,
     global_bound: bool,
+    sum_type: DType,
     dtype: DType,
 }
 
 impl Operands {
-    pub fn new(builder: &mut Builder, window: &Convolution, inputs: &[View], dtype: DType) -> Self {
+    /// `channel_axes` are the axes of the weights that choose the output channel.
+    pub fn new(
+        builder: &mut Builder,
+        window: &Convolution,
+        inputs: &[View],
+        channel_axes: Range<usize>,
+        dtype: DType,
+    ) -> Self {
+        let [input, weight] = [0, 1].map(|at| Centered::new(builder, &inputs[at], &inputs[3 + at]));
         Self {
-            input: Centered::new(builder, &inputs[0], &inputs[3]),
-            weight: Centered::new(builder, &inputs[1], &inputs[4]),
+            sum_type: sum_type(builder, &input, &weight, channel_axes, dtype),
+            input,
+            weight,
             bias: inputs[2].clone(),
             global_bound: dtype.is_float() && !window.local_bound,
             dtype,
@@ -68,9 +119,10 @@ impl Operands {
         channel: Affine,
     ) -> View {
         nest.op.global_bound = self.global_bound;
-        let x = self.input.load(&mut nest, input, wide(self.dtype));
-        let w = self.weight.load(&mut nest, weight, wide(self.dtype));
+        let x = self.input.load(&mut nest, input, self.sum_type);
+        let w = self.weight.load(&mut nest, weight, self.sum_type);
         let sum = dot(&mut nest, x, w);
+        let sum = nest.convert(sum, wide(self.dtype));
         let bias = nest.load(&self.bias, [channel * i64::from(self.bias.ty.elements() > 1)]);
         let bias = nest.convert(bias, wide(self.dtype));
         let sum = nest.binary(BinaryOp::Add, sum, bias);
@@ -95,7 +147,7 @@ fn slide(nest: &mut Nest, window: &Convolution, kernel: &[i64]) -> (Vec<Affine>,
 }
 
 pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
-    let operands = Operands::new(builder, window, inputs, ty.dtype);
+    let operands = Operands::new(builder, window, inputs, 0..1, ty.dtype);
     let (filter, last) = (inputs[1].shape(), ty.rank() - 1);
     let mut nest = builder.nest(&ty.shape);
     let (taps, mut input) = slide(&mut nest, window, &filter[1..last]);
@@ -106,7 +158,7 @@ pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &
 }
 
 pub(super) fn depthwise(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
-    let operands = Operands::new(builder, window, inputs, ty.dtype);
+    let operands = Operands::new(builder, window, inputs, 2..4, ty.dtype);
     let filter = inputs[1].shape();
     let (channels, multiplier) = (filter[2], filter[3]);
     let mut shape = [&ty.shape[..3], &[channels]].concat();
@@ -126,8 +178,9 @@ pub(super) fn matmul(builder: &mut Builder, inputs: &[View], ty: &TensorType) ->
     let mut nest = builder.nest(&ty.shape);
     let [batch, row, column] = [0, 1, 2].map(Affine::dim);
     let depth = nest.reduction(left.view.shape()[2]);
-    let x = left.load(&mut nest, [batch.clone(), row, depth.clone()], wide(ty.dtype));
-    let w = right.load(&mut nest, [batch, depth, column], wide(ty.dtype));
+    let working = sum_type(builder, &left, &right, 2..3, ty.dtype);
+    let x = left.load(&mut nest, [batch.clone(), row, depth.clone()], working);
+    let w = right.load(&mut nest, [batch, depth, column], working);
     let sum = dot(&mut nest, x, w);
     let result = nest.convert(sum, ty.dtype);
     builder.emit(nest, result)

@@ -1,18 +1,19 @@
 //! Fourier transforms, as Stockham's stages: each is one operation, and none needs a reordering.
 //!
 //! Before a stage, element `[k, j]` along the axis is frequency `k` of the samples `j, j + m, j + 2m, ...`, where `m`
-//! is the extent of `j`. A stage of radix `r` joins `r` such transforms into one that is `r` times as long.
+//! is the extent of `j`. A stage of radix `r` joins `r` such transforms into one that is `r` times as long. It takes
+//! `[outer, done, radix, inner]` to `[outer, radix, done, inner]`.
 
 use std::f64::consts::TAU;
 
 use itertools::iproduct;
-use tosa_aot_ir::linalg::Affine;
-use tosa_aot_ir::scalar::BinaryOp;
-use tosa_aot_ir::{DType, Scalar, Tensor};
+use tosa_aot_ir::linalg::{Affine, Store};
+use tosa_aot_ir::scalar::{BinaryOp, NodeId};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 use super::builder::{Builder, View};
 use super::movement;
-use super::nest::wide;
+use super::nest::{Nest, wide};
 
 /// Real and imaginary parts.
 pub(super) type Complex = [View; 2];
@@ -41,38 +42,90 @@ pub(super) fn transform(builder: &mut Builder, mut data: Complex, axis: usize, i
         let inner = ty.shape[axis + 1..].iter().product::<i64>() * left / radix;
         let parts = data.map(|part| part.reshaped([outer, done, radix, inner]));
         done *= radix;
+        let stage = if radix == 2 || radix == 4 { butterflies } else { sums };
         data = stage(builder, &parts, inverse, if done == length { ty.dtype } else { wide(ty.dtype) });
     }
     data.map(|part| part.reshaped(ty.shape.clone()))
 }
 
-/// From `[outer, done, radix, inner]` to `[outer, radix, done, inner]`.
-fn stage(builder: &mut Builder, data: &Complex, inverse: bool, dtype: DType) -> Complex {
+/// A stage of radix 2 or 4, whose roots of unity need no products. Each point computes `radix` elements.
+fn butterflies(builder: &mut Builder, data: &Complex, inverse: bool, dtype: DType) -> Complex {
+    let &[outer, done, radix, inner] = data[0].shape() else { unreachable!("a stage has four axes") };
+    let (working, [line, frequency, sample]) = (wide(dtype), [0, 1, 2].map(Affine::dim));
+    let mut nest = builder.nest(&[outer, done, inner]);
+    let turned = |part: i64| {
+        let element = data.each_ref().map(|view| {
+            let element = nest.load(view, [line.clone(), frequency.clone(), Affine::constant(part), sample.clone()]);
+            nest.convert(element, working)
+        });
+        if part == 0 || done == 1 {
+            return element;
+        }
+        let roots = roots(builder, (0..done).map(|frequency| part * frequency), radix * done, inverse, working);
+        let root = roots.map(|table| nest.load(&table, [frequency.clone()]));
+        multiply(&mut nest, element, root)
+    };
+    let parts: Vec<_> = (0..radix).map(turned).collect();
+    let results = if let [a, b, c, d] = parts[..] {
+        let ([even, even_apart], [odd, odd_apart]) = (butterfly(&mut nest, a, c), butterfly(&mut nest, b, d));
+        let [first, third] = butterfly(&mut nest, even, odd);
+        // Crossing the parts of `odd_apart` multiplies it by i and by -i.
+        let [plus, minus] = butterfly(&mut nest, even_apart, [odd_apart[1], odd_apart[0]]);
+        let (behind, ahead) = ([plus[0], minus[1]], [minus[0], plus[1]]);
+        if inverse { vec![first, ahead, third, behind] } else { vec![first, behind, third, ahead] }
+    } else {
+        butterfly(&mut nest, parts[0], parts[1]).into()
+    };
+    let views = [0, 1].map(|_| builder.temporary(TensorType::new(dtype, [outer, radix, done, inner])));
+    for (part, result) in (0..).zip(results) {
+        for (view, value) in views.iter().zip(result) {
+            let access = view.at([line.clone(), Affine::constant(part), frequency.clone(), sample.clone()]);
+            let value = nest.convert(value, dtype);
+            nest.op.stores.push(Store::new(access, value));
+        }
+    }
+    builder.push(nest);
+    views
+}
+
+/// The sum and the difference.
+fn butterfly(nest: &mut Nest, a: [NodeId; 2], b: [NodeId; 2]) -> [[NodeId; 2]; 2] {
+    [BinaryOp::Add, BinaryOp::Sub].map(|op| [0, 1].map(|which| nest.binary(op, a[which], b[which])))
+}
+
+fn multiply(nest: &mut Nest, [real, imaginary]: [NodeId; 2], [cos, sin]: [NodeId; 2]) -> [NodeId; 2] {
+    [(cos, BinaryOp::Sub, sin), (sin, BinaryOp::Add, cos)].map(|(of_real, op, of_imaginary)| {
+        let first = nest.binary(BinaryOp::Mul, real, of_real);
+        let second = nest.binary(BinaryOp::Mul, imaginary, of_imaginary);
+        nest.binary(op, first, second)
+    })
+}
+
+/// A stage of any radix. Each element is a sum of `radix` products.
+fn sums(builder: &mut Builder, data: &Complex, inverse: bool, dtype: DType) -> Complex {
     let &[outer, done, radix, inner] = data[0].shape() else { unreachable!("a stage has four axes") };
     let working = wide(dtype);
     let mut nest = builder.nest(&[outer, radix, done, inner]);
     let part = nest.reduction(radix);
-    let [real, imaginary] = data.each_ref().map(|view| {
+    let element = data.each_ref().map(|view| {
         let element = nest.load(view, [Affine::dim(0), Affine::dim(2), part.clone(), Affine::dim(3)]);
         nest.convert(element, working)
     });
-
-    let length = radix * done;
-    let turns = iproduct!(0..radix, 0..length).map(|(part, frequency)| part * frequency * if inverse { 1 } else { -1 });
-    let roots: Vec<_> = turns.map(|turn| root_of_unity(turn.rem_euclid(length), length)).collect();
-    let [cos, sin] = [0, 1].map(|which| {
-        let table = builder.table(working, roots.iter().map(|root| Scalar::float(working, root[which])));
-        nest.load(&table.reshaped([radix, radix, done]), [part.clone(), Affine::dim(1), Affine::dim(2)])
-    });
-
-    let results = [(cos, BinaryOp::Sub, sin), (sin, BinaryOp::Add, cos)].map(|(of_real, op, of_imaginary)| {
-        let first = nest.binary(BinaryOp::Mul, real, of_real);
-        let second = nest.binary(BinaryOp::Mul, imaginary, of_imaginary);
-        let term = nest.binary(op, first, second);
+    let turns = iproduct!(0..radix, 0..radix * done).map(|(part, frequency)| part * frequency);
+    let root = roots(builder, turns, radix * done, inverse, working)
+        .map(|table| nest.load(&table.reshaped([radix, radix, done]), [part.clone(), Affine::dim(1), Affine::dim(2)]));
+    let results = multiply(&mut nest, element, root).map(|term| {
         let sum = nest.sum(term);
         nest.convert(sum, dtype)
     });
     builder.emit_all(nest, results)
+}
+
+/// Tables of the roots of unity at `turns / length` of a circle: clockwise, unless `inverse`.
+fn roots(builder: &mut Builder, turns: impl Iterator<Item = i64>, length: i64, inverse: bool, dtype: DType) -> Complex {
+    let roots: Vec<_> =
+        turns.map(|turn| root_of_unity(if inverse { turn } else { -turn }.rem_euclid(length), length)).collect();
+    [0, 1].map(|which| builder.table(dtype, roots.iter().map(|root| Scalar::float(dtype, root[which]))))
 }
 
 /// The cosine and sine of `turn / length` of a circle, exact on the axes.

@@ -5,7 +5,8 @@
 //! ```
 //!
 //! Later passes rely on these conventions:
-//! - Parallel dimensions come first, in the result's order. Only copies and scatters store other than by identity.
+//! - Parallel dimensions come first, in the result's order. Only copies, scatters and the stages of sorts and Fourier
+//!   transforms store other than by identity.
 //! - A reshape aliases its operand. Every other change of layout is a plain copy, and so is every write of an output.
 //! - Cells and variables are read and written only by whole plain copies, except that a scatter may update a cell.
 //! - An empty tensor gives no operation, and a splat becomes a `Const` node and is never loaded.

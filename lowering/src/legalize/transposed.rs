@@ -27,7 +27,7 @@ struct Band {
 }
 
 pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
-    let operands = Operands::new(builder, window, inputs, ty.dtype);
+    let operands = Operands::new(builder, window, inputs, 0..1, ty.dtype);
     let filter = inputs[1].shape();
     let [rows, columns] =
         [0, 1].map(|axis| bands(ty.shape[1 + axis], filter[1 + axis], window.stride[axis], window.pad[axis][0]));

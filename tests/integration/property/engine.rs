@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use tosa_aot::{Backend, Model, Options};
+use tosa_aot::{Backend, Model, Options, Stage};
 use tosa_aot_ir::linalg::Evaluator;
 use tosa_aot_ir::scalar::DotKind;
 use tosa_aot_ir::target::Target;
@@ -10,13 +10,15 @@ use tosa_aot_ir::{Tensor, graph};
 use tosa_aot_lowering::{fold, legalize};
 
 use super::case::Case;
-use crate::answers;
 use crate::guarded::{self, Edge};
+use crate::{answers, upstream};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Engine {
     /// The linalg evaluator, after legalizing and folding.
     Evaluator,
+    /// `--emit linalg`, compiled by MLIR's own passes.
+    Upstream,
     /// Code for this CPU, scheduled for it or for another.
     Compiled(Backend, Option<Target>),
 }
@@ -30,8 +32,8 @@ const NEON_DOT: Target =
     Target { vector_registers: 32, fma: true, dot: DotKind::I8I8, dot_accumulates: true, ..Target::SSE4 };
 
 impl Engine {
-    /// Each seed takes one schedule for each backend, in turn.
-    pub fn for_seed(seed: u64) -> [Engine; 3] {
+    /// Each seed takes one schedule for each backend, in turn. MLIR's tools are slow, so few seeds take them.
+    pub fn for_seed(seed: u64) -> Vec<Engine> {
         let llvm = [
             None,
             tiny_caches(Target::AVX512_VNNI),
@@ -43,11 +45,12 @@ impl Engine {
         ];
         let cranelift = [None, tiny_caches(Target { fma: true, ..Target::SSE4 }), Some(Target::SSE4)];
         let turn = |targets: &[Option<Target>]| targets[seed as usize % targets.len()];
-        [
+        let usual = [
             Self::Evaluator,
             Self::Compiled(Backend::Llvm, turn(&llvm)),
             Self::Compiled(Backend::Cranelift, turn(&cranelift)),
-        ]
+        ];
+        usual.into_iter().chain(seed.is_multiple_of(8).then_some(Self::Upstream)).collect()
     }
 
     pub fn check(self, case: &Case) -> Result<(), String> {
@@ -55,6 +58,7 @@ impl Engine {
         graph::verify(&module).map_err(|fault| format!("the generator made an invalid graph: {fault}"))?;
         let run = || match self {
             Self::Evaluator => evaluate(&module, &case.arguments()),
+            Self::Upstream => run_upstream(module, &case.arguments()),
             Self::Compiled(backend, target) => compile_and_run(module, backend, target, &case.arguments()),
         };
         let results = catch_unwind(AssertUnwindSafe(run)).map_err(|_| "the compiler panicked")??;
@@ -72,6 +76,12 @@ fn evaluate(module: &graph::Module, arguments: &[Tensor]) -> Result<Vec<Tensor>,
     }
     module.functions[0].verify()?;
     Evaluator::new(&module).call(0, arguments).map_err(|fault| fault.to_string())
+}
+
+fn run_upstream(module: graph::Module, arguments: &[Tensor]) -> Result<Vec<Tensor>, String> {
+    let results: Vec<_> = module.functions[0].signature.outputs.iter().map(|port| port.ty.clone()).collect();
+    let text = Model::from_graph(module, &Options::default()).and_then(|model| model.emit(Stage::Linalg));
+    Ok(upstream::run(&text.map_err(|error| error.to_string())?, &[arguments], &results)?.remove(0))
 }
 
 fn compile_and_run(

@@ -1,7 +1,7 @@
 //! Seeded random graphs, compiled and compared with the interpreter.
 //!
-//! `TOSA_AOT_SEEDS=100..2000` runs other seeds, and `TOSA_AOT_ENGINE=Llvm` (or `Cranelift`, or `Evaluator`) only one
-//! engine. A failure is shrunk, and saved as a file fit for `tests/cases`.
+//! `TOSA_AOT_SEEDS=100..2000` runs other seeds, and `TOSA_AOT_ENGINE=Llvm` (or another [`Engine`]) only that
+//! one. A failure is shrunk, and saved as a file fit for `tests/cases`.
 
 mod case;
 mod engine;
@@ -9,6 +9,7 @@ mod generator;
 mod mixed;
 mod networks;
 mod operators;
+mod proofs;
 mod transformers;
 mod windows;
 
@@ -62,6 +63,16 @@ fn strided_narrow_and_integer_winograd() {
 #[test]
 fn quantized_networks() {
     check("quantized", networks::quantized, 0..63);
+}
+
+#[test]
+fn sums_from_end_to_end() {
+    check("sums", proofs::sums, 0..63);
+}
+
+#[test]
+fn every_narrow_input() {
+    check("narrow", proofs::every_input, 0..42);
 }
 
 #[test]

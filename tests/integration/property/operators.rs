@@ -120,10 +120,14 @@ impl Generator {
         self.op(Op::Table, &[x, table], result, &self.shape(x))
     }
 
-    /// Scales integers to about the range of `dtype`. Some channels saturate or vanish, and some multipliers are extreme.
     pub fn rescale(&mut self, x: ValueId, dtype: DType) -> Option<ValueId> {
+        let channels = self.shape(x).last().copied().filter(|_| self.chance(0.6)).unwrap_or(1);
+        self.rescale_channels(x, dtype, channels)
+    }
+
+    /// Scales integers to about the range of `dtype`. Some channels saturate or vanish, and some multipliers are extreme.
+    pub fn rescale_channels(&mut self, x: ValueId, dtype: DType, channels: i64) -> Option<ValueId> {
         let (shape, magnitude) = (self.shape(x), self.magnitude(x).max(128.0));
-        let channels = shape.last().copied().filter(|_| self.chance(0.6)).unwrap_or(1);
         let is_wide = self.dtype(x) != DType::I48 && self.chance(0.9);
         let (factor_type, bits) = if is_wide { (DType::I32, 31) } else { (DType::I16, 15) };
         let (highest, is_extreme) = (f64::from(bits).exp2() - 1.0, self.chance(0.3));
