@@ -5,40 +5,39 @@ use tosa_aot_ir::loops::{Binary, Cast, Comparison, DotKind, Instruction, Lane, T
 use crate::builder::Builder;
 
 impl Builder {
-    /// A dot product that uses only the `native` kinds.
+    /// A dot product that uses none but the `native` kinds, of which `kind` is not one.
     pub fn dot(&mut self, kind: DotKind, sum: Value, a: Value, b: Value, native: &[DotKind]) -> Value {
         let ty = self.types[sum];
-        if ty.lanes > 1 && native.contains(&kind) {
-            return self.define(ty, Instruction::Dot(kind, sum, a, b));
+        if kind != DotKind::I16I16 && ty.lanes > 1 && native.contains(&DotKind::I16I16) {
+            let halves = Type::new(Lane::I16, 2 * ty.lanes);
+            let [a, b] = [a, b].map(|quads| self.cast(Cast::Bits, quads, halves));
+            return [0, 8].into_iter().fold(sum, |sum, start| {
+                let pairs = [self.field(a, start, 8, kind == DotKind::I8I8), self.field(b, start, 8, true)];
+                let [a, b] = pairs.map(|pairs| self.cast(Cast::Bits, pairs, ty));
+                self.define(ty, Instruction::Dot(DotKind::I16I16, sum, a, b))
+            });
         }
-        [0, 1].into_iter().fold(sum, |sum, parity| {
-            if kind == DotKind::I16I16 {
-                let [a, b] = [a, b].map(|pairs| self.widen_halves(pairs, parity));
-                let product = self.binary(Binary::Mul, a, b);
-                self.binary(Binary::Add, sum, product)
-            } else {
-                let (a, b) = (self.widen_bytes(a, parity, kind == DotKind::I8I8), self.widen_bytes(b, parity, true));
-                self.dot(DotKind::I16I16, sum, a, b, native)
-            }
+        let bits = if kind == DotKind::I16I16 { 16 } else { 8 };
+        (0..32).step_by(bits as usize).fold(sum, |sum, start| {
+            let (a, b) = (self.field(a, start, bits, kind != DotKind::U8I8), self.field(b, start, bits, true));
+            let product = self.binary(Binary::Mul, a, b);
+            self.binary(Binary::Add, sum, product)
         })
     }
 
-    /// The low or the high half of each `I32`, in the form that selects a widening multiply.
-    fn widen_halves(&mut self, pairs: Value, parity: u16) -> Value {
-        let ty = self.types[pairs];
-        let halves = self.cast(Cast::Bits, pairs, Type::new(Lane::I16, 2 * ty.lanes));
-        let chosen = self.shuffle(halves, halves, (0..ty.lanes).map(|lane| 2 * lane + parity));
-        self.cast(Cast::SignExtend, chosen, ty)
-    }
-
-    /// The even or the odd bytes of each `I32`, as a pair of `I16`s.
-    fn widen_bytes(&mut self, quads: Value, parity: u16, signed: bool) -> Value {
-        let ty = self.types[quads];
-        let halves = self.cast(Cast::Bits, quads, Type::new(Lane::I16, 2 * ty.lanes));
-        let high = if parity == 0 { self.with_constant(Binary::ShiftLeft, halves, 8) } else { halves };
-        let widened =
-            self.with_constant(if signed { Binary::ShiftRightSigned } else { Binary::ShiftRightUnsigned }, high, 8);
-        self.cast(Cast::Bits, widened, ty)
+    /// Some bits of each lane, extended to fill it.
+    fn field(&mut self, packed: Value, start: u32, bits: u32, signed: bool) -> Value {
+        let unused = self.types[packed].lane.bits() - bits;
+        let top = if start == unused {
+            packed
+        } else {
+            self.with_constant(Binary::ShiftLeft, packed, (unused - start).into())
+        };
+        self.with_constant(
+            if signed { Binary::ShiftRightSigned } else { Binary::ShiftRightUnsigned },
+            top,
+            unused.into(),
+        )
     }
 
     /// Rounds by adding and subtracting the power of two from which on every float is an integer.

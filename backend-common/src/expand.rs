@@ -1,43 +1,54 @@
 //! Chooses, for each instruction, between the machine's own and an expansion.
 
-use rustc_hash::FxHashMap;
 use tosa_aot_ir::loops::{Active, Address, Binary, Cast, Instruction, Kernel, Lane, Statement, Type, Unary, Value};
 
-use crate::Native;
 use crate::builder::Builder;
+use crate::join::Delayed;
+use crate::{Definitions, Native};
 
 pub fn expand(kernel: &Kernel, native: &Native) -> Kernel {
-    let mut expander = Expander { builder: Builder::new(kernel.types.clone()), native, masks: FxHashMap::default() };
+    let builder = Builder::new(kernel.types.clone());
+    let mut expander = Expander { builder, native, definitions: Definitions::new(), delayed: Vec::new() };
     let body = expander.block(&kernel.body);
     Kernel { name: kernel.name.clone(), types: expander.builder.types, body, ..*kernel }
 }
 
-struct Expander<'a> {
-    builder: Builder,
-    native: &'a Native,
-    /// The definitions of the `Bool`s.
-    masks: FxHashMap<Value, &'a Instruction>,
+pub struct Expander<'a> {
+    pub builder: Builder,
+    pub native: &'a Native,
+    /// As they were before any expansion.
+    pub definitions: Definitions<'a>,
+    pub delayed: Vec<Delayed>,
 }
 
 impl<'a> Expander<'a> {
     fn block(&mut self, statements: &'a [Statement]) -> Vec<Statement> {
         self.builder.open();
+        self.statements(statements);
+        self.builder.close()
+    }
+
+    pub fn statements(&mut self, statements: &'a [Statement]) {
         for statement in statements {
+            if !may_overtake_stores(statement) {
+                self.flush();
+            }
             let statement = match *statement {
                 Statement::Define(value, ref instruction) => {
                     let ty = self.builder.types[value];
-                    if ty.lane == Lane::Bool {
-                        self.masks.insert(value, instruction);
-                    }
+                    self.definitions[value] = Some(instruction);
                     // A cast to the same type costs nothing, and gives the expansion the old name.
                     let expansion = self.instruction(instruction, ty).map(|new| Instruction::Cast(Cast::Bits, new));
                     Statement::Define(value, expansion.unwrap_or_else(|| instruction.clone()))
                 }
                 Statement::Store { address, value, lanes } => {
-                    self.store(address, value, lanes);
+                    self.store_or_delay(address, value, lanes);
                     continue;
                 }
                 Statement::For { index, count, ref carried, ref body } => {
+                    if self.square_loop(index, count, carried, body).is_some() {
+                        continue;
+                    }
                     Statement::For { index, count, carried: carried.clone(), body: self.block(body) }
                 }
                 Statement::If { condition, ref merged, ref body } => {
@@ -47,7 +58,7 @@ impl<'a> Expander<'a> {
             };
             self.builder.push(statement);
         }
-        self.builder.close()
+        self.flush();
     }
 
     /// The result of the instruction's expansion, if it needs one.
@@ -67,12 +78,22 @@ impl<'a> Expander<'a> {
                 builder.dot(kind, sum, a, b, &native.dots)
             }
             Instruction::Load { address, lanes } if lanes != Active::All => self.load(address, lanes, ty),
-            Instruction::Gather { address, indices, lanes } if ty.lanes < 4 || !native.gathered.contains(&ty.lane) => {
-                let lanes = self.fold(lanes, ty);
-                self.builder.gather_by_lane(address, indices, lanes, ty)
+            Instruction::Gather { address, indices, lanes } => self.gather(address, indices, lanes, ty),
+            Instruction::Lookup { table, indices } if native.lookup_lanes.is_none_or(|fewest| ty.lanes < fewest) => {
+                let indices = builder.cast(Cast::ZeroExtend, indices, ty.with_lane(Lane::I32));
+                self.gather(table, indices, Active::All, ty)
             }
             _ => return None,
         })
+    }
+
+    fn gather(&mut self, address: Address, indices: Value, lanes: Active, ty: Type) -> Value {
+        let lanes = self.fold(lanes, ty);
+        if ty.lanes >= 4 && self.native.gathered.contains(&ty.lane) {
+            self.builder.define(ty, Instruction::Gather { address, indices, lanes })
+        } else {
+            self.builder.gather_by_lane(address, indices, lanes, ty)
+        }
     }
 
     fn load(&mut self, address: Address, lanes: Active, ty: Type) -> Value {
@@ -88,7 +109,7 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn store(&mut self, address: Address, value: Value, lanes: Active) {
+    pub fn store(&mut self, address: Address, value: Value, lanes: Active) {
         let ty = self.builder.types[value];
         let lanes = self.fold(lanes, ty);
         let masked = ty.lanes > 1 && self.native.masked.contains(&ty.lane);
@@ -110,7 +131,7 @@ impl<'a> Expander<'a> {
         let count = match lanes {
             Active::All => ty.lanes,
             Active::First(count) => count,
-            Active::Where(mask) => match self.masks.get(&mask) {
+            Active::Where(mask) => match self.definitions[mask] {
                 Some(Instruction::Constant(bit)) => ty.lanes * (bit & 1) as u16,
                 Some(Instruction::Lanes(bits)) if bits.is_sorted_by_key(|bit| bit & 1 == 0) => {
                     bits.partition_point(|bit| bit & 1 != 0) as u16
@@ -123,9 +144,20 @@ impl<'a> Expander<'a> {
 
     /// The scalar that every lane of a mask is known to equal.
     fn uniform(&self, mask: Value) -> Option<Value> {
-        match self.masks.get(&mask) {
-            Some(&&Instruction::Splat(condition)) => Some(condition),
+        match self.definitions[mask] {
+            Some(&Instruction::Splat(condition)) => Some(condition),
             _ => (self.builder.types[mask].lanes == 1).then_some(mask),
         }
+    }
+}
+
+/// Stores keep their order by themselves.
+fn may_overtake_stores(statement: &Statement) -> bool {
+    match statement {
+        Statement::Define(_, instruction) => {
+            !matches!(instruction, Instruction::Load { .. } | Instruction::Gather { .. })
+        }
+        Statement::Store { .. } | Statement::Prefetch { .. } => true,
+        Statement::For { .. } | Statement::If { .. } | Statement::Fail { .. } => false,
     }
 }

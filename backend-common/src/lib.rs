@@ -4,13 +4,15 @@
 mod arithmetic;
 mod builder;
 mod expand;
+mod join;
 mod memory;
 mod pointers;
+mod squares;
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rayon::prelude::*;
 use tosa_aot_ir::Location;
-use tosa_aot_ir::loops::{DotKind, Kernel, Lane, Statement, Type, Value};
+use tosa_aot_ir::loops::{DotKind, Instruction, Kernel, Lane, Statement, Type, Value};
 use tosa_aot_ir::machine::{CodegenError, CodegenOptions};
 
 /// What a backend translates directly, on some machine. The rest is expanded into plainer instructions.
@@ -18,6 +20,8 @@ use tosa_aot_ir::machine::{CodegenError, CodegenOptions};
 pub struct Native {
     /// Of vectors: a scalar dot product is always expanded.
     pub dots: Vec<DotKind>,
+    /// `DotSquare`, for both kinds of bytes.
+    pub dot_squares: bool,
     /// `Floor`, `Ceil`, `RoundToZero` and `RoundToEven`.
     pub rounding: bool,
     pub fused_mul_add: bool,
@@ -26,6 +30,10 @@ pub struct Native {
     /// Whether one masked store is faster than a few narrower ones.
     pub fast_masked_stores: bool,
     pub gathered: Vec<Lane>,
+    /// The widest vectors that `Pack` takes, or 0.
+    pub packed_bits: u32,
+    /// The fewest lanes of a `Lookup` that is faster than a gather. With any number, all are translated.
+    pub lookup_lanes: Option<u16>,
 }
 
 /// A kernel that is ready to translate. It has only [`Native`] instructions, nothing reads a loop's index, and each
@@ -38,6 +46,26 @@ pub struct Routine {
     pub types: PrimaryMap<Value, Type>,
     pub body: Vec<Statement>,
 }
+
+impl Routine {
+    /// The instruction that defines each value, where one does.
+    pub fn definitions(&self) -> Definitions<'_> {
+        let mut definitions = Definitions::with_capacity(self.types.len());
+        let mut pending = vec![&self.body];
+        while let Some(statements) = pending.pop() {
+            for statement in statements {
+                match statement {
+                    Statement::Define(value, instruction) => definitions[*value] = Some(instruction),
+                    Statement::For { body, .. } | Statement::If { body, .. } => pending.push(body),
+                    _ => {}
+                }
+            }
+        }
+        definitions
+    }
+}
+
+pub type Definitions<'a> = SecondaryMap<Value, Option<&'a Instruction>>;
 
 pub fn prepare(kernels: &[Kernel], native: &Native, options: &CodegenOptions) -> Result<Vec<Routine>, CodegenError> {
     let prepare_one = |kernel: &Kernel| {

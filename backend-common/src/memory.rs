@@ -55,15 +55,21 @@ impl Builder {
     pub fn store_first(&mut self, address: Address, value: Value, count: u16) {
         let ty = self.types[value];
         for (start, size) in pieces(u32::from(count) * lane_bytes(ty)) {
-            let piece = if size > 8 || size == lane_bytes(ty) {
-                let lanes = (start..start + size).step_by(lane_bytes(ty) as usize);
-                self.shuffle(value, value, lanes.map(|byte| (byte / lane_bytes(ty)) as u16))
-            } else {
-                let words = self.cast(Cast::Bits, value, integers(ty, size));
-                self.extract(words, (start / size) as u16)
-            };
-            self.store(address, start, piece);
+            self.store_piece(after(address, start), value, start, size);
         }
+    }
+
+    /// Stores `size` bytes of a vector: a power of two, of which `start` is a multiple.
+    pub fn store_piece(&mut self, address: Address, value: Value, start: u32, size: u32) {
+        let ty = self.types[value];
+        let piece = if size > 8 || size == lane_bytes(ty) {
+            let lanes = (start..start + size).step_by(lane_bytes(ty) as usize);
+            self.shuffle(value, value, lanes.map(|byte| (byte / lane_bytes(ty)) as u16))
+        } else {
+            let words = self.cast(Cast::Bits, value, integers(ty, size));
+            self.extract(words, (start / size) as u16)
+        };
+        self.store(address, 0, piece);
     }
 
     pub fn load_by_lane(&mut self, address: Address, mask: Value, ty: Type) -> Value {

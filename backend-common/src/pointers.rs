@@ -113,7 +113,10 @@ impl Pass {
                         self.linear.insert(*value, linear);
                         continue;
                     }
-                    if let Instruction::Load { address, .. } | Instruction::Gather { address, .. } = instruction {
+                    if let Instruction::Load { address, .. }
+                    | Instruction::Gather { address, .. }
+                    | Instruction::Lookup { table: address, .. } = instruction
+                    {
                         self.point(address);
                     }
                     instruction.visit_operands(|operand| self.compute(operand));

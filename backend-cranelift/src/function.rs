@@ -6,8 +6,8 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::CallConv;
 use cranelift_entity::SecondaryMap;
-use tosa_aot_backend_common::Routine;
-use tosa_aot_ir::loops::{Address, Carried, Instruction, Lane, Merged, Statement, Type, Value};
+use tosa_aot_backend_common::{Definitions, Routine};
+use tosa_aot_ir::loops::{Address, Carried, Lane, Merged, Statement, Type, Value};
 use tosa_aot_ir::machine::{Architecture, Machine};
 
 use crate::isa;
@@ -19,7 +19,7 @@ pub struct Translator<'a> {
     pub cursor: FuncCursor<'a>,
     pub architecture: Architecture,
     pub has_vectors: bool,
-    pub definitions: SecondaryMap<Value, Option<&'a Instruction>>,
+    pub definitions: Definitions<'a>,
     routine: &'a Routine,
     values: SecondaryMap<Value, Option<Parts>>,
 }
@@ -34,7 +34,7 @@ pub fn translate(routine: &Routine, machine: &Machine) -> Function {
         cursor: FuncCursor::new(&mut function),
         architecture: machine.architecture,
         has_vectors: isa::has_vectors(machine),
-        definitions: SecondaryMap::new(),
+        definitions: routine.definitions(),
         routine,
         values: SecondaryMap::new(),
     };
@@ -46,7 +46,7 @@ pub fn translate(routine: &Routine, machine: &Machine) -> Function {
     function
 }
 
-impl<'a> Translator<'a> {
+impl Translator<'_> {
     pub fn get(&self, value: Value) -> Parts {
         self.values[value].clone().expect("the kernel is verified")
     }
@@ -55,12 +55,11 @@ impl<'a> Translator<'a> {
         self.cursor.ins()
     }
 
-    fn statements(&mut self, statements: &'a [Statement]) {
+    fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
             match *statement {
                 Statement::Define(value, ref instruction) => {
                     self.values[value] = Some(self.instruction(instruction, self.routine.types[value]));
-                    self.definitions[value] = Some(instruction);
                 }
                 Statement::Store { address, value, .. } => self.store(address, &self.get(value)),
                 // Cranelift has no such instruction.
@@ -73,7 +72,7 @@ impl<'a> Translator<'a> {
     }
 
     /// A loop that counts down, and tests at its end.
-    fn repeat(&mut self, count: i64, carried: &[Carried], body: &'a [Statement]) {
+    fn repeat(&mut self, count: i64, carried: &[Carried], body: &[Statement]) {
         let (start, after) = (self.new_block(), self.new_block());
         let mut initial = self.send(carried.iter().map(|value| value.initial));
         initial.push(self.ins().iconst(types::I64, count).into());
@@ -94,7 +93,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn branch(&mut self, condition: Value, merged: &[Merged], body: &'a [Statement]) {
+    fn branch(&mut self, condition: Value, merged: &[Merged], body: &[Statement]) {
         let (start, after) = (self.new_block(), self.new_block());
         let (condition, skipped) = (self.get(condition).values[0], self.send(merged.iter().map(|value| value.skipped)));
         self.ins().brif(condition, start, &[], after, &skipped);

@@ -13,7 +13,10 @@ impl Translator<'_> {
         match *instruction {
             Instruction::Constant(bits) => self.constant(ty, |_| bits),
             Instruction::Lanes(ref lanes) => self.constant(ty, |lane| lanes[lane]),
-            Instruction::Splat(scalar) => self.splat(ty, self.get(scalar).values[0]),
+            Instruction::Splat(scalar) => match self.definitions[scalar] {
+                Some(&Instruction::Constant(bits)) => self.constant(ty, |_| bits),
+                _ => self.splat(ty, self.get(scalar).values[0]),
+            },
             Instruction::Build(ref scalars) => {
                 self.build(ty, &scalars.iter().map(|&scalar| self.get(scalar).values[0]).collect::<Vec<_>>())
             }
@@ -33,7 +36,18 @@ impl Translator<'_> {
                 self.map_parts([sum, a, b].map(|x| self.get(x)).each_ref(), |this, operands| this.dot(kind, operands))
             }
             Instruction::Load { address, .. } => self.load(address, ty),
-            Instruction::Gather { .. } => unreachable!("gathers are expanded"),
+            Instruction::Pack { unsigned, low, high } => {
+                let (low, high) = (self.get(low).values[0], self.get(high).values[0]);
+                self.each_part(
+                    ty,
+                    |this, _, _| {
+                        if unsigned { this.ins().unarrow(low, high) } else { this.ins().snarrow(low, high) }
+                    },
+                )
+            }
+            Instruction::Gather { .. } | Instruction::Lookup { .. } | Instruction::DotSquare(..) => {
+                unreachable!("it is not native")
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use tosa_aot_ir::loops::DotKind;
 use tosa_aot_ir::machine::{Architecture, CodegenError, Feature, Machine};
 
 use crate::failure;
+use crate::parts::VECTOR_BITS;
 
 pub fn isa(machine: &Machine) -> Result<OwnedTargetIsa, CodegenError> {
     let mut shared = settings::builder();
@@ -44,7 +45,9 @@ fn flag(feature: Feature) -> Option<&'static str> {
         Feature::Avx512Vnni => "has_avx512vnni",
         Feature::DotProd => "has_dotprod",
         Feature::I8mm => "has_i8mm",
-        Feature::AvxVnniInt8 | Feature::Avx512Cd | Feature::Avx512Bw | Feature::Vector => return None,
+        Feature::AvxVnniInt8 | Feature::Avx512Cd | Feature::Avx512Bw | Feature::Vector | Feature::Vector256 => {
+            return None;
+        }
     })
 }
 
@@ -68,6 +71,7 @@ pub fn native(machine: &Machine) -> Native {
         dots: dots.into_iter().filter_map(|(kind, present)| present.then_some(kind)).collect(),
         rounding: machine.has_rounding(),
         fused_mul_add: machine.has_fma(),
+        packed_bits: if has_vectors(machine) { VECTOR_BITS } else { 0 },
         ..Native::default()
     }
 }

@@ -57,6 +57,10 @@ pub fn resolve(target: Option<&str>, cpu: &str) -> Result<Machine, ResolveError>
     if ![Feature::Avx512Bw, Feature::Avx512Dq, Feature::Avx512Vl].iter().all(|part| features.contains(part)) {
         features.retain(|feature| !feature.name().starts_with("avx512"));
     }
+    // A length may be named for the embedded subsets of the vector extension, which are not used.
+    if !features.contains(&Feature::Vector) {
+        features.retain(|&feature| feature != Feature::Vector256);
+    }
     Ok(Machine { architecture, cpu, features })
 }
 
@@ -98,6 +102,8 @@ const OPTIONS: &[&CStr] = &[
     // It splits `vpdpwssd` in two to shorten a chain, though a tile has chains enough and no register to spare.
     c"-x86-machine-combiner=false",
     c"-riscv-enable-machine-combiner=false",
+    // Widening multiplies are chosen for all that share operands or for none, and a whole tile does.
+    c"-riscv-lower-ext-max-web-size=1000",
 ];
 
 fn initialize() {

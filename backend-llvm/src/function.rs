@@ -8,7 +8,7 @@ use inkwell::context::ContextRef;
 use inkwell::module::Module;
 use inkwell::values::{BasicValueEnum, FunctionValue, InstructionValue, IntValue};
 use inkwell::{AddressSpace, GlobalVisibility, IntPredicate};
-use tosa_aot_backend_common::Routine;
+use tosa_aot_backend_common::{Definitions, Routine};
 use tosa_aot_ir::loops::{Carried, Merged, Statement, Value};
 use tosa_aot_ir::machine::{Feature, Machine};
 
@@ -18,6 +18,7 @@ pub type Built<T = ()> = Result<T, BuilderError>;
 
 pub struct Translator<'a, 'ctx> {
     pub routine: &'a Routine,
+    pub definitions: Definitions<'a>,
     pub machine: &'a Machine,
     pub context: ContextRef<'ctx>,
     pub module: &'a Module<'ctx>,
@@ -40,8 +41,16 @@ pub fn translate<'ctx>(
         builder.set_current_debug_location(lines.describe(function, routine));
     }
     let table = builder.build_ptr_to_int(function.get_params()[0].into_pointer_value(), context.i64_type(), "")?;
-    let mut translator =
-        Translator { routine, machine, context, module, builder, function, values: SecondaryMap::new() };
+    let mut translator = Translator {
+        routine,
+        definitions: routine.definitions(),
+        machine,
+        context,
+        module,
+        builder,
+        function,
+        values: SecondaryMap::new(),
+    };
     translator.set(routine.table, table.into());
     translator.statements(&routine.body)?;
     translator.exit(0)

@@ -3,11 +3,10 @@
 use inkwell::llvm_sys::core::LLVMBuildFreeze;
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionOpcode as Opcode};
 use inkwell::{FloatPredicate, IntPredicate};
-use tosa_aot_ir::loops::{Binary, Cast, Comparison, DotKind, Instruction, Lane, Type, Unary};
+use tosa_aot_ir::loops::{Binary, Cast, Comparison, Instruction, Lane, Type, Unary, Value};
 use tosa_aot_ir::machine::Architecture;
 
 use crate::function::{Built, Translator};
-use crate::native;
 
 impl<'ctx> Translator<'_, 'ctx> {
     pub fn instruction(&self, instruction: &Instruction, ty: Type) -> Built<BasicValueEnum<'ctx>> {
@@ -15,7 +14,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         match *instruction {
             Instruction::Constant(bits) => self.constant(ty, |_| bits),
             Instruction::Lanes(ref lanes) => self.constant(ty, |lane| lanes[lane]),
-            Instruction::Splat(scalar) => self.shuffle(get(scalar), get(scalar), (0..ty.lanes).map(|_| 0)),
+            Instruction::Splat(scalar) => self.splat(scalar, ty),
             Instruction::Build(ref scalars) => self.build(&scalars.iter().copied().map(get).collect::<Vec<_>>()),
             Instruction::Extract(vector, lane) => self.shuffle(get(vector), get(vector), [lane]),
             Instruction::Shuffle(a, b, ref picks) => self.shuffle(get(a), get(b), picks.iter().copied()),
@@ -28,12 +27,47 @@ impl<'ctx> Translator<'_, 'ctx> {
             Instruction::Compare { comparison, signed, left, right } => {
                 self.compare_integers(comparison, signed, get(left), get(right))
             }
-            Instruction::Select(condition, a, b) => self.select(get(condition), get(a), get(b)),
+            Instruction::Select(condition, a, b) => self.select_or_extremum(condition, a, b),
             Instruction::MulAdd(a, b, c) => self.overloaded("llvm.fma", &[a, b, c].map(get)),
             Instruction::Cast(cast, a) => self.cast(cast, get(a), ty),
-            Instruction::Dot(kind, sum, a, b) => self.dot(kind, [sum, a, b].map(get), ty.lanes),
+            Instruction::Dot(kind, sum, a, b) => self.dot(kind, [sum, a, b], ty),
+            Instruction::DotSquare(kind, sum, a, b) => self.dot_square(kind, [sum, a, b].map(get)),
             Instruction::Load { address, lanes } => self.load(address, lanes, ty),
             Instruction::Gather { address, indices, lanes } => self.gather(address, indices, lanes, ty),
+            Instruction::Lookup { table, indices } => self.lookup(table, get(indices), ty.lanes),
+            Instruction::Pack { unsigned, low, high } => self.pack(unsigned, [low, high].map(get), ty),
+        }
+    }
+
+    fn splat(&self, scalar: Value, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+        let is_loaded_word = ty.lane.bits() == 32 && self.definitions[scalar].is_some_and(Instruction::reads_memory);
+        let by_lane = self.machine.architecture == Architecture::AArch64 && is_loaded_word && ty.lanes > 1;
+        let source = if by_lane { self.in_first_lane(scalar, ty.with_lanes(4))? } else { self.get(scalar) };
+        self.shuffle(source, source, (0..ty.lanes).map(|_| 0))
+    }
+
+    /// 128 bits that start with a word. Arm's multiplies can take one lane of a register, and the fence keeps LLVM from
+    /// loading all lanes with `ld1r`, which has no offset and occupies a vector pipeline.
+    pub fn in_first_lane(&self, word: Value, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+        let floats = self.cast(Cast::Bits, self.first_of(self.get(word), 4)?.into(), Type::new(Lane::F32, 4))?;
+        self.cast(Cast::Bits, self.overloaded("llvm.arithmetic.fence", &[floats])?, ty)
+    }
+
+    /// `select(a != a, a, max(a, b))` is the maximum that keeps either NaN: one instruction on Arm, and two with masks.
+    fn select_or_extremum(&self, condition: Value, if_true: Value, if_false: Value) -> Built<BasicValueEnum<'ctx>> {
+        let is_float = self.routine.types[if_true].lane.is_float();
+        let (a, plain) = (self.get(if_true), self.get(if_false));
+        let tests_nan = |found: &Instruction| matches!(*found, Instruction::Compare { comparison: Comparison::NotEqual, left, right, .. } if [left, right] == [if_true; 2]);
+        match self.definitions[if_false] {
+            Some(&Instruction::Binary(op @ (Binary::Min | Binary::Max), first, b))
+                if is_float && first == if_true && self.definitions[condition].is_some_and(tests_nan) =>
+            {
+                if self.machine.architecture == Architecture::AArch64 {
+                    return self.overloaded(propagating(op), &[a, self.get(b)]);
+                }
+                self.select(self.compare_floats(Comparison::Equal, a, a)?, plain, a)
+            }
+            _ => self.select(self.get(condition), a, plain),
         }
     }
 
@@ -61,7 +95,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.overloaded(name, &[a])
     }
 
-    fn integer_binary(
+    pub fn integer_binary(
         &self,
         op: Binary,
         a: BasicValueEnum<'ctx>,
@@ -94,17 +128,17 @@ impl<'ctx> Translator<'_, 'ctx> {
         b: BasicValueEnum<'ctx>,
         ty: Type,
     ) -> Built<BasicValueEnum<'ctx>> {
-        let (comparison, propagating) = match op {
+        let comparison = match op {
             Binary::Add => return self.builder.build_binop(Opcode::FAdd, a, b, ""),
             Binary::Sub => return self.builder.build_binop(Opcode::FSub, a, b, ""),
             Binary::Mul => return self.builder.build_binop(Opcode::FMul, a, b, ""),
             Binary::Div => return self.builder.build_binop(Opcode::FDiv, a, b, ""),
-            Binary::Min => (Comparison::Less, "llvm.minimum"),
-            _ => (Comparison::Greater, "llvm.maximum"),
+            Binary::Min => Comparison::Less,
+            _ => Comparison::Greater,
         };
         // Arm's instruction gives NaN if either is, which agrees with x86's where the first cannot be.
         if self.machine.architecture == Architecture::AArch64 && self.is_number(a, ty)? {
-            return self.overloaded(propagating, &[a, b]);
+            return self.overloaded(propagating(op), &[a, b]);
         }
         self.select(self.compare_floats(comparison, a, b)?, a, b)
     }
@@ -137,7 +171,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         })
     }
 
-    fn compare_integers(
+    pub fn compare_integers(
         &self,
         comparison: Comparison,
         signed: bool,
@@ -160,7 +194,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         })
     }
 
-    fn select(
+    pub fn select(
         &self,
         condition: BasicValueEnum<'ctx>,
         a: BasicValueEnum<'ctx>,
@@ -172,7 +206,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         }
     }
 
-    fn cast(&self, cast: Cast, a: BasicValueEnum<'ctx>, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    pub fn cast(&self, cast: Cast, a: BasicValueEnum<'ctx>, ty: Type) -> Built<BasicValueEnum<'ctx>> {
         let opcode = match cast {
             Cast::ZeroExtend => Opcode::ZExt,
             Cast::SignExtend => Opcode::SExt,
@@ -194,30 +228,8 @@ impl<'ctx> Translator<'_, 'ctx> {
             BasicValueEnum::new(LLVMBuildFreeze(self.builder.as_mut_ptr(), result.as_value_ref(), c"".as_ptr()))
         })
     }
+}
 
-    /// Pads or halves the operands until they fit the machine's instruction.
-    fn dot(&self, kind: DotKind, operands: [BasicValueEnum<'ctx>; 3], lanes: u16) -> Built<BasicValueEnum<'ctx>> {
-        let dot = native::dot(self.machine, kind, lanes).expect("other kinds are expanded");
-        let on_lanes = |first: u16, count: u16| {
-            let [sum, a, b] =
-                operands.map(|all| self.shuffle(all, all, (first..first + count).map(|lane| lane % lanes)));
-            self.dot(kind, [sum?, a?, b?], count)
-        };
-        if lanes < dot.lanes {
-            let padded = on_lanes(0, dot.lanes)?;
-            return self.shuffle(padded, padded, 0..lanes);
-        }
-        if lanes > dot.lanes {
-            return self.shuffle(on_lanes(0, lanes / 2)?, on_lanes(lanes / 2, lanes / 2)?, 0..lanes);
-        }
-        let [sum, a, b] = operands;
-        let packed =
-            if kind == DotKind::I16I16 { Type::new(Lane::I16, 2 * lanes) } else { Type::new(Lane::I8, 4 * lanes) };
-        let arguments = [sum, self.cast(Cast::Bits, a, packed)?, self.cast(Cast::Bits, b, packed)?];
-        let overloads = [sum.get_type(), self.ty(packed)];
-        let types = if self.machine.architecture == Architecture::AArch64 { &overloads[..] } else { &[] };
-        let call = self.intrinsic(&dot.name, types, &arguments[usize::from(!dot.accumulates)..])?;
-        let result = call.try_as_basic_value().unwrap_basic();
-        if dot.accumulates { Ok(result) } else { self.integer_binary(Binary::Add, sum, result) }
-    }
+fn propagating(extremum: Binary) -> &'static str {
+    if extremum == Binary::Min { "llvm.minimum" } else { "llvm.maximum" }
 }

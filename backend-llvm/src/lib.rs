@@ -3,8 +3,10 @@
 //! Kernels arrive vectorised, unrolled and with their pointers chosen, so no pass runs on the LLVM IR: it goes straight
 //! to instruction selection.
 
+mod bytes;
 mod cpu;
 mod debug;
+mod dot;
 mod function;
 mod instruction;
 mod memory;

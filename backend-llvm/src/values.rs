@@ -1,5 +1,7 @@
 //! Types, constants, lanes and intrinsics. LLVM tells scalars from vectors of one lane, and kernels do not.
 
+use std::cmp::Ordering;
+
 use inkwell::intrinsics::Intrinsic;
 use inkwell::types::{BasicTypeEnum, VectorType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, CallSiteValue, IntValue, VectorValue};
@@ -73,10 +75,13 @@ impl<'ctx> Translator<'_, 'ctx> {
     fn as_vector(&self, value: BasicValueEnum<'ctx>) -> Built<VectorValue<'ctx>> {
         match value {
             BasicValueEnum::VectorValue(vector) => Ok(vector),
-            scalar => {
-                self.builder.build_insert_element(vector_of(scalar.get_type(), 1).get_poison(), scalar, self.i32(0), "")
-            }
+            scalar => self.first_of(scalar, 1),
         }
+    }
+
+    /// A vector of which only the first lane may be read.
+    pub fn first_of(&self, scalar: BasicValueEnum<'ctx>, lanes: u32) -> Built<VectorValue<'ctx>> {
+        self.builder.build_insert_element(vector_of(scalar.get_type(), lanes).get_poison(), scalar, self.i32(0), "")
     }
 
     /// Calls the instance of an intrinsic for some types.
@@ -91,9 +96,41 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.builder.build_call(function.unwrap_or_else(|| panic!("LLVM lacks {name}")), &arguments, "")
     }
 
+    /// Likewise, for its result.
+    pub fn call(
+        &self,
+        name: &str,
+        types: &[BasicTypeEnum<'ctx>],
+        arguments: &[BasicValueEnum<'ctx>],
+    ) -> Built<BasicValueEnum<'ctx>> {
+        Ok(self.intrinsic(name, types, arguments)?.try_as_basic_value().unwrap_basic())
+    }
+
     /// Calls an intrinsic whose instance goes by the type of the first argument.
     pub fn overloaded(&self, name: &str, arguments: &[BasicValueEnum<'ctx>]) -> Built<BasicValueEnum<'ctx>> {
-        Ok(self.intrinsic(name, &[arguments[0].get_type()], arguments)?.try_as_basic_value().unwrap_basic())
+        self.call(name, &[arguments[0].get_type()], arguments)
+    }
+
+    /// Pads or halves vectors of `lanes`, for an operation that takes `width` of them.
+    pub fn in_width<const N: usize>(
+        &self,
+        operands: [BasicValueEnum<'ctx>; N],
+        lanes: u16,
+        width: u16,
+        apply: &dyn Fn([BasicValueEnum<'ctx>; N]) -> Built<BasicValueEnum<'ctx>>,
+    ) -> Built<BasicValueEnum<'ctx>> {
+        let on_lanes = |first: u16, count: u16| {
+            let mut part = operands;
+            for operand in &mut part {
+                *operand = self.shuffle(*operand, *operand, (first..first + count).map(|lane| lane % lanes))?;
+            }
+            self.in_width(part, count, width, apply)
+        };
+        match lanes.cmp(&width) {
+            Ordering::Less => on_lanes(0, width).and_then(|padded| self.shuffle(padded, padded, 0..lanes)),
+            Ordering::Equal => apply(operands),
+            Ordering::Greater => self.shuffle(on_lanes(0, lanes / 2)?, on_lanes(lanes / 2, lanes / 2)?, 0..lanes),
+        }
     }
 }
 

@@ -44,6 +44,8 @@ pub enum Probe {
     Hwcap { bit: u8 },
     /// A bit of `AT_HWCAP2`.
     Hwcap2 { bit: u8 },
+    /// RISC-V's `vlenb` is at least this power of two. Reading it is legal once [`Feature::Vector`] is found.
+    VectorBytes(u32),
 }
 
 const EAX: u8 = 0;
@@ -114,6 +116,7 @@ features! {
     DotProd: AArch64, "dotprod", Probe::Hwcap { bit: 20 };
     I8mm: AArch64, "i8mm", Probe::Hwcap2 { bit: 13 };
     Vector: RiscV64, "v", Probe::Hwcap { bit: b'V' - b'A' };
+    Vector256: RiscV64, "zvl256b", Probe::VectorBytes(32);
 }
 
 impl Architecture {
@@ -187,7 +190,13 @@ impl Machine {
     /// What the lowering should plan for, given a backend that can use all of this machine.
     pub fn target(&self) -> Target {
         let (l1_kib, l2_kib) = self.cache_kib();
-        let base = Target { fma: self.has_fma(), l1_bytes: l1_kib << 10, l2_bytes: l2_kib << 10, ..Target::SSE4 };
+        let base = Target {
+            fma: self.has_fma(),
+            dot_is_multiply: self.architecture == Architecture::X86_64,
+            l1_bytes: l1_kib << 10,
+            l2_bytes: l2_kib << 10,
+            ..Target::SSE4
+        };
         match self.architecture {
             Architecture::X86_64 => {
                 let vnni = self.has(Feature::Avx512Vnni) || self.has(Feature::AvxVnni);
@@ -199,13 +208,17 @@ impl Machine {
                 let dot = if vnni { DotKind::U8I8 } else { DotKind::I16I16 };
                 Target { vector_bits, vector_registers, dot, dot_accumulates: vnni, ..base }
             }
-            Architecture::AArch64 if self.has(Feature::DotProd) => {
-                Target { vector_registers: 32, dot: DotKind::I8I8, dot_accumulates: true, ..base }
+            Architecture::AArch64 => {
+                let dot = if self.has(Feature::DotProd) { DotKind::I8I8 } else { DotKind::I16I16 };
+                let dot_squares = self.has(Feature::I8mm);
+                Target { vector_registers: 32, dot, dot_accumulates: dot == DotKind::I8I8, dot_squares, ..base }
             }
-            Architecture::AArch64 => Target { vector_registers: 32, ..base },
-            Architecture::RiscV64 if self.has(Feature::Vector) => Target { vector_registers: 32, ..base },
-            // A vector takes four of the 32 scalar registers.
-            Architecture::RiscV64 => Target { vector_registers: 8, ..base },
+            Architecture::RiscV64 if self.has(Feature::Vector) => {
+                let vector_bits = if self.has(Feature::Vector256) { 256 } else { 128 };
+                Target { vector_bits, vector_registers: 32, ..base }
+            }
+            // A vector takes two scalar registers, and pointers need some too.
+            Architecture::RiscV64 => Target { vector_bits: 64, vector_registers: 12, ..base },
         }
     }
 

@@ -5,7 +5,7 @@ use crate::scalar::DotKind;
 /// These steer schedules only: loops made for any target run correctly on every CPU whose `fma` agrees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
-    /// 128, 256 or 512.
+    /// 128, 256 or 512; or 64, where each lane takes a scalar register.
     pub vector_bits: u32,
     pub vector_registers: u32,
     pub fma: bool,
@@ -13,6 +13,10 @@ pub struct Target {
     pub dot: DotKind,
     /// Whether a dot product adds to its sum in the same instruction.
     pub dot_accumulates: bool,
+    /// Whether a dot product of `I16` pairs costs no more than one multiply, so that it pays even for one product.
+    pub dot_is_multiply: bool,
+    /// Whether dot products of bytes go twice as fast for two rows and two steps of the depth at once.
+    pub dot_squares: bool,
     pub l1_bytes: i64,
     pub l2_bytes: i64,
 }
@@ -24,6 +28,8 @@ impl Target {
         fma: false,
         dot: DotKind::I16I16,
         dot_accumulates: false,
+        dot_is_multiply: true,
+        dot_squares: false,
         l1_bytes: 32 << 10,
         l2_bytes: 256 << 10,
     };

@@ -34,3 +34,7 @@ define i32 @tosa_aot_cpuid(i32 %leaf, i32 %subleaf, i32 %register) nounwind {
 define i32 @tosa_aot_xcr0() nounwind {
   ret i32 0
 }
+
+define i64 @tosa_aot_vlenb() nounwind {
+  ret i64 0
+}

@@ -26,3 +26,8 @@ define i32 @tosa_aot_cpuid(i32 %leaf, i32 %subleaf, i32 %register) nounwind {
 define i32 @tosa_aot_xcr0() nounwind {
   ret i32 0
 }
+
+define i64 @tosa_aot_vlenb() nounwind {
+  %bytes = call i64 asm sideeffect "csrr $0, 0xc22", "=r"()
+  ret i64 %bytes
+}

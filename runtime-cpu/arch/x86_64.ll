@@ -54,3 +54,7 @@ define i32 @tosa_aot_xcr0() nounwind {
   %low = call i32 asm sideeffect "xgetbv", "={ax},{cx},~{dx}"(i32 0)
   ret i32 %low
 }
+
+define i64 @tosa_aot_vlenb() nounwind {
+  ret i64 0
+}

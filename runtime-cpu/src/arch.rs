@@ -11,6 +11,7 @@ unsafe extern "C" {
     /// A register of the result, or 0 where there is no such leaf or instruction.
     safe fn tosa_aot_cpuid(leaf: u32, subleaf: u32, register: u32) -> u32;
     fn tosa_aot_xcr0() -> u32;
+    fn tosa_aot_vlenb() -> u64;
 }
 
 /// Runs `work` with rounding to nearest, subnormals kept and traps off.
@@ -29,6 +30,8 @@ pub fn meets(requirements: &[Requirement]) -> bool {
             // SAFETY: the compiler puts OSXSAVE, which makes XGETBV legal, earlier in the list.
             Source::Xcr0 => unsafe { tosa_aot_xcr0() }.into(),
             Source::AuxiliaryVector => os::auxiliary_value(leaf),
+            // SAFETY: the compiler puts the vector extension, which has this register, earlier in the list.
+            Source::LastVectorByte => unsafe { tosa_aot_vlenb() }.wrapping_sub(1),
         };
         word & requirement.mask == requirement.mask
     })

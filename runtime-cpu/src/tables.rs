@@ -83,6 +83,8 @@ pub enum Source {
     Xcr0,
     /// The entry whose type is `leaf`.
     AuxiliaryVector,
+    /// RISC-V's `vlenb`, less one.
+    LastVectorByte,
 }
 
 #[repr(C)]

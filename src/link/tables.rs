@@ -121,6 +121,7 @@ fn requirements(machine: &Machine) -> Vec<(FeatureWord, u64)> {
             }
             Probe::Hwcap { bit } => require(Source::AuxiliaryVector, [libc::AT_HWCAP as u32, 0, 0], 1 << bit),
             Probe::Hwcap2 { bit } => require(Source::AuxiliaryVector, [libc::AT_HWCAP2 as u32, 0, 0], 1 << bit),
+            Probe::VectorBytes(bytes) => require(Source::LastVectorByte, [0; 3], (bytes - 1).into()),
         }
     }
     masks

@@ -142,6 +142,8 @@ pub enum Instruction {
     Cast(Cast, Value),
     /// In each `I32` lane: the first operand, plus the dot product of the integers packed in the other two. It wraps.
     Dot(DotKind, Value, Value, Value),
+    /// Four `I32` sums, by rows, plus the products of two rows and two columns of eight bytes each. Only backends make it.
+    DotSquare(DotKind, Value, Value, Value),
     Load {
         address: Address,
         lanes: Active,
@@ -151,6 +153,18 @@ pub enum Instruction {
         address: Address,
         indices: Value,
         lanes: Active,
+    },
+    /// The entries at unsigned `I8` indices of a table of 256 bytes, which may all be read and which no store changes.
+    Lookup {
+        table: Address,
+        indices: Value,
+    },
+    /// Signed integers saturated to half their width: in each 128 bits, those from `low` and then those from `high`.
+    /// Only backends make it, for vectors that the machine can pack.
+    Pack {
+        unsigned: bool,
+        low: Value,
+        high: Value,
     },
 }
 

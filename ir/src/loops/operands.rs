@@ -13,15 +13,18 @@ impl Instruction {
             }
             Instruction::Shuffle(a, b, _)
             | Instruction::Binary(_, a, b)
+            | Instruction::Pack { low: a, high: b, .. }
             | Instruction::Compare { left: a, right: b, .. } => [a, b].into_iter().for_each(visit),
-            Instruction::Select(a, b, c) | Instruction::MulAdd(a, b, c) | Instruction::Dot(_, a, b, c) => {
-                [a, b, c].into_iter().for_each(visit)
-            }
+            Instruction::Select(a, b, c)
+            | Instruction::MulAdd(a, b, c)
+            | Instruction::Dot(_, a, b, c)
+            | Instruction::DotSquare(_, a, b, c) => [a, b, c].into_iter().for_each(visit),
             Instruction::Load { address, lanes } => visit_access(address, lanes, visit),
             Instruction::Gather { address, indices, lanes } => {
                 visit(indices);
                 visit_access(address, lanes, visit);
             }
+            Instruction::Lookup { table, indices } => table.index.iter_mut().chain([indices]).for_each(visit),
         }
     }
 
@@ -32,7 +35,7 @@ impl Instruction {
     }
 
     pub fn reads_memory(&self) -> bool {
-        matches!(self, Instruction::Load { .. } | Instruction::Gather { .. })
+        matches!(self, Instruction::Load { .. } | Instruction::Gather { .. } | Instruction::Lookup { .. })
     }
 }
 

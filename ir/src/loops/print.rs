@@ -154,6 +154,9 @@ fn spell(instruction: &Instruction, lane: Lane) -> String {
         Instruction::Shuffle(a, b, picks) => return format!("shuffle {a}, {b}, {picks:?}"),
         Instruction::Load { address, lanes } => return format!("load {address}{lanes}"),
         Instruction::Gather { address, indices, lanes } => return format!("gather {address}, {indices}{lanes}"),
+        Instruction::Lookup { table, indices } => return format!("lookup {table}, {indices}"),
+        Instruction::Pack { unsigned: true, .. } => "pack_unsigned".into(),
+        Instruction::Pack { .. } => "pack".into(),
         Instruction::Splat(_) => "splat".into(),
         Instruction::Build(_) => "build".into(),
         Instruction::Unary(op, _) => snake_case(op),
@@ -163,6 +166,7 @@ fn spell(instruction: &Instruction, lane: Lane) -> String {
         Instruction::Select(..) => "select".into(),
         Instruction::MulAdd(..) => "mul_add".into(),
         Instruction::Cast(cast, _) => snake_case(cast),
+        Instruction::DotSquare(kind, ..) => format!("dot_square_{}", snake_case(kind)),
         Instruction::Dot(kind, ..) => format!("dot_{}", snake_case(kind)),
     };
     format!("{name} {}", instruction.operands().iter().format(", "))

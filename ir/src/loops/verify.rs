@@ -134,6 +134,10 @@ impl Verifier<'_> {
                 }
             }
             Instruction::Dot(_, sum, a, b) => applies(ty.lane == Lane::I32).and(all(&[sum, a, b], ty)),
+            Instruction::Lookup { table, indices } => {
+                applies(ty.lane == Lane::I8).and(self.address(table)).and(self.expect(indices, ty))
+            }
+            Instruction::Pack { .. } | Instruction::DotSquare(..) => Err("only backends make it".into()),
             Instruction::Load { address, lanes } => self.access(address, lanes, ty),
             Instruction::Gather { address, indices, lanes } => {
                 let wide = self.read(indices)?.lane == Lane::I64;

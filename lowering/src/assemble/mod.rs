@@ -147,9 +147,7 @@ impl Steps<'_> {
             let (nest, buffers) = stage.nest.localize(&piece.tile);
             let buffer = |(value, offset): (ValueId, i64)| {
                 let start = match task.window(value) {
-                    Some(window) => {
-                        Place { region: Region::Scratch, offset: scratch.offset(value) - window.start }
-                    }
+                    Some(window) => Place { region: Region::Scratch, offset: scratch.offset(value) - window.start },
                     None => self.place(value),
                 };
                 Buffer { place: Place { offset: start.offset + offset, ..start }, advance: 0 }

@@ -37,6 +37,14 @@ impl Emitter<'_> {
             (false, false) => Motion::Shared,
         };
         let (address, distance) = self.displaced(id, point, distance);
+        let entry = self.nest.references[id].table_entry.filter(|_| inside.is_none() && !self.nest.reads_own_result);
+        if let Some((entry, distance)) = entry.zip(distance) {
+            let (bytes, entries) =
+                (self.cast(Cast::Wrap, distance, Lane::I8), self.builder.constant(entry as u64, vector));
+            let indices = self.builder.binary(Binary::Add, bytes, entries);
+            let table = Address { offset: address.offset - entry, ..address };
+            return self.builder.load(Instruction::Lookup { table, indices }, vector, motion);
+        }
         let stride = self.stride(id);
         let is_uniform = |condition: &Value| self.builder.type_of(*condition).lanes == 1;
 

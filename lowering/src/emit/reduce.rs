@@ -56,7 +56,8 @@ impl Emitter<'_> {
             (first_sum, Point { offsets, active: point.active.min(step.active) })
         };
         let mut updates = iproduct!(&steps, points.iter().enumerate()).map(update).collect_vec();
-        if let Some(reference) = self.plan.sweep.filter(|_| nest.accumulators.len() == 1 && nest.reduces_in_any_order()) {
+        if let Some(reference) = self.plan.sweep.filter(|_| nest.accumulators.len() == 1 && nest.reduces_in_any_order())
+        {
             updates.sort_by_key(|(_, point)| nest.references[reference].position.evaluate(&point.offsets));
         }
 

@@ -20,7 +20,9 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
         Pattern::Contraction { product, columns } => {
             let (input, weights) = (&product.input.access, &product.weights.access);
             let column = columns[columns.len() - 1];
-            if stager.values[weights.value].as_constant().is_none() && (!stager.is_contiguous(weights, column) || stager.crowds_cache(weights, input)) {
+            if stager.values[weights.value].as_constant().is_none()
+                && (!stager.is_contiguous(weights, column) || stager.crowds_cache(weights, input))
+            {
                 let shared = exclusive_dims(stager.op, weights, input);
                 stager.gather_weights(weights, &shared);
             }

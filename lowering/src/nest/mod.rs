@@ -1,7 +1,7 @@
 //! An operation once layouts are fixed: the same body, with accesses as byte positions.
 
-mod moves;
 mod merge;
+mod moves;
 mod overwrite;
 mod tile;
 
@@ -51,6 +51,8 @@ pub struct Reference {
     pub is_stored: bool,
     /// Whether the body adds a distance of its own to the position.
     pub is_displaced: bool,
+    /// The entry at the position, if that is a fixed one of a table of 256 bytes.
+    pub table_entry: Option<i64>,
 }
 
 /// Holds where `0 <= index < extent`.
@@ -87,9 +89,12 @@ impl Nest {
                 false => layout::unbordered_axes(access, &op.dims, layouts),
             };
             let guard = |axis: usize| Guard { index: access.index[axis].clone(), extent: access.shape[axis] };
+            let position = layout::position(access, layouts) * element_bytes;
+            let is_table = (value.elements, element_bytes) == (256, 1) && layouts[access.value].is_none();
             references.push(Reference {
                 value: access.value,
-                position: layout::position(access, layouts) * element_bytes,
+                table_entry: (is_displaced && is_table && position.terms().is_empty()).then_some(position.constant),
+                position,
                 element_bytes,
                 fill: access.fill.filter(|_| !guarded.is_empty()).map_or(0, |fill| fill.bits),
                 guards: guarded.into_iter().map(guard).collect(),

@@ -54,7 +54,17 @@ impl Nest {
 /// `position` is in elements.
 fn plain(value: ValueId, position: Affine, element_bytes: i64, is_stored: bool) -> Reference {
     let position = position * element_bytes;
-    Reference { value, position, element_bytes, guards: Vec::new(), fill: 0, panels: None, is_stored, is_displaced: false }
+    Reference {
+        value,
+        position,
+        element_bytes,
+        guards: Vec::new(),
+        fill: 0,
+        panels: None,
+        is_stored,
+        is_displaced: false,
+        table_entry: None,
+    }
 }
 
 /// A nest that stores `value` to the last of `references`.

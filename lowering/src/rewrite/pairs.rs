@@ -30,12 +30,16 @@ fn paired(op: &Op, values: &mut Values) -> Option<Vec<Op>> {
     let is_suitable = |factor: &&Factor| {
         let ((low, high), value) = (op.body.dtype(factor.load).integer_range(), &values[factor.access.value]);
         let elements = distinct_points(&factor.access, &op.dims);
-        offset_of(op, factor).is_some_and(|offset| [low, high].iter().all(|end| i16::try_from(end + i128::from(offset)).is_ok()))
+        offset_of(op, factor)
+            .is_some_and(|offset| [low, high].iter().all(|end| i16::try_from(end + i128::from(offset)).is_ok()))
             && value.as_constant().is_none()
             && elements <= 2 * value.elements
             && elements * FEWEST_USES <= points(&op.dims)
     };
-    if !op.body.dtype(product.input.load).is_integer() || !op.body.dtype(product.weights.load).is_integer() || !factors.iter().all(is_suitable) {
+    if !op.body.dtype(product.input.load).is_integer()
+        || !op.body.dtype(product.weights.load).is_integer()
+        || !factors.iter().all(is_suitable)
+    {
         return None;
     }
 

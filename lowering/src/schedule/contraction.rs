@@ -40,6 +40,10 @@ pub struct Contraction {
     rows: Vec<usize>,
     /// The registers that sums and weights may use.
     registers: i64,
+    /// The rows, and the steps of the depth, that one instruction takes.
+    square: i64,
+    /// The registers that each vector of weights takes: two for a square, or where its halves are multiplied apart.
+    spread: i64,
     work: Work,
     target: Target,
 }
@@ -59,7 +63,8 @@ impl Contraction {
         let column = merged_dim(&groups, column);
         if let Some(source) = &mut source {
             source.merge(&groups);
-            _ = dot::across_depth(nest, product, source, values, target) || dot::within_lanes(nest, product, source);
+            _ = dot::across_depth(nest, product, source, values, target)
+                || dot::within_lanes(nest, product, source, target);
         }
         let has_dot = matches!(nest.body[nest.accumulators[0].update], Node::Dot(..));
 
@@ -75,6 +80,8 @@ impl Contraction {
             weights,
             rows: nest.parallel_dims().filter(|&dim| !nest.references[weights].uses(dim)).collect(),
             registers: i64::from(target.vector_registers) - if is_fused { 1 } else { 2 },
+            square: if has_dot && target.dot_squares { 2 } else { 1 },
+            spread: if has_dot && (target.dot_squares || !target.dot_is_multiply && !is_fused) { 2 } else { 1 },
             work: Work::of(nest, Some(column), lanes, target),
             target: *target,
         };
@@ -102,7 +109,8 @@ impl Contraction {
             // Rows that overlap along the depth would hold their shared broadcasts in registers that sums need.
             let stride = |dim: usize| nest.references[self.input].position.coefficient(dim).abs();
             let apart = self.rows.last().map_or(i64::MAX, |&row| stride(row) / stride(depth).max(1));
-            let most = ceil_div(UNROLLED_SLOTS, sums).min(apart).clamp(1, 4);
+            let most = if self.spread > 1 { self.square } else { ceil_div(UNROLLED_SLOTS, sums).clamp(1, 4) };
+            let most = most.min(apart).max(1);
             plan.unroll[depth] = (1..=most).rev().find(|factor| extents[depth] % factor == 0).unwrap_or(1);
         }
 
@@ -168,7 +176,8 @@ impl Contraction {
     /// The innermost rows that registers hold, from one dimension or, where it is short, from two.
     fn row_tile(&self, extents: &[i64]) -> impl Iterator<Item = (usize, i64)> + Clone {
         let vectors = self.vectors(extents);
-        let room = ((self.registers - vectors) / vectors).clamp(1, MOST_ROWS);
+        let sums = self.registers - self.spread * vectors - (self.square - 1);
+        let room = (sums / vectors / self.square * self.square).clamp(1, MOST_ROWS);
         self.rows.iter().rev().take(2).scan(room, move |room, &dim| {
             let piece = even_piece(extents[dim], *room);
             *room /= piece;

@@ -47,8 +47,11 @@ pub fn across_depth(nest: &mut Nest, product: &Product, source: &mut Source, val
 }
 
 /// Takes one product in each lane. A zero beside each weight cancels the upper half of the widened input.
-pub fn within_lanes(nest: &mut Nest, product: &Product, source: &mut Source) -> bool {
-    if narrow_type(nest, &product.input).is_none() || narrow_type(nest, &product.weights) != Some(DType::I16) {
+pub fn within_lanes(nest: &mut Nest, product: &Product, source: &mut Source, target: &Target) -> bool {
+    if !target.dot_is_multiply
+        || narrow_type(nest, &product.input).is_none()
+        || narrow_type(nest, &product.weights) != Some(DType::I16)
+    {
         return false;
     }
     let weights = nest.reference_of(product.weights.load);

@@ -40,7 +40,7 @@ impl Window {
         let lanes = lanes_for(nest.dims[channel].extent, full_lanes(nest, target));
         if let (Some(mut source), Some(product)) = (source, product) {
             source.merge(&groups);
-            dot::within_lanes(nest, product, &mut source);
+            dot::within_lanes(nest, product, &mut source, target);
             packer.pack(nest, source, channel, lanes, values);
         }
         Self { work: Work::of(nest, Some(channel), lanes, target), input, registers: target.vector_registers.into() }

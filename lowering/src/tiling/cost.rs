@@ -87,7 +87,7 @@ impl<'a> Estimate<'a> {
             tasks,
             remainders,
             counted: [0; 3],
- computing: cycles,
+            computing: cycles,
             cycles,
             ideal: 0.0,
             touched: Vec::new(),
@@ -125,7 +125,8 @@ impl<'a> Estimate<'a> {
     }
 
     fn arithmetic(&self) -> f64 {
-        (self.tasks - self.remainders) as f64 * self.cycles[0] + self.remainders as f64 * (self.cycles[1] + self.warming())
+        (self.tasks - self.remainders) as f64 * self.cycles[0]
+            + self.remainders as f64 * (self.cycles[1] + self.warming())
     }
 
     /// What a task takes more when it starts from nothing.
@@ -201,7 +202,11 @@ impl<'a> Estimate<'a> {
         } else {
             rounds * if self.remainders == 1 { self.cycles[0] } else { mean }
         };
-        longest.max(self.cycles[0]) + COLD_STARTS * self.warming() + STRAGGLING * self.cycles[0] + traffic + BARRIER_CYCLES
+        longest.max(self.cycles[0])
+            + COLD_STARTS * self.warming()
+            + STRAGGLING * self.cycles[0]
+            + traffic
+            + BARRIER_CYCLES
     }
 }
 

@@ -109,7 +109,9 @@ fn build(uses: &Uses, last: usize, choice: &Choice) -> Option<Group> {
     for (tile, (before, cold)) in choice.cut.tiles().skip(1).zip(tasks.iter().tuple_windows()) {
         let is_usable = |warm: &Task| {
             let mut forms_before = warm_tasks[warm_tasks.len() - 1].iter().chain([before]);
-            !warm.carried.is_empty() && warm.can_replace(cold, before) && forms_before.all(|form| form.leaves_enough_for(warm))
+            !warm.carried.is_empty()
+                && warm.can_replace(cold, before)
+                && forms_before.all(|form| form.leaves_enough_for(warm))
         };
         warm_tasks.push(task(tile, Some(before)).filter(is_usable));
     }

@@ -96,7 +96,9 @@ impl Task {
         let holds = |spans: &Spans, (value, own): &(ValueId, Range<i64>)| {
             span_of(spans, *value).is_some_and(|span| span.start <= own.start.max(0) && own.end <= span.end)
         };
-        let slides_down = |(value, _): &(ValueId, _)| before.window(*value).map(|own| own.start) <= cold.window(*value).map(|own| own.start);
+        let slides_down = |(value, _): &(ValueId, _)| {
+            before.window(*value).map(|own| own.start) <= cold.window(*value).map(|own| own.start)
+        };
         self.exports == cold.exports
             && self.windows.iter().all(|window| holds(&cold.windows, window))
             && self.carried.iter().all(slides_down)

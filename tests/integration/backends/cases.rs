@@ -14,6 +14,8 @@ pub const OUTPUT: u32 = STORED.len() as u32;
 pub const BUFFER_BYTES: usize = 4096;
 /// The elements that a kernel computes. An input has room for four operands of this many.
 const ELEMENTS: i64 = 128;
+/// It ends with its buffer.
+const TABLE: Address = Address { buffer: 0, index: None, offset: BUFFER_BYTES as i64 - 256 };
 
 pub fn inputs() -> Vec<Vec<u8>> {
     let mut rng = StdRng::seed_from_u64(1);
@@ -68,9 +70,15 @@ pub fn all() -> Vec<Kernel> {
             if lane != Lane::Bool {
                 cases.memory();
             }
+            if lane == Lane::I32 {
+                cases.narrowing();
+            }
         }
     }
     cases.kernels.push(addressing());
+    for kind in [DotKind::U8I8, DotKind::I8I8, DotKind::I16I16] {
+        cases.kernels.extend([(4, 2), (3, 4)].map(|(rows, steps)| tile(kind, rows, steps)));
+    }
     cases.kernels
 }
 
@@ -151,6 +159,13 @@ impl Cases {
         }
         if ty.lane.is_float() {
             self.map("mul_add", |w, _, [a, b, c]| w.define(ty, Instruction::MulAdd(a, b, c)));
+            for op in [Min, Max] {
+                self.map(&format!("propagating_{op:?}"), |w, _, [a, b]| {
+                    let (is_nan, plain) = (w.compare(Comparison::NotEqual, false, a, a), w.binary(op, a, b));
+                    let result = w.define(ty, Instruction::Select(is_nan, a, plain));
+                    w.with_constant(Add, result, 0)
+                });
+            }
             self.map("clamp", |w, _, [a]| {
                 let [low, high] = [-1.5, 6.0].map(|bound| w.constant(ty, float_bits(ty.lane, bound)));
                 let raised = w.binary(Max, low, a);
@@ -241,6 +256,50 @@ impl Cases {
         });
     }
 
+    /// Runs of stores that the backends join: full and short ones, side by side, apart, overlapping and partial.
+    fn narrowing(&mut self) {
+        let ty = self.ty;
+        let bounds =
+            [(0i64, 255i64), (3, 200), (-128, 127), (-90, 17), (-152, 103), (-32768, 32767), (0, 40000), (9, 2)];
+        let places: [&[i64]; 4] = [&[0, 1, 2, 3, 4], &[0, 2, 3, 6, 8, 9], &[5, 1, 5], &[0, 1, 2, 3, 6, 7, 8]];
+        for (number, (low, high)) in bounds.into_iter().enumerate() {
+            for (lane, has_table) in [(Lane::I8, false), (Lane::I16, false), (Lane::I8, true), (Lane::I16, true)] {
+                let places = places[(number + usize::from(has_table)) % places.len()];
+                self.add(&format!("narrow_{number}_{lane:?}_{has_table}"), |w| {
+                    let zero = w.constant(Type::INDEX, 0);
+                    let values = (0..places.len() as i64).map(|which| {
+                        let address = w.address(buffer(Lane::I32), zero, 0, 64 * which);
+                        let word = w.load(ty, address);
+                        // Some lanes come near the bounds, and some stay far beyond them.
+                        let counts = w.define(
+                            ty,
+                            Instruction::Lanes((0..ty.lanes).map(|i| [23, 0, 24, 15][i as usize % 4]).collect()),
+                        );
+                        let value = w.binary(Binary::ShiftRightSigned, word, counts);
+                        let value = w.with_constant(Binary::Max, value, low as u64);
+                        let value = w.with_constant(Binary::Min, value, high as u64);
+                        let mut value = w.with_constant(Binary::Add, value, 128);
+                        if has_table {
+                            let indices = w.cast(Cast::Wrap, value, Lane::I8);
+                            let entry = w.define(w.ty(indices), Instruction::Lookup { table: TABLE, indices });
+                            value = w.cast(Cast::SignExtend, entry, Lane::I32);
+                        }
+                        w.cast(Cast::Wrap, value, lane)
+                    });
+                    for (value, place) in values.collect::<Vec<_>>().into_iter().zip(places) {
+                        let offset = place * size(lane) * i64::from(ty.lanes);
+                        let lanes = if *place == 6 { Active::First(ty.lanes - 1) } else { Active::All };
+                        w.push(Statement::Store {
+                            address: Address { buffer: OUTPUT, index: None, offset },
+                            value,
+                            lanes,
+                        });
+                    }
+                });
+            }
+        }
+    }
+
     fn memory(&mut self) {
         let (ty, mask) = (self.ty, self.ty.with_lane(Lane::Bool));
         let source = buffer(ty.lane);
@@ -273,6 +332,9 @@ impl Cases {
             w.push(Statement::Store { address, value: a, lanes });
             w.define(ty, Instruction::Load { address: Address { buffer: source, ..address }, lanes })
         });
+        if ty.lane == Lane::I8 {
+            self.map("lookup", |w, _, [indices]| w.define(ty, Instruction::Lookup { table: TABLE, indices }));
+        }
         for (name, width) in [("all", Lane::I32), ("first", Lane::I64), ("where", Lane::I32)] {
             self.map(&format!("gather_{name}"), |w, index, []| {
                 let bytes = operand(w, index, ty.with_lane(Lane::I8), 0);
@@ -291,6 +353,33 @@ impl Cases {
 
 fn float_bits(lane: Lane, value: f64) -> u64 {
     if lane == Lane::F32 { (value as f32).to_bits().into() } else { value.to_bits() }
+}
+
+/// Broadcast words by two vectors, with some `steps` of the depth in each iteration.
+fn tile(kind: DotKind, rows: i64, steps: i64) -> Kernel {
+    let ty = Type::new(Lane::I32, 4);
+    kernel(&format!("tile_{kind:?}_{rows}"), OUTPUT + 1, |w| {
+        let initial = (0..2 * rows).map(|sum| w.load(ty, Address { buffer: 3, index: None, offset: 16 * sum }));
+        let initial: Vec<Value> = initial.collect();
+        let sums = w.repeat(5, &initial, |w, k, sums| {
+            let (inputs, panel) = (w.address(0, k, 4 * steps, 0), w.address(1, k, 32 * steps, 0));
+            let mut sums = sums.to_vec();
+            for step in 0..steps {
+                let weights = [0, 16].map(|start| w.load(ty, Address { offset: 32 * step + start, ..panel }));
+                for (row, sums) in (0..).zip(sums.chunks_mut(2)) {
+                    let word = w.load(ty.with_lanes(1), Address { offset: 101 * row + 4 * step, ..inputs });
+                    let input = w.define(ty, Instruction::Splat(word));
+                    for (sum, weights) in sums.iter_mut().zip(weights) {
+                        *sum = w.define(ty, Instruction::Dot(kind, *sum, input, weights));
+                    }
+                }
+            }
+            sums
+        });
+        for (sum, position) in sums.into_iter().zip(0..) {
+            w.store(Address { buffer: OUTPUT, index: None, offset: 16 * position }, sum);
+        }
+    })
 }
 
 /// Indices that mix loops, data and constants past 32 bits, and reach misaligned words.

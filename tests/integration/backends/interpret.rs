@@ -140,6 +140,8 @@ impl State<'_> {
             Instruction::Load { lanes, .. } | Instruction::Gather { lanes, .. } if !self.is_active(lanes, i) => 0,
             Instruction::Load { address, .. } => self.read(address, i as i64, ty.lane),
             Instruction::Gather { address, indices, .. } => self.read(address, get(indices).signed(), ty.lane),
+            Instruction::Lookup { table, indices } => self.read(table, get(indices).bits as i64, ty.lane),
+            Instruction::Pack { .. } | Instruction::DotSquare(..) => unreachable!("only backends make it"),
         }
     }
 

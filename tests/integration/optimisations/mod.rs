@@ -15,7 +15,8 @@ fn bias_activation_residual_and_transposes_join_the_convolution() {
     for target in TARGETS {
         let program = Net::lower(target, |net| {
             let x = net.argument(&[1, 14, 14, 64], "f32");
-            let [first, second] = [(); 2].map(|_| net.conv(&x, 64, [1, 1], 1)).map(|y| net.transpose(&y, &[0, 3, 1, 2]));
+            let [first, second] =
+                [(); 2].map(|_| net.conv(&x, 64, [1, 1], 1)).map(|y| net.transpose(&y, &[0, 3, 1, 2]));
             let sum = net.map("add", &[&first, &second], "");
             let active = net.relu(&sum);
             let active = net.transpose(&active, &[0, 2, 3, 1]);
@@ -109,7 +110,8 @@ fn the_workspace_is_little_more_than_what_is_live() {
 #[test]
 fn winograd_saves_products_unless_it_is_turned_off() {
     // The shape, the kernel, the stride, and the share of the products that is left.
-    let cases = [([1, 28, 28, 64], [3, 3], 1, 0.25), ([1, 1, 512, 96], [1, 3], 1, 0.5), ([1, 56, 56, 128], [3, 3], 2, 0.5625)];
+    let cases =
+        [([1, 28, 28, 64], [3, 3], 1, 0.25), ([1, 1, 512, 96], [1, 3], 1, 0.5), ([1, 56, 56, 128], [3, 3], 2, 0.5625)];
     for (target, (shape, kernel, stride, share)) in TARGETS.into_iter().cartesian_product(cases) {
         let [direct, tiled] = [false, true].map(|winograd| {
             flops(&Net::lower_with(target, winograd, |net| {

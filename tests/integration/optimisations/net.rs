@@ -50,7 +50,11 @@ impl Net {
     pub fn op(&mut self, name: &str, inputs: &[&Value], attributes: &str, shape: &[i64], dtype: &'static str) -> Value {
         let result = Value { name: format!("%{}", self.lines.len()), shape: shape.into(), dtype };
         let (names, types) = (inputs.iter().map(|x| &x.name).join(", "), inputs.iter().map(|x| x.ty()).join(", "));
-        self.lines.push(format!("{} = \"tosa.{name}\"({names}) {{{attributes}}} : ({types}) -> {}", result.name, result.ty()));
+        self.lines.push(format!(
+            "{} = \"tosa.{name}\"({names}) {{{attributes}}} : ({types}) -> {}",
+            result.name,
+            result.ty()
+        ));
         result
     }
 
@@ -86,7 +90,15 @@ impl Net {
         self.convolve("depthwise_conv2d", x, &[3, 3, x.shape[3], 1], [3, 3], 1, x.shape[3])
     }
 
-    fn convolve(&mut self, name: &str, x: &Value, filter: &[i64], kernel: [i64; 2], stride: i64, channels: i64) -> Value {
+    fn convolve(
+        &mut self,
+        name: &str,
+        x: &Value,
+        filter: &[i64],
+        kernel: [i64; 2],
+        stride: i64,
+        channels: i64,
+    ) -> Value {
         let (weight_type, sum) = (if x.dtype == "f32" { "f32" } else { "i8" }, sum_type(x.dtype));
         let inputs = [self.weights(filter, weight_type), self.zero(sum), self.zero(x.dtype), self.zero(weight_type)];
         let pad = kernel.iter().flat_map(|taps| [taps / 2, taps - stride - taps / 2]).join(", ");

@@ -6,6 +6,7 @@ mod compiling;
 mod embedding;
 mod examples;
 mod outputs;
+mod targets;
 mod tools;
 
 use std::fs;

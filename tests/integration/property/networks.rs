@@ -234,7 +234,8 @@ impl<'a> Network<'a> {
         let mut joined = self.layer(x, Window::same(1, 1), channels)?;
         for _ in 0..self.generator.int(1..=2) {
             let (kernel, axis) = (self.generator.pick(&[1, 3]), self.generator.pick(&[3, 3, 3, 2, 1]));
-            let inner = self.layer(joined, Window::same(kernel, 1), if axis == 3 { 8 } else { self.channels(joined) })?;
+            let inner =
+                self.layer(joined, Window::same(kernel, 1), if axis == 3 { 8 } else { self.channels(joined) })?;
             let parts = self.generator.pick(&[[inner, joined], [joined, inner]]);
             joined = self.generator.concat(&parts, axis)?;
         }

@@ -50,7 +50,9 @@ pub fn winograd(function: &mut Function, target: &Target, floats: bool) {
         });
         let found = Convolution::of(&op, values).filter(|found| match (found.dtype, &ranges) {
             (DType::F32, _) => floats && op.global_bound,
-            (_, Some(ranges)) => found.is_exact(ranges[found.product.input.load.as_u32() as usize].hull().magnitude(), values),
+            (_, Some(ranges)) => {
+                found.is_exact(ranges[found.product.input.load.as_u32() as usize].hull().magnitude(), values)
+            }
             (_, None) => false,
         });
         found.and_then(|found| found.stages(values)).unwrap_or_else(|| vec![op])
@@ -116,7 +118,8 @@ impl<'a> Convolution<'a> {
         }
         let direct = found.cost(found.extent(&found.rows) as f64, 3f64.powi(sliding.len() as i32));
         let choices = sliding.into_iter().multi_cartesian_product();
-        let choices = choices.filter(|axes| product_of(axes, Transform::outputs) * op.body.len() as i64 <= MOST_EPILOGUE_NODES);
+        let choices =
+            choices.filter(|axes| product_of(axes, Transform::outputs) * op.body.len() as i64 <= MOST_EPILOGUE_NODES);
         found.axes = choices.min_by(|a, b| found.tiled_cost(a).total_cmp(&found.tiled_cost(b)))?;
         (found.tiled_cost(&found.axes) < WORTHWHILE * direct).then_some(found)
     }

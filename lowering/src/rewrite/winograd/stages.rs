@@ -55,7 +55,8 @@ impl Convolution<'_> {
     }
 
     fn multiply(&self, dims: &[Dim], factors: [Access; 2], sums: Access) -> Op {
-        let (mut op, dtype) = (Op { dims: dims.into(), origins: self.op.origins.clone(), ..Op::default() }, self.sum_type());
+        let (mut op, dtype) =
+            (Op { dims: dims.into(), origins: self.op.origins.clone(), ..Op::default() }, self.sum_type());
         let update = build(&mut op.body, |builder| {
             let [x, w] = factors.map(|access| load(builder, access, self.dtype).convert(dtype));
             builder.add(Node::Leaf(Leaf::Running(0)), dtype) + x * w

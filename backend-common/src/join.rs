@@ -1,0 +1,217 @@
+//! Narrow results of neighbouring stores, computed together in one full register.
+//!
+//! ```text
+//! store wrap(clamp(a, 0, 255)), [p]
+//! store wrap(clamp(b, 0, 255)), [p + 8]      ->     store pack_unsigned(pack(a, b), pack(c, d)), [p]
+//! store wrap(clamp(c, 0, 255)), [p + 16]
+//! store wrap(clamp(d, 0, 255)), [p + 24]
+//! ```
+//!
+//! The saturating packs replace the clamps, and what follows them, such as a table, runs once for all four.
+
+use tosa_aot_ir::loops::{Active, Address, Binary, Cast, Instruction, Lane, Type, Value};
+
+use crate::builder::Builder;
+use crate::expand::Expander;
+
+/// How far back a stored value is traced.
+const MOST_INSTRUCTIONS: u32 = 16;
+
+/// A store that waits for others whose values are made in the same way.
+pub struct Delayed {
+    address: Address,
+    lanes: Active,
+    recipe: Recipe,
+}
+
+/// How the low bits of a value come from `source`.
+struct Recipe {
+    source: Value,
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    /// Of `I32`s, to bounds that the lane holds as signed numbers or, if it is a byte, as unsigned ones. Only the first.
+    Clamp {
+        low: i32,
+        high: i32,
+        lane: Lane,
+    },
+    Add(u64),
+    Extend(Cast, Lane),
+    Lookup(Address),
+}
+
+impl Recipe {
+    fn then(mut self, step: Step) -> Self {
+        self.steps.push(step);
+        self
+    }
+
+    /// How many sources fill a register.
+    fn group(&self) -> usize {
+        if matches!(self.steps[0], Step::Clamp { lane: Lane::I16, .. }) { 2 } else { 4 }
+    }
+}
+
+impl Expander<'_> {
+    /// Writes a store now, or at the next [`Self::flush`].
+    pub fn store_or_delay(&mut self, address: Address, value: Value, lanes: Active) {
+        let ty = self.builder.types[value];
+        let is_narrow = matches!(ty.lane, Lane::I8 | Lane::I16) && ty.lanes > 1;
+        let fits = is_narrow && ty.with_lane(Lane::I32).bits() <= self.native.packed_bits;
+        let gains =
+            |recipe: &Recipe| recipe.steps.iter().any(|step| matches!(step, Step::Clamp { .. } | Step::Lookup(_)));
+        let Some(recipe) = fits.then(|| self.recipe(value, ty.lane, MOST_INSTRUCTIONS)).flatten().filter(gains) else {
+            self.flush();
+            return self.store(address, value, lanes);
+        };
+        let types = &self.builder.types;
+        let differs = |other: &Recipe| other.steps != recipe.steps || types[other.source] != types[recipe.source];
+        if self.delayed.first().is_some_and(|first| differs(&first.recipe)) {
+            self.flush();
+        }
+        let group = recipe.group();
+        self.delayed.push(Delayed { address, lanes, recipe });
+        if self.delayed.len() == group {
+            self.flush();
+        }
+    }
+
+    pub fn flush(&mut self) {
+        let stores = std::mem::take(&mut self.delayed);
+        let Some(first) = stores.first() else { return };
+        // A short group repeats itself, so that some of its packs coincide.
+        let sources = stores.iter().map(|store| store.recipe.source).cycle().take(first.recipe.group());
+        let joined = self.follow(sources.collect(), &first.recipe.steps);
+        let each = self.builder.types[joined].with_lanes(self.builder.types[first.recipe.source].lanes);
+        let mut position = 0;
+        while let Some(&Delayed { address, lanes, .. }) = stores.get(position) {
+            let continues = |(store, before): (&Delayed, i64)| {
+                let offset = address.offset + before * i64::from(each.bits() / 8);
+                store.lanes == Active::All && store.address == Address { offset, ..address }
+            };
+            let adjacent = stores[position..].iter().zip(0..).take_while(|&pair| continues(pair)).count();
+            let count = [4, 2].into_iter().find(|&count| count <= adjacent && position % count == 0).unwrap_or(1);
+            let (start, length) = (position as u16 * each.lanes, count as u16 * each.lanes);
+            if lanes == Active::All {
+                let bytes = |lanes| each.with_lanes(lanes).bits() / 8;
+                self.builder.store_piece(address, joined, bytes(start), bytes(length));
+            } else {
+                let piece = self.builder.shuffle(joined, joined, start..start + length);
+                self.store(address, piece, lanes);
+            }
+            position += count;
+        }
+    }
+
+    /// A way to compute as many low bits of each integer as `lane` has.
+    fn recipe(&self, value: Value, lane: Lane, budget: u32) -> Option<Recipe> {
+        let types = &self.builder.types;
+        let recipe = |value, lane| self.recipe(value, lane, budget.checked_sub(1)?);
+        let deeper = match self.definitions[value] {
+            Some(&Instruction::Cast(cast @ (Cast::Wrap | Cast::SignExtend | Cast::ZeroExtend), a)) => {
+                match types[a].lane {
+                    Lane::Bool => None,
+                    from if from.bits() < lane.bits() => recipe(a, from).map(|a| a.then(Step::Extend(cast, lane))),
+                    _ => recipe(a, lane),
+                }
+            }
+            Some(&Instruction::Lookup { table, indices }) if self.native.lookup_lanes.is_some() => {
+                recipe(indices, Lane::I8).map(|indices| indices.then(Step::Lookup(table)))
+            }
+            _ => match self.constant_operand(Binary::Add, value) {
+                Some((a, term)) => recipe(a, lane).map(|a| a.then(Step::Add(term))),
+                None => self.clamp(value, lane),
+            },
+        };
+        deeper.or_else(|| (types[value].lane == lane).then_some(Recipe { source: value, steps: Vec::new() }))
+    }
+
+    fn clamp(&self, value: Value, lane: Lane) -> Option<Recipe> {
+        let (raised, high) = self.constant_operand(Binary::Min, value)?;
+        let (source, low) = self.constant_operand(Binary::Max, raised)?;
+        let (ty, low, high) = (self.builder.types[source], low as i32, high as i32);
+        let (least, greatest) = saturated_range(lane, low);
+        (ty.lane == Lane::I32 && ty.bits() >= 128 && least <= low && low <= high && high <= greatest)
+            .then(|| Recipe { source, steps: vec![Step::Clamp { low, high, lane }] })
+    }
+
+    /// The other operand and the constant, if `value` is a commutative `op` of such.
+    fn constant_operand(&self, op: Binary, value: Value) -> Option<(Value, u64)> {
+        let Instruction::Binary(found, a, b) = *self.definitions[value]? else { return None };
+        let with = |other, constant| Some((other, self.uniform_bits(constant)?));
+        if found == op { with(a, b).or_else(|| with(b, a)) } else { None }
+    }
+
+    fn uniform_bits(&self, value: Value) -> Option<u64> {
+        match *self.definitions[value]? {
+            Instruction::Constant(bits) => Some(bits),
+            Instruction::Splat(scalar) => self.uniform_bits(scalar),
+            _ => None,
+        }
+    }
+
+    fn follow(&mut self, sources: Vec<Value>, steps: &[Step]) -> Value {
+        let builder = &mut self.builder;
+        let joined = match steps[0] {
+            Step::Clamp { low, lane, .. } => builder.pack(sources, saturated_range(lane, low).0 == 0),
+            _ => builder.concatenate(&sources),
+        };
+        steps.iter().fold(joined, |value, &step| match step {
+            Step::Clamp { low, high, lane } => {
+                let (least, greatest) = saturated_range(lane, low);
+                let [max, min] =
+                    if least == 0 { [Binary::MaxUnsigned, Binary::MinUnsigned] } else { [Binary::Max, Binary::Min] };
+                let bounds = [(max, low, least), (min, high, greatest)].into_iter();
+                bounds
+                    .filter(|&(_, bound, implied)| bound != implied)
+                    .fold(value, |value, (op, bound, _)| builder.with_constant(op, value, bound as u64))
+            }
+            Step::Add(term) => builder.with_constant(Binary::Add, value, term),
+            Step::Extend(cast, lane) => builder.cast(cast, value, builder.types[value].with_lane(lane)),
+            Step::Lookup(table) => builder.define(builder.types[value], Instruction::Lookup { table, indices: value }),
+        })
+    }
+}
+
+/// What packs saturate to, for numbers from `low` on.
+fn saturated_range(lane: Lane, low: i32) -> (i32, i32) {
+    match lane {
+        Lane::I8 if low >= 0 => (0, u8::MAX.into()),
+        Lane::I8 => (i8::MIN.into(), i8::MAX.into()),
+        _ => (i16::MIN.into(), i16::MAX.into()),
+    }
+}
+
+impl Builder {
+    /// Two or four vectors of `I32`, saturated into one. `unsigned` is for bytes.
+    fn pack(&mut self, mut vectors: Vec<Value>, unsigned: bool) -> Value {
+        let (count, bits) = (vectors.len() as u16, self.types[vectors[0]].bits());
+        let filled = |lane_bits: u32| Type::new(Lane::integer(lane_bits), (bits / lane_bits) as u16);
+        while vectors.len() > 1 {
+            let ty = filled(self.types[vectors[0]].lane.bits() / 2);
+            let unsigned = unsigned && ty.lane == Lane::I8;
+            let pack = |pair: &[Value]| self.define(ty, Instruction::Pack { unsigned, low: pair[0], high: pair[1] });
+            vectors = vectors.chunks(2).map(pack).collect();
+        }
+        let (packed, blocks) = (vectors[0], (bits / 128) as u16);
+        if blocks == 1 {
+            return packed;
+        }
+        // Each 128 bits hold one run of lanes from each source.
+        let runs = self.cast(Cast::Bits, packed, filled(128 / u32::from(count)));
+        let ordered = self.shuffle(runs, runs, (0..count * blocks).map(|run| run % blocks * count + run / blocks));
+        self.cast(Cast::Bits, ordered, self.types[packed])
+    }
+
+    fn concatenate(&mut self, vectors: &[Value]) -> Value {
+        if let [only] = *vectors {
+            return only;
+        }
+        let (low, high) = vectors.split_at(vectors.len() / 2);
+        let (low, high) = (self.concatenate(low), self.concatenate(high));
+        self.shuffle(low, high, 0..2 * self.types[low].lanes)
+    }
+}

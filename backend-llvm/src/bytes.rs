@@ -1,0 +1,123 @@
+//! Saturating packs, and tables held in registers.
+
+use inkwell::values::BasicValueEnum;
+use tosa_aot_ir::loops::{Active, Address, Binary, Comparison, Lane, Type};
+use tosa_aot_ir::machine::{Architecture, Feature, Machine};
+
+use crate::function::{Built, Translator};
+
+/// The widest vectors that pack.
+pub fn packed_bits(machine: &Machine) -> u32 {
+    match machine.architecture {
+        Architecture::X86_64 if machine.has(Feature::Avx512Bw) => 512,
+        Architecture::X86_64 if machine.has(Feature::Avx2) => 256,
+        Architecture::X86_64 | Architecture::AArch64 => 128,
+        Architecture::RiscV64 => 0,
+    }
+}
+
+/// From how many lanes on shuffles read a table faster than a load for each lane.
+pub fn lookup_lanes(machine: &Machine) -> Option<u16> {
+    match machine.architecture {
+        Architecture::X86_64 if machine.has(Feature::Avx512Vbmi) => Some(4),
+        Architecture::X86_64 => machine.has(Feature::Sse41).then_some(16),
+        Architecture::AArch64 => Some(8),
+        Architecture::RiscV64 => None,
+    }
+}
+
+/// An instruction that picks bytes from registers.
+#[derive(Clone, Copy)]
+enum Permute {
+    /// Of 128 entries in two registers.
+    Vpermi2b,
+    /// Of 64 entries in four registers.
+    Tbl,
+    /// Of 16 entries, in each 128 bits.
+    Pshufb,
+}
+
+impl Permute {
+    fn entries(self) -> i64 {
+        match self {
+            Self::Vpermi2b => 128,
+            Self::Tbl => 64,
+            Self::Pshufb => 16,
+        }
+    }
+}
+
+impl<'ctx> Translator<'_, 'ctx> {
+    pub fn pack(&self, unsigned: bool, halves: [BasicValueEnum<'ctx>; 2], ty: Type) -> Built<BasicValueEnum<'ctx>> {
+        if self.machine.architecture == Architecture::AArch64 {
+            let name = if unsigned { "llvm.aarch64.neon.sqxtun" } else { "llvm.aarch64.neon.sqxtn" };
+            let [low, high] = halves.map(|half| self.call(name, &[self.ty(ty.with_lanes(ty.lanes / 2))], &[half]));
+            return self.shuffle(low?, high?, 0..ty.lanes);
+        }
+        let name = match ty.lane {
+            Lane::I16 => "packssdw",
+            _ if unsigned => "packuswb",
+            _ => "packsswb",
+        };
+        self.call(&x86_name("sse2", name, ty), &[], &halves)
+    }
+
+    pub fn lookup(&self, table: Address, indices: BasicValueEnum<'ctx>, lanes: u16) -> Built<BasicValueEnum<'ctx>> {
+        let (permute, width) = match self.machine.architecture {
+            Architecture::AArch64 => (Permute::Tbl, 16),
+            _ if self.machine.has(Feature::Avx512Vbmi) => (Permute::Vpermi2b, 64),
+            _ => (Permute::Pshufb, lanes.clamp(16, packed_bits(self.machine) as u16 / 8)),
+        };
+        let ty = Type::new(Lane::I8, width);
+        self.in_width([indices], lanes, width, &|[indices]| {
+            let within =
+                self.integer_binary(Binary::And, indices, self.constant(ty, |_| permute.entries() as u64 - 1)?)?;
+            self.look_among(256, table, permute, [indices, within], ty)
+        })
+    }
+
+    /// Looks in both halves of some entries, and chooses by a bit of the index.
+    fn look_among(
+        &self,
+        entries: i64,
+        table: Address,
+        permute: Permute,
+        [indices, within]: [BasicValueEnum<'ctx>; 2],
+        ty: Type,
+    ) -> Built<BasicValueEnum<'ctx>> {
+        let after = |skipped: i64| Address { offset: table.offset + skipped, ..table };
+        if entries > permute.entries() {
+            let [low, high] = [0, entries / 2]
+                .map(|start| self.look_among(entries / 2, after(start), permute, [indices, within], ty));
+            let bit_as_sign =
+                self.integer_binary(Binary::Mul, indices, self.constant(ty, |_| 256 / entries as u64)?)?;
+            let is_high = self.compare_integers(Comparison::Less, true, bit_as_sign, self.ty(ty).const_zero())?;
+            return self.select(is_high, high?, low?);
+        }
+        let row =
+            |number: i64, lanes: u16| self.load(after(number * i64::from(lanes)), Active::All, ty.with_lanes(lanes));
+        match permute {
+            Permute::Vpermi2b => {
+                self.call("llvm.x86.avx512.vpermi2var.qi.512", &[], &[row(0, 64)?, indices, row(1, 64)?])
+            }
+            Permute::Tbl => {
+                let arguments = [row(0, 16)?, row(1, 16)?, row(2, 16)?, row(3, 16)?, within];
+                self.call("llvm.aarch64.neon.tbl4", &[self.ty(ty)], &arguments)
+            }
+            Permute::Pshufb => {
+                let row = row(0, 16)?;
+                let repeated = self.shuffle(row, row, (0..ty.lanes).map(|lane| lane % 16))?;
+                self.call(&x86_name("ssse3", "pshuf.b", ty), &[], &[repeated, within])
+            }
+        }
+    }
+}
+
+/// The intrinsic for an instruction that `extension` brought, at the width of a type.
+fn x86_name(extension: &str, instruction: &str, ty: Type) -> String {
+    match ty.bits() {
+        128 => format!("llvm.x86.{extension}.{instruction}.128"),
+        256 => format!("llvm.x86.avx2.{instruction}"),
+        _ => format!("llvm.x86.avx512.{instruction}.512"),
+    }
+}

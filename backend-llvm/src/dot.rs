@@ -1,0 +1,122 @@
+//! Integer dot products.
+
+use inkwell::values::BasicValueEnum;
+use tosa_aot_ir::loops::{Binary, Cast, DotKind, Instruction, Lane, Type, Value};
+use tosa_aot_ir::machine::{Architecture, Feature, Machine};
+
+use crate::function::{Built, Translator};
+
+pub fn is_native(machine: &Machine, kind: DotKind) -> bool {
+    multiplies_halves(machine, kind) || intrinsic(machine, kind, u16::MAX).is_some()
+}
+
+/// NEON and RISC-V's vectors have no instruction for pairs, but a widening multiply-add for each half.
+fn multiplies_halves(machine: &Machine, kind: DotKind) -> bool {
+    (machine.architecture == Architecture::AArch64 || machine.has(Feature::Vector)) && kind == DotKind::I16I16
+}
+
+struct Intrinsic {
+    name: String,
+    /// Of its `I32` result.
+    lanes: u16,
+    /// Whether the sum is its first operand.
+    accumulates: bool,
+}
+
+/// The intrinsic whose width is nearest to `lanes`.
+fn intrinsic(machine: &Machine, kind: DotKind, lanes: u16) -> Option<Intrinsic> {
+    let neon = |name| Intrinsic { name: format!("llvm.aarch64.neon.{name}"), lanes: 4, accumulates: true };
+    let vnni = |name, widest| {
+        let lanes = lanes.clamp(4, widest);
+        Intrinsic { name: format!("llvm.x86.{name}.{}", 32 * lanes), lanes, accumulates: true }
+    };
+    let pairs = |name, lanes| Intrinsic { name: format!("llvm.x86.{name}"), lanes, accumulates: false };
+    let has = |feature| machine.has(feature);
+    Some(match kind {
+        DotKind::U8I8 if has(Feature::I8mm) => neon("usdot"),
+        DotKind::U8I8 if has(Feature::Avx512Vnni) => vnni("avx512.vpdpbusd", 16),
+        DotKind::U8I8 if has(Feature::AvxVnni) => vnni("avx512.vpdpbusd", 8),
+        DotKind::I8I8 if has(Feature::DotProd) => neon("sdot"),
+        DotKind::I8I8 if has(Feature::AvxVnniInt8) => vnni("avx2.vpdpbssd", 8),
+        DotKind::I16I16 if has(Feature::Avx512Vnni) => vnni("avx512.vpdpwssd", 16),
+        DotKind::I16I16 if has(Feature::AvxVnni) => vnni("avx512.vpdpwssd", 8),
+        DotKind::I16I16 if has(Feature::Avx512Bw) && lanes >= 16 => pairs("avx512.pmaddw.d.512", 16),
+        DotKind::I16I16 if has(Feature::Avx2) && lanes >= 8 => pairs("avx2.pmadd.wd", 8),
+        DotKind::I16I16 if machine.architecture == Architecture::X86_64 => pairs("sse2.pmadd.wd", 4),
+        _ => return None,
+    })
+}
+
+impl<'ctx> Translator<'_, 'ctx> {
+    pub fn dot(&self, kind: DotKind, [sum, a, b]: [Value; 3], ty: Type) -> Built<BasicValueEnum<'ctx>> {
+        // Only the last operand can be a broadcast from memory, or one lane of a register.
+        let (a, b) = if kind != DotKind::U8I8 && self.splatted(a).is_some() { (b, a) } else { (a, b) };
+        if multiplies_halves(self.machine, kind) {
+            return [0, 1].into_iter().try_fold(self.get(sum), |sum, half| {
+                let product = self.widening_product([self.half(a, half, ty)?, self.half(b, half, ty)?], ty)?;
+                self.integer_binary(Binary::Add, sum, product)
+            });
+        }
+        let dot = intrinsic(self.machine, kind, ty.lanes).expect("other kinds are expanded");
+        let (lane, group) = if kind == DotKind::I16I16 { (Lane::I16, 2) } else { (Lane::I8, 4) };
+        let packed = Type::new(lane, group * dot.lanes);
+        self.in_width([sum, a, b].map(|operand| self.get(operand)), ty.lanes, dot.lanes, &|[sum, a, b]| {
+            let arguments = [sum, self.cast(Cast::Bits, a, packed)?, self.cast(Cast::Bits, b, packed)?];
+            let overloads = [sum.get_type(), self.ty(packed)];
+            let types = if self.machine.architecture == Architecture::AArch64 { &overloads[..] } else { &[] };
+            let result = self.call(&dot.name, types, &arguments[usize::from(!dot.accumulates)..])?;
+            if dot.accumulates { Ok(result) } else { self.integer_binary(Binary::Add, sum, result) }
+        })
+    }
+
+    pub fn dot_square(&self, kind: DotKind, [sum, a, b]: [BasicValueEnum<'ctx>; 3]) -> Built<BasicValueEnum<'ctx>> {
+        let name = if kind == DotKind::U8I8 { "llvm.aarch64.neon.usmmla" } else { "llvm.aarch64.neon.smmla" };
+        let bytes = Type::new(Lane::I8, 16);
+        let arguments = [sum, self.cast(Cast::Bits, a, bytes)?, self.cast(Cast::Bits, b, bytes)?];
+        self.call(name, &[sum.get_type(), self.ty(bytes)], &arguments)
+    }
+
+    fn splatted(&self, value: Value) -> Option<Value> {
+        if let Some(&Instruction::Splat(scalar)) = self.definitions[value] { Some(scalar) } else { None }
+    }
+
+    /// Half 0 or 1 of each `I32`.
+    fn half(&self, pairs: Value, half: u16, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+        let is_neon = self.machine.architecture == Architecture::AArch64;
+        let lowered = |pairs: Value| {
+            let count = self.constant(self.routine.types[pairs], |_| (16 * half).into())?;
+            self.integer_binary(Binary::ShiftRightUnsigned, self.get(pairs), count)
+        };
+        let halves = ty.with_lane(Lane::I16);
+        let (source, lane) = match (self.splatted(pairs), is_neon) {
+            (Some(word), true) => (self.in_first_lane(word, halves.with_lanes(8))?, half),
+            (Some(word), false) => (self.cast(Cast::Wrap, lowered(word)?, halves.with_lanes(1))?, 0),
+            (None, true) if ty.lanes != 4 => return self.cast(Cast::Wrap, lowered(pairs)?, halves),
+            // One shuffle, which LLVM cannot take apart, leaves both halves in one register.
+            (None, true) => {
+                let bytes = Type::new(Lane::I8, 16);
+                let order = self.constant(bytes, |byte| (byte % 8 / 2 * 4 + byte / 8 * 2 + byte % 2) as u64)?;
+                let sorted = self
+                    .overloaded("llvm.aarch64.neon.tbl1", &[self.cast(Cast::Bits, self.get(pairs), bytes)?, order])?;
+                let sorted = self.cast(Cast::Bits, sorted, halves.with_lanes(8))?;
+                return self.shuffle(sorted, sorted, 4 * half..4 * half + 4);
+            }
+            // LLVM would merge a plain truncation with the extension that follows, and multiply all 32 bits.
+            (None, false) => {
+                let all = self.constant(ty.with_lane(Lane::Bool), |_| 1)?;
+                let arguments = [lowered(pairs)?, all, self.i32(ty.lanes.into()).into()];
+                return self.call("llvm.vp.trunc", &[self.ty(halves), self.ty(ty)], &arguments);
+            }
+        };
+        self.shuffle(source, source, (0..ty.lanes).map(|_| lane))
+    }
+
+    fn widening_product(&self, halves: [BasicValueEnum<'ctx>; 2], ty: Type) -> Built<BasicValueEnum<'ctx>> {
+        if self.machine.architecture == Architecture::AArch64 {
+            let multiply = |halves: [_; 2]| self.call("llvm.aarch64.neon.smull", &[self.ty(ty.with_lanes(4))], &halves);
+            return self.in_width(halves, ty.lanes, 4, &multiply);
+        }
+        let [a, b] = halves.map(|half| self.cast(Cast::SignExtend, half, ty));
+        self.integer_binary(Binary::Mul, a?, b?)
+    }
+}
