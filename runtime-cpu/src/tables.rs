@@ -113,7 +113,7 @@ pub enum StepKind {
 pub struct Run {
     pub first: u32,
     pub end: u32,
-    /// Made first by a thread that has not just done the task before.
+    /// If there are any, a thread that has not just done the task before makes these instead.
     pub cold_calls: List<Call>,
     pub calls: List<Call>,
 }
