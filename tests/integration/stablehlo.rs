@@ -34,5 +34,5 @@ fn a_scan_reads_and_stacks_in_place() {
     let model = Model::read(SCAN.as_bytes(), Path::new("scan.mlir"), &Options::default()).unwrap();
     let report = model.compile("scan").unwrap().report();
     let one_copy = 1024 * 16 * 4;
-    assert!(report.workspace_bytes < 3 * one_copy, "{} bytes", report.workspace_bytes);
+    assert!(report.cpus[0].workspace_bytes < 3 * one_copy, "{} bytes", report.cpus[0].workspace_bytes);
 }

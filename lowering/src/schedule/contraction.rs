@@ -27,6 +27,8 @@ const SHORTEST_HIDING_DEPTH: i64 = 16;
 const MOST_VECTORS: i64 = 8;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
 const MOST_ROWS: i64 = 16;
+/// The further registers that pairs of rows are put together in, ahead of their use.
+const SQUARE_INPUTS: i64 = 4;
 const THIRD_LEVEL_CYCLES_PER_BYTE: f64 = 1.0 / 24.0;
 
 #[derive(Clone)]
@@ -176,7 +178,7 @@ impl Contraction {
     /// The innermost rows that registers hold, from one dimension or, where it is short, from two.
     fn row_tile(&self, extents: &[i64]) -> impl Iterator<Item = (usize, i64)> + Clone {
         let vectors = self.vectors(extents);
-        let sums = self.registers - self.spread * vectors - (self.square - 1);
+        let sums = self.registers - self.spread * vectors - if self.square > 1 { SQUARE_INPUTS } else { 0 };
         let room = (sums / vectors / self.square * self.square).clamp(1, MOST_ROWS);
         self.rows.iter().rev().take(2).scan(room, move |room, &dim| {
             let piece = even_piece(extents[dim], *room);

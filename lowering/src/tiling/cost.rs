@@ -27,7 +27,7 @@ const REFETCHING: f64 = 0.6;
 /// Cycles for each byte from the second-level cache, the third, memory and another core, beyond what is hidden.
 const NEAR: f64 = 1.0 / 128.0;
 const FAR: f64 = 1.0 / 24.0;
-const MEMORY: f64 = 1.0 / 7.0;
+const MEMORY: f64 = 1.0 / 3.0;
 const FOREIGN: f64 = 1.0 / 20.0;
 
 /// Cycles for each byte that is moved within a thread's scratch.

@@ -6,6 +6,7 @@ use crate::nest::{Tile, extents};
 use crate::schedule::{Scheduled, ceil_div};
 
 const MOST_TASKS: i64 = 2048;
+const MOST_EVEN_PIECES: i64 = 256;
 /// Where each tile needs a kernel of its own.
 const MOST_DISTINCT_TASKS: i64 = 8;
 /// A task that takes less is mostly overhead, unless the stages before it add to it.
@@ -31,6 +32,9 @@ impl Cut {
             let counts = [1, 2, 3].into_iter().chain((1..11).flat_map(|power| [2 << power, 3 << power]));
             let pieces = counts.cartesian_product([stage.grain(dim), stage.granule(dim)]);
             let sizes = pieces.map(|(count, unit)| whole[dim].min(ceil_div(ceil_div(whole[dim], unit), count) * unit));
+            // Rows that the dimension has merged are cut between, and not through, by one of its divisors.
+            let even = (2..=MOST_EVEN_PIECES).filter(|count| whole[dim] % (count * stage.granule(dim)) == 0);
+            let sizes = sizes.chain(even.map(|count| whole[dim] / count));
             for (size, around) in sizes.unique().cartesian_product([&outer, &whole]) {
                 let mut cut = Self { whole: whole.clone(), sizes: around.clone(), dim };
                 cut.sizes[dim] = size;

@@ -83,6 +83,10 @@ fn choices(uses: &Uses, last: usize, target: &Target) -> Vec<Choice> {
             if length > 0 && !samples.iter_mut().all(|sample| sample.prepend(uses, first)) {
                 break;
             }
+            // The middle task must stand for the others.
+            if samples[0].task.shirks(uses, first) {
+                break;
+            }
             let choice = Choice { first, cut: cut.clone(), score: estimate.update(&samples) };
             match choices.get_mut(length) {
                 Some(known) if known.score.cycles <= choice.score.cycles => {}

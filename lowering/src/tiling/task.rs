@@ -10,6 +10,8 @@ use super::uses::Uses;
 use crate::nest::{Nest, Tile, extents};
 use crate::schedule::{Scheduled, Stage};
 
+const LEAST_SHARE: f64 = 0.75;
+
 /// Ranges of bytes.
 type Spans = Vec<(ValueId, Range<i64>)>;
 
@@ -84,6 +86,18 @@ impl Task {
         self.exports.push(written(&stage.nest, &tile));
         self.push(function, Piece { stage: number, border: None, tile });
         true
+    }
+
+    /// Whether the stage that was taken in last leaves much of this task's share to other tasks, which then take longer.
+    pub(super) fn shirks(&self, uses: &Uses, number: usize) -> bool {
+        let share = |piece: &Piece| {
+            let nest = &piece.stage(uses.function).nest;
+            let part = |dim: usize| extents(&piece.tile)[dim] as f64 / nest.dims[dim].extent as f64;
+            nest.parallel_dims().map(part).product::<f64>()
+        };
+        let own = self.pieces.last().filter(|piece| piece.stage == number && piece.border.is_none());
+        self.carried.last().map(|(value, _)| *value).is_some_and(|value| uses.result(number) == Some(value))
+            && own.map_or(0.0, share) < LEAST_SHARE * share(&self.pieces[0])
     }
 
     /// Whether all that this task writes for later groups lies before what `next` does.

@@ -200,8 +200,18 @@ fn neon() {
         (6, 4),
         expect!["14 cycles for 12: 2 add, 1 b.ne, 2 ldp, 6 ldr, 24 sdot, 1 subs"],
     );
-    check(machine("aarch64", "neoverse-v1"), Some(DotKind::I8I8), (12, 2), expect![""]);
-    check(machine("aarch64", "cortex-a53"), Some(DotKind::I16I16), (6, 3), expect![""]);
+    check(
+        machine("aarch64", "neoverse-v1"),
+        Some(DotKind::I8I8),
+        (10, 2),
+        expect!["7 cycles for 5: 2 add, 1 b.ne, 2 ldp, 10 ldr, 5 mov, 20 smmla, 1 subs, 2 zip1, 2 zip2"],
+    );
+    check(
+        machine("aarch64", "cortex-a53"),
+        Some(DotKind::I16I16),
+        (6, 3),
+        expect!["59 cycles for 36: 2 add, 1 b.ne, 1 ldp, 7 ldr, 18 smlal, 18 smlal2, 1 subs, 3 tbl"],
+    );
 }
 
 #[test]

@@ -78,8 +78,8 @@ fn a_residual_sum_overwrites_its_operand() {
         let mut wide = net.conv(&x, 1024, [1, 1], 1);
         for _ in 0..3 {
             // Each row of the branch needs every row of the tensor, so the two are not fused.
-            let narrow = net.conv(&wide, 16, [1, 1], 1);
-            let narrow = net.transpose(&narrow, &[0, 2, 1, 3]);
+            let narrow = net.conv(&wide, 14, [1, 1], 1);
+            let narrow = net.transpose(&narrow, &[0, 3, 2, 1]);
             let branch = net.conv(&narrow, 1024, [1, 1], 1);
             wide = net.map("add", &[&wide, &branch], "");
         }

@@ -1,23 +1,31 @@
 //! The operators beyond TOSA.
 
-use itertools::Itertools;
+use std::collections::HashMap;
+
+use itertools::{Itertools, iproduct};
 
 use super::array::{indices, position, read, read_broadcast, with};
 use super::number::integer;
+use super::{Checked, Violation};
 use crate::graph::{Extended, Formula, Slices, Window};
 use crate::{DType, Scalar, Tensor, TensorType};
 
-pub fn evaluate(op: &Extended, inputs: &[Tensor], results: &[TensorType]) -> Vec<Tensor> {
-    match op {
+pub fn evaluate(op: &Extended, inputs: &[Tensor], results: &[TensorType]) -> Checked<Vec<Tensor>> {
+    Ok(match op {
         Extended::Map(formula) => generate_all(results, |index| {
             formula.evaluate(&inputs.iter().map(|input| read_broadcast(input, index)).collect_vec())
         }),
         Extended::Iota { .. } => generate_all(results, |index| vec![Scalar::int(DType::I32, index[0])]),
         Extended::Reduce { window, combine } => generate_all(results, |index| reduce(inputs, window, combine, index)),
-        Extended::Sort { axis, before } => generate_all(results, |index| {
-            let source = with(index, *axis, sorted_line(inputs, *axis, before, index)[index[*axis] as usize]);
-            inputs.iter().map(|input| read(input, &source)).collect()
-        }),
+        Extended::Sort { axis, before } => {
+            let starts = indices(&with(&inputs[0].ty.shape, *axis, 1));
+            let lines = starts.map(|start| sorted_line(inputs, *axis, before, &start).map(|line| (start, line)));
+            let lines: HashMap<_, _> = lines.try_collect()?;
+            generate_all(results, |index| {
+                let source = with(index, *axis, lines[&with(index, *axis, 0)][index[*axis] as usize]);
+                inputs.iter().map(|input| read(input, &source)).collect()
+            })
+        }
         Extended::Gather { slices, shape } => generate_all(results, |index| {
             vec![read(&inputs[0], &locate(slices, &inputs[0], &inputs[1..], true, shape, index))]
         }),
@@ -32,7 +40,7 @@ pub fn evaluate(op: &Extended, inputs: &[Tensor], results: &[TensorType]) -> Vec
             }
             vec![Tensor::from_scalars(tensor.ty.clone(), elements)]
         }
-    }
+    })
 }
 
 /// Several tensors of one shape, from their elements at each index.
@@ -56,7 +64,7 @@ fn reduce(inputs: &[Tensor], window: &[Window], combine: &Formula, index: &[i64]
 }
 
 /// The coordinates along `axis`, in the order of their elements.
-fn sorted_line(inputs: &[Tensor], axis: usize, before: &Formula, index: &[i64]) -> Vec<i64> {
+fn sorted_line(inputs: &[Tensor], axis: usize, before: &Formula, index: &[i64]) -> Checked<Vec<i64>> {
     let is_before = |a: i64, b: i64| {
         let pairs = inputs.iter().flat_map(|input| [a, b].map(|at| read(input, &with(index, axis, at))));
         before.evaluate(&pairs.collect_vec())[0].bits != 0
@@ -66,7 +74,16 @@ fn sorted_line(inputs: &[Tensor], axis: usize, before: &Formula, index: &[i64]) 
     for next in 0..inputs[0].ty.shape[axis] {
         line.insert(line.partition_point(|&earlier| !is_before(next, earlier)), next);
     }
-    line
+    // In a strict weak order, the line falls into runs of equal elements, each before all later ones.
+    let steps = line.iter().tuple_windows().scan(0, |run, (&a, &b)| {
+        *run += usize::from(is_before(a, b));
+        Some(*run)
+    });
+    let runs = line.iter().zip([0].into_iter().chain(steps)).collect_vec();
+    match iproduct!(&runs, &runs).all(|(&(&a, own), &(&b, other))| is_before(a, b) == (own < other) || a == b) {
+        true => Ok(line),
+        false => Err(Violation::Unpredictable("the comparator is not a strict weak order")),
+    }
 }
 
 /// The index in `tensor` of the element at `index` of slices that have the given shape.

@@ -129,7 +129,7 @@ impl<'a> Interpreter<'a> {
 pub fn evaluate(op: &Op, inputs: &[Tensor], results: &[TensorType]) -> Result<Vec<Tensor>, Violation> {
     let ty = &results[0];
     let result = match op {
-        Op::Extended(_, op) => return Ok(extended::evaluate(op, inputs, results)),
+        Op::Extended(_, op) => return extended::evaluate(op, inputs, results),
         &Op::Fft2d { inverse, .. } => return reduction::fourier(inputs, inverse, ty),
         Op::Rfft2d { .. } => return reduction::fourier(inputs, false, ty),
         &Op::ArgMax { axis, nan_mode } => reduction::argmax(&inputs[0], axis, nan_mode, ty),

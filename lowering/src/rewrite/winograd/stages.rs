@@ -6,7 +6,7 @@ use tosa_aot_ir::linalg::{Access, Accumulator, Affine, Dim, Leaf, Op, Store, Val
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 use tosa_aot_ir::{DType, Scalar};
 
-use super::transform::Transform;
+use super::transform::{LARGEST_GAIN, Transform};
 use super::{Convolution, product_of};
 use crate::expr::{Builder, Expr, build};
 use crate::view::normalize;
@@ -72,10 +72,11 @@ impl Convolution<'_> {
             let point = self.axes.iter().zip(at).fold(0, |point, (axis, at)| point * axis.transform.points() + at);
             load(builder, self.at_point(sums, point), self.sum_type())
         });
-        for (at, mut sum) in self.offsets(Transform::outputs).zip(results) {
-            if self.dtype.is_integer() {
-                sum = build(&mut op.body, |builder| builder.get(sum) >> self.axes.len() as i64);
-            }
+        for (at, scaled) in self.offsets(Transform::outputs).zip(results) {
+            let sum = build(&mut op.body, |builder| match self.dtype.is_integer() {
+                true => builder.get(scaled) >> self.axes.len() as i64,
+                false => builder.get(scaled) * product_of(&self.axes, |_| LARGEST_GAIN) as f64,
+            });
             let pixel = self.pixel(&at);
             let start = self.copy_epilogue(self.op.accumulators[0].initial, &pixel, sum, &mut op.body);
             let is_zero = op.body.as_const(start).is_some_and(|start| start.to_f64() == 0.0);

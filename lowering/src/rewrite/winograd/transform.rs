@@ -6,6 +6,10 @@ use crate::expr::Expr;
 const NEAR: f64 = 0.625;
 const FAR: f64 = 1.5;
 
+/// No transform lets a partial result pass this many times the largest input times the sum of the taps' magnitudes.
+/// Float filters are divided by it, so that a tile's sums overflow only where a direct sum might.
+pub const LARGEST_GAIN: i64 = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Transform {
     /// Two outputs, from the points 0, ±1 and infinity. It is exact in integers once the filter is doubled.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use tosa_aot_ir::linalg::Values;
 use tosa_aot_ir::{Tensor, TensorType};
 
-use super::transform::Transform;
+use super::transform::{LARGEST_GAIN, Transform};
 use super::{Convolution, product_of};
 use crate::rewrite::offsets;
 
@@ -16,7 +16,8 @@ impl Convolution<'_> {
     pub(super) fn transformed_weights(&self, values: &Values) -> Option<Tensor> {
         let source = &values[self.product.weights.access.value].as_constant()?.data;
         if self.dtype.is_float() {
-            return self.transform(source, |weight| weight as f32, f32::is_finite);
+            let scale = (product_of(&self.axes, |_| LARGEST_GAIN) as f64).recip();
+            return self.transform(source, |weight| (weight * scale) as f32, f32::is_finite);
         }
         let doublings = product_of(&self.axes, |_| 2) as f64;
         self.transform(source, |weight| (weight * doublings) as i16, |_| true)
