@@ -5,7 +5,6 @@ import argparse
 import os
 import random
 import re
-import resource
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -89,12 +88,15 @@ def nested(depth: int) -> Text:
     yield "module {" * depth
 
 
-GROWTH = [(elementwise, 2_000), (elementwise, 20_000), (layers, 2_000), (layers, 20_000), (weights, 100), (weights, 1_000)]
+GROWTH = [
+    (elementwise, 2_000),
+    (elementwise, 20_000),
+    (layers, 2_000),
+    (layers, 20_000),
+    (weights, 100),
+    (weights, 1_000),
+]
 PAST_A_LIMIT = [(nested, 1_000_000), (elementwise, 1_000_000), (calls, 40), (aliases, 40), (long_attribute, 30)]
-
-
-def cap_memory() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
 
 def measure(text: Text, command: list[str], must_refuse: bool) -> str:
@@ -102,10 +104,10 @@ def measure(text: Text, command: list[str], must_refuse: bool) -> str:
         model = Path(scratch, "model.mlir")
         with model.open("w") as file:
             file.writelines(text)
+        cap = ["prlimit", f"--as={1 << 30}"] if must_refuse else []
         child = subprocess.Popen(
-            [*command, model, "-o", model.with_suffix(".so")],
+            [*cap, *command, model, "-o", model.with_suffix(".so")],
             stderr=subprocess.DEVNULL if must_refuse else None,
-            preexec_fn=cap_memory if must_refuse else None,
         )
         _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)

@@ -28,7 +28,7 @@ impl Element {
 }
 
 /// One of three spellings: for floats, for signed integers, and for the rest.
-fn by_kind<'a>(dtype: DType, [float, signed, unsigned]: [&'a str; 3]) -> &'a str {
+fn by_kind(dtype: DType, [float, signed, unsigned]: [&str; 3]) -> &str {
     match dtype {
         _ if dtype.is_float() => float,
         _ if dtype.is_signed() => signed,
