@@ -80,7 +80,7 @@ impl Layer {
         let (side, depth, smallest) = (self.side, self.depth, f64::from(f32::MIN_POSITIVE));
         let largest = self.input.iter().fold(smallest, |largest, value| value.abs().max(largest));
         let filters = self.weights.chunks(9 * depth).zip(&self.bias);
-        let error = |((y, x, (filter, bias)), got): ((usize, usize, (&[f64], &f64)), Scalar)| {
+        let error = |(y, x, (filter, bias)): (usize, usize, (&[f64], &f64)), got: Scalar| {
             let taps = iproduct!(0..3, 0..3).map(|(dy, dx)| [y + dy, x + dx].map(|at| at.wrapping_sub(1)));
             let inside = taps.zip(filter.chunks(depth)).filter(|([y, x], _)| *y < side && *x < side);
             let products =
@@ -89,7 +89,8 @@ impl Layer {
             let bound = bias.abs() + largest * filter.iter().map(|weight| weight.abs().max(smallest)).sum::<f64>();
             (got.to_f64() - right) / (bound * f64::from(f32::EPSILON) / 2.0).max(smallest)
         };
-        let errors = iproduct!(0..side, 0..side, filters).zip(output.scalars()).map(error).collect_vec();
+        let errors =
+            iproduct!(0..side, 0..side, filters).zip(output.scalars()).map(|(at, got)| error(at, got)).collect_vec();
         let (terms, count) = ((9 * depth + 1) as f64, errors.len() as f64);
         let variance = 4.0 * 0.4 * terms;
         let shares = [

@@ -152,7 +152,7 @@ impl Network {
         let mut network = Self { random: StdRng::seed_from_u64(seed), sketch: Sketch::new(), dead };
         // Every pattern of extreme inputs, so that each sum reaches both ends of its range.
         let extreme =
-            |position: i64| Scalar::int(DType::I8, [-128, 127][(position / 6 >> (position % 6)) as usize & 1]);
+            |position: i64| Scalar::int(DType::I8, [-128, 127][((position / 6) >> (position % 6)) as usize & 1]);
         let x = network.sketch.input(&[PIXELS, 6], extreme);
         let x = network.convolve(&x, Some(6), 32, [3, -128]);
         let x = network.convolve(&x, None, 32, [-128, -128]);

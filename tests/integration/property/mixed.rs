@@ -262,8 +262,9 @@ impl<'a> Mixer<'a> {
 
     /// `x` with a random shape of `rank`.
     fn refactor(&mut self, x: ValueId, rank: usize) -> Option<ValueId> {
-        let (mut left, mut shape) = (self.generator.tensor(x).ty.elements(), vec![1; rank]);
-        for prime in 2..=left {
+        let elements = self.generator.tensor(x).ty.elements();
+        let (mut left, mut shape) = (elements, vec![1; rank]);
+        for prime in 2..=elements {
             while left % prime == 0 {
                 left /= prime;
                 shape[self.generator.below(rank)] *= prime;
