@@ -44,6 +44,7 @@ pub enum Node<Leaf> {
         double_round: bool,
     },
     /// An `I32` sum, plus the dot product of the narrow integers packed in two more `I32`s.
+    /// Once scheduled, the last may be an `I16` whose two bytes stand for signed halves.
     Dot(DotKind, NodeId, NodeId, NodeId),
     /// `value`. Where the `Bool` is false, the call fails with the message before any user of this node runs.
     Require {

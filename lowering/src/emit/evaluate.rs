@@ -1,7 +1,8 @@
 //! Computes the nodes of a body at a few points, each lane by lane, or once where its lanes are equal.
 
 use cranelift_entity::EntityRef;
-use tosa_aot_ir::loops::{Binary, Cast, Instruction, Statement, Unary, Value};
+use tosa_aot_ir::DType;
+use tosa_aot_ir::loops::{Binary, Cast, Instruction, Lane, Statement, Type, Unary, Value};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
 
 use super::arithmetic::lane_of;
@@ -90,7 +91,8 @@ impl Emitter<'_> {
                 self.builder.pure(Instruction::MulAdd(a, b, c), self.builder.type_of(c))
             }
             Node::Dot(kind, sum, a, b) => {
-                let [sum, a, b] = self.builder.widen([get(sum), get(a), get(b)]);
+                let b = if body.dtype(b) == DType::I16 { self.widen_pairs(get(b)) } else { get(b) };
+                let [sum, a, b] = self.builder.widen([get(sum), get(a), b]);
                 self.builder.pure(Instruction::Dot(kind, sum, a, b), self.builder.type_of(sum))
             }
             Node::Convert(a) => self.convert(get(a), body.dtype(a), dtype),
@@ -108,6 +110,14 @@ impl Emitter<'_> {
             }
             Node::Gather(..) | Node::Scale { .. } => panic!("{node:?} reached the emitter"),
         }
+    }
+
+    /// From two signed bytes in each lane to two signed halves of a word.
+    fn widen_pairs(&mut self, pairs: Value) -> Value {
+        let lanes = self.builder.type_of(pairs).lanes;
+        let bytes = self.builder.pure(Instruction::Cast(Cast::Bits, pairs), Type::new(Lane::I8, 2 * lanes));
+        let halves = self.cast(Cast::SignExtend, bytes, Lane::I16);
+        self.builder.pure(Instruction::Cast(Cast::Bits, halves), Type::new(Lane::I32, lanes))
     }
 }
 

@@ -157,13 +157,12 @@ fn recode(op: &mut Op, values: &mut Values, codings: &FxHashMap<ValueId, Coding>
                 *converted.entry((source, dtype, offset)).or_insert_with(|| convert(values, source, dtype, offset));
             Access { value, fill: factor.access.fill.map(|fill| fill.convert(dtype)), ..factor.access.clone() }
         };
-        // A narrow constant that is read only once or twice costs less to widen in registers than to fetch wide.
         for factor in [input, weights].into_iter().filter(|factor| is_widened_float(op, factor)).collect_vec() {
             let value = &values[factor.access.value];
             if let Some(coding) = codings.get(&factor.access.value) {
                 replacements.push((factor.node, op.body.leaf(Leaf::Load(coding.access(&factor.access)), DType::F32)));
             } else if value.as_constant().is_some_and(|tensor| tensor.ty.dtype == op.body.dtype(factor.load))
-                && points(&op.dims) > 2 * value.elements
+                && is_reused(op, value)
             {
                 let access = convert(factor, values, DType::F32, 0);
                 replacements.push((factor.node, op.body.leaf(Leaf::Load(access), DType::F32)));
@@ -172,7 +171,8 @@ fn recode(op: &mut Op, values: &mut Values, codings: &FxHashMap<ValueId, Coding>
         if let Some(coding) = codings.get(&input.access.value)
             && let (Some(offset), Some(narrowest)) = (offset_of(op, input), narrow_weights(op, weights, values))
         {
-            let takes_bytes = matches!(pattern, Pattern::Contraction { .. }) && coding.dtype != DType::I16;
+            let takes_bytes = matches!(pattern, Pattern::Contraction { .. })
+                && (coding.dtype != DType::I16 || !is_reused(op, &values[weights.access.value]));
             let dtype = if takes_bytes { narrowest } else { DType::I16 };
             let access = convert(weights, values, dtype, offset_of(op, weights).expect("narrow weights"));
             add_weight_sums(op, &access, offset - coding.offset, values);
@@ -188,6 +188,11 @@ fn recode(op: &mut Op, values: &mut Values, codings: &FxHashMap<ValueId, Coding>
         substitute(op, &replacements);
     }
     recode_accesses(op, values, codings);
+}
+
+/// A narrow constant that is read only once or twice costs less to widen in registers than to fetch wide.
+fn is_reused(op: &Op, constant: &Value) -> bool {
+    points(&op.dims) > 2 * constant.elements
 }
 
 /// Decodes the loads that still have their value's old type, and encodes the stores.

@@ -21,7 +21,7 @@ const STREAM_WEAR: f64 = 0.08;
 /// What entering and leaving a tile costs.
 const TILE_SLOTS: f64 = 16.0;
 /// The innermost loop is unrolled to about this many multiply-adds.
-const UNROLLED_SLOTS: i64 = 24;
+const UNROLLED_SLOTS: i64 = 48;
 /// A shorter sum ends before a prefetch could arrive.
 const SHORTEST_HIDING_DEPTH: i64 = 16;
 const MOST_VECTORS: i64 = 8;
@@ -31,6 +31,8 @@ const MOST_ROWS: i64 = 16;
 const SQUARE_INPUTS: i64 = 4;
 const THIRD_LEVEL_CYCLES_PER_BYTE: f64 = 1.0 / 24.0;
 
+/// The share of the second-level cache that an input keeps its place in while weights stream past.
+const USABLE_CACHE: f64 = 0.75;
 #[derive(Clone)]
 pub struct Contraction {
     pub column: usize,
@@ -134,7 +136,8 @@ impl Contraction {
     pub fn cycles(&self, nest: &Nest, extents: &[i64]) -> f64 {
         let input = nest.references[self.input].footprint(&extents.iter().map(|&extent| 0..extent).collect());
         let batches: i64 = self.batch_dims(nest).map(|dim| extents[dim]).product();
-        let is_evicted = input / batches + 2 * self.panel_bytes(nest, extents) > self.target.l2_bytes * 3 / 4;
+        let is_evicted =
+            (input / batches + 2 * self.panel_bytes(nest, extents)) as f64 > self.target.l2_bytes as f64 * USABLE_CACHE;
         let rereads = if is_evicted { ceil_div(extents[self.column], self.width) - 1 } else { 0 };
         self.arithmetic(nest, extents) + rereads as f64 * input as f64 * THIRD_LEVEL_CYCLES_PER_BYTE
     }

@@ -17,7 +17,7 @@ pub fn across_depth(nest: &mut Nest, product: &Product, source: &mut Source, val
     let kind = match (narrow_type(nest, &product.input), narrow_type(nest, &product.weights)) {
         (Some(DType::U8), Some(DType::I8)) if target.dot == DotKind::U8I8 => DotKind::U8I8,
         (Some(DType::I8), Some(DType::I8)) if target.dot == DotKind::I8I8 => DotKind::I8I8,
-        (Some(DType::I16), Some(DType::I16)) => DotKind::I16I16,
+        (Some(DType::I16), Some(DType::I8 | DType::I16)) => DotKind::I16I16,
         _ => return false,
     };
     let (input, weights) = (nest.reference_of(product.input.load), nest.reference_of(product.weights.load));
@@ -39,7 +39,7 @@ pub fn across_depth(nest: &mut Nest, product: &Product, source: &mut Source, val
     let read = &mut nest.references[input];
     read.fill *= if group == 4 { 0x0101_0101 } else { 0x0001_0001 };
     read.element_bytes = 4;
-    nest.references[weights].element_bytes = 4;
+    nest.references[weights].element_bytes *= group;
     source.group = (group, Some(depth));
     let packed = Arc::make_mut(&mut nest.body).leaf(Leaf::Load(input), DType::I32);
     replace_update(nest, kind, packed, weights);
@@ -62,8 +62,9 @@ pub fn within_lanes(nest: &mut Nest, product: &Product, source: &mut Source, tar
 }
 
 fn replace_update(nest: &mut Nest, kind: DotKind, input: NodeId, weights: usize) {
+    let lane = if nest.references[weights].element_bytes == 2 { DType::I16 } else { DType::I32 };
     let body = Arc::make_mut(&mut nest.body);
-    let (sum, weights) = (body.leaf(Leaf::Running(0), DType::I32), body.leaf(Leaf::Load(weights), DType::I32));
+    let (sum, weights) = (body.leaf(Leaf::Running(0), DType::I32), body.leaf(Leaf::Load(weights), lane));
     nest.accumulators[0].update = body.add(Node::Dot(kind, sum, input, weights), DType::I32);
 }
 
