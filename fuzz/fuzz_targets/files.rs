@@ -2,4 +2,6 @@
 
 #![no_main]
 
+mod driver;
+
 libfuzzer_sys::fuzz_target!(|file: &[u8]| tosa_aot_fuzz::check(file));

@@ -2,6 +2,8 @@
 
 #![no_main]
 
+mod driver;
+
 #[path = "../../tests/integration/frontend/mutate.rs"]
 mod mutate;
 
