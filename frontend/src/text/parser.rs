@@ -17,6 +17,8 @@ pub struct Parser<'a> {
     pub(super) blobs: Blobs,
     /// The text of each `#name` and `!name`, and how deep it nests.
     pub(super) aliases: FxHashMap<&'a [u8], (String, usize)>,
+    /// The most results that each `%name` has stood for, if that is more than one.
+    pub(super) result_counts: FxHashMap<String, u16>,
     pub(super) unsupported: Vec<(String, Location)>,
     pub(super) operations: usize,
     /// Whether the syntax is one that only TOSA 1.0 and later are written in.
@@ -48,6 +50,7 @@ impl<'a> Parser<'a> {
             source,
             blobs: Blobs::default(),
             aliases: FxHashMap::default(),
+            result_counts: FxHashMap::default(),
             unsupported: Vec::new(),
             operations: 0,
             is_tosa_1: false,
@@ -76,7 +79,15 @@ impl<'a> Parser<'a> {
 
     /// `%name` or `%name#1`.
     pub fn value(&mut self) -> Result<String> {
-        if self.at("%") { self.text() } else { Err(self.expected("a value")) }
+        let location = self.location();
+        let value = if self.at("%") { self.text()? } else { return Err(self.expected("a value")) };
+        // MLIR would make room for that many results before it looks for them.
+        if let Some((name, number)) = value.split_once('#')
+            && !number.parse().is_ok_and(|number: u16| number < self.result_counts.get(name).copied().unwrap_or(1))
+        {
+            return Err(Diagnostic::new(location, format!("`{name}` has no result {number}")));
+        }
+        Ok(value)
     }
 
     /// `%a, %b`, or nothing. A comma after the last is taken too.

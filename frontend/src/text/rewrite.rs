@@ -102,6 +102,10 @@ impl Parser<'_> {
             let count: u16 = if self.eat(":") { self.integer()? } else { 1 };
             operation.result_count += usize::from(count);
             operation.results += &format!("{name}:{count}");
+            if count > 1 {
+                let most = self.result_counts.entry(name).or_default();
+                *most = count.max(*most);
+            }
             if !self.eat(",") {
                 return self.expect("=");
             }

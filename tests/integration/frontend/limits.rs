@@ -104,6 +104,12 @@ fn aliases_cannot_multiply_text() {
 }
 
 #[test]
+fn the_number_of_a_result_reserves_no_memory() {
+    let text = "func.func @main(%x: tensor<f32>) -> tensor<f32> { return %x#2147483647 : tensor<f32> }";
+    assert_refused(read(text), "`%x` has no result 2147483647");
+}
+
+#[test]
 fn tokens() {
     let text = with_attribute(&format!("#other.thing<{}>", "1,".repeat(5_000_001)));
     assert_refused(read(text), "over the limit of 10000000 tokens");
