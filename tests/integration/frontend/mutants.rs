@@ -8,9 +8,9 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use tosa_aot::Library;
-use tosa_aot_ir::DType;
 use tosa_aot_ir::graph::interpret::{Interpreter, Violation};
 use tosa_aot_ir::graph::{Module, Op, Region};
+use tosa_aot_ir::{DType, Tensor};
 
 use super::mutate::mutate;
 use super::{arguments, cases, read};
@@ -74,6 +74,7 @@ fn check(path: &Path, module: &Module, backend: &str, random: &mut SmallRng) -> 
         _ => 1e-4,
     };
     match (outcome, right) {
+        (Ok(_), Ok(_)) if convolves_huge_constants(&function.body) => Ok(()),
         (Ok(results), Ok(right)) => results.iter().zip_eq(&right).try_for_each(|(got, right)| {
             let largest = right.scalars().map(|it| it.to_f64().abs()).filter(|it| it.is_finite()).fold(1.0, f64::max);
             answers::compare(got, right, |_| tolerance * largest)
@@ -82,6 +83,13 @@ fn check(path: &Path, module: &Module, backend: &str, random: &mut SmallRng) -> 
         (_, Err(Violation::BadData(_) | Violation::Unpredictable(_))) => Ok(()),
         (Err(status), Ok(_)) => Err(format!("the call returned {status}")),
     }
+}
+
+/// Their sums cancel to any size, and TOSA lets an infinite weight meet the padding or not.
+fn convolves_huge_constants(region: &Region) -> bool {
+    let is_huge = |tensor: &Tensor| tensor.ty.dtype.is_float() && tensor.scalars().any(|it| it.to_f64().abs() > 1e9);
+    region.nodes.iter().any(|node| node.op.convolution().is_some())
+        && region.nodes.iter().any(|node| matches!(&node.op, Op::Const(tensor) if is_huge(tensor)))
 }
 
 fn may_take_long(region: &Region) -> bool {
