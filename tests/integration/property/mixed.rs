@@ -26,6 +26,17 @@ pub fn layouts(generator: &mut Generator) -> Vec<ValueId> {
     mixer.results()
 }
 
+/// Sums and windows whose results are read twice by one operator, at different places.
+pub fn diamonds(generator: &mut Generator) -> Vec<ValueId> {
+    let dtype = generator.pick(&[F32, F32, I32]);
+    let mut mixer = Mixer::starting(generator, dtype);
+    mixer.grow(3, |mixer, x| {
+        let top = if mixer.generator.chance(0.5) { mixer.window(x) } else { mixer.reduce(x) }?;
+        mixer.meet_itself(top)
+    });
+    mixer.results()
+}
+
 struct Mixer<'a> {
     generator: &'a mut Generator,
     /// The values that a new operator may read, oldest first.
@@ -132,6 +143,18 @@ impl<'a> Mixer<'a> {
             Op::Mul => self.generator.mul(a, b),
             op => self.generator.binary(op, a, b),
         }
+    }
+
+    /// `x` less its mirror image, or less one of its slices.
+    fn meet_itself(&mut self, x: ValueId) -> Option<ValueId> {
+        let (shape, generator) = (self.generator.shape(x), &mut *self.generator);
+        let axis = (!shape.is_empty()).then(|| generator.below(shape.len()))?;
+        let start = generator.int(0..=shape[axis] - 1);
+        let moved = match generator.chance(0.5) {
+            true => generator.unary(Op::Reverse { axis }, x)?,
+            false => generator.slice(x, axis, start, 1)?,
+        };
+        generator.binary(Op::Sub, x, moved)
     }
 
     fn negate(&mut self, x: ValueId) -> Option<ValueId> {

@@ -41,6 +41,11 @@ fn layout_chains() {
 }
 
 #[test]
+fn values_that_meet_themselves() {
+    check("diamonds", mixed::diamonds, 0..42);
+}
+
+#[test]
 fn matrix_products() {
     check("product", networks::product, 0..42);
 }
