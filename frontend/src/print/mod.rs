@@ -2,6 +2,7 @@
 
 mod linalg;
 mod literal;
+mod nearest;
 mod operators;
 
 use std::fmt::Write;
@@ -15,7 +16,7 @@ use tosa_aot_ir::{Diagnostic, Port, TensorType};
 
 /// The text of a verified module, or the operators in it that TOSA cannot express.
 pub fn print_tosa(module: &Module) -> Result<String, Vec<Diagnostic>> {
-    let mut refusals = Vec::new();
+    let (module, mut refusals) = (&nearest::with_nearest_operators(module), Vec::new());
     module.functions.iter().for_each(|function| find_inexpressible(&function.body, function, &mut refusals));
     if !refusals.is_empty() {
         return Err(refusals.into_iter().unique_by(|refusal| refusal.message.clone()).collect());
