@@ -10,12 +10,28 @@ const BUCKET_STEPS: usize = 32;
 /// A buffer that is live with more than this goes above them all, which spares a sort.
 const MOST_NEIGHBOURS: usize = 512;
 
-/// Sets every offset, the largest buffer first, into the tightest gap. Returns the size of the arena.
+/// Sets every offset, in the best of a few orders. Returns the size of the arena.
 pub fn place(allocations: &mut [Allocation]) -> u64 {
+    let priorities: [fn(&Allocation) -> u64; 3] = [
+        |own| own.bytes,
+        |own| own.bytes.saturating_mul((own.last_step + 1).saturating_sub(own.first_step) as u64),
+        |own| u64::MAX - own.first_step as u64,
+    ];
+    let attempts = priorities.map(|priority| {
+        let mut placed = allocations.to_vec();
+        (place_by(&mut placed, priority), placed)
+    });
+    let (size, placed) = attempts.into_iter().min_by_key(|&(size, _)| size).expect("an order");
+    allocations.copy_from_slice(&placed);
+    size
+}
+
+/// Puts each buffer into the tightest gap, from the highest priority down.
+fn place_by(allocations: &mut [Allocation], priority: fn(&Allocation) -> u64) -> u64 {
     let steps = allocations.iter().map(|allocation| allocation.last_step + 1).max().unwrap_or(0);
     let mut buckets: Vec<Vec<Allocation>> = vec![Vec::new(); steps.div_ceil(BUCKET_STEPS)];
     let mut size = 0;
-    for own in allocations.iter_mut().sorted_by_key(|allocation| Reverse(allocation.bytes)) {
+    for own in allocations.iter_mut().sorted_by_key(|allocation| Reverse(priority(allocation))) {
         own.bytes = own.bytes.next_multiple_of(ALIGNMENT);
         let buckets = &mut buckets[own.first_step / BUCKET_STEPS..=own.last_step / BUCKET_STEPS];
         let is_live = |other: &&Allocation| other.first_step <= own.last_step && own.first_step <= other.last_step;

@@ -18,10 +18,14 @@ const STREAM_SLOTS: f64 = 4.0;
 /// What a load costs even where the multiply-adds hide it, and what more if it comes from the second-level cache.
 const LOAD_WEAR: f64 = 0.08;
 const STREAM_WEAR: f64 = 0.08;
+/// What a broadcast costs more where no multiply-add can do it: it takes its turn with them to be issued.
+const BROADCAST_WEAR: f64 = 0.12;
 /// What entering and leaving a tile costs.
 const TILE_SLOTS: f64 = 16.0;
-/// The innermost loop is unrolled to about this many multiply-adds.
-const UNROLLED_SLOTS: i64 = 48;
+/// The innermost loop is unrolled to about this many multiply-adds. With more, LLVM spills the sums of larger tiles.
+const UNROLLED_SLOTS: i64 = 24;
+/// The same for a tile of several vectors in 16 registers, whose short loop is bound by the issue of instructions.
+const UNROLLED_SLOTS_OF_SMALL_TILES: i64 = 48;
 /// A shorter sum ends before a prefetch could arrive.
 const SHORTEST_HIDING_DEPTH: i64 = 16;
 const MOST_VECTORS: i64 = 8;
@@ -113,7 +117,9 @@ impl Contraction {
             // Rows that overlap along the depth would hold their shared broadcasts in registers that sums need.
             let stride = |dim: usize| nest.references[self.input].position.coefficient(dim).abs();
             let apart = self.rows.last().map_or(i64::MAX, |&row| stride(row) / stride(depth).max(1));
-            let most = if self.spread > 1 { self.square } else { ceil_div(UNROLLED_SLOTS, sums).clamp(1, 4) };
+            let is_small = self.target.vector_registers <= 16 && self.vectors(extents) > 1;
+            let slots = if is_small { UNROLLED_SLOTS_OF_SMALL_TILES } else { UNROLLED_SLOTS };
+            let most = if self.spread > 1 { self.square } else { ceil_div(slots, sums).clamp(1, 4) };
             let most = most.min(apart).max(1);
             plan.unroll[depth] = (1..=most).rev().find(|factor| extents[depth] % factor == 0).unwrap_or(1);
         }
@@ -166,8 +172,9 @@ impl Contraction {
             let vectors = ceil_div(columns, self.work.lanes) as f64;
             let (sums, loads) = (rows * vectors, rows + vectors);
             let busy = sums.max(LATENCY_SLOTS).max(loads);
+            let broadcasts = if self.target.vector_bits < 512 { rows } else { 0.0 };
             let waiting = (STREAM_SLOTS * vectors - busy).max(0.0) + STREAM_WEAR * vectors;
-            let step = busy + LOAD_WEAR * loads + streamed * waiting;
+            let step = busy + LOAD_WEAR * loads + broadcasts * BROADCAST_WEAR + streamed * waiting;
             (depth * step * crowding + TILE_SLOTS) * slot_cycles(&self.target) + sums * self.work.finish
         };
         let (whole, rest) = (extents[self.column] / self.width, extents[self.column] % self.width);
