@@ -39,6 +39,16 @@ pub fn sliding_cycles(bytes: &Range<i64>) -> f64 {
     CALL_CYCLES + (bytes.end - bytes.start) as f64 * SLIDING
 }
 
+/// Of a task's kernels and slides.
+pub fn task_cycles(function: &Scheduled, task: &Task) -> f64 {
+    let slides = task.carried.iter().map(|(_, bytes)| sliding_cycles(bytes));
+    TASK_CYCLES + task.pieces.iter().map(|piece| piece_cycles(function, piece)).chain(slides).sum::<f64>()
+}
+
+fn piece_cycles(function: &Scheduled, piece: &Piece) -> f64 {
+    CALL_CYCLES + piece.stage(function).cycles(&extents(&piece.tile))
+}
+
 /// A task that takes over what it can from the one before it, which stands alone.
 pub struct Sample {
     pub before: Option<Task>,
@@ -55,6 +65,8 @@ impl Sample {
 #[derive(Clone, Copy)]
 pub struct Score {
     pub cycles: f64,
+    /// The part of them that is [`task_cycles`].
+    pub arithmetic: f64,
     pub parallel: bool,
 }
 
@@ -99,7 +111,7 @@ impl<'a> Estimate<'a> {
         let samples = [&middle.task, &last.task, middle.before.as_ref().unwrap_or(&middle.task)];
         for (number, task) in samples.iter().enumerate() {
             for piece in &task.pieces[self.counted[number]..] {
-                self.computing[number] += CALL_CYCLES + piece.stage(self.function).cycles(&extents(&piece.tile));
+                self.computing[number] += piece_cycles(self.function, piece);
                 if number == 0 {
                     self.touch(piece);
                 }
@@ -112,6 +124,7 @@ impl<'a> Estimate<'a> {
             let time = |threads| self.time(if parallel { threads } else { 1 }, samples[0]);
             Score {
                 cycles: THREADS.iter().map(|&(threads, weight)| weight * threads as f64 * time(threads)).sum(),
+                arithmetic: self.arithmetic(),
                 parallel,
             }
         };

@@ -5,7 +5,7 @@ mod net;
 use itertools::Itertools;
 use net::{Net, Value};
 use tosa_aot_ir::loops::{DotKind, Instruction, Lane, Statement};
-use tosa_aot_ir::program::{Compute, Program, Step};
+use tosa_aot_ir::program::{Call, Compute, Program, Step};
 use tosa_aot_ir::target::Target;
 
 const TARGETS: [Target; 2] = [Target::AVX2, Target::AVX512_VNNI];
@@ -41,6 +41,30 @@ fn an_expanded_tensor_slides_through_the_scratch() {
         assert_eq!((names(&program), program.workspace_bytes), (vec!["contraction+window+contraction"], 0));
         assert!(program.scratch_bytes < target.l2_bytes as u64);
         assert!(steps(&program).all(|step| step.parallel && step.runs.iter().any(|run| !run.cold_calls.is_empty())));
+    }
+}
+
+#[test]
+fn one_thread_computes_little_twice() {
+    for (target, side) in TARGETS.into_iter().cartesian_product([28, 37, 56]) {
+        let program = Net::lower(target, |net| {
+            let mut x = net.argument(&[1, side, side, 24], "f32");
+            for _ in 0..4 {
+                let expanded = net.conv(&x, 144, [1, 1], 1);
+                let filtered = net.depthwise(&expanded);
+                x = net.conv(&filtered, 24, [1, 1], 1);
+            }
+            x
+        });
+        // A kernel is named after its schedule and its extents.
+        let points = |call: &Call| match program.kernels[call.kernel].name.split('_').collect_vec()[..] {
+            ["contraction" | "window", extents, _] => extents.split('x').map(|it| it.parse::<f64>().unwrap()).product(),
+            _ => 0.0,
+        };
+        let runs = steps(&program).flat_map(|step| &step.runs);
+        let done: f64 = runs.map(|run| f64::from(run.count) * run.calls.iter().map(points).sum::<f64>()).sum();
+        let share = 2.0 * done / flops(&program);
+        assert!((1.0..1.1).contains(&share), "{side}: {share}");
     }
 }
 
