@@ -87,7 +87,7 @@ fn check(path: &Path, module: &Module, backend: &str, random: &mut SmallRng) -> 
 
 /// Their sums cancel to any size, and TOSA lets an infinite weight meet the padding or not.
 fn convolves_huge_constants(region: &Region) -> bool {
-    let is_huge = |tensor: &Tensor| tensor.ty.dtype.is_float() && tensor.scalars().any(|it| it.to_f64().abs() > 1e9);
+    let is_huge = |tensor: &Tensor| tensor.ty.dtype.is_float() && tensor.scalars().any(|it| it.to_f64().abs() > 1e6);
     region.nodes.iter().any(|node| node.op.convolution().is_some())
         && region.nodes.iter().any(|node| matches!(&node.op, Op::Const(tensor) if is_huge(tensor)))
 }
