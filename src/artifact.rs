@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use tosa_aot_ir::Signature;
-use tosa_aot_ir::machine::{Architecture, Machine};
-use tosa_aot_ir::program::Program;
+use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_machine::{Architecture, Machine};
 use tosa_aot_runtime_cpu::context;
 
 use crate::link::{self, steps};

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use tosa_aot_backend_common::{CodegenError, CodegenOptions};
 use tosa_aot_backend_cranelift as cranelift;
 use tosa_aot_backend_llvm as llvm;
-use tosa_aot_ir::loops::Kernel;
-use tosa_aot_ir::machine::{CodegenError, CodegenOptions, Machine};
-use tosa_aot_ir::target::Target;
+use tosa_aot_ir_cpu::loops::Kernel;
+use tosa_aot_machine::Machine;
+use tosa_aot_machine::Target;
 
 /// A code generator.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

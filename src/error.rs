@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use tosa_aot_ir::machine::CodegenError;
+use tosa_aot_backend_common::CodegenError;
 use tosa_aot_ir::{Diagnostic, Location};
 
 /// Why a model was not compiled, loaded or run.

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 
-use tosa_aot_ir::program::ALIGNMENT;
 use tosa_aot_ir::{DType, Port, Signature};
+use tosa_aot_ir_cpu::program::ALIGNMENT;
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 use tosa_aot_runtime_cpu::{CPP_WRAPPER, HEADER};
 

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::ptr::null_mut;
 
 use object::Object;
-use tosa_aot_ir::machine::Architecture;
 use tosa_aot_ir::{DType, Port, Quantization, Signature, TensorType};
+use tosa_aot_machine::Architecture;
 use tosa_aot_runtime_cpu::abi;
 use tosa_aot_runtime_cpu::tables::Tables;
 

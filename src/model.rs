@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use tosa_aot_backend_common::CodegenOptions;
 use tosa_aot_frontend::Source;
 use tosa_aot_ir::Diagnostic;
 use tosa_aot_ir::graph;
-use tosa_aot_ir::machine::{CodegenOptions, Machine};
-use tosa_aot_ir::program::Program;
-use tosa_aot_ir::target::Target;
+use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_machine::Machine;
+use tosa_aot_machine::Target;
 
 use crate::artifact::Variant;
 use crate::{Artifact, Backend, Error, Options, Refusal, name};
@@ -99,11 +100,11 @@ impl Model {
     /// The text of a stage, for the best of the CPUs. `Llvm` and `Clif` imply their backend.
     pub fn emit(&self, stage: Stage) -> Result<String, Error> {
         let backend = match stage {
-            Stage::Tosa => return tosa_aot_frontend::print_tosa(&self.graph).map_err(|causes| self.refuse(causes)),
+            Stage::Tosa => return tosa_aot_mlir_print::print_tosa(&self.graph).map_err(|causes| self.refuse(causes)),
             Stage::Linalg => {
                 let module =
                     tosa_aot_lowering::legalize::legalize(&self.graph).map_err(|cause| self.refuse([cause]))?;
-                return Ok(tosa_aot_frontend::print_linalg(&module));
+                return Ok(tosa_aot_mlir_print::print_linalg(&module));
             }
             Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
             Stage::Llvm => Backend::Llvm,
@@ -122,8 +123,8 @@ impl Model {
     fn lower(&self, machine: &Machine, backend: Backend) -> Result<Program, Error> {
         let own = (backend.generator().target)(machine);
         let target = self.options.schedule_for.map_or(own, |target| Target { fma: target.fma && own.fma, ..target });
-        let options = tosa_aot_lowering::Options { winograd: !self.options.no_winograd };
-        tosa_aot_lowering::lower(&self.graph, &target, &options).map_err(|cause| self.refuse([cause]))
+        let options = tosa_aot_lowering_cpu::Options { winograd: !self.options.no_winograd };
+        tosa_aot_lowering_cpu::lower(&self.graph, &target, &options).map_err(|cause| self.refuse([cause]))
     }
 
     fn codegen_options(&self, symbol_prefix: String) -> CodegenOptions {

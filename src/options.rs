@@ -1,8 +1,8 @@
 //! How a model is read and compiled.
 
 use tosa_aot_backend_llvm::{ResolveError, default_cpu, resolve};
-use tosa_aot_ir::machine::{Architecture, Machine};
-use tosa_aot_ir::target::Target;
+use tosa_aot_machine::Target;
+use tosa_aot_machine::{Architecture, Machine};
 
 use crate::{Backend, Error, InputShape};
 

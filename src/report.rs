@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tosa_aot_ir::program::{self, Compute};
+use tosa_aot_ir_cpu::program::{self, Compute};
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 
 use crate::artifact::Variant;

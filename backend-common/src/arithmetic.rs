@@ -1,6 +1,6 @@
 //! Dot products and rounding, for machines with no instruction for them.
 
-use tosa_aot_ir::loops::{Binary, Cast, Comparison, DotKind, Instruction, Lane, Type, Unary, Value};
+use tosa_aot_ir_cpu::loops::{Binary, Cast, Comparison, DotKind, Instruction, Lane, Type, Unary, Value};
 
 use crate::builder::Builder;
 

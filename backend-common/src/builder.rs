@@ -2,7 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::loops::{Binary, Cast, Instruction, Merged, Statement, Type, Value};
+use tosa_aot_ir_cpu::loops::{Binary, Cast, Instruction, Merged, Statement, Type, Value};
 
 pub struct Builder {
     pub types: PrimaryMap<Value, Type>,

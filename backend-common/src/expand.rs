@@ -1,6 +1,6 @@
 //! Chooses, for each instruction, between the machine's own and an expansion.
 
-use tosa_aot_ir::loops::{Active, Address, Binary, Cast, Instruction, Kernel, Lane, Statement, Type, Unary, Value};
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Kernel, Lane, Statement, Type, Unary, Value};
 
 use crate::builder::Builder;
 use crate::join::Delayed;

@@ -9,7 +9,7 @@
 //!
 //! The saturating packs replace the clamps, and what follows them, such as a table, runs once for all four.
 
-use tosa_aot_ir::loops::{Active, Address, Binary, Cast, Instruction, Lane, Type, Value};
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Lane, Type, Value};
 
 use crate::builder::Builder;
 use crate::expand::Expander;

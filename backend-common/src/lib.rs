@@ -9,11 +9,25 @@ mod memory;
 mod pointers;
 mod squares;
 
+use std::path::PathBuf;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rayon::prelude::*;
 use tosa_aot_ir::Location;
-use tosa_aot_ir::loops::{DotKind, Instruction, Kernel, Lane, Statement, Type, Value};
-use tosa_aot_ir::machine::{CodegenError, CodegenOptions};
+use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Kernel, Lane, Statement, Type, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct CodegenOptions {
+    /// A kernel's symbol is this, then its name.
+    pub symbol_prefix: String,
+    /// The file that line tables point into. Without it there are none.
+    pub debug_source: Option<PathBuf>,
+}
+
+/// A code generator failed, which is a bug in the compiler.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("cannot generate code: {0}")]
+pub struct CodegenError(pub String);
 
 /// What a backend translates directly, on some machine. The rest is expanded into plainer instructions.
 #[derive(Clone, Debug, Default)]

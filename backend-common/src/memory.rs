@@ -1,6 +1,6 @@
 //! Partial loads and stores, and gathers, out of whole loads and stores.
 
-use tosa_aot_ir::loops::{Active, Address, Binary, Cast, Instruction, Lane, Statement, Type, Value};
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Lane, Statement, Type, Value};
 
 use crate::builder::Builder;
 

@@ -13,7 +13,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::loops::{Active, Address, Binary, Carried, Instruction, Kernel, Statement, Type, Value};
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Carried, Instruction, Kernel, Statement, Type, Value};
 
 use crate::Routine;
 use crate::builder::Builder;

@@ -5,7 +5,7 @@
 //! after it.
 
 use indexmap::IndexMap;
-use tosa_aot_ir::loops::{Active, Address, Carried, DotKind, Instruction, Lane, Statement, Type, Value};
+use tosa_aot_ir_cpu::loops::{Active, Address, Carried, DotKind, Instruction, Lane, Statement, Type, Value};
 
 use crate::expand::Expander;
 

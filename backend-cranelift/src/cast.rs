@@ -1,8 +1,8 @@
 //! Casts.
 
 use cranelift_codegen::ir::{self, InstBuilder, types};
-use tosa_aot_ir::loops::{Cast, Lane, Type};
-use tosa_aot_ir::machine::Architecture;
+use tosa_aot_ir_cpu::loops::{Cast, Lane, Type};
+use tosa_aot_machine::Architecture;
 
 use crate::function::Translator;
 use crate::parts::{Parts, VECTOR_BITS, scalar_type, vector_type};

@@ -10,8 +10,8 @@ use cranelift_codegen::gimli::write::{
 use cranelift_codegen::gimli::{self, Encoding, Format, LineEncoding, LittleEndian};
 use object::write::{Object, SymbolId};
 use object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
+use tosa_aot_backend_common::CodegenError;
 use tosa_aot_ir::Location;
-use tosa_aot_ir::machine::CodegenError;
 
 use crate::failure;
 

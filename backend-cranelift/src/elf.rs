@@ -5,8 +5,9 @@ use std::path::Path;
 use cranelift_codegen::CompiledCode;
 use object::write::{Object, SectionId, StandardSection, Symbol, SymbolSection};
 use object::{BinaryFormat, Endianness, FileFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf};
+use tosa_aot_backend_common::CodegenError;
 use tosa_aot_backend_common::Routine;
-use tosa_aot_ir::machine::{Architecture, CodegenError};
+use tosa_aot_machine::Architecture;
 
 use crate::debug::{self, Subprogram};
 use crate::failure;

@@ -7,8 +7,8 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 use cranelift_entity::SecondaryMap;
 use tosa_aot_backend_common::{Definitions, Routine};
-use tosa_aot_ir::loops::{Address, Carried, Lane, Merged, Statement, Type, Value};
-use tosa_aot_ir::machine::{Architecture, Machine};
+use tosa_aot_ir_cpu::loops::{Address, Carried, Lane, Merged, Statement, Type, Value};
+use tosa_aot_machine::{Architecture, Machine};
 
 use crate::isa;
 use crate::parts::{Parts, VECTOR_BITS, scalar_type};

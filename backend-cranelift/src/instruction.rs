@@ -2,8 +2,8 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self, InstBuilder, types};
-use tosa_aot_ir::loops::{Binary, Comparison, DotKind, Instruction, Lane, Type, Unary, Value};
-use tosa_aot_ir::machine::Architecture;
+use tosa_aot_ir_cpu::loops::{Binary, Comparison, DotKind, Instruction, Lane, Type, Unary, Value};
+use tosa_aot_machine::Architecture;
 
 use crate::function::Translator;
 use crate::parts::Parts;

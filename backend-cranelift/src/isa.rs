@@ -2,9 +2,10 @@
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use tosa_aot_backend_common::CodegenError;
 use tosa_aot_backend_common::Native;
-use tosa_aot_ir::loops::DotKind;
-use tosa_aot_ir::machine::{Architecture, CodegenError, Feature, Machine};
+use tosa_aot_ir_cpu::loops::DotKind;
+use tosa_aot_machine::{Architecture, Feature, Machine};
 
 use crate::failure;
 use crate::parts::VECTOR_BITS;

@@ -12,10 +12,11 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, Context};
+use tosa_aot_backend_common::{CodegenError, CodegenOptions};
 use tosa_aot_backend_common::{Routine, in_batches, prepare};
-use tosa_aot_ir::loops::Kernel;
-use tosa_aot_ir::machine::{Architecture, CodegenError, CodegenOptions, Machine};
-use tosa_aot_ir::target::Target;
+use tosa_aot_ir_cpu::loops::Kernel;
+use tosa_aot_machine::Target;
+use tosa_aot_machine::{Architecture, Machine};
 
 /// What the lowering should plan for.
 pub fn target(machine: &Machine) -> Target {

@@ -1,7 +1,7 @@
 //! A value of any length as Cranelift's registers, and the moving of lanes among them.
 
 use cranelift_codegen::ir::{self, Endianness, InstBuilder, MemFlagsData, types};
-use tosa_aot_ir::loops::{Lane, Type};
+use tosa_aot_ir_cpu::loops::{Lane, Type};
 
 use crate::function::Translator;
 

@@ -1,8 +1,8 @@
 //! Saturating packs, and tables held in registers.
 
 use inkwell::values::BasicValueEnum;
-use tosa_aot_ir::loops::{Active, Address, Binary, Comparison, Lane, Type};
-use tosa_aot_ir::machine::{Architecture, Feature, Machine};
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Comparison, Lane, Type};
+use tosa_aot_machine::{Architecture, Feature, Machine};
 
 use crate::function::{Built, Translator};
 

@@ -6,7 +6,7 @@ use std::sync::Once;
 use inkwell::OptimizationLevel;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
-use tosa_aot_ir::machine::{Architecture, Feature, Machine};
+use tosa_aot_machine::{Architecture, Feature, Machine};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ResolveError {

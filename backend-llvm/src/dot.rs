@@ -1,8 +1,8 @@
 //! Integer dot products.
 
 use inkwell::values::BasicValueEnum;
-use tosa_aot_ir::loops::{Binary, Cast, DotKind, Instruction, Lane, Type, Value};
-use tosa_aot_ir::machine::{Architecture, Feature, Machine};
+use tosa_aot_ir_cpu::loops::{Binary, Cast, DotKind, Instruction, Lane, Type, Value};
+use tosa_aot_machine::{Architecture, Feature, Machine};
 
 use crate::function::{Built, Translator};
 

@@ -9,8 +9,8 @@ use inkwell::module::Module;
 use inkwell::values::{BasicValueEnum, FunctionValue, InstructionValue, IntValue};
 use inkwell::{AddressSpace, GlobalVisibility, IntPredicate};
 use tosa_aot_backend_common::{Definitions, Routine};
-use tosa_aot_ir::loops::{Carried, Merged, Statement, Value};
-use tosa_aot_ir::machine::{Feature, Machine};
+use tosa_aot_ir_cpu::loops::{Carried, Merged, Statement, Value};
+use tosa_aot_machine::{Feature, Machine};
 
 use crate::debug::LineTable;
 

@@ -3,8 +3,8 @@
 use inkwell::llvm_sys::core::LLVMBuildFreeze;
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionOpcode as Opcode};
 use inkwell::{FloatPredicate, IntPredicate};
-use tosa_aot_ir::loops::{Binary, Cast, Comparison, Instruction, Lane, Type, Unary, Value};
-use tosa_aot_ir::machine::Architecture;
+use tosa_aot_ir_cpu::loops::{Binary, Cast, Comparison, Instruction, Lane, Type, Unary, Value};
+use tosa_aot_machine::Architecture;
 
 use crate::function::{Built, Translator};
 

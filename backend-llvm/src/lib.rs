@@ -18,10 +18,11 @@ use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::targets::{FileType, TargetMachine};
+use tosa_aot_backend_common::{CodegenError, CodegenOptions};
 use tosa_aot_backend_common::{in_batches, prepare};
-use tosa_aot_ir::loops::Kernel;
-use tosa_aot_ir::machine::{CodegenError, CodegenOptions, Machine};
-use tosa_aot_ir::target::Target;
+use tosa_aot_ir_cpu::loops::Kernel;
+use tosa_aot_machine::Machine;
+use tosa_aot_machine::Target;
 
 /// What the lowering should plan for.
 pub fn target(machine: &Machine) -> Target {

@@ -7,7 +7,7 @@ use inkwell::types::AsTypeRef;
 use inkwell::values::{
     AsValueRef, BasicValue, BasicValueEnum, CallSiteValue, InstructionOpcode, InstructionValue, PointerValue,
 };
-use tosa_aot_ir::loops::{Active, Address, Lane, Type, Value};
+use tosa_aot_ir_cpu::loops::{Active, Address, Lane, Type, Value};
 
 use crate::function::{Built, Translator};
 

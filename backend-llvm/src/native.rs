@@ -1,8 +1,8 @@
 //! The instructions that each machine has.
 
 use tosa_aot_backend_common::Native;
-use tosa_aot_ir::loops::{DotKind, Lane};
-use tosa_aot_ir::machine::{Feature, Machine};
+use tosa_aot_ir_cpu::loops::{DotKind, Lane};
+use tosa_aot_machine::{Feature, Machine};
 
 use crate::{bytes, dot};
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::types::{BasicTypeEnum, VectorType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, CallSiteValue, IntValue, VectorValue};
-use tosa_aot_ir::loops::{Lane, Type};
+use tosa_aot_ir_cpu::loops::{Lane, Type};
 
 use crate::function::{Built, Translator};
 

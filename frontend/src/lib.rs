@@ -15,7 +15,6 @@ mod flatbuffer;
 mod foreign;
 mod format;
 mod limits;
-mod print;
 mod source;
 mod stablehlo;
 mod text;
@@ -25,7 +24,6 @@ mod unsupported;
 
 pub use convert::InputShape;
 pub use dialect::input_types;
-pub use print::{print_linalg, print_tosa};
 pub use source::Source;
 use tosa_aot_ir::{Diagnostic, graph};
 

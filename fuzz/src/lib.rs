@@ -1,7 +1,8 @@
 //! What must hold for any file at all.
 
-use tosa_aot_frontend::{Options, Source, print_tosa, read};
+use tosa_aot_frontend::{Options, Source, read};
 use tosa_aot_ir::graph;
+use tosa_aot_mlir_print::print_tosa;
 
 /// A file is refused with a reason, or gives a valid graph whose printed TOSA can be read again.
 pub fn check(file: &[u8]) {

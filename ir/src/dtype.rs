@@ -76,6 +76,34 @@ impl DType {
         if self.is_signed() { (-span / 2, span / 2 - 1) } else { (0, span - 1) }
     }
 
+    /// The signed integer that takes as much memory.
+    pub fn signed_storage(self) -> DType {
+        [DType::I8, DType::I16, DType::I32, DType::I64][self.bytes().ilog2() as usize]
+    }
+
+    /// The unsigned integer that takes as much memory.
+    pub fn unsigned_storage(self) -> DType {
+        [DType::U8, DType::U16, DType::U32, DType::U64][self.bytes().ilog2() as usize]
+    }
+
+    /// The stored bits of a float's significand.
+    pub fn fraction_bits(self) -> i64 {
+        match self {
+            DType::F8E5M2 => 2,
+            DType::F8E4M3 => 3,
+            DType::BF16 => 7,
+            DType::F16 => 10,
+            DType::F32 => 23,
+            DType::F64 => 52,
+            _ => panic!("{self} is not a float"),
+        }
+    }
+
+    /// What a float's exponent field holds for 1.0.
+    pub fn exponent_bias(self) -> i64 {
+        (1 << (i64::from(self.bits()) - self.fraction_bits() - 2)) - 1
+    }
+
     /// MLIR's spelling.
     pub fn name(self) -> &'static str {
         use DType::*;

@@ -1,16 +1,21 @@
-//! The intermediate representations of tosa-aot, from the model down to the machine:
-//! [`graph`], [`linalg`], then [`loops`] and the [`program`] that calls them.
+//! The intermediate representations that know no device: the [`graph`] of operators, and [`linalg`].
+
+/// Returns a formatted message as the error, unless the condition holds.
+#[macro_export]
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err(format!($($message)+).into());
+        }
+    };
+}
 
 mod dtype;
 pub mod graph;
 pub mod linalg;
 mod location;
-pub mod loops;
-pub mod machine;
-pub mod program;
 pub mod scalar;
 mod signature;
-pub mod target;
 mod tensor;
 
 pub use dtype::DType;

@@ -1,74 +1,30 @@
-//! Turns a graph into vectorised loop nests, packed weights and a memory plan.
+//! Turns a graph into optimized linalg, for any device.
 
 pub mod algebra;
-mod assemble;
-mod dataflow;
-mod emit;
+pub mod dataflow;
 pub mod expand;
-mod expr;
 pub mod fold;
-mod fuse;
-mod layout;
+pub mod fuse;
 pub mod legalize;
-mod nest;
-mod pattern;
+pub mod pattern;
 pub mod quantized;
-mod range;
-mod rewrite;
-mod schedule;
+pub mod range;
 #[cfg(test)]
 mod sketch;
 mod splat;
-mod tiling;
-mod view;
+pub mod view;
 
-use tosa_aot_ir::linalg::Function;
-use tosa_aot_ir::program::Program;
-use tosa_aot_ir::target::Target;
-use tosa_aot_ir::{Diagnostic, graph};
-
-use crate::assemble::Assembler;
-
-pub struct Options {
-    pub winograd: bool,
+/// What the passes know of the device that will run their result.
+#[derive(Clone, Copy, Debug)]
+pub struct Device {
+    /// Whether a multiply-add rounds once.
+    pub fma: bool,
+    /// How many 32-bit elements are computed at once.
+    pub lanes: i64,
 }
 
-pub fn lower(module: &graph::Module, target: &Target, options: &Options) -> Result<Program, Diagnostic> {
-    let module = legalize::legalize(module)?;
-    let mut assembler = Assembler::new(&module.variables, target);
-    for mut function in module.functions {
-        optimise(&mut function, target, options);
-        let layouts = layout::lay_out(&mut function);
-        check("layout", &function);
-        let schedule = schedule::schedule(function, layouts, target);
-        assembler.add(&schedule, &tiling::group(&schedule, target));
-    }
-    Ok(assembler.finish())
-}
-
-fn optimise(function: &mut Function, target: &Target, options: &Options) {
-    let mut run = |name: &str, pass: &dyn Fn(&mut Function)| {
-        pass(function);
-        check(name, function);
-    };
-    run("folding", &fold::fold);
-    run("fusion", &fuse::fuse);
-    run("folding copies", &fold::fold_copies);
-    run("algebra", &algebra::simplify);
-    // The proofs read zero points and weights as the source has them, so operands are recoded afterwards.
-    run("requantisation", &|function| quantized::optimise(function, target));
-    run("normalisation", &view::normalize_all);
-    run("redirection", &fuse::redirect_copies);
-    run("narrowing", &rewrite::narrow_sums);
-    run("operands", &|function| rewrite::recode_operands(function, target));
-    run("hoisting", &fold::hoist_constants);
-    run("Winograd", &|function| rewrite::winograd(function, target, options.winograd));
-    run("blocking", &|function| rewrite::block_sums(function, target));
-    run("pairing", &rewrite::pair_operands);
-}
-
-fn check(pass: &str, function: &Function) {
-    if let Err(fault) = function.verify() {
-        panic!("after {pass}: {fault}");
-    }
+#[cfg(test)]
+impl Device {
+    const WITH_FMA: Self = Self { fma: true, lanes: 8 };
+    const WITHOUT_FMA: Self = Self { fma: false, lanes: 4 };
 }

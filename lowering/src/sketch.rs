@@ -7,7 +7,8 @@ use tosa_aot_ir::linalg::{
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir::{DType, Scalar, Signature, Tensor, TensorType};
 
-use crate::expr::{Builder, Expr, build};
+use tosa_aot_ir::linalg::{Expr, ExprBuilder};
+use tosa_aot_ir::scalar::build;
 
 #[derive(Clone)]
 pub struct Sketch {
@@ -25,12 +26,12 @@ pub struct View {
 
 impl View {
     /// Indexed by one dimension on each axis.
-    pub fn at<'a>(&self, builder: Builder<'a>, dims: &[usize]) -> Expr<'a> {
+    pub fn at<'a>(&self, builder: ExprBuilder<'a>, dims: &[usize]) -> Expr<'a> {
         self.load(builder, dims.iter().copied().map(Affine::dim).collect(), None)
     }
 
-    pub fn load<'a>(&self, builder: Builder<'a>, index: Vec<Affine>, fill: Option<Scalar>) -> Expr<'a> {
-        builder.add(Node::Leaf(Leaf::Load(Access { index, fill, ..self.access.clone() })), self.dtype)
+    pub fn load<'a>(&self, builder: ExprBuilder<'a>, index: Vec<Affine>, fill: Option<Scalar>) -> Expr<'a> {
+        builder.leaf(Leaf::Load(Access { index, fill, ..self.access.clone() }), self.dtype)
     }
 
     pub fn gather<'a>(&self, start: i64, displacement: Expr<'a>) -> Expr<'a> {
@@ -62,7 +63,7 @@ impl Sketch {
         view
     }
 
-    pub fn map(&mut self, shape: &[i64], formula: impl for<'a> FnOnce(Builder<'a>) -> Expr<'a>) -> View {
+    pub fn map(&mut self, shape: &[i64], formula: impl for<'a> FnOnce(ExprBuilder<'a>) -> Expr<'a>) -> View {
         self.finish(Op::default(), shape, &[], formula)
     }
 
@@ -71,17 +72,17 @@ impl Sketch {
         &mut self,
         shape: &[i64],
         reductions: &[i64],
-        term: impl for<'a> FnOnce(Builder<'a>) -> Expr<'a>,
+        term: impl for<'a> FnOnce(ExprBuilder<'a>) -> Expr<'a>,
         epilogue: impl for<'a> FnOnce(Expr<'a>) -> Expr<'a>,
     ) -> View {
         let mut op = Op::default();
         let update = build(&mut op.body, |builder| {
             let term = term(builder);
-            builder.add(Node::Leaf(Leaf::Running(0)), term.dtype()) + term
+            builder.leaf(Leaf::Running(0), term.dtype()) + term
         });
         let dtype = op.body.dtype(update);
         op.accumulators.push(Accumulator { initial: op.body.constant(Scalar::zero(dtype)), update });
-        self.finish(op, shape, reductions, |builder| epilogue(builder.add(Node::Leaf(Leaf::Reduced(0)), dtype)))
+        self.finish(op, shape, reductions, |builder| epilogue(builder.leaf(Leaf::Reduced(0), dtype)))
     }
 
     fn finish(
@@ -89,7 +90,7 @@ impl Sketch {
         mut op: Op,
         shape: &[i64],
         reductions: &[i64],
-        formula: impl for<'a> FnOnce(Builder<'a>) -> Expr<'a>,
+        formula: impl for<'a> FnOnce(ExprBuilder<'a>) -> Expr<'a>,
     ) -> View {
         op.dims =
             shape.iter().copied().map(Dim::parallel).chain(reductions.iter().copied().map(Dim::reduction)).collect();

@@ -5,7 +5,7 @@ use object::{
     BinaryFormat, Endianness, FileFlags, RelocationEncoding, RelocationFlags, RelocationKind, SectionKind, SymbolFlags,
     SymbolKind, SymbolScope, elf,
 };
-use tosa_aot_ir::machine::Architecture;
+use tosa_aot_machine::Architecture;
 use tosa_aot_runtime_cpu::entry::TABLES_SYMBOL;
 
 use super::weights::Weights;

@@ -11,7 +11,7 @@ use std::io::{self, Seek, Write};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
 use object::build::elf::Builder;
 use object::elf;
-use tosa_aot_ir::machine::Architecture;
+use tosa_aot_machine::Architecture;
 
 use self::data::Data;
 use self::weights::Weights;

@@ -5,7 +5,7 @@
 //! while { H } c { B }          0: H     1: unless c, to 4     2: B     3: to 0
 //! ```
 
-use tosa_aot_ir::program::{self, Call, Compute, Function, Place, Region, Step};
+use tosa_aot_ir_cpu::program::{self, Call, Compute, Function, Place, Region, Step};
 use tosa_aot_runtime_cpu::tables::{self, StepKind, region};
 
 use super::data::{Address, Data, Value, record};

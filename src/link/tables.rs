@@ -1,8 +1,8 @@
 //! Writes a model down as the structures that the runtime reads.
 
-use tosa_aot_ir::machine::{Machine, Probe};
-use tosa_aot_ir::program::Image;
 use tosa_aot_ir::{Port, Signature};
+use tosa_aot_ir_cpu::program::Image;
+use tosa_aot_machine::{Machine, Probe};
 use tosa_aot_runtime_cpu::abi;
 use tosa_aot_runtime_cpu::tables::{self, FeatureWord, Source};
 

@@ -7,7 +7,7 @@ use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64};
 use object::read::elf::FileHeader;
 use object::write::{Object, SymbolId};
 use object::{LittleEndian as LE, SectionFlags, SectionKind, pod};
-use tosa_aot_ir::program::{ALIGNMENT, Image};
+use tosa_aot_ir_cpu::program::{ALIGNMENT, Image};
 use tosa_aot_runtime_cpu::context::HUGE_PAGE;
 
 /// The x86-64 ABI's name for constants that may lie over 2 GB from the code.

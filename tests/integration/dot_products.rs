@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use tosa_aot::{Model, Options, Stage};
-use tosa_aot_ir::target::Target;
+use tosa_aot_machine::Target;
 
 /// Whether a layer from 16 channels to 16, with these element types and a kernel of 4x4, is made of dot products.
 fn has_dots(operator: &str, attributes: &str, [input, sum]: [&str; 2], side: i64) -> bool {

@@ -56,6 +56,9 @@ pub enum Storage {
     Variable(VariableId),
 }
 
+pub type Expr<'a> = crate::scalar::Expr<'a, Leaf>;
+pub type ExprBuilder<'a> = crate::scalar::ExprBuilder<'a, Leaf>;
+
 pub type Block = Vec<Item>;
 
 #[derive(Clone, Debug)]

@@ -9,14 +9,6 @@ use crate::scalar::{Node, NodeId};
 
 type Checked = Result<(), String>;
 
-macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
-            return Err(format!($($message)+));
-        }
-    };
-}
-
 impl Function {
     /// The first fault, with the text of its operation.
     pub fn verify(&self) -> Checked {

@@ -61,6 +61,7 @@ impl<Leaf: Display> Node<Leaf> {
     }
 }
 
-pub(crate) fn snake_case(variant: impl fmt::Debug) -> String {
+/// The name of an enum's variant, as printers spell it.
+pub fn snake_case(variant: impl fmt::Debug) -> String {
     heck::AsSnakeCase(format!("{variant:?}")).to_string()
 }

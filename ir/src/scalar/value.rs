@@ -65,6 +65,11 @@ impl std::fmt::Display for Scalar {
     }
 }
 
+/// `2^exponent`, for the exponent of a normal `f64`.
+pub fn two_to(exponent: i64) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
 /// The format of a float narrower than `f32`.
 struct SmallFloat {
     sign: u64,
@@ -76,13 +81,14 @@ struct SmallFloat {
 
 impl SmallFloat {
     fn of(dtype: DType) -> Self {
-        let (fraction_bits, bias, overflow) = match dtype {
-            DType::F8E4M3 => (3, 7, 0x7f),
-            DType::F8E5M2 => (2, 15, 0x7c),
-            DType::F16 => (10, 15, 0x7c00),
-            DType::BF16 => (7, 127, 0x7f80),
+        let overflow = match dtype {
+            DType::F8E4M3 => 0x7f,
+            DType::F8E5M2 => 0x7c,
+            DType::F16 => 0x7c00,
+            DType::BF16 => 0x7f80,
             _ => panic!("{dtype} is not a small float"),
         };
+        let (fraction_bits, bias) = (dtype.fraction_bits() as i32, dtype.exponent_bias() as i32);
         Self { sign: 1 << (dtype.bits() - 1), fraction_bits, bias, overflow }
     }
 

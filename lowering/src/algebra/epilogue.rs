@@ -8,9 +8,9 @@ use tosa_aot_ir::linalg::{Leaf, Op, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
 
 use crate::dataflow::{loads_under, readers, sole_readers, substitute};
-use crate::expr::{build, two_to};
 use crate::fold::{supports, tabulate};
 use crate::range::update_form;
+use tosa_aot_ir::scalar::{build, two_to};
 
 /// After a longer sum, one multiply-add costs too little to be worth a copy of the weights.
 const LONGEST_SCALED_SUM: i64 = 256;

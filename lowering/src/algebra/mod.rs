@@ -12,8 +12,8 @@ mod tests;
 
 use tosa_aot_ir::linalg::{Function, replace_ops};
 
-use crate::expr::build;
 use crate::range::{Known, Rebuilt};
+use tosa_aot_ir::scalar::build;
 
 /// Integers keep every bit. Floats change only where constants are folded into a sum of products.
 pub fn simplify(function: &mut Function) {

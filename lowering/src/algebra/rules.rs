@@ -4,8 +4,9 @@ use tosa_aot_ir::scalar::{BinaryOp, Comparison, Node, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
 use crate::dataflow::split_offset;
-use crate::expr::{Expr, exponent_bias, fraction_bits, two_to};
 use crate::range::{Range, Rebuilt};
+use tosa_aot_ir::linalg::Expr;
+use tosa_aot_ir::scalar::two_to;
 
 pub struct Rules {
     pub ranges: Rebuilt,
@@ -39,7 +40,7 @@ impl Rules {
             },
             Node::Select(_, a, b) if a == b => Some(get(a)),
             Node::Select(condition, a, b) if let Node::Unary(UnaryOp::Not, opposite) = get(condition).node() => {
-                Some(get(a).unless(get(opposite), get(b)))
+                Some(get(opposite).select(get(b), get(a)))
             }
             Node::Convert(x) => self.convert(get(x), whole.dtype()),
             Node::Bitcast(x) => bitcast(get(x), whole.dtype()),
@@ -252,8 +253,8 @@ fn holds_all(wide: DType, narrow: DType) -> bool {
     match (wide.is_float(), narrow.is_float()) {
         (true, true) => {
             wide.bits() > narrow.bits()
-                && fraction_bits(wide) >= fraction_bits(narrow)
-                && exponent_bias(wide) >= exponent_bias(narrow)
+                && wide.fraction_bits() >= narrow.fraction_bits()
+                && wide.exponent_bias() >= narrow.exponent_bias()
         }
         _ => Range::of_type(narrow).fits(wide),
     }

@@ -6,8 +6,8 @@ use tosa_aot_ir::scalar::{BinaryOp, Comparison, Node, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
 use super::simplify;
-use crate::expr::{Expr, signed, unsigned};
 use crate::sketch::Sketch;
+use tosa_aot_ir::linalg::Expr;
 
 fn check(dtype: DType, formula: impl for<'a> FnOnce(Expr<'a>) -> Expr<'a>, expected: Expect) {
     let mut sketch = Sketch::new();
@@ -74,8 +74,10 @@ fn grow<'a>(random: &mut StdRng, x: Expr<'a>, earlier: &[Expr<'a>]) -> Expr<'a> 
         0..4 => {
             x.convert(*[Bool, I8, U8, I16, I32, I32, I32, U32, I64, F16, BF16, F32, F32, F64].choose(random).unwrap())
         }
-        4 => other.unless(!x.compare(*comparisons.choose(random).unwrap(), other), x),
-        5 if dtype.is_integer() => x.bitcast([signed(dtype), unsigned(dtype)][random.random_range(0..2)]),
+        4 => (!x.compare(*comparisons.choose(random).unwrap(), other)).select(x, other),
+        5 if dtype.is_integer() => {
+            x.bitcast([dtype.signed_storage(), dtype.unsigned_storage()][random.random_range(0..2)])
+        }
         5 if dtype.is_float() => {
             x.unary(*[UnaryOp::Negate, UnaryOp::Abs, UnaryOp::RoundToEven].choose(random).unwrap())
         }

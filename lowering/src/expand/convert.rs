@@ -2,7 +2,8 @@
 
 use tosa_aot_ir::DType;
 
-use crate::expr::{Expr, two_to};
+use tosa_aot_ir::linalg::Expr;
+use tosa_aot_ir::scalar::two_to;
 
 pub fn convert(x: Expr, to: DType) -> Expr {
     match (x.dtype(), to) {
@@ -17,7 +18,7 @@ pub fn convert(x: Expr, to: DType) -> Expr {
 /// A float's whole part, or the nearest that fits. NaN gives 0.
 fn saturate(x: Expr, to: DType) -> Expr {
     let x = if to.bits() == 64 || to == DType::U32 { x.convert(DType::F64) } else { x };
-    let x = x.unless(x.is_nan(), 0.0);
+    let x = x.is_nan().select(0.0, x);
     let (least, greatest) = to.integer_range();
     if to.bits() < x.dtype().bits() {
         return x.clamp(least as f64, greatest as f64).truncate().convert(to);
@@ -25,8 +26,8 @@ fn saturate(x: Expr, to: DType) -> Expr {
     // The greatest integer is no float, so it is chosen after the truncation.
     let x = x.max(least as f64);
     let whole = match to {
-        DType::U64 => x.truncate().unless(x.ge(two_to(63)), (x - two_to(64)).truncate()).bitcast(to),
+        DType::U64 => x.ge(two_to(63)).select((x - two_to(64)).truncate(), x.truncate()).bitcast(to),
         _ => x.truncate(),
     };
-    whole.unless(x.ge((greatest + 1) as f64), greatest as i64)
+    x.ge((greatest + 1) as f64).select(greatest as i64, whole)
 }

@@ -7,7 +7,8 @@ use tosa_aot_ir::DType;
 use tosa_aot_ir::scalar::UnaryOp;
 
 use super::polynomial;
-use crate::expr::{Expr, rounder};
+use super::rounder;
+use tosa_aot_ir::linalg::Expr;
 
 /// `2^r` for `0 ≤ r ≤ 1`.
 const EXP2: [f64; 6] = [1.0, 0.6931513, 0.24016444, 0.055799913, 0.00901703, 0.0018671302];

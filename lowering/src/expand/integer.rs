@@ -4,7 +4,8 @@ use tosa_aot_ir::DType;
 use tosa_aot_ir::scalar::{BinaryOp, Comparison, UnaryOp};
 
 use super::convert::convert;
-use crate::expr::{Expr, rounder};
+use super::rounder;
+use tosa_aot_ir::linalg::Expr;
 
 pub fn unary(op: UnaryOp, x: Expr) -> Expr {
     match (op, x.dtype()) {
@@ -47,14 +48,14 @@ fn divide<'a>(a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
     let dtype = a.dtype();
     let quotient = if dtype.bits() == 64 || b.as_const().is_some() {
         let negates = if dtype.is_signed() { b.eq(-1) } else { b.eq(0) };
-        (a / b.unless(b.eq(0) | negates, 1)).unless(negates, -a)
+        negates.select(-a, a / (b.eq(0) | negates).select(1, b))
     } else {
         // Vectors divide only floats, where these quotients are never rounded up to a whole number.
         let float = if dtype.bits() == 32 { DType::F64 } else { DType::F32 };
         let whole = (convert(a, float) / convert(b, float)).unary(UnaryOp::RoundToZero);
         (whole + rounder(float)).bits().convert(dtype)
     };
-    quotient.unless(b.eq(0), -1)
+    b.eq(0).select(-1, quotient)
 }
 
 pub fn scale<'a>(value: Expr<'a>, multiplier: Expr<'a>, shift: Expr<'a>, double_round: bool) -> Expr<'a> {
@@ -62,9 +63,9 @@ pub fn scale<'a>(value: Expr<'a>, multiplier: Expr<'a>, shift: Expr<'a>, double_
     let count = long(shift & 63);
     let mut round = count.lift(1) << ((count - 1) & 63);
     if double_round {
-        let nudge = count.lift(0).unless(count.gt(31), 1 << 30);
+        let nudge = count.gt(31).select(1 << 30, count.lift(0));
         if nudge.as_const().is_none_or(|nudge| nudge.bits != 0) {
-            round = (round + nudge).unless(long(value).lt(0), round - nudge);
+            round = long(value).lt(0).select(round - nudge, round + nudge);
         }
     }
     let sum = long(value) * long(multiplier) + round;

@@ -14,23 +14,24 @@ mod remainder;
 mod tests;
 mod trigonometric;
 
+use crate::Device;
 use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Leaf, Op};
 use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp};
-use tosa_aot_ir::target::Target;
 
 use crate::dataflow::readers;
-use crate::expr::{Builder, Expr, build, fraction_bits, two_to};
+use tosa_aot_ir::linalg::{Expr, ExprBuilder};
+use tosa_aot_ir::scalar::{build, two_to};
 
 /// Leaves the types `Bool`, `I8` to `I64`, `U8` to `U64`, `F32` and `F64`, and the nodes that are an instruction of
 /// the loops. Shift counts and integer divisors are then safe, and `Convert` goes only between integers and `Bool`,
 /// from `I32`, `I64` and `U64` to floats, and between floats. An update of the form `Running ∘ term` keeps that form.
-pub fn expand(op: &mut Op, target: &Target) {
+pub fn expand(op: &mut Op, device: &Device) {
     narrow::widen(op);
-    if target.fma {
+    if device.fma {
         fuse_products(op);
     }
-    op.rewrite(|body, _, node, dtype| build(body, |builder| expand_node(builder, node, dtype, target)));
+    op.rewrite(|body, _, node, dtype| build(body, |builder| expand_node(builder, node, dtype, device)));
     op.prune();
 }
 
@@ -53,11 +54,11 @@ fn fuse_products(op: &mut Op) {
     });
 }
 
-fn expand_node<'a>(builder: Builder<'a>, node: Node<Leaf>, dtype: DType, target: &Target) -> Expr<'a> {
+fn expand_node<'a>(builder: ExprBuilder<'a>, node: Node<Leaf>, dtype: DType, device: &Device) -> Expr<'a> {
     let whole = builder.add(node, dtype);
     let get = |id| builder.get(id);
     match whole.node() {
-        Node::Unary(op, x) if dtype.is_float() => float_unary(op, get(x), target),
+        Node::Unary(op, x) if dtype.is_float() => float_unary(op, get(x), device),
         Node::Unary(op, x) => integer::unary(op, get(x)),
         Node::Binary(BinaryOp::Pow, x, y) => precise::pow(get(x), get(y)),
         Node::Binary(BinaryOp::Atan2, y, x) => trigonometric::atan2(get(y), get(x)),
@@ -74,13 +75,13 @@ fn expand_node<'a>(builder: Builder<'a>, node: Node<Leaf>, dtype: DType, target:
     }
 }
 
-fn float_unary<'a>(op: UnaryOp, x: Expr<'a>, target: &Target) -> Expr<'a> {
+fn float_unary<'a>(op: UnaryOp, x: Expr<'a>, device: &Device) -> Expr<'a> {
     let is_single = x.dtype() == DType::F32;
     match op {
         UnaryOp::Exp if is_single => exponential::exp(x),
         UnaryOp::Sigmoid if is_single => exponential::sigmoid(x),
-        UnaryOp::Tanh if is_single => exponential::tanh(x, target.fma),
-        UnaryOp::Erf if is_single => exponential::erf(x, target.fma),
+        UnaryOp::Tanh if is_single => exponential::tanh(x, device.fma),
+        UnaryOp::Erf if is_single => exponential::erf(x, device.fma),
         UnaryOp::Exp => precise::exp(x),
         UnaryOp::Sigmoid => x.lift(1.0) / (precise::exp(-x) + 1.0),
         UnaryOp::Tanh => precise::tanh(x),
@@ -95,7 +96,7 @@ fn float_unary<'a>(op: UnaryOp, x: Expr<'a>, target: &Target) -> Expr<'a> {
         UnaryOp::Tan => trigonometric::tan(x),
         UnaryOp::Rsqrt => x.lift(1.0) / x.unary(UnaryOp::Sqrt),
         UnaryOp::RoundAway => {
-            let just_under_half = 0.5 - two_to(-2 - fraction_bits(x.dtype()));
+            let just_under_half = 0.5 - two_to(-2 - x.dtype().fraction_bits());
             (x + x.lift(just_under_half).with_sign_of(x)).unary(UnaryOp::RoundToZero)
         }
         _ => x.unary(op),
@@ -116,7 +117,12 @@ fn series(x: Expr<'_>, reach: f64, precision: i64, coefficient: impl Fn(i32) -> 
 
 /// The precision of a [`series`] whose truncation is lost among the roundings of `x`'s type.
 fn full_precision(x: Expr) -> i64 {
-    fraction_bits(x.dtype()) + 2
+    x.dtype().fraction_bits() + 2
+}
+
+/// Added to a float of under a third its size, this rounds it to an integer, which the sum's low bits then hold.
+fn rounder(dtype: DType) -> f64 {
+    1.5 * two_to(dtype.fraction_bits())
 }
 
 fn factorial(n: i32) -> f64 {

@@ -7,7 +7,8 @@ use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
 use super::convert::convert;
-use crate::expr::{Builder, Expr, build, exponent_bias, fraction_bits, signed, two_to, unsigned};
+use tosa_aot_ir::linalg::{Expr, ExprBuilder};
+use tosa_aot_ir::scalar::{build, two_to};
 
 pub fn widen(op: &mut Op) {
     if op.body.iter().all(|(id, _)| !is_narrow(op.body.dtype(id))) {
@@ -34,7 +35,7 @@ struct Widener<'op> {
 }
 
 impl Widener<'_> {
-    fn widen<'a>(&mut self, builder: Builder<'a>, id: NodeId, node: Node<Leaf>, dtype: DType) -> Expr<'a> {
+    fn widen<'a>(&mut self, builder: ExprBuilder<'a>, id: NodeId, node: Node<Leaf>, dtype: DType) -> Expr<'a> {
         let get = |id| builder.get(id);
         let source = self.old.body[id].operands().next().map_or(dtype, |operand| self.old.body.dtype(operand));
         let wide = carrier(dtype);
@@ -51,7 +52,7 @@ impl Widener<'_> {
                 return self.decoded(builder.add(load, stored(dtype)), dtype);
             }
             Node::Select(condition, a, b) if [a, b].iter().all(|&side| self.encodings.contains_key(&(side, dtype))) => {
-                let bits = self.encoded(get(b), dtype).unless(get(condition), self.encoded(get(a), dtype));
+                let bits = get(condition).select(self.encoded(get(a), dtype), self.encoded(get(b), dtype));
                 return self.decoded(bits, dtype);
             }
             Node::Convert(x) if dtype.is_float() => roundable(get(x)),
@@ -136,8 +137,8 @@ fn carrier(dtype: DType) -> DType {
 /// The type that loads and stores for `dtype`.
 fn stored(dtype: DType) -> DType {
     match dtype {
-        DType::I4 | DType::I48 => signed(dtype),
-        _ if is_small_float(dtype) => unsigned(dtype),
+        DType::I4 | DType::I48 => dtype.signed_storage(),
+        _ if is_small_float(dtype) => dtype.unsigned_storage(),
         _ => dtype,
     }
 }
@@ -167,7 +168,7 @@ fn roundable(x: Expr) -> Expr {
         _ => {
             // The low bits of a long integer matter only as a whole, to break ties.
             let sticky = (x | ((x & 0x7ff) + 0x7ff)) & !0x7ff;
-            convert(x.unless(convert(x, DType::F64).abs().ge(two_to(53)), sticky), DType::F64)
+            convert(convert(x, DType::F64).abs().ge(two_to(53)).select(sticky, x), DType::F64)
         }
     }
 }
@@ -177,20 +178,20 @@ fn round(x: Expr, dtype: DType) -> Expr {
     let wide = x.dtype();
     if (wide, dtype) == (DType::F32, DType::BF16) {
         let bits = (x.bits() + ((x.bits() >> 16) & 1) + 0x7fff) & !0xffff;
-        return bits.bitcast(wide).unless(x.is_nan(), f64::NAN);
+        return x.is_nan().select(f64::NAN, bits.bitcast(wide));
     }
-    let (overflow, bias) = (Scalar::float(dtype, f64::INFINITY), exponent_bias(dtype));
+    let (overflow, bias) = (Scalar::float(dtype, f64::INFINITY), dtype.exponent_bias());
     let largest = Scalar { bits: overflow.bits - 1, dtype }.to_f64();
     // Adding a large enough power of two pushes the unwanted bits off the end.
     let power = (x.bits() & x.lift(f64::INFINITY).bits()).bitcast(wide).clamp(two_to(1 - bias), two_to(bias + 2));
-    let pusher = power * two_to(fraction_bits(wide) - fraction_bits(dtype));
+    let pusher = power * two_to(wide.fraction_bits() - dtype.fraction_bits());
     let magnitude = x.abs() + pusher - pusher;
-    magnitude.unless(magnitude.gt(largest), overflow.to_f64().abs()).with_sign_of(x).convert(DType::F32)
+    magnitude.gt(largest).select(overflow.to_f64().abs(), magnitude).with_sign_of(x).convert(DType::F32)
 }
 
 /// How far a small float's fields lie below those of an `F32`, and what its exponent field then lacks.
 fn alignment(dtype: DType) -> (i64, i64) {
-    (23 - fraction_bits(dtype), (127 - exponent_bias(dtype)) << 23)
+    (23 - dtype.fraction_bits(), (127 - dtype.exponent_bias()) << 23)
 }
 
 fn least_subnormal(dtype: DType) -> f64 {
@@ -211,9 +212,9 @@ fn decode(bits: Expr, dtype: DType) -> Expr {
     let (shift, rebias) = alignment(dtype);
     let magnitude = bits & ((1 << (dtype.bits() - 1)) - 1);
     let normal = (magnitude << shift) + rebias;
-    let value = normal.unless(magnitude.ge(code(dtype, f64::INFINITY)), normal | 0x7f80_0000).bitcast(DType::F32);
+    let value = magnitude.ge(code(dtype, f64::INFINITY)).select(normal | 0x7f80_0000, normal).bitcast(DType::F32);
     let subnormal = magnitude.convert(DType::F32) * least_subnormal(dtype);
-    value.unless(magnitude.lt(1 << fraction_bits(dtype)), subnormal).with_sign_of(signed)
+    magnitude.lt(1 << dtype.fraction_bits()).select(subnormal, value).with_sign_of(signed)
 }
 
 /// The bits of a small float, from an `F32` that holds its value.
@@ -225,6 +226,6 @@ fn encode(x: Expr, dtype: DType) -> Expr {
     let (shift, rebias) = alignment(dtype);
     let normal = ((x.abs().bits() - rebias) >> shift).min(code(dtype, f64::INFINITY));
     let subnormal = (x.abs() * (1.0 / least_subnormal(dtype))).truncate();
-    let magnitude = normal.unless(normal.lt(1 << fraction_bits(dtype)), subnormal);
-    (magnitude.unless(x.is_nan(), code(dtype, f64::NAN)) | (top & (1 << (dtype.bits() - 1)))).convert(stored(dtype))
+    let magnitude = normal.lt(1 << dtype.fraction_bits()).select(subnormal, normal);
+    (x.is_nan().select(code(dtype, f64::NAN), magnitude) | (top & (1 << (dtype.bits() - 1)))).convert(stored(dtype))
 }

@@ -5,8 +5,10 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E};
 use tosa_aot_ir::DType;
 use tosa_aot_ir::scalar::UnaryOp;
 
+use super::rounder;
 use super::{alternating, factorial, full_precision, polynomial, series};
-use crate::expr::{Expr, exponent_bias, fraction_bits, rounder, two_to};
+use tosa_aot_ir::linalg::Expr;
+use tosa_aot_ir::scalar::two_to;
 
 /// `exp(a²) · erfc(a) · (a + 3) / 3`, in `(a - 3) / (a + 3)`, wherever `erfc(a)` does not underflow.
 const ERFC_SINGLE: [f64; 9] = [
@@ -36,7 +38,7 @@ fn ln_2_parts(dtype: DType) -> [f64; 2] {
 
 /// Beyond this power of two, on either side, a float is 0 or infinite.
 fn exponent_limit(dtype: DType) -> f64 {
-    (exponent_bias(dtype) + fraction_bits(dtype) + 2) as f64
+    (dtype.exponent_bias() + dtype.fraction_bits() + 2) as f64
 }
 
 /// `exp(r) - 1` for `|r| ≤ ln(2) / 2`.
@@ -47,7 +49,7 @@ fn small_expm1(r: Expr, precision: i64) -> Expr {
 /// `x · 2^n` for a whole `n`, in two steps so that it may overflow or become subnormal.
 fn scaled<'a>(x: Expr<'a>, n: Expr<'a>) -> Expr<'a> {
     let dtype = x.dtype();
-    let power = |n: Expr<'a>| (n + (rounder(dtype) + exponent_bias(dtype) as f64)).bits() << fraction_bits(dtype);
+    let power = |n: Expr<'a>| (n + (rounder(dtype) + dtype.exponent_bias() as f64)).bits() << dtype.fraction_bits();
     let half = (n * 0.5).unary(UnaryOp::Floor);
     x * power(half).bitcast(dtype) * power(n - half).bitcast(dtype)
 }
@@ -68,7 +70,7 @@ fn exp2(x: Expr, precision: i64) -> Expr {
 }
 
 pub fn expm1(x: Expr) -> Expr {
-    (exp(x) - 1.0).unless(x.abs().lt(0.35), small_expm1(x, full_precision(x)))
+    x.abs().lt(0.35).select(small_expm1(x, full_precision(x)), exp(x) - 1.0)
 }
 
 pub fn tanh(x: Expr) -> Expr {
@@ -78,14 +80,15 @@ pub fn tanh(x: Expr) -> Expr {
 
 /// For a positive `x = 2^e · m`, with `m` near 1: `e` and `ln m`. For 0, infinity and NaN, `e` is the logarithm.
 fn log_parts(x: Expr<'_>, precision: i64) -> (Expr<'_>, Expr<'_>) {
-    let (dtype, fraction) = (x.dtype(), fraction_bits(x.dtype()));
-    let is_subnormal = x.lt(two_to(1 - exponent_bias(dtype)));
-    let bits = x.unless(is_subnormal, x * two_to(fraction)).bits();
+    let (dtype, fraction) = (x.dtype(), x.dtype().fraction_bits());
+    let is_subnormal = x.lt(two_to(1 - dtype.exponent_bias()));
+    let bits = is_subnormal.select(x * two_to(fraction), x).bits();
     let exponent = (bits - x.lift(FRAC_1_SQRT_2).bits()) >> fraction;
     let m = (bits - (exponent << fraction)).bitcast(dtype);
     let e = exponent.convert(DType::I32).convert(dtype);
-    let e = e.unless(is_subnormal, e - fraction as f64);
-    let e = e.unless(x.eq(0.0), f64::NEG_INFINITY).unless(x.eq(f64::INFINITY), x).unless(!x.ge(0.0), f64::NAN);
+    let e = is_subnormal.select(e - fraction as f64, e);
+    let e = x.eq(f64::INFINITY).select(x, x.eq(0.0).select(f64::NEG_INFINITY, e));
+    let e = x.ge(0.0).select(e, f64::NAN);
     // ln m = 2 atanh(s) = 2s + s·tail, and 2s = f - s·f keeps the rounding of the quotient out of the leading term.
     let f = m - 1.0;
     let s = f / (m + 1.0);
@@ -106,7 +109,7 @@ fn log2(x: Expr, precision: i64) -> Expr {
 pub fn log1p(x: Expr) -> Expr {
     let sum = x + 1.0;
     let correction = (x - (sum - 1.0)) / sum;
-    (log(sum) + correction.unless(correction.is_nan(), 0.0)).unless(sum.eq(1.0), x)
+    sum.eq(1.0).select(x, log(sum) + correction.is_nan().select(0.0, correction))
 }
 
 /// Computed in `F64`, which leaves an `F32` result exact wherever it can be.
@@ -114,10 +117,12 @@ pub fn pow<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
     let precision = if x.dtype() == DType::F32 { 36 } else { full_precision(x) };
     let exponent = y.convert(DType::F64) * log2(x.abs().convert(DType::F64), precision);
     let magnitude = exp2(exponent, precision).convert(x.dtype());
-    let magnitude = magnitude.unless(y.eq(0.0) | (x.abs().eq(1.0) & y.abs().eq(f64::INFINITY)) | x.eq(1.0), 1.0);
+    let is_one = y.eq(0.0) | (x.abs().eq(1.0) & y.abs().eq(f64::INFINITY)) | x.eq(1.0);
+    let magnitude = is_one.select(1.0, magnitude);
     let is_whole = |y: Expr<'a>| y.unary(UnaryOp::Floor).eq(y);
     let is_undefined = x.lt(0.0) & x.ne(f64::NEG_INFINITY) & !is_whole(y);
-    magnitude.unless(is_whole(y) & !is_whole(y * 0.5), magnitude.with_sign_of(x)).unless(is_undefined, f64::NAN)
+    let is_odd = is_whole(y) & !is_whole(y * 0.5);
+    is_undefined.select(f64::NAN, is_odd.select(magnitude.with_sign_of(x), magnitude))
 }
 
 pub fn cbrt(x: Expr) -> Expr {
@@ -125,13 +130,13 @@ pub fn cbrt(x: Expr) -> Expr {
     let precision = full_precision(x) / 2 + 4;
     let guess = exp2(log2(x.abs(), precision) * (1.0 / 3.0), precision);
     let root = (x.abs() / (guess * guess) - guess).mul_add(1.0 / 3.0, guess);
-    root.with_sign_of(x).unless(root.is_nan(), x)
+    root.is_nan().select(x, root.with_sign_of(x))
 }
 
 pub fn erf(x: Expr) -> Expr {
     let coefficient = |k| FRAC_2_SQRT_PI * alternating(k) / (factorial(k) * f64::from(2 * k + 1));
     let near_zero = x * series(x * x, 1.0, full_precision(x), coefficient);
-    (x.lift(1.0) - erfc(x.abs())).with_sign_of(x).unless(x.abs().lt(1.0), near_zero)
+    x.abs().lt(1.0).select(near_zero, (x.lift(1.0) - erfc(x.abs())).with_sign_of(x))
 }
 
 pub fn erfc(x: Expr) -> Expr {
@@ -140,5 +145,5 @@ pub fn erfc(x: Expr) -> Expr {
     let a = x.abs().min(limit);
     let t = a.lift(3.0) / (a + 3.0);
     let tail = t * polynomial(t.mul_add(-2.0, 1.0), coefficients) * exp(-a * a);
-    tail.unless(x.lt(0.0), x.lift(2.0) - tail).unless(x.eq(0.0), 1.0)
+    x.eq(0.0).select(1.0, x.lt(0.0).select(x.lift(2.0) - tail, tail))
 }

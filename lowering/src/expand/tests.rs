@@ -11,9 +11,8 @@ use tosa_aot_ir::linalg::{Access, Accumulator, Dim, Store, ValueId};
 use tosa_aot_ir::scalar::{Body, Comparison, NodeId};
 
 use super::*;
-use crate::expr::exponent_bias;
 
-const TARGETS: [Target; 2] = [Target::AVX2, Target::SSE4];
+const DEVICES: [Device; 2] = [Device::WITH_FMA, Device::WITHOUT_FMA];
 
 /// One stored node, before and after expansion.
 struct Case {
@@ -22,16 +21,16 @@ struct Case {
 }
 
 impl Case {
-    fn new(inputs: &[DType], target: &Target, node: impl FnOnce(&mut Body<Leaf>, &[NodeId]) -> NodeId) -> Self {
+    fn new(inputs: &[DType], device: &Device, node: impl FnOnce(&mut Body<Leaf>, &[NodeId]) -> NodeId) -> Self {
         let mut plain = Op::default();
         let loads = inputs.iter().enumerate().map(|(input, &dtype)| plain.body.leaf(Leaf::Load(access(input)), dtype));
         let loads = loads.collect_vec();
         plain.stores.push(Store::new(access(inputs.len()), node(&mut plain.body, &loads)));
         let mut expanded = plain.clone();
-        expand(&mut expanded, target);
+        expand(&mut expanded, device);
         expanded.body.iter().for_each(|(id, _)| assert!(is_instruction(&expanded.body, id), "{:?}", expanded.body[id]));
         expanded.rewrite(|body, _, node, dtype| match node {
-            Node::MulAdd(a, b, c) if !target.fma => {
+            Node::MulAdd(a, b, c) if !device.fma => {
                 let product = body.binary(BinaryOp::Mul, a, b);
                 body.binary(BinaryOp::Add, product, c)
             }
@@ -105,7 +104,7 @@ fn samples(dtype: DType, count: usize) -> Vec<Scalar> {
             (false, 0) => Scalar::int(dtype, tie),
             (false, _) => Scalar::int(dtype, bits >> size),
             (true, 0) => Scalar::float(dtype, tie as f64 * two_to(random.random_range(-70..8))),
-            (true, 1) => Scalar::int(crate::expr::unsigned(dtype), bits).bitcast(dtype),
+            (true, 1) => Scalar::int(dtype.unsigned_storage(), bits).bitcast(dtype),
             (true, _) => Scalar::float(dtype, bits as f64 * two_to(random.random_range(-66..-55))),
         }
     }));
@@ -115,7 +114,7 @@ fn samples(dtype: DType, count: usize) -> Vec<Scalar> {
 #[test]
 fn conversions_are_exact() {
     for (from, to) in iproduct!(DType::ALL, DType::ALL).filter(|(from, to)| from != to) {
-        let case = Case::new(&[from], &Target::AVX2, |body, x| body.convert(x[0], to));
+        let case = Case::new(&[from], &Device::WITH_FMA, |body, x| body.convert(x[0], to));
         samples(from, 2000).into_iter().for_each(|x| case.assert_exact(&[x]));
     }
 }
@@ -123,14 +122,14 @@ fn conversions_are_exact() {
 #[test]
 fn every_small_float_survives_decoding_and_encoding() {
     for dtype in [DType::F8E4M3, DType::F8E5M2, DType::F16, DType::BF16] {
-        let case = Case::new(&[dtype], &Target::AVX2, |body, x| body.unary(UnaryOp::Negate, x[0]));
+        let case = Case::new(&[dtype], &Device::WITH_FMA, |body, x| body.unary(UnaryOp::Negate, x[0]));
         (0..1 << dtype.bits()).for_each(|bits| case.assert_exact(&[Scalar { dtype, bits }]));
     }
 }
 
 #[test]
 fn moving_a_small_float_computes_nothing() {
-    let case = Case::new(&[DType::Bool, DType::F16], &Target::AVX2, |body, x| {
+    let case = Case::new(&[DType::Bool, DType::F16], &Device::WITH_FMA, |body, x| {
         let padding = body.float(DType::F16, 1.5);
         body.select(x[0], x[1], padding)
     });
@@ -150,15 +149,15 @@ fn exact_operators_are_exact() {
             ),
         };
         for &op in unary {
-            let case = Case::new(&[dtype], &Target::AVX2, |body, x| body.unary(op, x[0]));
+            let case = Case::new(&[dtype], &Device::WITH_FMA, |body, x| body.unary(op, x[0]));
             samples(dtype, 500).into_iter().for_each(|x| case.assert_exact(&[x]));
         }
         let values = samples(dtype, 50);
         for &op in binary {
-            let case = Case::new(&[dtype; 2], &Target::AVX2, |body, x| body.binary(op, x[0], x[1]));
+            let case = Case::new(&[dtype; 2], &Device::WITH_FMA, |body, x| body.binary(op, x[0], x[1]));
             iproduct!(&values, &values).for_each(|(&a, &b)| case.assert_exact(&[a, b]));
             for &b in &values[..8] {
-                let case = Case::new(&[dtype], &Target::AVX2, |body, x| {
+                let case = Case::new(&[dtype], &Device::WITH_FMA, |body, x| {
                     let b = body.constant(b);
                     body.binary(op, x[0], b)
                 });
@@ -166,7 +165,7 @@ fn exact_operators_are_exact() {
             }
         }
         for comparison in [Comparison::Equal, Comparison::Less, Comparison::GreaterEqual] {
-            let case = Case::new(&[dtype; 2], &Target::AVX2, |body, x| body.compare(comparison, x[0], x[1]));
+            let case = Case::new(&[dtype; 2], &Device::WITH_FMA, |body, x| body.compare(comparison, x[0], x[1]));
             iproduct!(&values, &values).for_each(|(&a, &b)| case.assert_exact(&[a, b]));
         }
     }
@@ -176,7 +175,7 @@ fn exact_operators_are_exact() {
 fn scaling_is_exact_with_a_known_or_unknown_shift() {
     let values = samples(DType::I32, 24);
     for (shift, double_round, is_known) in iproduct!(2..=62, [false, true], [false, true]) {
-        let case = Case::new(&[DType::I32; 3], &Target::AVX2, |body, x| {
+        let case = Case::new(&[DType::I32; 3], &Device::WITH_FMA, |body, x| {
             let shift = if is_known { body.int(DType::I32, shift) } else { x[2] };
             body.add(Node::Scale { value: x[0], multiplier: x[1], shift, double_round }, DType::I32)
         });
@@ -193,7 +192,7 @@ fn a_sum_of_small_floats_keeps_its_form() {
     let (initial, update) = (op.body.float(DType::F16, 0.0), op.body.binary(BinaryOp::Add, running, square));
     op.accumulators.push(Accumulator { initial, update });
     op.stores.push(Store::new(access(1), reduced));
-    expand(&mut op, &Target::AVX2);
+    expand(&mut op, &Device::WITH_FMA);
     let Node::Binary(BinaryOp::Add, running, term) = op.body[op.accumulators[0].update] else { panic!("no sum") };
     assert_eq!(op.body[running], Node::Leaf(Leaf::Running(0)));
     assert!(matches!(op.body[term], Node::Binary(BinaryOp::Mul, ..)));
@@ -201,7 +200,7 @@ fn a_sum_of_small_floats_keeps_its_form() {
 
 /// The error allowed at `x`, where the result is `y`. For `F32` it is TOSA's bound or a tighter one.
 fn bound(op: UnaryOp, dtype: DType, x: f64, y: f64) -> f64 {
-    let (epsilon, least_normal) = (two_to(-fraction_bits(dtype)), two_to(1 - exponent_bias(dtype)));
+    let (epsilon, least_normal) = (two_to(-dtype.fraction_bits()), two_to(1 - dtype.exponent_bias()));
     let size = y.abs().max(least_normal);
     let ulp = two_to(size.log2().floor() as i64) * epsilon;
     match (op, dtype) {
@@ -228,11 +227,11 @@ fn assert_close(what: impl std::fmt::Debug, found: Scalar, exact: f64, bound: f6
     assert!(holds, "{what:?} in {}: {value:e}, not {exact:e} ± {bound:e}", found.dtype);
 }
 
-fn assert_accurate(op: UnaryOp, target: &Target, dtype: DType, inputs: impl IntoIterator<Item = Scalar>) {
-    let case = Case::new(&[dtype], target, |body, x| body.unary(op, x[0]));
+fn assert_accurate(op: UnaryOp, device: &Device, dtype: DType, inputs: impl IntoIterator<Item = Scalar>) {
+    let case = Case::new(&[dtype], device, |body, x| body.unary(op, x[0]));
     for x in inputs {
         let (found, exact) = (case.found(&[x]), x.convert(DType::F64).unary(op).to_f64());
-        assert_close((op, x.to_f64(), target.fma), found, exact, bound(op, dtype, x.to_f64(), exact));
+        assert_close((op, x.to_f64(), device.fma), found, exact, bound(op, dtype, x.to_f64(), exact));
     }
 }
 
@@ -240,28 +239,28 @@ fn assert_accurate(op: UnaryOp, target: &Target, dtype: DType, inputs: impl Into
 fn functions_keep_their_bounds() {
     use UnaryOp::*;
     let functions = [Exp, Sigmoid, Tanh, Erf, Erfc, Expm1, Log, Log1p, Cbrt, Rsqrt, Sin, Cos, Tan];
-    for (op, dtype, target) in iproduct!(functions, [DType::F32, DType::F64], &TARGETS) {
+    for (op, dtype, device) in iproduct!(functions, [DType::F32, DType::F64], &DEVICES) {
         let edges = [-745.0, -708.3, -103.0, -87.34, -87.3, -87.0, 10.2, 27.1, 88.5, 88.72, 88.73, 709.7, 709.8, PI];
         let inputs = samples(dtype, 10_000).into_iter().chain(edges.map(|x| Scalar::float(dtype, x)));
-        assert_accurate(op, target, dtype, inputs);
+        assert_accurate(op, device, dtype, inputs);
     }
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn tuned_functions_keep_their_bounds_for_every_argument_of_moderate_size() {
-    for (op, target) in iproduct!([UnaryOp::Erf, UnaryOp::Tanh, UnaryOp::Exp, UnaryOp::Sigmoid], &TARGETS) {
+    for (op, device) in iproduct!([UnaryOp::Erf, UnaryOp::Tanh, UnaryOp::Exp, UnaryOp::Sigmoid], &DEVICES) {
         let magnitudes = u64::from(0.125f32.to_bits())..u64::from(8f32.to_bits());
         let inputs =
             iproduct!([0, 1 << 31], magnitudes).map(|(sign, bits)| Scalar { dtype: DType::F32, bits: sign | bits });
-        assert_accurate(op, target, DType::F32, inputs);
+        assert_accurate(op, device, DType::F32, inputs);
     }
 }
 
 #[test]
 fn saturating_functions_reach_one_and_never_pass_it() {
-    for ((op, start), target) in iproduct!([(UnaryOp::Erf, 3.6f32), (UnaryOp::Tanh, 6.9)], &TARGETS) {
-        let case = Case::new(&[DType::F32], target, |body, x| body.unary(op, x[0]));
+    for ((op, start), device) in iproduct!([(UnaryOp::Erf, 3.6f32), (UnaryOp::Tanh, 6.9)], &DEVICES) {
+        let case = Case::new(&[DType::F32], device, |body, x| body.unary(op, x[0]));
         let at = |x: f32| case.found(&[Scalar::float(DType::F32, x.into())]).to_f64();
         assert_eq!([at(f32::NEG_INFINITY), at(10.0)], [-1.0, 1.0], "{op:?}");
         assert!((start.to_bits()..(start + 0.1).to_bits()).all(|bits| at(f32::from_bits(bits)) <= 1.0), "{op:?}");
@@ -270,8 +269,8 @@ fn saturating_functions_reach_one_and_never_pass_it() {
 
 #[test]
 fn functions_of_two_floats_keep_their_bounds() {
-    for (op, dtype, target) in iproduct!([BinaryOp::Pow, BinaryOp::Atan2], [DType::F32, DType::F64], &TARGETS) {
-        let case = Case::new(&[dtype; 2], target, |body, x| body.binary(op, x[0], x[1]));
+    for (op, dtype, device) in iproduct!([BinaryOp::Pow, BinaryOp::Atan2], [DType::F32, DType::F64], &DEVICES) {
+        let case = Case::new(&[dtype; 2], device, |body, x| body.binary(op, x[0], x[1]));
         let values = samples(dtype, 120);
         for (&a, &b) in iproduct!(&values, &values) {
             let exact = a.convert(DType::F64).binary(op, b.convert(DType::F64)).to_f64();
@@ -280,8 +279,8 @@ fn functions_of_two_floats_keep_their_bounds() {
                 (BinaryOp::Pow, _) => 2.0 + 2.0 * exact.abs().ln().abs(),
                 _ => 3.0,
             };
-            let size = exact.abs().max(two_to(1 - exponent_bias(dtype)));
-            let bound = ulps * two_to(-fraction_bits(dtype)) * size;
+            let size = exact.abs().max(two_to(1 - dtype.exponent_bias()));
+            let bound = ulps * two_to(-dtype.fraction_bits()) * size;
             assert_close((op, a.to_f64(), b.to_f64()), case.found(&[a, b]), exact, bound);
         }
     }

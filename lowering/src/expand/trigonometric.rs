@@ -4,8 +4,9 @@ use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
 use tosa_aot_ir::DType;
 
+use super::rounder;
 use super::{alternating, factorial, full_precision, series};
-use crate::expr::{Expr, rounder, signed};
+use tosa_aot_ir::linalg::Expr;
 
 /// `π / 2`. The first two parts have exact products with up to `2^27` quarter turns.
 const QUARTER_TURN: [f64; 3] = [1.5707963109016418, 1.5893254712295857e-8, 6.123233995736766e-17];
@@ -19,9 +20,9 @@ pub fn sin_cos(x: Expr<'_>) -> [Expr<'_>; 2] {
     let taylor = |odd| series(r * r, 0.62, full_precision(x), move |k| alternating(k) / factorial(2 * k + odd));
     let (sine, cosine) = (r * taylor(1), taylor(0));
     [0, 1].map(|phase| {
-        let quadrant = rounded.bits().convert(signed(dtype)) + phase;
+        let quadrant = rounded.bits().convert(dtype.signed_storage()) + phase;
         let sign = (quadrant & 2) << i64::from(dtype.bits() - 2);
-        (sine.unless((quadrant & 1).ne(0), cosine).bits() ^ sign).bitcast(dtype)
+        ((quadrant & 1).ne(0).select(cosine, sine).bits() ^ sign).bitcast(dtype)
     })
 }
 
@@ -32,11 +33,11 @@ pub fn tan(x: Expr) -> Expr {
 
 pub fn atan2<'a>(y: Expr<'a>, x: Expr<'a>) -> Expr<'a> {
     let (small, large) = (y.abs().min(x.abs()), y.abs().max(x.abs()));
-    let ratio = (small / large).unless(small.eq(large), 1.0).unless(small.eq(0.0), 0.0);
+    let ratio = small.eq(0.0).select(0.0, small.eq(large).select(1.0, small / large));
     let is_steep = ratio.gt(SQRT_2 - 1.0);
-    let t = ratio.unless(is_steep, (ratio - 1.0) / (ratio + 1.0));
+    let t = is_steep.select((ratio - 1.0) / (ratio + 1.0), ratio);
     let angle = t * series(t * t, 0.172, full_precision(x), |k| alternating(k) / f64::from(2 * k + 1));
-    let angle = angle.unless(is_steep, angle + FRAC_PI_4);
-    let angle = angle.unless(y.abs().gt(x.abs()), x.lift(FRAC_PI_2) - angle);
-    angle.unless(x.bits().lt(0), x.lift(PI) - angle).with_sign_of(y)
+    let angle = is_steep.select(angle + FRAC_PI_4, angle);
+    let angle = y.abs().gt(x.abs()).select(x.lift(FRAC_PI_2) - angle, angle);
+    x.bits().lt(0).select(x.lift(PI) - angle, angle).with_sign_of(y)
 }

@@ -10,7 +10,7 @@ use super::{count_stores, stored};
 /// Larger constants are seldom equal, and would cost a pass over all the weights to compare.
 const LARGEST_COMPARED: usize = 16 << 10;
 
-pub(crate) fn merge(function: &mut Function) {
+pub fn merge(function: &mut Function) {
     let (values, stores) = (&function.values, count_stores(&function.body));
     let mut merger = Merger { values, stores, renamed: FxHashMap::default(), available: IndexMap::default() };
     let mut firsts = FxHashMap::default();

@@ -5,7 +5,7 @@ mod dead;
 mod duplicates;
 mod hoist;
 
-pub(crate) use duplicates::merge as merge_duplicates;
+pub use duplicates::merge as merge_duplicates;
 pub use hoist::hoist_constants;
 pub(crate) use hoist::{supports, tabulate};
 use tosa_aot_ir::linalg::{Block, Function, Item, Op, ValueId, for_each_op};

@@ -6,20 +6,20 @@
 
 use std::collections::BTreeMap;
 
+use crate::Device;
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{
     Access, Affine, Function, Leaf, Op, Storage, Value, ValueId, Values, for_each_op, replace_ops,
 };
 use tosa_aot_ir::scalar::{BinaryOp, Node};
-use tosa_aot_ir::target::Target;
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 use super::quantized_channel;
 use crate::fold::{supports, tabulate};
 use crate::range::{Channels, Known, WeightedSum};
 
-pub fn drop_constant_channels(function: &mut Function, target: &Target) {
+pub fn drop_constant_channels(function: &mut Function, device: &Device) {
     let mut ops = Vec::new();
     for_each_op(&function.body, &mut |op| ops.push(op.clone()));
 
@@ -30,7 +30,7 @@ pub fn drop_constant_channels(function: &mut Function, target: &Target) {
     }
     while let Some((&value, _)) = users.first_key_value() {
         let Some(group) = Group::around(value, &ops, &function.values, &mut users) else { continue };
-        if let Some(kept) = group.channels_to_keep(&ops, &inputs, target) {
+        if let Some(kept) = group.channels_to_keep(&ops, &inputs, device) {
             group.shrink(&kept, &mut ops, &inputs, &mut function.values);
         }
     }
@@ -107,10 +107,10 @@ impl Group {
         &self,
         ops: &[Op],
         inputs: &[Option<(usize, Channels)>],
-        target: &Target,
+        device: &Device,
     ) -> Option<Vec<usize>> {
         let &(index, dim) = self.dims.first()?;
-        let (count, lanes) = (ops[index].dims[dim].extent as usize, target.lanes() as usize);
+        let (count, lanes) = (ops[index].dims[dim].extent as usize, device.lanes as usize);
         let sums = self.dims.iter().filter(|&&(index, dim)| ops[index].dims[dim].is_reduction());
         let sums =
             sums.map(|&(index, dim)| inputs[index].as_ref().filter(|input| input.0 == dim).map(|input| &input.1));

@@ -8,8 +8,8 @@ use tosa_aot_ir::{DType, Scalar};
 
 use super::{mul_add, neighbours, scramblers};
 use crate::dataflow::evaluate_from;
-use crate::expr::two_to;
 use crate::range::{Range, Rebuilt};
+use tosa_aot_ir::scalar::two_to;
 
 /// The span of a narrow integer.
 const MOST_SPAN: f64 = 255.0;

@@ -16,16 +16,16 @@ mod staircase;
 #[cfg(test)]
 mod tests;
 
+use crate::Device;
 use tosa_aot_ir::linalg::{Function, Op, for_each_op, replace_ops};
 use tosa_aot_ir::scalar::Node;
-use tosa_aot_ir::target::Target;
 
 use crate::algebra::simplify;
 use crate::dataflow::loads_under;
 use crate::range::{Known, channel_dim};
 
 /// Expects simplified bodies, and leaves them so.
-pub fn optimise(function: &mut Function, target: &Target) {
+pub fn optimise(function: &mut Function, device: &Device) {
     let mut is_quantized = false;
     for_each_op(&function.body, &mut |op| {
         is_quantized |= requantize::has_scale(op) || lookup::has_tables(op, &function.values)
@@ -33,13 +33,13 @@ pub fn optimise(function: &mut Function, target: &Target) {
     if !is_quantized {
         return;
     }
-    channels::drop_constant_channels(function, target);
+    channels::drop_constant_channels(function, device);
     let mut known = Known::default();
     replace_ops(&mut function.body, &mut |mut op| {
         let dim = quantized_channel(&op);
         let ranges = known.ranges(&op, &function.values, dim);
         known.record(&op, &function.values, dim, &ranges);
-        requantize::rewrite(&mut op, &mut function.values, target, dim, &ranges);
+        requantize::rewrite(&mut op, &mut function.values, device, dim, &ranges);
         if lookup::has_tables(&op, &function.values) {
             let ranges = known.ranges(&op, &function.values, None);
             lookup::merge(&mut op, &mut function.values, &ranges);

@@ -1,20 +1,21 @@
 //! Finds each `Scale` with the zero point and clamps after it, and builds the cheapest form that is proven equal.
 
+use crate::Device;
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{Access, Affine, Leaf, Op, Value, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, UnaryOp};
-use tosa_aot_ir::target::Target;
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 use super::linear::{Linear, Plane};
 use super::staircase::{Form, Line, Rounding, Staircase};
 use crate::dataflow::{readers, sole_readers, split_offset};
-use crate::expr::{Builder, Expr, build, two_to};
 use crate::range::{Channels, Range, Rebuilt};
 use crate::splat;
+use tosa_aot_ir::linalg::{Expr, ExprBuilder};
+use tosa_aot_ir::scalar::{build, two_to};
 
 /// A staircase with more steps than this would hardly ever fit in 24 bits.
 const MOST_STEPS: f64 = 1024.0;
@@ -24,7 +25,7 @@ pub fn has_scale(op: &Op) -> bool {
 }
 
 /// `ranges` are those of `op` along `dim`.
-pub fn rewrite(op: &mut Op, values: &mut Values, target: &Target, dim: Option<usize>, ranges: &[Channels]) {
+pub fn rewrite(op: &mut Op, values: &mut Values, device: &Device, dim: Option<usize>, ranges: &[Channels]) {
     let readers = readers(op);
     let found =
         op.body.iter().filter_map(|(id, _)| Requantization::of(op, id, sole_readers(&readers, id), dim, ranges));
@@ -32,7 +33,7 @@ pub fn rewrite(op: &mut Op, values: &mut Values, target: &Target, dim: Option<us
     if found.is_empty() {
         return;
     }
-    let mut rewriter = Rewriter { values, dim, fma: target.fma, ranges: Rebuilt::new(ranges) };
+    let mut rewriter = Rewriter { values, dim, fma: device.fma, ranges: Rebuilt::new(ranges) };
     let mut rebuilt = FxHashMap::default();
     op.rewrite(|body, id, node, dtype| {
         let mut new = body.add(node, dtype);
@@ -188,7 +189,7 @@ impl Rewriter<'_> {
         upper >> table(DType::I32, &|staircase| (staircase.shift - 31).into())
     }
 
-    fn per_channel<'a>(&mut self, builder: Builder<'a>, elements: impl Iterator<Item = Scalar>) -> Expr<'a> {
+    fn per_channel<'a>(&mut self, builder: ExprBuilder<'a>, elements: impl Iterator<Item = Scalar>) -> Expr<'a> {
         let elements = elements.collect_vec();
         let ty = TensorType::new(elements[0].dtype, [elements.len() as i64]);
         let tensor = splat::compact(Tensor::from_scalars(ty.clone(), elements));
@@ -196,11 +197,11 @@ impl Rewriter<'_> {
             return builder.constant(uniform);
         }
         let access = Access::new(self.values.push(Value::constant(tensor)), ty.shape, self.dim.map(Affine::dim));
-        builder.add(Node::Leaf(Leaf::Load(access)), ty.dtype)
+        builder.leaf(Leaf::Load(access), ty.dtype)
     }
 }
 
-fn plane_at<'a>(builder: Builder<'a>, linear: &Linear, plane: Plane) -> Expr<'a> {
+fn plane_at<'a>(builder: ExprBuilder<'a>, linear: &Linear, plane: Plane) -> Expr<'a> {
     let x = linear.sources.map(|source| as_float(builder.get(source.node), source.raise));
     let affine = |x: Expr<'a>, slope: f32, offset: f32| match offset {
         0.0 => x * f64::from(slope),

@@ -4,7 +4,7 @@
 use tosa_aot_ir::scalar::apply_scale;
 
 use super::{mul_add, neighbours, scramblers};
-use crate::expr::two_to;
+use tosa_aot_ir::scalar::two_to;
 
 /// How many first factors a search tries.
 const MOST_SCRAMBLERS: usize = 2000;

@@ -1,5 +1,6 @@
 //! Every rewrite against the evaluator, on the operands that are worst for its proof.
 
+use crate::Device;
 use expect_test::expect;
 use itertools::Itertools;
 use rand::rngs::StdRng;
@@ -7,25 +8,24 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use tosa_aot_ir::linalg::{Affine, replace_ops};
 use tosa_aot_ir::scalar::{BinaryOp, Node};
-use tosa_aot_ir::target::Target;
 use tosa_aot_ir::{DType, Scalar};
 
 use super::optimise;
 use super::requantize::has_scale;
 use crate::algebra::simplify;
-use crate::expr::Expr;
 use crate::sketch::{Sketch, View};
+use tosa_aot_ir::linalg::Expr;
 
-const TARGETS: [Target; 2] = [Target::AVX2, Target::SSE4];
+const DEVICES: [Device; 2] = [Device::WITH_FMA, Device::WITHOUT_FMA];
 
 /// Optimises, and checks that no element changes when multiply-adds round as the target's do.
-fn optimised(sketch: &Sketch, target: &Target) -> Sketch {
+fn optimised(sketch: &Sketch, device: &Device) -> Sketch {
     let optimised = sketch.after(|function| {
         simplify(function);
-        optimise(function, target);
+        optimise(function, device);
         replace_ops(&mut function.body, &mut |mut op| {
             op.rewrite(|body, _, node, dtype| match node {
-                Node::MulAdd(a, b, c) if !target.fma => {
+                Node::MulAdd(a, b, c) if !device.fma => {
                     let product = body.binary(BinaryOp::Mul, a, b);
                     body.binary(BinaryOp::Add, product, c)
                 }
@@ -86,7 +86,7 @@ fn a_rescale_keeps_every_bit_around_every_step() {
             let v = v.at(builder, &[0, 1]).clamp(-reach, reach);
             byte(scale(v, multipliers.at(builder, &[1]), shifts.at(builder, &[1]), double_round), zero).max(low)
         });
-        let text = optimised(&sketch, &TARGETS[seed as usize % 2]).text();
+        let text = optimised(&sketch, &DEVICES[seed as usize % 2]).text();
         kinds.extend(["truncate", "bitcast", "ui64", "scale"].into_iter().filter(|kind| text.contains(kind)));
     }
     let counts = kinds.into_iter().counts();
@@ -104,7 +104,7 @@ fn a_residual_sum_keeps_every_bit_for_every_pair_of_bytes() {
             let p = scale_by(scale_by(p, 1 << 30, 10), multiplier(&mut random), random.random_range(32..35));
             byte(scale_by(p + scale_by(q, 1 << 30, 11), multiplier(&mut random), random.random_range(48..51)), zeros[2])
         });
-        assert!(!has_scale(optimised(&sketch, &TARGETS[seed as usize % 2]).ops()[0]), "seed {seed}");
+        assert!(!has_scale(optimised(&sketch, &DEVICES[seed as usize % 2]).ops()[0]), "seed {seed}");
     }
 }
 
@@ -166,7 +166,7 @@ impl Network {
 fn a_block_keeps_every_bit_and_loses_its_constant_channels() {
     for seed in 0..40 {
         let dead = seed as i64 % 5;
-        let optimised = optimised(&Network::block(seed, dead), &TARGETS[seed as usize % 2]);
+        let optimised = optimised(&Network::block(seed, dead), &DEVICES[seed as usize % 2]);
         let channels = optimised.ops()[0].dims[1].extent;
         assert!(channels <= 40 - 7 * dead && channels >= 28 - 8 * dead, "{channels} channels with seed {seed}");
     }
@@ -189,7 +189,7 @@ fn a_block_ends_in_short_sequences() {
           r0 = v18[b/5], then add(r0, mul(sub(i32(v10[a/64, c/32]), -128), i32(v11[b/5, c/32])))
           v15[a/64, b/5] = i8(min(max(add(truncate(%21), -7), -128), 127))
     "#]]
-    .assert_eq(&optimised(&Network::block(1, 0), &Target::AVX2).text());
+    .assert_eq(&optimised(&Network::block(1, 0), &Device::WITH_FMA).text());
 }
 
 #[test]
@@ -207,5 +207,5 @@ fn tables_of_one_narrow_argument_become_one() {
         for a<256 b<256
           v3[a/256, b/256] = gather v4[0/511](sub(sub(i32(v0[a/256]), i32(v0[b/256])), -255))
     "#]]
-    .assert_eq(&optimised(&sketch, &Target::AVX2).text());
+    .assert_eq(&optimised(&sketch, &Device::WITH_FMA).text());
 }

@@ -4,7 +4,7 @@ use itertools::iproduct;
 use tosa_aot_ir::scalar::{BinaryOp, Comparison, Node, NodeId, UnaryOp, apply_scale};
 use tosa_aot_ir::{DType, Scalar};
 
-use crate::expr::{fraction_bits, two_to};
+use tosa_aot_ir::scalar::two_to;
 
 /// The least and greatest values of a node. Unless it is [`Range::ANY`], the node is finite and never NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +32,7 @@ impl Range {
     /// The integers that `dtype` holds without a gap, as far as an `f64` can count.
     fn exact_in(dtype: DType) -> Self {
         let digits = if dtype.is_float() {
-            fraction_bits(dtype) + 1
+            dtype.fraction_bits() + 1
         } else {
             i64::from(dtype.bits() - u32::from(dtype.is_signed()))
         };
@@ -109,7 +109,8 @@ impl Range {
             // The product may or may not be rounded.
             Node::MulAdd(a, b, c) => {
                 let product = of(a).times(of(b));
-                let slack = if product.fits(dtype) { 0.0 } else { product.magnitude() * two_to(-fraction_bits(dtype)) };
+                let slack =
+                    if product.fits(dtype) { 0.0 } else { product.magnitude() * two_to(-dtype.fraction_bits()) };
                 product.hull(product.bounded_by(dtype)).plus(of(c)).plus(Self { low: -slack, high: slack, whole: true })
             }
             Node::Convert(x) if dtype.is_float() || dtype == DType::Bool => of(x),

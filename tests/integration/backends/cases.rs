@@ -2,7 +2,7 @@
 
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
-use tosa_aot_ir::loops::{
+use tosa_aot_ir_cpu::loops::{
     Active, Address, Binary, Cast, Comparison, DotKind, Instruction, Kernel, Lane, Statement, Type, Unary, Value,
 };
 

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::process::Command;
 
 use tempfile::TempDir;
-use tosa_aot_ir::loops::Kernel;
-use tosa_aot_ir::machine::Architecture;
+use tosa_aot_ir_cpu::loops::Kernel;
+use tosa_aot_machine::Architecture;
 
 use super::cases::{BUFFER_BYTES, OUTPUT};
 

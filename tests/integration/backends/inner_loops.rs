@@ -6,9 +6,10 @@ use std::process::Command;
 use expect_test::{Expect, expect};
 use itertools::Itertools;
 use tempfile::NamedTempFile;
-use tosa_aot_ir::loops::{Address, DotKind, Instruction, Kernel, Lane, Type};
-use tosa_aot_ir::machine::{CodegenOptions, Feature, Machine};
-use tosa_aot_ir::target::Target;
+use tosa_aot_backend_common::CodegenOptions;
+use tosa_aot_ir_cpu::loops::{Address, DotKind, Instruction, Kernel, Lane, Type};
+use tosa_aot_machine::Target;
+use tosa_aot_machine::{Feature, Machine};
 
 use super::machine;
 use super::write::kernel;

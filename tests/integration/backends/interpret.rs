@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use tosa_aot_ir::loops::{
+use tosa_aot_ir_cpu::loops::{
     Active, Address, Binary, Cast, Comparison, Instruction, Kernel, Lane, Statement, Type, Unary, Value,
 };
 

@@ -7,9 +7,10 @@ mod interpret;
 mod write;
 
 // Links LLVM's libraries.
+use tosa_aot_backend_common::{CodegenError, CodegenOptions};
 use tosa_aot_frontend as _;
-use tosa_aot_ir::loops::{Kernel, Lane};
-use tosa_aot_ir::machine::{CodegenError, CodegenOptions, Machine};
+use tosa_aot_ir_cpu::loops::{Kernel, Lane};
+use tosa_aot_machine::Machine;
 
 use self::execute::{Outcome, Program};
 

@@ -1,7 +1,7 @@
 //! Writes kernels by hand.
 
 use tosa_aot_ir::Location;
-use tosa_aot_ir::loops::{
+use tosa_aot_ir_cpu::loops::{
     Active, Address, Binary, Carried, Cast, Comparison, Instruction, Kernel, Lane, Merged, Statement, Type, Value,
 };
 

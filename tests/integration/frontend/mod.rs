@@ -14,10 +14,11 @@ use std::process::{Command, Stdio};
 use itertools::Itertools;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use tosa_aot_frontend::{Options, Source, print_tosa};
+use tosa_aot_frontend::{Options, Source};
 use tosa_aot_ir::graph::interpret::Interpreter;
 use tosa_aot_ir::graph::{Function, Module};
 use tosa_aot_ir::{DType, Port, Scalar, Tensor};
+use tosa_aot_mlir_print::print_tosa;
 
 /// A model, or each reason to refuse it as `line:column: message (remedy)`.
 fn read_with(file: impl AsRef<[u8]>, options: &Options) -> Result<Module, String> {

@@ -1,11 +1,11 @@
 //! `--emit tosa`.
 
 use itertools::Itertools;
-use tosa_aot_frontend::print_tosa;
 use tosa_aot_ir::DType::F32;
 use tosa_aot_ir::graph::interpret::Interpreter;
 use tosa_aot_ir::graph::{Op, Region};
 use tosa_aot_ir::{Scalar, Tensor, TensorType};
+use tosa_aot_mlir_print::print_tosa;
 
 use super::{assert_same_results, cases, mlir_opt, read};
 

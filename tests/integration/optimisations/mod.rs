@@ -4,9 +4,9 @@ mod net;
 
 use itertools::Itertools;
 use net::{Net, Value};
-use tosa_aot_ir::loops::{DotKind, Instruction, Lane, Statement};
-use tosa_aot_ir::program::{Call, Compute, Program, Step};
-use tosa_aot_ir::target::Target;
+use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Lane, Statement};
+use tosa_aot_ir_cpu::program::{Call, Compute, Program, Step};
+use tosa_aot_machine::Target;
 
 const TARGETS: [Target; 2] = [Target::AVX2, Target::AVX512_VNNI];
 

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use tosa_aot_frontend::Source;
-use tosa_aot_ir::program::Program;
-use tosa_aot_ir::target::Target;
+use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_machine::Target;
 
 #[derive(Clone)]
 pub struct Value {
@@ -38,7 +38,7 @@ impl Net {
         let (ty, body) = (result.ty(), net.lines.join("\n"));
         let text = format!("func.func @main({arguments}) -> {ty} {{\n{body}\nreturn {} : {ty}\n}}", result.name);
         let graph = tosa_aot_frontend::read(&Source::from_bytes(text.into_bytes()), &Default::default()).unwrap();
-        tosa_aot_lowering::lower(&graph, &target, &tosa_aot_lowering::Options { winograd }).unwrap()
+        tosa_aot_lowering_cpu::lower(&graph, &target, &tosa_aot_lowering_cpu::Options { winograd }).unwrap()
     }
 
     pub fn argument(&mut self, shape: &[i64], dtype: &'static str) -> Value {

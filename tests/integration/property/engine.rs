@@ -5,9 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use tosa_aot::{Backend, Model, Options, Stage};
 use tosa_aot_ir::linalg::Evaluator;
 use tosa_aot_ir::scalar::DotKind;
-use tosa_aot_ir::target::Target;
 use tosa_aot_ir::{Tensor, graph};
 use tosa_aot_lowering::{fold, legalize};
+use tosa_aot_machine::Target;
 
 use super::case::Case;
 use crate::guarded::{self, Edge};

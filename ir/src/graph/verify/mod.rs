@@ -3,15 +3,6 @@
 //!
 //! Any element type with a meaning is allowed, as are empty tensors. [`profile`](super::profile) is stricter.
 
-/// Returns a formatted message unless the condition holds.
-macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
-            return Err(format!($($message)+));
-        }
-    };
-}
-
 mod element;
 mod shape;
 mod window;

@@ -84,7 +84,7 @@ pub fn convolved(
 pub fn resized(resize: &Resize, input: &TensorType) -> Checked<Vec<i64>> {
     let mut shape: [i64; 4] = extents("the input", input)?;
     for axis in 0..2 {
-        let within = |what: &str, value: i64, range: std::ops::Range<i64>| {
+        let within = |what: &str, value: i64, range: std::ops::Range<i64>| -> Checked<i64> {
             ensure!(range.contains(&value), "expected {what} from {} to {}, found {value}", range.start, range.end - 1);
             Ok(value)
         };

@@ -1,0 +1,128 @@
+//! A lowered model: kernels, weights, and for each function a table of calls that the runtime walks.
+
+use bytes::Bytes;
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use crate::loops::Kernel;
+use tosa_aot_ir::{Origin, Signature};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct KernelId(u32);
+entity_impl!(KernelId, "k");
+
+/// Every region but an input or an output starts on a multiple of this.
+pub const ALIGNMENT: u64 = 64;
+
+/// No kernel takes more buffers than this.
+pub const MAX_BUFFERS: usize = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub functions: Vec<Function>,
+    pub kernels: PrimaryMap<KernelId, Kernel>,
+    pub weights: Image,
+    /// What a new context's variables hold. Equal for every target.
+    pub variables: Image,
+    /// The bytes that all threads share.
+    pub workspace_bytes: u64,
+    /// The bytes that each thread has to itself. A multiple of [`ALIGNMENT`], as `workspace_bytes` is.
+    pub scratch_bytes: u64,
+    /// Why a kernel failed: the message for code `n` is at `n - 1`.
+    pub messages: Vec<String>,
+}
+
+/// The contents of a region: pieces at rising offsets, with zeros between and after them.
+#[derive(Clone, Debug, Default)]
+pub struct Image {
+    pub pieces: Vec<(u64, Bytes)>,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub signature: Signature,
+    pub steps: Vec<Step>,
+    /// The tensors in the workspace, for reports.
+    pub allocations: Vec<Allocation>,
+}
+
+/// A step starts once the one before it has ended on every thread.
+#[derive(Clone, Debug)]
+pub enum Step {
+    Compute(Compute),
+    /// `condition` is one byte, which holds unless it is 0.
+    If {
+        condition: Place,
+        then_steps: Vec<Step>,
+        else_steps: Vec<Step>,
+    },
+    /// Runs `head`, leaves unless `condition` holds, runs `body`, and repeats.
+    While {
+        head: Vec<Step>,
+        condition: Place,
+        body: Vec<Step>,
+    },
+}
+
+/// Independent tasks, numbered through `runs`, of about equal cost. Any thread may take any of them, but neighbours
+/// share data, and a task is likely to read what the tasks at the same fraction of the previous step wrote.
+#[derive(Clone, Debug)]
+pub struct Compute {
+    pub runs: Vec<Run>,
+    /// Whether sharing the tasks out is worth waking a thread.
+    pub parallel: bool,
+    /// For reports, like the fields below: what the step does, as `contraction+window`.
+    pub name: String,
+    pub origins: Vec<Origin>,
+    /// Twice the multiply-adds of its convolutions and matrix products, after Winograd has saved what it can.
+    pub flops: u64,
+}
+
+/// `count` tasks that make the same calls, on buffers that advance from each to the next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Run {
+    pub count: u32,
+    /// Empty, unless `calls` use what the task just before left in the thread's scratch. A thread that did not run
+    /// that task last, in the same pass through this step, makes these instead.
+    pub cold_calls: Vec<Call>,
+    pub calls: Vec<Call>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub kernel: KernelId,
+    pub buffers: Vec<Buffer>,
+}
+
+/// For task `t` of a run, `place` plus `t * advance` bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Buffer {
+    pub place: Place,
+    pub advance: i64,
+}
+
+/// The offset may lie outside the region, where a kernel adds its own to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub region: Region,
+    pub offset: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Region {
+    Input(u32),
+    Output(u32),
+    Weights,
+    Variables,
+    Workspace,
+    Scratch,
+}
+
+/// A tensor's bytes in the workspace, and the first and last [`Compute`] that use it, counted in written order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allocation {
+    pub offset: u64,
+    pub bytes: u64,
+    pub first_step: usize,
+    pub last_step: usize,
+}

@@ -1,0 +1,63 @@
+//! Places buffers in one arena, so that those which are live together do not overlap.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use tosa_aot_ir_cpu::program::{ALIGNMENT, Allocation};
+
+/// Lifetimes are indexed by runs of this many steps.
+const BUCKET_STEPS: usize = 32;
+/// A buffer that is live with more than this goes above them all, which spares a sort.
+const MOST_NEIGHBOURS: usize = 512;
+
+/// Sets every offset, in the best of a few orders. Returns the size of the arena.
+pub fn place(allocations: &mut [Allocation]) -> u64 {
+    let priorities: [fn(&Allocation) -> u64; 3] = [
+        |own| own.bytes,
+        |own| own.bytes.saturating_mul((own.last_step + 1).saturating_sub(own.first_step) as u64),
+        |own| u64::MAX - own.first_step as u64,
+    ];
+    let attempts = priorities.map(|priority| {
+        let mut placed = allocations.to_vec();
+        (place_by(&mut placed, priority), placed)
+    });
+    let (size, placed) = attempts.into_iter().min_by_key(|&(size, _)| size).expect("an order");
+    allocations.copy_from_slice(&placed);
+    size
+}
+
+/// Puts each buffer into the tightest gap, from the highest priority down.
+fn place_by(allocations: &mut [Allocation], priority: fn(&Allocation) -> u64) -> u64 {
+    let steps = allocations.iter().map(|allocation| allocation.last_step + 1).max().unwrap_or(0);
+    let mut buckets: Vec<Vec<Allocation>> = vec![Vec::new(); steps.div_ceil(BUCKET_STEPS)];
+    let mut size = 0;
+    for own in allocations.iter_mut().sorted_by_key(|allocation| Reverse(priority(allocation))) {
+        own.bytes = own.bytes.next_multiple_of(ALIGNMENT);
+        let buckets = &mut buckets[own.first_step / BUCKET_STEPS..=own.last_step / BUCKET_STEPS];
+        let is_live = |other: &&Allocation| other.first_step <= own.last_step && own.first_step <= other.last_step;
+        let is_first_meeting = |other: &Allocation, bucket| {
+            bucket == 0 || other.first_step / BUCKET_STEPS == own.first_step / BUCKET_STEPS + bucket
+        };
+        let neighbours = buckets.iter().enumerate().flat_map(|(bucket, others)| {
+            others.iter().filter(is_live).filter(move |other| is_first_meeting(other, bucket))
+        });
+        let taken =
+            neighbours.map(|other| (other.offset, other.offset + other.bytes)).take(MOST_NEIGHBOURS).collect_vec();
+        own.offset = if taken.len() < MOST_NEIGHBOURS { tightest_gap(taken, own.bytes) } else { size };
+        size = size.max(own.offset + own.bytes);
+        buckets.iter_mut().for_each(|bucket| bucket.push(*own));
+    }
+    size
+}
+
+fn tightest_gap(mut taken: Vec<(u64, u64)>, bytes: u64) -> u64 {
+    taken.sort_unstable();
+    let (mut end, mut best) = (0, None);
+    for (start, next_end) in taken {
+        if start >= end + bytes && best.is_none_or(|(gap, _)| start - end < gap) {
+            best = Some((start - end, end));
+        }
+        end = end.max(next_end);
+    }
+    best.map_or(end, |(_, offset)| offset)
+}

@@ -1,0 +1,74 @@
+//! The distinct kernels of a program.
+
+use std::sync::Arc;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
+use tosa_aot_ir::Location;
+use tosa_aot_ir::scalar::Node;
+use tosa_aot_ir_cpu::loops::Kernel;
+use tosa_aot_ir_cpu::program::KernelId;
+
+use crate::emit::emit;
+use crate::nest::{Nest, extents};
+use crate::schedule::{Plan, Stage};
+
+#[derive(Default)]
+pub struct Kernels {
+    /// Each with the name and the place of the first stage that needed it.
+    distinct: IndexMap<(Nest, Plan), (String, Location), FxBuildHasher>,
+    /// The latest that were asked for. Neighbouring tasks mostly ask for the same, and comparing is faster than hashing.
+    recent: Vec<usize>,
+}
+
+impl Kernels {
+    pub fn start_step(&mut self) {
+        self.recent.clear();
+    }
+
+    /// `nest` is a localised tile of `stage`.
+    pub fn add(&mut self, stage: &Stage, nest: Nest) -> KernelId {
+        let is_same = |&&id: &&usize| {
+            let ((known, _), _) = self.distinct.get_index(id).expect("a kernel");
+            Arc::ptr_eq(&known.body, &nest.body) && *known == nest
+        };
+        if let Some(&id) = self.recent.iter().rev().find(is_same) {
+            return KernelId::new(id);
+        }
+        let extents = extents(&nest.whole());
+        let entry = self.distinct.entry((nest, stage.plan(&extents)));
+        let id = entry.index();
+        let location = stage.origins.first().map(|origin| origin.location).unwrap_or_default();
+        entry.or_insert_with(|| (format!("{}_{}_{id}", stage.name(), extents.iter().join("x")), location));
+        if !self.recent.contains(&id) {
+            self.recent.push(id);
+        }
+        KernelId::new(id)
+    }
+
+    /// The kernels, and the messages that they fail with.
+    pub fn emit(self) -> (PrimaryMap<KernelId, Kernel>, Vec<String>) {
+        let nodes = self.distinct.keys().flat_map(|(nest, _)| nest.body.iter());
+        let message = |(_, node): (_, &Node<_>)| {
+            if let Node::Require { message, .. } = node { Some(message.clone()) } else { None }
+        };
+        let messages: IndexSet<Arc<str>> = nodes.filter_map(message).collect();
+        let distinct = self.distinct.into_iter().collect_vec();
+        let kernels = distinct.into_par_iter().map(|((nest, plan), (name, location))| {
+            let (types, body) = emit(&nest, &plan, &messages);
+            let buffers = nest.references.iter().map(|reference| reference.value.as_u32() + 1).max().unwrap_or(0);
+            let kernel = Kernel { name, location, buffers, types, body };
+            if let Err(fault) = kernel.verify() {
+                panic!("{fault}");
+            }
+            kernel
+        });
+        (
+            kernels.collect::<Vec<_>>().into_iter().collect(),
+            messages.iter().map(|message| message.to_string()).collect(),
+        )
+    }
+}

@@ -1,0 +1,126 @@
+//! Computes the nodes of a body at a few points, each lane by lane, or once where its lanes are equal.
+
+use cranelift_entity::EntityRef;
+use tosa_aot_ir::DType;
+use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
+use tosa_aot_ir_cpu::loops::{Binary, Cast, Instruction, Lane, Statement, Type, Unary, Value};
+
+use super::arithmetic::lane_of;
+use super::{Emitter, Point};
+use crate::nest::{Leaf, Nest};
+
+/// What is known at some points.
+pub struct Scope<'a> {
+    points: &'a [Point],
+    /// Each point's accumulators in turn.
+    accumulators: &'a [Value],
+    /// Each node's values in turn.
+    values: Vec<Option<Value>>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(nest: &Nest, points: &'a [Point], accumulators: &'a [Value]) -> Self {
+        Self { points, accumulators, values: vec![None; nest.body.len() * points.len()] }
+    }
+
+    pub fn get(&self, node: NodeId, point: usize) -> Value {
+        self.values[node.index() * self.points.len() + point].expect("an evaluated node")
+    }
+
+    fn knows(&self, node: NodeId) -> bool {
+        self.values[node.index() * self.points.len()].is_some()
+    }
+}
+
+impl Emitter<'_> {
+    /// Operands come just before their first use, which keeps few values live.
+    pub(super) fn evaluate(&mut self, root: NodeId, scope: &mut Scope) {
+        let mut pending = vec![root];
+        while let Some(&id) = pending.last() {
+            let node = self.fused(id);
+            if let Some(operand) = node.operands().find(|&operand| !scope.knows(operand)) {
+                pending.push(operand);
+                continue;
+            }
+            pending.pop();
+            for point in (0..scope.points.len()).take(if scope.knows(id) { 0 } else { usize::MAX }) {
+                scope.values[id.index() * scope.points.len() + point] = Some(self.compute(id, &node, scope, point));
+            }
+        }
+    }
+
+    /// The node, or a multiply-add for a float product that is added to an accumulator.
+    fn fused(&self, id: NodeId) -> Node<Leaf> {
+        let body = &self.nest.body;
+        let fuse = |sum: NodeId, term: NodeId| match (&body[sum], &body[term]) {
+            (Node::Leaf(Leaf::Running(_)), &Node::Binary(BinaryOp::Mul, a, b)) => Some(Node::MulAdd(a, b, sum)),
+            _ => None,
+        };
+        match body[id] {
+            Node::Binary(BinaryOp::Add, a, b) if body.dtype(id).is_float() => fuse(a, b).or_else(|| fuse(b, a)),
+            _ => None,
+        }
+        .unwrap_or_else(|| body[id].clone())
+    }
+
+    fn compute(&mut self, id: NodeId, node: &Node<Leaf>, scope: &Scope, number: usize) -> Value {
+        let body = &self.nest.body;
+        let (dtype, point) = (body.dtype(id), &scope.points[number]);
+        let get = |operand: NodeId| scope.get(operand, number);
+        match *node {
+            Node::Leaf(Leaf::Load(reference)) => self.load(reference, point, dtype),
+            Node::Leaf(Leaf::Index(index)) => self.affine(&self.nest.indices[index], point, lane_of(dtype)),
+            Node::Leaf(Leaf::Running(sum) | Leaf::Reduced(sum)) => {
+                scope.accumulators[number * self.nest.accumulators.len() + sum]
+            }
+            Node::Gather(Leaf::Load(reference), distance) => self.gather(reference, point, dtype, get(distance)),
+            Node::Const(value) => self.constant(value),
+            Node::Unary(op, a) => self.unary(op, dtype, get(a)),
+            Node::Binary(op, a, b) => {
+                let is_number = |operand| body.as_const(operand).is_some_and(|value| !value.to_f64().is_nan());
+                match (is_number(a), is_number(b)) {
+                    (_, true) => self.binary_with_number(op, dtype, get(a), get(b)),
+                    (true, _) if is_extremum(op) => self.binary_with_number(op, dtype, get(b), get(a)),
+                    _ => self.binary(op, dtype, get(a), get(b)),
+                }
+            }
+            Node::Compare(comparison, a, b) => self.compare(comparison, body.dtype(a), get(a), get(b)),
+            Node::Select(condition, a, b) => self.builder.select(get(condition), get(a), get(b)),
+            Node::MulAdd(a, b, c) => {
+                let [a, b, c] = self.builder.widen([get(a), get(b), get(c)]);
+                self.builder.pure(Instruction::MulAdd(a, b, c), self.builder.type_of(c))
+            }
+            Node::Dot(kind, sum, a, b) => {
+                let b = if body.dtype(b) == DType::I16 { self.widen_pairs(get(b)) } else { get(b) };
+                let [sum, a, b] = self.builder.widen([get(sum), get(a), b]);
+                self.builder.pure(Instruction::Dot(kind, sum, a, b), self.builder.type_of(sum))
+            }
+            Node::Convert(a) => self.convert(get(a), body.dtype(a), dtype),
+            Node::Truncate(a) => self.cast(Cast::FloatToSigned, get(a), lane_of(dtype)),
+            Node::Bitcast(a) => self.cast(Cast::Bits, get(a), lane_of(dtype)),
+            Node::Require { condition, value, ref message } => {
+                let holds = get(condition);
+                let mut fails = self.builder.pure(Instruction::Unary(Unary::Not, holds), self.builder.type_of(holds));
+                if let Some(mask) = self.active_mask(point).filter(|_| self.builder.type_of(fails).lanes > 1) {
+                    fails = self.builder.binary(Binary::And, fails, mask);
+                }
+                let code = self.messages.get_index_of(message).expect("a known message") as u32 + 1;
+                self.builder.push(Statement::Fail { condition: fails, code });
+                get(value)
+            }
+            Node::Gather(..) | Node::Scale { .. } => panic!("{node:?} reached the emitter"),
+        }
+    }
+
+    /// From two signed bytes in each lane to two signed halves of a word.
+    fn widen_pairs(&mut self, pairs: Value) -> Value {
+        let lanes = self.builder.type_of(pairs).lanes;
+        let bytes = self.builder.pure(Instruction::Cast(Cast::Bits, pairs), Type::new(Lane::I8, 2 * lanes));
+        let halves = self.cast(Cast::SignExtend, bytes, Lane::I16);
+        self.builder.pure(Instruction::Cast(Cast::Bits, halves), Type::new(Lane::I32, lanes))
+    }
+}
+
+pub fn is_extremum(op: BinaryOp) -> bool {
+    matches!(op, BinaryOp::Min | BinaryOp::Max | BinaryOp::MinNumber | BinaryOp::MaxNumber)
+}

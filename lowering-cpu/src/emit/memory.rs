@@ -1,0 +1,198 @@
+//! Loads and stores of a point's lanes, by the cheapest means that their stride allows.
+
+use tosa_aot_ir::DType;
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Lane, Type, Value};
+
+use super::arithmetic::lane_of;
+use super::builder::Motion;
+use super::position::{Inside, first};
+use super::{Emitter, Point};
+use crate::schedule::LONGEST_SHUFFLED_STRIDE;
+
+impl Emitter<'_> {
+    pub(super) fn load(&mut self, reference: usize, point: &Point, dtype: DType) -> Value {
+        self.read(reference, point, dtype, None)
+    }
+
+    pub(super) fn gather(&mut self, reference: usize, point: &Point, dtype: DType, distance: Value) -> Value {
+        self.read(reference, point, dtype, Some(distance))
+    }
+
+    fn read(&mut self, id: usize, point: &Point, dtype: DType, distance: Option<Value>) -> Value {
+        if dtype == DType::Bool {
+            let byte = self.read(id, point, DType::U8, distance);
+            return self.convert(byte, DType::U8, DType::Bool);
+        }
+        let (scalar, vector) = (Type::new(lane_of(dtype), 1), Type::new(lane_of(dtype), self.lanes()));
+        let fill = self.nest.references[id].fill;
+        let inside = match self.inside(id, point) {
+            Inside::Never => return self.builder.constant(fill, scalar),
+            Inside::Always => None,
+            Inside::Where(condition) => Some(condition),
+        };
+        // A computed distance is known to be safe only after the checks that came before it.
+        let motion = match (self.nest.reads_own_result, distance.is_none() && self.plan.hoists_loads) {
+            (true, _) => Motion::Pinned,
+            (false, true) => Motion::Hoisted,
+            (false, false) => Motion::Shared,
+        };
+        let (address, distance) = self.displaced(id, point, distance);
+        let entry = self.nest.references[id].table_entry.filter(|_| inside.is_none() && !self.nest.reads_own_result);
+        if let Some((entry, distance)) = entry.zip(distance) {
+            let (bytes, entries) =
+                (self.cast(Cast::Wrap, distance, Lane::I8), self.builder.constant(entry as u64, vector));
+            let indices = self.builder.binary(Binary::Add, bytes, entries);
+            let table = Address { offset: address.offset - entry, ..address };
+            return self.builder.load(Instruction::Lookup { table, indices }, vector, motion);
+        }
+        let stride = self.stride(id);
+        let is_uniform = |condition: &Value| self.builder.type_of(*condition).lanes == 1;
+
+        let masked = match (stride, distance, inside) {
+            (0 | 1, None, _) if inside.as_ref().is_none_or(is_uniform) => {
+                let is_whole = stride == 0 || self.nest.references[id].panels.is_some();
+                let lanes = if is_whole { Active::All } else { self.active(point, None) };
+                let (load, ty) = (Instruction::Load { address, lanes }, if stride == 0 { scalar } else { vector });
+                let Some(condition) = inside else { return self.builder.load(load, ty, motion) };
+                let fill = self.builder.constant(fill, ty);
+                return self.builder.load_if(condition, fill, |builder| builder.load(load, ty, Motion::Pinned));
+            }
+            (1, None, _) => Instruction::Load { address, lanes: self.active(point, inside) },
+            (-1..=LONGEST_SHUFFLED_STRIDE, None, None) => return self.shuffled(address, stride, point, vector, motion),
+            _ => {
+                if let Some(dim) = self.transposed_dim(id).filter(|_| distance.is_none() && inside.is_none()) {
+                    return self.transposed(id, point, dim, vector, motion);
+                }
+                let indices = self.lane_distances(stride, distance);
+                Instruction::Gather { address, indices, lanes: self.active(point, inside) }
+            }
+        };
+        let loaded = self.builder.load(masked, vector, motion);
+        let Some(condition) = inside.filter(|_| fill != 0) else { return loaded };
+        let fill = self.builder.constant(fill, vector);
+        self.builder.select(condition, loaded, fill)
+    }
+
+    pub(super) fn store(
+        &mut self,
+        id: usize,
+        point: &Point,
+        value: Value,
+        distance: Option<Value>,
+        condition: Option<Value>,
+    ) {
+        let condition = match self.inside(id, point) {
+            Inside::Never => return,
+            Inside::Always => condition,
+            Inside::Where(inside) => self.both(condition, Some(inside)),
+        };
+        let value = self.stored_form(value);
+        let (address, distance) = self.displaced(id, point, distance);
+        let stride = self.stride(id);
+        if stride == 1 && distance.is_none() {
+            let value = self.builder.splat(value, self.lanes());
+            let uniform = condition.filter(|&condition| self.builder.type_of(condition).lanes == 1);
+            let lanes = self.active(point, condition.filter(|_| uniform.is_none()));
+            return self.builder.store_if(uniform, address, value, lanes);
+        }
+        let is_vector = self.plan.vector.is_some_and(|dim| !self.nest.dims[dim].is_reduction());
+        let element_bytes = self.nest.references[id].element_bytes;
+        for lane in 0..if is_vector { point.active } else { 1 } {
+            let mut address = Address { offset: address.offset + i64::from(lane) * stride * element_bytes, ..address };
+            if let Some(distance) = distance {
+                let distance = self.builder.lane(distance, lane);
+                address = self.moved(address, distance, element_bytes);
+            }
+            let (value, condition) =
+                (self.builder.lane(value, lane), condition.map(|all| self.builder.lane(all, lane)));
+            self.builder.store_if(condition, address, value, Active::All);
+        }
+    }
+
+    /// Along the lanes, in elements.
+    fn stride(&self, reference: usize) -> i64 {
+        self.plan.vector.map_or(0, |dim| self.nest.references[reference].stride(dim))
+    }
+
+    /// The address with a distance that all lanes share, and the distance if they do not.
+    fn displaced(&mut self, id: usize, point: &Point, distance: Option<Value>) -> (Address, Option<Value>) {
+        let address = self.address(id, point);
+        match distance.filter(|&distance| self.builder.type_of(distance).lanes == 1) {
+            Some(shared) => (self.moved(address, shared, self.nest.references[id].element_bytes), None),
+            None => (address, distance),
+        }
+    }
+
+    fn moved(&mut self, address: Address, distance: Value, element_bytes: i64) -> Address {
+        let distance = self.cast(Cast::SignExtend, distance, Lane::I64);
+        let size = self.builder.constant(element_bytes as u64, Type::INDEX);
+        let bytes = self.builder.binary(Binary::Mul, distance, size);
+        let index = address.index.map_or(bytes, |index| self.builder.binary(Binary::Add, index, bytes));
+        Address { index: Some(index), ..address }
+    }
+
+    fn lane_distances(&mut self, stride: i64, computed: Option<Value>) -> Value {
+        let is_short = stride.abs() * self.plan.lanes < 1 << 30;
+        let indices = match (stride, computed) {
+            (0, Some(computed)) => computed,
+            (_, None) => self.ramp(0, stride, if is_short { Lane::I32 } else { Lane::I64 }),
+            (_, Some(computed)) => {
+                let (ramp, computed) =
+                    (self.ramp(0, stride, Lane::I64), self.cast(Cast::SignExtend, computed, Lane::I64));
+                self.builder.binary(Binary::Add, ramp, computed)
+            }
+        };
+        self.builder.splat(indices, self.lanes())
+    }
+
+    /// Loads all that the lanes span, and picks them out.
+    fn shuffled(&mut self, address: Address, stride: i64, point: &Point, ty: Type, motion: Motion) -> Value {
+        let element_bytes = i64::from(ty.lane.bits() / 8);
+        let reach = stride * i64::from(point.active - 1);
+        let (lowest, span) = (reach.min(0), reach.abs() + 1);
+        let lanes = i64::from(ty.lanes);
+        let mut result = None;
+        for start in (0..span).step_by(lanes as usize) {
+            let address = Address { offset: address.offset + (lowest + start) * element_bytes, ..address };
+            let load = Instruction::Load { address, lanes: first((span - start) as u16, ty.lanes) };
+            let piece = self.builder.load(load, ty, motion);
+            let pick = |lane: i64| match lane * stride - lowest - start {
+                within if (0..lanes).contains(&within) => (lanes + within) as u16,
+                _ => lane as u16,
+            };
+            result = Some(self.builder.shuffle(result.unwrap_or(piece), piece, (0..lanes).map(pick).collect()));
+        }
+        result.expect("an active lane")
+    }
+
+    /// A dimension along which the reference is contiguous, and whose current block is worth a vector.
+    fn transposed_dim(&self, reference: usize) -> Option<usize> {
+        let is_worthwhile = |dim: usize| {
+            (self.plan.lanes / 4).max(2) <= self.cursors[dim].size && self.cursors[dim].size <= self.plan.lanes
+        };
+        (0..self.cursors.len()).find(|&dim| self.nest.references[reference].stride(dim) == 1 && is_worthwhile(dim))
+    }
+
+    /// One column of a square that is loaded row by row. The points of a block share the loads and most shuffles.
+    fn transposed(&mut self, id: usize, point: &Point, dim: usize, ty: Type, motion: Motion) -> Value {
+        let mut corner = point.clone();
+        corner.offsets[dim] = 0;
+        let (address, row_bytes) = (self.address(id, &corner), self.stride(id) * i64::from(ty.lane.bits() / 8));
+        let lanes = first(self.cursors[dim].size as u16, ty.lanes);
+        let row = |row: u16| {
+            let address =
+                Address { offset: address.offset + i64::from(row.min(point.active - 1)) * row_bytes, ..address };
+            self.builder.load(Instruction::Load { address, lanes }, ty, motion)
+        };
+        let mut rows: Vec<Value> = (0..ty.lanes).map(row).collect();
+        // Each round swaps the off-diagonal blocks of one size, and keeps the half that holds the column.
+        let column = point.offsets[dim] as u16;
+        while let half @ 1.. = (rows.len() / 2) as u16 {
+            let pick = |lane: u16| (lane & !half | column & half) + if lane & half == 0 { 0 } else { ty.lanes };
+            let (upper, lower) = rows.split_at(half.into());
+            let swap = |(&upper, &lower)| self.builder.shuffle(upper, lower, (0..ty.lanes).map(pick).collect());
+            rows = upper.iter().zip(lower).map(swap).collect();
+        }
+        rows[0]
+    }
+}

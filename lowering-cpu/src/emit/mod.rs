@@ -1,0 +1,152 @@
+//! Turns a nest and its plan into a kernel: loops with exact tails around an unrolled tile of vectors.
+
+mod arithmetic;
+mod builder;
+mod evaluate;
+mod memory;
+mod position;
+mod prefetch;
+mod reduce;
+
+use std::sync::Arc;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use indexmap::IndexSet;
+use tosa_aot_ir_cpu::loops::{Statement, Type, Value};
+
+use self::builder::Builder;
+use crate::nest::Nest;
+use crate::schedule::{Plan, ceil_div};
+
+/// Results are finished this many at a time, so that their instructions interleave.
+const INTERLEAVED_POINTS: usize = 4;
+
+/// `nest` is localised. `messages` has all that it can fail with.
+pub fn emit(nest: &Nest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (PrimaryMap<Value, Type>, Vec<Statement>) {
+    let cursors = vec![Cursor::default(); nest.dims.len()];
+    let mut emitter = Emitter { nest, plan, messages, builder: Builder::default(), cursors };
+    let outer = plan.order.iter().take_while(|&&dim| !nest.dims[dim].is_reduction()).count();
+    let (outer, reductions) = plan.order.split_at(outer);
+    emitter.loops(outer, Vec::new(), &|emitter, _| {
+        let points = emitter.points(outer);
+        emitter.prefetch_epilogue(&points);
+        let reduced = emitter.reduce(reductions, &points);
+        emitter.finish(&points, &reduced);
+        Vec::new()
+    });
+    emitter.builder.finish()
+}
+
+struct Emitter<'a> {
+    nest: &'a Nest,
+    plan: &'a Plan,
+    messages: &'a IndexSet<Arc<str>>,
+    builder: Builder,
+    cursors: Vec<Cursor>,
+}
+
+/// A run of equal blocks of one dimension. The block being emitted begins at `start + index * size`.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    index: Option<Value>,
+    start: i64,
+    size: i64,
+    count: i64,
+    blocks_before: i64,
+}
+
+/// One vector or scalar of the unrolled tile.
+#[derive(Clone)]
+struct Point {
+    /// From the start of each dimension's block.
+    offsets: Vec<i64>,
+    /// How many lanes lie within the domain.
+    active: u16,
+}
+
+type LoopBody<'a, 'b> = dyn Fn(&mut Emitter<'a>, Vec<Value>) -> Vec<Value> + 'b;
+
+impl<'a> Emitter<'a> {
+    /// Emits `body` within loops over `dims`, once for each size of block.
+    fn loops(&mut self, dims: &[usize], mut carried: Vec<Value>, body: &LoopBody<'a, '_>) -> Vec<Value> {
+        let Some((&dim, inner)) = dims.split_first() else { return body(self, carried) };
+        let mut cursor = Cursor::default();
+        for (count, size) in self.runs(dim).into_iter().filter(|&(count, size)| count > 0 && size > 0) {
+            cursor = Cursor { count, size, ..cursor };
+            carried = if count == 1 {
+                self.cursors[dim] = cursor;
+                self.loops(inner, carried, body)
+            } else {
+                let open = self.builder.open_loop(count, carried);
+                self.cursors[dim] = Cursor { index: Some(open.index), ..cursor };
+                let next = self.loops(inner, open.current.clone(), body);
+                self.builder.close_loop(open, next)
+            };
+            cursor.start += count * size;
+            cursor.blocks_before += count;
+        }
+        self.cursors[dim] = Cursor::default();
+        carried
+    }
+
+    /// Counts and sizes of blocks. Vectors stay whole until the last; other blocks are evened out, so that none is tiny.
+    fn runs(&self, dim: usize) -> [(i64, i64); 2] {
+        let (extent, unroll) = (self.nest.dims[dim].extent, self.plan.unroll[dim]);
+        if self.plan.vector == Some(dim) {
+            return [(extent / unroll, unroll), (1, extent % unroll)];
+        }
+        let blocks = ceil_div(extent, unroll);
+        [(extent % blocks, extent / blocks + 1), (blocks - extent % blocks, extent / blocks)]
+    }
+
+    /// The points of the current blocks of `dims`, with neighbouring vectors together.
+    fn points(&self, dims: &[usize]) -> Vec<Point> {
+        let mut points = vec![Point { offsets: vec![0; self.cursors.len()], active: self.lanes() }];
+        let (vector, scalar): (Vec<usize>, Vec<usize>) = dims.iter().partition(|&&dim| self.plan.vector == Some(dim));
+        for dim in scalar.into_iter().chain(vector) {
+            let size = self.cursors[dim].size;
+            let is_vector = self.plan.vector == Some(dim);
+            let step = if is_vector { self.plan.lanes } else { 1 };
+            let spread = |point: &Point, offset: i64| {
+                let mut point = point.clone();
+                point.offsets[dim] = offset;
+                if is_vector {
+                    point.active = step.min(size - offset) as u16;
+                }
+                point
+            };
+            let offsets = (0..size).step_by(step as usize);
+            points = points.iter().flat_map(|point| offsets.clone().map(|offset| spread(point, offset))).collect();
+        }
+        points
+    }
+
+    fn lanes(&self) -> u16 {
+        self.plan.lanes as u16
+    }
+
+    /// Runs what follows the reductions. `reduced` has each point's accumulators in turn.
+    fn finish(&mut self, points: &[Point], reduced: &[Value]) {
+        let nest = self.nest;
+        let accumulators = nest.accumulators.len();
+        let at_once = if nest.stores.len() > 2 { 1 } else { INTERLEAVED_POINTS };
+        for (chunk, points) in points.chunks(at_once).enumerate() {
+            let mut scope = evaluate::Scope::new(nest, points, &reduced[chunk * at_once * accumulators..]);
+            if nest.reads_own_result {
+                nest.stores.iter().for_each(|store| self.evaluate(store.value, &mut scope));
+            }
+            for store in &nest.stores {
+                let nodes = [Some(store.value), store.displacement, store.condition];
+                nodes.into_iter().flatten().for_each(|node| self.evaluate(node, &mut scope));
+                for (number, point) in points.iter().enumerate() {
+                    let [value, displacement, condition] = nodes.map(|node| Some(scope.get(node?, number)));
+                    self.store(store.reference, point, value.expect("a value"), displacement, condition);
+                }
+            }
+        }
+    }
+
+    fn buffer(&self, reference: usize) -> u32 {
+        self.nest.references[reference].value.index() as u32
+    }
+}

@@ -1,0 +1,121 @@
+//! Indices, addresses and guards at a point of the current tile.
+
+use tosa_aot_ir::DType;
+use tosa_aot_ir::linalg::Affine;
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Comparison, Instruction, Lane, Type, Value};
+
+use super::{Cursor, Emitter, Point};
+
+/// Where a reference's guards hold.
+#[derive(Clone, Copy)]
+pub enum Inside {
+    Always,
+    Never,
+    /// A `Bool`, scalar or vector.
+    Where(Value),
+}
+
+impl Emitter<'_> {
+    /// The sum of each open loop's index times `stride(dim, cursor)`.
+    pub(super) fn index(&mut self, stride: impl Fn(usize, &Cursor) -> i64) -> Option<Value> {
+        let mut sum = None;
+        for &dim in &self.plan.order {
+            let cursor = self.cursors[dim];
+            let Some(index) = cursor.index.filter(|_| stride(dim, &cursor) != 0) else { continue };
+            let stride = self.builder.constant(stride(dim, &cursor) as u64, Type::INDEX);
+            let term = self.builder.binary(Binary::Mul, index, stride);
+            sum = Some(sum.map_or(term, |sum| self.builder.binary(Binary::Add, sum, term)));
+        }
+        sum
+    }
+
+    /// Of the point's first lane.
+    pub(super) fn address(&mut self, id: usize, point: &Point) -> Address {
+        let reference = &self.nest.references[id];
+        let advance = |&(dim, _): &(usize, i64)| reference.advance(dim, self.cursors[dim].start + point.offsets[dim]);
+        let offset = reference.position.constant + reference.position.terms().iter().map(advance).sum::<i64>();
+        Address {
+            buffer: self.buffer(id),
+            index: self.index(|dim, cursor| reference.advance(dim, cursor.size)),
+            offset,
+        }
+    }
+
+    pub(super) fn affine(&mut self, form: &Affine, point: &Point, lane: Lane) -> Value {
+        let corner = |&(dim, coefficient): &(usize, i64)| coefficient * (self.cursors[dim].start + point.offsets[dim]);
+        let first = form.constant + form.terms().iter().map(corner).sum::<i64>();
+        let fixed = self.ramp(first, self.plan.vector.map_or(0, |dim| form.coefficient(dim)), lane);
+        let Some(moving) = self.index(|dim, cursor| form.coefficient(dim) * cursor.size) else { return fixed };
+        let moving = self.cast(Cast::Wrap, moving, lane);
+        let [moving, fixed] = self.builder.widen([moving, fixed]);
+        self.builder.binary(Binary::Add, moving, fixed)
+    }
+
+    /// `first + step * lane`, as a scalar if `step` is 0.
+    pub(super) fn ramp(&mut self, first: i64, step: i64, lane: Lane) -> Value {
+        if step == 0 {
+            return self.builder.constant(first as u64, Type::new(lane, 1));
+        }
+        let bits = (0..self.plan.lanes).map(|lane| first + step * lane).map(|value| value as u64);
+        let bits = bits.map(|value| value & (u64::MAX >> (64 - lane.bits()))).collect();
+        self.builder.pure(Instruction::Lanes(bits), Type::new(lane, self.lanes()))
+    }
+
+    /// Guards are tested at run time only where the current loops can both meet and fail them.
+    pub(super) fn inside(&mut self, reference: usize, point: &Point) -> Inside {
+        let mut inside = None;
+        for guard in &self.nest.references[reference].guards {
+            let (low, high) = self.range(&guard.index, point);
+            if high < 0 || low >= guard.extent {
+                return Inside::Never;
+            }
+            if low < 0 || high >= guard.extent {
+                let is_short = low.abs().max(high.abs()).max(guard.extent) < 1 << 24;
+                let (lane, dtype) = if is_short { (Lane::I32, DType::U32) } else { (Lane::I64, DType::U64) };
+                let index = self.affine(&guard.index, point, lane);
+                let extent = self.ramp(guard.extent, 0, lane);
+                let holds = self.compare(Comparison::Less, dtype, index, extent);
+                inside = self.both(inside, Some(holds));
+            }
+        }
+        inside.map_or(Inside::Always, Inside::Where)
+    }
+
+    /// Over the iterations of the open loops and the point's lanes.
+    fn range(&self, form: &Affine, point: &Point) -> (i64, i64) {
+        form.terms().iter().fold((form.constant, form.constant), |(low, high), &(dim, coefficient)| {
+            let cursor = self.cursors[dim];
+            let first = cursor.start + point.offsets[dim];
+            let lanes = if self.plan.vector == Some(dim) { i64::from(point.active) } else { 1 };
+            let last = first + (cursor.count - 1) * cursor.size + lanes - 1;
+            let (first, last) = (first * coefficient, last * coefficient);
+            (low + first.min(last), high + first.max(last))
+        })
+    }
+
+    pub(super) fn both(&mut self, a: Option<Value>, b: Option<Value>) -> Option<Value> {
+        let (Some(a), Some(b)) = (a, b) else { return a.or(b) };
+        let [a, b] = self.builder.widen([a, b]);
+        Some(self.builder.binary(Binary::And, a, b))
+    }
+
+    /// `None` if every lane is within the domain.
+    pub(super) fn active_mask(&mut self, point: &Point) -> Option<Value> {
+        let lanes = self.lanes();
+        let bits = (0..lanes).map(|lane| u64::from(lane < point.active));
+        (point.active < lanes)
+            .then(|| self.builder.pure(Instruction::Lanes(bits.collect()), Type::new(Lane::Bool, lanes)))
+    }
+
+    /// The point's lanes where `condition` holds.
+    pub(super) fn active(&mut self, point: &Point, condition: Option<Value>) -> Active {
+        let Some(condition) = condition else { return first(point.active, self.lanes()) };
+        let condition = self.builder.splat(condition, self.lanes());
+        let mask = self.active_mask(point);
+        Active::Where(self.both(Some(condition), mask).expect("a condition"))
+    }
+}
+
+pub fn first(active: u16, lanes: u16) -> Active {
+    if active >= lanes { Active::All } else { Active::First(active) }
+}

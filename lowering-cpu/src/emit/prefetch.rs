@@ -1,0 +1,56 @@
+//! Hints that fetch memory while the multiply-adds run.
+
+use itertools::Itertools;
+use tosa_aot_ir_cpu::loops::{Address, Statement};
+
+use super::{Emitter, Point};
+use crate::nest::Reference;
+use crate::schedule::ceil_div;
+
+const LINE_BYTES: i64 = 64;
+
+impl Emitter<'_> {
+    /// Fetches this iteration's share of the next panel.
+    pub(super) fn prefetch_panel(&mut self) {
+        let Some(reference) = self.plan.prefetch else { return };
+        let Some(panels) = self.nest.references[reference].panels else { return };
+        let column = self.plan.order.iter().position(|&dim| dim == panels.dim).expect("a loop over panels");
+        let (outer, inner) = self.plan.order.split_at(column + 1);
+        let blocks = |dim: usize| ceil_div(self.nest.dims[dim].extent, self.plan.unroll[dim]);
+        let share = ceil_div(panels.bytes, inner.iter().map(|&dim| blocks(dim)).product());
+
+        let mut strides = vec![0; self.cursors.len()];
+        outer
+            .iter()
+            .for_each(|&dim| strides[dim] = self.nest.references[reference].advance(dim, self.plan.unroll[dim]));
+        inner.iter().rev().fold(share, |stride, &dim| {
+            strides[dim] = stride;
+            stride * blocks(dim)
+        });
+        let before: i64 = self.cursors.iter().zip(&strides).map(|(cursor, stride)| cursor.blocks_before * stride).sum();
+        let index = self.index(|dim, _| strides[dim]);
+        for line in 0..ceil_div(share, LINE_BYTES) {
+            let offset = self.nest.references[reference].position.constant + panels.bytes + before + line * LINE_BYTES;
+            let address = Address { buffer: self.buffer(reference), index, offset };
+            self.builder.push(Statement::Prefetch { address, first_level: false });
+        }
+    }
+
+    /// Fetches the operands that differ at each point of the tile, which nothing has touched yet.
+    pub(super) fn prefetch_epilogue(&mut self, points: &[Point]) {
+        let nest = self.nest;
+        let Some(vector) = self.plan.vector.filter(|_| self.plan.prefetches_epilogue) else { return };
+        let is_fresh = |reference: &Reference| {
+            let mut dims = nest.dims.iter().enumerate().filter(|(_, dim)| dim.extent > 1);
+            dims.all(|(number, dim)| reference.uses(number) != dim.is_reduction())
+        };
+        for (id, reference) in nest.references.iter().enumerate() {
+            if !reference.is_stored && !reference.is_displaced && reference.stride(vector) == 1 && is_fresh(reference) {
+                let addresses = points.iter().map(|point| self.address(id, point)).collect_vec();
+                for address in addresses.into_iter().unique_by(|address| address.offset.div_euclid(LINE_BYTES)) {
+                    self.builder.push(Statement::Prefetch { address, first_level: false });
+                }
+            }
+        }
+    }
+}

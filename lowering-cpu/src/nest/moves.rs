@@ -1,0 +1,81 @@
+//! The nests that come from no operation: those that write a value's border, and copies.
+
+use std::sync::Arc;
+
+use tosa_aot_ir::linalg::{Affine, Dim, ValueId};
+use tosa_aot_ir::scalar::{Body, NodeId};
+use tosa_aot_ir::{DType, Scalar};
+
+use super::{Leaf, Nest, Reference, Store};
+use crate::layout::Layout;
+
+/// One nest for what lies before the first element, and one for the gaps of each axis that has them.
+pub fn border_fills(value: ValueId, layout: &Layout) -> Vec<Nest> {
+    let Some(border) = &layout.border else { return Vec::new() };
+    let mut nests = Vec::new();
+    if layout.origin > 0 {
+        nests.push(fill(value, border.fill, 0, vec![(layout.origin, 1)]));
+    }
+    for (depth, &axis) in layout.order.iter().enumerate().filter(|&(_, &axis)| border.gap(axis) > 0) {
+        let outer = layout.order[..depth].iter().map(|&outer| (layout.shape[outer], layout.strides[outer]));
+        let filled = layout.shape[axis] * layout.strides[axis];
+        // The gap reaches to the next run, so that a skew between them is filled too.
+        let period = match layout.order[..depth].last() {
+            Some(&outer) => layout.strides[outer],
+            None => filled + border.gap(axis) * layout.strides[axis],
+        };
+        nests.push(fill(value, border.fill, layout.origin + filled, outer.chain([(period - filled, 1)]).collect()));
+    }
+    nests
+}
+
+/// `loops` are pairs of an extent and a stride, in elements.
+fn fill(value: ValueId, fill: Scalar, start: i64, loops: Vec<(i64, i64)>) -> Nest {
+    let element_bytes = fill.dtype.bytes() as i64;
+    let dtype = fill.dtype.signed_storage();
+    let mut body = Body::default();
+    let constant = body.constant(Scalar { dtype, ..fill });
+    let position =
+        loops.iter().enumerate().map(|(dim, &(_, stride))| Affine::term(dim, stride)).sum::<Affine>() + start;
+    let dims = loops.iter().map(|&(extent, _)| Dim::parallel(extent)).collect();
+    storing(dims, vec![plain(value, position, element_bytes, true)], body, constant)
+}
+
+impl Nest {
+    /// Copies whole words from buffer 0 to buffer 1, upwards, so that the second may overlap the first from below.
+    pub fn copy(bytes: i64) -> Self {
+        let mut body = Body::default();
+        let word = body.leaf(Leaf::Load(0), DType::I32);
+        let references = [0, 1].map(|buffer| plain(ValueId::from_u32(buffer), Affine::dim(0), 4, buffer == 1));
+        storing(vec![Dim::parallel(bytes / 4)], references.into(), body, word)
+    }
+}
+
+/// `position` is in elements.
+fn plain(value: ValueId, position: Affine, element_bytes: i64, is_stored: bool) -> Reference {
+    let position = position * element_bytes;
+    Reference {
+        value,
+        position,
+        element_bytes,
+        guards: Vec::new(),
+        fill: 0,
+        panels: None,
+        is_stored,
+        is_displaced: false,
+        table_entry: None,
+    }
+}
+
+/// A nest that stores `value` to the last of `references`.
+fn storing(dims: Vec<Dim>, references: Vec<Reference>, body: Body<Leaf>, value: NodeId) -> Nest {
+    Nest {
+        dims,
+        stores: vec![Store { reference: references.len() - 1, value, displacement: None, condition: None }],
+        references,
+        indices: Vec::new(),
+        body: Arc::new(body),
+        accumulators: Vec::new(),
+        reads_own_result: false,
+    }
+}

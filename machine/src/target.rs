@@ -1,0 +1,50 @@
+//! What the lowering knows of a CPU.
+
+use tosa_aot_ir::scalar::DotKind;
+
+/// These steer schedules only: loops made for any target run correctly on every CPU whose `fma` agrees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// 128, 256 or 512; or 64, where each lane takes a scalar register.
+    pub vector_bits: u32,
+    pub vector_registers: u32,
+    pub fma: bool,
+    /// The widest integer dot product that is fast. `I16I16` where there is no instruction for bytes.
+    pub dot: DotKind,
+    /// Whether a dot product adds to its sum in the same instruction.
+    pub dot_accumulates: bool,
+    /// Whether a dot product of `I16` pairs costs no more than one multiply, so that it pays even for one product.
+    pub dot_is_multiply: bool,
+    /// Whether dot products of bytes go twice as fast for two rows and two steps of the depth at once.
+    pub dot_squares: bool,
+    pub l1_bytes: i64,
+    pub l2_bytes: i64,
+}
+
+impl Target {
+    pub const SSE4: Target = Target {
+        vector_bits: 128,
+        vector_registers: 16,
+        fma: false,
+        dot: DotKind::I16I16,
+        dot_accumulates: false,
+        dot_is_multiply: true,
+        dot_squares: false,
+        l1_bytes: 32 << 10,
+        l2_bytes: 256 << 10,
+    };
+    pub const AVX2: Target = Target { vector_bits: 256, fma: true, l2_bytes: 512 << 10, ..Target::SSE4 };
+    pub const AVX512_VNNI: Target = Target {
+        vector_bits: 512,
+        vector_registers: 32,
+        dot: DotKind::U8I8,
+        dot_accumulates: true,
+        l2_bytes: 1 << 20,
+        ..Target::AVX2
+    };
+
+    /// The 32-bit lanes of a vector.
+    pub fn lanes(&self) -> i64 {
+        i64::from(self.vector_bits / 32)
+    }
+}
