@@ -10,13 +10,13 @@ use tosa_aot_machine::Machine;
 use tosa_aot_machine::Target;
 
 /// A code generator.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// The fastest code
+    /// LLVM, for the fastest code.
     #[default]
     Llvm,
-    /// The fastest compilation
+    /// Cranelift, for the fastest compilation.
     Cranelift,
 }
 

@@ -6,6 +6,7 @@ use std::{fmt, io};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use tosa_aot_backend_common::CodegenError;
 use tosa_aot_ir::{Diagnostic, Location};
+use tosa_aot_link::LinkError;
 
 /// Why a model was not compiled, loaded or run.
 #[derive(Debug, thiserror::Error)]
@@ -62,6 +63,15 @@ impl Error {
 impl From<CodegenError> for Error {
     fn from(error: CodegenError) -> Self {
         Self::Internal(error.to_string())
+    }
+}
+
+impl From<LinkError> for Error {
+    fn from(error: LinkError) -> Self {
+        match error {
+            LinkError::Io(cause) => Self::io("link", "the model", cause),
+            bug => Self::Internal(bug.to_string()),
+        }
     }
 }
 

@@ -5,19 +5,20 @@ use std::fmt::{self, Write};
 
 use tosa_aot_ir::{DType, Port, Signature};
 use tosa_aot_ir_cpu::program::ALIGNMENT;
+use tosa_aot_link::CompiledModel;
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 use tosa_aot_runtime_cpu::{CPP_WRAPPER, HEADER};
 
-use crate::{Artifact, name};
+use crate::name;
 
-pub fn generate(artifact: &Artifact) -> String {
-    let mut text = format!("/* Written by tosa-aot for the model `{}`. */\n\n{HEADER}\n", artifact.name);
-    write_model(&mut text, artifact).expect("a string takes any text");
+pub fn generate(model: &CompiledModel) -> String {
+    let mut text = format!("/* Written by tosa-aot for the model `{}`. */\n\n{HEADER}\n", model.name);
+    write_model(&mut text, model).expect("a string takes any text");
     text + "\n" + CPP_WRAPPER
 }
 
-fn write_model(out: &mut String, artifact: &Artifact) -> fmt::Result {
-    let (name, entry_point, sizes) = (&artifact.name, artifact.entry_point(), artifact.sizes());
+fn write_model(out: &mut String, model: &CompiledModel) -> fmt::Result {
+    let (name, entry_point, sizes) = (&model.name, model.entry_point(), model.sizes());
     let (prefix, max_threads) = (name.to_ascii_uppercase(), sizes.max_threads);
     // The macros size arrays, and C has no empty ones.
     let shared_bytes = sizes.shared_bytes.max(ALIGNMENT);
@@ -40,8 +41,8 @@ const tosa_aot_model *{entry_point}(void);
 "#
     )?;
     let mut taken = HashSet::new();
-    for (index, signature) in artifact.signatures().enumerate() {
-        let mut function = name::replace_others(&signature.name);
+    for (index, signature) in model.signatures().enumerate() {
+        let mut function = name::sanitize(&signature.name);
         while !taken.insert(function.to_ascii_uppercase()) {
             write!(function, "_{index}")?;
         }
@@ -65,9 +66,10 @@ fn write_function(out: &mut String, name: &str, index: usize, signature: &Signat
 
 fn write_port(out: &mut String, name: &str, port: &Port) -> fmt::Result {
     let (prefix, ty) = (name.to_ascii_uppercase(), &port.ty);
-    writeln!(out, "\ntypedef {} {name}_t;", c_type(ty.dtype))?;
+    let (dtype, element) = c_names(ty.dtype);
+    writeln!(out, "\ntypedef {element} {name}_t;")?;
     writeln!(out, "#define {prefix}_NAME {}", string_literal(&port.name))?;
-    writeln!(out, "#define {prefix}_DTYPE TOSA_AOT_{}", format!("{:?}", ty.dtype).to_ascii_uppercase())?;
+    writeln!(out, "#define {prefix}_DTYPE {dtype}")?;
     writeln!(out, "#define {prefix}_RANK {}", ty.rank())?;
     for (axis, extent) in ty.shape.iter().enumerate() {
         writeln!(out, "#define {prefix}_DIM{axis} {extent}")?;
@@ -81,12 +83,26 @@ fn write_port(out: &mut String, name: &str, port: &Port) -> fmt::Result {
     Ok(())
 }
 
-/// Floats that C lacks are given as their bits.
-fn c_type(dtype: DType) -> String {
+/// A type's constant in `tosa_aot.h`, and the C type of its elements. Floats that C lacks are given as their bits.
+fn c_names(dtype: DType) -> (&'static str, &'static str) {
     match dtype {
-        DType::F32 => "float".into(),
-        DType::F64 => "double".into(),
-        _ => format!("{}int{}_t", if dtype.is_signed() { "" } else { "u" }, dtype.bytes() * 8),
+        DType::Bool => ("TOSA_AOT_BOOL", "uint8_t"),
+        DType::I4 => ("TOSA_AOT_I4", "int8_t"),
+        DType::I8 => ("TOSA_AOT_I8", "int8_t"),
+        DType::I16 => ("TOSA_AOT_I16", "int16_t"),
+        DType::I32 => ("TOSA_AOT_I32", "int32_t"),
+        DType::I48 => ("TOSA_AOT_I48", "int64_t"),
+        DType::I64 => ("TOSA_AOT_I64", "int64_t"),
+        DType::U8 => ("TOSA_AOT_U8", "uint8_t"),
+        DType::U16 => ("TOSA_AOT_U16", "uint16_t"),
+        DType::U32 => ("TOSA_AOT_U32", "uint32_t"),
+        DType::U64 => ("TOSA_AOT_U64", "uint64_t"),
+        DType::F8E4M3 => ("TOSA_AOT_F8E4M3", "uint8_t"),
+        DType::F8E5M2 => ("TOSA_AOT_F8E5M2", "uint8_t"),
+        DType::F16 => ("TOSA_AOT_F16", "uint16_t"),
+        DType::BF16 => ("TOSA_AOT_BF16", "uint16_t"),
+        DType::F32 => ("TOSA_AOT_F32", "float"),
+        DType::F64 => ("TOSA_AOT_F64", "double"),
     }
 }
 

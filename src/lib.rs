@@ -22,7 +22,6 @@ mod backend;
 mod error;
 mod header;
 mod library;
-mod link;
 mod model;
 mod name;
 mod options;

@@ -8,12 +8,12 @@ use std::ptr::null_mut;
 
 use object::Object;
 use tosa_aot_ir::{DType, Port, Quantization, Signature, TensorType};
+use tosa_aot_link::ENTRY_POINT;
 use tosa_aot_machine::Architecture;
 use tosa_aot_runtime_cpu::abi;
 use tosa_aot_runtime_cpu::tables::Tables;
 
 use crate::Error;
-use crate::link::{ENTRY_POINT, elf_architecture};
 use crate::report::{Report, Step};
 
 /// A loaded shared library that tosa-aot made.
@@ -54,7 +54,7 @@ impl Library {
     /// earlier one is alive: the system would load that one again.
     pub unsafe fn open(path: &Path) -> Result<Self, Error> {
         let (architecture, report) = examine(path, |file| (file.architecture(), Report::find(file)))?;
-        if Architecture::HOST.map(elf_architecture) != Some(architecture) {
+        if Architecture::HOST.map(Architecture::in_object_files) != Some(architecture) {
             return Err(Error::library(path, format!("it is for {architecture:?}, and cannot run on this machine")));
         }
         let cannot_load = |error: libloading::Error| Error::library(path, error.to_string());

@@ -9,10 +9,10 @@ use tosa_aot_frontend::Source;
 use tosa_aot_ir::Diagnostic;
 use tosa_aot_ir::graph;
 use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_link::{CompiledModel, Variant};
 use tosa_aot_machine::Machine;
 use tosa_aot_machine::Target;
 
-use crate::artifact::Variant;
 use crate::{Artifact, Backend, Error, Options, Refusal, name};
 
 /// A model that has been read and verified.
@@ -25,14 +25,14 @@ pub struct Model {
 }
 
 /// A form that the model takes on its way to machine code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
     /// TOSA 1.0, as MLIR
     Tosa,
     /// The linalg dialect, as MLIR, before fusion
     Linalg,
-    /// Vectorised loop nests, and the steps that call them
+    /// Vectorized loop nests, and the steps that call them
     Loops,
     /// LLVM IR
     Llvm,
@@ -88,13 +88,14 @@ impl Model {
         let Options { backend, freestanding, .. } = self.options;
         let variants = self.machines.iter().map(|machine| {
             let program = lower(machine)?;
-            let cpu = if self.machines.len() > 1 { name::replace_others(&machine.cpu) + "_" } else { String::new() };
+            let cpu = if self.machines.len() > 1 { name::sanitize(&machine.cpu) + "_" } else { String::new() };
             let options = self.codegen_options(format!("{name}_{cpu}"));
             let objects = (backend.generator().compile)(program.kernels.values().as_slice(), machine, &options)?;
             Ok(Variant { machine: machine.clone(), program, symbol_prefix: options.symbol_prefix, objects })
         });
         let variants = variants.collect::<Result<_, Error>>()?;
-        Ok(Artifact { name: name.into(), backend, freestanding, operators: BTreeMap::new(), variants })
+        let model = CompiledModel { name: name.into(), freestanding, variants };
+        Ok(Artifact { model, backend, operators: BTreeMap::new() })
     }
 
     /// The text of a stage, for the best of the CPUs. `Llvm` and `Clif` imply their backend.

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -76,7 +76,7 @@ impl Output {
                 Staging::None => return Ok(()),
                 Staging::Named(name) => name,
                 Staging::Unnamed => {
-                    let unnamed = path_of(self.file.as_fd());
+                    let unnamed = format!("/proc/self/fd/{}", self.file.as_raw_fd());
                     let link = |name: &Path| Ok(linkat(CWD, &unnamed, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
                     tempfile::Builder::new().make_in(directory(&self.path), link)?.into_temp_path()
                 }
@@ -85,11 +85,6 @@ impl Output {
         };
         commit().map_err(|error| Error::io("write", &self.path, error))
     }
-}
-
-/// A path that leads to an open file, even one that has no name.
-pub fn path_of(file: BorrowedFd) -> String {
-    format!("/proc/self/fd/{}", file.as_raw_fd())
 }
 
 fn is_special(path: &Path) -> bool {

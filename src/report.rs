@@ -7,10 +7,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use tosa_aot_ir_cpu::program::{self, Compute};
+use tosa_aot_link::Variant;
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 
-use crate::artifact::Variant;
-use crate::link::steps;
 use crate::{Artifact, Error, library};
 
 pub(crate) const SECTION: &str = ".tosa_aot.report";
@@ -95,7 +94,8 @@ pub struct Allocation {
 
 impl Report {
     pub(crate) fn new(artifact: &Artifact) -> Self {
-        let sizes = artifact.sizes();
+        let model = &artifact.model;
+        let sizes = model.sizes();
         let function = |signature: &tosa_aot_ir::Signature| Function {
             name: signature.name.clone(),
             inputs: signature.inputs.iter().map(Port::new).collect(),
@@ -104,15 +104,15 @@ impl Report {
         Self {
             format: FORMAT,
             compiler: env!("CARGO_PKG_VERSION").into(),
-            name: artifact.name.clone(),
-            target: artifact.architecture().triple().into(),
+            name: model.name.clone(),
+            target: model.architecture().triple().into(),
             backend: artifact.backend.to_string(),
-            functions: artifact.signatures().map(function).collect(),
+            functions: model.signatures().map(function).collect(),
             operators: artifact.operators.clone(),
             max_threads: sizes.max_threads,
             context_bytes: sizes.context_bytes(),
             context_bytes_per_thread: BYTES_PER_THREAD,
-            cpus: artifact.variants.iter().map(Cpu::new).collect(),
+            cpus: model.variants.iter().map(Cpu::new).collect(),
         }
     }
 
@@ -153,7 +153,7 @@ impl Cpu {
             last_step,
         };
         let plan = |function: &program::Function| Plan {
-            steps: steps::computes(function).map(|compute| Step::new(compute, variant)).collect(),
+            steps: function.computes().into_iter().map(|compute| Step::new(compute, variant)).collect(),
             allocations: function.allocations.iter().copied().map(allocation).collect(),
         };
         Self {
@@ -178,8 +178,8 @@ impl Step {
         }
         Self {
             name: compute.name.clone(),
-            tasks: steps::tasks(compute),
-            parallel: steps::is_shared(compute),
+            tasks: compute.tasks(),
+            parallel: compute.is_shared(),
             flops: compute.flops,
             kernels: calls.map(|call| variant.program.kernels[call.kernel].name.clone()).collect(),
             operators,

@@ -20,12 +20,8 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(architecture: Architecture) -> Self {
-        let (architecture, e_flags) = match architecture {
-            Architecture::X86_64 => (object::Architecture::X86_64, 0),
-            Architecture::AArch64 => (object::Architecture::Aarch64, 0),
-            Architecture::RiscV64 => (object::Architecture::Riscv64, elf::EF_RISCV_FLOAT_ABI_DOUBLE),
-        };
-        let mut object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
+        let e_flags = if architecture == Architecture::RiscV64 { elf::EF_RISCV_FLOAT_ABI_DOUBLE } else { 0 };
+        let mut object = Object::new(BinaryFormat::Elf, architecture.in_object_files(), Endianness::Little);
         object.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags };
         // Without this section, linkers make the stack executable.
         object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);

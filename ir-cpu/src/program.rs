@@ -46,6 +46,13 @@ pub struct Function {
     pub allocations: Vec<Allocation>,
 }
 
+impl Function {
+    /// The steps that compute, in written order: the order of a profile.
+    pub fn computes(&self) -> Vec<&Compute> {
+        self.steps.iter().flat_map(Step::computes).collect()
+    }
+}
+
 /// A step starts once the one before it has ended on every thread.
 #[derive(Clone, Debug)]
 pub enum Step {
@@ -64,6 +71,17 @@ pub enum Step {
     },
 }
 
+impl Step {
+    fn computes(&self) -> Vec<&Compute> {
+        match self {
+            Self::Compute(compute) => vec![compute],
+            Self::If { then_steps: first, else_steps: second, .. } | Self::While { head: first, body: second, .. } => {
+                first.iter().chain(second).flat_map(Self::computes).collect()
+            }
+        }
+    }
+}
+
 /// Independent tasks, numbered through `runs`, of about equal cost. Any thread may take any of them, but neighbours
 /// share data, and a task is likely to read what the tasks at the same fraction of the previous step wrote.
 #[derive(Clone, Debug)]
@@ -76,6 +94,17 @@ pub struct Compute {
     pub origins: Vec<Origin>,
     /// Twice the multiply-adds of its convolutions and matrix products, after Winograd has saved what it can.
     pub flops: u64,
+}
+
+impl Compute {
+    pub fn tasks(&self) -> u64 {
+        self.runs.iter().map(|run| u64::from(run.count)).sum()
+    }
+
+    /// Whether the runtime shares the tasks out among its threads.
+    pub fn is_shared(&self) -> bool {
+        self.parallel && self.tasks() > 1
+    }
 }
 
 /// `count` tasks that make the same calls, on buffers that advance from each to the next.

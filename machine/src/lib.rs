@@ -3,6 +3,7 @@
 mod target;
 
 pub use target::Target;
+use target_lexicon::{Aarch64Architecture, BinaryFormat, Environment, OperatingSystem, Riscv64Architecture, Triple};
 use tosa_aot_ir::scalar::DotKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -120,15 +121,22 @@ impl Architecture {
 
     /// Reads a Linux triple as GCC, Clang or Rust spells it.
     pub fn from_triple(triple: &str) -> Option<Self> {
-        let parts: Vec<&str> = triple.split('-').collect();
-        let ([name, system @ ..], true) = (&parts[..], parts.contains(&"linux")) else { return None };
-        if !system.iter().all(|part| ["unknown", "pc", "none", "linux", "gnu", "musl"].contains(part)) {
+        // target-lexicon knows neither Debian's name for x86-64 nor the vendor of Arm's toolchains.
+        let triple: Triple =
+            triple.replace("amd64-", "x86_64-").replace("-none-linux", "-unknown-linux").parse().ok()?;
+        let has_usual_abi = matches!(triple.environment, Environment::Unknown | Environment::Gnu | Environment::Musl);
+        if triple.operating_system != OperatingSystem::Linux
+            || triple.binary_format != BinaryFormat::Elf
+            || !has_usual_abi
+        {
             return None;
         }
-        match *name {
-            "x86_64" | "amd64" => Some(Self::X86_64),
-            "aarch64" | "arm64" => Some(Self::AArch64),
-            "riscv64" | "riscv64gc" => Some(Self::RiscV64),
+        match triple.architecture {
+            target_lexicon::Architecture::X86_64 => Some(Self::X86_64),
+            target_lexicon::Architecture::Aarch64(Aarch64Architecture::Aarch64) => Some(Self::AArch64),
+            target_lexicon::Architecture::Riscv64(Riscv64Architecture::Riscv64 | Riscv64Architecture::Riscv64gc) => {
+                Some(Self::RiscV64)
+            }
             _ => None,
         }
     }
@@ -138,6 +146,15 @@ impl Architecture {
             Self::X86_64 => "x86_64-unknown-linux-gnu",
             Self::AArch64 => "aarch64-unknown-linux-gnu",
             Self::RiscV64 => "riscv64-unknown-linux-gnu",
+        }
+    }
+
+    /// The `object` crate's name for it.
+    pub fn in_object_files(self) -> object::Architecture {
+        match self {
+            Self::X86_64 => object::Architecture::X86_64,
+            Self::AArch64 => object::Architecture::Aarch64,
+            Self::RiscV64 => object::Architecture::Riscv64,
         }
     }
 
@@ -226,6 +243,41 @@ impl Machine {
             name if name.starts_with("ampere") => (64, 2048),
             name if name.starts_with("apple-m") => (128, 2048),
             _ => (32, 256),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Architecture::{self, AArch64, RiscV64, X86_64};
+
+    #[test]
+    fn triples_are_read_as_toolchains_spell_them() {
+        for (architecture, triples) in [
+            (X86_64, ["x86_64-linux-gnu", "x86_64-pc-linux-gnu", "amd64-linux", "x86_64-redhat-linux"]),
+            (AArch64, ["aarch64-linux-gnu", "aarch64-none-linux-gnu", "arm64-linux", "aarch64-alpine-linux-musl"]),
+            (RiscV64, ["riscv64-linux-gnu", "riscv64gc-unknown-linux-gnu", "riscv64-linux", "riscv64-linux-musl"]),
+        ] {
+            for triple in triples.into_iter().chain([architecture.triple()]) {
+                assert_eq!(Architecture::from_triple(triple), Some(architecture), "{triple}");
+            }
+        }
+    }
+
+    #[test]
+    fn other_systems_and_abis_are_refused() {
+        for triple in [
+            "",
+            "x86_64",
+            "x86_64-pc-windows-gnu",
+            "x86_64-linux-gnux32",
+            "aarch64-linux-android",
+            "aarch64-none-elf",
+            "aarch64_be-linux-gnu",
+            "riscv64imac-unknown-linux-gnu",
+            "riscv32-linux-gnu",
+        ] {
+            assert_eq!(Architecture::from_triple(triple), None, "{triple}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What every compiled model carries: the C ABI, a walker of the model's [`tables`], a thread pool and a CPU check.
 //!
-//! The compiler depends on this crate for the layout of those structures. Its build script also compiles the crate
-//! once more, with `--cfg artifact`, and retargets that LLVM IR to each architecture. So no type here may differ
+//! The compiler depends on this crate for the layout of those structures. The build script of `link` compiles it
+//! once more, with `--cfg artifact`, and retargets that LLVM bitcode to each architecture. So no type here may differ
 //! between 64-bit targets, nothing may panic, and what does differ is in `arch/*.ll`.
 
 #![cfg_attr(not(test), no_std)]

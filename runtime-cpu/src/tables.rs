@@ -87,6 +87,10 @@ pub enum Source {
     LastVectorByte,
 }
 
+/// The types of the auxiliary vector's entries that hold features, on Linux for every target.
+pub const AT_HWCAP: u32 = 16;
+pub const AT_HWCAP2: u32 = 26;
+
 #[repr(C)]
 pub struct Step {
     pub kind: StepKind,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use tosa_aot::{Backend, InputShape, Options};
 
 use crate::{bench, compile, inspect, run};
@@ -52,7 +52,7 @@ pub struct CompileOptions {
     pub name: Option<String>,
     /// The code generator [default: llvm]
     #[arg(long)]
-    backend: Option<Backend>,
+    backend: Option<BackendName>,
     /// x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu [default: this machine]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
@@ -79,6 +79,24 @@ pub struct CompileOptions {
     debug: bool,
 }
 
+/// The values of `--backend`.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum BackendName {
+    /// The fastest code
+    Llvm,
+    /// The fastest compilation
+    Cranelift,
+}
+
+impl From<BackendName> for Backend {
+    fn from(name: BackendName) -> Self {
+        match name {
+            BackendName::Llvm => Self::Llvm,
+            BackendName::Cranelift => Self::Cranelift,
+        }
+    }
+}
+
 const ANY_INPUT_TYPE: &str = "auto";
 
 fn input_types() -> PossibleValuesParser {
@@ -88,7 +106,7 @@ fn input_types() -> PossibleValuesParser {
 impl CompileOptions {
     pub fn to_options(&self) -> Options {
         let mut options = Options::default();
-        options.backend = self.backend.unwrap_or_default();
+        options.backend = self.backend.map(Backend::from).unwrap_or_default();
         options.target = self.target.clone();
         options.cpus = self.cpu.clone();
         options.input_shapes = self.input_shape.clone();

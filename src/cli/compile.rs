@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 use tosa_aot::{Artifact, Error, Format, Model, Output, Stage, default_name};
 
 use crate::arguments::CompileOptions;
@@ -22,9 +22,39 @@ pub struct Arguments {
     header: Option<PathBuf>,
     /// Print a stage of the compilation
     #[arg(long, value_name = "STAGE")]
-    emit: Option<Stage>,
+    emit: Option<StageName>,
     #[command(flatten)]
     options: CompileOptions,
+}
+
+/// The values of `--emit`.
+#[derive(Clone, Copy, ValueEnum)]
+enum StageName {
+    /// TOSA 1.0, as MLIR
+    Tosa,
+    /// The linalg dialect, as MLIR, before fusion
+    Linalg,
+    /// Vectorized loop nests, and the steps that call them
+    Loops,
+    /// LLVM IR
+    Llvm,
+    /// Cranelift IR
+    Clif,
+    /// Assembly
+    Asm,
+}
+
+impl From<StageName> for Stage {
+    fn from(name: StageName) -> Self {
+        match name {
+            StageName::Tosa => Self::Tosa,
+            StageName::Linalg => Self::Linalg,
+            StageName::Loops => Self::Loops,
+            StageName::Llvm => Self::Llvm,
+            StageName::Clif => Self::Clif,
+            StageName::Asm => Self::Asm,
+        }
+    }
 }
 
 pub fn main(arguments: Arguments) -> Result<(), Error> {
@@ -33,7 +63,7 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
     Output::check_distinct([&path, &output].into_iter().chain(&header))?;
     let progress = Progress::new();
     if let Some(stage) = emit {
-        let text = read(&path, &options, &progress)?.emit(stage)?;
+        let text = read(&path, &options, &progress)?.emit(stage.into())?;
         drop(progress);
         return terminal::write(&output, text.as_bytes());
     }
@@ -43,11 +73,16 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
     artifact.save(&output, header.as_deref())
 }
 
-/// Without `--name`, the artifact is named after the file `namesake`.
-pub fn compile(path: &Path, options: &CompileOptions, namesake: &Path, progress: &Progress) -> Result<Artifact, Error> {
+/// Without `--name`, the artifact is named after the file `named_after`.
+pub fn compile(
+    path: &Path,
+    options: &CompileOptions,
+    named_after: &Path,
+    progress: &Progress,
+) -> Result<Artifact, Error> {
     let model = read(path, options, progress)?;
     progress.set("Compiling");
-    model.compile(&options.name.clone().unwrap_or_else(|| default_name(namesake)))
+    model.compile(&options.name.clone().unwrap_or_else(|| default_name(named_after)))
 }
 
 fn read(path: &Path, options: &CompileOptions, progress: &Progress) -> Result<Model, Error> {

@@ -10,7 +10,7 @@ unsafe extern "C" {
     safe static TOSA_AOT_SYS_FUTEX: isize;
     safe static TOSA_AOT_SYS_SCHED_GETAFFINITY: isize;
 
-    fn clock_gettime(clock: i32, time: *mut [u64; 2]) -> i32;
+    fn clock_gettime(clock: i32, time: *mut Timespec) -> i32;
     safe fn getauxval(kind: u64) -> u64;
     fn madvise(start: *const u8, bytes: usize, advice: i32) -> i32;
     fn mmap(start: *mut u8, bytes: usize, protection: i32, flags: i32, file: isize, offset: i64) -> *mut u8;
@@ -23,6 +23,8 @@ unsafe extern "C" {
 }
 
 type SignalSet = [u64; 16];
+/// Seconds and nanoseconds.
+type Timespec = [u64; 2];
 type ThreadMain = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
 
 const CLOCK_MONOTONIC: i32 = 1;
@@ -110,4 +112,39 @@ pub fn sleep_while(word: &AtomicU32, value: u32) {
 pub fn wake_all(word: &AtomicU32) {
     // SAFETY: waking touches no memory.
     unsafe { syscall(TOSA_AOT_SYS_FUTEX, word.as_ptr(), FUTEX_WAKE_PRIVATE, i32::MAX as usize) };
+}
+
+/// The runtime is compiled without dependencies, so it declares what `libc` would. That crate describes this machine.
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tables::{AT_HWCAP, AT_HWCAP2};
+
+    #[test]
+    fn constants_are_those_of_libc() {
+        assert_eq!(CLOCK_MONOTONIC, libc::CLOCK_MONOTONIC);
+        assert_eq!(FUTEX_WAIT_PRIVATE, (libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG) as usize);
+        assert_eq!(FUTEX_WAKE_PRIVATE, (libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG) as usize);
+        assert_eq!(MADV_HUGEPAGE, libc::MADV_HUGEPAGE);
+        assert_eq!(MAP_PRIVATE_ANONYMOUS, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        assert_eq!(PROT_READ_WRITE, libc::PROT_READ | libc::PROT_WRITE);
+        assert_eq!(SIG_SETMASK, libc::SIG_SETMASK);
+        assert_eq!([AT_HWCAP, AT_HWCAP2].map(u64::from), [libc::AT_HWCAP, libc::AT_HWCAP2]);
+    }
+
+    #[test]
+    fn types_are_as_large_as_those_of_libc() {
+        assert_eq!(size_of::<SignalSet>(), size_of::<libc::sigset_t>());
+        assert_eq!(size_of::<Timespec>(), size_of::<libc::timespec>());
+        assert_eq!(size_of::<usize>(), size_of::<libc::pthread_t>());
+    }
+
+    #[test]
+    fn system_calls_have_the_numbers_of_libc() {
+        let path = format!("{}/arch/{}.ll", env!("CARGO_MANIFEST_DIR"), std::env::consts::ARCH);
+        let text = std::fs::read_to_string(path).unwrap();
+        let declared: Vec<_> = text.lines().filter(|line| line.starts_with("@TOSA_AOT_SYS_")).collect();
+        let expected = [("FUTEX", libc::SYS_futex), ("SCHED_GETAFFINITY", libc::SYS_sched_getaffinity)];
+        assert_eq!(declared, expected.map(|(name, number)| format!("@TOSA_AOT_SYS_{name} = constant i64 {number}")));
+    }
 }

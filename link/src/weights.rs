@@ -15,14 +15,14 @@ const SECTION: &str = ".lrodata";
 const SHF_X86_64_LARGE: u32 = 0x1000_0000;
 
 #[derive(Default)]
-pub struct Weights {
+pub struct WeightSection {
     /// Each with its offset in the section.
     images: Vec<(u64, Image)>,
     bytes: u64,
     alignment: u64,
 }
 
-impl Weights {
+impl WeightSection {
     /// The offset of an image, which is stored once however often it is added.
     pub fn add(&mut self, image: &Image) -> u64 {
         let same = |(_, other): &&(u64, Image)| other.bytes == image.bytes && other.pieces == image.pieces;

@@ -6,14 +6,13 @@
 use std::ffi::{CStr, CString, c_char};
 use std::fs::File;
 use std::io::{self, Cursor, Read, Write};
-use std::os::fd::AsFd;
+use std::os::fd::AsRawFd;
 use std::sync::{Mutex, PoisonError};
 
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use crate::Error;
-use crate::output::path_of;
+use crate::LinkError;
 
 unsafe extern "C" {
     #[allow(improper_ctypes, reason = "`state` is only passed back")]
@@ -26,26 +25,29 @@ unsafe extern "C" {
 }
 
 /// Links `objects` with `others`, which are libraries and linker scripts, and returns the result.
-pub fn link(flags: &[&str], objects: &[&[u8]], others: &[&[u8]]) -> Result<Vec<u8>, Error> {
-    let link = || {
-        // One archive, since there may be more objects than this process may open files.
-        let archive = archive(objects)?;
-        let inputs = [&*archive].into_iter().chain(others.iter().copied()).map(in_memory);
-        let inputs = inputs.collect::<io::Result<Vec<_>>>()?;
-        let (mut reader, writer) = io::pipe()?;
-        let arguments = ["ld.lld", "--threads=1", "--whole-archive"].iter().chain(flags).map(|flag| flag.to_string());
-        let arguments = arguments.chain(["-o".into(), path_of(writer.as_fd())]);
-        let arguments = arguments.chain(inputs.iter().map(|input| path_of(input.as_fd())));
-        let read = std::thread::Builder::new().spawn(move || {
-            let mut linked = Vec::new();
-            reader.read_to_end(&mut linked).map(|_| linked)
-        })?;
-        let outcome = run(arguments);
-        drop(writer);
-        let linked = read.join().expect("reading does not panic")?;
-        Ok(outcome.map(|()| linked))
-    };
-    link().map_err(|error| Error::io("link", "the model", error))?.map_err(Error::Internal)
+pub fn link(flags: &[&str], objects: &[&[u8]], others: &[&[u8]]) -> Result<Vec<u8>, LinkError> {
+    // One archive, since there may be more objects than this process may open files.
+    let mut inputs = vec![in_memory(&archive(objects)?)?];
+    for contents in others {
+        inputs.push(in_memory(contents)?);
+    }
+    let (mut reader, writer) = io::pipe()?;
+    let arguments = ["ld.lld", "--threads=1", "--whole-archive"].iter().chain(flags).map(|flag| flag.to_string());
+    let arguments = arguments.chain(["-o".into(), path_of(&writer)]).chain(inputs.iter().map(path_of));
+    let read = std::thread::Builder::new().spawn(move || {
+        let mut linked = Vec::new();
+        reader.read_to_end(&mut linked).map(|_| linked)
+    })?;
+    let outcome = run(arguments);
+    // The reader ends when the pipe closes, whether or not lld wrote to it.
+    drop(writer);
+    let linked = read.join().expect("reading does not panic")?;
+    outcome.map(|()| linked)
+}
+
+/// lld takes only paths.
+fn path_of(file: &impl AsRawFd) -> String {
+    format!("/proc/self/fd/{}", file.as_raw_fd())
 }
 
 fn archive(objects: &[&[u8]]) -> io::Result<Vec<u8>> {
@@ -61,7 +63,7 @@ fn in_memory(contents: &[u8]) -> io::Result<File> {
     file.write_all(contents).map(|()| file)
 }
 
-fn run(arguments: impl Iterator<Item = String>) -> Result<(), String> {
+fn run(arguments: impl Iterator<Item = String>) -> Result<(), LinkError> {
     unsafe extern "C" fn report(printed: &mut String, text: *const c_char) {
         // SAFETY: the shim passes a C string.
         printed.push_str(unsafe { CStr::from_ptr(text) }.to_string_lossy().trim());
@@ -73,5 +75,5 @@ fn run(arguments: impl Iterator<Item = String>) -> Result<(), String> {
     let mut printed = String::new();
     // SAFETY: the strings outlive the call, and the lock keeps lld's global state to one thread.
     let linked = unsafe { tosa_aot_lld(pointers.as_ptr(), pointers.len(), report, &mut printed) };
-    if linked { Ok(()) } else { Err(printed) }
+    if linked { Ok(()) } else { Err(LinkError::Lld(printed)) }
 }

@@ -8,11 +8,12 @@ use object::{
 use tosa_aot_machine::Architecture;
 use tosa_aot_runtime_cpu::entry::TABLES_SYMBOL;
 
-use super::weights::Weights;
-use crate::report;
+use crate::MetadataSection;
+use crate::weights::WeightSection;
 
+/// What a pointer leads to: an offset in one of the two sections, or a symbol.
 #[derive(Clone)]
-pub enum Address {
+pub enum Pointee {
     Data(u64),
     Weights(u64),
     Function(String),
@@ -20,50 +21,50 @@ pub enum Address {
 
 /// The bytes of a C value, and the pointers among them.
 #[derive(Default)]
-pub struct Value {
+pub struct CValue {
     bytes: Vec<u8>,
-    pointers: Vec<(usize, Address)>,
+    pointers: Vec<(usize, Pointee)>,
 }
 
-impl Value {
+impl CValue {
     pub fn zeroed<T>() -> Self {
         Self { bytes: vec![0; size_of::<T>()], pointers: Vec::new() }
     }
 
     /// A [`tosa_aot_runtime_cpu::tables::List`].
-    pub fn list(start: Address, length: usize) -> Self {
+    pub fn list(start: Pointee, length: usize) -> Self {
         Self::from_iter([start.into(), length.into()])
     }
 
     /// Sets the field at `offset`, which `_field` selects.
-    pub fn set<T, F>(&mut self, offset: usize, _field: fn(&T) -> &F, value: Value) {
+    pub fn set<T, F>(&mut self, offset: usize, _field: fn(&T) -> &F, value: CValue) {
         self.bytes[offset..][..size_of::<F>()].copy_from_slice(&value.bytes);
-        self.pointers.extend(value.pointers.into_iter().map(|(at, address)| (offset + at, address)));
+        self.pointers.extend(value.pointers.into_iter().map(|(at, pointee)| (offset + at, pointee)));
     }
 
-    fn append(&mut self, value: Value) {
-        self.pointers.extend(value.pointers.into_iter().map(|(at, address)| (self.bytes.len() + at, address)));
+    fn append(&mut self, value: CValue) {
+        self.pointers.extend(value.pointers.into_iter().map(|(at, pointee)| (self.bytes.len() + at, pointee)));
         self.bytes.extend(value.bytes);
     }
 }
 
-impl FromIterator<Value> for Value {
-    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
+impl FromIterator<CValue> for CValue {
+    fn from_iter<I: IntoIterator<Item = CValue>>(values: I) -> Self {
         let mut array = Self::default();
         values.into_iter().for_each(|value| array.append(value));
         array
     }
 }
 
-impl From<Address> for Value {
-    fn from(address: Address) -> Self {
-        Self { pointers: vec![(0, address)], ..Self::zeroed::<u64>() }
+impl From<Pointee> for CValue {
+    fn from(pointee: Pointee) -> Self {
+        Self { pointers: vec![(0, pointee)], ..Self::zeroed::<u64>() }
     }
 }
 
 macro_rules! numbers {
     ($($number:ty),*) => {$(
-        impl From<$number> for Value {
+        impl From<$number> for CValue {
             fn from(number: $number) -> Self {
                 Self { bytes: number.to_le_bytes().into(), pointers: Vec::new() }
             }
@@ -72,55 +73,56 @@ macro_rules! numbers {
 }
 numbers!(u8, u32, i64, u64, usize, f64);
 
-/// A `repr(C)` struct as a [`Value`]. Every field must be given, as something of its size.
+/// A `repr(C)` struct as a [`CValue`]. Every field must be given, as something of its size.
 macro_rules! record {
     ($record:path { $($field:ident: $value:expr),* $(,)? }) => {{
         type Record = $record;
         let _names_every_field = |Record { $($field: _),* }: Record| ();
-        let mut record = Value::zeroed::<Record>();
+        let mut record = CValue::zeroed::<Record>();
         $(record.set(std::mem::offset_of!(Record, $field), |record: &Record| &record.$field, $value.into());)*
         record
     }};
 }
 pub(crate) use record;
 
+/// The constants that have been written so far.
 #[derive(Default)]
-pub struct Data(Value);
+pub struct DataSection(CValue);
 
-impl Data {
+impl DataSection {
     const ALIGNMENT: usize = 8;
 
-    pub fn add(&mut self, value: Value) -> Address {
-        Address::Data(self.push(value))
+    pub fn add(&mut self, value: CValue) -> Pointee {
+        Pointee::Data(self.push(value))
     }
 
-    fn push(&mut self, value: Value) -> u64 {
+    fn push(&mut self, value: CValue) -> u64 {
         let start = self.0.bytes.len().next_multiple_of(Self::ALIGNMENT);
         self.0.bytes.resize(start, 0);
         self.0.append(value);
         start as u64
     }
 
-    pub fn string(&mut self, text: &str) -> Address {
-        self.add(text.bytes().chain([0]).map(Value::from).collect())
+    pub fn string(&mut self, text: &str) -> Pointee {
+        self.add(text.bytes().chain([0]).map(CValue::from).collect())
     }
 
     /// Adds an array, whose elements may add what they point to, and returns it as a list.
     pub fn list<T>(
         &mut self,
         items: impl IntoIterator<Item = T>,
-        mut encode: impl FnMut(&mut Self, T) -> Value,
-    ) -> Value {
-        let values: Vec<Value> = items.into_iter().map(|item| encode(self, item)).collect();
+        mut encode: impl FnMut(&mut Self, T) -> CValue,
+    ) -> CValue {
+        let values: Vec<CValue> = items.into_iter().map(|item| encode(self, item)).collect();
         let length = values.len();
-        Value::list(self.add(values.into_iter().collect()), length)
+        CValue::list(self.add(values.into_iter().collect()), length)
     }
 
     /// Adds records, and an array of pointers to them.
-    pub fn pointers<T>(&mut self, items: &[T], mut encode: impl FnMut(&mut Self, &T) -> Value) -> Address {
+    pub fn pointers<T>(&mut self, items: &[T], mut encode: impl FnMut(&mut Self, &T) -> CValue) -> Pointee {
         let pointers = items.iter().map(|item| {
             let record = encode(self, item);
-            Value::from(self.add(record))
+            CValue::from(self.add(record))
         });
         let pointers = pointers.collect();
         self.add(pointers)
@@ -129,9 +131,9 @@ impl Data {
     /// The object that defines the runtime's `tables`, and reserves a section for the weights.
     pub fn into_object(
         mut self,
-        tables: Value,
-        weights: &Weights,
-        report: &[u8],
+        tables: CValue,
+        weights: &WeightSection,
+        metadata: Option<MetadataSection>,
         architecture: Architecture,
     ) -> Vec<u8> {
         let size = tables.bytes.len() as u64;
@@ -141,11 +143,11 @@ impl Data {
         object.set_section_data(data, self.0.bytes, Self::ALIGNMENT as u64);
         object.add_symbol(symbol(TABLES_SYMBOL, SymbolKind::Data, SymbolSection::Section(data), start, size));
         let (data_symbol, weights_symbol) = (object.section_symbol(data), weights.reserve(&mut object));
-        for (offset, address) in self.0.pointers {
-            let (symbol, addend) = match address {
-                Address::Data(offset) => (data_symbol, offset as i64),
-                Address::Weights(offset) => (weights_symbol, offset as i64),
-                Address::Function(name) => {
+        for (offset, pointee) in self.0.pointers {
+            let (symbol, addend) = match pointee {
+                Pointee::Data(offset) => (data_symbol, offset as i64),
+                Pointee::Weights(offset) => (weights_symbol, offset as i64),
+                Pointee::Function(name) => {
                     let known = object.symbol_id(name.as_bytes());
                     let undefined = || symbol(&name, SymbolKind::Text, SymbolSection::Undefined, 0, 0);
                     (known.unwrap_or_else(|| object.add_symbol(undefined())), 0)
@@ -160,16 +162,16 @@ impl Data {
                 .add_relocation(data, Relocation { offset: offset as u64, symbol, addend, flags })
                 .expect("every target has 64-bit addresses");
         }
-        if !report.is_empty() {
-            let section = object.add_section(Vec::new(), report::SECTION.into(), SectionKind::Other);
-            object.set_section_data(section, report, 1);
+        if let Some(MetadataSection { name, contents }) = metadata {
+            let section = object.add_section(Vec::new(), name.into(), SectionKind::Other);
+            object.set_section_data(section, contents, 1);
         }
         object.write().expect("the object is well formed")
     }
 }
 
 fn new_object<'a>(architecture: Architecture) -> Object<'a> {
-    let mut object = Object::new(BinaryFormat::Elf, super::elf_architecture(architecture), Endianness::Little);
+    let mut object = Object::new(BinaryFormat::Elf, architecture.in_object_files(), Endianness::Little);
     if architecture == Architecture::RiscV64 {
         let e_flags = elf::EF_RISCV_RVC | elf::EF_RISCV_FLOAT_ABI_DOUBLE;
         object.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags };

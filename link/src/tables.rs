@@ -6,37 +6,36 @@ use tosa_aot_machine::{Machine, Probe};
 use tosa_aot_runtime_cpu::abi;
 use tosa_aot_runtime_cpu::tables::{self, FeatureWord, Source};
 
-use super::data::{Address, Data, Value, record};
-use super::steps;
-use super::weights::Weights;
-use crate::Artifact;
-use crate::artifact::Variant;
+use crate::data::{CValue, DataSection, Pointee, record};
+use crate::model::{CompiledModel, Variant};
+use crate::steps;
+use crate::weights::WeightSection;
 
-pub fn encode(artifact: &Artifact, data: &mut Data, weights: &mut Weights) -> Value {
-    let sizes = artifact.sizes();
+pub fn encode(model: &CompiledModel, data: &mut DataSection, weights: &mut WeightSection) -> CValue {
+    let sizes = model.sizes();
     record!(tables::Tables {
-        model: descriptor(artifact, data),
+        model: descriptor(model, data),
         profile: runtime("profile"),
-        variants: data.list(&artifact.variants, |data, variant| encode_variant(variant, data, weights)),
+        variants: data.list(&model.variants, |data, variant| encode_variant(variant, data, weights)),
         max_threads: sizes.max_threads,
         max_ports: sizes.max_ports,
         shared_bytes: sizes.shared_bytes,
         scratch_bytes: sizes.scratch_bytes,
         variable_bytes: sizes.variable_bytes,
-        initial_values: initial_values(&artifact.variants[0].program.variables, data, weights),
+        initial_values: initial_values(&model.variants[0].program.variables, data, weights),
     })
 }
 
-fn runtime(function: &str) -> Address {
-    Address::Function(format!("tosa_aot_{function}"))
+fn runtime(function: &str) -> Pointee {
+    Pointee::Function(format!("tosa_aot_{function}"))
 }
 
-fn descriptor(artifact: &Artifact, data: &mut Data) -> Value {
-    let signatures: Vec<_> = artifact.signatures().collect();
+fn descriptor(model: &CompiledModel, data: &mut DataSection) -> CValue {
+    let signatures: Vec<_> = model.signatures().collect();
     record!(abi::Model {
         abi_version: abi::VERSION,
         struct_bytes: size_of::<abi::Model>() as u32,
-        name: data.string(&artifact.name),
+        name: data.string(&model.name),
         function_count: signatures.len() as u32,
         functions: data.pointers(&signatures, |data, signature| function(signature, data)),
         workspace_bytes: runtime("workspace_bytes"),
@@ -48,7 +47,7 @@ fn descriptor(artifact: &Artifact, data: &mut Data) -> Value {
     })
 }
 
-fn function(signature: &Signature, data: &mut Data) -> Value {
+fn function(signature: &Signature, data: &mut DataSection) -> CValue {
     record!(abi::Function {
         struct_bytes: size_of::<abi::Function>() as u32,
         name: data.string(&signature.name),
@@ -59,13 +58,13 @@ fn function(signature: &Signature, data: &mut Data) -> Value {
     })
 }
 
-fn tensor(data: &mut Data, port: &Port) -> Value {
+fn tensor(data: &mut DataSection, port: &Port) -> CValue {
     record!(abi::Tensor {
         struct_bytes: size_of::<abi::Tensor>() as u32,
         name: data.string(&port.name),
         dtype: port.ty.dtype as u32,
         rank: port.ty.rank() as u32,
-        shape: data.add(port.ty.shape.iter().map(|&extent| Value::from(extent)).collect()),
+        shape: data.add(port.ty.shape.iter().map(|&extent| CValue::from(extent)).collect()),
         bytes: port.ty.bytes(),
         scale: port.quantization.map_or(0.0, |quantization| quantization.scale),
         zero_point: port.quantization.map_or(0, |quantization| quantization.zero_point),
@@ -73,7 +72,7 @@ fn tensor(data: &mut Data, port: &Port) -> Value {
 }
 
 /// The pieces are stored back to back, without the zeros between them.
-fn initial_values(variables: &Image, data: &mut Data, weights: &mut Weights) -> Value {
+fn initial_values(variables: &Image, data: &mut DataSection, weights: &mut WeightSection) -> CValue {
     let mut stored = Image::default();
     for (_, piece) in &variables.pieces {
         stored.pieces.push((stored.bytes, piece.clone()));
@@ -81,11 +80,14 @@ fn initial_values(variables: &Image, data: &mut Data, weights: &mut Weights) -> 
     }
     let start = weights.add(&stored);
     data.list(variables.pieces.iter().zip(&stored.pieces), |_, ((offset, piece), (stored_at, _))| {
-        record!(tables::Piece { offset: *offset, bytes: Value::list(Address::Weights(start + stored_at), piece.len()) })
+        record!(tables::Piece {
+            offset: *offset,
+            bytes: CValue::list(Pointee::Weights(start + stored_at), piece.len())
+        })
     })
 }
 
-fn encode_variant(variant: &Variant, data: &mut Data, weights: &mut Weights) -> Value {
+fn encode_variant(variant: &Variant, data: &mut DataSection, weights: &mut WeightSection) -> CValue {
     let program = &variant.program;
     record!(tables::Variant {
         requirements: data.list(requirements(&variant.machine), |_, (word, mask)| {
@@ -93,7 +95,7 @@ fn encode_variant(variant: &Variant, data: &mut Data, weights: &mut Weights) -> 
             let word = record!(FeatureWord { source: source as u32, leaf: leaf, subleaf: subleaf, register: register });
             record!(tables::Requirement { word: word, mask: mask })
         }),
-        weights: Value::list(Address::Weights(weights.add(&program.weights)), program.weights.bytes as usize),
+        weights: CValue::list(Pointee::Weights(weights.add(&program.weights)), program.weights.bytes as usize),
         functions: data.list(&program.functions, |data, function| steps::encode(function, variant, data)),
         messages: data.list(&program.messages, |data, message| data.string(message).into()),
     })
@@ -119,8 +121,8 @@ fn requirements(machine: &Machine) -> Vec<(FeatureWord, u64)> {
                     require(Source::Xcr0, [0; 3], xcr0.into());
                 }
             }
-            Probe::Hwcap { bit } => require(Source::AuxiliaryVector, [libc::AT_HWCAP as u32, 0, 0], 1 << bit),
-            Probe::Hwcap2 { bit } => require(Source::AuxiliaryVector, [libc::AT_HWCAP2 as u32, 0, 0], 1 << bit),
+            Probe::Hwcap { bit } => require(Source::AuxiliaryVector, [tables::AT_HWCAP, 0, 0], 1 << bit),
+            Probe::Hwcap2 { bit } => require(Source::AuxiliaryVector, [tables::AT_HWCAP2, 0, 0], 1 << bit),
             Probe::VectorBytes(bytes) => require(Source::LastVectorByte, [0; 3], (bytes - 1).into()),
         }
     }

@@ -1,7 +1,6 @@
 //! Links lld, and compiles `runtime-cpu` for every target, so that the compiler needs no other program.
 
 use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -20,15 +19,16 @@ fn main() {
         .flag("-fno-rtti")
         .warnings(false)
         .include(llvm.join("include"))
-        .file("src/link/lld.cpp")
+        .file("src/lld.cpp")
         .compile("tosa_aot_lld");
     println!("cargo::rustc-link-search=native={}", llvm.join("lib").display());
     println!("cargo::rustc-link-lib=static:-bundle=lldELF");
     println!("cargo::rustc-link-lib=static:-bundle=lldCommon");
 
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let untarget = build_untarget(&llvm, &out);
     for system in ["linux", "freestanding"] {
-        let portable = portable_runtime(system, &out);
+        let portable = portable_runtime(system, &untarget, &out);
         for (architecture, flags) in TARGETS {
             retarget(&llvm, &portable, architecture, flags, &out.join(format!("{architecture}-{system}")));
         }
@@ -38,9 +38,10 @@ fn main() {
         run(Command::new(llvm.join("bin/llvm-ifs"))
             .arg(format!("--target={architecture}-unknown-linux-gnu"))
             .arg(format!("--output-elf={}", stub.display()))
-            .arg("runtime-cpu/libc.ifs"));
+            .arg("../runtime-cpu/libc.ifs"));
     }
-    for path in ["src/link/lld.cpp", "runtime-cpu/src", "runtime-cpu/arch", "runtime-cpu/libc.ifs"] {
+    for path in ["src/lld.cpp", "untarget.cpp", "../runtime-cpu/src", "../runtime-cpu/arch", "../runtime-cpu/libc.ifs"]
+    {
         println!("cargo::rerun-if-changed={path}");
     }
 }
@@ -51,21 +52,33 @@ fn llvm_prefix() -> PathBuf {
         .map_or_else(|| run(Command::new("llvm-config").arg("--prefix")).trim().into(), PathBuf::from)
 }
 
-/// The runtime as LLVM IR that names no target. rustc's LLVM must be no newer than the one linked.
-fn portable_runtime(system: &str, out: &Path) -> PathBuf {
-    let path = out.join(format!("{system}.ll"));
+/// Builds `untarget.cpp`, and returns the program's path.
+fn build_untarget(llvm: &Path, out: &Path) -> PathBuf {
+    let program = out.join("untarget");
+    let libraries =
+        run(Command::new(llvm.join("bin/llvm-config")).args(["--libs", "--system-libs", "bitreader", "bitwriter"]));
+    let mut compiler = cc::Build::new().cpp(true).include(llvm.join("include")).get_compiler().to_command();
+    run(compiler
+        .args(["untarget.cpp", "-o"])
+        .arg(&program)
+        .arg(format!("-L{}", llvm.join("lib").display()))
+        .arg(format!("-Wl,-rpath,{}", llvm.join("lib").display()))
+        .args(libraries.split_whitespace()));
+    program
+}
+
+/// The runtime as LLVM bitcode that names no target. Compiling it for each would need that target's Rust library.
+///
+/// LLVM reads the bitcode of every earlier release, so rustc's LLVM need only be no newer than the one linked.
+fn portable_runtime(system: &str, untarget: &Path, out: &Path) -> PathBuf {
+    let path = out.join(format!("{system}.bc"));
     run(Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"))
-        .args(["runtime-cpu/src/lib.rs", "--crate-name=runtime", "--crate-type=lib", "--edition=2024"])
-        .args(["--emit=llvm-ir", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
+        .args(["../runtime-cpu/src/lib.rs", "--crate-name=runtime", "--crate-type=lib", "--edition=2024"])
+        .args(["--emit=llvm-bc", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
         .args(["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"])
         .args(["--cfg=artifact", "--cfg", system, "-o"])
         .arg(&path));
-    let text = fs::read_to_string(&path).expect("rustc wrote its output");
-    let mut text: String = text.split_inclusive('\n').filter(|line| !line.starts_with("target ")).collect();
-    for attribute in ["target-cpu", "target-features", "probe-stack"] {
-        text = text.replace(&format!("\"{attribute}\"="), &format!("\"host-{attribute}\"="));
-    }
-    fs::write(&path, text).expect("OUT_DIR is writable");
+    run(Command::new(untarget).arg(&path));
     path
 }
 
@@ -73,7 +86,7 @@ fn portable_runtime(system: &str, out: &Path) -> PathBuf {
 fn retarget(llvm: &Path, portable: &Path, architecture: &str, flags: &[&str], stem: &Path) {
     let tool = |name: &str| Command::new(llvm.join("bin").join(name));
     let (bitcode, triple) = (stem.with_extension("bc"), format!("-mtriple={architecture}-unknown-linux-gnu"));
-    run(tool("llvm-link").arg(portable).arg(format!("runtime-cpu/arch/{architecture}.ll")).arg("-o").arg(&bitcode));
+    run(tool("llvm-link").arg(portable).arg(format!("../runtime-cpu/arch/{architecture}.ll")).arg("-o").arg(&bitcode));
     run(tool("opt")
         .args([&triple, "-passes=internalize,ipsccp,cgscc(inline),function(instcombine,simplifycfg),globaldce"])
         .arg(format!("-internalize-public-api-list={ENTRY_POINTS}"))

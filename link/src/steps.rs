@@ -8,59 +8,47 @@
 use tosa_aot_ir_cpu::program::{self, Call, Compute, Function, Place, Region, Step};
 use tosa_aot_runtime_cpu::tables::{self, StepKind, region};
 
-use super::data::{Address, Data, Value, record};
-use crate::artifact::Variant;
+use crate::data::{CValue, DataSection, Pointee, record};
+use crate::model::Variant;
 
 const _: () = assert!(program::MAX_BUFFERS <= tables::MAX_BUFFERS);
 
-enum Flat<'a> {
+enum FlatStep<'a> {
     Compute(&'a Compute),
     Jump { unless: Option<Place>, to: usize },
 }
 
-pub fn encode(function: &Function, variant: &Variant, data: &mut Data) -> Value {
+pub fn encode(function: &Function, variant: &Variant, data: &mut DataSection) -> CValue {
     let mut flat = Vec::new();
     flatten(&function.steps, &mut flat);
-    let encoder = Encoder { variant, inputs: function.signature.inputs.len() };
-    let mut indices = 0..;
+    let encoder = StepEncoder { variant, inputs: function.signature.inputs.len() };
+    let mut computes = 0;
     data.list(flat, |data, step| match step {
-        Flat::Compute(compute) => encoder.compute(compute, indices.next().unwrap_or_default(), data),
-        Flat::Jump { unless, to } => record!(tables::Step {
+        FlatStep::Compute(compute) => {
+            computes += 1;
+            encoder.compute(compute, computes - 1, data)
+        }
+        FlatStep::Jump { unless, to } => record!(tables::Step {
             kind: if unless.is_some() { StepKind::JumpUnless } else { StepKind::Jump } as u32,
             tasks: 0u32,
             index: to,
-            runs: Value::list(Address::Data(0), 0),
-            condition: unless.map_or(Value::zeroed::<tables::Buffer>(), |place| encoder.buffer(place, 0)),
+            runs: CValue::list(Pointee::Data(0), 0),
+            condition: unless.map_or(CValue::zeroed::<tables::Buffer>(), |place| encoder.buffer(place, 0)),
         }),
     })
 }
 
-/// The steps that compute, in written order: the order of a profile.
-pub fn computes(function: &Function) -> impl Iterator<Item = &Compute> {
-    let mut flat = Vec::new();
-    flatten(&function.steps, &mut flat);
-    flat.into_iter().filter_map(|step| if let Flat::Compute(compute) = step { Some(compute) } else { None })
-}
-
-pub fn tasks(compute: &Compute) -> u64 {
-    compute.runs.iter().map(|run| u64::from(run.count)).sum()
-}
-
-pub fn is_shared(compute: &Compute) -> bool {
-    compute.parallel && tasks(compute) > 1
-}
-
-fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<Flat<'a>>) {
+fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<FlatStep<'a>>) {
     /// Adds `steps` behind a jump over them and over `more` steps that follow.
-    fn skip<'a>(unless: Option<Place>, steps: &'a [Step], more: usize, flat: &mut Vec<Flat<'a>>) {
+    fn skip<'a>(unless: Option<Place>, steps: &'a [Step], more: usize, flat: &mut Vec<FlatStep<'a>>) {
         let jump = flat.len();
-        flat.push(Flat::Jump { unless, to: 0 });
+        flat.push(FlatStep::Jump { unless, to: 0 });
         flatten(steps, flat);
-        flat[jump] = Flat::Jump { unless, to: flat.len() + more };
+        flat[jump] = FlatStep::Jump { unless, to: flat.len() + more };
     }
     for step in steps {
         match step {
-            Step::Compute(compute) => flat.push(Flat::Compute(compute)),
+            Step::Compute(compute) => flat.push(FlatStep::Compute(compute)),
             Step::If { condition, then_steps, else_steps } => {
                 skip(Some(*condition), then_steps, 1, flat);
                 skip(None, else_steps, 0, flat);
@@ -69,20 +57,21 @@ fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<Flat<'a>>) {
                 let start = flat.len();
                 flatten(head, flat);
                 skip(Some(*condition), body, 1, flat);
-                flat.push(Flat::Jump { unless: None, to: start });
+                flat.push(FlatStep::Jump { unless: None, to: start });
             }
         }
     }
 }
 
-struct Encoder<'a> {
+struct StepEncoder<'a> {
     variant: &'a Variant,
     inputs: usize,
 }
 
-impl Encoder<'_> {
-    fn compute(&self, compute: &Compute, index: usize, data: &mut Data) -> Value {
-        assert!(tasks(compute) < 1 << 31, "the step `{}` has more tasks than the runtime counts", compute.name);
+impl StepEncoder<'_> {
+    /// `index` is the step's place in [`Function::computes`], and so in a profile.
+    fn compute(&self, compute: &Compute, index: usize, data: &mut DataSection) -> CValue {
+        assert!(compute.tasks() < 1 << 31, "the step `{}` has more tasks than the runtime counts", compute.name);
         let mut tasks = 0;
         let runs = data.list(compute.runs.iter().filter(|run| run.count > 0), |data, run| {
             tasks += run.count;
@@ -94,25 +83,25 @@ impl Encoder<'_> {
             })
         });
         record!(tables::Step {
-            kind: if is_shared(compute) { StepKind::Parallel } else { StepKind::Serial } as u32,
+            kind: if compute.is_shared() { StepKind::Parallel } else { StepKind::Serial } as u32,
             tasks: tasks,
             index: index,
             runs: runs,
-            condition: Value::zeroed::<tables::Buffer>(),
+            condition: CValue::zeroed::<tables::Buffer>(),
         })
     }
 
-    fn call(&self, call: &Call, data: &mut Data) -> Value {
+    fn call(&self, call: &Call, data: &mut DataSection) -> CValue {
         let kernel = &self.variant.program.kernels[call.kernel];
         let fits = call.buffers.len() == kernel.buffers as usize && call.buffers.len() <= tables::MAX_BUFFERS;
         assert!(fits, "{} is called with {} buffers", kernel.name, call.buffers.len());
         record!(tables::Call {
-            kernel: Address::Function(format!("{}{}", self.variant.symbol_prefix, kernel.name)),
+            kernel: Pointee::Function(format!("{}{}", self.variant.symbol_prefix, kernel.name)),
             buffers: data.list(&call.buffers, |_, buffer| self.buffer(buffer.place, buffer.advance)),
         })
     }
 
-    fn buffer(&self, place: Place, advance: i64) -> Value {
+    fn buffer(&self, place: Place, advance: i64) -> CValue {
         let region = match place.region {
             Region::Scratch => region::SCRATCH,
             Region::Workspace => region::WORKSPACE,
