@@ -1,16 +1,18 @@
 //! Chooses, for each instruction, between the machine's own and an expansion.
 
-use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Kernel, Lane, Statement, Type, Unary, Value};
+use tosa_aot_ir_cpu::loops::{
+    Active, Address, Binary, Builder, Cast, Instruction, Kernel, Lane, Motion, Statement, Type, Unary, Value,
+};
 
-use crate::builder::Builder;
 use crate::join::Delayed;
-use crate::{Definitions, Native};
+use crate::{Definitions, Native, arithmetic, memory};
 
 pub fn expand(kernel: &Kernel, native: &Native) -> Kernel {
-    let builder = Builder::new(kernel.types.clone());
+    let builder = Builder::rewriting(kernel.types.clone());
     let mut expander = Expander { builder, native, definitions: Definitions::new(), delayed: Vec::new() };
-    let body = expander.block(&kernel.body);
-    Kernel { name: kernel.name.clone(), types: expander.builder.types, body, ..*kernel }
+    expander.statements(&kernel.body);
+    let (types, body) = expander.builder.finish();
+    Kernel { name: kernel.name.clone(), types, body, ..*kernel }
 }
 
 pub struct Expander<'a> {
@@ -23,9 +25,9 @@ pub struct Expander<'a> {
 
 impl<'a> Expander<'a> {
     fn block(&mut self, statements: &'a [Statement]) -> Vec<Statement> {
-        self.builder.open();
+        self.builder.open_scope();
         self.statements(statements);
-        self.builder.close()
+        self.builder.close_scope()
     }
 
     pub fn statements(&mut self, statements: &'a [Statement]) {
@@ -35,7 +37,7 @@ impl<'a> Expander<'a> {
             }
             let statement = match *statement {
                 Statement::Define(value, ref instruction) => {
-                    let ty = self.builder.types[value];
+                    let ty = self.builder.type_of(value);
                     self.definitions[value] = Some(instruction);
                     // A cast to the same type costs nothing, and gives the expansion the old name.
                     let expansion = self.instruction(instruction, ty).map(|new| Instruction::Cast(Cast::Bits, new));
@@ -68,14 +70,14 @@ impl<'a> Expander<'a> {
             Instruction::Unary(op @ (Unary::Floor | Unary::Ceil | Unary::RoundToZero | Unary::RoundToEven), a)
                 if !native.rounding =>
             {
-                builder.round(op, a)
+                arithmetic::round(builder, op, a)
             }
             Instruction::MulAdd(a, b, c) if !native.fused_mul_add => {
                 let product = builder.binary(Binary::Mul, a, b);
                 builder.binary(Binary::Add, product, c)
             }
             Instruction::Dot(kind, sum, a, b) if ty.lanes == 1 || !native.dots.contains(&kind) => {
-                builder.dot(kind, sum, a, b, &native.dots)
+                arithmetic::dot(builder, kind, sum, a, b, &native.dots)
             }
             Instruction::Load { address, lanes } if lanes != Active::All => self.load(address, lanes, ty),
             Instruction::Gather { address, indices, lanes } => self.gather(address, indices, lanes, ty),
@@ -90,9 +92,9 @@ impl<'a> Expander<'a> {
     fn gather(&mut self, address: Address, indices: Value, lanes: Active, ty: Type) -> Value {
         let lanes = self.fold(lanes, ty);
         if ty.lanes >= 4 && self.native.gathered.contains(&ty.lane) {
-            self.builder.define(ty, Instruction::Gather { address, indices, lanes })
+            self.builder.load(Instruction::Gather { address, indices, lanes }, ty, Motion::Pinned)
         } else {
-            self.builder.gather_by_lane(address, indices, lanes, ty)
+            memory::gather_by_lane(&mut self.builder, address, indices, lanes, ty)
         }
     }
 
@@ -100,27 +102,32 @@ impl<'a> Expander<'a> {
         let lanes = self.fold(lanes, ty);
         let masked = ty.lanes > 1 && self.native.masked.contains(&ty.lane);
         match lanes {
-            Active::First(count) if !masked || count.count_ones() <= 1 => self.builder.load_first(address, count, ty),
+            Active::First(count) if !masked || count.count_ones() <= 1 => {
+                memory::load_first(&mut self.builder, address, count, ty)
+            }
             Active::Where(mask) if !masked => match self.uniform(mask) {
-                Some(condition) => self.builder.or_zero(condition, |builder| builder.load(address, 0, ty)),
-                None => self.builder.load_by_lane(address, mask, ty),
+                Some(condition) => {
+                    let zero = self.builder.constant(0, ty);
+                    self.builder.load_if(condition, zero, |builder| memory::load(builder, address, 0, ty))
+                }
+                None => memory::load_by_lane(&mut self.builder, address, mask, ty),
             },
-            _ => self.builder.define(ty, Instruction::Load { address, lanes }),
+            _ => self.builder.load(Instruction::Load { address, lanes }, ty, Motion::Pinned),
         }
     }
 
     pub fn store(&mut self, address: Address, value: Value, lanes: Active) {
-        let ty = self.builder.types[value];
+        let ty = self.builder.type_of(value);
         let lanes = self.fold(lanes, ty);
         let masked = ty.lanes > 1 && self.native.masked.contains(&ty.lane);
         match lanes {
             Active::First(count) if !(masked && self.native.fast_masked_stores) || count.count_ones() <= 1 => {
-                self.builder.store_first(address, value, count)
+                memory::store_first(&mut self.builder, address, value, count)
             }
             Active::Where(mask) => match self.uniform(mask) {
-                Some(condition) => self.builder.when(condition, |builder| builder.store(address, 0, value)),
+                Some(condition) => self.builder.store_if(Some(condition), address, value, Active::All),
                 None if masked => self.builder.push(Statement::Store { address, value, lanes }),
-                None => self.builder.store_by_lane(address, value, mask),
+                None => memory::store_by_lane(&mut self.builder, address, value, mask),
             },
             _ => self.builder.push(Statement::Store { address, value, lanes }),
         }
@@ -146,7 +153,7 @@ impl<'a> Expander<'a> {
     fn uniform(&self, mask: Value) -> Option<Value> {
         match self.definitions[mask] {
             Some(&Instruction::Splat(condition)) => Some(condition),
-            _ => (self.builder.types[mask].lanes == 1).then_some(mask),
+            _ => (self.builder.type_of(mask).lanes == 1).then_some(mask),
         }
     }
 }

@@ -9,10 +9,10 @@
 //!
 //! The saturating packs replace the clamps, and what follows them, such as a table, runs once for all four.
 
-use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Lane, Type, Value};
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Builder, Cast, Instruction, Lane, Motion, Type, Value};
 
-use crate::builder::Builder;
 use crate::expand::Expander;
+use crate::memory;
 
 /// How far back a stored value is traced.
 const MOST_INSTRUCTIONS: u32 = 16;
@@ -58,7 +58,7 @@ impl Recipe {
 impl Expander<'_> {
     /// Writes a store now, or at the next [`Self::flush`].
     pub fn store_or_delay(&mut self, address: Address, value: Value, lanes: Active) {
-        let ty = self.builder.types[value];
+        let ty = self.builder.type_of(value);
         let is_narrow = matches!(ty.lane, Lane::I8 | Lane::I16) && ty.lanes > 1;
         let fits = is_narrow && ty.with_lane(Lane::I32).bits() <= self.native.packed_bits;
         let gains =
@@ -67,8 +67,8 @@ impl Expander<'_> {
             self.flush();
             return self.store(address, value, lanes);
         };
-        let types = &self.builder.types;
-        let differs = |other: &Recipe| other.steps != recipe.steps || types[other.source] != types[recipe.source];
+        let source_type = |recipe: &Recipe| self.builder.type_of(recipe.source);
+        let differs = |other: &Recipe| other.steps != recipe.steps || source_type(other) != source_type(&recipe);
         if self.delayed.first().is_some_and(|first| differs(&first.recipe)) {
             self.flush();
         }
@@ -85,7 +85,7 @@ impl Expander<'_> {
         // A short group repeats itself, so that some of its packs coincide.
         let sources = stores.iter().map(|store| store.recipe.source).cycle().take(first.recipe.group());
         let joined = self.follow(sources.collect(), &first.recipe.steps);
-        let each = self.builder.types[joined].with_lanes(self.builder.types[first.recipe.source].lanes);
+        let each = self.builder.type_of(joined).with_lanes(self.builder.type_of(first.recipe.source).lanes);
         let mut position = 0;
         while let Some(&Delayed { address, lanes, .. }) = stores.get(position) {
             let continues = |(store, before): (&Delayed, i64)| {
@@ -97,9 +97,9 @@ impl Expander<'_> {
             let (start, length) = (position as u16 * each.lanes, count as u16 * each.lanes);
             if lanes == Active::All {
                 let bytes = |lanes| each.with_lanes(lanes).bits() / 8;
-                self.builder.store_piece(address, joined, bytes(start), bytes(length));
+                memory::store_piece(&mut self.builder, address, joined, bytes(start), bytes(length));
             } else {
-                let piece = self.builder.shuffle(joined, joined, start..start + length);
+                let piece = self.builder.shuffle(joined, joined, (start..start + length).collect());
                 self.store(address, piece, lanes);
             }
             position += count;
@@ -108,11 +108,10 @@ impl Expander<'_> {
 
     /// A way to compute as many low bits of each integer as `lane` has.
     fn recipe(&self, value: Value, lane: Lane, budget: u32) -> Option<Recipe> {
-        let types = &self.builder.types;
         let recipe = |value, lane| self.recipe(value, lane, budget.checked_sub(1)?);
         let deeper = match self.definitions[value] {
             Some(&Instruction::Cast(cast @ (Cast::Wrap | Cast::SignExtend | Cast::ZeroExtend), a)) => {
-                match types[a].lane {
+                match self.builder.type_of(a).lane {
                     Lane::Bool => None,
                     from if from.bits() < lane.bits() => recipe(a, from).map(|a| a.then(Step::Extend(cast, lane))),
                     _ => recipe(a, lane),
@@ -126,13 +125,15 @@ impl Expander<'_> {
                 None => self.clamp(value, lane),
             },
         };
-        deeper.or_else(|| (types[value].lane == lane).then_some(Recipe { source: value, steps: Vec::new() }))
+        deeper.or_else(|| {
+            (self.builder.type_of(value).lane == lane).then_some(Recipe { source: value, steps: Vec::new() })
+        })
     }
 
     fn clamp(&self, value: Value, lane: Lane) -> Option<Recipe> {
         let (raised, high) = self.constant_operand(Binary::Min, value)?;
         let (source, low) = self.constant_operand(Binary::Max, raised)?;
-        let (ty, low, high) = (self.builder.types[source], low as i32, high as i32);
+        let (ty, low, high) = (self.builder.type_of(source), low as i32, high as i32);
         let (least, greatest) = saturated_range(lane, low);
         (ty.lane == Lane::I32 && ty.bits() >= 128 && least <= low && low <= high && high <= greatest)
             .then(|| Recipe { source, steps: vec![Step::Clamp { low, high, lane }] })
@@ -156,8 +157,8 @@ impl Expander<'_> {
     fn follow(&mut self, sources: Vec<Value>, steps: &[Step]) -> Value {
         let builder = &mut self.builder;
         let joined = match steps[0] {
-            Step::Clamp { low, lane, .. } => builder.pack(sources, saturated_range(lane, low).0 == 0),
-            _ => builder.concatenate(&sources),
+            Step::Clamp { low, lane, .. } => pack(builder, sources, saturated_range(lane, low).0 == 0),
+            _ => concatenate(builder, &sources),
         };
         steps.iter().fold(joined, |value, &step| match step {
             Step::Clamp { low, high, lane } => {
@@ -167,11 +168,13 @@ impl Expander<'_> {
                 let bounds = [(max, low, least), (min, high, greatest)].into_iter();
                 bounds
                     .filter(|&(_, bound, implied)| bound != implied)
-                    .fold(value, |value, (op, bound, _)| builder.with_constant(op, value, bound as u64))
+                    .fold(value, |value, (op, bound, _)| builder.binary_with_constant(op, value, bound as u64))
             }
-            Step::Add(term) => builder.with_constant(Binary::Add, value, term),
-            Step::Extend(cast, lane) => builder.cast(cast, value, builder.types[value].with_lane(lane)),
-            Step::Lookup(table) => builder.define(builder.types[value], Instruction::Lookup { table, indices: value }),
+            Step::Add(term) => builder.binary_with_constant(Binary::Add, value, term),
+            Step::Extend(cast, lane) => builder.cast(cast, value, builder.type_of(value).with_lane(lane)),
+            Step::Lookup(table) => {
+                builder.load(Instruction::Lookup { table, indices: value }, builder.type_of(value), Motion::Pinned)
+            }
         })
     }
 }
@@ -185,33 +188,32 @@ fn saturated_range(lane: Lane, low: i32) -> (i32, i32) {
     }
 }
 
-impl Builder {
-    /// Two or four vectors of `I32`, saturated into one. `unsigned` is for bytes.
-    fn pack(&mut self, mut vectors: Vec<Value>, unsigned: bool) -> Value {
-        let (count, bits) = (vectors.len() as u16, self.types[vectors[0]].bits());
-        let filled = |lane_bits: u32| Type::new(Lane::integer(lane_bits), (bits / lane_bits) as u16);
-        while vectors.len() > 1 {
-            let ty = filled(self.types[vectors[0]].lane.bits() / 2);
-            let unsigned = unsigned && ty.lane == Lane::I8;
-            let pack = |pair: &[Value]| self.define(ty, Instruction::Pack { unsigned, low: pair[0], high: pair[1] });
-            vectors = vectors.chunks(2).map(pack).collect();
-        }
-        let (packed, blocks) = (vectors[0], (bits / 128) as u16);
-        if blocks == 1 {
-            return packed;
-        }
-        // Each 128 bits hold one run of lanes from each source.
-        let runs = self.cast(Cast::Bits, packed, filled(128 / u32::from(count)));
-        let ordered = self.shuffle(runs, runs, (0..count * blocks).map(|run| run % blocks * count + run / blocks));
-        self.cast(Cast::Bits, ordered, self.types[packed])
+/// Two or four vectors of `I32`, saturated into one. `unsigned` is for bytes.
+fn pack(builder: &mut Builder, mut vectors: Vec<Value>, unsigned: bool) -> Value {
+    let (count, bits) = (vectors.len() as u16, builder.type_of(vectors[0]).bits());
+    let filled = |lane_bits: u32| Type::new(Lane::integer(lane_bits), (bits / lane_bits) as u16);
+    while vectors.len() > 1 {
+        let ty = filled(builder.type_of(vectors[0]).lane.bits() / 2);
+        let unsigned = unsigned && ty.lane == Lane::I8;
+        let pack = |pair: &[Value]| builder.pure(Instruction::Pack { unsigned, low: pair[0], high: pair[1] }, ty);
+        vectors = vectors.chunks(2).map(pack).collect();
     }
+    let (packed, blocks) = (vectors[0], (bits / 128) as u16);
+    if blocks == 1 {
+        return packed;
+    }
+    // Each 128 bits hold one run of lanes from each source.
+    let runs = builder.cast(Cast::Bits, packed, filled(128 / u32::from(count)));
+    let ordered =
+        builder.shuffle(runs, runs, (0..count * blocks).map(|run| run % blocks * count + run / blocks).collect());
+    builder.cast(Cast::Bits, ordered, builder.type_of(packed))
+}
 
-    fn concatenate(&mut self, vectors: &[Value]) -> Value {
-        if let [only] = *vectors {
-            return only;
-        }
-        let (low, high) = vectors.split_at(vectors.len() / 2);
-        let (low, high) = (self.concatenate(low), self.concatenate(high));
-        self.shuffle(low, high, 0..2 * self.types[low].lanes)
+fn concatenate(builder: &mut Builder, vectors: &[Value]) -> Value {
+    if let [only] = *vectors {
+        return only;
     }
+    let (low, high) = vectors.split_at(vectors.len() / 2);
+    let (low, high) = (concatenate(builder, low), concatenate(builder, high));
+    builder.shuffle(low, high, (0..2 * builder.type_of(low).lanes).collect())
 }

@@ -2,7 +2,6 @@
 //! turn indices into pointers, and share the work among threads.
 
 mod arithmetic;
-mod builder;
 mod expand;
 mod join;
 mod memory;

@@ -13,27 +13,24 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Carried, Instruction, Kernel, Statement, Type, Value};
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Builder, Carried, Instruction, Kernel, Statement, Type, Value};
 
 use crate::Routine;
-use crate::builder::Builder;
 
 pub fn introduce(kernel: Kernel, symbol_prefix: &str) -> Routine {
-    let mut builder = Builder::new(kernel.types);
-    let table = builder.types.push(Type::INDEX);
+    let mut builder = Builder::rewriting(kernel.types);
+    let table = builder.new_value(Type::INDEX);
     let mut pass = Pass {
         builder,
         table,
-        buffers: FxHashMap::default(),
         depths: SecondaryMap::new(),
         linear: FxHashMap::default(),
         counters: FxHashMap::default(),
     };
-    pass.builder.open();
     pass.statements(kernel.body);
-    let body = pass.builder.close();
+    let (types, body) = pass.builder.finish();
     let symbol = format!("{symbol_prefix}{}", kernel.name);
-    Routine { symbol, location: kernel.location, table, types: pass.builder.types, body }
+    Routine { symbol, location: kernel.location, table, types, body }
 }
 
 /// A longer sum is likely data and not an address, and is left as it is.
@@ -94,8 +91,6 @@ struct Counter {
 struct Pass {
     builder: Builder,
     table: Value,
-    /// The addresses of the buffers that have been used.
-    buffers: FxHashMap<u32, Value>,
     depths: SecondaryMap<Value, usize>,
     /// The values that are computed only where something needs them.
     linear: FxHashMap<Value, Linear>,
@@ -130,13 +125,13 @@ impl Pass {
                 Statement::For { index, carried, body, .. } => self.repeat(*index, carried, body),
                 Statement::If { merged, body, .. } => {
                     merged.iter_mut().for_each(|value| self.compute(&mut value.skipped));
-                    self.builder.open();
+                    self.builder.open_scope();
                     self.statements(std::mem::take(body));
                     for value in merged {
                         self.compute(&mut value.taken);
                         self.depths[value.result] = depth;
                     }
-                    *body = self.builder.close();
+                    *body = self.builder.close_scope();
                 }
                 Statement::Fail { .. } => {}
             }
@@ -153,18 +148,18 @@ impl Pass {
         }
         let term = Term { depth, opaque: false, value: index, factor: 1 };
         self.linear.insert(index, Linear { constant: 0, terms: vec![term] });
-        self.builder.open();
+        self.builder.open_scope();
         self.statements(std::mem::take(body));
         carried.iter_mut().for_each(|value| self.compute(&mut value.next));
         for Counter { terms, initial, current, .. } in self.counters.remove(&index).unwrap_or_default() {
             let next = self.offset(depth, current, terms[terms.len() - 1].factor);
-            carried.push(Carried { initial, current, next, result: self.builder.types.push(Type::INDEX) });
+            carried.push(Carried { initial, current, next, result: self.builder.new_value(Type::INDEX) });
         }
-        *body = self.builder.close();
+        *body = self.builder.close_scope();
     }
 
     fn linearise(&self, value: Value, instruction: &Instruction) -> Option<Linear> {
-        if self.builder.types[value] != Type::INDEX {
+        if self.builder.type_of(value) != Type::INDEX {
             return None;
         }
         let linear = match *instruction {
@@ -194,10 +189,9 @@ impl Pass {
 
     /// Rewrites an address as a pointer and an offset.
     fn point(&mut self, address: &mut Address) {
-        let base = *self.buffers.entry(address.buffer).or_insert_with(|| {
-            let address = Address { buffer: 0, index: Some(self.table), offset: 8 * i64::from(address.buffer) };
-            self.builder.define_at(0, Type::INDEX, Instruction::Load { address, lanes: Active::All })
-        });
+        // No store changes the table, so reading it is pure.
+        let entry = Address { buffer: 0, index: Some(self.table), offset: 8 * i64::from(address.buffer) };
+        let base = self.builder.pure_at(0, Instruction::Load { address: entry, lanes: Active::All }, Type::INDEX);
         let index = address.index.map(|index| self.form(index)).unwrap_or_default();
         let linear = self.form(base).plus(index);
         let constant = linear.constant.wrapping_add(address.offset);
@@ -228,7 +222,7 @@ impl Pass {
             if let Some(counter) = counters.find(|counter| counter.terms == terms) {
                 return (counter.current, counter.bias);
             }
-            let (initial, current) = (self.exactly(rest, preferred), self.builder.types.push(Type::INDEX));
+            let (initial, current) = (self.exactly(rest, preferred), self.builder.new_value(Type::INDEX));
             let counter = Counter { terms: terms.to_vec(), bias: preferred, initial, current };
             self.counters.entry(value).or_default().push(counter);
             return (current, preferred);
@@ -238,7 +232,7 @@ impl Pass {
             return (scaled, 0);
         }
         let (partial, bias) = self.sum(rest, preferred);
-        (self.builder.define_at(depth, Type::INDEX, Instruction::Binary(Binary::Add, partial, scaled)), bias)
+        (self.builder.pure_at(depth, Instruction::Binary(Binary::Add, partial, scaled), Type::INDEX), bias)
     }
 
     fn offset(&mut self, depth: usize, value: Value, amount: i64) -> Value {
@@ -247,10 +241,10 @@ impl Pass {
 
     fn with_constant(&mut self, depth: usize, op: Binary, value: Value, constant: i64) -> Value {
         let constant = self.constant(depth, constant);
-        self.builder.define_at(depth, Type::INDEX, Instruction::Binary(op, value, constant))
+        self.builder.pure_at(depth, Instruction::Binary(op, value, constant), Type::INDEX)
     }
 
     fn constant(&mut self, depth: usize, constant: i64) -> Value {
-        self.builder.define_at(depth, Type::INDEX, Instruction::Constant(constant as u64))
+        self.builder.pure_at(depth, Instruction::Constant(constant as u64), Type::INDEX)
     }
 }

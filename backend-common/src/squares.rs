@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use tosa_aot_ir_cpu::loops::{Active, Address, Carried, DotKind, Instruction, Lane, Statement, Type, Value};
 
 use crate::expand::Expander;
+use crate::memory;
 
 const SUMS: Type = Type { lane: Lane::I32, lanes: 4 };
 /// Swaps between two rows and two squares, either way.
@@ -57,13 +58,13 @@ impl<'a> Expander<'a> {
             for (column, members) in &columns {
                 let members = [&members[first], &members[(first + 1).min(rows - 1)]];
                 let squares = self.pick(members.map(|row| row.sum.initial), HALVES).map(|initial| {
-                    let [current, result] = [(); 2].map(|()| self.builder.types.push(SUMS));
+                    let [current, result] = [(); 2].map(|()| self.builder.new_value(SUMS));
                     Carried { initial, current, next: current, result }
                 });
                 pairs.push((column, members, squares));
             }
         }
-        self.builder.open();
+        self.builder.open_scope();
         for (_, members, squares) in &pairs {
             self.restore(members.map(|row| row.sum.current), squares.map(|square| square.current));
         }
@@ -78,11 +79,11 @@ impl<'a> Expander<'a> {
                 let input = *loaded.entry(addresses).or_insert_with(|| self.two_rows(addresses));
                 for (square, weights) in squares.iter_mut().zip(zipped[*column]) {
                     let product = Instruction::DotSquare(column[step].0, square.next, input, weights);
-                    square.next = self.builder.define(SUMS, product);
+                    square.next = self.builder.pure(product, SUMS);
                 }
             }
         }
-        let (body, carried) = (self.builder.close(), pairs.iter().flat_map(|&(.., squares)| squares).collect());
+        let (body, carried) = (self.builder.close_scope(), pairs.iter().flat_map(|&(.., squares)| squares).collect());
         self.builder.push(Statement::For { index, count, carried, body });
         for (_, members, squares) in &pairs {
             self.restore(members.map(|row| row.sum.result), squares.map(|square| square.result));
@@ -107,16 +108,16 @@ impl<'a> Expander<'a> {
         };
         let inputs = words.chunks(2).map(adjacent).collect::<Option<_>>()?;
         let is_uniform = column.iter().all(|&(kind, _)| kind == column[0].0);
-        (self.builder.types[sum.current] == SUMS && is_uniform).then_some((column, Row { sum, inputs }))
+        (self.builder.type_of(sum.current) == SUMS && is_uniform).then_some((column, Row { sum, inputs }))
     }
 
     fn two_rows(&mut self, addresses: [Address; 2]) -> Value {
-        let [first, second] = addresses.map(|address| self.builder.load(address, 0, SUMS.with_lanes(2)));
-        self.builder.shuffle(first, second, 0..4)
+        let [first, second] = addresses.map(|address| memory::load(&mut self.builder, address, 0, SUMS.with_lanes(2)));
+        self.builder.shuffle(first, second, (0..4).collect())
     }
 
     fn pick(&mut self, [a, b]: [Value; 2], picks: [[u16; 4]; 2]) -> [Value; 2] {
-        picks.map(|picks| self.builder.shuffle(a, b, picks.into_iter()))
+        picks.map(|picks| self.builder.shuffle(a, b, picks.into()))
     }
 
     /// Defines the sums of two rows from their squares.

@@ -1,9 +1,11 @@
 //! Kernels: structured loops over SSA values and explicit vectors. The backends translate these and nothing else.
 
+mod builder;
 mod operands;
 mod print;
 mod verify;
 
+pub use builder::{Builder, Motion, OpenLoop};
 use cranelift_entity::{PrimaryMap, entity_impl};
 pub use verify::VerifyError;
 

@@ -1,10 +1,9 @@
 //! Loads and stores of a point's lanes, by the cheapest means that their stride allows.
 
 use tosa_aot_ir::DType;
-use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Lane, Type, Value};
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Lane, Motion, Type, Value};
 
 use super::arithmetic::lane_of;
-use super::builder::Motion;
 use super::position::{Inside, first};
 use super::{Emitter, Point};
 use crate::schedule::LONGEST_SHUFFLED_STRIDE;

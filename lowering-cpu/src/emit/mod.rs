@@ -1,7 +1,6 @@
 //! Turns a nest and its plan into a kernel: loops with exact tails around an unrolled tile of vectors.
 
 mod arithmetic;
-mod builder;
 mod evaluate;
 mod memory;
 mod position;
@@ -12,9 +11,8 @@ use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use indexmap::IndexSet;
-use tosa_aot_ir_cpu::loops::{Statement, Type, Value};
+use tosa_aot_ir_cpu::loops::{Builder, Statement, Type, Value};
 
-use self::builder::Builder;
 use crate::nest::Nest;
 use crate::schedule::{Plan, ceil_div};
 
