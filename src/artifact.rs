@@ -48,7 +48,7 @@ impl Artifact {
     pub fn save(&self, path: &Path, header: Option<&Path>) -> Result<(), Error> {
         let format = Format::of(path, self.model.freestanding)?;
         let header =
-            header.map(|path| Output::stage(path, |file| file.write_all(self.header().as_bytes()))).transpose()?;
+            header.map(|path| Output::prepare(path, |file| file.write_all(self.header().as_bytes()))).transpose()?;
         let linked = match format {
             Format::SharedLibrary => {
                 let report = serde_json::to_vec(&self.report()).expect("a report is plain data");
@@ -56,11 +56,14 @@ impl Artifact {
             }
             Format::Archive | Format::Object => link::object(&self.model)?,
         };
-        let output = Output::stage(path, |file| match format {
+        let output = Output::prepare(path, |file| match format {
             Format::Archive => linked.write_archive(&self.model.name, file),
             Format::SharedLibrary | Format::Object => linked.write(file),
         })?;
-        header.into_iter().chain([output]).try_for_each(Output::commit)
+        if let Some(header) = header {
+            header.commit()?;
+        }
+        output.commit()
     }
 
     /// Loads the model into this process.

@@ -51,7 +51,7 @@ impl Error {
         Self::io("use", path, io::Error::new(io::ErrorKind::InvalidData, cause.into()))
     }
 
-    /// The whole message, with the colours of a terminal.
+    /// The whole message, with the colors of a terminal.
     pub fn styled(&self) -> String {
         match self {
             Self::Refused(refusal) => refusal.render(&Renderer::styled()),

@@ -96,12 +96,12 @@ impl Library {
         let options = abi::Options { struct_bytes: size_of::<abi::Options>() as u32, threads, ..Default::default() };
         let mut raw = null_mut();
         // SAFETY: the options lend no memory.
-        let message = match unsafe { (self.model().create)(&options, &mut raw) } {
+        let (status, message) = match unsafe { (self.model().create)(&options, &mut raw) } {
             abi::OK => return Ok(Context { library: self, raw }),
             status @ abi::UNSUPPORTED_CPU => (status, "this CPU lacks a feature that the model was compiled for"),
             status => (status, "there is not enough memory for the model, or a thread would not start"),
         };
-        Err(Error::Run { status: message.0, message: message.1.into() })
+        Err(Error::Run { status, message: message.into() })
     }
 }
 

@@ -16,11 +16,11 @@ use crate::Error;
 #[must_use]
 pub struct Output {
     file: File,
-    staging: Staging,
+    temporary: Temporary,
     path: PathBuf,
 }
 
-enum Staging {
+enum Temporary {
     /// Even SIGKILL leaves no trace of it.
     Unnamed,
     /// On a file system that has no unnamed files.
@@ -31,12 +31,13 @@ enum Staging {
 
 impl Output {
     /// Has `write` fill a new file for `path`. A symbolic link is followed.
-    pub fn stage(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Self, Error> {
-        let stage = || {
+    pub fn prepare(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Self, Error> {
+        let prepare = || {
             let mut output = Self::create(Self::resolve(path))?;
-            write(&mut output.file).map(|()| output)
+            write(&mut output.file)?;
+            Ok(output)
         };
-        stage().map_err(|error| Error::io("write", path, error))
+        prepare().map_err(|error| Error::io("write", path, error))
     }
 
     /// Refuses two paths that lead to one file, where an output would replace an input or another output.
@@ -56,26 +57,26 @@ impl Output {
 
     fn create(path: PathBuf) -> io::Result<Self> {
         if is_special(&path) {
-            return Ok(Self { file: OpenOptions::new().write(true).open(&path)?, staging: Staging::None, path });
+            return Ok(Self { file: OpenOptions::new().write(true).open(&path)?, temporary: Temporary::None, path });
         }
         match OpenOptions::new().write(true).custom_flags(libc::O_TMPFILE).open(directory(&path)) {
             Err(error) if error.raw_os_error() == Some(libc::EOPNOTSUPP) => {
                 let mode = fs::Permissions::from_mode(0o666);
                 let (file, name) =
                     tempfile::Builder::new().permissions(mode).tempfile_in(directory(&path))?.into_parts();
-                Ok(Self { file, staging: Staging::Named(name), path })
+                Ok(Self { file, temporary: Temporary::Named(name), path })
             }
-            file => Ok(Self { file: file?, staging: Staging::Unnamed, path }),
+            file => Ok(Self { file: file?, temporary: Temporary::Unnamed, path }),
         }
     }
 
     /// Gives the file its name. A program that has the earlier file open or loaded keeps that one.
     pub fn commit(self) -> Result<(), Error> {
         let commit = || {
-            let name = match self.staging {
-                Staging::None => return Ok(()),
-                Staging::Named(name) => name,
-                Staging::Unnamed => {
+            let name = match self.temporary {
+                Temporary::None => return Ok(()),
+                Temporary::Named(name) => name,
+                Temporary::Unnamed => {
                     let unnamed = format!("/proc/self/fd/{}", self.file.as_raw_fd());
                     let link = |name: &Path| Ok(linkat(CWD, &unnamed, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
                     tempfile::Builder::new().make_in(directory(&self.path), link)?.into_temp_path()

@@ -4,12 +4,12 @@ use tosa_aot_ir_cpu::loops::{
     Active, Address, Binary, Builder, Cast, Instruction, Kernel, Lane, Motion, Statement, Type, Unary, Value,
 };
 
-use crate::join::Delayed;
-use crate::{Definitions, Native, arithmetic, memory};
+use crate::narrow_stores::PendingStore;
+use crate::{Capabilities, Definitions, arithmetic, memory};
 
-pub fn expand(kernel: &Kernel, native: &Native) -> Kernel {
+pub fn expand(kernel: &Kernel, capabilities: &Capabilities) -> Kernel {
     let builder = Builder::rewriting(kernel.types.clone());
-    let mut expander = Expander { builder, native, definitions: Definitions::new(), delayed: Vec::new() };
+    let mut expander = Expander { builder, capabilities, definitions: Definitions::new(), pending_stores: Vec::new() };
     expander.statements(&kernel.body);
     let (types, body) = expander.builder.finish();
     Kernel { name: kernel.name.clone(), types, body, ..*kernel }
@@ -17,10 +17,10 @@ pub fn expand(kernel: &Kernel, native: &Native) -> Kernel {
 
 pub struct Expander<'a> {
     pub builder: Builder,
-    pub native: &'a Native,
+    pub capabilities: &'a Capabilities,
     /// As they were before any expansion.
     pub definitions: Definitions<'a>,
-    pub delayed: Vec<Delayed>,
+    pub pending_stores: Vec<PendingStore>,
 }
 
 impl<'a> Expander<'a> {
@@ -33,7 +33,7 @@ impl<'a> Expander<'a> {
     pub fn statements(&mut self, statements: &'a [Statement]) {
         for statement in statements {
             if !may_overtake_stores(statement) {
-                self.flush();
+                self.flush_stores();
             }
             let statement = match *statement {
                 Statement::Define(value, ref instruction) => {
@@ -44,11 +44,11 @@ impl<'a> Expander<'a> {
                     Statement::Define(value, expansion.unwrap_or_else(|| instruction.clone()))
                 }
                 Statement::Store { address, value, lanes } => {
-                    self.store_or_delay(address, value, lanes);
+                    self.store_or_defer(address, value, lanes);
                     continue;
                 }
                 Statement::For { index, count, ref carried, ref body } => {
-                    if self.square_loop(index, count, carried, body).is_some() {
+                    if self.try_matrix_multiply_loop(index, count, carried, body) {
                         continue;
                     }
                     Statement::For { index, count, carried: carried.clone(), body: self.block(body) }
@@ -60,28 +60,30 @@ impl<'a> Expander<'a> {
             };
             self.builder.push(statement);
         }
-        self.flush();
+        self.flush_stores();
     }
 
     /// The result of the instruction's expansion, if it needs one.
     fn instruction(&mut self, instruction: &Instruction, ty: Type) -> Option<Value> {
-        let (builder, native) = (&mut self.builder, self.native);
+        let (builder, capabilities) = (&mut self.builder, self.capabilities);
         Some(match *instruction {
             Instruction::Unary(op @ (Unary::Floor | Unary::Ceil | Unary::RoundToZero | Unary::RoundToEven), a)
-                if !native.rounding =>
+                if !capabilities.rounding =>
             {
                 arithmetic::round(builder, op, a)
             }
-            Instruction::MulAdd(a, b, c) if !native.fused_mul_add => {
+            Instruction::MulAdd(a, b, c) if !capabilities.fused_mul_add => {
                 let product = builder.binary(Binary::Mul, a, b);
                 builder.binary(Binary::Add, product, c)
             }
-            Instruction::Dot(kind, sum, a, b) if ty.lanes == 1 || !native.dots.contains(&kind) => {
-                arithmetic::dot(builder, kind, sum, a, b, &native.dots)
+            Instruction::Dot(kind, sum, a, b) if ty.lanes == 1 || !capabilities.dots.contains(&kind) => {
+                arithmetic::dot(builder, kind, sum, a, b, &capabilities.dots)
             }
             Instruction::Load { address, lanes } if lanes != Active::All => self.load(address, lanes, ty),
             Instruction::Gather { address, indices, lanes } => self.gather(address, indices, lanes, ty),
-            Instruction::Lookup { table, indices } if native.lookup_lanes.is_none_or(|fewest| ty.lanes < fewest) => {
+            Instruction::Lookup { table, indices }
+                if capabilities.lookup_lanes.is_none_or(|fewest| ty.lanes < fewest) =>
+            {
                 let indices = builder.cast(Cast::ZeroExtend, indices, ty.with_lane(Lane::I32));
                 self.gather(table, indices, Active::All, ty)
             }
@@ -90,8 +92,8 @@ impl<'a> Expander<'a> {
     }
 
     fn gather(&mut self, address: Address, indices: Value, lanes: Active, ty: Type) -> Value {
-        let lanes = self.fold(lanes, ty);
-        if ty.lanes >= 4 && self.native.gathered.contains(&ty.lane) {
+        let lanes = self.simplify_lanes(lanes, ty);
+        if ty.lanes >= 4 && self.capabilities.gathered.contains(&ty.lane) {
             self.builder.load(Instruction::Gather { address, indices, lanes }, ty, Motion::Pinned)
         } else {
             memory::gather_by_lane(&mut self.builder, address, indices, lanes, ty)
@@ -99,13 +101,13 @@ impl<'a> Expander<'a> {
     }
 
     fn load(&mut self, address: Address, lanes: Active, ty: Type) -> Value {
-        let lanes = self.fold(lanes, ty);
-        let masked = ty.lanes > 1 && self.native.masked.contains(&ty.lane);
+        let lanes = self.simplify_lanes(lanes, ty);
+        let masked = ty.lanes > 1 && self.capabilities.masked.contains(&ty.lane);
         match lanes {
             Active::First(count) if !masked || count.count_ones() <= 1 => {
                 memory::load_first(&mut self.builder, address, count, ty)
             }
-            Active::Where(mask) if !masked => match self.uniform(mask) {
+            Active::Where(mask) if !masked => match self.uniform_condition(mask) {
                 Some(condition) => {
                     let zero = self.builder.constant(0, ty);
                     self.builder.load_if(condition, zero, |builder| memory::load(builder, address, 0, ty))
@@ -118,13 +120,14 @@ impl<'a> Expander<'a> {
 
     pub fn store(&mut self, address: Address, value: Value, lanes: Active) {
         let ty = self.builder.type_of(value);
-        let lanes = self.fold(lanes, ty);
-        let masked = ty.lanes > 1 && self.native.masked.contains(&ty.lane);
+        let lanes = self.simplify_lanes(lanes, ty);
+        let masked = ty.lanes > 1 && self.capabilities.masked.contains(&ty.lane);
+        let fast_masked = masked && self.capabilities.fast_masked_stores;
         match lanes {
-            Active::First(count) if !(masked && self.native.fast_masked_stores) || count.count_ones() <= 1 => {
+            Active::First(count) if !fast_masked || count.count_ones() <= 1 => {
                 memory::store_first(&mut self.builder, address, value, count)
             }
-            Active::Where(mask) => match self.uniform(mask) {
+            Active::Where(mask) => match self.uniform_condition(mask) {
                 Some(condition) => self.builder.store_if(Some(condition), address, value, Active::All),
                 None if masked => self.builder.push(Statement::Store { address, value, lanes }),
                 None => memory::store_by_lane(&mut self.builder, address, value, mask),
@@ -134,7 +137,7 @@ impl<'a> Expander<'a> {
     }
 
     /// The plainest way to name the same lanes.
-    fn fold(&self, lanes: Active, ty: Type) -> Active {
+    fn simplify_lanes(&self, lanes: Active, ty: Type) -> Active {
         let count = match lanes {
             Active::All => ty.lanes,
             Active::First(count) => count,
@@ -150,7 +153,7 @@ impl<'a> Expander<'a> {
     }
 
     /// The scalar that every lane of a mask is known to equal.
-    fn uniform(&self, mask: Value) -> Option<Value> {
+    fn uniform_condition(&self, mask: Value) -> Option<Value> {
         match self.definitions[mask] {
             Some(&Instruction::Splat(condition)) => Some(condition),
             _ => (self.builder.type_of(mask).lanes == 1).then_some(mask),
@@ -158,7 +161,7 @@ impl<'a> Expander<'a> {
     }
 }
 
-/// Stores keep their order by themselves.
+/// Whether a statement may go before stores that are pending. A store flushes those itself, where it must.
 fn may_overtake_stores(statement: &Statement) -> bool {
     match statement {
         Statement::Define(_, instruction) => {

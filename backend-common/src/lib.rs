@@ -3,10 +3,10 @@
 
 mod arithmetic;
 mod expand;
-mod join;
+mod matrix_multiply;
 mod memory;
-mod pointers;
-mod squares;
+mod narrow_stores;
+mod strength_reduction;
 
 use std::path::PathBuf;
 
@@ -30,11 +30,11 @@ pub struct CodegenError(pub String);
 
 /// What a backend translates directly, on some machine. The rest is expanded into plainer instructions.
 #[derive(Clone, Debug, Default)]
-pub struct Native {
+pub struct Capabilities {
     /// Of vectors: a scalar dot product is always expanded.
     pub dots: Vec<DotKind>,
-    /// `DotSquare`, for both kinds of bytes.
-    pub dot_squares: bool,
+    /// `MatrixMulAdd`, for both kinds of bytes.
+    pub matrix_mul_add: bool,
     /// `Floor`, `Ceil`, `RoundToZero` and `RoundToEven`.
     pub rounding: bool,
     pub fused_mul_add: bool,
@@ -49,9 +49,9 @@ pub struct Native {
     pub lookup_lanes: Option<u16>,
 }
 
-/// A kernel that is ready to translate. It has only [`Native`] instructions, nothing reads a loop's index, and each
-/// address is its `index`, which is a pointer, plus its `offset`.
-pub struct Routine {
+/// A kernel that is ready to translate. Its instructions are within the [`Capabilities`], nothing reads a loop's
+/// index, and each address is its `index`, which is a pointer, plus its `offset`.
+pub struct PreparedKernel {
     pub symbol: String,
     pub location: Location,
     /// The only argument: the address of the buffers' addresses.
@@ -60,7 +60,7 @@ pub struct Routine {
     pub body: Vec<Statement>,
 }
 
-impl Routine {
+impl PreparedKernel {
     /// The instruction that defines each value, where one does.
     pub fn definitions(&self) -> Definitions<'_> {
         let mut definitions = Definitions::with_capacity(self.types.len());
@@ -80,10 +80,14 @@ impl Routine {
 
 pub type Definitions<'a> = SecondaryMap<Value, Option<&'a Instruction>>;
 
-pub fn prepare(kernels: &[Kernel], native: &Native, options: &CodegenOptions) -> Result<Vec<Routine>, CodegenError> {
+pub fn prepare(
+    kernels: &[Kernel],
+    capabilities: &Capabilities,
+    options: &CodegenOptions,
+) -> Result<Vec<PreparedKernel>, CodegenError> {
     let prepare_one = |kernel: &Kernel| {
         kernel.verify().map_err(|error| CodegenError(error.to_string()))?;
-        Ok(pointers::introduce(expand::expand(kernel, native), &options.symbol_prefix))
+        Ok(strength_reduction::reduce(expand::expand(kernel, capabilities), &options.symbol_prefix))
     };
     kernels.iter().map(prepare_one).collect()
 }
@@ -95,10 +99,14 @@ pub fn in_batches<T: Send>(
 ) -> Result<Vec<T>, CodegenError> {
     /// Enough work to hide the cost of setting up a code generator.
     const BATCH_VALUES: usize = 1500;
-    let mut values = 0;
-    let batches = kernels.split_inclusive(|kernel| {
+    let mut batches = Vec::new();
+    let (mut start, mut values) = (0, 0);
+    for (end, kernel) in (1..).zip(kernels) {
         values += kernel.types.len();
-        values >= BATCH_VALUES && std::mem::take(&mut values) > 0
-    });
-    batches.collect::<Vec<_>>().into_par_iter().with_max_len(1).map(compile).collect()
+        if values >= BATCH_VALUES || end == kernels.len() {
+            batches.push(&kernels[start..end]);
+            (start, values) = (end, 0);
+        }
+    }
+    batches.into_par_iter().with_max_len(1).map(compile).collect()
 }

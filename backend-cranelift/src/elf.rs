@@ -6,7 +6,7 @@ use cranelift_codegen::CompiledCode;
 use object::write::{Object, SectionId, StandardSection, Symbol, SymbolSection};
 use object::{BinaryFormat, Endianness, FileFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf};
 use tosa_aot_backend_common::CodegenError;
-use tosa_aot_backend_common::Routine;
+use tosa_aot_backend_common::PreparedKernel;
 use tosa_aot_machine::Architecture;
 
 use crate::debug::{self, Subprogram};
@@ -29,12 +29,12 @@ impl Writer {
         Self { object, text, subprograms: Vec::new() }
     }
 
-    pub fn add(&mut self, routine: &Routine, code: &CompiledCode) {
+    pub fn add(&mut self, kernel: &PreparedKernel, code: &CompiledCode) {
         let bytes = code.code_buffer();
         let value = self.object.append_section_data(self.text, bytes, code.buffer.alignment.max(16).into());
         let size = bytes.len() as u64;
         let symbol = self.object.add_symbol(Symbol {
-            name: routine.symbol.clone().into(),
+            name: kernel.symbol.clone().into(),
             value,
             size,
             kind: SymbolKind::Text,
@@ -43,7 +43,7 @@ impl Writer {
             section: SymbolSection::Section(self.text),
             flags: SymbolFlags::None,
         });
-        self.subprograms.push(Subprogram { name: routine.symbol.clone(), location: routine.location, symbol, size });
+        self.subprograms.push(Subprogram { name: kernel.symbol.clone(), location: kernel.location, symbol, size });
     }
 
     pub fn finish(mut self, debug_source: Option<&Path>) -> Result<Vec<u8>, CodegenError> {

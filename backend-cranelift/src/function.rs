@@ -6,7 +6,7 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::CallConv;
 use cranelift_entity::SecondaryMap;
-use tosa_aot_backend_common::{Definitions, Routine};
+use tosa_aot_backend_common::{Definitions, PreparedKernel};
 use tosa_aot_ir_cpu::loops::{Address, Carried, Lane, Merged, Statement, Type, Value};
 use tosa_aot_machine::{Architecture, Machine};
 
@@ -20,29 +20,29 @@ pub struct Translator<'a> {
     pub architecture: Architecture,
     pub has_vectors: bool,
     pub definitions: Definitions<'a>,
-    routine: &'a Routine,
+    kernel: &'a PreparedKernel,
     values: SecondaryMap<Value, Option<Parts>>,
 }
 
-pub fn translate(routine: &Routine, machine: &Machine) -> Function {
+pub fn translate(kernel: &PreparedKernel, machine: &Machine) -> Function {
     let mut signature = ir::Signature::new(CallConv::SystemV);
     signature.params.push(AbiParam::new(types::I64));
     // RISC-V returns every 32-bit integer sign-extended.
     signature.returns.push(AbiParam::new(types::I32).sext());
-    let mut function = Function::with_name_signature(UserFuncName::testcase(&routine.symbol), signature);
+    let mut function = Function::with_name_signature(UserFuncName::testcase(&kernel.symbol), signature);
     let mut translator = Translator {
         cursor: FuncCursor::new(&mut function),
         architecture: machine.architecture,
         has_vectors: isa::has_vectors(machine),
-        definitions: routine.definitions(),
-        routine,
+        definitions: kernel.definitions(),
+        kernel,
         values: SecondaryMap::new(),
     };
     let entry = translator.new_block();
     translator.enter(entry);
-    translator.receive(entry, routine.table);
-    translator.statements(&routine.body);
-    translator.exit(0);
+    translator.append_parameters(entry, kernel.table);
+    translator.statements(&kernel.body);
+    translator.return_code(0);
     function
 }
 
@@ -59,50 +59,51 @@ impl Translator<'_> {
         for statement in statements {
             match *statement {
                 Statement::Define(value, ref instruction) => {
-                    self.values[value] = Some(self.instruction(instruction, self.routine.types[value]));
+                    self.values[value] = Some(self.instruction(instruction, self.kernel.types[value]));
                 }
                 Statement::Store { address, value, .. } => self.store(address, &self.get(value)),
                 // Cranelift has no such instruction.
                 Statement::Prefetch { .. } => {}
-                Statement::For { count, ref carried, ref body, .. } => self.repeat(count, carried, body),
-                Statement::If { condition, ref merged, ref body } => self.branch(condition, merged, body),
+                Statement::For { count, ref carried, ref body, .. } => self.for_loop(count, carried, body),
+                Statement::If { condition, ref merged, ref body } => self.if_then(condition, merged, body),
                 Statement::Fail { condition, code } => self.fail(condition, code),
             }
         }
     }
 
     /// A loop that counts down, and tests at its end.
-    fn repeat(&mut self, count: i64, carried: &[Carried], body: &[Statement]) {
+    fn for_loop(&mut self, count: i64, carried: &[Carried], body: &[Statement]) {
         let (start, after) = (self.new_block(), self.new_block());
-        let mut initial = self.send(carried.iter().map(|value| value.initial));
+        let mut initial = self.block_arguments(carried.iter().map(|value| value.initial));
         initial.push(self.ins().iconst(types::I64, count).into());
         self.ins().jump(start, &initial);
         self.enter(start);
-        carried.iter().for_each(|value| self.receive(start, value.current));
+        carried.iter().for_each(|value| self.append_parameters(start, value.current));
         let remaining = self.cursor.func.dfg.append_block_param(start, types::I64);
 
         self.statements(body);
 
-        let mut next = self.send(carried.iter().map(|value| value.next));
-        let fewer = self.ins().iadd_imm_s(remaining, -1);
-        next.push(fewer.into());
-        self.ins().brif(fewer, start, &next, after, &[]);
+        let mut next = self.block_arguments(carried.iter().map(|value| value.next));
+        let decremented = self.ins().iadd_imm_s(remaining, -1);
+        next.push(decremented.into());
+        self.ins().brif(decremented, start, &next, after, &[]);
         self.enter(after);
         for value in carried {
             self.values[value.result] = Some(self.get(value.next));
         }
     }
 
-    fn branch(&mut self, condition: Value, merged: &[Merged], body: &[Statement]) {
+    fn if_then(&mut self, condition: Value, merged: &[Merged], body: &[Statement]) {
         let (start, after) = (self.new_block(), self.new_block());
-        let (condition, skipped) = (self.get(condition).values[0], self.send(merged.iter().map(|value| value.skipped)));
+        let (condition, skipped) =
+            (self.get(condition).values[0], self.block_arguments(merged.iter().map(|value| value.skipped)));
         self.ins().brif(condition, start, &[], after, &skipped);
         self.enter(start);
         self.statements(body);
-        let taken = self.send(merged.iter().map(|value| value.taken));
+        let taken = self.block_arguments(merged.iter().map(|value| value.taken));
         self.ins().jump(after, &taken);
         self.enter(after);
-        merged.iter().for_each(|value| self.receive(after, value.result));
+        merged.iter().for_each(|value| self.append_parameters(after, value.result));
     }
 
     fn fail(&mut self, condition: Value, code: u32) {
@@ -111,7 +112,7 @@ impl Translator<'_> {
         self.ins().brif(any, failed, &[], passed, &[]);
         self.enter(failed);
         self.cursor.func.layout.set_cold(failed);
-        self.exit(code);
+        self.return_code(code);
         self.enter(passed);
     }
 
@@ -122,7 +123,7 @@ impl Translator<'_> {
         if whole_vectors { self.ins().vany_true(any) } else { any }
     }
 
-    fn exit(&mut self, code: u32) {
+    fn return_code(&mut self, code: u32) {
         let code = self.ins().iconst(types::I32, i64::from(code));
         self.ins().return_(&[code]);
     }
@@ -136,20 +137,19 @@ impl Translator<'_> {
         self.cursor.goto_bottom(block);
     }
 
-    /// Values as the arguments of a block.
-    fn send(&mut self, values: impl Iterator<Item = Value>) -> Vec<BlockArg> {
+    fn block_arguments(&mut self, values: impl Iterator<Item = Value>) -> Vec<BlockArg> {
         let mut arguments = Vec::new();
         for value in values {
             let parts = self.get(value);
-            let parts = self.resize(&parts, self.usual_lane(parts.ty));
+            let parts = self.resize(&parts, self.register_lane(parts.ty));
             arguments.extend(parts.values.into_iter().map(BlockArg::from));
         }
         arguments
     }
 
     /// Makes a value the next parameters of a block.
-    fn receive(&mut self, block: Block, value: Value) {
-        let ty = self.routine.types[value];
+    fn append_parameters(&mut self, block: Block, value: Value) {
+        let ty = self.kernel.types[value];
         self.values[value] =
             Some(self.each_part(ty, |this, part, _| this.cursor.func.dfg.append_block_param(block, part)));
     }

@@ -38,15 +38,11 @@ impl Translator<'_> {
             Instruction::Load { address, .. } => self.load(address, ty),
             Instruction::Pack { unsigned, low, high } => {
                 let (low, high) = (self.get(low).values[0], self.get(high).values[0]);
-                self.each_part(
-                    ty,
-                    |this, _, _| {
-                        if unsigned { this.ins().unarrow(low, high) } else { this.ins().snarrow(low, high) }
-                    },
-                )
+                let packed = if unsigned { self.ins().unarrow(low, high) } else { self.ins().snarrow(low, high) };
+                Parts { ty, lane: ty.lane, values: vec![packed] }
             }
-            Instruction::Gather { .. } | Instruction::Lookup { .. } | Instruction::DotSquare(..) => {
-                unreachable!("it is not native")
+            Instruction::Gather { .. } | Instruction::Lookup { .. } | Instruction::MatrixMulAdd(..) => {
+                unreachable!("it has been expanded")
             }
         }
     }

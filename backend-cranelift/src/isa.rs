@@ -2,8 +2,8 @@
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use tosa_aot_backend_common::Capabilities;
 use tosa_aot_backend_common::CodegenError;
-use tosa_aot_backend_common::Native;
 use tosa_aot_ir_cpu::loops::DotKind;
 use tosa_aot_machine::{Architecture, Feature, Machine};
 
@@ -12,7 +12,7 @@ use crate::parts::VECTOR_BITS;
 
 pub fn isa(machine: &Machine) -> Result<OwnedTargetIsa, CodegenError> {
     let mut shared = settings::builder();
-    // The optimiser would reorder what the lowering has scheduled, and spill a tile's sums.
+    // The optimizer would reorder what the lowering has scheduled, and spill a tile's sums.
     for (name, value) in
         [("opt_level", "none"), ("is_pic", "true"), ("enable_verifier", "false"), ("unwind_info", "false")]
     {
@@ -62,17 +62,20 @@ pub fn has_vectors(machine: &Machine) -> bool {
     }
 }
 
-pub fn native(machine: &Machine) -> Native {
+pub fn capabilities(machine: &Machine) -> Capabilities {
     let dots = [
         (DotKind::I16I16, has_vectors(machine)),
         (DotKind::I8I8, machine.has(Feature::DotProd)),
-        (DotKind::U8I8, [Feature::AvxVnni, Feature::Avx512Vnni, Feature::I8mm].iter().any(|&f| machine.has(f))),
+        (
+            DotKind::U8I8,
+            [Feature::AvxVnni, Feature::Avx512Vnni, Feature::I8mm].iter().any(|&feature| machine.has(feature)),
+        ),
     ];
-    Native {
+    Capabilities {
         dots: dots.into_iter().filter_map(|(kind, present)| present.then_some(kind)).collect(),
         rounding: machine.has_rounding(),
         fused_mul_add: machine.has_fma(),
         packed_bits: if has_vectors(machine) { VECTOR_BITS } else { 0 },
-        ..Native::default()
+        ..Capabilities::default()
     }
 }

@@ -13,7 +13,7 @@ use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, Context};
 use tosa_aot_backend_common::{CodegenError, CodegenOptions};
-use tosa_aot_backend_common::{Routine, in_batches, prepare};
+use tosa_aot_backend_common::{PreparedKernel, in_batches, prepare};
 use tosa_aot_ir_cpu::loops::Kernel;
 use tosa_aot_machine::Target;
 use tosa_aot_machine::{Architecture, Machine};
@@ -35,8 +35,8 @@ pub fn compile(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) 
     in_batches(kernels, |batch| {
         let mut context = Context::new();
         let mut object = elf::Writer::new(machine.architecture);
-        for (routine, function) in translate(batch, machine, options)? {
-            object.add(&routine, generate(&mut context, &routine, function, &*isa)?);
+        for (kernel, function) in translate(batch, machine, options)? {
+            object.add(&kernel, generate(&mut context, &kernel, function, &*isa)?);
         }
         object.finish(options.debug_source.as_deref())
     })
@@ -45,7 +45,7 @@ pub fn compile(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) 
 /// The Cranelift IR of the kernels.
 pub fn emit_ir(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<String, CodegenError> {
     let isa = isa::isa(machine)?;
-    let print = |(_, function): (Routine, Function)| {
+    let print = |(_, function): (PreparedKernel, Function)| {
         cranelift_codegen::verify_function(&function, &*isa).map_err(failure)?;
         Ok(format!("{function}\n"))
     };
@@ -55,11 +55,11 @@ pub fn emit_ir(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) 
 /// The assembly of the kernels, in Cranelift's own notation.
 pub fn emit_assembly(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<String, CodegenError> {
     let isa = isa::isa(machine)?;
-    let print = |(routine, function)| {
+    let print = |(kernel, function)| {
         let mut context = Context::new();
         context.set_disasm(true);
-        let code = generate(&mut context, &routine, function, &*isa)?;
-        Ok(format!("{}:\n{}\n", routine.symbol, code.vcode.as_deref().unwrap_or_default()))
+        let code = generate(&mut context, &kernel, function, &*isa)?;
+        Ok(format!("{}:\n{}\n", kernel.symbol, code.vcode.as_deref().unwrap_or_default()))
     };
     translate(kernels, machine, options)?.map(print).collect()
 }
@@ -68,21 +68,21 @@ fn translate(
     kernels: &[Kernel],
     machine: &Machine,
     options: &CodegenOptions,
-) -> Result<impl Iterator<Item = (Routine, Function)>, CodegenError> {
-    Ok(prepare(kernels, &isa::native(machine), options)?.into_iter().map(|routine| {
-        let function = function::translate(&routine, machine);
-        (routine, function)
+) -> Result<impl Iterator<Item = (PreparedKernel, Function)>, CodegenError> {
+    Ok(prepare(kernels, &isa::capabilities(machine), options)?.into_iter().map(|kernel| {
+        let function = function::translate(&kernel, machine);
+        (kernel, function)
     }))
 }
 
 fn generate<'a>(
     context: &'a mut Context,
-    routine: &Routine,
+    kernel: &PreparedKernel,
     function: Function,
     isa: &dyn TargetIsa,
 ) -> Result<&'a CompiledCode, CodegenError> {
     context.func = function;
-    let in_kernel = |problem| CodegenError(format!("in kernel {}: {problem}", routine.symbol));
+    let in_kernel = |problem| CodegenError(format!("in kernel {}: {problem}", kernel.symbol));
     let code =
         context.compile(isa, &mut ControlPlane::default()).map_err(|error| in_kernel(error.inner.to_string()))?;
     match code.buffer.relocs() {

@@ -45,7 +45,7 @@ impl Translator<'_> {
     }
 
     /// The lane to hold a type in. Only a comparison's result is held otherwise: as wide as what it compared.
-    pub fn usual_lane(&self, ty: Type) -> Lane {
+    pub fn register_lane(&self, ty: Type) -> Lane {
         match ty.lane {
             Lane::Bool if self.is_vector(ty) => Lane::I32,
             Lane::Bool => Lane::I8,
@@ -59,7 +59,7 @@ impl Translator<'_> {
 
     /// A value whose parts `make` gives, from their type and position.
     pub fn each_part(&mut self, ty: Type, mut make: impl FnMut(&mut Self, ir::Type, usize) -> ir::Value) -> Parts {
-        let lane = self.usual_lane(ty);
+        let lane = self.register_lane(ty);
         let part = self.part_type(ty.with_lane(lane));
         let count = usize::from(ty.lanes).div_ceil(part.lane_count() as usize);
         Parts { ty, lane, values: (0..count).map(|index| make(self, part, index)).collect() }

@@ -4,7 +4,7 @@ use inkwell::values::BasicValueEnum;
 use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Comparison, Lane, Type};
 use tosa_aot_machine::{Architecture, Feature, Machine};
 
-use crate::function::{Built, Translator};
+use crate::function::{BuildResult, Translator};
 
 /// The widest vectors that pack.
 pub fn packed_bits(machine: &Machine) -> u32 {
@@ -48,7 +48,12 @@ impl Permute {
 }
 
 impl<'ctx> Translator<'_, 'ctx> {
-    pub fn pack(&self, unsigned: bool, halves: [BasicValueEnum<'ctx>; 2], ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    pub fn pack(
+        &self,
+        unsigned: bool,
+        halves: [BasicValueEnum<'ctx>; 2],
+        ty: Type,
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         if self.machine.architecture == Architecture::AArch64 {
             let name = if unsigned { "llvm.aarch64.neon.sqxtun" } else { "llvm.aarch64.neon.sqxtn" };
             let [low, high] = halves.map(|half| self.call(name, &[self.ty(ty.with_lanes(ty.lanes / 2))], &[half]));
@@ -62,33 +67,38 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.call(&x86_name("sse2", name, ty), &[], &halves)
     }
 
-    pub fn lookup(&self, table: Address, indices: BasicValueEnum<'ctx>, lanes: u16) -> Built<BasicValueEnum<'ctx>> {
+    pub fn lookup(
+        &self,
+        table: Address,
+        indices: BasicValueEnum<'ctx>,
+        lanes: u16,
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         let (permute, width) = match self.machine.architecture {
             Architecture::AArch64 => (Permute::Tbl, 16),
             _ if self.machine.has(Feature::Avx512Vbmi) => (Permute::Vpermi2b, 64),
             _ => (Permute::Pshufb, lanes.clamp(16, packed_bits(self.machine) as u16 / 8)),
         };
         let ty = Type::new(Lane::I8, width);
-        self.in_width([indices], lanes, width, &|[indices]| {
+        self.split_or_pad([indices], lanes, width, &|[indices]| {
             let within =
                 self.integer_binary(Binary::And, indices, self.constant(ty, |_| permute.entries() as u64 - 1)?)?;
-            self.look_among(256, table, permute, [indices, within], ty)
+            self.lookup_in(256, table, permute, [indices, within], ty)
         })
     }
 
     /// Looks in both halves of some entries, and chooses by a bit of the index.
-    fn look_among(
+    fn lookup_in(
         &self,
         entries: i64,
         table: Address,
         permute: Permute,
         [indices, within]: [BasicValueEnum<'ctx>; 2],
         ty: Type,
-    ) -> Built<BasicValueEnum<'ctx>> {
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         let after = |skipped: i64| Address { offset: table.offset + skipped, ..table };
         if entries > permute.entries() {
-            let [low, high] = [0, entries / 2]
-                .map(|start| self.look_among(entries / 2, after(start), permute, [indices, within], ty));
+            let [low, high] =
+                [0, entries / 2].map(|start| self.lookup_in(entries / 2, after(start), permute, [indices, within], ty));
             let bit_as_sign =
                 self.integer_binary(Binary::Mul, indices, self.constant(ty, |_| 256 / entries as u64)?)?;
             let is_high = self.compare_integers(Comparison::Less, true, bit_as_sign, self.ty(ty).const_zero())?;

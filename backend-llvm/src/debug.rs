@@ -9,7 +9,7 @@ use inkwell::debug_info::{
 };
 use inkwell::module::{FlagBehavior, Module};
 use inkwell::values::FunctionValue;
-use tosa_aot_backend_common::Routine;
+use tosa_aot_backend_common::PreparedKernel;
 use tosa_aot_ir::Location;
 
 pub struct LineTable<'ctx> {
@@ -31,13 +31,13 @@ impl<'ctx> LineTable<'ctx> {
     }
 
     /// Records a function, and returns the location of all its instructions.
-    pub fn describe(&self, function: FunctionValue<'ctx>, routine: &Routine) -> DILocation<'ctx> {
-        let Location { line, column } = routine.location;
+    pub fn describe(&self, function: FunctionValue<'ctx>, kernel: &PreparedKernel) -> DILocation<'ctx> {
+        let Location { line, column } = kernel.location;
         let (file, flags) = (self.file, DIFlags::ZERO);
         let ty = self.builder.create_subroutine_type(file, None, &[], flags);
         let scope = file.as_debug_info_scope();
         let subprogram =
-            self.builder.create_function(scope, &routine.symbol, None, file, line, ty, false, true, line, flags, true);
+            self.builder.create_function(scope, &kernel.symbol, None, file, line, ty, false, true, line, flags, true);
         function.set_subprogram(subprogram);
         self.builder.create_debug_location(self.context, line, column, subprogram.as_debug_info_scope(), None)
     }

@@ -4,7 +4,7 @@ use inkwell::values::BasicValueEnum;
 use tosa_aot_ir_cpu::loops::{Binary, Cast, DotKind, Instruction, Lane, Type, Value};
 use tosa_aot_machine::{Architecture, Feature, Machine};
 
-use crate::function::{Built, Translator};
+use crate::function::{BuildResult, Translator};
 
 pub fn is_native(machine: &Machine, kind: DotKind) -> bool {
     multiplies_halves(machine, kind) || intrinsic(machine, kind, u16::MAX).is_some()
@@ -48,7 +48,7 @@ fn intrinsic(machine: &Machine, kind: DotKind, lanes: u16) -> Option<Intrinsic> 
 }
 
 impl<'ctx> Translator<'_, 'ctx> {
-    pub fn dot(&self, kind: DotKind, [sum, a, b]: [Value; 3], ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    pub fn dot(&self, kind: DotKind, [sum, a, b]: [Value; 3], ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         // Only the last operand can be a broadcast from memory, or one lane of a register.
         let (a, b) = if kind != DotKind::U8I8 && self.splatted(a).is_some() { (b, a) } else { (a, b) };
         if multiplies_halves(self.machine, kind) {
@@ -60,16 +60,23 @@ impl<'ctx> Translator<'_, 'ctx> {
         let dot = intrinsic(self.machine, kind, ty.lanes).expect("other kinds are expanded");
         let (lane, group) = if kind == DotKind::I16I16 { (Lane::I16, 2) } else { (Lane::I8, 4) };
         let packed = Type::new(lane, group * dot.lanes);
-        self.in_width([sum, a, b].map(|operand| self.get(operand)), ty.lanes, dot.lanes, &|[sum, a, b]| {
+        self.split_or_pad([sum, a, b].map(|operand| self.get(operand)), ty.lanes, dot.lanes, &|[sum, a, b]| {
             let arguments = [sum, self.cast(Cast::Bits, a, packed)?, self.cast(Cast::Bits, b, packed)?];
             let overloads = [sum.get_type(), self.ty(packed)];
             let types = if self.machine.architecture == Architecture::AArch64 { &overloads[..] } else { &[] };
-            let result = self.call(&dot.name, types, &arguments[usize::from(!dot.accumulates)..])?;
-            if dot.accumulates { Ok(result) } else { self.integer_binary(Binary::Add, sum, result) }
+            if dot.accumulates {
+                return self.call(&dot.name, types, &arguments);
+            }
+            let products = self.call(&dot.name, types, &arguments[1..])?;
+            self.integer_binary(Binary::Add, sum, products)
         })
     }
 
-    pub fn dot_square(&self, kind: DotKind, [sum, a, b]: [BasicValueEnum<'ctx>; 3]) -> Built<BasicValueEnum<'ctx>> {
+    pub fn matrix_mul_add(
+        &self,
+        kind: DotKind,
+        [sum, a, b]: [BasicValueEnum<'ctx>; 3],
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         let name = if kind == DotKind::U8I8 { "llvm.aarch64.neon.usmmla" } else { "llvm.aarch64.neon.smmla" };
         let bytes = Type::new(Lane::I8, 16);
         let arguments = [sum, self.cast(Cast::Bits, a, bytes)?, self.cast(Cast::Bits, b, bytes)?];
@@ -81,10 +88,10 @@ impl<'ctx> Translator<'_, 'ctx> {
     }
 
     /// Half 0 or 1 of each `I32`.
-    fn half(&self, pairs: Value, half: u16, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    fn half(&self, pairs: Value, half: u16, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let is_neon = self.machine.architecture == Architecture::AArch64;
         let lowered = |pairs: Value| {
-            let count = self.constant(self.routine.types[pairs], |_| (16 * half).into())?;
+            let count = self.constant(self.kernel.types[pairs], |_| (16 * half).into())?;
             self.integer_binary(Binary::ShiftRightUnsigned, self.get(pairs), count)
         };
         let halves = ty.with_lane(Lane::I16);
@@ -111,10 +118,10 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.shuffle(source, source, (0..ty.lanes).map(|_| lane))
     }
 
-    fn widening_product(&self, halves: [BasicValueEnum<'ctx>; 2], ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    fn widening_product(&self, halves: [BasicValueEnum<'ctx>; 2], ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         if self.machine.architecture == Architecture::AArch64 {
             let multiply = |halves: [_; 2]| self.call("llvm.aarch64.neon.smull", &[self.ty(ty.with_lanes(4))], &halves);
-            return self.in_width(halves, ty.lanes, 4, &multiply);
+            return self.split_or_pad(halves, ty.lanes, 4, &multiply);
         }
         let [a, b] = halves.map(|half| self.cast(Cast::SignExtend, half, ty));
         self.integer_binary(Binary::Mul, a?, b?)

@@ -8,16 +8,16 @@ use inkwell::context::ContextRef;
 use inkwell::module::Module;
 use inkwell::values::{BasicValueEnum, FunctionValue, InstructionValue, IntValue};
 use inkwell::{AddressSpace, GlobalVisibility, IntPredicate};
-use tosa_aot_backend_common::{Definitions, Routine};
+use tosa_aot_backend_common::{Definitions, PreparedKernel};
 use tosa_aot_ir_cpu::loops::{Carried, Merged, Statement, Value};
 use tosa_aot_machine::{Feature, Machine};
 
 use crate::debug::LineTable;
 
-pub type Built<T = ()> = Result<T, BuilderError>;
+pub type BuildResult<T = ()> = Result<T, BuilderError>;
 
 pub struct Translator<'a, 'ctx> {
-    pub routine: &'a Routine,
+    pub kernel: &'a PreparedKernel,
     pub definitions: Definitions<'a>,
     pub machine: &'a Machine,
     pub context: ContextRef<'ctx>,
@@ -28,22 +28,22 @@ pub struct Translator<'a, 'ctx> {
 }
 
 pub fn translate<'ctx>(
-    routine: &Routine,
+    kernel: &PreparedKernel,
     module: &Module<'ctx>,
     machine: &Machine,
     lines: Option<&LineTable<'ctx>>,
-) -> Built {
+) -> BuildResult {
     let context = module.get_context();
-    let function = declare(&routine.symbol, module, machine);
+    let function = declare(&kernel.symbol, module, machine);
     let builder = context.create_builder();
     builder.position_at_end(context.append_basic_block(function, ""));
     if let Some(lines) = lines {
-        builder.set_current_debug_location(lines.describe(function, routine));
+        builder.set_current_debug_location(lines.describe(function, kernel));
     }
     let table = builder.build_ptr_to_int(function.get_params()[0].into_pointer_value(), context.i64_type(), "")?;
     let mut translator = Translator {
-        routine,
-        definitions: routine.definitions(),
+        kernel,
+        definitions: kernel.definitions(),
         machine,
         context,
         module,
@@ -51,9 +51,9 @@ pub fn translate<'ctx>(
         function,
         values: SecondaryMap::new(),
     };
-    translator.set(routine.table, table.into());
-    translator.statements(&routine.body)?;
-    translator.exit(0)
+    translator.set(kernel.table, table.into());
+    translator.statements(&kernel.body)?;
+    translator.return_code(0)
 }
 
 fn declare<'ctx>(symbol: &str, module: &Module<'ctx>, machine: &Machine) -> FunctionValue<'ctx> {
@@ -79,21 +79,23 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.values[value] = Some(translated);
     }
 
-    fn statements(&mut self, statements: &[Statement]) -> Built {
+    fn statements(&mut self, statements: &[Statement]) -> BuildResult {
         statements.iter().try_for_each(|statement| match *statement {
             Statement::Define(value, ref instruction) => {
-                self.instruction(instruction, self.routine.types[value]).map(|result| self.set(value, result))
+                let result = self.instruction(instruction, self.kernel.types[value])?;
+                self.set(value, result);
+                Ok(())
             }
             Statement::Store { address, value, lanes } => self.store(address, value, lanes),
             Statement::Prefetch { address, first_level } => self.prefetch(address, first_level),
-            Statement::For { count, ref carried, ref body, .. } => self.repeat(count, carried, body),
-            Statement::If { condition, ref merged, ref body } => self.branch(condition, merged, body),
+            Statement::For { count, ref carried, ref body, .. } => self.for_loop(count, carried, body),
+            Statement::If { condition, ref merged, ref body } => self.if_then(condition, merged, body),
             Statement::Fail { condition, code } => self.fail(condition, code),
         })
     }
 
     /// A loop that counts down, and tests at its end.
-    fn repeat(&mut self, count: i64, carried: &[Carried], body: &[Statement]) -> Built {
+    fn for_loop(&mut self, count: i64, carried: &[Carried], body: &[Statement]) -> BuildResult {
         let (before, start) = (self.current_block(), self.new_block());
         self.builder.build_unconditional_branch(start)?;
         self.builder.position_at_end(start);
@@ -109,21 +111,21 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.statements(body)?;
 
         let (end, after) = (self.current_block(), self.new_block());
-        let fewer =
+        let decremented =
             self.builder.build_int_add(remaining.as_basic_value().into_int_value(), i64.const_all_ones(), "")?;
-        remaining.add_incoming(&[(&i64.const_int(count as u64, false), before), (&fewer, end)]);
+        remaining.add_incoming(&[(&i64.const_int(count as u64, false), before), (&decremented, end)]);
         for (value, phi) in carried.iter().zip(phis) {
             phi.add_incoming(&[(&self.get(value.initial), before), (&self.get(value.next), end)]);
             self.set(value.result, self.get(value.next));
         }
-        let again = self.builder.build_int_compare(IntPredicate::NE, fewer, i64.const_zero(), "")?;
+        let again = self.builder.build_int_compare(IntPredicate::NE, decremented, i64.const_zero(), "")?;
         // True frequencies tell the register allocator where a spill is cheap.
-        self.weigh(self.builder.build_conditional_branch(again, start, after)?, [count - 1, 1]);
+        self.set_branch_weights(self.builder.build_conditional_branch(again, start, after)?, [count - 1, 1]);
         self.builder.position_at_end(after);
         Ok(())
     }
 
-    fn branch(&mut self, condition: Value, merged: &[Merged], body: &[Statement]) -> Built {
+    fn if_then(&mut self, condition: Value, merged: &[Merged], body: &[Statement]) -> BuildResult {
         let (before, start) = (self.current_block(), self.new_block());
         self.builder.position_at_end(start);
         self.statements(body)?;
@@ -140,27 +142,30 @@ impl<'ctx> Translator<'_, 'ctx> {
         Ok(())
     }
 
-    fn fail(&mut self, condition: Value, code: u32) -> Built {
+    fn fail(&mut self, condition: Value, code: u32) -> BuildResult {
         let (failed, passed) = (self.new_block(), self.new_block());
-        self.weigh(self.builder.build_conditional_branch(self.any(condition)?, failed, passed)?, [1, i64::MAX]);
+        self.set_branch_weights(
+            self.builder.build_conditional_branch(self.any(condition)?, failed, passed)?,
+            [1, i64::MAX],
+        );
         self.builder.position_at_end(failed);
-        self.exit(code)?;
+        self.return_code(code)?;
         self.builder.position_at_end(passed);
         Ok(())
     }
 
-    fn any(&self, mask: Value) -> Built<IntValue<'ctx>> {
+    fn any(&self, mask: Value) -> BuildResult<IntValue<'ctx>> {
         let mask = self.get(mask);
         let any = if mask.is_vector_value() { self.overloaded("llvm.vector.reduce.or", &[mask])? } else { mask };
         Ok(any.into_int_value())
     }
 
-    fn exit(&self, code: u32) -> Built {
+    fn return_code(&self, code: u32) -> BuildResult {
         self.builder.build_return(Some(&self.context.i32_type().const_int(code.into(), false))).map(drop)
     }
 
     /// Says how often a branch goes each way.
-    fn weigh(&self, branch: InstructionValue<'ctx>, weights: [i64; 2]) {
+    fn set_branch_weights(&self, branch: InstructionValue<'ctx>, weights: [i64; 2]) {
         let [taken, not_taken] = weights.map(|weight| self.i32(weight.clamp(1, 1 << 20) as u64).into());
         let node =
             self.context.metadata_node(&[self.context.metadata_string("branch_weights").into(), taken, not_taken]);

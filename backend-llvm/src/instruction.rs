@@ -6,10 +6,10 @@ use inkwell::{FloatPredicate, IntPredicate};
 use tosa_aot_ir_cpu::loops::{Binary, Cast, Comparison, Instruction, Lane, Type, Unary, Value};
 use tosa_aot_machine::Architecture;
 
-use crate::function::{Built, Translator};
+use crate::function::{BuildResult, Translator};
 
 impl<'ctx> Translator<'_, 'ctx> {
-    pub fn instruction(&self, instruction: &Instruction, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    pub fn instruction(&self, instruction: &Instruction, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let get = |value| self.get(value);
         match *instruction {
             Instruction::Constant(bits) => self.constant(ty, |_| bits),
@@ -21,7 +21,7 @@ impl<'ctx> Translator<'_, 'ctx> {
             Instruction::Unary(op, a) => self.unary(op, get(a), ty),
             Instruction::Binary(op, a, b) if ty.lane.is_float() => self.float_binary(op, get(a), get(b), ty),
             Instruction::Binary(op, a, b) => self.integer_binary(op, get(a), get(b)),
-            Instruction::Compare { comparison, left, right, .. } if self.routine.types[left].lane.is_float() => {
+            Instruction::Compare { comparison, left, right, .. } if self.kernel.types[left].lane.is_float() => {
                 self.compare_floats(comparison, get(left), get(right))
             }
             Instruction::Compare { comparison, signed, left, right } => {
@@ -31,7 +31,7 @@ impl<'ctx> Translator<'_, 'ctx> {
             Instruction::MulAdd(a, b, c) => self.overloaded("llvm.fma", &[a, b, c].map(get)),
             Instruction::Cast(cast, a) => self.cast(cast, get(a), ty),
             Instruction::Dot(kind, sum, a, b) => self.dot(kind, [sum, a, b], ty),
-            Instruction::DotSquare(kind, sum, a, b) => self.dot_square(kind, [sum, a, b].map(get)),
+            Instruction::MatrixMulAdd(kind, sum, a, b) => self.matrix_mul_add(kind, [sum, a, b].map(get)),
             Instruction::Load { address, lanes } => self.load(address, lanes, ty),
             Instruction::Gather { address, indices, lanes } => self.gather(address, indices, lanes, ty),
             Instruction::Lookup { table, indices } => self.lookup(table, get(indices), ty.lanes),
@@ -39,7 +39,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         }
     }
 
-    fn splat(&self, scalar: Value, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    fn splat(&self, scalar: Value, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let is_loaded_word = ty.lane.bits() == 32 && self.definitions[scalar].is_some_and(Instruction::reads_memory);
         let by_lane = self.machine.architecture == Architecture::AArch64 && is_loaded_word && ty.lanes > 1;
         let source = if by_lane { self.in_first_lane(scalar, ty.with_lanes(4))? } else { self.get(scalar) };
@@ -48,22 +48,32 @@ impl<'ctx> Translator<'_, 'ctx> {
 
     /// 128 bits that start with a word. Arm's multiplies can take one lane of a register, and the fence keeps LLVM from
     /// loading all lanes with `ld1r`, which has no offset and occupies a vector pipeline.
-    pub fn in_first_lane(&self, word: Value, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    pub fn in_first_lane(&self, word: Value, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let floats = self.cast(Cast::Bits, self.first_of(self.get(word), 4)?.into(), Type::new(Lane::F32, 4))?;
         self.cast(Cast::Bits, self.overloaded("llvm.arithmetic.fence", &[floats])?, ty)
     }
 
     /// `select(a != a, a, max(a, b))` is the maximum that keeps either NaN: one instruction on Arm, and two with masks.
-    fn select_or_extremum(&self, condition: Value, if_true: Value, if_false: Value) -> Built<BasicValueEnum<'ctx>> {
-        let is_float = self.routine.types[if_true].lane.is_float();
+    fn select_or_extremum(
+        &self,
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
+        let is_float = self.kernel.types[if_true].lane.is_float();
         let (a, plain) = (self.get(if_true), self.get(if_false));
-        let tests_nan = |found: &Instruction| matches!(*found, Instruction::Compare { comparison: Comparison::NotEqual, left, right, .. } if [left, right] == [if_true; 2]);
+        let tests_nan = |found: &Instruction| match *found {
+            Instruction::Compare { comparison: Comparison::NotEqual, left, right, .. } => {
+                left == if_true && right == if_true
+            }
+            _ => false,
+        };
         match self.definitions[if_false] {
             Some(&Instruction::Binary(op @ (Binary::Min | Binary::Max), first, b))
                 if is_float && first == if_true && self.definitions[condition].is_some_and(tests_nan) =>
             {
                 if self.machine.architecture == Architecture::AArch64 {
-                    return self.overloaded(propagating(op), &[a, self.get(b)]);
+                    return self.overloaded(nan_propagating_intrinsic(op), &[a, self.get(b)]);
                 }
                 self.select(self.compare_floats(Comparison::Equal, a, a)?, plain, a)
             }
@@ -71,7 +81,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         }
     }
 
-    fn unary(&self, op: Unary, a: BasicValueEnum<'ctx>, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    fn unary(&self, op: Unary, a: BasicValueEnum<'ctx>, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let never_poison = self.context.bool_type().const_zero().into();
         let name = match op {
             Unary::Negate if !ty.lane.is_float() => {
@@ -100,7 +110,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         op: Binary,
         a: BasicValueEnum<'ctx>,
         b: BasicValueEnum<'ctx>,
-    ) -> Built<BasicValueEnum<'ctx>> {
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         let opcode = match op {
             Binary::Min => return self.overloaded("llvm.smin", &[a, b]),
             Binary::Max => return self.overloaded("llvm.smax", &[a, b]),
@@ -127,7 +137,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         a: BasicValueEnum<'ctx>,
         b: BasicValueEnum<'ctx>,
         ty: Type,
-    ) -> Built<BasicValueEnum<'ctx>> {
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         let comparison = match op {
             Binary::Add => return self.builder.build_binop(Opcode::FAdd, a, b, ""),
             Binary::Sub => return self.builder.build_binop(Opcode::FSub, a, b, ""),
@@ -137,14 +147,14 @@ impl<'ctx> Translator<'_, 'ctx> {
             _ => Comparison::Greater,
         };
         // Arm's instruction gives NaN if either is, which agrees with x86's where the first cannot be.
-        if self.machine.architecture == Architecture::AArch64 && self.is_number(a, ty)? {
-            return self.overloaded(propagating(op), &[a, b]);
+        if self.machine.architecture == Architecture::AArch64 && self.is_non_nan_constant(a, ty)? {
+            return self.overloaded(nan_propagating_intrinsic(op), &[a, b]);
         }
         self.select(self.compare_floats(comparison, a, b)?, a, b)
     }
 
     /// Whether a float is a constant with no NaN in it.
-    fn is_number(&self, a: BasicValueEnum<'ctx>, ty: Type) -> Built<bool> {
+    fn is_non_nan_constant(&self, a: BasicValueEnum<'ctx>, ty: Type) -> BuildResult<bool> {
         // The builder folds what it is given of constants, and LLVM holds each constant once.
         Ok(a.as_instruction_value().is_none()
             && self.compare_floats(Comparison::Equal, a, a)? == self.constant(ty.with_lane(Lane::Bool), |_| 1)?)
@@ -155,7 +165,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         comparison: Comparison,
         a: BasicValueEnum<'ctx>,
         b: BasicValueEnum<'ctx>,
-    ) -> Built<BasicValueEnum<'ctx>> {
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         let predicate = match comparison {
             Comparison::Equal => FloatPredicate::OEQ,
             Comparison::NotEqual => FloatPredicate::UNE,
@@ -177,8 +187,8 @@ impl<'ctx> Translator<'_, 'ctx> {
         signed: bool,
         a: BasicValueEnum<'ctx>,
         b: BasicValueEnum<'ctx>,
-    ) -> Built<BasicValueEnum<'ctx>> {
-        let predicates = match comparison {
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
+        let [if_unsigned, if_signed] = match comparison {
             Comparison::Equal => [IntPredicate::EQ; 2],
             Comparison::NotEqual => [IntPredicate::NE; 2],
             Comparison::Less => [IntPredicate::ULT, IntPredicate::SLT],
@@ -186,7 +196,7 @@ impl<'ctx> Translator<'_, 'ctx> {
             Comparison::Greater => [IntPredicate::UGT, IntPredicate::SGT],
             Comparison::GreaterEqual => [IntPredicate::UGE, IntPredicate::SGE],
         };
-        let predicate = predicates[usize::from(signed)];
+        let predicate = if signed { if_signed } else { if_unsigned };
         Ok(if a.is_vector_value() {
             self.builder.build_int_compare(predicate, a.into_vector_value(), b.into_vector_value(), "")?.into()
         } else {
@@ -199,14 +209,14 @@ impl<'ctx> Translator<'_, 'ctx> {
         condition: BasicValueEnum<'ctx>,
         a: BasicValueEnum<'ctx>,
         b: BasicValueEnum<'ctx>,
-    ) -> Built<BasicValueEnum<'ctx>> {
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         match condition {
             BasicValueEnum::VectorValue(mask) => self.builder.build_select(mask, a, b, ""),
             scalar => self.builder.build_select(scalar.into_int_value(), a, b, ""),
         }
     }
 
-    pub fn cast(&self, cast: Cast, a: BasicValueEnum<'ctx>, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    pub fn cast(&self, cast: Cast, a: BasicValueEnum<'ctx>, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let opcode = match cast {
             Cast::ZeroExtend => Opcode::ZExt,
             Cast::SignExtend => Opcode::SExt,
@@ -230,6 +240,6 @@ impl<'ctx> Translator<'_, 'ctx> {
     }
 }
 
-fn propagating(extremum: Binary) -> &'static str {
+fn nan_propagating_intrinsic(extremum: Binary) -> &'static str {
     if extremum == Binary::Min { "llvm.minimum" } else { "llvm.maximum" }
 }

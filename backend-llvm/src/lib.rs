@@ -1,16 +1,16 @@
 //! Translates kernels to ELF objects with LLVM.
 //!
-//! Kernels arrive vectorised, unrolled and with their pointers chosen, so no pass runs on the LLVM IR: it goes straight
+//! Kernels arrive vectorized, unrolled and with their pointers chosen, so no pass runs on the LLVM IR: it goes straight
 //! to instruction selection.
 
 mod bytes;
+mod capabilities;
 mod cpu;
 mod debug;
 mod dot;
 mod function;
 mod instruction;
 mod memory;
-mod native;
 mod values;
 
 pub use cpu::{ResolveError, default_cpu, resolve};
@@ -70,8 +70,8 @@ fn with_module<T>(
     module.set_triple(&generator.get_triple());
     module.set_data_layout(&generator.get_target_data().get_data_layout());
     let lines = options.debug_source.as_deref().map(|source| debug::LineTable::new(&module, source));
-    for routine in prepare(kernels, &native::native(machine), options)? {
-        function::translate(&routine, &module, machine, lines.as_ref()).map_err(failure)?;
+    for kernel in prepare(kernels, &capabilities::capabilities(machine), options)? {
+        function::translate(&kernel, &module, machine, lines.as_ref()).map_err(failure)?;
     }
     // Dropping it completes it.
     drop(lines);

@@ -9,10 +9,10 @@ use inkwell::values::{
 };
 use tosa_aot_ir_cpu::loops::{Active, Address, Lane, Type, Value};
 
-use crate::function::{Built, Translator};
+use crate::function::{BuildResult, Translator};
 
 impl<'ctx> Translator<'_, 'ctx> {
-    pub fn load(&self, address: Address, lanes: Active, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    pub fn load(&self, address: Address, lanes: Active, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let pointer = self.pointer(address)?;
         if lanes != Active::All {
             return self.masked_read("llvm.masked.load", pointer.into(), lanes, ty);
@@ -22,8 +22,8 @@ impl<'ctx> Translator<'_, 'ctx> {
         Ok(value)
     }
 
-    pub fn store(&self, address: Address, value: Value, lanes: Active) -> Built {
-        let (pointer, ty) = (self.pointer(address)?, self.routine.types[value]);
+    pub fn store(&self, address: Address, value: Value, lanes: Active) -> BuildResult {
+        let (pointer, ty) = (self.pointer(address)?, self.kernel.types[value]);
         if lanes == Active::All {
             align(self.builder.build_store(pointer, self.get(value))?, ty);
         } else {
@@ -34,7 +34,13 @@ impl<'ctx> Translator<'_, 'ctx> {
         Ok(())
     }
 
-    pub fn gather(&self, address: Address, indices: Value, lanes: Active, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    pub fn gather(
+        &self,
+        address: Address,
+        indices: Value,
+        lanes: Active,
+        ty: Type,
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         let (lane, base) = (self.ty(ty.with_lanes(1)).as_type_ref(), self.pointer(address)?.as_value_ref());
         let mut indices = self.get(indices).as_value_ref();
         // SAFETY: a pointer and one vector of integers give a vector of pointers, for which inkwell has no method.
@@ -44,7 +50,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.masked_read("llvm.masked.gather", pointers, lanes, ty)
     }
 
-    pub fn prefetch(&self, address: Address, first_level: bool) -> Built {
+    pub fn prefetch(&self, address: Address, first_level: bool) -> BuildResult {
         let pointer = self.pointer(address)?;
         let [read, locality, data] = [0, if first_level { 3 } else { 2 }, 1].map(|flag| self.i32(flag).into());
         self.intrinsic("llvm.prefetch", &[pointer.get_type().into()], &[pointer.into(), read, locality, data]).map(drop)
@@ -56,14 +62,14 @@ impl<'ctx> Translator<'_, 'ctx> {
         source: BasicValueEnum<'ctx>,
         lanes: Active,
         ty: Type,
-    ) -> Built<BasicValueEnum<'ctx>> {
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         let arguments = [source, self.mask(lanes, ty)?, self.ty(ty).const_zero()];
         let call = self.intrinsic(intrinsic, &[self.ty(ty), source.get_type()], &arguments)?;
         self.align_argument(call, 0, ty);
         Ok(call.try_as_basic_value().unwrap_basic())
     }
 
-    fn mask(&self, lanes: Active, ty: Type) -> Built<BasicValueEnum<'ctx>> {
+    fn mask(&self, lanes: Active, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let count = match lanes {
             Active::All => ty.lanes,
             Active::First(count) => count,
@@ -72,7 +78,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.constant(ty.with_lane(Lane::Bool), |lane| (lane < count.into()).into())
     }
 
-    fn pointer(&self, address: Address) -> Built<PointerValue<'ctx>> {
+    fn pointer(&self, address: Address) -> BuildResult<PointerValue<'ctx>> {
         let mut sum = self.get(address.index.expect("every address has a pointer"));
         if address.offset != 0 {
             let offset = self.context.i64_type().const_int(address.offset as u64, false);

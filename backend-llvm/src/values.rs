@@ -7,7 +7,7 @@ use inkwell::types::{BasicTypeEnum, VectorType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, CallSiteValue, IntValue, VectorValue};
 use tosa_aot_ir_cpu::loops::{Lane, Type};
 
-use crate::function::{Built, Translator};
+use crate::function::{BuildResult, Translator};
 
 impl<'ctx> Translator<'_, 'ctx> {
     pub fn ty(&self, ty: Type) -> BasicTypeEnum<'ctx> {
@@ -28,7 +28,7 @@ impl<'ctx> Translator<'_, 'ctx> {
     }
 
     /// A constant with the bits that `bits` gives for each lane.
-    pub fn constant(&self, ty: Type, bits: impl Fn(usize) -> u64) -> Built<BasicValueEnum<'ctx>> {
+    pub fn constant(&self, ty: Type, bits: impl Fn(usize) -> u64) -> BuildResult<BasicValueEnum<'ctx>> {
         let width = ty.lane.bits();
         let integer = if ty.lane.is_float() { Lane::integer(width) } else { ty.lane };
         let integer = self.ty(Type::new(integer, 1)).into_int_type();
@@ -40,7 +40,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.builder.build_bit_cast(constant, self.ty(ty), "")
     }
 
-    pub fn build(&self, scalars: &[BasicValueEnum<'ctx>]) -> Built<BasicValueEnum<'ctx>> {
+    pub fn build(&self, scalars: &[BasicValueEnum<'ctx>]) -> BuildResult<BasicValueEnum<'ctx>> {
         if let [scalar] = *scalars {
             return Ok(scalar);
         }
@@ -56,8 +56,10 @@ impl<'ctx> Translator<'_, 'ctx> {
         a: BasicValueEnum<'ctx>,
         b: BasicValueEnum<'ctx>,
         picks: impl IntoIterator<Item = u16>,
-    ) -> Built<BasicValueEnum<'ctx>> {
-        let (a, b) = if a == b { self.as_vector(a).map(|a| (a, a))? } else { (self.as_vector(a)?, self.as_vector(b)?) };
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
+        let is_one_source = a == b;
+        let a = self.as_vector(a)?;
+        let b = if is_one_source { a } else { self.as_vector(b)? };
         let lanes = a.get_type().get_size() as u16;
         match picks.into_iter().collect::<Vec<_>>()[..] {
             [pick] => self.builder.build_extract_element(
@@ -72,7 +74,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         }
     }
 
-    fn as_vector(&self, value: BasicValueEnum<'ctx>) -> Built<VectorValue<'ctx>> {
+    fn as_vector(&self, value: BasicValueEnum<'ctx>) -> BuildResult<VectorValue<'ctx>> {
         match value {
             BasicValueEnum::VectorValue(vector) => Ok(vector),
             scalar => self.first_of(scalar, 1),
@@ -80,7 +82,7 @@ impl<'ctx> Translator<'_, 'ctx> {
     }
 
     /// A vector of which only the first lane may be read.
-    pub fn first_of(&self, scalar: BasicValueEnum<'ctx>, lanes: u32) -> Built<VectorValue<'ctx>> {
+    pub fn first_of(&self, scalar: BasicValueEnum<'ctx>, lanes: u32) -> BuildResult<VectorValue<'ctx>> {
         self.builder.build_insert_element(vector_of(scalar.get_type(), lanes).get_poison(), scalar, self.i32(0), "")
     }
 
@@ -90,7 +92,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         name: &str,
         types: &[BasicTypeEnum<'ctx>],
         arguments: &[BasicValueEnum<'ctx>],
-    ) -> Built<CallSiteValue<'ctx>> {
+    ) -> BuildResult<CallSiteValue<'ctx>> {
         let function = Intrinsic::find(name).and_then(|intrinsic| intrinsic.get_declaration(self.module, types));
         let arguments: Vec<BasicMetadataValueEnum> = arguments.iter().map(|&argument| argument.into()).collect();
         self.builder.build_call(function.unwrap_or_else(|| panic!("LLVM lacks {name}")), &arguments, "")
@@ -102,29 +104,29 @@ impl<'ctx> Translator<'_, 'ctx> {
         name: &str,
         types: &[BasicTypeEnum<'ctx>],
         arguments: &[BasicValueEnum<'ctx>],
-    ) -> Built<BasicValueEnum<'ctx>> {
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         Ok(self.intrinsic(name, types, arguments)?.try_as_basic_value().unwrap_basic())
     }
 
     /// Calls an intrinsic whose instance goes by the type of the first argument.
-    pub fn overloaded(&self, name: &str, arguments: &[BasicValueEnum<'ctx>]) -> Built<BasicValueEnum<'ctx>> {
+    pub fn overloaded(&self, name: &str, arguments: &[BasicValueEnum<'ctx>]) -> BuildResult<BasicValueEnum<'ctx>> {
         self.call(name, &[arguments[0].get_type()], arguments)
     }
 
     /// Pads or halves vectors of `lanes`, for an operation that takes `width` of them.
-    pub fn in_width<const N: usize>(
+    pub fn split_or_pad<const N: usize>(
         &self,
         operands: [BasicValueEnum<'ctx>; N],
         lanes: u16,
         width: u16,
-        apply: &dyn Fn([BasicValueEnum<'ctx>; N]) -> Built<BasicValueEnum<'ctx>>,
-    ) -> Built<BasicValueEnum<'ctx>> {
+        apply: &dyn Fn([BasicValueEnum<'ctx>; N]) -> BuildResult<BasicValueEnum<'ctx>>,
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
         let on_lanes = |first: u16, count: u16| {
             let mut part = operands;
             for operand in &mut part {
                 *operand = self.shuffle(*operand, *operand, (first..first + count).map(|lane| lane % lanes))?;
             }
-            self.in_width(part, count, width, apply)
+            self.split_or_pad(part, count, width, apply)
         };
         match lanes.cmp(&width) {
             Ordering::Less => on_lanes(0, width).and_then(|padded| self.shuffle(padded, padded, 0..lanes)),

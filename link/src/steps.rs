@@ -1,8 +1,8 @@
 //! Flattens a function's steps into the list that the runtime walks. Control flow becomes jumps:
 //!
 //! ```text
-//! if c { A } else { B }        0: unless c, to 3     1: A     2: to 4     3: B
-//! while { H } c { B }          0: H     1: unless c, to 4     2: B     3: to 0
+//! if c { A } else { B }        0: if !c goto 3     1: A     2: goto 4     3: B
+//! while { H } c { B }          0: H     1: if !c goto 4     2: B     3: goto 0
 //! ```
 
 use tosa_aot_ir_cpu::program::{self, Call, Compute, Function, Place, Region, Step};
@@ -15,7 +15,7 @@ const _: () = assert!(program::MAX_BUFFERS <= tables::MAX_BUFFERS);
 
 enum FlatStep<'a> {
     Compute(&'a Compute),
-    Jump { unless: Option<Place>, to: usize },
+    Jump { if_zero: Option<Place>, target: usize },
 }
 
 pub fn encode(function: &Function, variant: &Variant, data: &mut DataSection) -> CValue {
@@ -28,23 +28,23 @@ pub fn encode(function: &Function, variant: &Variant, data: &mut DataSection) ->
             computes += 1;
             encoder.compute(compute, computes - 1, data)
         }
-        FlatStep::Jump { unless, to } => record!(tables::Step {
-            kind: if unless.is_some() { StepKind::JumpUnless } else { StepKind::Jump } as u32,
+        FlatStep::Jump { if_zero, target } => record!(tables::Step {
+            kind: if if_zero.is_some() { StepKind::JumpIfZero } else { StepKind::Jump } as u32,
             tasks: 0u32,
-            index: to,
+            index: target,
             runs: CValue::list(Pointee::Data(0), 0),
-            condition: unless.map_or(CValue::zeroed::<tables::Buffer>(), |place| encoder.buffer(place, 0)),
+            condition: if_zero.map_or(CValue::zeroed::<tables::Buffer>(), |place| encoder.buffer(place, 0)),
         }),
     })
 }
 
 fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<FlatStep<'a>>) {
     /// Adds `steps` behind a jump over them and over `more` steps that follow.
-    fn skip<'a>(unless: Option<Place>, steps: &'a [Step], more: usize, flat: &mut Vec<FlatStep<'a>>) {
+    fn skip<'a>(if_zero: Option<Place>, steps: &'a [Step], more: usize, flat: &mut Vec<FlatStep<'a>>) {
         let jump = flat.len();
-        flat.push(FlatStep::Jump { unless, to: 0 });
+        flat.push(FlatStep::Jump { if_zero, target: 0 });
         flatten(steps, flat);
-        flat[jump] = FlatStep::Jump { unless, to: flat.len() + more };
+        flat[jump] = FlatStep::Jump { if_zero, target: flat.len() + more };
     }
     for step in steps {
         match step {
@@ -57,7 +57,7 @@ fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<FlatStep<'a>>) {
                 let start = flat.len();
                 flatten(head, flat);
                 skip(Some(*condition), body, 1, flat);
-                flat.push(FlatStep::Jump { unless: None, to: start });
+                flat.push(FlatStep::Jump { if_zero: None, target: start });
             }
         }
     }

@@ -4,7 +4,7 @@ use tosa_aot_ir::{Port, Signature};
 use tosa_aot_ir_cpu::program::Image;
 use tosa_aot_machine::{Machine, Probe};
 use tosa_aot_runtime_cpu::abi;
-use tosa_aot_runtime_cpu::tables::{self, FeatureWord, Source};
+use tosa_aot_runtime_cpu::tables::{self, FeatureSource, FeatureWord};
 
 use crate::data::{CValue, DataSection, Pointee, record};
 use crate::model::{CompiledModel, Variant};
@@ -115,15 +115,15 @@ fn requirements(machine: &Machine) -> Vec<(FeatureWord, u64)> {
     for feature in &machine.features {
         match feature.probe() {
             Probe::Cpuid { leaf, subleaf, register, bit, xcr0 } => {
-                require(Source::Cpuid, [leaf, subleaf, register.into()], 1 << bit);
+                require(FeatureSource::Cpuid, [leaf, subleaf, register.into()], 1 << bit);
                 if xcr0 != 0 {
-                    require(Source::Cpuid, [1, 0, 2], OSXSAVE);
-                    require(Source::Xcr0, [0; 3], xcr0.into());
+                    require(FeatureSource::Cpuid, [1, 0, 2], OSXSAVE);
+                    require(FeatureSource::Xcr0, [0; 3], xcr0.into());
                 }
             }
-            Probe::Hwcap { bit } => require(Source::AuxiliaryVector, [tables::AT_HWCAP, 0, 0], 1 << bit),
-            Probe::Hwcap2 { bit } => require(Source::AuxiliaryVector, [tables::AT_HWCAP2, 0, 0], 1 << bit),
-            Probe::VectorBytes(bytes) => require(Source::LastVectorByte, [0; 3], (bytes - 1).into()),
+            Probe::Hwcap { bit } => require(FeatureSource::AuxiliaryVector, [tables::AT_HWCAP, 0, 0], 1 << bit),
+            Probe::Hwcap2 { bit } => require(FeatureSource::AuxiliaryVector, [tables::AT_HWCAP2, 0, 0], 1 << bit),
+            Probe::VectorBytes(bytes) => require(FeatureSource::LastVectorByte, [0; 3], (bytes - 1).into()),
         }
     }
     masks

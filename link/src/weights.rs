@@ -110,7 +110,8 @@ impl Write for HugeWrites<'_> {
             self.flush()?;
         }
         if self.chunk.is_empty() && bytes.len() >= HUGE_PAGE {
-            return self.out.write_all(&bytes[..HUGE_PAGE]).map(|()| HUGE_PAGE);
+            self.out.write_all(&bytes[..HUGE_PAGE])?;
+            return Ok(HUGE_PAGE);
         }
         let taken = bytes.len().min(HUGE_PAGE - self.chunk.len());
         self.chunk.extend_from_slice(&bytes[..taken]);

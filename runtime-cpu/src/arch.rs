@@ -1,7 +1,7 @@
 //! The processor's floating-point mode and features, through the functions in `arch/*.ll`.
 
 use crate::os;
-use crate::tables::{FeatureWord, Requirement, Source};
+use crate::tables::{FeatureSource, FeatureWord, Requirement};
 
 unsafe extern "C" {
     safe fn tosa_aot_enter_default_float_mode() -> u64;
@@ -22,16 +22,16 @@ pub fn in_default_float_mode<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-pub fn meets(requirements: &[Requirement]) -> bool {
+pub fn cpu_meets(requirements: &[Requirement]) -> bool {
     requirements.iter().all(|requirement| {
         let FeatureWord { source, leaf, subleaf, register } = requirement.word;
         let word = match source {
-            Source::Cpuid => tosa_aot_cpuid(leaf, subleaf, register).into(),
+            FeatureSource::Cpuid => tosa_aot_cpuid(leaf, subleaf, register).into(),
             // SAFETY: the compiler puts OSXSAVE, which makes XGETBV legal, earlier in the list.
-            Source::Xcr0 => unsafe { tosa_aot_xcr0() }.into(),
-            Source::AuxiliaryVector => os::auxiliary_value(leaf),
+            FeatureSource::Xcr0 => unsafe { tosa_aot_xcr0() }.into(),
+            FeatureSource::AuxiliaryVector => os::auxiliary_value(leaf),
             // SAFETY: the compiler puts the vector extension, which has this register, earlier in the list.
-            Source::LastVectorByte => unsafe { tosa_aot_vlenb() }.wrapping_sub(1),
+            FeatureSource::LastVectorByte => unsafe { tosa_aot_vlenb() }.wrapping_sub(1),
         };
         word & requirement.mask == requirement.mask
     })

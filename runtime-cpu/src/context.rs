@@ -9,7 +9,7 @@ use core::sync::atomic::{AtomicPtr, AtomicU32};
 use crate::abi::{self, Status};
 pub use crate::memory::HUGE_PAGE;
 use crate::memory::{ALIGNMENT, Memory};
-use crate::pool::{Pool, Queue, Work};
+use crate::pool::{Pool, Queue, TaskRunner};
 use crate::tables::{Step, StepKind, Tables, Variant, region};
 use crate::walk::{Failure, Regions, walk};
 use crate::{arch, os};
@@ -29,7 +29,8 @@ const fn variables_offset(max_ports: usize) -> usize {
 impl Tables {
     /// The threads that serve a request for `threads`, where 0 asks for the default.
     pub(crate) fn threads(&self, threads: u32) -> usize {
-        if threads == 0 { os::cpu_count() } else { threads }.min(self.max_threads) as usize
+        let wanted = if threads == 0 { os::cpu_count() } else { threads };
+        wanted.min(self.max_threads) as usize
     }
 
     pub(crate) fn workspace_bytes(&self, threads: usize) -> usize {
@@ -88,7 +89,7 @@ impl Context {
     /// # Safety
     /// Memory that `options` lends is writable, and outlives the context.
     pub unsafe fn create(tables: &'static Tables, options: &abi::Options) -> Result<*mut Self, Status> {
-        let variant = tables.variants.iter().find(|variant| arch::meets(&variant.requirements));
+        let variant = tables.variants.iter().find(|variant| arch::cpu_meets(&variant.requirements));
         let variant = variant.ok_or(abi::UNSUPPORTED_CPU)?;
         let count = tables.threads(options.threads);
         let memory = Memory::obtain(options.context_memory, options.context_bytes, tables.context_bytes(count))?;
@@ -148,8 +149,8 @@ impl Context {
         unsafe extern "C" fn main(thread: *mut c_void) -> *mut c_void {
             // SAFETY: both live until `destroy` has joined this thread.
             let (thread, context) = unsafe { (&*thread.cast::<Thread>(), &*(*thread.cast::<Thread>()).context) };
-            let work = || Shift::new(&context.job, thread.regions);
-            arch::in_default_float_mode(|| context.pool.serve(context.threads(), thread.index, work));
+            let runner = || WorkerState::new(&context.job, thread.regions);
+            arch::in_default_float_mode(|| context.pool.serve(context.threads(), thread.index, runner));
             null_mut()
         }
         for thread in self.threads().iter().skip(1) {
@@ -165,7 +166,9 @@ impl Context {
         // SAFETY: the caller's promise. The context is moved out of its block before that is unmapped.
         unsafe {
             (*context).pool.stop();
-            (*context).threads().iter().filter_map(|thread| thread.handle.get()).for_each(|handle| os::join(handle));
+            for handle in (*context).threads().iter().filter_map(|thread| thread.handle.get()) {
+                os::join(handle);
+            }
             let Self { _workspace, _own_memory, .. } = context.read();
         }
     }
@@ -184,7 +187,7 @@ impl Context {
     pub unsafe fn run(&self, steps: &[Step]) -> Status {
         let [Thread { regions, .. }, workers @ ..] = self.threads() else { return abi::INVALID_ARGUMENT };
         let compute = |step: &Step| match step.kind {
-            StepKind::Parallel if !workers.is_empty() => self.share(step, *regions),
+            StepKind::Parallel if !workers.is_empty() => self.run_parallel(step, *regions),
             _ => regions.run_all(&step.runs),
         };
         // SAFETY: the promise made to `set_profile`.
@@ -197,11 +200,11 @@ impl Context {
         }
     }
 
-    fn share(&self, step: &Step, regions: Regions) -> Result<(), Failure> {
+    fn run_parallel(&self, step: &Step, regions: Regions) -> Result<(), Failure> {
         self.job.step.store(core::ptr::from_ref(step).cast_mut(), Relaxed);
         self.job.failure.store(0, Relaxed);
         let mut delegated = self.leader.delegated.get();
-        self.pool.lead(self.threads(), step.tasks, &mut delegated, Shift::new(&self.job, regions));
+        self.pool.lead(self.threads(), step.tasks, &mut delegated, WorkerState::new(&self.job, regions));
         self.leader.delegated.set(delegated);
         Failure::new(self.job.failure.load(Relaxed)).map_or(Ok(()), Err)
     }
@@ -233,28 +236,29 @@ fn initialize(variables: &mut [u8], tables: &Tables, dirty: bool) {
     }
 }
 
-/// One thread's turn at a job.
-struct Shift<'a> {
+/// What one thread knows while it works on a job.
+struct WorkerState<'a> {
     job: &'a Job,
     regions: Regions,
     /// The task that this thread's scratch is ready for.
     warm_for: Option<u32>,
 }
 
-impl<'a> Shift<'a> {
+impl<'a> WorkerState<'a> {
     fn new(job: &'a Job, regions: Regions) -> Self {
         Self { job, regions, warm_for: None }
     }
 }
 
-impl Work for Shift<'_> {
+impl TaskRunner for WorkerState<'_> {
     fn run(&mut self, task: u32) {
         if self.job.failure.load(Relaxed) != 0 {
             return;
         }
         // SAFETY: the leader stored a step of the constant tables before it shared out this task.
         let step = unsafe { &*self.job.step.load(Relaxed) };
-        let warm = self.warm_for.replace(task + 1) == Some(task);
+        let warm = self.warm_for == Some(task);
+        self.warm_for = Some(task + 1);
         if let Err(failure) = self.regions.run_one(&step.runs, task, warm) {
             self.job.failure.store(failure.get(), Relaxed);
         }

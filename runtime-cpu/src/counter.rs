@@ -12,7 +12,7 @@ const ASLEEP: u32 = 1;
 
 /// How a thread waits before it sleeps.
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct SpinPolicy {
     pub nanoseconds: u64,
     /// Whether it offers its core to others meanwhile.
     pub yields: bool,
@@ -27,18 +27,18 @@ impl Counter {
         }
     }
 
-    pub fn wait_for(&self, count: u32, patience: Patience) {
-        self.wait(|word| word & !ASLEEP == count << 1, patience);
+    pub fn wait_for(&self, count: u32, policy: SpinPolicy) {
+        self.wait(|word| word & !ASLEEP == count << 1, policy);
     }
 
     /// Waits for any other count, and returns it.
-    pub fn wait_past(&self, count: u32, patience: Patience) -> u32 {
-        self.wait(|word| word & !ASLEEP != count << 1, patience)
+    pub fn wait_past(&self, count: u32, policy: SpinPolicy) -> u32 {
+        self.wait(|word| word & !ASLEEP != count << 1, policy)
     }
 
-    fn wait(&self, is_ready: impl Fn(u32) -> bool, patience: Patience) -> u32 {
+    fn wait(&self, is_ready: impl Fn(u32) -> bool, policy: SpinPolicy) -> u32 {
         let mut word = 0;
-        let mut ready = spin_until(patience, || {
+        let mut ready = spin_until(policy, || {
             word = self.0.load(Acquire);
             is_ready(word)
         });

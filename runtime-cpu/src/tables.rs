@@ -70,7 +70,7 @@ pub struct Requirement {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct FeatureWord {
-    pub source: Source,
+    pub source: FeatureSource,
     pub leaf: u32,
     pub subleaf: u32,
     pub register: u32,
@@ -78,7 +78,7 @@ pub struct FeatureWord {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
-pub enum Source {
+pub enum FeatureSource {
     Cpuid,
     Xcr0,
     /// The entry whose type is `leaf`.
@@ -109,7 +109,7 @@ pub enum StepKind {
     Parallel,
     Jump,
     /// Jumps if the byte at `condition` is 0.
-    JumpUnless,
+    JumpIfZero,
 }
 
 /// The tasks from `first` up to `end`, which make the same calls.

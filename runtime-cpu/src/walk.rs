@@ -49,8 +49,12 @@ impl Regions {
 
     /// Runs every task of a step, in order.
     pub fn run_all(self, runs: &[Run]) -> Result<(), Failure> {
-        runs.iter()
-            .try_for_each(|run| (0..run.end - run.first).try_for_each(|position| self.call(&run.calls, position)))
+        for run in runs {
+            for position in 0..run.end - run.first {
+                self.call(&run.calls, position)?;
+            }
+        }
+        Ok(())
     }
 
     /// Runs one task of a step. It is `warm` if this thread has just run the one before.
@@ -76,7 +80,7 @@ pub unsafe fn walk(
         next += 1;
         match step.kind {
             StepKind::Jump => next = step.index,
-            StepKind::JumpUnless => {
+            StepKind::JumpIfZero => {
                 // SAFETY: the condition lies in its region, and no task is running.
                 if unsafe { *regions.address(&step.condition, 0) } == 0 {
                     next = step.index;

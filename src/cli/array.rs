@@ -8,22 +8,22 @@ use tosa_aot_ir::Scalar;
 /// A cache line, so that timings do not depend on where the allocator puts a tensor.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Line([u8; 64]);
+struct CacheLine([u8; 64]);
 
 // SAFETY: a line is 64 bytes of any value, with no padding.
-unsafe impl bytemuck::Zeroable for Line {}
+unsafe impl bytemuck::Zeroable for CacheLine {}
 // SAFETY: as above.
-unsafe impl bytemuck::Pod for Line {}
+unsafe impl bytemuck::Pod for CacheLine {}
 
 /// A dense row-major tensor.
 pub struct Array {
     pub ty: TensorType,
-    lines: Vec<Line>,
+    lines: Vec<CacheLine>,
 }
 
 impl Array {
     pub fn zeros(ty: &TensorType) -> io::Result<Self> {
-        let lines = bytemuck::try_zeroed_vec(ty.bytes().div_ceil(size_of::<Line>()));
+        let lines = bytemuck::try_zeroed_vec(ty.bytes().div_ceil(size_of::<CacheLine>()));
         Ok(Self { ty: ty.clone(), lines: lines.map_err(|()| io::ErrorKind::OutOfMemory)? })
     }
 

@@ -56,20 +56,20 @@ struct Results {
     threads: u32,
     runs: usize,
     #[serde(flatten)]
-    latency: Spread,
+    latency: Percentiles,
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     steps: Vec<StepTime>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Spread {
+pub struct Percentiles {
     pub median_ns: u64,
     pub min_ns: u64,
     p10_ns: u64,
     p90_ns: u64,
 }
 
-impl Spread {
+impl Percentiles {
     /// `nanoseconds` is not empty.
     pub fn of(mut nanoseconds: Vec<u64>) -> Self {
         nanoseconds.sort_unstable();
@@ -104,7 +104,7 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
         terminal::write_json(path, &results)?;
     }
     let Some(limit) = arguments.max_regression.filter(|&limit| change > limit) else { return Ok(Verdict::Passed) };
-    terminal::complain(&Error::Usage(format!("{change:.1}% slower than the baseline, and {limit}% is allowed")));
+    terminal::print_error(&Error::Usage(format!("{change:.1}% slower than the baseline, and {limit}% is allowed")));
     Ok(Verdict::Failed)
 }
 
@@ -140,22 +140,20 @@ fn measure(arguments: &Arguments) -> Result<Results, Error> {
         let count = call.profile()?.len();
         steps = profile::summarize(&arguments.repeat(count, || call.profile())?);
     }
-    let (runs, latency) = (latencies.len(), Spread::of(latencies));
+    let (runs, latency) = (latencies.len(), Percentiles::of(latencies));
     Ok(Results { format: FORMAT, function: signature.name.clone(), threads, runs, latency, steps })
 }
 
 impl Arguments {
     /// Takes samples of so many `timings` each, after one to warm the caches.
     fn repeat<T>(&self, timings: usize, mut sample: impl FnMut() -> Result<T, Error>) -> Result<Vec<T>, Error> {
-        const FEWEST_RUNS: usize = 5;
-        const MOST_TIMINGS: usize = 10_000_000;
+        const MIN_RUNS: usize = 5;
+        const MAX_TIMINGS: usize = 10_000_000;
         sample()?;
         let (start, mut samples) = (Instant::now(), Vec::new());
         let wants_more = |runs: usize| match self.runs {
             Some(wanted) => runs < wanted as usize,
-            None => {
-                runs < FEWEST_RUNS || (start.elapsed().as_secs_f64() < self.seconds && runs * timings < MOST_TIMINGS)
-            }
+            None => runs < MIN_RUNS || (start.elapsed().as_secs_f64() < self.seconds && runs * timings < MAX_TIMINGS),
         };
         while wants_more(samples.len()) {
             samples.push(sample()?);

@@ -34,7 +34,7 @@ enum Verdict {
 fn main() -> ExitCode {
     let describe_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        terminal::complain(&Error::Internal("it panicked".into()));
+        terminal::print_error(&Error::Internal("it panicked".into()));
         describe_panic(panic);
         std::process::exit(BUG.into());
     }));
@@ -45,7 +45,7 @@ fn main() -> ExitCode {
     };
     // A reader such as `head` has left, and wants to hear no more.
     if !matches!(&error, Error::Io { cause, .. } if cause.kind() == ErrorKind::BrokenPipe) {
-        terminal::complain(&error);
+        terminal::print_error(&error);
     }
     ExitCode::from(match error {
         Error::Usage(_) => WRONG_CALL,

@@ -42,11 +42,12 @@ pub fn write(paths: &[PathBuf], ports: &[Port], arrays: &[Array]) -> Result<(), 
     if let [path] = paths
         && is_npz(path)
     {
-        return Output::stage(path, |file| write_npz(file, ports, arrays))?.commit();
+        return Output::prepare(path, |file| write_npz(file, ports, arrays))?.commit();
     }
     check_count("--output", paths, ports)?;
-    let stage = |(path, array): (&PathBuf, _)| Output::stage(path, |file| write_npy(BufWriter::new(file), array));
-    paths.iter().zip(arrays).map(stage).collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Output::commit)
+    let prepare = |(path, array): (&PathBuf, _)| Output::prepare(path, |file| write_npy(BufWriter::new(file), array));
+    let outputs: Vec<Output> = paths.iter().zip(arrays).map(prepare).try_collect()?;
+    outputs.into_iter().try_for_each(Output::commit)
 }
 
 fn is_npz(path: &Path) -> bool {
@@ -88,7 +89,8 @@ fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array>
     let shape = header.shape().iter().map(|&extent| extent as i64).collect_vec();
     let plain = if let npyz::DType::Plain(plain) = header.dtype() { Some(plain) } else { None };
     let dtype = plain.as_ref().and_then(|plain| element_type(plain, port.ty.dtype, role));
-    let (Some(plain), Some(dtype), true) = (plain, dtype, shape == port.ty.shape) else {
+    let has_shape = shape == port.ty.shape;
+    let Some((plain, dtype)) = plain.zip(dtype).filter(|_| has_shape) else {
         let (found, wanted) = (header.dtype().descr(), type_string(port.ty.dtype));
         let Port { name, ty, .. } = port;
         return Err(invalid(format!(
@@ -125,10 +127,11 @@ fn read_header(reader: &mut impl Read) -> io::Result<NpyHeader> {
 fn to_row_major(stored: &Array, strides: &[u64]) -> io::Result<Array> {
     let (mut array, size) = (Array::zeros(&stored.ty)?, stored.ty.dtype.bytes());
     for (position, element) in array.as_mut().chunks_exact_mut(size).enumerate() {
-        let axes = stored.ty.shape.iter().zip(strides).rev();
-        let (_, from) = axes.fold((position, 0), |(rest, from), (&extent, &stride)| {
-            (rest / extent as usize, from + rest % extent as usize * stride as usize)
-        });
+        let (mut rest, mut from) = (position, 0);
+        for (&extent, &stride) in stored.ty.shape.iter().zip(strides).rev() {
+            from += rest % extent as usize * stride as usize;
+            rest /= extent as usize;
+        }
         element.copy_from_slice(&stored.as_ref()[from * size..][..size]);
     }
     Ok(array)

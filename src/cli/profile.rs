@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use tosa_aot::report::Step;
 
-use crate::bench::Spread;
+use crate::bench::Percentiles;
 use crate::terminal::{printable, table};
 
 #[derive(Serialize)]
@@ -14,12 +14,12 @@ pub struct StepTime {
     #[serde(flatten)]
     step: Step,
     #[serde(flatten)]
-    time: Spread,
+    time: Percentiles,
 }
 
 /// From the steps of each run to the runs of each step.
 pub fn summarize(runs: &[Vec<(&Step, u64)>]) -> Vec<StepTime> {
-    let time = |index: usize| Spread::of(runs.iter().map(|run| run[index].1).collect());
+    let time = |index: usize| Percentiles::of(runs.iter().map(|run| run[index].1).collect());
     runs[0].iter().enumerate().map(|(index, (step, _))| StepTime { step: (*step).clone(), time: time(index) }).collect()
 }
 

@@ -62,7 +62,7 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
     let mut verdict = Verdict::Passed;
     for ((port, output), expected) in signature.outputs.iter().zip(&outputs).zip(&expected) {
         if let Some(difference) = difference(output, expected, arguments.tolerance) {
-            terminal::complain(&Error::Usage(format!("{:?} is not as expected: {difference}", port.name)));
+            terminal::print_error(&Error::Usage(format!("{:?} is not as expected: {difference}", port.name)));
             verdict = Verdict::Failed;
         }
     }

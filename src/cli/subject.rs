@@ -24,15 +24,20 @@ impl Subject {
     }
 
     pub fn report(&self) -> Result<Report, Error> {
-        self.compile()?.map_or_else(|| Report::read(&self.model), |artifact| Ok(artifact.report()))
+        match self.compile()? {
+            Some(artifact) => Ok(artifact.report()),
+            None => Report::read(&self.model),
+        }
     }
 
     /// The index of the chosen function.
     pub fn choose(&self, names: &[&str]) -> Result<usize, Error> {
         let wanted = self.function.as_deref().unwrap_or("main");
-        let first = (self.function.is_none() && !names.is_empty()).then_some(0);
-        let unknown = || Error::Usage(format!("the model has no function {wanted:?}, only {names:?}"));
-        names.iter().position(|name| *name == wanted).or(first).ok_or_else(unknown)
+        match names.iter().position(|name| *name == wanted) {
+            Some(index) => Ok(index),
+            None if self.function.is_none() && !names.is_empty() => Ok(0),
+            None => Err(Error::Usage(format!("the model has no function {wanted:?}, only {names:?}"))),
+        }
     }
 
     /// None if it is compiled already.

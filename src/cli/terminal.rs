@@ -15,7 +15,7 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
 
 /// Writes a whole file, or standard output for `-`.
 pub fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    if is_stdout(path) { print(contents) } else { Output::stage(path, |file| file.write_all(contents))?.commit() }
+    if is_stdout(path) { print(contents) } else { Output::prepare(path, |file| file.write_all(contents))?.commit() }
 }
 
 pub fn is_stdout(path: &Path) -> bool {
@@ -26,7 +26,7 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Erro
     write(path, (serde_json::to_string_pretty(value).expect("results are plain data") + "\n").as_bytes())
 }
 
-pub fn complain(error: &Error) {
+pub fn print_error(error: &Error) {
     // There is nowhere to report that standard error is closed.
     let _ = writeln!(anstream::stderr(), "{}", error.styled());
 }

@@ -115,7 +115,7 @@ pub enum Active {
     Where(Value),
 }
 
-/// No instruction but a load can fault, and none has undefined behaviour: an unspecified result is still some value.
+/// No instruction but a load can fault, and none has undefined behavior: an unspecified result is still some value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Instruction {
     /// These bits in every lane.
@@ -144,8 +144,9 @@ pub enum Instruction {
     Cast(Cast, Value),
     /// In each `I32` lane: the first operand, plus the dot product of the integers packed in the other two. It wraps.
     Dot(DotKind, Value, Value, Value),
-    /// Four `I32` sums, by rows, plus the products of two rows and two columns of eight bytes each. Only backends make it.
-    DotSquare(DotKind, Value, Value, Value),
+    /// A 2x2 matrix of `I32` sums, by rows, plus the product of a 2x8 and an 8x2 matrix of bytes, as Arm's `smmla`
+    /// computes it. Only backends make it.
+    MatrixMulAdd(DotKind, Value, Value, Value),
     Load {
         address: Address,
         lanes: Active,

@@ -18,7 +18,7 @@ impl Instruction {
             Instruction::Select(a, b, c)
             | Instruction::MulAdd(a, b, c)
             | Instruction::Dot(_, a, b, c)
-            | Instruction::DotSquare(_, a, b, c) => [a, b, c].into_iter().for_each(visit),
+            | Instruction::MatrixMulAdd(_, a, b, c) => [a, b, c].into_iter().for_each(visit),
             Instruction::Load { address, lanes } => visit_access(address, lanes, visit),
             Instruction::Gather { address, indices, lanes } => {
                 visit(indices);

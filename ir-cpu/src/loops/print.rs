@@ -166,7 +166,7 @@ fn spell(instruction: &Instruction, lane: Lane) -> String {
         Instruction::Select(..) => "select".into(),
         Instruction::MulAdd(..) => "mul_add".into(),
         Instruction::Cast(cast, _) => snake_case(cast),
-        Instruction::DotSquare(kind, ..) => format!("dot_square_{}", snake_case(kind)),
+        Instruction::MatrixMulAdd(kind, ..) => format!("matrix_mul_add_{}", snake_case(kind)),
         Instruction::Dot(kind, ..) => format!("dot_{}", snake_case(kind)),
     };
     format!("{name} {}", instruction.operands().iter().format(", "))

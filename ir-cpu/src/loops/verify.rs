@@ -137,7 +137,7 @@ impl Verifier<'_> {
             Instruction::Lookup { table, indices } => {
                 applies(ty.lane == Lane::I8).and(self.address(table)).and(self.expect(indices, ty))
             }
-            Instruction::Pack { .. } | Instruction::DotSquare(..) => Err("only backends make it".into()),
+            Instruction::Pack { .. } | Instruction::MatrixMulAdd(..) => Err("only backends make it".into()),
             Instruction::Load { address, lanes } => self.access(address, lanes, ty),
             Instruction::Gather { address, indices, lanes } => {
                 let wide = self.read(indices)?.lane == Lane::I64;

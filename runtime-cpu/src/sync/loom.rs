@@ -4,7 +4,7 @@ use loom::sync::atomic::Ordering::Relaxed;
 pub use loom::sync::atomic::{AtomicBool, AtomicU64};
 use loom::sync::{Condvar, Mutex};
 
-use crate::counter::Patience;
+use crate::counter::SpinPolicy;
 
 /// A futex.
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub fn wake_all(futex: &AtomicU32) {
     futex.sleepers.notify_all();
 }
 
-pub fn spin_until(_: Patience, mut is_ready: impl FnMut() -> bool) -> bool {
+pub fn spin_until(_: SpinPolicy, mut is_ready: impl FnMut() -> bool) -> bool {
     is_ready()
 }
 
@@ -43,7 +43,7 @@ mod tests {
 
     use loom::cell::Cell;
 
-    use crate::pool::{Pool, Queue, Work};
+    use crate::pool::{Pool, Queue, TaskRunner};
 
     /// Loom reports any access to a cell that is not ordered with a write to it.
     struct Shared {
@@ -59,14 +59,14 @@ mod tests {
         }
     }
 
-    impl Work for &Shared {
+    impl TaskRunner for &Shared {
         fn run(&mut self, task: u32) {
             let sum = &self.sums[task as usize];
             sum.set(sum.get() + self.job.get());
         }
     }
 
-    /// Each task of each job runs once, sees its job, and is seen by the leader. No thread sleeps for ever.
+    /// Each task of each job runs once, sees its job, and is seen by the leader. No thread sleeps forever.
     fn check(threads: usize, jobs: u32, tasks: u32, preemptions: usize) {
         let mut model = loom::model::Builder::new();
         model.preemption_bound = Some(preemptions);

@@ -2,7 +2,7 @@
 
 pub use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-use crate::counter::Patience;
+use crate::counter::SpinPolicy;
 pub use crate::os::{sleep_while, wake_all};
 use crate::{arch, os};
 
@@ -10,7 +10,7 @@ use crate::{arch, os};
 const SPINS_PER_ROUND: u32 = 128;
 
 /// Whether `is_ready` came to hold in time.
-pub fn spin_until(patience: Patience, mut is_ready: impl FnMut() -> bool) -> bool {
+pub fn spin_until(policy: SpinPolicy, mut is_ready: impl FnMut() -> bool) -> bool {
     let mut deadline = None;
     loop {
         for _ in 0..SPINS_PER_ROUND {
@@ -20,10 +20,10 @@ pub fn spin_until(patience: Patience, mut is_ready: impl FnMut() -> bool) -> boo
             arch::tosa_aot_relax();
         }
         let now = os::nanoseconds();
-        if now >= *deadline.get_or_insert(now + patience.nanoseconds) {
+        if now >= *deadline.get_or_insert(now + policy.nanoseconds) {
             return false;
         }
-        if patience.yields {
+        if policy.yields {
             os::yield_now();
         }
     }

@@ -141,7 +141,7 @@ impl State<'_> {
             Instruction::Load { address, .. } => self.read(address, i as i64, ty.lane),
             Instruction::Gather { address, indices, .. } => self.read(address, get(indices).signed(), ty.lane),
             Instruction::Lookup { table, indices } => self.read(table, get(indices).bits as i64, ty.lane),
-            Instruction::Pack { .. } | Instruction::DotSquare(..) => unreachable!("only backends make it"),
+            Instruction::Pack { .. } | Instruction::MatrixMulAdd(..) => unreachable!("only backends make it"),
         }
     }
 

@@ -69,7 +69,7 @@ fn a_refusal_shows_the_place_and_keeps_earlier_files() {
 }
 
 #[test]
-fn a_terminal_gets_colour_unless_it_is_declined() {
+fn a_terminal_gets_color_unless_it_is_declined() {
     let shell = Shell::new();
     let call = "env -u CLICOLOR TERM=xterm script -qec 'tosa-aot small.mlir -o a.dll' /dev/null";
     shell.exits(2, format!("NO_COLOR= {call}")).says("\x1b[1m");

@@ -12,7 +12,7 @@ const RESCALE: &str = "tosa.rescale %0, %multiplier, %shift, %wide_zero, %offset
     output_unsigned = false, per_channel = false, rounding_mode = DOUBLE_ROUND, scale32 = true}
     : (tensor<1x12x12x32xi32>, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi8>)";
 
-/// Writes `block.mlir`: a quantised convolution, some `narrowing` of it, a table and a depthwise convolution.
+/// Writes `block.mlir`: a quantized convolution, some `narrowing` of it, a table and a depthwise convolution.
 fn with_block(narrowing: &str) -> Shell {
     let mut rng = StdRng::seed_from_u64(1);
     let mut random = |count: usize| {

@@ -15,22 +15,22 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Builder, Carried, Instruction, Kernel, Statement, Type, Value};
 
-use crate::Routine;
+use crate::PreparedKernel;
 
-pub fn introduce(kernel: Kernel, symbol_prefix: &str) -> Routine {
+pub fn reduce(kernel: Kernel, symbol_prefix: &str) -> PreparedKernel {
     let mut builder = Builder::rewriting(kernel.types);
     let table = builder.new_value(Type::INDEX);
-    let mut pass = Pass {
+    let mut pass = StrengthReducer {
         builder,
         table,
         depths: SecondaryMap::new(),
         linear: FxHashMap::default(),
-        counters: FxHashMap::default(),
+        induction_variables: FxHashMap::default(),
     };
     pass.statements(kernel.body);
     let (types, body) = pass.builder.finish();
     let symbol = format!("{symbol_prefix}{}", kernel.name);
-    Routine { symbol, location: kernel.location, table, types, body }
+    PreparedKernel { symbol, location: kernel.location, table, types, body }
 }
 
 /// A longer sum is likely data and not an address, and is left as it is.
@@ -81,30 +81,30 @@ impl Linear {
 }
 
 /// A value that a loop carries: `current` is the sum of `terms`, plus `bias`.
-struct Counter {
+struct InductionVariable {
     terms: Vec<Term>,
     bias: i64,
     initial: Value,
     current: Value,
 }
 
-struct Pass {
+struct StrengthReducer {
     builder: Builder,
     table: Value,
     depths: SecondaryMap<Value, usize>,
     /// The values that are computed only where something needs them.
     linear: FxHashMap<Value, Linear>,
     /// By the index of each open loop.
-    counters: FxHashMap<Value, Vec<Counter>>,
+    induction_variables: FxHashMap<Value, Vec<InductionVariable>>,
 }
 
-impl Pass {
+impl StrengthReducer {
     fn statements(&mut self, statements: Vec<Statement>) {
         let depth = self.builder.depth();
         for mut statement in statements {
             match &mut statement {
                 Statement::Define(value, instruction) => {
-                    if let Some(linear) = self.linearise(*value, instruction) {
+                    if let Some(linear) = self.linearize(*value, instruction) {
                         self.linear.insert(*value, linear);
                         continue;
                     }
@@ -112,23 +112,23 @@ impl Pass {
                     | Instruction::Gather { address, .. }
                     | Instruction::Lookup { table: address, .. } = instruction
                     {
-                        self.point(address);
+                        self.rewrite_address(address);
                     }
-                    instruction.visit_operands(|operand| self.compute(operand));
+                    instruction.visit_operands(|operand| self.materialize(operand));
                     self.depths[*value] = depth;
                 }
                 Statement::Store { address, value, .. } => {
-                    self.point(address);
-                    self.compute(value);
+                    self.rewrite_address(address);
+                    self.materialize(value);
                 }
-                Statement::Prefetch { address, .. } => self.point(address),
-                Statement::For { index, carried, body, .. } => self.repeat(*index, carried, body),
+                Statement::Prefetch { address, .. } => self.rewrite_address(address),
+                Statement::For { index, carried, body, .. } => self.for_loop(*index, carried, body),
                 Statement::If { merged, body, .. } => {
-                    merged.iter_mut().for_each(|value| self.compute(&mut value.skipped));
+                    merged.iter_mut().for_each(|value| self.materialize(&mut value.skipped));
                     self.builder.open_scope();
                     self.statements(std::mem::take(body));
                     for value in merged {
-                        self.compute(&mut value.taken);
+                        self.materialize(&mut value.taken);
                         self.depths[value.result] = depth;
                     }
                     *body = self.builder.close_scope();
@@ -139,10 +139,10 @@ impl Pass {
         }
     }
 
-    fn repeat(&mut self, index: Value, carried: &mut Vec<Carried>, body: &mut Vec<Statement>) {
+    fn for_loop(&mut self, index: Value, carried: &mut Vec<Carried>, body: &mut Vec<Statement>) {
         let depth = self.builder.depth() + 1;
         for value in carried.iter_mut() {
-            self.compute(&mut value.initial);
+            self.materialize(&mut value.initial);
             self.depths[value.current] = depth;
             self.depths[value.result] = depth - 1;
         }
@@ -150,22 +150,24 @@ impl Pass {
         self.linear.insert(index, Linear { constant: 0, terms: vec![term] });
         self.builder.open_scope();
         self.statements(std::mem::take(body));
-        carried.iter_mut().for_each(|value| self.compute(&mut value.next));
-        for Counter { terms, initial, current, .. } in self.counters.remove(&index).unwrap_or_default() {
+        carried.iter_mut().for_each(|value| self.materialize(&mut value.next));
+        for InductionVariable { terms, initial, current, .. } in
+            self.induction_variables.remove(&index).unwrap_or_default()
+        {
             let next = self.offset(depth, current, terms[terms.len() - 1].factor);
             carried.push(Carried { initial, current, next, result: self.builder.new_value(Type::INDEX) });
         }
         *body = self.builder.close_scope();
     }
 
-    fn linearise(&self, value: Value, instruction: &Instruction) -> Option<Linear> {
+    fn linearize(&self, value: Value, instruction: &Instruction) -> Option<Linear> {
         if self.builder.type_of(value) != Type::INDEX {
             return None;
         }
         let linear = match *instruction {
             Instruction::Constant(bits) => Linear { constant: bits as i64, terms: Vec::new() },
             Instruction::Binary(op, a, b) => {
-                let (a, b) = (self.form(a), self.form(b));
+                let (a, b) = (self.linear_form(a), self.linear_form(b));
                 match (op, a.as_constant(), b.as_constant()) {
                     (Binary::Add, ..) => a.plus(b),
                     (Binary::Sub, ..) => a.plus(b.times(-1)),
@@ -180,7 +182,7 @@ impl Pass {
         (linear.terms.len() <= MAX_TERMS).then_some(linear)
     }
 
-    fn form(&self, value: Value) -> Linear {
+    fn linear_form(&self, value: Value) -> Linear {
         self.linear.get(&value).cloned().unwrap_or_else(|| Linear {
             constant: 0,
             terms: vec![Term { depth: self.depths[value], opaque: true, value, factor: 1 }],
@@ -188,43 +190,43 @@ impl Pass {
     }
 
     /// Rewrites an address as a pointer and an offset.
-    fn point(&mut self, address: &mut Address) {
+    fn rewrite_address(&mut self, address: &mut Address) {
         // No store changes the table, so reading it is pure.
         let entry = Address { buffer: 0, index: Some(self.table), offset: 8 * i64::from(address.buffer) };
         let base = self.builder.pure_at(0, Instruction::Load { address: entry, lanes: Active::All }, Type::INDEX);
-        let index = address.index.map(|index| self.form(index)).unwrap_or_default();
-        let linear = self.form(base).plus(index);
+        let index = address.index.map(|index| self.linear_form(index)).unwrap_or_default();
+        let linear = self.linear_form(base).plus(index);
         let constant = linear.constant.wrapping_add(address.offset);
         let (pointer, bias) = self.sum(&linear.terms, constant);
         *address = Address { buffer: 0, index: Some(pointer), offset: constant.wrapping_sub(bias) };
     }
 
     /// Makes sure that an operand has a definition.
-    fn compute(&mut self, operand: &mut Value) {
+    fn materialize(&mut self, operand: &mut Value) {
         if let Some(Linear { constant, terms }) = self.linear.get(operand).cloned() {
-            *operand = self.exactly(&terms, constant);
+            *operand = self.materialize_sum(&terms, constant);
         }
     }
 
     /// The sum of the terms and the constant, computed in the outermost scope that can.
-    fn exactly(&mut self, terms: &[Term], constant: i64) -> Value {
+    fn materialize_sum(&mut self, terms: &[Term], constant: i64) -> Value {
         let Some(last) = terms.last() else { return self.constant(0, constant) };
         let (value, bias) = self.sum(terms, constant);
         self.offset(last.depth, value, constant.wrapping_sub(bias))
     }
 
-    /// The sum of one or more terms and a bias, and that bias. A new counter takes the `preferred` one, which keeps the
-    /// offsets from it small.
+    /// The sum of one or more terms and a bias, and that bias. A new induction variable takes the `preferred` one, which
+    /// keeps the offsets from it small.
     fn sum(&mut self, terms: &[Term], preferred: i64) -> (Value, i64) {
         let (&Term { depth, opaque, value, factor }, rest) = terms.split_last().expect("there is a term");
         if !opaque {
-            let mut counters = self.counters.get(&value).into_iter().flatten();
-            if let Some(counter) = counters.find(|counter| counter.terms == terms) {
-                return (counter.current, counter.bias);
+            let mut induction_variables = self.induction_variables.get(&value).into_iter().flatten();
+            if let Some(variable) = induction_variables.find(|variable| variable.terms == terms) {
+                return (variable.current, variable.bias);
             }
-            let (initial, current) = (self.exactly(rest, preferred), self.builder.new_value(Type::INDEX));
-            let counter = Counter { terms: terms.to_vec(), bias: preferred, initial, current };
-            self.counters.entry(value).or_default().push(counter);
+            let (initial, current) = (self.materialize_sum(rest, preferred), self.builder.new_value(Type::INDEX));
+            let variable = InductionVariable { terms: terms.to_vec(), bias: preferred, initial, current };
+            self.induction_variables.entry(value).or_default().push(variable);
             return (current, preferred);
         }
         let scaled = if factor == 1 { value } else { self.with_constant(depth, Binary::Mul, value, factor) };

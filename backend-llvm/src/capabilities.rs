@@ -1,33 +1,33 @@
 //! The instructions that each machine has.
 
-use tosa_aot_backend_common::Native;
+use tosa_aot_backend_common::Capabilities;
 use tosa_aot_ir_cpu::loops::{DotKind, Lane};
 use tosa_aot_machine::{Feature, Machine};
 
 use crate::{bytes, dot};
 
-pub fn native(machine: &Machine) -> Native {
+pub fn capabilities(machine: &Machine) -> Capabilities {
     let words = vec![Lane::I32, Lane::I64, Lane::F32, Lane::F64];
     let kinds = [DotKind::U8I8, DotKind::I8I8, DotKind::I16I16];
-    let base = Native {
+    let base = Capabilities {
         dots: kinds.into_iter().filter(|&kind| dot::is_native(machine, kind)).collect(),
-        dot_squares: machine.has(Feature::I8mm),
+        matrix_mul_add: machine.has(Feature::I8mm),
         rounding: machine.has_rounding(),
         fused_mul_add: machine.has_fma(),
         packed_bits: bytes::packed_bits(machine),
         lookup_lanes: bytes::lookup_lanes(machine),
-        ..Native::default()
+        ..Capabilities::default()
     };
     if machine.has(Feature::Avx512Bw) {
         let masked = [&[Lane::I8, Lane::I16], &words[..]].concat();
-        Native { masked, fast_masked_stores: true, gathered: words, ..base }
+        Capabilities { masked, fast_masked_stores: true, gathered: words, ..base }
     } else if machine.has(Feature::Avx) {
         // Before Zen 4, AMD's cores run a masked store from microcode.
-        Native { masked: words, fast_masked_stores: false, ..base }
+        Capabilities { masked: words, fast_masked_stores: false, ..base }
     } else if machine.has(Feature::Vector) {
         // Lanes must be aligned, and wider integers may be packed bytes that are not.
         let aligned = vec![Lane::I8, Lane::F32, Lane::F64];
-        Native { masked: aligned.clone(), fast_masked_stores: true, gathered: aligned, ..base }
+        Capabilities { masked: aligned.clone(), fast_masked_stores: true, gathered: aligned, ..base }
     } else {
         base
     }

@@ -1,4 +1,4 @@
-//! Narrow results of neighbouring stores, computed together in one full register.
+//! Narrow results of neighboring stores, computed together in one full register.
 //!
 //! ```text
 //! store wrap(clamp(a, 0, 255)), [p]
@@ -15,23 +15,23 @@ use crate::expand::Expander;
 use crate::memory;
 
 /// How far back a stored value is traced.
-const MOST_INSTRUCTIONS: u32 = 16;
+const MAX_TRACED_INSTRUCTIONS: u32 = 16;
 
 /// A store that waits for others whose values are made in the same way.
-pub struct Delayed {
+pub struct PendingStore {
     address: Address,
     lanes: Active,
-    recipe: Recipe,
+    narrowing: Narrowing,
 }
 
 /// How the low bits of a value come from `source`.
-struct Recipe {
+struct Narrowing {
     source: Value,
-    steps: Vec<Step>,
+    operations: Vec<Operation>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Step {
+enum Operation {
     /// Of `I32`s, to bounds that the lane holds as signed numbers or, if it is a byte, as unsigned ones. Only the first.
     Clamp {
         low: i32,
@@ -43,63 +43,73 @@ enum Step {
     Lookup(Address),
 }
 
-impl Recipe {
-    fn then(mut self, step: Step) -> Self {
-        self.steps.push(step);
+impl Narrowing {
+    fn then(mut self, operation: Operation) -> Self {
+        self.operations.push(operation);
         self
     }
 
     /// How many sources fill a register.
-    fn group(&self) -> usize {
-        if matches!(self.steps[0], Step::Clamp { lane: Lane::I16, .. }) { 2 } else { 4 }
+    fn group_size(&self) -> usize {
+        if matches!(self.operations[0], Operation::Clamp { lane: Lane::I16, .. }) { 2 } else { 4 }
     }
 }
 
 impl Expander<'_> {
-    /// Writes a store now, or at the next [`Self::flush`].
-    pub fn store_or_delay(&mut self, address: Address, value: Value, lanes: Active) {
-        let ty = self.builder.type_of(value);
-        let is_narrow = matches!(ty.lane, Lane::I8 | Lane::I16) && ty.lanes > 1;
-        let fits = is_narrow && ty.with_lane(Lane::I32).bits() <= self.native.packed_bits;
-        let gains =
-            |recipe: &Recipe| recipe.steps.iter().any(|step| matches!(step, Step::Clamp { .. } | Step::Lookup(_)));
-        let Some(recipe) = fits.then(|| self.recipe(value, ty.lane, MOST_INSTRUCTIONS)).flatten().filter(gains) else {
-            self.flush();
+    /// Writes a store now, or at the next [`Self::flush_stores`].
+    pub fn store_or_defer(&mut self, address: Address, value: Value, lanes: Active) {
+        let Some(narrowing) = self.combinable(value) else {
+            self.flush_stores();
             return self.store(address, value, lanes);
         };
-        let source_type = |recipe: &Recipe| self.builder.type_of(recipe.source);
-        let differs = |other: &Recipe| other.steps != recipe.steps || source_type(other) != source_type(&recipe);
-        if self.delayed.first().is_some_and(|first| differs(&first.recipe)) {
-            self.flush();
+        let source_type = |narrowing: &Narrowing| self.builder.type_of(narrowing.source);
+        let differs = |other: &Narrowing| {
+            other.operations != narrowing.operations || source_type(other) != source_type(&narrowing)
+        };
+        if self.pending_stores.first().is_some_and(|first| differs(&first.narrowing)) {
+            self.flush_stores();
         }
-        let group = recipe.group();
-        self.delayed.push(Delayed { address, lanes, recipe });
-        if self.delayed.len() == group {
-            self.flush();
+        let group = narrowing.group_size();
+        self.pending_stores.push(PendingStore { address, lanes, narrowing });
+        if self.pending_stores.len() == group {
+            self.flush_stores();
         }
     }
 
-    pub fn flush(&mut self) {
-        let stores = std::mem::take(&mut self.delayed);
+    /// How a stored value is made, if it gains by being computed together with others.
+    fn combinable(&self, value: Value) -> Option<Narrowing> {
+        let ty = self.builder.type_of(value);
+        let is_narrow = matches!(ty.lane, Lane::I8 | Lane::I16) && ty.lanes > 1;
+        if !is_narrow || ty.with_lane(Lane::I32).bits() > self.capabilities.packed_bits {
+            return None;
+        }
+        let narrowing = self.trace(value, ty.lane, MAX_TRACED_INSTRUCTIONS)?;
+        let gains = |operation: &Operation| matches!(operation, Operation::Clamp { .. } | Operation::Lookup(_));
+        narrowing.operations.iter().any(gains).then_some(narrowing)
+    }
+
+    /// Writes the stores that are pending.
+    pub fn flush_stores(&mut self) {
+        let stores = std::mem::take(&mut self.pending_stores);
         let Some(first) = stores.first() else { return };
         // A short group repeats itself, so that some of its packs coincide.
-        let sources = stores.iter().map(|store| store.recipe.source).cycle().take(first.recipe.group());
-        let joined = self.follow(sources.collect(), &first.recipe.steps);
-        let each = self.builder.type_of(joined).with_lanes(self.builder.type_of(first.recipe.source).lanes);
+        let sources = stores.iter().map(|store| store.narrowing.source).cycle().take(first.narrowing.group_size());
+        let combined = self.apply(sources.collect(), &first.narrowing.operations);
+        let per_store = self.builder.type_of(combined).with_lanes(self.builder.type_of(first.narrowing.source).lanes);
         let mut position = 0;
-        while let Some(&Delayed { address, lanes, .. }) = stores.get(position) {
-            let continues = |(store, before): (&Delayed, i64)| {
-                let offset = address.offset + before * i64::from(each.bits() / 8);
+        while let Some(&PendingStore { address, lanes, .. }) = stores.get(position) {
+            let continues = |(store, before): (&PendingStore, i64)| {
+                let offset = address.offset + before * i64::from(per_store.bits() / 8);
                 store.lanes == Active::All && store.address == Address { offset, ..address }
             };
             let adjacent = stores[position..].iter().zip(0..).take_while(|&pair| continues(pair)).count();
             let count = [4, 2].into_iter().find(|&count| count <= adjacent && position % count == 0).unwrap_or(1);
-            let (start, length) = (position as u16 * each.lanes, count as u16 * each.lanes);
+            let (start, length) = (position as u16 * per_store.lanes, count as u16 * per_store.lanes);
             if lanes == Active::All {
-                let bytes = |lanes| each.with_lanes(lanes).bits() / 8;
-                memory::store_piece(&mut self.builder, address, joined, bytes(start), bytes(length));
+                let bytes = |lanes| per_store.with_lanes(lanes).bits() / 8;
+                memory::store_piece(&mut self.builder, address, combined, bytes(start), bytes(length));
             } else {
-                let piece = self.builder.shuffle(joined, joined, (start..start + length).collect());
+                let piece = self.builder.shuffle(combined, combined, (start..start + length).collect());
                 self.store(address, piece, lanes);
             }
             position += count;
@@ -107,36 +117,36 @@ impl Expander<'_> {
     }
 
     /// A way to compute as many low bits of each integer as `lane` has.
-    fn recipe(&self, value: Value, lane: Lane, budget: u32) -> Option<Recipe> {
-        let recipe = |value, lane| self.recipe(value, lane, budget.checked_sub(1)?);
+    fn trace(&self, value: Value, lane: Lane, budget: u32) -> Option<Narrowing> {
+        let trace = |value, lane| self.trace(value, lane, budget.checked_sub(1)?);
         let deeper = match self.definitions[value] {
             Some(&Instruction::Cast(cast @ (Cast::Wrap | Cast::SignExtend | Cast::ZeroExtend), a)) => {
                 match self.builder.type_of(a).lane {
                     Lane::Bool => None,
-                    from if from.bits() < lane.bits() => recipe(a, from).map(|a| a.then(Step::Extend(cast, lane))),
-                    _ => recipe(a, lane),
+                    from if from.bits() < lane.bits() => trace(a, from).map(|a| a.then(Operation::Extend(cast, lane))),
+                    _ => trace(a, lane),
                 }
             }
-            Some(&Instruction::Lookup { table, indices }) if self.native.lookup_lanes.is_some() => {
-                recipe(indices, Lane::I8).map(|indices| indices.then(Step::Lookup(table)))
+            Some(&Instruction::Lookup { table, indices }) if self.capabilities.lookup_lanes.is_some() => {
+                trace(indices, Lane::I8).map(|indices| indices.then(Operation::Lookup(table)))
             }
             _ => match self.constant_operand(Binary::Add, value) {
-                Some((a, term)) => recipe(a, lane).map(|a| a.then(Step::Add(term))),
+                Some((a, term)) => trace(a, lane).map(|a| a.then(Operation::Add(term))),
                 None => self.clamp(value, lane),
             },
         };
         deeper.or_else(|| {
-            (self.builder.type_of(value).lane == lane).then_some(Recipe { source: value, steps: Vec::new() })
+            (self.builder.type_of(value).lane == lane).then_some(Narrowing { source: value, operations: Vec::new() })
         })
     }
 
-    fn clamp(&self, value: Value, lane: Lane) -> Option<Recipe> {
-        let (raised, high) = self.constant_operand(Binary::Min, value)?;
-        let (source, low) = self.constant_operand(Binary::Max, raised)?;
+    fn clamp(&self, value: Value, lane: Lane) -> Option<Narrowing> {
+        let (lower_bounded, high) = self.constant_operand(Binary::Min, value)?;
+        let (source, low) = self.constant_operand(Binary::Max, lower_bounded)?;
         let (ty, low, high) = (self.builder.type_of(source), low as i32, high as i32);
         let (least, greatest) = saturated_range(lane, low);
         (ty.lane == Lane::I32 && ty.bits() >= 128 && least <= low && low <= high && high <= greatest)
-            .then(|| Recipe { source, steps: vec![Step::Clamp { low, high, lane }] })
+            .then(|| Narrowing { source, operations: vec![Operation::Clamp { low, high, lane }] })
     }
 
     /// The other operand and the constant, if `value` is a commutative `op` of such.
@@ -154,14 +164,14 @@ impl Expander<'_> {
         }
     }
 
-    fn follow(&mut self, sources: Vec<Value>, steps: &[Step]) -> Value {
+    fn apply(&mut self, sources: Vec<Value>, operations: &[Operation]) -> Value {
         let builder = &mut self.builder;
-        let joined = match steps[0] {
-            Step::Clamp { low, lane, .. } => pack(builder, sources, saturated_range(lane, low).0 == 0),
+        let combined = match operations[0] {
+            Operation::Clamp { low, lane, .. } => pack(builder, sources, saturated_range(lane, low).0 == 0),
             _ => concatenate(builder, &sources),
         };
-        steps.iter().fold(joined, |value, &step| match step {
-            Step::Clamp { low, high, lane } => {
+        operations.iter().fold(combined, |value, &operation| match operation {
+            Operation::Clamp { low, high, lane } => {
                 let (least, greatest) = saturated_range(lane, low);
                 let [max, min] =
                     if least == 0 { [Binary::MaxUnsigned, Binary::MinUnsigned] } else { [Binary::Max, Binary::Min] };
@@ -170,9 +180,9 @@ impl Expander<'_> {
                     .filter(|&(_, bound, implied)| bound != implied)
                     .fold(value, |value, (op, bound, _)| builder.binary_with_constant(op, value, bound as u64))
             }
-            Step::Add(term) => builder.binary_with_constant(Binary::Add, value, term),
-            Step::Extend(cast, lane) => builder.cast(cast, value, builder.type_of(value).with_lane(lane)),
-            Step::Lookup(table) => {
+            Operation::Add(term) => builder.binary_with_constant(Binary::Add, value, term),
+            Operation::Extend(cast, lane) => builder.cast(cast, value, builder.type_of(value).with_lane(lane)),
+            Operation::Lookup(table) => {
                 builder.load(Instruction::Lookup { table, indices: value }, builder.type_of(value), Motion::Pinned)
             }
         })

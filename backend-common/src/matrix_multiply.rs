@@ -1,0 +1,175 @@
+//! A register tile's dot products as multiplies of small matrices (Arm's `smmla`), each of which does the work of two.
+//!
+//! Two rows, two steps of the depth and four columns take four dot products. They become two
+//! [`Instruction::MatrixMulAdd`], each of which sums into a 2x2 block. The loop carries the blocks, and the rows are put
+//! back after it.
+//!
+//! ```text
+//! row a:  a0 a1 a2 a3      ->      left block:   a0 a1 b0 b1
+//! row b:  b0 b1 b2 b3              right block:  a2 a3 b2 b3
+//! ```
+
+use indexmap::IndexMap;
+use tosa_aot_ir_cpu::loops::{Active, Address, Carried, DotKind, Instruction, Lane, Statement, Type, Value};
+
+use crate::expand::Expander;
+use crate::memory;
+
+const SUMS: Type = Type { lane: Lane::I32, lanes: 4 };
+/// The shuffles from two rows to two blocks, which also lead back.
+const HALVES: [[u16; 4]; 2] = [[0, 1, 4, 5], [2, 3, 6, 7]];
+/// The shuffles from two steps of four columns to two columns of both steps.
+const ZIPS: [[u16; 4]; 2] = [[0, 4, 1, 5], [2, 6, 3, 7]];
+/// With fewer in a loop, reordering the sums costs more than it saves.
+const MIN_STEPS: i64 = 8;
+
+/// A sum to which each iteration adds dot products of broadcast words and vectors.
+struct Row {
+    sum: Carried,
+    /// Of the words of each two steps.
+    inputs: Vec<Address>,
+}
+
+/// The kind and the weights of each step of the depth.
+type Column = Vec<(DotKind, Value)>;
+
+/// A loop's sums, by the weights that they share.
+struct Tile {
+    columns: IndexMap<Column, Vec<Row>>,
+    /// In each column.
+    rows: usize,
+    /// Of the depth, in each iteration. It is even.
+    steps: usize,
+}
+
+/// Two rows of a column, and the blocks that the loop carries in their place.
+struct RowPair<'t> {
+    column: &'t Column,
+    rows: [&'t Row; 2],
+    blocks: [Carried; 2],
+}
+
+impl<'a> Expander<'a> {
+    /// Writes a loop with matrix multiplies and returns `true`, if it is a tile that suits them.
+    pub fn try_matrix_multiply_loop(
+        &mut self,
+        index: Value,
+        count: i64,
+        carried: &[Carried],
+        body: &'a [Statement],
+    ) -> bool {
+        if !self.capabilities.matrix_mul_add {
+            return false;
+        }
+        let Some(tile) = self.match_tile(count, carried, body) else { return false };
+        let mut pairs = self.pair_rows(&tile);
+        self.builder.open_scope();
+        for pair in &pairs {
+            self.define_rows(pair.rows.map(|row| row.sum.current), pair.blocks.map(|block| block.current));
+        }
+        // It defines the weights and the addresses. The rest of it is dead.
+        self.statements(body);
+        for step in (0..tile.steps).step_by(2) {
+            self.multiply_two_steps(&tile, step, &mut pairs);
+        }
+        let body = self.builder.close_scope();
+        let carried = pairs.iter().flat_map(|pair| pair.blocks).collect();
+        self.builder.push(Statement::For { index, count, carried, body });
+        for pair in &pairs {
+            self.define_rows(pair.rows.map(|row| row.sum.result), pair.blocks.map(|block| block.result));
+        }
+        true
+    }
+
+    fn match_tile(&mut self, count: i64, carried: &[Carried], body: &'a [Statement]) -> Option<Tile> {
+        for statement in body {
+            match statement {
+                Statement::Define(value, instruction) => self.definitions[*value] = Some(instruction),
+                Statement::Prefetch { .. } => {}
+                _ => return None,
+            }
+        }
+        let mut columns: IndexMap<Column, Vec<Row>> = IndexMap::new();
+        for &sum in carried {
+            let (column, row) = self.match_row(sum)?;
+            columns.entry(column).or_default().push(row);
+        }
+        let (steps, rows) = columns.first().map(|(column, rows)| (column.len(), rows.len()))?;
+        let is_rectangle = columns.iter().all(|(column, others)| column.len() == steps && others.len() == rows);
+        if !is_rectangle || rows < 2 || count * (steps as i64) < MIN_STEPS {
+            return None;
+        }
+        Some(Tile { columns, rows, steps })
+    }
+
+    fn match_row(&self, sum: Carried) -> Option<(Column, Row)> {
+        let (mut column, mut words, mut value) = (Column::new(), Vec::new(), sum.next);
+        while value != sum.current {
+            let &Instruction::Dot(kind, before, input, weights) = self.definitions[value]? else { return None };
+            let &Instruction::Splat(word) = self.definitions[input]? else { return None };
+            let &Instruction::Load { address, lanes } = self.definitions[word]? else { return None };
+            if lanes != Active::All || kind == DotKind::I16I16 {
+                return None;
+            }
+            column.insert(0, (kind, weights));
+            words.insert(0, address);
+            value = before;
+        }
+        let adjacent = |pair: &[Address]| match *pair {
+            [first, second] => (second == Address { offset: first.offset + 4, ..first }).then_some(first),
+            _ => None,
+        };
+        let inputs = words.chunks(2).map(adjacent).collect::<Option<_>>()?;
+        let is_one_kind = column.iter().all(|&(kind, _)| kind == column[0].0);
+        (self.builder.type_of(sum.current) == SUMS && is_one_kind).then_some((column, Row { sum, inputs }))
+    }
+
+    /// Rows go outermost, so that each input is used up at once. An odd row is paired with itself.
+    fn pair_rows<'t>(&mut self, tile: &'t Tile) -> Vec<RowPair<'t>> {
+        let mut pairs = Vec::new();
+        for first in (0..tile.rows).step_by(2) {
+            let second = (first + 1).min(tile.rows - 1);
+            for (column, rows) in &tile.columns {
+                let rows = [&rows[first], &rows[second]];
+                let blocks = self.shuffle_twice(rows.map(|row| row.sum.initial), HALVES).map(|initial| {
+                    let (current, result) = (self.builder.new_value(SUMS), self.builder.new_value(SUMS));
+                    Carried { initial, current, next: current, result }
+                });
+                pairs.push(RowPair { column, rows, blocks });
+            }
+        }
+        pairs
+    }
+
+    /// Adds the products of `step` and of the step after it to every block.
+    fn multiply_two_steps(&mut self, tile: &Tile, step: usize, pairs: &mut [RowPair]) {
+        let zip = |column: &Column| self.shuffle_twice([column[step].1, column[step + 1].1], ZIPS);
+        let zipped: IndexMap<_, _> = tile.columns.keys().zip(tile.columns.keys().map(zip)).collect();
+        let mut loaded = IndexMap::new();
+        for RowPair { column, rows, blocks } in pairs {
+            let addresses = rows.map(|row| row.inputs[step / 2]);
+            let input = *loaded.entry(addresses).or_insert_with(|| self.load_two_rows(addresses));
+            for (block, weights) in blocks.iter_mut().zip(zipped[*column]) {
+                let product = Instruction::MatrixMulAdd(column[step].0, block.next, input, weights);
+                block.next = self.builder.pure(product, SUMS);
+            }
+        }
+    }
+
+    fn load_two_rows(&mut self, addresses: [Address; 2]) -> Value {
+        let [first, second] = addresses.map(|address| memory::load(&mut self.builder, address, 0, SUMS.with_lanes(2)));
+        self.builder.shuffle(first, second, (0..4).collect())
+    }
+
+    fn shuffle_twice(&mut self, [a, b]: [Value; 2], picks: [[u16; 4]; 2]) -> [Value; 2] {
+        picks.map(|picks| self.builder.shuffle(a, b, picks.into()))
+    }
+
+    /// Defines the sums of two rows from their blocks.
+    fn define_rows(&mut self, [first, second]: [Value; 2], [left, right]: [Value; 2]) {
+        self.builder.push(Statement::Define(first, Instruction::Shuffle(left, right, HALVES[0].into())));
+        if second != first {
+            self.builder.push(Statement::Define(second, Instruction::Shuffle(left, right, HALVES[1].into())));
+        }
+    }
+}
