@@ -6,6 +6,7 @@ mod dot_products;
 mod files;
 mod frontend;
 mod guarded;
+mod layers;
 mod linalg;
 mod operators;
 mod optimisations;

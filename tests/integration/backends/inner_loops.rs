@@ -1,248 +1,210 @@
-//! A register tile's loop must hold nothing but its multiplies, loads and pointer increments.
+//! The loops of the register tiles that the scheduler picks for real layers, as `--emit asm` prints them.
+//!
+//! Such a loop should hold nothing but its multiplies, loads and pointer increments. `inner_loops/CPU.txt` records the
+//! largest of each layer; `UPDATE_EXPECT=1` refreshes it.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 use std::process::Command;
 
-use expect_test::{Expect, expect};
+use expect_test::expect_file;
 use itertools::Itertools;
 use tempfile::NamedTempFile;
+use tosa_aot::{Backend, Model, Options, Stage};
 use tosa_aot_backend_common::CodegenOptions;
-use tosa_aot_ir_cpu::loops::{Address, DotKind, Instruction, Kernel, Lane, Type};
-use tosa_aot_machine::Target;
+use tosa_aot_ir_cpu::loops::{Address, DotKind, Instruction, Lane, Type};
 use tosa_aot_machine::{Feature, Machine};
 
 use super::machine;
 use super::write::kernel;
+use crate::layers;
 
-/// Parts of the names of the instructions that multiply and accumulate, and of those that set their width.
-const ARITHMETIC: &[&str] = &["mul", "madd", "macc", "mla", "dot", "vpdp", "paddd", "addps", "vset"];
+const LAYERS: [&str; 6] = ["matmul_f32", "conv_f32", "depthwise_f32", "matmul_i8", "conv_i8", "depthwise_i8"];
 
-/// Multiplies `rows` of broadcast words by `columns` of vectors: floats, or the machine's kind of dot product.
-fn tile(target: &Target, dot: Option<DotKind>, rows: i64, columns: i64) -> Kernel {
-    let ty = Type::new(if dot.is_some() { Lane::I32 } else { Lane::F32 }, target.lanes() as u16);
-    let bytes = i64::from(ty.bits() / 8);
-    let steps = if dot.is_some() && target.dot_squares { 2 } else { 1 };
-    kernel("tile", 3, |w| {
-        let zeros = vec![w.constant(ty, 0); (rows * columns) as usize];
-        let sums = w.repeat(64, &zeros, |w, k, sums| {
-            let (inputs, panel) = (w.address(0, k, steps * 4, 0), w.address(1, k, steps * columns * bytes, 0));
-            let mut sums = sums.to_vec();
-            for step in 0..steps {
-                let offsets = (step * columns..(step + 1) * columns).map(|vector| vector * bytes);
-                let weights: Vec<_> = offsets.map(|offset| w.load(ty, Address { offset, ..panel })).collect();
-                for (row, sums) in (0..).zip(sums.chunks_mut(weights.len())) {
-                    let word = w.load(ty.with_lanes(1), Address { offset: 256 * row + 4 * step, ..inputs });
-                    let a = w.define(ty, Instruction::Splat(word));
-                    for (sum, &b) in sums.iter_mut().zip(&weights) {
-                        let product =
-                            dot.map_or(Instruction::MulAdd(a, b, *sum), |kind| Instruction::Dot(kind, *sum, a, b));
-                        *sum = w.define(ty, product);
-                    }
-                }
-            }
-            sums
-        });
-        for (sum, position) in sums.into_iter().zip(0..) {
-            w.store(Address { buffer: 2, index: None, offset: position * bytes }, sum);
+/// How the names of the kernels that have a register tile begin.
+const TILED_KERNELS: [&str; 2] = ["contraction_", "window_"];
+
+/// Parts of the names of the instructions that multiply.
+const MULTIPLIES: [&str; 6] = ["mul", "madd", "macc", "mla", "dot", "vpdp"];
+
+#[test]
+fn sse2() {
+    check("x86_64", "x86-64", &["matmul_f32", "conv_f32", "matmul_i8", "conv_i8"]);
+}
+
+#[test]
+fn sse4() {
+    check("x86_64", "x86-64-v2", &["conv_f32", "matmul_i8", "conv_i8"]);
+}
+
+#[test]
+fn avx2() {
+    check("x86_64", "znver3", &[]);
+}
+
+#[test]
+fn avx_vnni() {
+    check("x86_64", "alderlake", &[]);
+}
+
+#[test]
+fn avx512() {
+    check("x86_64", "x86-64-v4", &[]);
+}
+
+#[test]
+fn avx512_vnni_amd() {
+    check("x86_64", "znver4", &[]);
+}
+
+#[test]
+fn avx512_vnni_intel() {
+    check("x86_64", "sapphirerapids", &[]);
+}
+
+#[test]
+fn neon() {
+    check("aarch64", "cortex-a53", &[]);
+}
+
+#[test]
+fn neon_dot() {
+    check("aarch64", "cortex-a76", &["depthwise_i8"]);
+}
+
+#[test]
+fn neon_i8mm() {
+    check("aarch64", "neoverse-v1", &[]);
+}
+
+#[test]
+fn riscv() {
+    check("riscv64", "sifive-u74", &["matmul_f32", "conv_f32", "matmul_i8", "conv_i8", "depthwise_i8"]);
+}
+
+#[test]
+fn riscv_vectors_128() {
+    check("riscv64", "sifive-p670", &[]);
+}
+
+#[test]
+fn riscv_vectors_256() {
+    check("riscv64", "spacemit-x60", &[]);
+}
+
+/// No tile may use the stack, but in the layers that are `known_to_spill`, which docs/targets.md lists.
+fn check(architecture: &str, cpu: &str, known_to_spill: &[&str]) {
+    let machine = machine(architecture, cpu);
+    let (mut spilling, mut record) = (Vec::new(), String::new());
+    for layer in LAYERS {
+        let assembly = assembly(layer, &machine, Backend::Llvm);
+        let loops = tile_loops(&assembly);
+        let largest = loops.iter().max_by_key(|tile| tile.multiplies()).unwrap_or_else(|| panic!("no tile in {layer}"));
+        let (cycles, least_cycles) = (largest.cycles(&machine), largest.least_cycles(&machine));
+        assert!(least_cycles <= cycles, "{layer}: {cycles} cycles are fewer than the bound of {least_cycles}");
+        let stack_accesses = loops.iter().map(Loop::stack_accesses).max().unwrap();
+        if stack_accesses > 0 {
+            spilling.push(layer);
         }
-    })
+        record += &format!("{layer}: {cycles:.0} cycles, of which the multiplies need {least_cycles:.0}\n");
+        record += &format!("  {}\n", largest.instruction_counts());
+        record += &format!("  at most {stack_accesses} stack accesses in any tile's loop\n");
+    }
+    assert_eq!(spilling, known_to_spill, "the layers that spill:\n{record}");
+    expect_file![format!("inner_loops/{cpu}.txt")].assert_eq(&record);
 }
 
-/// Counts the instructions of a tile's loop, from its label to the jump back, and compares the cycles that they
-/// take with those of the arithmetic alone.
-fn check(machine: Machine, dot: Option<DotKind>, (rows, columns): (i64, i64), expected: Expect) {
-    let kernels = [tile(&machine.target(), dot, rows, columns)];
-    let assembly = tosa_aot_backend_llvm::emit_assembly(&kernels, &machine, &CodegenOptions::default()).unwrap();
-    println!("{assembly}");
-    let (_, after_label) = assembly.split_once(".LBB0_1:").unwrap();
-    let (body, _) = after_label.split_once(".LBB0_1").unwrap();
-    assert!(!["%rsp", "[sp", "(sp)"].iter().any(|stack| body.contains(stack)), "the loop spills");
-    let body = format!("{body}again");
-    let instructions = body.lines().filter(|line| mnemonic(line).is_some());
-    let counts: BTreeMap<_, _> = instructions.clone().filter_map(mnemonic).counts().into_iter().collect();
-    let counts = counts.iter().map(|(name, count)| format!("{count} {name}")).join(", ");
-    let is_arithmetic = |line: &&str| ARITHMETIC.iter().any(|part| mnemonic(line).unwrap().contains(part));
-    let [all, least] = [instructions.clone().join("\n"), instructions.filter(is_arithmetic).join("\n")]
-        .map(|lines| modelled_cycles(&machine, &lines));
-    expected.assert_eq(&format!("{all:.0} cycles for {least:.0}: {counts}"));
+fn assembly(layer: &str, machine: &Machine, backend: Backend) -> String {
+    let mut options = Options::default();
+    options.backend = backend;
+    options.target = Some(machine.triple().into());
+    options.cpus = vec![machine.cpu.clone()];
+    Model::read(layers::source(layer).as_bytes(), Path::new(layer), &options).unwrap().emit(Stage::Asm).unwrap()
 }
 
+/// A basic block that ends in a jump to its own label.
+struct Loop<'a> {
+    label: &'a str,
+    instructions: Vec<&'a str>,
+}
+
+/// The innermost loops that multiply, in the kernels that have a register tile.
+fn tile_loops(assembly: &str) -> Vec<Loop<'_>> {
+    let mut loops = Vec::new();
+    let mut is_tiled = false;
+    let mut block = Loop { label: "", instructions: Vec::new() };
+    for line in assembly.lines() {
+        if let Some(label) = line.strip_suffix(':') {
+            if !label.starts_with(".L") {
+                is_tiled = TILED_KERNELS.iter().any(|prefix| label.starts_with(prefix));
+            }
+            block = Loop { label, instructions: Vec::new() };
+        } else if mnemonic(line).is_some() {
+            block.instructions.push(line);
+            if is_tiled && line.split_whitespace().last() == Some(block.label) && block.multiplies() > 0 {
+                loops.push(Loop { label: block.label, instructions: block.instructions.clone() });
+            }
+        }
+    }
+    loops
+}
+
+/// None for a label, a directive or a comment.
 fn mnemonic(line: &str) -> Option<&str> {
-    line.strip_prefix('\t')?.split_whitespace().find(|word| *word != "{vex}").filter(|word| !word.starts_with("//"))
+    let word = line.strip_prefix('\t')?.split_whitespace().find(|word| *word != "{vex}")?;
+    word.starts_with(|first: char| first.is_ascii_alphabetic()).then_some(word)
 }
 
-/// Of one iteration, by LLVM's model of the CPU.
-fn modelled_cycles(machine: &Machine, assembly: &str) -> f64 {
-    const ITERATIONS: f64 = 200.0;
+fn is_multiply(line: &str) -> bool {
+    mnemonic(line).is_some_and(|name| MULTIPLIES.iter().any(|part| name.contains(part)))
+}
+
+impl Loop<'_> {
+    fn multiplies(&self) -> usize {
+        self.instructions.iter().filter(|line| is_multiply(line)).count()
+    }
+
+    fn stack_accesses(&self) -> usize {
+        let names_stack =
+            |line: &str| line.split(|c: char| !c.is_alphanumeric()).any(|word| ["sp", "rsp"].contains(&word));
+        self.instructions.iter().filter(|line| names_stack(line)).count()
+    }
+
+    fn instruction_counts(&self) -> String {
+        let counts = self.instructions.iter().filter_map(|line| mnemonic(line)).counts();
+        counts.into_iter().sorted().map(|(name, count)| format!("{count} {name}")).join(", ")
+    }
+
+    /// Of one iteration.
+    fn cycles(&self, machine: &Machine) -> f64 {
+        let assembly = format!("{}:\n{}", self.label, self.instructions.join("\n"));
+        llvm_mca(machine, &assembly, "Total Cycles:") / ITERATIONS
+    }
+
+    /// What the multiplies of one iteration need of the core's ports. Their latency would be no bound: without the
+    /// loads between them, they seem to depend on each other through the registers that they reuse.
+    fn least_cycles(&self, machine: &Machine) -> f64 {
+        // RISC-V's `vset` says how wide the multiplies that follow it are.
+        let mut lines = self.instructions.iter().filter(|line| is_multiply(line) || line.starts_with("\tvset"));
+        llvm_mca(machine, &lines.join("\n"), "Block RThroughput:")
+    }
+}
+
+const ITERATIONS: f64 = 200.0;
+
+/// A figure from LLVM's model of the CPU, for instructions that repeat.
+fn llvm_mca(machine: &Machine, assembly: &str, heading: &str) -> f64 {
     let file = NamedTempFile::new().unwrap();
     // A loop that sets no vector type would be taken to use the widest.
     let setting =
         if machine.has(Feature::Vector) { "# LLVM-MCA-RISCV-LMUL M1\n# LLVM-MCA-RISCV-SEW E32\n" } else { "" };
-    std::fs::write(&file, format!("{setting}again:\n{assembly}\n")).unwrap();
+    std::fs::write(&file, format!("{setting}{assembly}\n")).unwrap();
     let options = [format!("-mtriple={}", machine.triple()), format!("-mcpu={}", machine.cpu)];
     let output =
         Command::new("llvm-mca-22").args(options).arg(format!("-iterations={ITERATIONS}")).arg(file.path()).output();
     let output = output.expect("llvm-mca-22 is installed");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let report = String::from_utf8(output.stdout).unwrap();
-    let total = report.lines().find_map(|line| line.strip_prefix("Total Cycles:")).unwrap();
-    total.trim().parse::<f64>().unwrap() / ITERATIONS
-}
-
-#[test]
-fn avx512() {
-    let zen = || machine("x86_64", "znver4");
-    check(
-        zen(),
-        None,
-        (6, 4),
-        expect!["30 cycles for 24: 2 addq, 1 decq, 1 jne, 6 vbroadcastss, 24 vfmadd231ps, 4 vmovups"],
-    );
-    check(
-        zen(),
-        None,
-        (14, 2),
-        expect!["42 cycles for 28: 1 addq, 1 decq, 1 jne, 1 subq, 14 vbroadcastss, 28 vfmadd231ps, 2 vmovups"],
-    );
-    check(zen(), None, (28, 1), expect!["28 cycles for 28: 2 addq, 1 decq, 1 jne, 28 vfmadd231ps, 1 vmovups"]);
-    check(
-        zen(),
-        Some(DotKind::U8I8),
-        (9, 3),
-        expect!["61 cycles for 54: 2 addq, 1 decq, 1 jne, 3 vmovdqu64, 9 vpbroadcastd, 27 vpdpbusd"],
-    );
-    check(
-        zen(),
-        Some(DotKind::I16I16),
-        (6, 4),
-        expect!["52 cycles for 48: 2 addq, 1 decq, 1 jne, 4 vmovdqu64, 6 vpbroadcastd, 24 vpdpwssd"],
-    );
-    check(
-        machine("x86_64", "sapphirerapids"),
-        None,
-        (6, 4),
-        expect!["24 cycles for 24: 2 addq, 1 decq, 1 jne, 6 vbroadcastss, 24 vfmadd231ps, 4 vmovups"],
-    );
-    check(
-        machine("x86_64", "skylake-avx512"),
-        Some(DotKind::I16I16),
-        (6, 4),
-        expect!["21 cycles for 39: 2 addq, 1 decq, 1 jne, 4 vmovdqu64, 24 vpaddd, 6 vpbroadcastd, 24 vpmaddwd"],
-    );
-}
-
-#[test]
-fn avx2() {
-    check(
-        machine("x86_64", "x86-64-v3"),
-        None,
-        (6, 2),
-        expect!["6 cycles for 6: 2 addq, 1 decq, 1 jne, 6 vbroadcastss, 12 vfmadd231ps, 2 vmovups"],
-    );
-    check(
-        machine("x86_64", "znver3"),
-        Some(DotKind::I16I16),
-        (6, 2),
-        expect!["9 cycles for 18: 2 addq, 1 decq, 1 jne, 2 vmovdqu, 12 vpaddd, 6 vpbroadcastd, 12 vpmaddwd"],
-    );
-    check(
-        machine("x86_64", "alderlake"),
-        Some(DotKind::U8I8),
-        (6, 2),
-        expect!["6 cycles for 6: 2 addq, 1 decq, 1 jne, 2 vmovdqu, 6 vpbroadcastd, 12 vpdpbusd"],
-    );
-    check(
-        machine("x86_64", "sierraforest"),
-        Some(DotKind::I8I8),
-        (6, 2),
-        expect!["6 cycles for 6: 2 addq, 1 decq, 1 jne, 6 vbroadcastss, 2 vmovups, 12 vpdpbssd"],
-    );
-}
-
-#[test]
-fn sse4() {
-    check(
-        machine("x86_64", "x86-64-v2"),
-        None,
-        (6, 2),
-        expect!["15 cycles for 31: 12 addps, 2 addq, 1 decq, 1 jne, 5 movaps, 6 movss, 2 movups, 12 mulps, 6 shufps"],
-    );
-    check(
-        machine("x86_64", "x86-64-v2"),
-        Some(DotKind::I16I16),
-        (6, 2),
-        expect!["13 cycles for 33: 2 addq, 1 decq, 1 jne, 6 movd, 5 movdqa, 2 movdqu, 12 paddd, 12 pmaddwd, 6 pshufd"],
-    );
-}
-
-#[test]
-fn neon() {
-    check(
-        machine("aarch64", "cortex-a53"),
-        None,
-        (6, 4),
-        expect!["64 cycles for 24: 2 add, 1 b.ne, 24 fmla, 2 ldp, 6 ldr, 1 subs"],
-    );
-    check(
-        machine("aarch64", "neoverse-v1"),
-        None,
-        (6, 4),
-        expect!["6 cycles for 6: 2 add, 1 b.ne, 24 fmla, 2 ldp, 6 ldr, 1 subs"],
-    );
-    check(
-        machine("aarch64", "cortex-a76"),
-        None,
-        (6, 4),
-        expect!["24 cycles for 24: 2 add, 1 b.ne, 24 fmla, 2 ldp, 6 ldr, 1 subs"],
-    );
-    check(
-        machine("aarch64", "cortex-a76"),
-        Some(DotKind::I8I8),
-        (6, 4),
-        expect!["14 cycles for 12: 2 add, 1 b.ne, 2 ldp, 6 ldr, 24 sdot, 1 subs"],
-    );
-    check(
-        machine("aarch64", "neoverse-v1"),
-        Some(DotKind::I8I8),
-        (10, 2),
-        expect!["7 cycles for 5: 2 add, 1 b.ne, 2 ldp, 10 ldr, 5 mov, 20 smmla, 1 subs, 2 zip1, 2 zip2"],
-    );
-    check(
-        machine("aarch64", "cortex-a53"),
-        Some(DotKind::I16I16),
-        (6, 3),
-        expect!["59 cycles for 36: 2 add, 1 b.ne, 1 ldp, 7 ldr, 18 smlal, 18 smlal2, 1 subs, 3 tbl"],
-    );
-}
-
-#[test]
-fn riscv() {
-    check(
-        machine("riscv64", "sifive-u74"),
-        None,
-        (4, 2),
-        expect!["27 cycles for 16: 3 addi, 1 bnez, 8 flw, 16 fmadd.s"],
-    );
-    check(
-        machine("riscv64", "sifive-u74"),
-        Some(DotKind::I16I16),
-        (3, 2),
-        expect!["43 cycles for 24: 24 add, 3 addi, 1 bnez, 7 lw, 24 mul, 7 slli, 14 srai"],
-    );
-    check(
-        machine("riscv64", "spacemit-x60"),
-        None,
-        (6, 4),
-        expect!["44 cycles for 24: 6 addi, 1 bnez, 6 flw, 24 vfmacc.vf, 4 vle32.v"],
-    );
-    check(
-        machine("riscv64", "spacemit-x60"),
-        Some(DotKind::I16I16),
-        (6, 3),
-        expect![
-            "86 cycles for 45: 5 addi, 1 bnez, 6 lw, 6 srli, 3 vle8.v, 6 vnsrl.wi, 3 vsetivli, 3 vsetvli, 36 vwmacc.vx"
-        ],
-    );
+    report.lines().find_map(|line| line.strip_prefix(heading)).unwrap().trim().parse().unwrap()
 }
 
 #[test]
@@ -253,10 +215,26 @@ fn cranelift_selects_dot_products() {
         ("x86_64", "znver4", "vpdpbusd"),
         ("aarch64", "cortex-a76", "sdot"),
     ] {
-        let machine = machine(architecture, cpu);
-        let target = tosa_aot_backend_cranelift::target(&machine);
-        let kernels = [tile(&target, Some(target.dot), 4, 2)];
-        let assembly = tosa_aot_backend_cranelift::emit_assembly(&kernels, &machine, &CodegenOptions::default());
-        assert_eq!(assembly.unwrap().matches(instruction).count(), 8, "{cpu}");
+        let assembly = assembly("matmul_i8", &machine(architecture, cpu), Backend::Cranelift);
+        assert!(assembly.contains(instruction), "{cpu}");
+    }
+}
+
+/// None of the layers has these kinds on these CPUs.
+#[test]
+fn llvm_selects_the_other_dot_products() {
+    for (cpu, kind, instruction) in
+        [("znver4", DotKind::I16I16, "vpdpwssd"), ("sierraforest", DotKind::I8I8, "vpdpbssd")]
+    {
+        let machine = machine("x86_64", cpu);
+        let ty = Type::new(Lane::I32, machine.target().lanes() as u16);
+        let kernels = [kernel("dot", 3, |writer| {
+            let start_of = |buffer| Address { buffer, index: None, offset: 0 };
+            let [sum, a, b] = [0, 1, 2].map(|buffer| writer.load(ty, start_of(buffer)));
+            let sum = writer.define(ty, Instruction::Dot(kind, sum, a, b));
+            writer.store(start_of(0), sum);
+        })];
+        let assembly = tosa_aot_backend_llvm::emit_assembly(&kernels, &machine, &CodegenOptions::default()).unwrap();
+        assert_eq!(assembly.matches(instruction).count(), 1, "{cpu}");
     }
 }
