@@ -5,8 +5,12 @@ use std::fs;
 use itertools::Itertools;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
+use tosa_aot_frontend::Source;
+use tosa_aot_ir::graph::interpret::Interpreter;
+use tosa_aot_ir::{DType, Scalar, Tensor};
 
 use super::{BACKENDS, Shell};
+use crate::{answers, layers};
 
 const RESCALE: &str = "tosa.rescale %0, %multiplier, %shift, %wide_zero, %offset {input_unsigned = false,
     output_unsigned = false, per_channel = false, rounding_mode = DOUBLE_ROUND, scale32 = true}
@@ -94,6 +98,67 @@ fn other_cpus_compute_the_same_bits() {
 fn riscv_vectors_compute_the_same_bits() {
     let cpus = [("riscv64", "sifive-p670", VECTORS_128), ("riscv64", "spacemit-x60", VECTORS_256)];
     give_the_bits_of_this_cpu(&with_block("tosa.cast %0 : (tensor<1x12x12x32xi32>)"), &cpus);
+}
+
+/// Runs a float layer on each AArch64 and RISC-V CPU, from both backends. A result may be off by `tolerance` times the
+/// largest that the interpreter gives.
+fn agrees_with_the_interpreter(layer: &str, tolerance: f64) -> Shell {
+    let source = layers::source(layer);
+    let module = tosa_aot_frontend::read(&Source::from_bytes(source.clone()), &Default::default()).unwrap();
+    let ty = module.functions[0].signature.inputs[0].ty.clone();
+    let mut rng = StdRng::seed_from_u64(1);
+    let values = (0..ty.elements()).map(|_| Scalar::float(DType::F32, rng.random_range(-1.0..1.0)));
+    let input = Tensor::from_scalars(ty, values);
+    let shell = Shell::new();
+    shell.write("block.mlir", source);
+    shell.write("input", &input.data);
+    let right = Interpreter::new(&module).call(0, &[input]).unwrap().remove(0);
+    let allowed = tolerance * right.scalars().map(|value| value.to_f64().abs()).fold(0.0, f64::max);
+
+    let cpus = [
+        ("aarch64", "cortex-a53", "cortex-a53"),
+        ("aarch64", "neoverse-v1", "max"),
+        ("riscv64", "sifive-u74", "rv64"),
+        ("riscv64", "sifive-p670", VECTORS_128),
+        ("riscv64", "spacemit-x60", VECTORS_256),
+    ];
+    for ((architecture, cpu, emulated), backend) in cpus.into_iter().cartesian_product(BACKENDS) {
+        let run_on = build_block(&shell, architecture, &format!("--cpu {cpu} --backend {backend}"));
+        shell.run(format!("{} # {cpu}, {backend}", run_on(emulated)));
+        let got = Tensor::new(right.ty.clone(), fs::read(shell.path("output")).unwrap());
+        answers::compare(&got, &right, |_| allowed).unwrap_or_else(|how| panic!("{cpu}, {backend}: {how}"));
+    }
+    shell
+}
+
+#[test]
+fn other_cpus_multiply_float_matrices() {
+    agrees_with_the_interpreter("matmul_f32", 2e-6);
+}
+
+#[test]
+fn other_cpus_convolve_floats_with_winograd() {
+    let shell = agrees_with_the_interpreter("conv_f32", 1e-5);
+    for target in ["aarch64-linux-gnu", "riscv64-linux-gnu"] {
+        let emit = format!("tosa-aot block.mlir --target {target} --emit loops");
+        shell.run(format!("{emit} -o usual; {emit} --no-winograd -o direct"));
+        shell.exits(1, "cmp usual direct");
+    }
+}
+
+#[test]
+fn other_cpus_convolve_floats_depthwise() {
+    agrees_with_the_interpreter("depthwise_f32", 1e-6);
+}
+
+#[test]
+fn other_cpus_compute_a_softmax() {
+    agrees_with_the_interpreter("softmax_f32", 1e-6);
+}
+
+#[test]
+fn other_cpus_normalize_a_layer() {
+    agrees_with_the_interpreter("layer_norm_f32", 1e-6);
 }
 
 #[test]
