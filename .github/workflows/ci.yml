@@ -16,4 +16,6 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y git make
       - uses: actions/checkout@v4
-      - run: .ci/run
+      # The conformance suite is not in this repository, so the script skips it here, with a warning on the run.
+      - name: Run every check but the conformance suite
+        run: .ci/run

@@ -57,9 +57,22 @@ fn this_cpu() {
 
 /// Not emulated, because QEMU 7 faults on the inactive lanes of `vmaskmovps`.
 #[test]
-#[cfg(target_arch = "x86_64")]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "it needs a CPU with AVX2")]
 fn avx2() {
     agrees_with_the_interpreter(&machine("x86_64", "x86-64-v3"), None);
+}
+
+// QEMU has neither of these extensions. `.ci/run` asks for each test where the CPU can run it.
+#[test]
+#[ignore = "it needs a CPU with AVX-VNNI"]
+fn avx_vnni() {
+    agrees_with_the_interpreter(&machine("x86_64", "alderlake"), None);
+}
+
+#[test]
+#[ignore = "it needs a CPU with AVX-512"]
+fn avx512() {
+    agrees_with_the_interpreter(&machine("x86_64", "x86-64-v4"), None);
 }
 
 macro_rules! emulated {
