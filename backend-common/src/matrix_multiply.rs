@@ -1,8 +1,8 @@
 //! A register tile's dot products as multiplies of small matrices (Arm's `smmla`), each of which does the work of two.
 //!
 //! Two rows, two steps of the depth and four columns take four dot products. They become two
-//! [`Instruction::MatrixMulAdd`], each of which sums into a 2x2 block. The loop carries the blocks, and the rows are put
-//! back after it.
+//! [`Instruction::MatrixMulAdd`], each of which sums into a 2x2 block. The loop carries the blocks, and the rows are
+//! put back after it.
 //!
 //! ```text
 //! row a:  a0 a1 a2 a3      ->      left block:   a0 a1 b0 b1

@@ -32,7 +32,8 @@ struct Narrowing {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Operation {
-    /// Of `I32`s, to bounds that the lane holds as signed numbers or, if it is a byte, as unsigned ones. Only the first.
+    /// Of `I32`s, to bounds that the lane holds as signed numbers or, if it is a byte, as unsigned ones.
+    /// It can only be the first operation.
     Clamp {
         low: i32,
         high: i32,

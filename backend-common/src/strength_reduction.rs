@@ -215,8 +215,8 @@ impl StrengthReducer {
         self.offset(last.depth, value, constant.wrapping_sub(bias))
     }
 
-    /// The sum of one or more terms and a bias, and that bias. A new induction variable takes the `preferred` one, which
-    /// keeps the offsets from it small.
+    /// The sum of one or more terms and a bias, and that bias. A new induction variable takes the `preferred` one,
+    /// which keeps the offsets from it small.
     fn sum(&mut self, terms: &[Term], preferred: i64) -> (Value, i64) {
         let (&Term { depth, opaque, value, factor }, rest) = terms.split_last().expect("there is a term");
         if !opaque {
