@@ -1,11 +1,11 @@
 //! Modules, functions and calls, and the few operations of MLIR's own dialects that exporters leave in a model.
 
-use tosa_aot_ir::Scalar;
 use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::{Scalar, ensure};
 
 use crate::convert::Context;
 use crate::dialect::Dialect;
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 use crate::text::{Argument, Generic, Parser, dictionary_text};
 use crate::tree::{Attribute, Operation};
 

@@ -9,7 +9,7 @@ pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// A refusal that has no place yet.
 pub fn refusal(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::new(Location::default(), message)
+    message.into().into()
 }
 
 /// Returns a formatted refusal.
@@ -17,16 +17,7 @@ macro_rules! refuse {
     ($($message:tt)+) => { return Err($crate::error::refusal(format!($($message)+))) };
 }
 
-/// Returns a formatted refusal unless the condition holds.
-macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
-            $crate::error::refuse!($($message)+);
-        }
-    };
-}
-
-pub(crate) use {ensure, refuse};
+pub(crate) use refuse;
 
 /// Blames an operator, unless the refusal has a place already.
 pub fn blame(diagnostic: Diagnostic, operator: &str, location: Location) -> Diagnostic {

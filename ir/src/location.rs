@@ -32,3 +32,10 @@ impl Diagnostic {
         Self { remedy: Some(remedy.into()), ..self }
     }
 }
+
+/// A refusal that has no place yet, as [`ensure!`](crate::ensure) makes it.
+impl From<String> for Diagnostic {
+    fn from(message: String) -> Self {
+        Self::new(Location::default(), message)
+    }
+}

@@ -1,12 +1,13 @@
 //! The section of operations, regions and blocks.
 
 use std::ops::Range;
+use tosa_aot_ir::ensure;
 
 use super::entries::Entries;
 use super::stream::{Stream, damaged, entry};
 use super::tables::{OperationName, Tables};
 use super::{properties, version};
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::{Attribute, Attributes, Block, Operation, Type, Value};
 use crate::{dialect, limits};
 

@@ -3,10 +3,10 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{self, Node, Op, Region, ValueId, VariableId};
-use tosa_aot_ir::{DType, Location, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Location, Scalar, Tensor, TensorType, ensure};
 
 use super::Symbols;
-use crate::error::{Result, blame, ensure, refusal, refuse};
+use crate::error::{Result, blame, refusal, refuse};
 use crate::tree::{Block, Operation, Value};
 use crate::{dialect, limits};
 
@@ -68,7 +68,7 @@ impl<'a> Context<'a> {
         self.symbols.count_operator()?;
         let outputs: Vec<_> = results.into_iter().map(|ty| self.types.push(ty)).collect();
         let node = Node { op, inputs: inputs.to_vec(), outputs: outputs.clone(), location: self.location };
-        graph::verify_node(&node, &self.types, &self.symbols.variables).map_err(refusal)?;
+        graph::verify_node(&node, &self.types, &self.symbols.variables)?;
         if let [output] = outputs[..] {
             self.constants[output] = super::fold::evaluate(&node, self);
         }
@@ -98,7 +98,7 @@ impl<'a> Context<'a> {
 
     pub fn splat(&mut self, shape: impl Into<Vec<i64>>, value: Scalar) -> Result<ValueId> {
         let ty = TensorType::new(value.dtype, shape);
-        graph::verify_type(&ty).map_err(refusal)?;
+        graph::verify_type(&ty)?;
         self.constant(Tensor::splat(ty.shape, value))
     }
 

@@ -12,9 +12,9 @@ use itertools::Itertools;
 pub use ports::{InputShape, LOCATION_NAME};
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Function, Module, Op, Region, ValueId, Variable, VariableId};
-use tosa_aot_ir::{Diagnostic, Signature, Tensor};
+use tosa_aot_ir::{Diagnostic, Signature, Tensor, ensure};
 
-use crate::error::{Result, blame, ensure, refuse};
+use crate::error::{Result, blame, refuse};
 use crate::tree::{Attribute, File, Operation};
 use crate::{Options, builtin, dialect, limits, tosa, unsupported};
 

@@ -4,10 +4,10 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::{Diagnostic, Port, TensorType, graph};
+use tosa_aot_ir::{Diagnostic, Port, TensorType, ensure, graph};
 
 use super::Symbols;
-use crate::error::{Result, blame, ensure, refusal, refuse};
+use crate::error::{Result, blame, refusal, refuse};
 use crate::tree::{Attribute, Attributes, Operation, Type};
 
 /// The attribute that holds the name from an argument's `loc("name")`.
@@ -170,7 +170,7 @@ fn fix(arguments: Vec<Declared>, targets: &[Option<usize>], shapes: &[InputShape
             argument.name,
             argument.ty
         );
-        graph::verify_type(&ty).map_err(refusal)?;
+        graph::verify_type(&ty)?;
         argument.port(ty)
     };
     arguments.into_iter().enumerate().map(port).collect()

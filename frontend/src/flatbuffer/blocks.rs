@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::{Tensor, TensorType};
+use tosa_aot_ir::{Tensor, TensorType, ensure};
 
 use super::schema::{self, Kind, block};
 use super::table::{Buffer, Table};
 use super::tensors::{self, Declaration};
 use super::{Operator, operators, order};
-use crate::error::{Result, ensure, refusal, refuse};
+use crate::error::{Result, refusal, refuse};
 use crate::tree::{Attribute, Block, Operation, Type, Value};
 use crate::{limits, tosa};
 

@@ -61,7 +61,7 @@ fn check_version(root: Table) -> Result<()> {
 
 fn function<'a>(reader: &mut Reader<'a>, name: &str, table: Table<'a>) -> Result<Operation> {
     let (body, results) = reader.block(table, builtin::RETURN)?;
-    let names = |field| {
+    let names = |field| -> Result<Attribute> {
         let named = |name: &str| {
             Attribute::Dictionary([("tosa.tensor_name", Attribute::String(name.into()))].into_iter().collect())
         };

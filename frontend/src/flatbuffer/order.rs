@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
+use tosa_aot_ir::ensure;
 
 use super::Operator;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 
 /// Puts each operator after those that make its inputs, and otherwise keeps the order, on which variables depend.
 pub fn sort<'a>(operators: Vec<Operator<'a>>, is_variable: impl Fn(&str) -> bool) -> Result<Vec<Operator<'a>>> {

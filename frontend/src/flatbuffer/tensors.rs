@@ -2,11 +2,11 @@
 
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::{DType, Tensor, TensorType};
+use tosa_aot_ir::{DType, Tensor, TensorType, ensure};
 
 use super::schema::{self, block, shape, tensor};
 use super::table::{Buffer, Table};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::tree::{Type, elements};
 
 pub struct Declaration<'a> {

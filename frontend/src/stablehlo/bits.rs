@@ -1,12 +1,12 @@
 //! Operations on the bits of numbers.
 
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
 use super::elementwise::{self, Domain};
 use super::site::Site;
 use super::term::{Term, formula};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 
 /// The integer type that is as large as `dtype` in memory.
 fn integer_like(dtype: DType, signed: bool) -> DType {

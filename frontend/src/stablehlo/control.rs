@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{Op, Region, ValueId};
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::{DType, TensorType, ensure};
 
 use super::site::Site;
 use crate::convert::Context;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::tree::Block;
 
 fn types(context: &Context, values: &[ValueId]) -> Vec<TensorType> {

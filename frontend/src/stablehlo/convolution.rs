@@ -1,12 +1,12 @@
 //! A general convolution, as TOSA's between changes of layout.
 
 use itertools::{Itertools, izip};
-use tosa_aot_ir::DType;
 use tosa_aot_ir::graph::{Convolution, Op, ValueId, Window};
+use tosa_aot_ir::{DType, ensure};
 
 use super::dot::factors;
 use super::site::{Site, extents, inverse};
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::Attribute;
 
 /// Each list has an entry for each spatial dimension.

@@ -1,13 +1,14 @@
 //! The targets of `custom_call` that exporters use for hints, and for operations that StableHLO lacks or once lacked.
 
 use itertools::Itertools;
+use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::UnaryOp;
 
 use super::elementwise::{self, Domain};
 use super::site::Site;
 use super::{dynamic, sort};
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::{Attribute, Block};
 
 pub fn custom_call(site: &mut Site) -> Result<Vec<ValueId>> {

@@ -1,10 +1,10 @@
 //! Products of tensors, as one `tosa.matmul` between changes of layout.
 
-use tosa_aot_ir::DType;
 use tosa_aot_ir::graph::{Op, ValueId};
+use tosa_aot_ir::{DType, ensure};
 
 use super::site::{Site, check_axes, extents, other_axes};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::tree::Attributes;
 
 /// The two operands in a type that TOSA multiplies, and the type of the sum of their products.

@@ -1,11 +1,11 @@
 //! Operations that take shapes as operands. Once the inputs' shapes are fixed, so are these.
 
 use tosa_aot_ir::graph::{self, ValueId};
-use tosa_aot_ir::{DType, Scalar, TensorType};
+use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
 
 use super::site::Site;
 use super::{layout, reduce, slices, sort};
-use crate::error::{Result, ensure, refusal, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::{Attribute, Block, Operation};
 
 fn numbers(site: &Site, value: ValueId) -> Result<Vec<i64>> {
@@ -39,7 +39,7 @@ fn as_static<T>(
 
 fn result_type(site: &Site, shape: ValueId) -> Result<TensorType> {
     let ty = TensorType::new(site.declared_dtype()?, numbers(site, shape)?);
-    graph::verify_type(&ty).map_err(refusal)?;
+    graph::verify_type(&ty)?;
     Ok(ty)
 }
 

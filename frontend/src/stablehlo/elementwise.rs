@@ -1,15 +1,15 @@
 //! Elementwise operations.
 
 use itertools::Itertools;
-use tosa_aot_ir::DType;
 use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::{BinaryOp, Comparison};
+use tosa_aot_ir::{DType, ensure};
 
 use super::bits;
 use super::operations::BROADCASTING;
 use super::site::Site;
 use super::term::Term;
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 
 /// The element types that an operation is defined on.
 #[derive(Clone, Copy)]

@@ -5,11 +5,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, ValueId};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Comparison, Node, NodeId, UnaryOp};
-use tosa_aot_ir::{DType, Scalar, TensorType};
+use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
 
 use super::site::Site;
 use super::term::{Term, formula};
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::Block;
 
 impl Site<'_, '_> {

@@ -2,10 +2,10 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
 use super::site::{LARGEST, Site, check_numbers};
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::Attribute;
 
 pub fn constant(site: &mut Site) -> Result<ValueId> {

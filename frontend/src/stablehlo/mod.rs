@@ -22,12 +22,12 @@ mod term;
 
 use operations::Converter;
 use site::Site;
-use tosa_aot_ir::Scalar;
 use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::{Scalar, ensure};
 
 use crate::convert::Context;
 use crate::dialect::Dialect;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::tree::Operation;
 
 /// The devices of Shardy, which JAX partitions with. On one device, it and the shardings that name it change nothing.

@@ -2,10 +2,10 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Extended, Op, ValueId, Window};
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
 use super::site::{Site, extents, inverse};
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 
 impl Site<'_, '_> {
     /// Emits an operator whose result has the element type of its first input.

@@ -1,12 +1,13 @@
 //! Batch normalization, which PyTorch/XLA also writes for layer and group normalization.
 
+use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
 use tosa_aot_ir::scalar::UnaryOp;
 
 use super::elementwise::Domain;
 use super::reduce::reduce_axes;
 use super::site::{Site, other_axes};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 
 pub fn inference(site: &mut Site) -> Result<ValueId> {
     let [operand, scale, offset, mean, variance] = site.operands()?;

@@ -3,11 +3,11 @@
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, Pool, ReduceOp, ValueId, Window};
 use tosa_aot_ir::scalar::{BinaryOp, Node};
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, Scalar, ensure};
 
 use super::formula::has_arithmetic;
 use super::site::{Site, extents, inverse, other_axes};
-use crate::error::{Result, ensure, refusal};
+use crate::error::Result;
 
 const ONE_ELEMENT: Window = Window { size: 1, stride: 1, dilation: 1 };
 
@@ -36,7 +36,7 @@ impl Reduction {
         let reduction = Self { tensors, initials, combine: site.formula_of(block, &dtypes)? };
 
         let (op, inputs) = reduction.as_extended(vec![ONE_ELEMENT; site.rank(reduction.tensors[0])]);
-        op.result_types(&inputs.iter().map(|&input| site.ty(input)).collect_vec()).map_err(refusal)?;
+        op.result_types(&inputs.iter().map(|&input| site.ty(input)).collect_vec())?;
         Ok(reduction)
     }
 

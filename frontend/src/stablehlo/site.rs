@@ -4,10 +4,10 @@ use std::ops::{Deref, DerefMut};
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{Extended, Op, ValueId};
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::{DType, TensorType, ensure};
 
 use crate::convert::Context;
-use crate::error::{Result, ensure, refusal};
+use crate::error::{Result, refusal};
 use crate::tree::{Attributes, Block, Operation};
 
 /// Dereferences to its [`Context`].
@@ -101,7 +101,7 @@ impl<'a> Site<'a, '_> {
 
     /// Emits an operator that TOSA lacks.
     pub fn extended(&mut self, op: Extended, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
-        let results = op.result_types(&inputs.iter().map(|&input| self.ty(input)).collect_vec()).map_err(refusal)?;
+        let results = op.result_types(&inputs.iter().map(|&input| self.ty(input)).collect_vec())?;
         self.context.emit_many(Op::Extended(self.name, op), inputs, results)
     }
 }

@@ -1,13 +1,13 @@
 //! Operations that read or write slices whose starts are data.
 
 use itertools::{Itertools, izip};
-use tosa_aot_ir::DType;
 use tosa_aot_ir::graph::{Extended, Op, Slices, ValueId};
+use tosa_aot_ir::{DType, ensure};
 
 use super::elementwise::Domain;
 use super::site::{Site, check_axes, check_numbers, extents, other_axes};
 use super::term::formula;
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::Attributes;
 
 /// The names of the dimension numbers: for the axes within a slice, the axes that a slice drops, the batching axes of

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{Extended, Slices, ValueId, Window};
-use tosa_aot_ir::{DType, Scalar, TensorType};
+use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
 
 use super::bits::total_order;
 use super::site::Site;
 use super::term::formula;
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::{Attributes, Block};
 
 pub fn sort(site: &mut Site) -> Result<Vec<ValueId>> {

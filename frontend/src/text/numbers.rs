@@ -1,9 +1,9 @@
 //! Constants that are spelled out: `1.5` for a splat, or `[[1, 2], [3, 4]]`.
 
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
 use super::Cursor;
-use crate::error::{Result, ensure, refusal};
+use crate::error::{Result, refusal};
 use crate::tree::elements;
 
 /// Reads what stands between the angle brackets of `dense<...>`.

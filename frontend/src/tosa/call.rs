@@ -1,10 +1,10 @@
 //! One TOSA operation while it is converted.
 
 use tosa_aot_ir::graph::{NanMode, Op, ValueId};
-use tosa_aot_ir::{DType, Scalar, TensorType};
+use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
 
 use crate::convert::Context;
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::{Attributes, FromAttribute, Operation};
 
 pub type Values = Result<Vec<ValueId>>;

@@ -1,10 +1,10 @@
 //! Control flow and variables.
 
 use tosa_aot_ir::graph::{Op, Region, ValueId, Variable};
-use tosa_aot_ir::{Tensor, TensorType, graph};
+use tosa_aot_ir::{Tensor, TensorType, ensure, graph};
 
 use super::{Call, Values};
-use crate::error::{Result, ensure, refusal, refuse};
+use crate::error::{Result, refuse};
 use crate::tree::{Operation, Type};
 
 pub fn cond_if(call: &mut Call) -> Values {
@@ -46,7 +46,7 @@ pub fn variable(operation: &Operation) -> Result<Variable> {
         Some(shape) => TensorType::new(declared.dtype()?, shape),
         None => declared.to_static()?,
     };
-    graph::verify_type(&ty).map_err(refusal)?;
+    graph::verify_type(&ty)?;
     let initial = attributes.optional::<&Tensor>("initial_value")?.cloned();
     if let Some(initial) = &initial {
         ensure!(initial.ty == ty, "wrong type for the initial value: expected {ty}, found {}", initial.ty);

@@ -1,10 +1,10 @@
 //! The elementwise operators and reductions that need more than a change of name.
 
 use tosa_aot_ir::graph::{Op, ReduceOp, ValueId};
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, Scalar, ensure};
 
 use super::{Call, Values};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 
 pub fn broadcasting(call: &mut Call, op: Op) -> Values {
     let inputs = equal_ranks(call, call.operands)?;

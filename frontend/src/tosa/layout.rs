@@ -1,10 +1,10 @@
 //! Constants, and the operators that move elements.
 
 use tosa_aot_ir::graph::{self, Op};
-use tosa_aot_ir::{Tensor, TensorType};
+use tosa_aot_ir::{Tensor, TensorType, ensure};
 
 use super::{Call, Values};
-use crate::error::{ensure, refusal, refuse};
+use crate::error::refuse;
 
 pub fn constant(call: &mut Call) -> Values {
     let name = if call.operation.attributes.has("value") { "value" } else { "values" };
@@ -55,7 +55,7 @@ pub fn reshape(call: &mut Call) -> Values {
         ensure!(!shape[open + 1..].contains(&-1), "expected at most one -1 in the shape, found {shape:?}");
         shape[open] = 1;
         let others = TensorType::new(dtype, &shape[..]);
-        graph::verify_type(&others).map_err(refusal)?;
+        graph::verify_type(&others)?;
         shape[open] = call.ty(input).elements().checked_div(others.elements()).unwrap_or(0);
     }
     Ok(vec![call.context.emit(Op::Reshape, &[input], TensorType::new(dtype, shape))?])

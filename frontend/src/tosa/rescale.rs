@@ -1,10 +1,10 @@
 //! Rescale. In the graph its tensors are signless, and only its attributes say what is unsigned.
 
 use tosa_aot_ir::graph::{Op, Rescale, Rounding, ValueId};
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
 use super::{Call, Values};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 
 pub fn convert(call: &mut Call) -> Values {
     let is_older = call.is_older(1);

@@ -1,9 +1,10 @@
 //! Resize, whose positions have been written in three ways.
 
+use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{Op, Resize, ResizeMode};
 
 use super::{Call, Values};
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 
 pub fn convert(call: &mut Call) -> Values {
     call.get::<&str>("mode")?;

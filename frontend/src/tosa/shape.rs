@@ -1,9 +1,9 @@
 //! Arithmetic on shapes, which is done here and leaves only constants.
 
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
 use super::{Call, Values};
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 
 type Binary = fn(i64, i64) -> Option<i64>;
 type Unary = fn(i64) -> Option<i64>;

@@ -1,10 +1,10 @@
 //! Convolution and pooling.
 
 use tosa_aot_ir::graph::{Convolution, Op, Pool, ValueId};
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::{DType, TensorType, ensure};
 
 use super::{Call, Values};
-use crate::error::{Result, ensure, refuse};
+use crate::error::{Result, refuse};
 
 pub fn convolution(call: &mut Call, op: fn(Convolution) -> Op) -> Values {
     let mut inputs = convolution_inputs(call)?;

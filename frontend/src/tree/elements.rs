@@ -1,10 +1,10 @@
 //! Constants, from the bytes that files store.
 
 use bytes::Bytes;
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
 use super::Type;
-use crate::error::{Result, ensure, refusal};
+use crate::error::{Result, refusal};
 
 /// A tensor from MLIR's storage of a `dense` attribute: one element for a splat, or all of them.
 pub fn dense(ty: &Type, data: Bytes) -> Result<Tensor> {

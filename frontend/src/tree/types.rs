@@ -6,7 +6,7 @@ use std::rc::Rc;
 use tosa_aot_ir::graph::{self, MAX_RANK};
 use tosa_aot_ir::{DType, Quantization, TensorType};
 
-use crate::error::{Result, refusal, refuse};
+use crate::error::{Result, refuse};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
@@ -80,7 +80,7 @@ impl Type {
         let shape = self.extents().and_then(|extents| extents.iter().copied().collect::<Option<Vec<_>>>());
         let Some(shape) = shape else { refuse!("expected a tensor of static shape, found {self}") };
         let ty = TensorType::new(dtype, shape);
-        graph::verify_type(&ty).map_err(refusal)?;
+        graph::verify_type(&ty)?;
         Ok(ty)
     }
 

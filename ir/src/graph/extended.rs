@@ -78,15 +78,15 @@ impl Formula {
         let fits = |(id, node): (NodeId, &Node<usize>)| {
             node.leaf().is_none_or(|&parameter| parameters.get(parameter) == Some(&self.body.dtype(id)))
         };
-        ensure(self.body.iter().all(fits), || format!("the region does not take ({})", parameters.iter().join(", ")))?;
+        ensure!(self.body.iter().all(fits), "the region does not take ({})", parameters.iter().join(", "));
         Ok(self.results.iter().map(|&result| self.body.dtype(result)).collect())
     }
 
     fn check(&self, parameters: &[DType], results: &[DType]) -> Result<(), String> {
         let found = self.result_dtypes(parameters)?;
-        ensure(found == results, || {
-            format!("the region must return ({}), found ({})", results.iter().join(", "), found.iter().join(", "))
-        })
+        let list = |dtypes: &[DType]| dtypes.iter().join(", ");
+        ensure!(found == results, "the region must return ({}), found ({})", list(results), list(&found));
+        Ok(())
     }
 }
 
@@ -110,13 +110,14 @@ impl Slices {
             && distinct(self.walks.iter().flatten().collect(), shape.len())
             && distinct(self.started.iter().collect(), tensor.rank())
             && self.started.len() == starts.len();
-        ensure(is_valid, || format!("the dimension numbers do not suit a {tensor}"))?;
+        ensure!(is_valid, "the dimension numbers do not suit a {tensor}");
         let fit = shape.contains(&0) || (0..tensor.rank()).all(|axis| self.size(axis, shape) <= tensor.shape[axis]);
-        ensure(fit, || format!("a slice is larger than the {tensor}"))?;
-        starts.iter().try_for_each(|start| {
-            ensure(start.dtype.is_integer(), || format!("expected integer indices, found {}", start.dtype))?;
-            repeats_to(start, shape)
-        })
+        ensure!(fit, "a slice is larger than the {tensor}");
+        for start in starts {
+            ensure!(start.dtype.is_integer(), "expected integer indices, found {}", start.dtype);
+            broadcasts_to(start, shape)?;
+        }
+        Ok(())
     }
 }
 
@@ -132,20 +133,17 @@ impl Extended {
                 let extent = |axis| inputs.iter().filter_map(|input| input.shape.get(axis)).copied().find(|&n| n != 1);
                 let rank = inputs.iter().map(|input| input.rank()).max().unwrap_or(0);
                 let shape: Vec<_> = (0..rank).map(|axis| extent(axis).unwrap_or(1)).collect();
-                inputs.iter().try_for_each(|input| repeats_to(input, &shape))?;
+                inputs.iter().try_for_each(|input| broadcasts_to(input, &shape))?;
                 Ok(shaped(&formula.result_dtypes(&dtypes)?, &shape))
             }
             (Self::Reduce { window, combine }, [first, _, ..]) => {
                 let (tensors, initials) = inputs.split_at(inputs.len() / 2);
                 have_one_shape(tensors)?;
                 let scalars = tensors.iter().map(|tensor| TensorType::new(tensor.dtype, []));
-                ensure(initials.iter().copied().cloned().eq(scalars), || {
-                    "each operand needs a scalar to start from".into()
-                })?;
+                ensure!(initials.iter().copied().cloned().eq(scalars), "each operand needs a scalar to start from");
                 let is_valid = |window: &Window| window.size >= 0 && window.stride > 0 && window.dilation > 0;
-                ensure(window.len() == first.rank() && window.iter().all(is_valid), || {
-                    format!("the window does not suit a {first}")
-                })?;
+                let suits = window.len() == first.rank() && window.iter().all(is_valid);
+                ensure!(suits, "the window does not suit a {first}");
                 combine.check(&dtypes, &dtypes[..tensors.len()])?;
                 let shape: Vec<_> =
                     window.iter().zip(&first.shape).map(|(window, &extent)| window.count(extent)).collect();
@@ -153,7 +151,7 @@ impl Extended {
             }
             (Self::Sort { axis, before }, [first, ..]) => {
                 have_one_shape(inputs)?;
-                ensure(*axis < first.rank(), || format!("a {first} has no dimension {axis}"))?;
+                ensure!(*axis < first.rank(), "a {first} has no dimension {axis}");
                 before.check(&dtypes.iter().flat_map(|&dtype| [dtype; 2]).collect_vec(), &[DType::Bool])?;
                 Ok(shaped(&dtypes, &first.shape))
             }
@@ -171,16 +169,14 @@ impl Extended {
     }
 }
 
-fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(otherwise()) }
-}
-
 fn have_one_shape(types: &[&TensorType]) -> Result<(), String> {
     let agree = types.iter().map(|ty| &ty.shape).all_equal();
-    ensure(agree, || format!("expected operands of one shape, found {}", types.iter().join(", ")))
+    ensure!(agree, "expected operands of one shape, found {}", types.iter().join(", "));
+    Ok(())
 }
 
-fn repeats_to(ty: &TensorType, shape: &[i64]) -> Result<(), String> {
+fn broadcasts_to(ty: &TensorType, shape: &[i64]) -> Result<(), String> {
     let repeats = ty.rank() == shape.len() && ty.shape.iter().zip(shape).all(|(&from, &to)| from == 1 || from == to);
-    ensure(repeats || ty.rank() == 0, || format!("a {ty} does not broadcast to the shape {shape:?}"))
+    ensure!(repeats || ty.rank() == 0, "a {ty} does not broadcast to the shape {shape:?}");
+    Ok(())
 }

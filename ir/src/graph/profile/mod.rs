@@ -96,9 +96,7 @@ fn check_types(operator: &str, dtype_of: impl Fn(&str) -> DType) -> Checked {
 }
 
 fn check_tensor(ty: &TensorType) -> Checked {
-    if ty.elements() == 0 {
-        return Err(format!("TOSA 1.0 has no empty tensors, such as {ty}"));
-    }
+    ensure!(ty.elements() > 0, "TOSA 1.0 has no empty tensors, such as {ty}");
     at_most("a rank", [ty.rank() as i64], MAX_RANK)?;
     at_most("a dimension", ty.shape.iter().copied(), (1 << MAX_LOG2_SIZE) - 1)?;
     at_most("a size in bytes", [ty.elements() * i64::from(ty.dtype.bits().div_ceil(8))], (1 << MAX_LOG2_SIZE) - 1)
