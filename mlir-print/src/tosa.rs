@@ -26,7 +26,7 @@ fn find_inexpressible(region: &Region, function: &Function, refusals: &mut Vec<D
     for node in &region.nodes {
         let is_empty = |&value: &ValueId| function.types[value].elements() == 0;
         let name = node.op.name();
-        if !name.starts_with("tosa.") {
+        if let Op::Extended(..) = node.op {
             refusals
                 .push(Diagnostic::new(node.location, format!("{name}: TOSA has no operators that do this exactly")));
         } else if node.inputs.iter().chain(&node.outputs).any(is_empty) {

@@ -2,7 +2,7 @@
 
 use expect_test::expect_file;
 use itertools::Itertools;
-use tosa_aot_ir::graph::profile::{SUPPORT, Support};
+use tosa_aot_ir::graph::profile::{SUPPORT, TypeSupport};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/operators.md");
 const MARK: &str =
@@ -18,9 +18,9 @@ fn the_page_is_current() {
 }
 
 /// A row for each profile or extension, the first of which names the operators.
-fn rows(support: &Support) -> String {
+fn rows(support: &TypeSupport) -> String {
     let operators = support.operators.iter().sorted().map(|name| format!("`{name}`")).join(" ");
-    let mut names = Some(format!("{operators} | {}", support.roles.join("/")));
+    let mut names = Some(format!("{operators} | {}", support.roles.iter().join("/")));
     let row = |offer| {
         let offered = support.rows.iter().filter(|row| row.1 == offer);
         let types = offered.map(|(dtypes, _)| dtypes.iter().join("/")).join(", ");

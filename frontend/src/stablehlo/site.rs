@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use itertools::Itertools;
-use tosa_aot_ir::graph::{Extended, Op, ValueId};
+use tosa_aot_ir::graph::{Extended, Op, SourceName, ValueId};
 use tosa_aot_ir::{DType, TensorType, ensure};
 
 use crate::convert::Context;
@@ -102,7 +102,7 @@ impl<'a> Site<'a, '_> {
     /// Emits an operator that TOSA lacks.
     pub fn extended(&mut self, op: Extended, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
         let results = op.result_types(&inputs.iter().map(|&input| self.ty(input)).collect_vec())?;
-        self.context.emit_many(Op::Extended(self.name, op), inputs, results)
+        self.context.emit_many(Op::Extended(SourceName::new(self.name), op), inputs, results)
     }
 }
 

@@ -24,6 +24,17 @@ pub enum Extended {
     Scatter { slices: Slices, clamps: bool, combine: Formula },
 }
 
+/// The name of an operation of the model, such as `stablehlo.sort`. It is only shown to the user, so it cannot be
+/// compared: what an operator does is all in its [`Extended`].
+#[derive(Clone, Copy, Debug)]
+pub struct SourceName(pub(super) &'static str);
+
+impl SourceName {
+    pub const fn new(name: &'static str) -> Self {
+        Self(name)
+    }
+}
+
 /// A function of scalars. Each leaf is the number of a parameter. It has no `Gather` and no `Require`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Formula {

@@ -7,7 +7,7 @@ pub mod profile;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-pub use extended::{Extended, Formula, Slices, Window};
+pub use extended::{Extended, Formula, Slices, SourceName, Window};
 pub use op::{Convolution, NanMode, Op, Pool, ReduceOp, Rescale, Resize, ResizeMode, Rounding};
 pub use verify::{MAX_ELEMENTS, MAX_RANK, result_shape, verify, verify_node, verify_type};
 

@@ -1,6 +1,6 @@
 //! The operators of a graph. What the result type already says (a new shape, a slice's size) is not repeated.
 
-use super::{Extended, Region, VariableId};
+use super::{Extended, Region, SourceName, VariableId};
 use crate::{DType, Scalar, Tensor};
 
 #[derive(Clone, Debug)]
@@ -126,8 +126,8 @@ pub enum Op {
     VariableRead(VariableId),
     VariableWrite(VariableId),
 
-    /// What TOSA cannot say, and the name of the operation that needed it.
-    Extended(&'static str, Extended),
+    /// What TOSA cannot say, and the operation of the model that needed it.
+    Extended(SourceName, Extended),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -221,7 +221,15 @@ impl Op {
         regions.into_iter().flatten()
     }
 
-    /// The operator's name in MLIR.
+    /// The specification's name for the operator, such as `add`. An extended operator has none.
+    pub fn tosa_mnemonic(&self) -> Option<&'static str> {
+        match self {
+            Op::Extended(..) => None,
+            _ => Some(&self.name()["tosa.".len()..]),
+        }
+    }
+
+    /// What messages and profiles call the operator: its name in MLIR, or that of an extended operator's source.
     pub fn name(&self) -> &'static str {
         match self {
             Op::ArgMax { .. } => "tosa.argmax",
@@ -296,7 +304,7 @@ impl Op {
             Op::WhileLoop { .. } => "tosa.while_loop",
             Op::VariableRead(_) => "tosa.variable_read",
             Op::VariableWrite(_) => "tosa.variable_write",
-            Op::Extended(name, _) => name,
+            Op::Extended(source, _) => source.0,
         }
     }
 }

@@ -3,7 +3,7 @@
 mod table;
 
 use itertools::Itertools;
-pub use table::{SUPPORT, Support};
+pub use table::{Role, SUPPORT, TypeSupport};
 
 use super::{Function, Module, Node, Op, Region};
 use crate::{DType, Diagnostic, Location, TensorType};
@@ -47,12 +47,13 @@ fn check_region(region: &Region, function: &Function, depth: i64, found: &mut Ve
 fn check_node(node: &Node, function: &Function, depth: i64) -> Checked {
     let input = |index: usize| &function.types[node.inputs[index]];
     let output = || &function.types[node.outputs[0]];
-    check_types(node.op.name().strip_prefix("tosa.").unwrap_or_default(), |role| match (role, &node.op) {
-        ("input", _) => input(0).dtype,
-        ("weight" | "indices", _) => input(1).dtype,
-        ("accumulator", Op::AvgPool2d { accumulator, .. }) => *accumulator,
-        ("accumulator", op) if let Some(convolution) = op.convolution() => convolution.accumulator,
-        _ => output().dtype,
+    let mnemonic = node.op.tosa_mnemonic().ok_or("TOSA 1.0 has no operators that do this")?;
+    check_types(mnemonic, |role| match (role, &node.op) {
+        (Role::Input, _) => input(0).dtype,
+        (Role::Weight | Role::Indices, _) => input(1).dtype,
+        (Role::Accumulator, Op::AvgPool2d { accumulator, .. }) => *accumulator,
+        (Role::Accumulator, op) => op.convolution().expect("only pools and convolutions accumulate").accumulator,
+        (Role::Output, _) => output().dtype,
     })?;
     node.inputs.iter().chain(&node.outputs).try_for_each(|&value| check_tensor(&function.types[value]))?;
 
@@ -84,10 +85,10 @@ fn check_node(node: &Node, function: &Function, depth: i64) -> Checked {
     }
 }
 
-fn check_types(operator: &str, dtype_of: impl Fn(&str) -> DType) -> Checked {
+fn check_types(operator: &str, dtype_of: impl Fn(Role) -> DType) -> Checked {
     let support = SUPPORT.iter().find(|support| support.operators.contains(&operator));
-    let support = support.ok_or("TOSA 1.0 has no operators that do this")?;
-    let dtypes = support.roles.iter().map(|role| dtype_of(role)).collect_vec();
+    let support = support.expect("the table has every operator of TOSA");
+    let dtypes = support.roles.iter().map(|&role| dtype_of(role)).collect_vec();
     if support.rows.iter().any(|(row, _)| *row == dtypes) {
         return Ok(());
     }
