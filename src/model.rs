@@ -65,6 +65,7 @@ impl Model {
         model.path = path.into();
         model.source = load().map_err(|error| Error::io("read", path, error))?;
         let Options { input_shapes, input_type, strict, .. } = options.clone();
+        let input_type = input_type.map(|name| name.parse()).transpose().map_err(Error::Usage)?;
         let options = tosa_aot_frontend::Options { input_shapes, input_type, strict };
         model.graph = tosa_aot_frontend::read(&model.source, &options).map_err(|causes| model.refuse(causes))?;
         Ok(model)
@@ -100,11 +101,13 @@ impl Model {
     /// The text of a stage, for the best of the CPUs. `Llvm` and `Clif` imply their backend.
     pub fn emit(&self, stage: Stage) -> Result<String, Error> {
         let backend = match stage {
-            Stage::Tosa => return tosa_aot_mlir_print::print_tosa(&self.graph).map_err(|causes| self.refuse(causes)),
+            Stage::Tosa => {
+                return verified(tosa_aot_mlir_print::print_tosa(&self.graph).map_err(|causes| self.refuse(causes))?);
+            }
             Stage::Linalg => {
                 let module =
                     tosa_aot_lowering::legalize::legalize(&self.graph).map_err(|cause| self.refuse([cause]))?;
-                return Ok(tosa_aot_mlir_print::print_linalg(&module));
+                return verified(tosa_aot_mlir_print::print_linalg(&module));
             }
             Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
             Stage::Llvm => Backend::Llvm,
@@ -143,6 +146,14 @@ impl Model {
             path: self.path.display().to_string(),
             causes: causes.into_iter().map(with_line).collect(),
         })
+    }
+}
+
+/// Printed MLIR, once MLIR has accepted it.
+fn verified(text: String) -> Result<String, Error> {
+    match tosa_aot_frontend::verify_mlir(&text) {
+        Ok(()) => Ok(text),
+        Err(cause) => Err(Error::Internal(format!("MLIR refuses line {} of the output: {cause}", cause.location.line))),
     }
 }
 

@@ -1,15 +1,14 @@
 //! Modules, functions and calls, and the few operations of MLIR's own dialects that exporters leave in a model.
 
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{Scalar, ensure};
+use tosa_aot_ir::{Scalar, Tensor, ensure};
 
-use crate::convert::Context;
-use crate::dialect::Dialect;
+use crate::convert::{Declaration, Dialect, LOCATION_NAME, OpContext};
 use crate::error::{Result, refuse};
 use crate::text::{Argument, Generic, Parser, dictionary_text};
-use crate::tree::{Attribute, Operation};
+use crate::tree::Attribute;
 
-pub const MODULE: &str = "builtin.module";
+const MODULE: &str = "builtin.module";
 pub const FUNCTION: &str = "func.func";
 pub const RETURN: &str = "func.return";
 const CALL: &str = "func.call";
@@ -19,26 +18,32 @@ const EMPTY: &str = "tensor.empty";
 const CASTS: [&str; 3] = ["builtin.unrealized_conversion_cast", "quant.scast", "tensor.cast"];
 
 pub const DIALECT: Dialect = Dialect {
-    name: None,
+    input_type: None,
     prefixes: &["builtin", "func", "arith", "tensor", "quant"],
+    // The names that are written without their dialect, and those of MLIR 13 and 14.
+    aliases: &[
+        ("module", MODULE),
+        ("func", FUNCTION),
+        ("builtin.func", FUNCTION),
+        ("return", RETURN),
+        ("std.return", RETURN),
+        ("call", CALL),
+        ("std.call", CALL),
+        ("constant", CONSTANT),
+        ("std.constant", CONSTANT),
+        ("unrealized_conversion_cast", CASTS[0]),
+    ],
     terminators: &[RETURN],
+    external: None,
     supports: |name| [MODULE, FUNCTION, CALL, CONSTANT, EMPTY].contains(&name) || CASTS.contains(&name),
     syntax,
+    declare: |operation| match operation.name.as_str() {
+        MODULE => Ok(Some(Declaration::Module)),
+        FUNCTION => Ok(Some(Declaration::Function)),
+        _ => Ok(None),
+    },
     convert,
 };
-
-/// Today's name for an operation that is written without its dialect, or as MLIR 13 and 14 named it.
-pub fn full_name(name: &str) -> &str {
-    match name {
-        "module" => MODULE,
-        "func" | "builtin.func" => FUNCTION,
-        "return" | "std.return" => RETURN,
-        "call" | "std.call" => CALL,
-        "constant" | "std.constant" => CONSTANT,
-        "unrealized_conversion_cast" => CASTS[0],
-        _ => name,
-    }
-}
 
 fn syntax(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
     match operation.name.as_str() {
@@ -82,10 +87,12 @@ fn function(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
     let name = parser.text()?.split_off(1);
     operation.set("sym_name", if name.starts_with('"') { name } else { format!("\"{name}\"") });
     let (arguments, argument_attributes): (Vec<_>, Vec<_>) = parser.list("(", ")", port)?.into_iter().unzip();
-    let (results, result_attributes): (Vec<_>, Vec<_>) = match (parser.eat("->"), parser.at("(")) {
-        (false, _) => Default::default(),
-        (true, true) => parser.list("(", ")", port)?.into_iter().unzip(),
-        (true, false) => (vec![(String::new(), parser.ty()?)], Vec::new()),
+    let (results, result_attributes): (Vec<_>, Vec<_>) = if !parser.eat("->") {
+        Default::default()
+    } else if parser.at("(") {
+        parser.list("(", ")", port)?.into_iter().unzip()
+    } else {
+        (vec![(String::new(), parser.ty()?)], Vec::new())
     };
     let types = |ports: &[Argument]| ports.iter().map(|(_, ty)| ty.as_str()).collect::<Vec<_>>().join(", ");
     operation.set("function_type", format!("({}) -> ({})", types(&arguments), types(&results)));
@@ -107,33 +114,30 @@ fn port(parser: &mut Parser) -> Result<(Argument, String)> {
     }
     let ty = parser.ty()?;
     let mut attributes = if parser.at("{") { parser.dictionary()? } else { Vec::new() };
-    attributes.extend(parser.skip_location()?.map(|name| (crate::convert::LOCATION_NAME.to_owned(), name)));
+    attributes.extend(parser.skip_location()?.map(|name| (LOCATION_NAME.to_owned(), name)));
     Ok(((name, ty), dictionary_text(&attributes)))
 }
 
-fn convert(context: &mut Context, operation: &Operation, operands: &[ValueId]) -> Result<Vec<ValueId>> {
+fn convert(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let (operation, operands) = (cx.operation, cx.operands);
     let value = match (operation.name.as_str(), operands) {
-        (CALL, _) => return context.call(operation.attributes.get("callee")?, operands),
-        (CONSTANT, []) => match (operation.attributes.find("value"), operation.result_type(0)?.dtype()?) {
-            (Some(&Attribute::Int(value)), dtype) if !dtype.is_float() => {
-                context.splat([], Scalar::int(dtype, value))?
-            }
-            (Some(&Attribute::Float(value)), dtype) if dtype.is_float() => {
-                context.splat([], Scalar::float(dtype, value))?
-            }
-            _ => context.constant(operation.attributes.get::<&tosa_aot_ir::Tensor>("value")?.clone())?,
+        (CALL, _) => return cx.call(operation.attributes.get("callee")?, operands),
+        (CONSTANT, []) => match (operation.attributes.find("value"), cx.result_dtype()?) {
+            (Some(&Attribute::Int(value)), dtype) if !dtype.is_float() => cx.splat([], Scalar::int(dtype, value))?,
+            (Some(&Attribute::Float(value)), dtype) if dtype.is_float() => cx.splat([], Scalar::float(dtype, value))?,
+            _ => cx.constant(operation.attributes.get::<&Tensor>("value")?.clone())?,
         },
         (EMPTY, []) => {
-            let ty = operation.result_type(0)?.to_static()?;
-            context.splat(ty.shape, Scalar::zero(ty.dtype))?
+            let ty = cx.result_type()?;
+            cx.splat(ty.shape, Scalar::zero(ty.dtype))?
         }
         (name, &[input]) if CASTS.contains(&name) => {
-            let (from, to) = (context.ty(input).dtype, operation.result_type(0)?.dtype()?);
+            let (from, to) = (cx.dtype(input), cx.result_dtype()?);
             ensure!(
                 from.differs_only_in_sign(to),
                 "expected element types that differ only in sign, found {from} and {to}"
             );
-            context.cast(input, to)?
+            cx.cast(input, to)?
         }
         (MODULE | FUNCTION, _) => refuse!("this cannot stand inside a function"),
         _ => refuse!("it cannot have {} operands", operands.len()),

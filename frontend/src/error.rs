@@ -35,7 +35,9 @@ pub fn abridge(mut reasons: Vec<Diagnostic>) -> Vec<Diagnostic> {
     }
     let mut given = FxHashSet::default();
     for reason in reasons.iter_mut().rev() {
-        reason.remedy.take_if(|remedy| !given.insert(remedy.clone()));
+        if !given.insert(reason.remedy.clone()) {
+            reason.remedy = None;
+        }
     }
     reasons
 }

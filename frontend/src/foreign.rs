@@ -18,7 +18,7 @@ pub const FROM_VHLO: &str = "export StableHLO as text, as jax.jit(f).lower(*inpu
 const FROM_JAX: &str = "save its text: jax.export.deserialize(bytearray(data)).mlir_module()";
 
 /// The refusal of a file that is in a well-known format of another kind.
-pub fn recognise(bytes: &[u8]) -> Option<Diagnostic> {
+pub fn recognize(bytes: &[u8]) -> Option<Diagnostic> {
     let (what, remedy) = match bytes {
         [_, _, _, _, b'T', b'F', b'L', b'3', ..] => ("a TensorFlow Lite model", FROM_TFLITE),
         [_, _, _, _, b'E', b'T', b'0'..=b'9', b'0'..=b'9', ..] => ("an ExecuTorch program", FROM_TORCH),

@@ -3,33 +3,44 @@
 use tosa_aot_ir::Diagnostic;
 
 use crate::error::refusal;
+use crate::source::Source;
+use crate::text::Grammar;
 use crate::tree::File;
-use crate::{Source, bytecode, flatbuffer, foreign, text};
+use crate::{bytecode, flatbuffer, foreign, text};
 
 struct Format {
-    recognises: fn(&[u8]) -> bool,
-    read: fn(&Source) -> Result<File, Vec<Diagnostic>>,
+    recognizes: fn(&[u8]) -> bool,
+    read: fn(&Source, &dyn Grammar) -> Result<File, Vec<Diagnostic>>,
 }
 
 const FORMATS: &[Format] = &[
-    Format { recognises: bytecode::recognises, read: |source| bytecode::read(source).map_err(|error| vec![error]) },
-    Format { recognises: flatbuffer::recognises, read: |source| flatbuffer::read(source).map_err(|error| vec![error]) },
-    Format { recognises: is_text, read: text::read },
+    Format {
+        recognizes: bytecode::recognizes,
+        read: |source, grammar| bytecode::read(source, grammar).map_err(|error| vec![error]),
+    },
+    Format {
+        recognizes: flatbuffer::recognizes,
+        read: |source, _| flatbuffer::read(source).map_err(|error| vec![error]),
+    },
+    Format { recognizes: is_text, read: text::read },
 ];
 
-pub fn read(source: &Source) -> Result<File, Vec<Diagnostic>> {
+pub fn read(source: &Source, grammar: &dyn Grammar) -> Result<File, Vec<Diagnostic>> {
     let bytes = source.bytes();
-    let refusal = if bytes.is_empty() {
-        refusal("the file is empty")
-    } else if let Some(refusal) = foreign::recognise(bytes).filter(|_| !flatbuffer::recognises(bytes)) {
-        refusal
-    } else if let Some(format) = FORMATS.iter().find(|format| (format.recognises)(bytes)) {
-        return (format.read)(source);
-    } else {
-        refusal("this is not MLIR text, MLIR bytecode or a TOSA flatbuffer")
-            .with_remedy("text must be in UTF-8, or in UTF-16 with a byte order mark")
+    if bytes.is_empty() {
+        return Err(vec![refusal("the file is empty")]);
+    }
+    // The offset that a TOSA flatbuffer starts with may look like another format's magic number.
+    if !flatbuffer::recognizes(bytes)
+        && let Some(refusal) = foreign::recognize(bytes)
+    {
+        return Err(vec![refusal]);
+    }
+    let Some(format) = FORMATS.iter().find(|format| (format.recognizes)(bytes)) else {
+        let unknown = refusal("this is not MLIR text, MLIR bytecode or a TOSA flatbuffer");
+        return Err(vec![unknown.with_remedy("text must be in UTF-8, or in UTF-16 with a byte order mark")]);
     };
-    Err(vec![refusal])
+    (format.read)(source, grammar)
 }
 
 fn is_text(bytes: &[u8]) -> bool {

@@ -2,39 +2,39 @@
 //!
 //! ```text
 //! text ─────────┐
-//! bytecode ─────┼──▶ tree ──▶ convert, by each operation's dialect ──▶ graph
+//! bytecode ─────┼──▶ tree ──▶ convert, by each operation's dialect ──▶ build ──▶ graph
 //! flatbuffer ───┘
 //! ```
+//!
+//! No modules import each other in a cycle. The readers and `convert` are handed the dialects, which only this file
+//! lists.
 
+mod build;
 mod builtin;
 mod bytecode;
 mod convert;
-mod dialect;
 mod error;
 mod flatbuffer;
 mod foreign;
 mod format;
 mod limits;
+mod options;
 mod source;
 mod stablehlo;
 mod text;
 mod tosa;
 mod tree;
 mod unsupported;
+mod verify;
 
-pub use convert::InputShape;
-pub use dialect::input_types;
+use convert::Dialects;
+pub use options::{InputShape, InputType, Options};
 pub use source::Source;
 use tosa_aot_ir::{Diagnostic, graph};
+pub use verify::verify_mlir;
 
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Refuse what no profile or extension of TOSA 1.0 allows at level 8K.
-    pub strict: bool,
-    /// The one dialect to accept, from [`input_types`]. `None` accepts any mixture.
-    pub input_type: Option<String>,
-    pub input_shapes: Vec<InputShape>,
-}
+/// Every dialect that is read. A function may mix them.
+const DIALECTS: Dialects = Dialects(&[&builtin::DIALECT, &tosa::DIALECT, &stablehlo::DIALECT]);
 
 /// Reads a model in any format, or gives one or more reasons to refuse it.
 pub fn read(source: &Source, options: &Options) -> Result<graph::Module, Vec<Diagnostic>> {
@@ -42,7 +42,7 @@ pub fn read(source: &Source, options: &Options) -> Result<graph::Module, Vec<Dia
 }
 
 fn read_all(source: &Source, options: &Options) -> Result<graph::Module, Vec<Diagnostic>> {
-    let module = convert::convert(&format::read(source)?, options)?;
+    let module = convert::convert(&format::read(source, &DIALECTS)?, DIALECTS, options)?;
     debug_assert_eq!(graph::verify(&module), Ok(()));
     if options.strict {
         graph::profile::check(&module)?;

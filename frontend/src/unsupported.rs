@@ -6,8 +6,9 @@ use tosa_aot_ir::{Diagnostic, Location};
 use crate::foreign;
 
 /// Refuses each name once, at its first use.
-pub fn refuse<'a>(uses: impl Iterator<Item = (&'a str, Location)>) -> Result<(), Vec<Diagnostic>> {
-    let groups = uses.into_group_map().into_iter().sorted_by_key(|(name, places)| (places[0], *name));
+pub fn refuse(uses: &[(String, Location)]) -> Result<(), Vec<Diagnostic>> {
+    let by_name = uses.iter().map(|(name, location)| (name.as_str(), *location)).into_group_map();
+    let groups = by_name.into_iter().sorted_by_key(|(name, places)| (places[0], *name));
     let refusal = |(name, places): (&str, Vec<Location>)| {
         let count = if places.len() > 1 { format!(" ({} uses)", places.len()) } else { String::new() };
         let message = format!("unsupported operation `{}`{count}", name.escape_debug());

@@ -82,7 +82,7 @@ pub struct CompileOptions {
 const ANY_INPUT_TYPE: &str = "auto";
 
 fn input_types() -> PossibleValuesParser {
-    PossibleValuesParser::new([ANY_INPUT_TYPE].into_iter().chain(tosa_aot_frontend::input_types()))
+    PossibleValuesParser::new([ANY_INPUT_TYPE].into_iter().chain(tosa_aot_frontend::InputType::ALL.map(|it| it.name())))
 }
 
 impl CompileOptions {

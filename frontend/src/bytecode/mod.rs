@@ -10,8 +10,9 @@ mod tables;
 use stream::Stream;
 use tables::Tables;
 
-use crate::Source;
 use crate::error::Result;
+use crate::source::Source;
+use crate::text::Grammar;
 use crate::tree::File;
 
 const MAGIC: &[u8] = b"ML\xefR";
@@ -28,13 +29,13 @@ mod version {
 
 const AS_TEXT: &str = "print it as text with the tool that wrote it, as in: mlir-opt model.mlirbc -o model.mlir";
 
-pub fn recognises(bytes: &[u8]) -> bool {
+pub fn recognizes(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
 }
 
-pub fn read(source: &Source) -> Result<File> {
+pub fn read(source: &Source, grammar: &dyn Grammar) -> Result<File> {
     let mut stream = Stream::new(source.bytes());
     stream.take(MAGIC.len())?;
     let tables = Tables::read(stream)?;
-    Ok(File { operations: operations::read(&tables)?, is_tosa_1: false })
+    Ok(File { operations: operations::read(&tables, grammar)?, is_tosa_1: false })
 }

@@ -1,6 +1,7 @@
 //! The section of operations, regions and blocks.
 
 use std::ops::Range;
+
 use tosa_aot_ir::ensure;
 
 use super::entries::Entries;
@@ -8,8 +9,9 @@ use super::stream::{Stream, damaged, entry};
 use super::tables::{OperationName, Tables};
 use super::{properties, version};
 use crate::error::{Result, refuse};
-use crate::tree::{Attribute, Attributes, Block, Operation, Type, Value};
-use crate::{dialect, limits};
+use crate::limits;
+use crate::text::Grammar;
+use crate::tree::{Attribute, Attributes, Block, Operation, SsaName, Type};
 
 const HAS_ATTRIBUTES: u8 = 1;
 const HAS_RESULTS: u8 = 1 << 1;
@@ -19,29 +21,38 @@ const HAS_REGIONS: u8 = 1 << 4;
 const HAS_USE_LIST_ORDERS: u8 = 1 << 5;
 const HAS_PROPERTIES: u8 = 1 << 6;
 
-pub fn read(tables: &Tables) -> Result<Vec<Operation>> {
-    let mut reader =
-        Reader { tables, entries: Entries::new(tables), scopes: Vec::new(), values: 0, operations: 0, depth: 0 };
+pub fn read(tables: &Tables, grammar: &dyn Grammar) -> Result<Vec<Operation>> {
+    let mut reader = OperationReader {
+        tables,
+        grammar,
+        entries: Entries::new(tables),
+        open_regions: Vec::new(),
+        values: 0,
+        operations: 0,
+        depth: 0,
+    };
     Ok(reader.block(&mut tables.operations.clone())?.operations)
 }
 
-struct Reader<'a> {
+struct OperationReader<'a> {
     tables: &'a Tables<'a>,
+    grammar: &'a dyn Grammar,
     entries: Entries<'a>,
     /// The regions around the current operation, as far as the nearest that is isolated. The file numbers their
     /// values one region after another.
-    scopes: Vec<Scope>,
+    open_regions: Vec<RegionValues>,
     values: u32,
     operations: usize,
     depth: usize,
 }
 
-struct Scope {
+/// The numbers of the values that a region declares, and of those that it has yet to define.
+struct RegionValues {
     values: Range<u32>,
     undefined: Range<u32>,
 }
 
-impl Reader<'_> {
+impl OperationReader<'_> {
     fn operation(&mut self, stream: &mut Stream) -> Result<Operation> {
         self.operations += 1;
         ensure!(self.operations <= limits::OPERATORS, "{}", limits::too_many_operators());
@@ -85,24 +96,26 @@ impl Reader<'_> {
         let owned = |attributes: &Attributes| {
             attributes.iter().map(|(name, value)| (name.into(), value.clone())).collect::<Vec<_>>()
         };
-        let properties = match (name.was_registered, dialect::supporting(&name.name)) {
+        let properties = if !self.grammar.supports(&name.name) {
             // It will be refused by its name, together with any others.
-            (_, None) => Vec::new(),
-            (false, _) => owned(&self.dictionary(stream.index()?)?),
-            (true, _) => properties::read(&name.name, stream, &mut self.entries)?,
+            Vec::new()
+        } else if name.was_registered {
+            properties::read(&name.name, stream, &mut self.entries)?
+        } else {
+            owned(&self.dictionary(stream.index()?)?)
         };
         Ok(properties.into_iter().chain(owned(others)).collect())
     }
 
-    fn define(&mut self, ty: usize) -> Result<(Value, Type)> {
-        let value = self.scopes.last_mut().and_then(|scope| scope.undefined.next());
-        Ok((Value(value.ok_or_else(|| damaged("a region has more values than it declares"))?), self.entries.ty(ty)?))
+    fn define(&mut self, ty: usize) -> Result<(SsaName, Type)> {
+        let value = self.open_regions.last_mut().and_then(|region| region.undefined.next());
+        Ok((SsaName(value.ok_or_else(|| damaged("a region has more values than it declares"))?), self.entries.ty(ty)?))
     }
 
-    fn value(&self, mut index: usize) -> Result<Value> {
-        for scope in &self.scopes {
-            match index.checked_sub(scope.values.len()) {
-                None => return Ok(Value(scope.values.start + index as u32)),
+    fn value(&self, mut index: usize) -> Result<SsaName> {
+        for region in &self.open_regions {
+            match index.checked_sub(region.values.len()) {
+                None => return Ok(SsaName(region.values.start + index as u32)),
                 Some(further) => index = further,
             }
         }
@@ -112,14 +125,14 @@ impl Reader<'_> {
     fn regions(&mut self, stream: &mut Stream) -> Result<Vec<Block>> {
         ensure!(self.depth < limits::NESTING, "{}", limits::too_deep("regions"));
         let (count, is_isolated) = stream.flagged(true)?;
-        let outer = (is_isolated == Some(true)).then(|| std::mem::take(&mut self.scopes));
+        let outer = (is_isolated == Some(true)).then(|| std::mem::take(&mut self.open_regions));
         let is_section = outer.is_some() && self.tables.version >= version::REGION_SECTIONS;
         let stream = if is_section { &mut stream.section()?.1 } else { stream };
         self.depth += 1;
         let regions = (0..count).map(|_| self.region(stream)).collect();
         self.depth -= 1;
         if let Some(outer) = outer {
-            self.scopes = outer;
+            self.open_regions = outer;
         }
         regions
     }
@@ -133,9 +146,9 @@ impl Reader<'_> {
         let end = u32::try_from(stream.index()?).ok().and_then(|count| self.values.checked_add(count));
         let values = self.values..end.ok_or_else(|| damaged("a region declares too many values"))?;
         self.values = values.end;
-        self.scopes.push(Scope { undefined: values.clone(), values });
+        self.open_regions.push(RegionValues { undefined: values.clone(), values });
         let block = self.block(stream);
-        self.scopes.pop();
+        self.open_regions.pop();
         block
     }
 
@@ -145,7 +158,9 @@ impl Reader<'_> {
         if has_arguments == Some(true) {
             arguments = stream.list(|stream| {
                 let (ty, has_location) = stream.flagged(self.tables.version >= version::OPTIONAL_LOCATIONS)?;
-                let _location = if has_location == Some(false) { 0 } else { stream.index()? };
+                if has_location != Some(false) {
+                    let _location = stream.index()?;
+                }
                 self.define(ty)
             })?;
             if self.tables.version >= version::USE_LIST_ORDERS && stream.byte()? != 0 {
@@ -158,10 +173,15 @@ impl Reader<'_> {
 
 /// The order of a value's uses means nothing to a program.
 fn skip_use_list_orders(stream: &mut Stream, values: usize) -> Result<()> {
-    for _ in 0..if values > 1 { stream.index()? } else { 1 } {
-        let _value = if values > 1 { stream.index()? } else { 0 };
+    let orders = if values > 1 { stream.index()? } else { 1 };
+    for _ in 0..orders {
+        if values > 1 {
+            let _value = stream.index()?;
+        }
         let (uses, _are_pairs) = stream.flagged(true)?;
-        (0..uses).try_for_each(|_| stream.index().map(drop))?;
+        for _ in 0..uses {
+            stream.index()?;
+        }
     }
     Ok(())
 }

@@ -1,13 +1,12 @@
 //! The names, types and quantization of a function's arguments and results.
 
-use std::str::FromStr;
-
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::{Diagnostic, Port, TensorType, ensure, graph};
 
 use super::Symbols;
 use crate::error::{Result, blame, refusal, refuse};
+use crate::options::InputShape;
 use crate::tree::{Attribute, Attributes, Operation, Type};
 
 /// The attribute that holds the name from an argument's `loc("name")`.
@@ -25,32 +24,13 @@ const NAME_ATTRIBUTES: [&str; 8] = [
     LOCATION_NAME,
 ];
 
-/// The shape to give an argument, written `[ARG=]DIMS`, as in `image=1x224x224x3`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct InputShape {
-    /// An index or a name. Shapes without one go to the dynamic arguments in order.
-    pub argument: Option<String>,
-    pub shape: Vec<i64>,
-}
-
-impl FromStr for InputShape {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (argument, extents) = text.rsplit_once('=').map_or((None, text), |(name, extents)| (Some(name), extents));
-        let shape = extents.split_terminator('x').map(|extent| extent.parse().ok().filter(|&extent| extent >= 0));
-        let shape = shape.collect::<Option<_>>().ok_or("expected dimensions such as 1x224x224x3")?;
-        Ok(Self { argument: argument.map(str::to_owned), shape })
-    }
-}
-
 /// A port as the file declares it.
-struct Declared {
+struct DeclaredPort {
     name: String,
     ty: Type,
 }
 
-impl Declared {
+impl DeclaredPort {
     fn is_dynamic(&self) -> bool {
         self.ty.extents().is_none_or(|extents| extents.contains(&None))
     }
@@ -66,7 +46,7 @@ enum Side {
     Output,
 }
 
-fn declared(function: &Operation, side: Side) -> Result<Vec<Declared>> {
+fn declared(function: &Operation, side: Side) -> Result<Vec<DeclaredPort>> {
     let attributes = &function.attributes;
     let Some(Attribute::Signature(inputs, results)) = attributes.find("function_type").or(attributes.find("type"))
     else {
@@ -79,10 +59,13 @@ fn declared(function: &Operation, side: Side) -> Result<Vec<Declared>> {
     let own: &[Attribute] = attributes.optional(list)?.unwrap_or_default();
     let entry = attributes.optional::<&Attributes>("tf.entry_function")?;
     let listed = entry.and_then(|entry| entry.get::<&str>(&format!("{word}s")).ok()).unwrap_or("");
-    let listed = Some(listed.split(',').collect_vec()).filter(|names| names.len() == types.len()).unwrap_or_default();
+    let mut listed = listed.split(',').collect_vec();
+    if listed.len() != types.len() {
+        listed.clear();
+    }
     let port = |(index, ty): (usize, &Type)| {
         let name = own.get(index).and_then(own_name).or(listed.get(index).copied()).filter(|name| !name.is_empty());
-        Declared { name: name.map_or_else(|| format!("{word}{index}"), str::to_owned), ty: ty.clone() }
+        DeclaredPort { name: name.map_or_else(|| format!("{word}{index}"), str::to_owned), ty: ty.clone() }
     };
     Ok(types.iter().enumerate().map(port).collect())
 }
@@ -97,7 +80,7 @@ fn own_name(attributes: &Attribute) -> Option<&str> {
 }
 
 /// `jax.export` names the arguments of the function that `main` wraps, and not those of `main`.
-fn name_as_wrapped(function: &Operation, symbols: &Symbols, arguments: &mut [Declared]) -> Option<()> {
+fn name_as_wrapped(function: &Operation, symbols: &Symbols, arguments: &mut [DeclaredPort]) -> Option<()> {
     const WRAPPED: &str = "_wrapped_jax_export_main";
     let attributes: &[Attribute] = symbols.functions.get(WRAPPED)?.attributes.get("arg_attrs").ok()?;
     let body = function.regions.first()?;
@@ -120,10 +103,10 @@ pub(super) fn inputs(symbols: &Symbols, shapes: &[InputShape]) -> Result<Vec<Vec
     for (function, arguments) in functions.iter().zip(&mut all) {
         name_as_wrapped(function, symbols, arguments);
     }
-    let is_dynamic = |arguments: &[Declared]| arguments.iter().any(Declared::is_dynamic);
+    let is_dynamic = |arguments: &[DeclaredPort]| arguments.iter().any(DeclaredPort::is_dynamic);
     let any_dynamic = all.iter().any(|arguments| is_dynamic(arguments));
     // The shapes are for the functions that need them. If none does, they are still checked.
-    let targets = |arguments: &Vec<Declared>| {
+    let targets = |arguments: &Vec<DeclaredPort>| {
         if any_dynamic && !is_dynamic(arguments) { vec![None; shapes.len()] } else { targets(arguments, shapes) }
     };
     let targets = all.iter().map(targets).collect_vec();
@@ -132,35 +115,40 @@ pub(super) fn inputs(symbols: &Symbols, shapes: &[InputShape]) -> Result<Vec<Vec
         let given = shapes[unused].argument.clone().unwrap_or_else(|| shapes[unused].shape.iter().join("x"));
         refuse!("--input-shape {given} is for no argument; the arguments are: {names}");
     }
-    let ports = |((function, arguments), targets): ((&&Operation, _), Vec<_>)| {
-        fix(arguments, &targets, shapes).map_err(|error| in_function(function, error))
-    };
-    functions.iter().zip(all).zip(targets).map(ports).collect()
+    izip!(functions, all, targets)
+        .map(|(function, arguments, targets)| {
+            static_ports(arguments, &targets, shapes).map_err(|error| in_function(function, error))
+        })
+        .collect()
 }
 
 /// The argument that each shape is for.
-fn targets(arguments: &[Declared], shapes: &[InputShape]) -> Vec<Option<usize>> {
+fn targets(arguments: &[DeclaredPort], shapes: &[InputShape]) -> Vec<Option<usize>> {
     let named = |name: &String| {
         let index = name.parse().ok().filter(|&index| index < arguments.len());
         arguments.iter().position(|argument| argument.name == *name).or(index)
     };
     let taken = shapes.iter().filter_map(|shape| named(shape.argument.as_ref()?)).collect_vec();
-    let takes_all = shapes.len() == arguments.len() || !arguments.iter().any(Declared::is_dynamic);
+    let takes_all = shapes.len() == arguments.len() || !arguments.iter().any(DeclaredPort::is_dynamic);
     let mut free =
         (0..arguments.len()).filter(|index| !taken.contains(index) && (takes_all || arguments[*index].is_dynamic()));
     shapes.iter().map(|shape| shape.argument.as_ref().map_or_else(|| free.next(), named)).collect()
 }
 
-fn fix(arguments: Vec<Declared>, targets: &[Option<usize>], shapes: &[InputShape]) -> Result<Vec<Port>> {
+fn static_ports(arguments: Vec<DeclaredPort>, targets: &[Option<usize>], shapes: &[InputShape]) -> Result<Vec<Port>> {
     ensure!(targets.iter().flatten().all_unique(), "--input-shape is given twice for one argument");
     let shape_of = |index| targets.iter().position(|&target| target == Some(index)).map(|at| &shapes[at].shape);
-    arguments.iter().try_for_each(|argument| argument.ty.dtype().map(drop))?;
+    // An unsupported type is refused first, since no shape would mend it.
+    for argument in &arguments {
+        argument.ty.dtype()?;
+    }
     let missing =
         arguments.iter().enumerate().filter(|&(index, argument)| argument.is_dynamic() && shape_of(index).is_none());
-    if let missing @ [_, ..] = &missing.collect_vec()[..] {
-        return Err(dynamic(missing));
+    let missing = missing.collect_vec();
+    if !missing.is_empty() {
+        return Err(refuse_dynamic(&missing));
     }
-    let port = |(index, argument): (usize, Declared)| {
+    let port = |(index, argument): (usize, DeclaredPort)| {
         let Some(shape) = shape_of(index) else { return argument.ty.to_static().and_then(|ty| argument.port(ty)) };
         let ty = TensorType::new(argument.ty.dtype()?, &shape[..]);
         let given = shape.iter().join("x");
@@ -176,7 +164,7 @@ fn fix(arguments: Vec<Declared>, targets: &[Option<usize>], shapes: &[InputShape
     arguments.into_iter().enumerate().map(port).collect()
 }
 
-fn dynamic(arguments: &[(usize, &Declared)]) -> Diagnostic {
+fn refuse_dynamic(arguments: &[(usize, &DeclaredPort)]) -> Diagnostic {
     let example =
         |ty: &Type| ty.extents().map_or("DIMS".to_owned(), |shape| shape.iter().map(|n| n.unwrap_or(1)).join("x"));
     let flags =
@@ -185,12 +173,12 @@ fn dynamic(arguments: &[(usize, &Declared)]) -> Diagnostic {
     refusal(format!("shapes must be static, but {types}")).with_remedy(format!("give the sizes, as in: {flags}"))
 }
 
-pub fn outputs<'a>(function: &Operation, types: impl ExactSizeIterator<Item = &'a TensorType>) -> Result<Vec<Port>> {
+pub fn outputs(function: &Operation, types: Vec<TensorType>) -> Result<Vec<Port>> {
     let results = declared(function, Side::Output)?;
     ensure!(results.len() == types.len(), "it declares {} results, but returns {}", results.len(), types.len());
-    let port = |(result, ty): (Declared, &TensorType)| {
-        ensure!(result.ty.admits(ty), "it declares a result of type {}, but returns a {ty}", result.ty);
-        result.port(ty.clone())
+    let port = |(result, ty): (DeclaredPort, TensorType)| {
+        ensure!(result.ty.admits(&ty), "it declares a result of type {}, but returns a {ty}", result.ty);
+        result.port(ty)
     };
     results.into_iter().zip(types).map(port).collect()
 }

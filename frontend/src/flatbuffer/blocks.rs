@@ -8,13 +8,13 @@ use tosa_aot_ir::{Tensor, TensorType, ensure};
 
 use super::schema::{self, Kind, block};
 use super::table::{Buffer, Table};
-use super::tensors::{self, Declaration};
+use super::tensors::{self, DeclaredTensor};
 use super::{Operator, operators, order};
-use crate::error::{Result, refusal, refuse};
-use crate::tree::{Attribute, Block, Operation, Type, Value};
+use crate::error::{Result, blame, refusal, refuse};
+use crate::tree::{Attribute, Block, Operation, SsaName, Type};
 use crate::{limits, tosa};
 
-pub struct Reader<'a> {
+pub struct BlockReader<'a> {
     file: &'a Bytes,
     buffer: &'a Buffer<'a>,
     graphs: FxHashMap<&'a str, Table<'a>>,
@@ -25,14 +25,14 @@ pub struct Reader<'a> {
 }
 
 /// A block while it is read.
-struct Scope<'a> {
-    declarations: FxHashMap<&'a str, Declaration<'a>>,
-    values: FxHashMap<&'a str, Value>,
+struct OpenBlock<'a> {
+    declarations: FxHashMap<&'a str, DeclaredTensor<'a>>,
+    values: FxHashMap<&'a str, SsaName>,
     operations: Vec<Operation>,
 }
 
-impl<'a> Scope<'a> {
-    fn declaration(&self, name: &str) -> Result<&Declaration<'a>> {
+impl<'a> OpenBlock<'a> {
+    fn declaration(&self, name: &str) -> Result<&DeclaredTensor<'a>> {
         self.declarations.get(name).ok_or_else(|| refusal(format!("no tensor is named `{name}`")))
     }
 }
@@ -41,7 +41,7 @@ fn operation(name: &str, attributes: impl IntoIterator<Item = (&'static str, Att
     Operation { name: name.into(), attributes: attributes.into_iter().collect(), ..Operation::default() }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> BlockReader<'a> {
     pub fn new(file: &'a Bytes, buffer: &'a Buffer<'a>, graphs: FxHashMap<&'a str, Table<'a>>) -> Self {
         Self { file, buffer, graphs, variables: BTreeMap::new(), values: 0, operators: 0, depth: 0 }
     }
@@ -55,27 +55,26 @@ impl<'a> Reader<'a> {
         ensure!(self.depth < limits::NESTING, "{}", limits::too_deep("regions"));
         self.depth += 1;
         let declarations = tensors::declarations(self.buffer, table)?;
-        let mut scope = Scope { declarations, values: FxHashMap::default(), operations: Vec::new() };
+        let mut open = OpenBlock { declarations, values: FxHashMap::default(), operations: Vec::new() };
         let arguments = table
             .strings(block::INPUTS)?
             .into_iter()
-            .map(|name| self.define(&mut scope, name))
+            .map(|name| self.define(&mut open, name))
             .collect::<Result<_>>()?;
-        let is_variable = |name: &str| scope.declaration(name).is_ok_and(|tensor| tensor.variable.is_some());
+        let is_variable = |name: &str| open.declaration(name).is_ok_and(|tensor| tensor.variable.is_some());
         for operator in order::sort(operators(table)?, is_variable)? {
             let name = format!("tosa.{}", operator.mnemonic);
-            self.operator(&mut scope, &operator)
-                .map_err(|error| crate::error::blame(error, &name, Default::default()))?;
+            self.operator(&mut open, &operator).map_err(|error| blame(error, &name, Default::default()))?;
         }
         let outputs = table.strings(block::OUTPUTS)?;
-        let operands = outputs.iter().map(|name| self.operand(&mut scope, name)).collect::<Result<_>>()?;
-        let types = outputs.iter().map(|name| Ok(scope.declaration(name)?.ty.clone())).collect::<Result<_>>()?;
-        scope.operations.push(Operation { operands, ..operation(terminator, []) });
+        let operands = outputs.iter().map(|name| self.operand(&mut open, name)).collect::<Result<_>>()?;
+        let types = outputs.iter().map(|name| Ok(open.declaration(name)?.ty.clone())).collect::<Result<_>>()?;
+        open.operations.push(Operation { operands, ..operation(terminator, []) });
         self.depth -= 1;
-        Ok((Block { arguments, operations: scope.operations }, types))
+        Ok((Block { arguments, operations: open.operations }, types))
     }
 
-    fn operator(&mut self, scope: &mut Scope<'a>, operator: &Operator<'a>) -> Result<()> {
+    fn operator(&mut self, open: &mut OpenBlock<'a>, operator: &Operator<'a>) -> Result<()> {
         self.operators += 1;
         ensure!(self.operators <= limits::OPERATORS, "{}", limits::too_many_operators());
         let mnemonic = match operator.mnemonic {
@@ -84,48 +83,48 @@ impl<'a> Reader<'a> {
             "variable_read" | "variable_write" => "identity",
             mnemonic => mnemonic,
         };
-        let mut attributes = self.attributes(scope, operator)?;
+        let mut attributes = self.attributes(open, operator)?;
         if let ("const" | "const_shape", [output, ..]) = (mnemonic, &operator.outputs[..]) {
-            attributes.push(("values", self.contents(scope.declaration(output)?).into()));
+            attributes.push(("values", self.contents(open.declaration(output)?).into()));
         }
         let mut operation = operation(&format!("tosa.{mnemonic}"), attributes);
-        operation.operands = operator.inputs.iter().map(|name| self.operand(scope, name)).collect::<Result<_>>()?;
+        operation.operands = operator.inputs.iter().map(|name| self.operand(open, name)).collect::<Result<_>>()?;
         for name in operator.graphs()? {
             let Some(&graph) = self.graphs.get(name) else { refuse!("no region is named `{name}`") };
             operation.regions.push(self.block(graph, tosa::YIELD)?.0);
         }
-        operation.results = operator.outputs.iter().map(|name| self.define(scope, name)).collect::<Result<_>>()?;
-        scope.operations.push(operation);
+        operation.results = operator.outputs.iter().map(|name| self.define(open, name)).collect::<Result<_>>()?;
+        open.operations.push(operation);
         for &output in &operator.outputs {
-            if let Some(write) = self.access(scope.declaration(output)?, "tosa.variable_write") {
-                scope.operations.push(Operation { operands: vec![scope.values[output]], ..write });
+            if let Some(write) = self.access(open.declaration(output)?, "tosa.variable_write") {
+                open.operations.push(Operation { operands: vec![open.values[output]], ..write });
             }
         }
         Ok(())
     }
 
-    fn define(&mut self, scope: &mut Scope<'a>, name: &'a str) -> Result<(Value, Type)> {
+    fn define(&mut self, open: &mut OpenBlock<'a>, name: &'a str) -> Result<(SsaName, Type)> {
         self.values += 1;
-        scope.values.insert(name, Value(self.values));
-        Ok((Value(self.values), scope.declaration(name)?.ty.clone()))
+        open.values.insert(name, SsaName(self.values));
+        Ok((SsaName(self.values), open.declaration(name)?.ty.clone()))
     }
 
     /// The value of a tensor. A variable is read, and data that no operator gives is a constant.
-    fn operand(&mut self, scope: &mut Scope<'a>, name: &'a str) -> Result<Value> {
-        let tensor = scope.declaration(name)?;
-        let source = match (self.access(tensor, "tosa.variable_read"), scope.values.get(name)) {
+    fn operand(&mut self, open: &mut OpenBlock<'a>, name: &'a str) -> Result<SsaName> {
+        let tensor = open.declaration(name)?;
+        let producer = match (self.access(tensor, "tosa.variable_read"), open.values.get(name)) {
             (Some(read), _) => read,
             (None, Some(&value)) => return Ok(value),
             (None, None) if tensor.data.is_empty() => refuse!("nothing writes the tensor `{name}`"),
             (None, None) => operation("tosa.const", [("values", self.contents(tensor).into())]),
         };
-        let result = self.define(scope, name)?;
-        scope.operations.push(Operation { results: vec![result], ..source });
-        Ok(scope.values[name])
+        let result = self.define(open, name)?;
+        open.operations.push(Operation { results: vec![result], ..producer });
+        Ok(open.values[name])
     }
 
     /// A use of a variable, if the tensor is one.
-    fn access(&mut self, tensor: &Declaration<'a>, kind: &str) -> Option<Operation> {
+    fn access(&mut self, tensor: &DeclaredTensor<'a>, kind: &str) -> Option<Operation> {
         let variable = tensor.variable?;
         let name = ("name", Attribute::String(variable.into()));
         let is_known = self.variables.get(variable).is_some_and(|known| known.attributes.has("initial_value"));
@@ -137,11 +136,11 @@ impl<'a> Reader<'a> {
         Some(operation(kind, [name]))
     }
 
-    fn contents(&self, tensor: &Declaration) -> Result<Tensor> {
+    fn contents(&self, tensor: &DeclaredTensor) -> Result<Tensor> {
         tensors::constant(self.file, tensor.ty.to_static()?, tensor.data)
     }
 
-    fn attributes(&self, scope: &Scope, operator: &Operator) -> Result<Vec<(&'static str, Attribute)>> {
+    fn attributes(&self, open: &OpenBlock, operator: &Operator) -> Result<Vec<(&'static str, Attribute)>> {
         let Some(table) = operator.attributes else { return Ok(Vec::new()) };
         let mut attributes = Vec::new();
         for (field, &(name, kind)) in schema::attributes(operator.mnemonic).iter().enumerate() {
@@ -157,7 +156,7 @@ impl<'a> Reader<'a> {
                 },
                 Kind::Element => {
                     let Some(input) = operator.inputs.first() else { continue };
-                    let ty = TensorType::new(scope.declaration(input)?.ty.dtype()?, []);
+                    let ty = TensorType::new(open.declaration(input)?.ty.dtype()?, []);
                     tensors::constant(self.file, ty, table.bytes(field)?)?.get(0).into()
                 }
                 Kind::Graph => continue,

@@ -6,16 +6,17 @@ mod schema;
 mod table;
 mod tensors;
 
-use blocks::Reader;
+use blocks::BlockReader;
 use rustc_hash::{FxHashMap, FxHashSet};
 use schema::{Kind, block, graph, operator, region, version};
 use table::{Buffer, Table};
 
+use crate::builtin;
 use crate::error::{Result, refusal, refuse};
+use crate::source::Source;
 use crate::tree::{Attribute, File, Operation};
-use crate::{Source, builtin};
 
-pub fn recognises(bytes: &[u8]) -> bool {
+pub fn recognizes(bytes: &[u8]) -> bool {
     bytes.get(4..8) == Some(b"TOSA")
 }
 
@@ -39,7 +40,7 @@ pub fn read(source: &Source) -> Result<File> {
     }
     graphs.extend(regions.iter().copied());
 
-    let mut reader = Reader::new(source.bytes(), &buffer, graphs);
+    let mut reader = BlockReader::new(source.bytes(), &buffer, graphs);
     let functions = regions.into_iter().filter(|(name, _)| !called.contains(name));
     let mut operations: Vec<_> =
         functions.map(|(name, block)| function(&mut reader, name, block)).collect::<Result<_>>()?;
@@ -59,7 +60,7 @@ fn check_version(root: Table) -> Result<()> {
     Ok(())
 }
 
-fn function<'a>(reader: &mut Reader<'a>, name: &str, table: Table<'a>) -> Result<Operation> {
+fn function<'a>(reader: &mut BlockReader<'a>, name: &str, table: Table<'a>) -> Result<Operation> {
     let (body, results) = reader.block(table, builtin::RETURN)?;
     let names = |field| -> Result<Attribute> {
         let named = |name: &str| {

@@ -11,17 +11,17 @@ use crate::error::Result;
 
 /// Puts each operator after those that make its inputs, and otherwise keeps the order, on which variables depend.
 pub fn sort<'a>(operators: Vec<Operator<'a>>, is_variable: impl Fn(&str) -> bool) -> Result<Vec<Operator<'a>>> {
-    let mut makers = FxHashMap::default();
+    let mut producers = FxHashMap::default();
     for (index, operator) in operators.iter().enumerate() {
         for &output in operator.outputs.iter().filter(|output| !is_variable(output)) {
-            ensure!(makers.insert(output, index).is_none(), "the tensor `{output}` is written twice");
+            ensure!(producers.insert(output, index).is_none(), "the tensor `{output}` is written twice");
         }
     }
     let mut users = vec![Vec::new(); operators.len()];
     let mut waits = vec![0usize; operators.len()];
     for (index, operator) in operators.iter().enumerate() {
-        for &maker in operator.inputs.iter().filter_map(|input| makers.get(input)) {
-            users[maker].push(index);
+        for &producer in operator.inputs.iter().filter_map(|input| producers.get(input)) {
+            users[producer].push(index);
             waits[index] += 1;
         }
     }
@@ -32,7 +32,9 @@ pub fn sort<'a>(operators: Vec<Operator<'a>>, is_variable: impl Fn(&str) -> bool
         sorted.extend(unsorted[index].take());
         for &user in &users[index] {
             waits[user] -= 1;
-            ready.extend((waits[user] == 0).then_some(Reverse(user)));
+            if waits[user] == 0 {
+                ready.push(Reverse(user));
+            }
         }
     }
     ensure!(sorted.len() == unsorted.len(), "the operators depend on each other in a cycle");

@@ -9,14 +9,14 @@ use super::table::{Buffer, Table};
 use crate::error::Result;
 use crate::tree::{Type, elements};
 
-pub struct Declaration<'a> {
+pub struct DeclaredTensor<'a> {
     pub ty: Type,
     pub data: &'a [u8],
     /// The name of the variable that this tensor stands for.
     pub variable: Option<&'a str>,
 }
 
-pub fn declarations<'a>(buffer: &Buffer<'a>, table: Table<'a>) -> Result<FxHashMap<&'a str, Declaration<'a>>> {
+pub fn declarations<'a>(buffer: &Buffer<'a>, table: Table<'a>) -> Result<FxHashMap<&'a str, DeclaredTensor<'a>>> {
     let mut declarations = FxHashMap::default();
     for table in table.tables(block::TENSORS)? {
         let name = table.string(tensor::NAME)?;
@@ -31,12 +31,12 @@ pub fn declarations<'a>(buffer: &Buffer<'a>, table: Table<'a>) -> Result<FxHashM
         };
         let variable = Some(table.string(tensor::VARIABLE_NAME)?).filter(|name| !name.is_empty()).unwrap_or(name);
         declarations
-            .insert(name, Declaration { ty, data, variable: table.flag(tensor::IS_VARIABLE)?.then_some(variable) });
+            .insert(name, DeclaredTensor { ty, data, variable: table.flag(tensor::IS_VARIABLE)?.then_some(variable) });
     }
     for table in table.tables(block::SHAPES)? {
         let ty = Type::from(&TensorType::new(DType::I64, [table.unsigned(shape::RANK, 4)? as i64]));
         declarations
-            .insert(table.string(shape::NAME)?, Declaration { ty, data: table.bytes(shape::DATA)?, variable: None });
+            .insert(table.string(shape::NAME)?, DeclaredTensor { ty, data: table.bytes(shape::DATA)?, variable: None });
     }
     Ok(declarations)
 }

@@ -6,39 +6,39 @@ use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::UnaryOp;
 
 use super::elementwise::{self, Domain};
-use super::site::Site;
 use super::{dynamic, sort};
+use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::tree::{Attribute, Block};
 
-pub fn custom_call(site: &mut Site) -> Result<Vec<ValueId>> {
-    let unary = |site: &mut Site, op| Ok(vec![elementwise::apply(site, Domain::Float, |[x]| x.unary(op))?]);
-    match site.attributes().get("call_target_name")? {
-        "Sharding" | "annotate_device_placement" => Ok(site.operands.to_vec()),
-        "mhlo.erf" => unary(site, UnaryOp::Erf),
-        "mhlo.tan" => unary(site, UnaryOp::Tan),
-        "mhlo.topk" => sort::top_k(site, site.attributes().get("mhlo.attributes")?),
-        "ApproxTopK" => sort::approximate_top_k(site, called(site)?),
-        "stablehlo.dynamic_reduce_window" => dynamic::reduce_window(site, called(site)?),
-        "stablehlo.dynamic_top_k" => dynamic::top_k(site),
-        "shape_assertion" => shape_assertion(site),
+pub fn custom_call(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let unary = |cx: &mut OpContext, op| Ok(vec![elementwise::apply(cx, Domain::Float, |[x]| x.unary(op))?]);
+    match cx.get("call_target_name")? {
+        "Sharding" | "annotate_device_placement" => Ok(cx.operands.to_vec()),
+        "mhlo.erf" => unary(cx, UnaryOp::Erf),
+        "mhlo.tan" => unary(cx, UnaryOp::Tan),
+        "mhlo.topk" => sort::top_k(cx, cx.get("mhlo.attributes")?),
+        "ApproxTopK" => sort::approximate_top_k(cx, called(cx)?),
+        "stablehlo.dynamic_reduce_window" => dynamic::reduce_window(cx, called(cx)?),
+        "stablehlo.dynamic_top_k" => dynamic::top_k(cx),
+        "shape_assertion" => shape_assertion(cx),
         target => refuse!("the call of `{target}` needs code that is not in the model"),
     }
 }
 
 /// The body of the function that stands for the operation's region.
-fn called<'module>(site: &Site<'_, 'module>) -> Result<&'module Block> {
-    let [Attribute::String(name)] = site.attributes().get::<&[Attribute]>("called_computations")? else {
+fn called<'module>(cx: &OpContext<'_, 'module>) -> Result<&'module Block> {
+    let [Attribute::String(name)] = cx.get::<&[Attribute]>("called_computations")? else {
         refuse!("expected one function in `called_computations`")
     };
-    Ok(site.function(name)?.1)
+    Ok(cx.callee(name)?.1)
 }
 
 /// The operands after the condition fill the places `{0}`, `{1}` and so on in the message.
-fn shape_assertion(site: &mut Site) -> Result<Vec<ValueId>> {
-    let values: Option<Vec<_>> = site.operands.iter().map(|&operand| site.known(operand)?.as_splat()).collect();
+fn shape_assertion(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let values: Option<Vec<_>> = cx.operands.iter().map(|&operand| cx.as_splat(operand)).collect();
     let Some([holds, arguments @ ..]) = values.as_deref() else { refuse!("an assertion about shapes depends on data") };
-    let template = site.attributes().optional::<&str>("error_message")?.unwrap_or("an assertion about shapes fails");
+    let template = cx.optional::<&str>("error_message")?.unwrap_or("an assertion about shapes fails");
     let fill = |piece: &str| {
         let filled = piece
             .split_once('}')

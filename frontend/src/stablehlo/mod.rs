@@ -7,57 +7,57 @@ mod custom;
 mod dot;
 mod dynamic;
 mod elementwise;
-mod formula;
 mod layout;
-mod movement;
 mod normalization;
 mod operations;
 mod reduce;
-mod site;
 mod slices;
 mod sort;
-mod special;
 mod syntax;
-mod term;
+mod window;
 
 use operations::Converter;
-use site::Site;
 use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::{Scalar, ensure};
 
-use crate::convert::Context;
-use crate::dialect::Dialect;
+use crate::convert::{Declaration, Dialect, OpContext};
 use crate::error::Result;
-use crate::tree::Operation;
+use crate::options::InputType;
 
 /// The devices of Shardy, which JAX partitions with. On one device, it and the shardings that name it change nothing.
-pub const MESH: &str = "sdy.mesh";
+const MESH: &str = "sdy.mesh";
+
+/// CHLO's forms of StableHLO's elementwise operations start with this, and broadcast their operands.
+const BROADCASTING: &str = "chlo.broadcast_";
 
 pub const DIALECT: Dialect = Dialect {
-    name: Some("stablehlo"),
+    input_type: Some(InputType::StableHlo),
     prefixes: &["stablehlo", "chlo", "sdy"],
+    aliases: &[],
     terminators: &["stablehlo.return"],
+    external: None,
     supports: |name| operations::find(name).is_some(),
     syntax: syntax::read,
+    declare: |operation| Ok((operation.name == MESH).then_some(Declaration::Ignored)),
     convert,
 };
 
-fn convert(context: &mut Context, operation: &Operation, operands: &[ValueId]) -> Result<Vec<ValueId>> {
-    let (name, converter) = operations::find(&operation.name).expect("only what is supported is converted");
-    for (_, ty) in &operation.results {
+fn convert(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let (name, converter) = operations::find(&cx.operation.name).expect("only what is supported is converted");
+    cx.origin.operator = name;
+    for (_, ty) in &cx.operation.results {
         ensure!(!ty.element()?.is_quantized, "quantized types are not supported in StableHLO");
     }
-    let site = &mut Site { context, operation, operands, name };
     // Nothing need be computed for an empty result, and some TOSA operators would refuse it.
-    if let (Converter::One(_), Ok(ty)) = (converter, site.declared())
+    if let (Converter::One(_), Ok(ty)) = (converter, cx.result_type())
         && ty.elements() == 0
     {
-        return Ok(vec![site.splat(ty.shape, Scalar::zero(ty.dtype))?]);
+        return Ok(vec![cx.splat(ty.shape, Scalar::zero(ty.dtype))?]);
     }
     match converter {
-        Converter::One(convert) => Ok(vec![convert(site)?]),
-        Converter::Many(convert) => convert(site),
-        Converter::Unary(domain, formula) => Ok(vec![elementwise::apply(site, domain, |[x]| formula(x))?]),
-        Converter::Binary(domain, formula) => Ok(vec![elementwise::apply(site, domain, |[a, b]| formula(a, b))?]),
+        Converter::One(convert) => Ok(vec![convert(cx)?]),
+        Converter::Many(convert) => convert(cx),
+        Converter::Unary(domain, formula) => Ok(vec![elementwise::apply(cx, domain, |[x]| formula(x))?]),
+        Converter::Binary(domain, formula) => Ok(vec![elementwise::apply(cx, domain, |[a, b]| formula(a, b))?]),
     }
 }

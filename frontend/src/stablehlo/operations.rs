@@ -5,23 +5,22 @@ use tosa_aot_ir::scalar::{BinaryOp as B, UnaryOp as U};
 
 use self::Converter::{Binary, Many, One, Unary};
 use super::elementwise::Domain::{self, Any, Bits, Float, Integer, Number};
-use super::site::Site;
-use super::term::Term;
 use super::{
-    bits, control, convolution, custom, dot, dynamic, elementwise, layout, normalization, reduce, slices, sort, special,
+    BROADCASTING, bits, control, convolution, custom, dot, dynamic, elementwise, layout, normalization, reduce, slices,
+    sort,
 };
+use crate::build::math::{self, widen, widened};
+use crate::build::{Expr, special};
+use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 
 #[derive(Clone, Copy)]
 pub enum Converter {
-    Unary(Domain, for<'a> fn(Term<'a>) -> Term<'a>),
-    Binary(Domain, for<'a> fn(Term<'a>, Term<'a>) -> Term<'a>),
-    One(fn(&mut Site) -> Result<ValueId>),
-    Many(fn(&mut Site) -> Result<Vec<ValueId>>),
+    Unary(Domain, for<'a> fn(Expr<'a>) -> Expr<'a>),
+    Binary(Domain, for<'a> fn(Expr<'a>, Expr<'a>) -> Expr<'a>),
+    One(fn(&mut OpContext) -> Result<ValueId>),
+    Many(fn(&mut OpContext) -> Result<Vec<ValueId>>),
 }
-
-/// CHLO's forms of StableHLO's elementwise operations start with this, and broadcast their operands.
-pub const BROADCASTING: &str = "chlo.broadcast_";
 
 pub fn find(name: &str) -> Option<(&'static str, Converter)> {
     let Some(mnemonic) = name.strip_prefix(BROADCASTING) else {
@@ -32,8 +31,8 @@ pub fn find(name: &str) -> Option<(&'static str, Converter)> {
 }
 
 const OPERATIONS: &[(&str, Converter)] = &[
-    ("stablehlo.abs", Unary(Number, |x| x.abs())),
-    ("stablehlo.add", Binary(Any, |a, b| a.arithmetic(B::Add, B::Or, b))),
+    ("stablehlo.abs", Unary(Number, math::abs)),
+    ("stablehlo.add", Binary(Any, math::add)),
     ("stablehlo.and", Binary(Bits, |a, b| a & b)),
     ("stablehlo.atan2", Binary(Float, |a, b| a.binary(B::Atan2, b))),
     ("stablehlo.batch_norm_inference", One(normalization::inference)),
@@ -72,21 +71,21 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("stablehlo.get_dimension_size", One(dynamic::get_dimension_size)),
     ("stablehlo.if", Many(control::if_else)),
     ("stablehlo.iota", One(layout::iota)),
-    ("stablehlo.is_finite", Unary(Float, |x| x.wide().abs().less(f64::INFINITY))),
+    ("stablehlo.is_finite", Unary(Float, |x| widen(x).abs().lt(f64::INFINITY))),
     ("stablehlo.log", Unary(Float, |x| x.log())),
     ("stablehlo.log_plus_one", Unary(Float, |x| x.log1p())),
     ("stablehlo.logistic", Unary(Float, |x| x.unary(U::Sigmoid))),
     ("stablehlo.map", One(elementwise::map)),
-    ("stablehlo.maximum", Binary(Any, |a, b| a.max(b))),
-    ("stablehlo.minimum", Binary(Any, |a, b| a.min(b))),
-    ("stablehlo.multiply", Binary(Any, |a, b| a.arithmetic(B::Mul, B::And, b))),
-    ("stablehlo.negate", Unary(Number, |x| -x)),
+    ("stablehlo.maximum", Binary(Any, math::maximum)),
+    ("stablehlo.minimum", Binary(Any, math::minimum)),
+    ("stablehlo.multiply", Binary(Any, math::multiply)),
+    ("stablehlo.negate", Unary(Number, math::negate)),
     ("stablehlo.not", Unary(Bits, |x| !x)),
-    ("stablehlo.optimization_barrier", Many(|site| Ok(site.operands.to_vec()))),
+    ("stablehlo.optimization_barrier", Many(|cx| Ok(cx.operands.to_vec()))),
     ("stablehlo.or", Binary(Bits, |a, b| a | b)),
     ("stablehlo.pad", One(layout::pad)),
     ("stablehlo.popcnt", Unary(Integer, |x| x.unary(U::CountOnes))),
-    ("stablehlo.power", Binary(Number, elementwise::power)),
+    ("stablehlo.power", Binary(Number, math::power)),
     ("stablehlo.real_dynamic_slice", One(dynamic::slice)),
     ("stablehlo.reduce", Many(reduce::reduce)),
     ("stablehlo.reduce_precision", One(bits::reduce_precision)),
@@ -102,7 +101,7 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("stablehlo.shift_left", Binary(Integer, bits::shift_left)),
     ("stablehlo.shift_right_arithmetic", Binary(Integer, bits::shift_right_arithmetic)),
     ("stablehlo.shift_right_logical", Binary(Integer, bits::shift_right_logical)),
-    ("stablehlo.sign", Unary(Number, elementwise::sign)),
+    ("stablehlo.sign", Unary(Number, math::sign)),
     ("stablehlo.sine", Unary(Float, |x| x.unary(U::Sin))),
     ("stablehlo.slice", One(layout::slice)),
     ("stablehlo.sort", Many(sort::sort)),
@@ -113,29 +112,29 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("stablehlo.transpose", One(layout::transpose)),
     ("stablehlo.while", Many(control::while_loop)),
     ("stablehlo.xor", Binary(Bits, |a, b| a ^ b)),
-    ("chlo.acos", Unary(Float, |x| x.widened(special::acos))),
-    ("chlo.acosh", Unary(Float, |x| x.widened(special::acosh))),
-    ("chlo.asin", Unary(Float, |x| x.widened(special::asin))),
-    ("chlo.asinh", Unary(Float, |x| x.widened(special::asinh))),
+    ("chlo.acos", Unary(Float, |x| widened(x, special::acos))),
+    ("chlo.acosh", Unary(Float, |x| widened(x, special::acosh))),
+    ("chlo.asin", Unary(Float, |x| widened(x, special::asin))),
+    ("chlo.asinh", Unary(Float, |x| widened(x, special::asinh))),
     ("chlo.atan", Unary(Float, |x| x.binary(B::Atan2, 1.0))),
-    ("chlo.atanh", Unary(Float, |x| x.widened(special::atanh))),
+    ("chlo.atanh", Unary(Float, |x| widened(x, special::atanh))),
     ("chlo.constant", One(layout::constant)),
     ("chlo.constant_like", One(layout::constant_like)),
-    ("chlo.cosh", Unary(Float, |x| x.widened(special::cosh))),
+    ("chlo.cosh", Unary(Float, |x| widened(x, special::cosh))),
     ("chlo.digamma", Unary(Float, special::digamma)),
     ("chlo.erf", Unary(Float, |x| x.unary(U::Erf))),
-    ("chlo.erf_inv", Unary(Float, |x| x.widened(special::erf_inv))),
+    ("chlo.erf_inv", Unary(Float, |x| widened(x, special::erf_inv))),
     ("chlo.erfc", Unary(Float, |x| x.unary(U::Erfc))),
-    ("chlo.is_inf", Unary(Float, |x| x.abs().equals(f64::INFINITY))),
-    ("chlo.is_neg_inf", Unary(Float, |x| x.equals(f64::NEG_INFINITY))),
-    ("chlo.is_pos_inf", Unary(Float, |x| x.equals(f64::INFINITY))),
+    ("chlo.is_inf", Unary(Float, |x| x.abs().eq(f64::INFINITY))),
+    ("chlo.is_neg_inf", Unary(Float, |x| x.eq(f64::NEG_INFINITY))),
+    ("chlo.is_pos_inf", Unary(Float, |x| x.eq(f64::INFINITY))),
     ("chlo.lgamma", Unary(Float, special::lgamma)),
     ("chlo.next_after", Binary(Float, bits::next_after)),
-    ("chlo.sinh", Unary(Float, |x| x.widened(special::sinh))),
+    ("chlo.sinh", Unary(Float, |x| widened(x, special::sinh))),
     ("chlo.square", Unary(Number, |x| x * x)),
     ("chlo.tan", Unary(Float, |x| x.unary(U::Tan))),
-    ("chlo.top_k", Many(|site| sort::top_k(site, &site.operation.attributes))),
+    ("chlo.top_k", Many(|cx| sort::top_k(cx, cx.attributes()))),
     (super::MESH, Many(|_| refuse!("this cannot stand inside a function"))),
-    ("sdy.reshard", Many(|site| Ok(site.operands.to_vec()))),
-    ("sdy.sharding_constraint", Many(|site| Ok(site.operands.to_vec()))),
+    ("sdy.reshard", Many(|cx| Ok(cx.operands.to_vec()))),
+    ("sdy.sharding_constraint", Many(|cx| Ok(cx.operands.to_vec()))),
 ];

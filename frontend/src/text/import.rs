@@ -14,7 +14,7 @@ use tosa_aot_ir::{Diagnostic, Location};
 use super::blobs::{self, Blobs};
 use super::{Cursor, dialect_attribute, generic};
 use crate::error::{Result, refusal, refuse};
-use crate::tree::{Attribute, Attributes, Block, Operation, Type, Value};
+use crate::tree::{Attribute, Attributes, Block, Operation, SsaName, Type};
 
 pub fn parse(text: &str, blobs: &Blobs) -> Result<Vec<Operation>> {
     if text.contains('\0') {
@@ -62,7 +62,7 @@ struct Importer<'a> {
     blobs: &'a Blobs,
     origins: &'a [Location],
     /// By address, as are the types and the attributes.
-    values: FxHashMap<usize, Value>,
+    values: FxHashMap<usize, SsaName>,
     types: FxHashMap<usize, Type>,
     attributes: FxHashMap<usize, Attribute>,
 }
@@ -95,12 +95,12 @@ impl Importer<'_> {
         }
     }
 
-    fn value(&mut self, value: ir::Value) -> Value {
-        let next = Value(self.values.len() as u32);
+    fn value(&mut self, value: ir::Value) -> SsaName {
+        let next = SsaName(self.values.len() as u32);
         *self.values.entry(value.to_raw().ptr.addr()).or_insert(next)
     }
 
-    fn definition(&mut self, value: ir::Value) -> (Value, Type) {
+    fn definition(&mut self, value: ir::Value) -> (SsaName, Type) {
         (self.value(value), self.ty(value.r#type()))
     }
 

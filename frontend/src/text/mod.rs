@@ -15,14 +15,35 @@ pub use parser::{Parser, dictionary_text};
 pub use structured::dialect_attribute;
 use tosa_aot_ir::Diagnostic;
 
+use crate::error::Result;
+use crate::source::Source;
 use crate::tree::File;
-use crate::{Source, unsupported};
+use crate::unsupported;
 
-pub fn read(source: &Source) -> Result<File, Vec<Diagnostic>> {
-    let mut parser = Parser::new(source);
+/// Reads the custom syntax of an operation, from just after its name.
+pub type CustomSyntax = fn(&mut Parser, &mut Generic) -> Result<()>;
+
+/// What a reader of MLIR needs to know of the dialects.
+pub trait Grammar {
+    /// The name that an operation has today, with its dialect.
+    fn full_name<'a>(&self, name: &'a str) -> &'a str;
+
+    /// `None` if the operation is not supported.
+    fn syntax(&self, operation: &str) -> Option<CustomSyntax>;
+
+    /// If the operation stands for code outside the model, what to call it in its refusal.
+    fn external_name<'a>(&self, operation: &str, attribute: &dyn Fn(&str) -> Option<&'a str>) -> Option<String>;
+
+    fn supports(&self, operation: &str) -> bool {
+        self.syntax(operation).is_some()
+    }
+}
+
+pub fn read(source: &Source, grammar: &dyn Grammar) -> Result<File, Vec<Diagnostic>> {
+    let mut parser = Parser::new(source, grammar);
     let generic = parser.file();
     // An unknown operation may be why the rest could not be read.
-    unsupported::refuse(parser.unsupported.iter().map(|(name, location)| (name.as_str(), *location)))?;
+    unsupported::refuse(&parser.unsupported)?;
     let operations = generic.and_then(|text| import::parse(&text, &parser.blobs)).map_err(|error| vec![error])?;
     Ok(File { operations, is_tosa_1: parser.is_tosa_1 })
 }

@@ -8,27 +8,30 @@ use crate::tree::elements;
 
 /// Reads what stands between the angle brackets of `dense<...>`.
 pub fn tensor(text: &[u8], ty: TensorType) -> Result<Tensor> {
-    let mut reader = Reader { cursor: Cursor::new(text), ty: &ty, data: Vec::new() };
+    let mut reader = LiteralReader { cursor: Cursor::new(text), ty: &ty, data: Vec::new() };
     // The places of this cursor are not those of the file.
     reader.all().map_err(|error| refusal(format!("in the constant of {ty}: {}", error.message)))?;
     let data = if ty.elements() == 0 { Vec::new() } else { reader.data };
     Ok(elements::canonical(ty, data.into()))
 }
 
-struct Reader<'a> {
+struct LiteralReader<'a> {
     cursor: Cursor<'a>,
     ty: &'a TensorType,
     data: Vec<u8>,
 }
 
-impl Reader<'_> {
+impl LiteralReader<'_> {
     fn all(&mut self) -> Result<()> {
         match self.cursor.peek() {
             None if self.ty.elements() == 0 => {}
             Some(b'[') => self.list(0)?,
             _ => self.element()?,
         }
-        self.cursor.peek().map_or(Ok(()), |_| Err(self.cursor.expected("`>`")))
+        if self.cursor.peek().is_some() {
+            return Err(self.cursor.expected("`>`"));
+        }
+        Ok(())
     }
 
     fn list(&mut self, axis: usize) -> Result<()> {

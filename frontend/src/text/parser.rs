@@ -6,14 +6,16 @@ use rustc_hash::FxHashMap;
 use tosa_aot_ir::{Diagnostic, Location};
 
 use super::blobs::Blobs;
-use super::{Argument, Cursor, Generic};
+use super::{Argument, Cursor, Generic, Grammar};
 use crate::error::Result;
-use crate::{Source, limits};
+use crate::limits;
+use crate::source::Source;
 
 /// Dereferences to its [`Cursor`], for single tokens.
 pub struct Parser<'a> {
     cursor: Cursor<'a>,
     pub(super) source: &'a Source,
+    pub(super) grammar: &'a dyn Grammar,
     pub(super) blobs: Blobs,
     /// The text of each `#name` and `!name`, and how deep it nests.
     pub(super) aliases: FxHashMap<&'a [u8], (String, usize)>,
@@ -44,10 +46,11 @@ impl DerefMut for Parser<'_> {
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn new(source: &'a Source) -> Self {
+    pub(super) fn new(source: &'a Source, grammar: &'a dyn Grammar) -> Self {
         Self {
             cursor: Cursor::new(source.bytes()),
             source,
+            grammar,
             blobs: Blobs::default(),
             aliases: FxHashMap::default(),
             result_counts: FxHashMap::default(),
@@ -80,7 +83,10 @@ impl<'a> Parser<'a> {
     /// `%name` or `%name#1`.
     pub fn value(&mut self) -> Result<String> {
         let location = self.location();
-        let value = if self.at("%") { self.text()? } else { return Err(self.expected("a value")) };
+        if !self.at("%") {
+            return Err(self.expected("a value"));
+        }
+        let value = self.text()?;
         // MLIR would make room for that many results before it looks for them.
         if let Some((name, number)) = value.split_once('#')
             && !number.parse().is_ok_and(|number: u16| number < self.result_counts.get(name).copied().unwrap_or(1))
@@ -172,9 +178,15 @@ impl<'a> Parser<'a> {
     pub fn constant(&mut self, operation: &mut Generic, name: &str) -> Result<()> {
         self.attributes(operation)?;
         let value = self.untyped_attribute()?;
-        let ty = self.eat(":").then(|| self.ty()).transpose()?;
-        operation.set(name, ty.as_ref().map_or(value.clone(), |ty| format!("{value} : {ty}")));
-        operation.result_types = vec![ty.unwrap_or_else(|| "i1".to_owned())];
+        if self.eat(":") {
+            let ty = self.ty()?;
+            operation.set(name, format!("{value} : {ty}"));
+            operation.result_types = vec![ty];
+        } else {
+            // Only `true` and `false` are written without a type.
+            operation.set(name, value);
+            operation.result_types = vec!["i1".to_owned()];
+        }
         Ok(())
     }
 
@@ -253,7 +265,7 @@ impl<'a> Parser<'a> {
         }
         self.expect("(")?;
         let mut ahead = self.cursor;
-        let alone = (ahead.token().is_ok() && ahead.at(")")).then(|| self.text()).transpose()?;
+        let alone = if ahead.token().is_ok() && ahead.at(")") { Some(self.text()?) } else { None };
         // A stack trace nests once for each frame. Nothing of it is kept, so no limit applies.
         let mut depth = 1usize;
         while depth > 0 {
@@ -308,15 +320,18 @@ impl<'a> Parser<'a> {
     /// Returns the token's length in the source.
     fn copy_token(&mut self, text: &mut String) -> Result<usize> {
         let token = self.token()?;
-        let alias = matches!(token[0], b'#' | b'!').then(|| self.aliases.get(token)).flatten();
-        let (length, depth) = alias.map_or((token.len(), 0), |(text, depth)| (text.len(), *depth));
+        let (length, depth) = self.alias_of(token).map_or((token.len(), 0), |(text, depth)| (text.len(), *depth));
         self.spend(length)?;
         self.reach(self.depth + depth)?;
-        match matches!(token[0], b'#' | b'!').then(|| self.aliases.get(token)).flatten() {
+        match self.alias_of(token) {
             Some((expansion, _)) => text.push_str(expansion),
             None => text.push_str(&String::from_utf8_lossy(token)),
         }
         Ok(token.len())
+    }
+
+    fn alias_of(&self, token: &'a [u8]) -> Option<&(String, usize)> {
+        if matches!(token[0], b'#' | b'!') { self.aliases.get(token) } else { None }
     }
 
     /// Counts a token, and its text, against the limits.

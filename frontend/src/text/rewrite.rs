@@ -10,7 +10,7 @@ use tosa_aot_ir::Diagnostic;
 
 use super::{Argument, Generic, Parser};
 use crate::error::Result;
-use crate::{builtin, dialect, limits, tosa};
+use crate::limits;
 
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> Result<String> {
@@ -43,7 +43,9 @@ impl Parser<'_> {
             let mut declared = None;
             if parser.at("^") {
                 parser.token()?;
-                declared = parser.at("(").then(|| parser.list("(", ")", Self::argument)).transpose()?;
+                if parser.at("(") {
+                    declared = Some(parser.list("(", ")", Self::argument)?);
+                }
                 parser.expect(":")?;
             }
             let mut body = String::new();
@@ -71,24 +73,25 @@ impl Parser<'_> {
         } else {
             self.word().map_err(|_| self.expected("an MLIR operation"))?.to_owned()
         };
-        operation.name = builtin::full_name(name.trim_matches('"')).to_owned();
-        let dialect = dialect::supporting(&operation.name);
-        match dialect {
-            _ if is_generic => self.generic(&mut operation)?,
-            Some(dialect) => (dialect.syntax)(self, &mut operation)?,
-            None if operation.name.contains('.') => self.skip_unknown(operation.location.line)?,
-            None => {
-                return Err(Diagnostic::new(operation.location, format!("expected an MLIR operation, found `{name}`")));
-            }
+        operation.name = self.grammar.full_name(name.trim_matches('"')).to_owned();
+        let syntax = self.grammar.syntax(&operation.name);
+        if is_generic {
+            self.generic(&mut operation)?;
+        } else if let Some(read) = syntax {
+            read(self, &mut operation)?;
+        } else if operation.name.contains('.') {
+            self.skip_unknown(operation.location.line)?;
+        } else {
+            return Err(Diagnostic::new(operation.location, format!("expected an MLIR operation, found `{name}`")));
         }
         self.skip_location()?;
         if operation.attributes.len() > limits::ATTRIBUTES {
             return Err(Diagnostic::new(operation.location, limits::too_many_attributes()));
         }
         let string = |key: &str| operation.attributes.iter().find(|it| it.0 == key).map(|it| it.1.trim_matches('"'));
-        let custom = tosa::custom_name(&operation.name, string);
-        if dialect.is_none() || custom.is_some() {
-            self.unsupported.push((custom.unwrap_or(operation.name), operation.location));
+        let external = self.grammar.external_name(&operation.name, &string);
+        if syntax.is_none() || external.is_some() {
+            self.unsupported.push((external.unwrap_or(operation.name), operation.location));
         } else {
             write!(text, "{operation}").expect("a string can be written to");
         }

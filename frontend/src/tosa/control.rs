@@ -3,35 +3,28 @@
 use tosa_aot_ir::graph::{Op, Region, ValueId, Variable};
 use tosa_aot_ir::{Tensor, TensorType, ensure, graph};
 
-use super::{Call, Values};
-use crate::error::{Result, refuse};
+use crate::convert::OpContext;
+use crate::error::Result;
 use crate::tree::{Operation, Type};
 
-pub fn cond_if(call: &mut Call) -> Values {
-    ensure!(!call.operands.is_empty(), "expected a condition, found no operand");
+pub fn cond_if(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    ensure!(!cx.operands.is_empty(), "expected a condition, found no operand");
     // Up to MLIR 21 the regions could ignore the operands, and use the values around them.
-    let captures = !call.context.is_tosa_1() && call.operation.regions.iter().all(|block| block.arguments.is_empty());
-    let inputs = if captures { &call.operands[..1] } else { call.operands };
-    let [then_region, else_region] = regions(call, &inputs[1..])?;
-    let results = types(call, &then_region.results);
-    call.context.emit_many(Op::CondIf { then_region, else_region }, inputs, results)
+    let captures = !cx.is_tosa_1() && cx.operation.regions.iter().all(|block| block.arguments.is_empty());
+    let inputs = if captures { &cx.operands[..1] } else { cx.operands };
+    let regions = regions(cx, &inputs[1..])?;
+    cx.cond_if(inputs, regions)
 }
 
-pub fn while_loop(call: &mut Call) -> Values {
-    let [condition, body] = regions(call, call.operands)?;
-    call.context.emit_many(Op::WhileLoop { condition, body }, call.operands, types(call, call.operands))
+pub fn while_loop(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let initials = cx.operands;
+    let regions = regions(cx, initials)?;
+    cx.while_loop(initials, regions)
 }
 
-fn types(call: &Call, values: &[ValueId]) -> Vec<TensorType> {
-    values.iter().map(|&value| call.ty(value).clone()).collect()
-}
-
-fn regions(call: &mut Call, arguments: &[ValueId]) -> Result<[Region; 2]> {
-    let [first, second] = &call.operation.regions[..] else {
-        refuse!("expected 2 regions, found {}", call.operation.regions.len())
-    };
-    let arguments = types(call, arguments);
-    Ok([call.context.region(first, &arguments)?, call.context.region(second, &arguments)?])
+fn regions(cx: &mut OpContext, arguments: &[ValueId]) -> Result<[Region; 2]> {
+    let ([first, second], arguments) = (cx.regions()?, cx.types(arguments));
+    Ok([cx.region(first, &arguments)?, cx.region(second, &arguments)?])
 }
 
 fn name(operation: &Operation) -> Result<&str> {
@@ -54,12 +47,12 @@ pub fn variable(operation: &Operation) -> Result<Variable> {
     Ok(Variable { name: name(operation)?.to_owned(), ty, initial })
 }
 
-pub fn read(call: &mut Call) -> Values {
-    let (variable, ty) = call.context.variable(name(call.operation)?)?;
-    call.context.emit_many(Op::VariableRead(variable), call.operands, vec![ty.clone()])
+pub fn read(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let (variable, ty) = cx.variable(name(cx.operation)?)?;
+    cx.function.emit_many(Op::VariableRead(variable), cx.operands, vec![ty.clone()])
 }
 
-pub fn write(call: &mut Call) -> Values {
-    let (variable, _) = call.context.variable(name(call.operation)?)?;
-    call.context.emit_many(Op::VariableWrite(variable), call.operands, Vec::new())
+pub fn write(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let (variable, _) = cx.variable(name(cx.operation)?)?;
+    cx.function.emit_many(Op::VariableWrite(variable), cx.operands, Vec::new())
 }

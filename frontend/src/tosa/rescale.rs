@@ -3,47 +3,49 @@
 use tosa_aot_ir::graph::{Op, Rescale, Rounding, ValueId};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
-use super::{Call, Values};
+use super::operands::{as_vector_of_one, is_legacy, legacy_zero_point};
+use crate::convert::OpContext;
 use crate::error::Result;
 
-pub fn convert(call: &mut Call) -> Values {
-    let is_older = call.is_older(1);
-    let input = if is_older { call.operands[0] } else { call.exactly::<5>()?[0] };
-    let (from, to) = (call.ty(input).dtype, call.result_dtype()?);
+pub fn convert(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let is_legacy = is_legacy(cx, 1);
+    let input = if is_legacy { cx.operands[0] } else { cx.operands::<5>()?[0] };
+    let (from, to) = (cx.dtype(input), cx.result_dtype()?);
     let modes =
         [("SINGLE_ROUND", Rounding::Single), ("INEXACT_ROUND", Rounding::Inexact), ("DOUBLE_ROUND", Rounding::Double)];
-    let scale32: bool = call.get("scale32")?;
+    let scale32: bool = cx.get("scale32")?;
     let rescale = Rescale {
         // The flag had no effect on a 16-bit multiplier.
-        rounding: if call.flag("double_round")? && scale32 {
+        rounding: if cx.flag("double_round")? && scale32 {
             Rounding::Double
         } else {
-            call.choice("rounding_mode", &modes)?
+            cx.choice("rounding_mode", &modes)?
         },
-        input_unsigned: call.flag("input_unsigned")? || from.is_unsigned(),
-        output_unsigned: call.flag("output_unsigned")? || to.is_unsigned(),
+        input_unsigned: cx.flag("input_unsigned")? || from.is_unsigned(),
+        output_unsigned: cx.flag("output_unsigned")? || to.is_unsigned(),
     };
     let multiplier_type = if scale32 { DType::I32 } else { DType::I16 };
 
-    let mut inputs = vec![signless(call, input)?];
-    if is_older {
-        inputs.extend([list(call, "multiplier", multiplier_type)?, list(call, "shift", DType::I8)?]);
+    let mut inputs = vec![signless(cx, input)?];
+    if is_legacy {
+        inputs.extend([list(cx, "multiplier", multiplier_type)?, list(cx, "shift", DType::I8)?]);
         inputs.extend([
-            call.older_zero_point("input_zp", signed(from))?,
-            call.older_zero_point("output_zp", signed(to))?,
+            legacy_zero_point(cx, "input_zp", signed(from))?,
+            legacy_zero_point(cx, "output_zp", signed(to))?,
         ]);
     } else {
         check_signs(rescale, from, to)?;
-        inputs.extend(&call.operands[1..3]);
-        for &zero_point in &call.operands[3..] {
-            inputs.push(call.single(zero_point).and_then(|value| signless(call, value))?);
+        inputs.extend(&cx.operands[1..3]);
+        for &zero_point in &cx.operands[3..] {
+            let zero_point = as_vector_of_one(cx, zero_point)?;
+            inputs.push(signless(cx, zero_point)?);
         }
     }
-    check_zero_point(call, "input_zp", inputs[3], rescale.input_unsigned)?;
-    check_zero_point(call, "output_zp", inputs[4], rescale.output_unsigned)?;
+    check_zero_point(cx, "input_zp", inputs[3], rescale.input_unsigned)?;
+    check_zero_point(cx, "output_zp", inputs[4], rescale.output_unsigned)?;
 
-    let (multiplier, ty) = (call.ty(inputs[1]), call.ty(input));
-    let per_channel: bool = call.get("per_channel")?;
+    let (multiplier, ty) = (cx.ty(inputs[1]), cx.ty(input));
+    let per_channel: bool = cx.get("per_channel")?;
     ensure!(!per_channel || ty.rank() > 0, "per_channel needs a rank of at least 1, found {ty}");
     let expected = TensorType::new(multiplier_type, [if per_channel { ty.shape[ty.rank() - 1] } else { 1 }]);
     ensure!(
@@ -51,8 +53,8 @@ pub fn convert(call: &mut Call) -> Values {
         "by scale32 and per_channel, expected a multiplier of {expected}, found {multiplier}"
     );
 
-    let result = call.context.infer(Op::Rescale(rescale), &inputs, signed(to))?;
-    Ok(vec![call.context.cast(result, to)?])
+    let result = cx.infer(Op::Rescale(rescale), &inputs, signed(to))?;
+    Ok(vec![cx.cast(result, to)?])
 }
 
 fn signed(dtype: DType) -> DType {
@@ -63,21 +65,24 @@ fn signed(dtype: DType) -> DType {
     }
 }
 
-fn signless(call: &mut Call, value: ValueId) -> Result<ValueId> {
-    let ty = call.ty(value);
+fn signless(cx: &mut OpContext, value: ValueId) -> Result<ValueId> {
+    let ty = cx.ty(value);
     let signless = TensorType::new(signed(ty.dtype), &ty.shape[..]);
-    match call.context.known(value) {
-        Some(tensor) if signless != *ty => call.context.constant(Tensor::new(signless, tensor.data.clone())),
-        _ => call.context.cast(value, signless.dtype),
+    match cx.as_constant(value) {
+        Some(tensor) if signless != *ty => {
+            let data = tensor.data.clone();
+            cx.constant(Tensor::new(signless, data))
+        }
+        _ => cx.cast(value, signless.dtype),
     }
 }
 
-/// An attribute of the older form, as an operand.
-fn list(call: &mut Call, name: &str, dtype: DType) -> Result<ValueId> {
-    let values: Vec<i64> = call.get(name)?;
-    let scalars = values.iter().map(|&value| Scalar::int(dtype, value));
-    ensure!(scalars.clone().map(Scalar::to_i64).eq(values.iter().copied()), "a {name} is not a value of {dtype}");
-    call.context.constant(Tensor::from_scalars(TensorType::new(dtype, [values.len() as i64]), scalars))
+/// An attribute of the legacy form, as an operand.
+fn list(cx: &mut OpContext, name: &str, dtype: DType) -> Result<ValueId> {
+    let values: Vec<i64> = cx.get(name)?;
+    let fits = values.iter().all(|&value| Scalar::int(dtype, value).to_i64() == value);
+    ensure!(fits, "a {name} is not a value of {dtype}");
+    cx.integer_vector(dtype, &values)
 }
 
 /// TOSA 1.0 converts an unsigned type only to or from a narrow signed one.
@@ -88,8 +93,8 @@ fn check_signs(rescale: Rescale, from: DType, to: DType) -> Result<()> {
     Ok(())
 }
 
-fn check_zero_point(call: &Call, name: &str, zero_point: ValueId, is_unsigned: bool) -> Result<()> {
-    let Some(value) = call.known_scalar(zero_point) else { return Ok(()) };
+fn check_zero_point(cx: &OpContext, name: &str, zero_point: ValueId, is_unsigned: bool) -> Result<()> {
+    let Some(value) = cx.as_splat(zero_point) else { return Ok(()) };
     match value.dtype {
         DType::I8 => {}
         DType::I16 if is_unsigned => {

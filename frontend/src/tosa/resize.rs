@@ -1,48 +1,52 @@
 //! Resize, whose positions have been written in three ways.
 
 use tosa_aot_ir::ensure;
-use tosa_aot_ir::graph::{Op, Resize, ResizeMode};
+use tosa_aot_ir::graph::{Op, Resize, ResizeMode, ValueId};
 
-use super::{Call, Values};
+use super::operands::with_lists;
+use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 
-pub fn convert(call: &mut Call) -> Values {
-    call.get::<&str>("mode")?;
+pub fn convert(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    cx.get::<&str>("mode")?;
     let modes = [
         ("BILINEAR", ResizeMode::Bilinear),
         ("NEAREST_NEIGHBOR", ResizeMode::Nearest),
         ("NEAREST", ResizeMode::Nearest),
     ];
-    let mode = call.choice("mode", &modes)?;
-    if call.operation.attributes.has("output_size") {
-        return call.plain(Op::Resize(from_strides(call, mode)?));
+    let mode = cx.choice("mode", &modes)?;
+    if cx.attributes().has("output_size") {
+        return cx.emit_direct(Op::Resize(from_strides(cx, mode)?));
     }
-    let (input, [scale, offset, border]) = call.with_lists(["scale", "offset", "border"])?;
+    let (input, [scale, offset, border]) = with_lists(cx, ["scale", "offset", "border"])?;
     let (&[y_n, y_d, x_n, x_d], &[y_offset, x_offset], &[y_border, x_border]) = (&scale[..], &offset[..], &border[..])
     else {
         refuse!("expected 4 entries in scale and 2 in offset and border, found {scale:?}, {offset:?} and {border:?}")
     };
     let (offset, border) = ([y_offset, x_offset], [y_border, x_border]);
-    call.emit(Op::Resize(Resize { numerator: [y_n, x_n], denominator: [y_d, x_d], offset, border, mode }), &[input])
+    cx.emit_declared(
+        Op::Resize(Resize { numerator: [y_n, x_n], denominator: [y_d, x_d], offset, border, mode }),
+        &[input],
+    )
 }
 
 /// Up to MLIR 15 a position is `index * stride + offset`, in units of `2^-shift` or as floats.
-fn from_strides(call: &Call, mode: ResizeMode) -> Result<Resize> {
-    let [input] = call.exactly()?;
-    let [_, height, width, _] = call.ty(input).shape[..] else { refuse!("expected rank 4, found {}", call.ty(input)) };
-    let (size, shift): ([i64; 2], i64) = (call.get("output_size")?, call.get("shift")?);
+fn from_strides(cx: &OpContext, mode: ResizeMode) -> Result<Resize> {
+    let [input] = cx.operands()?;
+    let [_, height, width, _] = cx.ty(input).shape[..] else { refuse!("expected rank 4, found {}", cx.ty(input)) };
+    let (size, shift): ([i64; 2], i64) = (cx.get("output_size")?, cx.get("shift")?);
     ensure!((0..=11).contains(&shift), "expected a shift from 0 to 11, found {shift}");
     let mut resize = Resize {
         numerator: [1 << shift; 2],
-        denominator: call.get("stride")?,
-        offset: call.get("offset")?,
+        denominator: cx.get("stride")?,
+        offset: cx.get("offset")?,
         border: [0; 2],
         mode,
     };
     let is_float = resize.denominator == [0, 0];
     for (axis, extent) in [height, width].into_iter().enumerate() {
         if is_float {
-            let (stride, offset): ([f64; 2], [f64; 2]) = (call.get("stride_fp")?, call.get("offset_fp")?);
+            let (stride, offset): ([f64; 2], [f64; 2]) = (cx.get("stride_fp")?, cx.get("offset_fp")?);
             [resize.numerator[axis], resize.denominator[axis], resize.offset[axis]] =
                 fractions(stride[axis], offset[axis])?;
         }

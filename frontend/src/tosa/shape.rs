@@ -1,8 +1,9 @@
 //! Arithmetic on shapes, which is done here and leaves only constants.
 
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
+use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::{DType, ensure};
 
-use super::{Call, Values};
+use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 
 type Binary = fn(i64, i64) -> Option<i64>;
@@ -36,20 +37,20 @@ pub fn supports(mnemonic: &str) -> bool {
     is_other || binary(mnemonic).is_some() || unary(mnemonic).is_some()
 }
 
-pub fn convert(call: &mut Call) -> Values {
-    let mnemonic = call.operation.mnemonic();
-    ensure!(!call.context.is_strict(), "it is not an operator of TOSA 1.0, which --strict asks for");
+pub fn convert(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let mnemonic = cx.operation.mnemonic();
+    ensure!(!cx.is_strict(), "it is not an operator of TOSA 1.0, which --strict asks for");
     let shape = if mnemonic == "dim" {
-        let ([input], axis) = (call.exactly()?, call.get::<usize>("axis")?);
-        let Some(&extent) = call.ty(input).shape.get(axis) else {
-            refuse!("axis {axis} is out of range for {}", call.ty(input))
+        let ([input], axis) = (cx.operands()?, cx.get::<usize>("axis")?);
+        let Some(&extent) = cx.ty(input).shape.get(axis) else {
+            refuse!("axis {axis} is out of range for {}", cx.ty(input))
         };
         vec![extent]
     } else {
         let operands =
-            call.operands.iter().map(|&operand| call.integers("a shape", operand)).collect::<Result<Vec<_>>>()?;
+            cx.operands.iter().map(|&operand| cx.constant_integers("a shape", operand)).collect::<Result<Vec<_>>>()?;
         if let ("assert_equal_shape", [a, b]) = (mnemonic, &operands[..]) {
-            let broadcasts = call.flag("allow_broadcast")?;
+            let broadcasts = cx.flag("allow_broadcast")?;
             let agree = |(&a, &b): (&i64, &i64)| a == b || (broadcasts && (a == 1 || b == 1));
             ensure!(a.len() == b.len() && a.iter().zip(b).all(agree), "the shapes {a:?} and {b:?} differ");
             return Ok(Vec::new());
@@ -57,10 +58,7 @@ pub fn convert(call: &mut Call) -> Values {
         let Some(shape) = evaluate(mnemonic, &operands) else { refuse!("it has no result for {operands:?}") };
         shape
     };
-    let ty = TensorType::new(DType::I64, [shape.len() as i64]);
-    Ok(vec![
-        call.context.constant(Tensor::from_scalars(ty, shape.iter().map(|&extent| Scalar::int(DType::I64, extent))))?,
-    ])
+    Ok(vec![cx.integer_vector(DType::I64, &shape)?])
 }
 
 fn evaluate(mnemonic: &str, operands: &[Vec<i64>]) -> Option<Vec<i64>> {

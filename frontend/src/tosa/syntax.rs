@@ -26,7 +26,8 @@ pub fn read(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
 fn clauses(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
     while parser.peek_word().is_some() {
         let name = parser.word()?;
-        let close = if parser.eat("<") { ">" } else { parser.expect("(").map(|()| ")")? };
+        let (open, close) = if parser.at("<") { ("<", ">") } else { ("(", ")") };
+        parser.expect(open)?;
         operation.set(name, parser.attribute()?);
         parser.expect(close)?;
         parser.is_tosa_1 = true;
@@ -76,7 +77,7 @@ fn while_loop(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
 fn variable(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
     operation.set("name", parser.untyped_attribute()?);
     parser.attributes(operation)?;
-    let initial = parser.eat("=").then(|| parser.untyped_attribute()).transpose()?;
+    let initial = if parser.eat("=") { Some(parser.untyped_attribute()?) } else { None };
     parser.expect(":")?;
     let ty = parser.ty()?;
     if let Some(initial) = initial {

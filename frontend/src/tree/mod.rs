@@ -10,7 +10,7 @@ pub use types::{Element, Type};
 
 /// A result or a block argument, numbered across the whole file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Value(pub u32);
+pub struct SsaName(pub u32);
 
 #[derive(Debug)]
 pub struct File {
@@ -23,8 +23,8 @@ pub struct File {
 pub struct Operation {
     /// With its dialect, as in `tosa.add`.
     pub name: String,
-    pub operands: Vec<Value>,
-    pub results: Vec<(Value, Type)>,
+    pub operands: Vec<SsaName>,
+    pub results: Vec<(SsaName, Type)>,
     /// Properties are among them.
     pub attributes: Attributes,
     /// Each region is one block.
@@ -34,7 +34,7 @@ pub struct Operation {
 
 #[derive(Clone, Debug, Default)]
 pub struct Block {
-    pub arguments: Vec<(Value, Type)>,
+    pub arguments: Vec<(SsaName, Type)>,
     /// The terminator is the last of them.
     pub operations: Vec<Operation>,
 }

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
-use crate::scalar::{Body, Node, NodeId};
+use crate::scalar::{self, Body, Expr, Node, NodeId};
 use crate::{DType, Scalar, TensorType};
 
 #[derive(Clone, Debug)]
@@ -60,6 +60,15 @@ pub struct Slices {
 }
 
 impl Formula {
+    /// The formula of one result that `write` makes of parameters of the given types.
+    pub fn new(parameters: &[DType], write: impl for<'a> FnOnce(&[Expr<'a, usize>]) -> Expr<'a, usize>) -> Self {
+        let mut body = Body::default();
+        let result = scalar::build(&mut body, |builder| {
+            write(&parameters.iter().enumerate().map(|(number, &dtype)| builder.leaf(number, dtype)).collect_vec())
+        });
+        Self { body, results: vec![result] }
+    }
+
     pub fn evaluate(&self, arguments: &[Scalar]) -> Vec<Scalar> {
         let values = self.body.evaluate(|&parameter, _, _| arguments[parameter]).expect("a formula cannot fail");
         self.results.iter().map(|result| values[result.index()]).collect()

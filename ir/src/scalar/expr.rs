@@ -195,6 +195,22 @@ impl<'a, Leaf: Clone + Hash + Eq> Expr<'a, Leaf> {
         self.unary(UnaryOp::Abs)
     }
 
+    pub fn sqrt(self) -> Self {
+        self.unary(UnaryOp::Sqrt)
+    }
+
+    pub fn exp(self) -> Self {
+        self.unary(UnaryOp::Exp)
+    }
+
+    pub fn log(self) -> Self {
+        self.unary(UnaryOp::Log)
+    }
+
+    pub fn log1p(self) -> Self {
+        self.unary(UnaryOp::Log1p)
+    }
+
     pub fn is_nan(self) -> Self {
         self.ne(self)
     }

@@ -227,7 +227,7 @@ fn an_input_type_excludes_the_other_dialect() {
         return %1 : tensor<2xf32>
     }";
     read(text).unwrap();
-    let only = |name: &str| read_with(text, &Options { input_type: Some(name.into()), ..Options::default() });
+    let only = |name: &str| read_with(text, &Options { input_type: Some(name.parse().unwrap()), ..Options::default() });
     assert_refused(only("tosa"), "3:14: stablehlo.add is not of the input type `tosa`");
     assert_refused(only("stablehlo"), "2:14: tosa.abs is not of the input type `stablehlo`");
 }

@@ -1,21 +1,17 @@
-//! StableHLO's ways of moving elements, made of TOSA's. None emits anything if it would change nothing.
+//! General ways of moving elements, made of TOSA's. None emits anything if it would change nothing.
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Extended, Op, ValueId, Window};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
-use super::site::{Site, extents, inverse};
+use super::GraphBuilder;
+use super::axes::{extents, inverse};
 use crate::error::{Result, refuse};
 
-impl Site<'_, '_> {
-    /// Emits an operator whose result has the element type of its first input.
-    pub fn keeping_dtype(&mut self, op: Op, inputs: &[ValueId]) -> Result<ValueId> {
-        let dtype = self.dtype(inputs[0]);
-        self.infer(op, inputs, dtype)
-    }
-
-    pub fn zero(&mut self, dtype: DType) -> Result<ValueId> {
-        self.splat([1], Scalar::zero(dtype))
+impl GraphBuilder<'_> {
+    pub fn reshape(&mut self, value: ValueId, shape: impl Into<Vec<i64>>) -> Result<ValueId> {
+        let ty = TensorType::new(self.dtype(value), shape);
+        if ty == *self.ty(value) { Ok(value) } else { self.emit(Op::Reshape, &[value], ty) }
     }
 
     pub fn transpose(&mut self, value: ValueId, permutation: &[usize]) -> Result<ValueId> {
@@ -23,24 +19,32 @@ impl Site<'_, '_> {
         if permutation.iter().filter(|&&axis| shape[axis] != 1).is_sorted() {
             return self.reshape(value, extents(&shape, permutation));
         }
-        self.keeping_dtype(Op::Transpose { permutation: permutation.to_vec() }, &[value])
+        self.infer_like_input(Op::Transpose { permutation: permutation.to_vec() }, &[value])
     }
 
     pub fn reverse(&mut self, value: ValueId, axes: impl IntoIterator<Item = usize>) -> Result<ValueId> {
-        axes.into_iter().try_fold(value, |value, axis| self.keeping_dtype(Op::Reverse { axis }, &[value]))
+        axes.into_iter().try_fold(value, |value, axis| self.infer_like_input(Op::Reverse { axis }, &[value]))
     }
 
     pub fn concat(&mut self, values: &[ValueId], axis: usize) -> Result<ValueId> {
-        if let [only] = values { Ok(*only) } else { self.keeping_dtype(Op::Concat { axis }, values) }
+        if let [only] = values { Ok(*only) } else { self.infer_like_input(Op::Concat { axis }, values) }
     }
 
     /// Makes a value's dimensions the given `axes` of a tensor whose others are 1.
-    pub fn place(&mut self, value: ValueId, axes: &[usize], rank: usize) -> Result<ValueId> {
+    pub fn unsqueeze(&mut self, value: ValueId, axes: &[usize], rank: usize) -> Result<ValueId> {
         ensure!(axes.len() == self.rank(value), "{axes:?} cannot be the dimensions of a {}", self.ty(value));
         let mut shape = vec![1; rank];
-        axes.iter().zip(self.shape(value)).for_each(|(&axis, extent)| shape[axis] = extent);
+        for (&axis, extent) in axes.iter().zip(self.shape(value)) {
+            shape[axis] = extent;
+        }
         let ordered = self.transpose(value, &inverse(axes))?;
         self.reshape(ordered, shape)
+    }
+
+    /// Adds leading axes of extent 1, as NumPy does before it broadcasts.
+    pub fn raise_rank(&mut self, value: ValueId, rank: usize) -> Result<ValueId> {
+        let shape = self.shape(value);
+        self.reshape(value, [vec![1; rank - shape.len()], shape].concat())
     }
 
     /// Repeats the extents of 1 of a value that has the rank of `shape`.
@@ -50,19 +54,20 @@ impl Site<'_, '_> {
             own.iter().zip(shape).all(|(&from, &to)| from == 1 || from == to),
             "{own:?} does not broadcast to {shape:?}"
         );
-        match self.known(value).and_then(Tensor::as_splat) {
-            _ if own == shape => Ok(value),
-            Some(element) => self.splat(shape, element),
-            None => {
-                let multiples = own.iter().zip(shape).map(|(&from, &to)| if from == 1 { to } else { 1 }).collect();
-                self.keeping_dtype(Op::Tile { multiples }, &[value])
-            }
+        if own == shape {
+            return Ok(value);
         }
+        if let Some(element) = self.as_splat(value) {
+            return self.splat(shape, element);
+        }
+        let multiples = own.iter().zip(shape).map(|(&from, &to)| if from == 1 { to } else { 1 }).collect();
+        self.infer_like_input(Op::Tile { multiples }, &[value])
     }
 
+    /// Makes a value's dimensions the given `axes` of `shape`, and repeats it along the others.
     pub fn broadcast(&mut self, value: ValueId, axes: &[usize], shape: &[i64]) -> Result<ValueId> {
-        let placed = self.place(value, axes, shape.len())?;
-        self.expand(placed, shape)
+        let aligned = self.unsqueeze(value, axes, shape.len())?;
+        self.expand(aligned, shape)
     }
 
     /// The coordinate along `axis` of each element.
@@ -74,7 +79,7 @@ impl Site<'_, '_> {
                 let elements = (0..length.into()).map(|index| Scalar::int(DType::I32, index).convert(ty.dtype));
                 self.constant(Tensor::from_scalars(TensorType::new(ty.dtype, [length.into()]), elements))?
             }
-            Some(Ok(length)) => self.extended(Extended::Iota { length }, &[])?[0],
+            Some(Ok(length)) => self.emit_extended(Extended::Iota { length }, &[])?[0],
             _ => refuse!("cannot count along dimension {axis} of a {ty}"),
         };
         let vector = self.convert(vector, ty.dtype)?;
@@ -86,8 +91,7 @@ impl Site<'_, '_> {
         if ty == *self.ty(value) { Ok(value) } else { self.emit(Op::Slice { start }, &[value], ty) }
     }
 
-    /// A slice along one axis.
-    pub fn narrow(&mut self, value: ValueId, axis: usize, start: i64, size: i64) -> Result<ValueId> {
+    pub fn slice_axis(&mut self, value: ValueId, axis: usize, start: i64, size: i64) -> Result<ValueId> {
         let (mut starts, mut shape) = (vec![0; self.rank(value)], self.shape(value));
         (starts[axis], shape[axis]) = (start, size);
         self.slice(value, starts, shape)
@@ -99,9 +103,9 @@ impl Site<'_, '_> {
             self.shape(value).iter().zip(padding).map(|(extent, [low, high])| low + extent + high).collect_vec();
         ensure!(shape.iter().all(|&extent| extent >= 0), "the padding crops more than a {} has", self.ty(value));
         if padding.as_flattened().iter().any(|&amount| amount > 0) {
-            let (padding, fill) =
-                (padding.iter().map(|pair| pair.map(|n| n.max(0))).collect(), self.reshape(fill, [1])?);
-            value = self.keeping_dtype(Op::Pad { padding }, &[value, fill])?;
+            let padding = padding.iter().map(|pair| pair.map(|amount| amount.max(0))).collect();
+            let fill = self.reshape(fill, [1])?;
+            value = self.infer_like_input(Op::Pad { padding }, &[value, fill])?;
         }
         self.slice(value, padding.iter().map(|[low, _]| -low.min(&0)).collect(), shape)
     }
@@ -113,7 +117,7 @@ impl Site<'_, '_> {
     }
 
     /// Sets the elements along each axis `steps` apart, with `fill` between them.
-    pub fn spread(&mut self, mut value: ValueId, fill: ValueId, steps: &[i64]) -> Result<ValueId> {
+    pub fn dilate(&mut self, mut value: ValueId, fill: ValueId, steps: &[i64]) -> Result<ValueId> {
         for (axis, &step) in steps.iter().enumerate() {
             let mut shape = self.shape(value);
             if step > 1 && shape[axis] > 1 {
@@ -127,22 +131,46 @@ impl Site<'_, '_> {
         Ok(value)
     }
 
+    /// Takes the elements from `starts` up to `limits`, `strides` apart. They must lie within the value.
+    pub fn strided_slice(
+        &mut self,
+        value: ValueId,
+        starts: &[i64],
+        limits: &[i64],
+        strides: &[i64],
+    ) -> Result<ValueId> {
+        let mut shape = self.shape(value);
+        let is_inside = izip!(starts, limits, &shape).all(|(start, limit, extent)| start <= limit && limit <= extent);
+        ensure!(is_inside, "the slice from {starts:?} to {limits:?} is out of the bounds of a {}", self.ty(value));
+
+        let (mut value, mut offsets) = (value, starts.to_vec());
+        for (axis, (&start, &limit, &stride)) in izip!(starts, limits, strides).enumerate() {
+            shape[axis] = (limit - start + stride - 1) / stride;
+            if stride > 1 && shape[axis] > 1 {
+                value = self.subsample(value, axis, start, stride, shape[axis])?;
+                offsets[axis] = 0;
+            }
+        }
+        self.slice(value, offsets, shape)
+    }
+
     /// Takes `count` elements along an axis, `step` apart.
-    pub fn stride(&mut self, value: ValueId, axis: usize, start: i64, step: i64, count: i64) -> Result<ValueId> {
+    fn subsample(&mut self, value: ValueId, axis: usize, start: i64, step: i64, count: i64) -> Result<ValueId> {
         // They are one column of a matrix of `count` rows, which lies within the tensor if any such matrix can.
         let mut shape = self.shape(value);
         let column = (start + count * step - shape[axis]).max(0);
-        let (zero, before) = (self.zero(self.dtype(value))?, column - start);
+        let zero = self.zero(self.dtype(value))?;
+        let before = column - start;
         let rows = self.pad_axis(value, zero, axis, [before, count * step - shape[axis] - before])?;
         let matrix = self.reshape(rows, [&shape[..axis], &[count, step], &shape[axis + 1..]].concat())?;
-        let taken = self.narrow(matrix, axis + 1, column, 1)?;
+        let taken = self.slice_axis(matrix, axis + 1, column, 1)?;
         shape[axis] = count;
         self.reshape(taken, shape)
     }
 
     /// Readies a channels-last value for a TOSA convolution or pool, whose padding is never negative and whose last
     /// window must end where the padding does. Returns it with the padding that is left to that operator.
-    pub fn fit_windows(
+    pub(super) fn fit_windows(
         &mut self,
         value: ValueId,
         fill: ValueId,

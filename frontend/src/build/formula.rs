@@ -5,38 +5,38 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, ValueId};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Comparison, Node, NodeId, UnaryOp};
-use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
+use tosa_aot_ir::{DType, TensorType, ensure};
 
-use super::site::Site;
-use super::term::{Term, formula};
+use super::{Expr, GraphBuilder, OpenRegion};
 use crate::error::{Result, refuse};
-use crate::tree::Block;
 
-impl Site<'_, '_> {
+impl GraphBuilder<'_> {
     /// Applies the formula that `write` makes at each index. Inputs of rank 0 repeat, as do extents of 1.
-    pub fn compute<const N: usize>(
+    pub fn elementwise<const N: usize>(
         &mut self,
         inputs: [ValueId; N],
-        write: impl for<'t> FnOnce([Term<'t>; N]) -> Term<'t>,
+        write: impl for<'t> FnOnce([Expr<'t>; N]) -> Expr<'t>,
     ) -> Result<ValueId> {
-        let formula = formula(&self.dtypes(&inputs), |terms| write(std::array::from_fn(|number| terms[number])));
+        let formula = Formula::new(&self.dtypes(&inputs), |leaves| write(std::array::from_fn(|number| leaves[number])));
         Ok(self.map(&formula, &inputs)?[0])
     }
 
+    /// Converts as C does, but that a float saturates, and NaN gives 0. Emits nothing if the value has that type.
     pub fn convert(&mut self, value: ValueId, dtype: DType) -> Result<ValueId> {
-        if self.dtype(value) == dtype { Ok(value) } else { self.compute([value], |[x]| x.convert(dtype)) }
+        if self.dtype(value) == dtype { Ok(value) } else { self.elementwise([value], |[x]| x.convert(dtype)) }
     }
 
     /// Applies a formula at each index: as TOSA operators if there is an exact one for every node.
     pub fn map(&mut self, formula: &Formula, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
-        let (body, whole) = (&formula.body, Extended::Map(formula.clone()));
+        let body = &formula.body;
         let is_exact = |(id, node): (NodeId, &Node<usize>)| {
             matches!(node, Node::Leaf(_) | Node::Const(_)) || tosa_operator(body, id).is_some()
         };
-        let types = whole.result_types(&inputs.iter().map(|&input| self.ty(input)).collect_vec());
-        let Some(types) = types.ok().filter(|_| !self.keeps_formulas && body.iter().all(is_exact)) else {
-            return self.extended(whole, inputs);
-        };
+        let whole = Extended::Map(formula.clone());
+        if self.in_formula || !body.iter().all(is_exact) {
+            return self.emit_extended(whole, inputs);
+        }
+        let types = self.extended_types(&whole, inputs)?;
         let ones = vec![1; types[0].rank()];
         let mut values = Vec::new();
         for (id, node) in body.iter() {
@@ -53,8 +53,8 @@ impl Site<'_, '_> {
     fn emit_node(&mut self, body: &Body<usize>, id: NodeId, mut operands: Vec<ValueId>) -> Result<ValueId> {
         let (op, dtype) = (tosa_operator(body, id).expect("every node was checked"), body.dtype(id));
         match (&op, &body[id]) {
-            (Op::Mul, _) => operands.push(self.splat([1], Scalar::zero(DType::I8))?),
-            (Op::Negate, _) => operands.extend([self.splat([1], Scalar::zero(dtype))?; 2]),
+            (Op::Mul, _) => operands.push(self.zero(DType::I8)?),
+            (Op::Negate, _) => operands.extend([self.zero(dtype)?; 2]),
             (_, Node::Compare(Comparison::Less | Comparison::LessEqual, ..)) => operands.reverse(),
             _ => {}
         }
@@ -65,17 +65,22 @@ impl Site<'_, '_> {
         }
     }
 
-    /// The formula of a region whose arguments and results are scalars.
-    pub fn formula_of(&mut self, block: &Block, parameters: &[DType]) -> Result<Formula> {
-        let outer = std::mem::replace(&mut self.keeps_formulas, true);
-        let region = self.region(block, &parameters.iter().map(|&dtype| TensorType::new(dtype, [])).collect_vec());
-        self.keeps_formulas = outer;
-        let region = region?;
+    /// Opens a region whose arguments and results are scalars.
+    pub fn open_formula(&mut self, parameters: &[DType]) -> OpenRegion {
+        let region = self.open_region(&parameters.iter().map(|&dtype| TensorType::new(dtype, [])).collect_vec());
+        self.in_formula = true;
+        region
+    }
+
+    /// The formula that such a region computes.
+    pub fn close_formula(&mut self, region: OpenRegion, results: Vec<ValueId>) -> Result<Formula> {
+        let region = self.close_region(region, results);
         ensure!(!region.results.is_empty(), "the region returns nothing");
 
-        let mut body = Body::default();
-        let leaves = parameters.iter().enumerate().map(|(number, &dtype)| body.leaf(number, dtype));
-        let mut nodes: FxHashMap<_, _> = region.arguments.iter().copied().zip(leaves).collect();
+        let (mut body, mut nodes) = (Body::default(), FxHashMap::default());
+        for (number, &argument) in region.arguments.iter().enumerate() {
+            nodes.insert(argument, body.leaf(number, self.dtype(argument)));
+        }
         for node in &region.nodes {
             let outputs = match &node.op {
                 Op::Const(_) => continue,
@@ -97,7 +102,7 @@ impl Site<'_, '_> {
         nodes: &FxHashMap<ValueId, NodeId>,
         body: &mut Body<usize>,
     ) -> Result<Vec<NodeId>> {
-        let node = |value: &ValueId| match (nodes.get(value), self.known(*value)) {
+        let node = |value: &ValueId| match (nodes.get(value), self.as_constant(*value)) {
             (Some(&node), _) => Ok(node),
             (None, Some(tensor)) if tensor.ty.elements() == 1 => Ok(body.constant(tensor.get(0))),
             _ => refuse!("the region may use only its arguments and scalar constants"),
@@ -107,7 +112,7 @@ impl Site<'_, '_> {
 }
 
 /// Whether TOSA adds, multiplies and compares a type without widening it.
-pub fn has_arithmetic(dtype: DType) -> bool {
+pub(super) fn has_arithmetic(dtype: DType) -> bool {
     use DType::*;
     matches!(dtype, I32 | I64 | F16 | BF16 | F32 | F64)
 }
@@ -118,10 +123,12 @@ fn tosa_operator(body: &Body<usize>, id: NodeId) -> Option<Op> {
     let is_plain = |dtype| has_arithmetic(dtype) || matches!(dtype, DType::Bool | DType::I8 | DType::I16);
     let (node, to) = (&body[id], body.dtype(id));
     let from = body.dtype(node.operands().last()?);
+    if !is_plain(from) || !is_plain(to) {
+        return None;
+    }
     Some(match *node {
-        _ if !is_plain(from) || !is_plain(to) => return None,
         Node::Select(..) => Op::Select,
-        // `tosa.cast` rounds a float where StableHLO truncates it.
+        // `tosa.cast` rounds a float where a formula truncates it.
         Node::Convert(_) if !(from.is_float() && to.is_integer()) => Op::Cast,
         Node::Unary(UnaryOp::Not, _) if to == DType::Bool => Op::LogicalNot,
         Node::Binary(BinaryOp::And, ..) if to == DType::Bool => Op::LogicalAnd,

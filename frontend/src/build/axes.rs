@@ -1,0 +1,37 @@
+//! Lists of axes and of sizes.
+
+use itertools::Itertools;
+use tosa_aot_ir::ensure;
+
+use crate::error::Result;
+
+/// No size, offset or step may be larger, so that sums of a few cannot overflow.
+pub const LARGEST: i64 = 1 << 48;
+
+pub fn check_numbers(name: &str, numbers: &[i64], count: usize, least: i64) -> Result<()> {
+    ensure!(numbers.len() == count, "expected {count} numbers in `{name}`, found {}", numbers.len());
+    let in_range = numbers.iter().all(|number| (least..=LARGEST).contains(number));
+    ensure!(in_range, "expected numbers from {least} to 2^48 in `{name}`, found {numbers:?}");
+    Ok(())
+}
+
+pub fn check_axes(name: &str, axes: &[usize], rank: usize) -> Result<()> {
+    ensure!(axes.len() <= rank, "expected at most {rank} dimensions in `{name}`, found {}", axes.len());
+    let are_valid = axes.iter().all_unique() && axes.iter().all(|&axis| axis < rank);
+    ensure!(are_valid, "expected distinct dimensions below {rank} in `{name}`, found {axes:?}");
+    Ok(())
+}
+
+/// The axes below `rank` that are not among `axes`, in order.
+pub fn other_axes(axes: &[usize], rank: usize) -> Vec<usize> {
+    (0..rank).filter(|axis| !axes.contains(axis)).collect()
+}
+
+pub fn extents(shape: &[i64], axes: &[usize]) -> Vec<i64> {
+    axes.iter().map(|&axis| shape[axis]).collect()
+}
+
+/// The permutation that undoes another.
+pub fn inverse(permutation: &[usize]) -> Vec<usize> {
+    (0..permutation.len()).sorted_by_key(|&axis| permutation[axis]).collect()
+}

@@ -1,0 +1,149 @@
+//! A general convolution, as TOSA's between changes of layout.
+
+use itertools::{Itertools, izip};
+use tosa_aot_ir::graph::{Convolution, Op, ValueId, Window};
+use tosa_aot_ir::{DType, ensure};
+
+use super::GraphBuilder;
+use super::axes::{extents, inverse};
+use crate::error::Result;
+
+/// Each list but the orders has an entry for each spatial axis, of which there are at most three.
+pub struct GeneralConvolution {
+    /// The input's batch axis, its spatial axes and its feature axis.
+    pub input_order: Vec<usize>,
+    /// The kernel's axis of output features, its spatial axes and its axis of input features.
+    pub kernel_order: Vec<usize>,
+    /// As for the input.
+    pub result_order: Vec<usize>,
+    pub strides: Vec<i64>,
+    /// Negative padding crops.
+    pub padding: Vec<[i64; 2]>,
+    /// Above 1 in a transposed convolution.
+    pub input_dilations: Vec<i64>,
+    pub kernel_dilations: Vec<i64>,
+    pub reverses_kernel: Vec<bool>,
+    pub feature_groups: i64,
+    pub batch_groups: i64,
+    pub dtype: DType,
+}
+
+/// A convolution in TOSA's layout. Each list has an entry for each of two or three spatial axes.
+struct Geometry {
+    windows: Vec<Window>,
+    padding: Vec<[i64; 2]>,
+    input_dilations: Vec<i64>,
+    accumulator: DType,
+}
+
+impl GraphBuilder<'_> {
+    /// The operands are the input and the kernel.
+    pub fn convolution(&mut self, operands: [ValueId; 2], general: &GeneralConvolution) -> Result<ValueId> {
+        let ([input, kernel], accumulator) = self.promote_factors(operands, general.dtype)?;
+        let spatial = general.strides.len();
+        let input = self.transpose(input, &general.input_order)?;
+        let kernel = self.transpose(kernel, &general.kernel_order)?;
+        let kernel = self.reverse(kernel, (1..=spatial).filter(|axis| general.reverses_kernel[axis - 1]))?;
+
+        // TOSA's convolutions have at least two spatial axes.
+        let added = 2usize.saturating_sub(spatial);
+        let rank = added + spatial + 2;
+        let axes = [0].into_iter().chain(added + 1..rank).collect_vec();
+        let input = self.unsqueeze(input, &axes, rank)?;
+        let kernel = self.unsqueeze(kernel, &axes, rank)?;
+        let extend = |steps: &[i64]| [&vec![1; added], steps].concat();
+        let sizes = self.shape(kernel).split_off(1);
+        let windows = izip!(sizes, extend(&general.strides), extend(&general.kernel_dilations));
+        let geometry = Geometry {
+            windows: windows.map(|(size, stride, dilation)| Window { size, stride, dilation }).collect(),
+            padding: [&vec![[0; 2]; added], &general.padding[..]].concat(),
+            input_dilations: extend(&general.input_dilations),
+            accumulator,
+        };
+
+        let result = self.convolve_groups(input, kernel, general, &geometry)?;
+        let result = self.reshape(result, extents(&self.shape(result), &axes))?;
+        let result = self.transpose(result, &inverse(&general.result_order))?;
+        self.convert(result, general.dtype)
+    }
+
+    fn convolve_groups(
+        &mut self,
+        input: ValueId,
+        kernel: ValueId,
+        &GeneralConvolution { feature_groups, batch_groups, .. }: &GeneralConvolution,
+        geometry: &Geometry,
+    ) -> Result<ValueId> {
+        let (shape, filters) = (self.shape(input), self.shape(kernel));
+        let (last, is_2d) = (shape.len() - 1, shape.len() == 4);
+        let (groups, axis) = if batch_groups == 1 { (feature_groups, last) } else { (batch_groups, 0) };
+        ensure!(
+            feature_groups.min(batch_groups) == 1 && shape[axis] % groups == 0 && filters[0] % groups == 0,
+            "{feature_groups} feature groups and {batch_groups} batch groups do not divide {shape:?} and {filters:?}"
+        );
+        let channels = shape[last] / feature_groups;
+        ensure!(filters[last] == channels, "expected a kernel of {channels} input features, found {}", filters[last]);
+
+        let (inputs, outputs) = (shape[axis] / groups, filters[0] / groups);
+        if feature_groups > 1 && channels == 1 && is_2d {
+            let kernel = self.transpose(kernel, &[1, 2, 0, 3])?;
+            let kernel = self.reshape(kernel, [filters[1], filters[2], groups, outputs])?;
+            return self.convolve(Op::DepthwiseConv2d, input, kernel, geometry);
+        }
+        ensure!(groups == 1 || inputs > 0, "there are {groups} groups of nothing");
+        let mut results = Vec::new();
+        for group in 0..groups {
+            let input = self.slice_axis(input, axis, group * inputs, inputs)?;
+            let kernel = self.slice_axis(kernel, 0, group * outputs, outputs)?;
+            results.push(if !is_2d {
+                self.convolve(Op::Conv3d, input, kernel, geometry)?
+            } else if geometry.is_transposed() {
+                self.convolve_transposed(input, kernel, geometry)?
+            } else {
+                self.convolve(Op::Conv2d, input, kernel, geometry)?
+            });
+        }
+        self.concat(&results, last)
+    }
+
+    fn convolve(
+        &mut self,
+        op: fn(Convolution) -> Op,
+        input: ValueId,
+        kernel: ValueId,
+        geometry: &Geometry,
+    ) -> Result<ValueId> {
+        let zero = self.zero(self.dtype(input))?;
+        let input = self.dilate(input, zero, &[&[1], &geometry.input_dilations[..]].concat())?;
+        let (input, pad) = self.fit_windows(input, zero, &geometry.windows, &geometry.padding)?;
+        let stride = geometry.windows.iter().map(|window| window.stride).collect();
+        self.emit_convolution(op(geometry.attributes(pad, stride)), input, kernel, geometry.accumulator)
+    }
+
+    fn convolve_transposed(&mut self, input: ValueId, kernel: ValueId, geometry: &Geometry) -> Result<ValueId> {
+        let mirrored = self.reverse(kernel, [1, 2])?;
+        let pad = izip!(&geometry.padding, &geometry.windows).map(|(pair, window)| pair.map(|n| n + 1 - window.size));
+        let op = Op::TransposeConv2d(geometry.attributes(pad.collect(), geometry.input_dilations.clone()));
+        self.emit_convolution(op, input, mirrored, geometry.accumulator)
+    }
+
+    fn emit_convolution(&mut self, op: Op, input: ValueId, kernel: ValueId, accumulator: DType) -> Result<ValueId> {
+        let bias = self.zero(accumulator)?;
+        let zero_point = self.zero(self.dtype(input))?;
+        self.infer(op, &[input, kernel, bias, zero_point, zero_point], accumulator)
+    }
+}
+
+impl Geometry {
+    /// Whether `tosa.transpose_conv2d` applies, which never multiplies the zeros that dilating the input would add.
+    fn is_transposed(&self) -> bool {
+        self.input_dilations.iter().any(|&step| step > 1)
+            && self.windows.iter().all(|window| window.stride == 1 && window.dilation == 1)
+            && self.padding.as_flattened().iter().all(|&amount| amount >= 0)
+    }
+
+    fn attributes(&self, pad: Vec<[i64; 2]>, stride: Vec<i64>) -> Convolution {
+        let dilation = self.windows.iter().map(|window| window.dilation).collect();
+        Convolution { pad, stride, dilation, accumulator: self.accumulator, local_bound: false }
+    }
+}

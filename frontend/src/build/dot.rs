@@ -1,0 +1,67 @@
+//! A general product of tensors, as one `tosa.matmul` between changes of layout.
+
+use tosa_aot_ir::graph::{Op, ValueId};
+use tosa_aot_ir::{DType, ensure};
+
+use super::GraphBuilder;
+use super::axes::{extents, other_axes};
+use crate::error::Result;
+
+/// The distinct axes of one operand that pair with axes of the other. The rest are free.
+pub struct DotAxes {
+    pub batch: Vec<usize>,
+    pub contracted: Vec<usize>,
+}
+
+impl DotAxes {
+    pub fn paired(&self) -> Vec<usize> {
+        [&self.batch[..], &self.contracted].concat()
+    }
+}
+
+impl GraphBuilder<'_> {
+    /// The result has the batch axes, then the free axes of `lhs`, then those of `rhs`.
+    pub fn dot(&mut self, operands: [ValueId; 2], [left, right]: [DotAxes; 2], dtype: DType) -> Result<ValueId> {
+        let ([lhs, rhs], accumulator) = self.promote_factors(operands, dtype)?;
+        let (lhs_shape, rhs_shape) = (self.shape(lhs), self.shape(rhs));
+        let pairs = [("batching", &left.batch, &right.batch), ("contracting", &left.contracted, &right.contracted)];
+        for (role, a, b) in pairs {
+            let (a, b) = (extents(&lhs_shape, a), extents(&rhs_shape, b));
+            ensure!(a == b, "the {role} dimensions differ: {a:?} and {b:?}");
+        }
+        let rows = other_axes(&left.paired(), lhs_shape.len());
+        let columns = other_axes(&right.paired(), rhs_shape.len());
+
+        let lhs = self.merge_axes(lhs, [&left.batch, &rows, &left.contracted])?;
+        let rhs = self.merge_axes(rhs, [&right.batch, &right.contracted, &columns])?;
+        let zero = self.zero(self.dtype(lhs))?;
+        let product = self.infer(Op::MatMul, &[lhs, rhs, zero, zero], accumulator)?;
+        let shape = [extents(&lhs_shape, &[left.batch, rows].concat()), extents(&rhs_shape, &columns)].concat();
+        let product = self.reshape(product, shape)?;
+        self.convert(product, dtype)
+    }
+
+    /// The two operands in a type that TOSA multiplies, and the type that their products are summed in.
+    pub(super) fn promote_factors(&mut self, [lhs, rhs]: [ValueId; 2], result: DType) -> Result<([ValueId; 2], DType)> {
+        let (left, right) = (self.dtype(lhs), self.dtype(rhs));
+        ensure!(left.is_float() == right.is_float(), "cannot multiply {left} by {right}");
+        let is_wide = [left, right, result].iter().any(|dtype| dtype.bits() > 32);
+        let (factor, accumulator) = if left.is_float() || result.is_float() {
+            if is_wide { (DType::F64, DType::F64) } else { (DType::F32, DType::F32) }
+        } else if is_wide {
+            (DType::I64, DType::I64)
+        } else if left == DType::I8 && right == DType::I8 {
+            (DType::I8, DType::I32)
+        } else {
+            (DType::I32, DType::I32)
+        };
+        Ok(([self.convert(lhs, factor)?, self.convert(rhs, factor)?], accumulator))
+    }
+
+    /// Merges each of three groups of axes into one.
+    fn merge_axes(&mut self, value: ValueId, groups: [&[usize]; 3]) -> Result<ValueId> {
+        let shape = groups.map(|group| extents(&self.shape(value), group).iter().product());
+        let ordered = self.transpose(value, &groups.concat())?;
+        self.reshape(ordered, shape)
+    }
+}

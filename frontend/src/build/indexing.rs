@@ -1,0 +1,58 @@
+//! Reads and writes of slices whose starts are data. Each start is clamped so that its slice fits.
+
+use itertools::izip;
+use tosa_aot_ir::DType;
+use tosa_aot_ir::graph::{Extended, Formula, Op, Slices, ValueId};
+
+use super::GraphBuilder;
+use crate::error::Result;
+
+impl GraphBuilder<'_> {
+    /// [`Extended::Gather`], or `tosa.gather` where it takes whole rows.
+    pub fn gather(&mut self, tensor: ValueId, starts: &[ValueId], slices: Slices, shape: Vec<i64>) -> Result<ValueId> {
+        if !self.gathers_rows(tensor, starts, &slices, &shape) {
+            return Ok(self.emit_extended(Extended::Gather { slices, shape }, &[&[tensor], starts].concat())?[0]);
+        }
+        let rows = self.shape(tensor)[0];
+        let table = self.reshape(tensor, [1, rows, self.ty(tensor).elements() / rows])?;
+        let indices = self.reshape(starts[0], [1, self.ty(starts[0]).elements()])?;
+        let indices = self.elementwise([indices], |[index]| index.clamp(0, rows - 1))?;
+        let gathered = self.infer_like_input(Op::Gather, &[table, indices])?;
+        self.reshape(gathered, shape)
+    }
+
+    /// Whether the result has the axes of one `i32` start, which picks a row, and then those of a row.
+    fn gathers_rows(&self, tensor: ValueId, starts: &[ValueId], slices: &Slices, shape: &[i64]) -> bool {
+        let tensor = self.ty(tensor);
+        let (&[start], [_, row @ ..]) = (starts, &tensor.shape[..]) else { return false };
+        let Some(leading) = shape.strip_suffix(row) else { return false };
+        let walks = [None].into_iter().chain((leading.len()..shape.len()).map(Some)).collect();
+        *slices == Slices { walks, started: vec![0] }
+            && self.shape(start) == [leading, &vec![1; row.len()]].concat()
+            && self.dtype(start) == DType::I32
+            && (1..=i32::MAX.into()).contains(&tensor.elements())
+    }
+
+    /// One slice, from a scalar start for each axis.
+    pub fn dynamic_slice(&mut self, tensor: ValueId, starts: &[ValueId], shape: Vec<i64>) -> Result<ValueId> {
+        let clamped = |(&start, extent, size): (&ValueId, i64, &i64)| {
+            Some(self.as_splat(start)?.to_i128().min((extent - size).into()).max(0) as i64)
+        };
+        if let Some(starts) = izip!(starts, self.shape(tensor), &shape).map(clamped).collect() {
+            return self.slice(tensor, starts, shape);
+        }
+        let op = Extended::Gather { slices: single_slice(starts.len()), shape };
+        Ok(self.emit_extended(op, &[&[tensor], starts].concat())?[0])
+    }
+
+    /// The tensor with one slice replaced, from a scalar start for each axis.
+    pub fn dynamic_update_slice(&mut self, tensor: ValueId, update: ValueId, starts: &[ValueId]) -> Result<ValueId> {
+        let combine = Formula::new(&self.dtypes(&[tensor, update]), |old_and_new| old_and_new[1]);
+        let op = Extended::Scatter { slices: single_slice(starts.len()), clamps: true, combine };
+        Ok(self.emit_extended(op, &[&[tensor, update], starts].concat())?[0])
+    }
+}
+
+fn single_slice(rank: usize) -> Slices {
+    Slices { walks: (0..rank).map(Some).collect(), started: (0..rank).collect() }
+}

@@ -1,0 +1,214 @@
+//! The graph builder that every dialect converts its operations with.
+//!
+//! Its arguments are typed: it knows no dialect, no attribute and no file format. Each operator is verified as it is
+//! emitted. A general operation becomes TOSA operators where they are exact, and an extended operator elsewhere.
+
+pub mod axes;
+mod convolution;
+mod dot;
+mod fold;
+mod formula;
+mod indexing;
+pub mod math;
+mod movement;
+mod reduce;
+pub mod special;
+mod top_k;
+
+use std::cell::Cell;
+
+pub use convolution::GeneralConvolution;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+pub use dot::DotAxes;
+use itertools::Itertools;
+pub use reduce::Reduction;
+use tosa_aot_ir::graph::{self, Extended, Node, Op, Region, SourceName, ValueId, Variable, VariableId};
+use tosa_aot_ir::{DType, Location, Origin, Scalar, Tensor, TensorType, ensure};
+
+use crate::error::{Result, refusal, refuse};
+use crate::limits;
+
+/// An expression in a formula, whose leaves are the numbers of its parameters.
+pub type Expr<'a> = tosa_aot_ir::scalar::Expr<'a, usize>;
+
+/// Builds one function of the graph.
+pub struct GraphBuilder<'a> {
+    /// The operation of the model that what is emitted comes from. Only extended operators keep its name.
+    pub origin: Origin,
+    variables: &'a PrimaryMap<VariableId, Variable>,
+    /// Counts the operators of all the module's functions.
+    emitted: &'a Cell<usize>,
+    types: PrimaryMap<ValueId, TensorType>,
+    constants: SecondaryMap<ValueId, Option<Tensor>>,
+    /// The nodes of the innermost open region.
+    nodes: Vec<Node>,
+    /// Whether that region is to become a scalar formula, which TOSA operators cannot.
+    in_formula: bool,
+}
+
+/// A region that operators are being emitted into.
+#[must_use]
+pub struct OpenRegion {
+    pub arguments: Vec<ValueId>,
+    outer_nodes: Vec<Node>,
+    outer_in_formula: bool,
+}
+
+impl<'a> GraphBuilder<'a> {
+    pub fn new(variables: &'a PrimaryMap<VariableId, Variable>, emitted: &'a Cell<usize>) -> Self {
+        Self {
+            origin: Origin { location: Location::default(), operator: "" },
+            variables,
+            emitted,
+            types: PrimaryMap::new(),
+            constants: SecondaryMap::new(),
+            nodes: Vec::new(),
+            in_formula: false,
+        }
+    }
+
+    /// The type of every value of the function.
+    pub fn finish(self) -> PrimaryMap<ValueId, TensorType> {
+        self.types
+    }
+
+    pub fn ty(&self, value: ValueId) -> &TensorType {
+        &self.types[value]
+    }
+
+    pub fn types(&self, values: &[ValueId]) -> Vec<TensorType> {
+        values.iter().map(|&value| self.ty(value).clone()).collect()
+    }
+
+    pub fn shape(&self, value: ValueId) -> Vec<i64> {
+        self.ty(value).shape.clone()
+    }
+
+    pub fn rank(&self, value: ValueId) -> usize {
+        self.ty(value).rank()
+    }
+
+    pub fn dtype(&self, value: ValueId) -> DType {
+        self.ty(value).dtype
+    }
+
+    pub fn dtypes(&self, values: &[ValueId]) -> Vec<DType> {
+        values.iter().map(|&value| self.dtype(value)).collect()
+    }
+
+    /// The contents of a constant, or of a few numbers computed from constants, as shapes are.
+    pub fn as_constant(&self, value: ValueId) -> Option<&Tensor> {
+        self.constants[value].as_ref()
+    }
+
+    pub fn as_splat(&self, value: ValueId) -> Option<Scalar> {
+        self.as_constant(value)?.as_splat()
+    }
+
+    /// The elements of a shape or a similar list. A refusal calls it `what`.
+    pub fn constant_integers(&self, what: &str, value: ValueId) -> Result<Vec<i64>> {
+        /// Far above any rank. It keeps a splat from being expanded.
+        const LONGEST: i64 = 1024;
+        let Some(tensor) = self.as_constant(value) else { refuse!("{what} must be known at compile time") };
+        let is_list = tensor.ty.dtype.is_integer() && tensor.ty.elements() <= LONGEST;
+        ensure!(is_list, "expected a few integers for {what}, found a {}", tensor.ty);
+        Ok(tensor.scalars().map(Scalar::to_i64).collect())
+    }
+
+    /// Emits an operator with any number of results.
+    pub fn emit_many(&mut self, op: Op, inputs: &[ValueId], results: Vec<TensorType>) -> Result<Vec<ValueId>> {
+        // One operation of the model makes a few operators.
+        self.emitted.update(|count| count + 1);
+        ensure!(self.emitted.get() <= 4 * limits::OPERATORS, "{}", limits::too_many_operators());
+
+        let outputs = results.into_iter().map(|ty| self.types.push(ty)).collect_vec();
+        let node = Node { op, inputs: inputs.to_vec(), outputs: outputs.clone(), location: self.origin.location };
+        graph::verify_node(&node, &self.types, self.variables)?;
+        if let [output] = outputs[..] {
+            self.constants[output] = self.fold(&node);
+        }
+        self.nodes.push(node);
+        Ok(outputs)
+    }
+
+    pub fn emit(&mut self, op: Op, inputs: &[ValueId], result: TensorType) -> Result<ValueId> {
+        Ok(self.emit_many(op, inputs, vec![result])?[0])
+    }
+
+    /// Emits a TOSA operator whose result's shape follows from its inputs: any with one result but reshape and slice.
+    pub fn infer(&mut self, op: Op, inputs: &[ValueId], dtype: DType) -> Result<ValueId> {
+        let shape = self.result_shape(&op, inputs)?;
+        self.emit(op, inputs, TensorType::new(dtype, shape))
+    }
+
+    /// As [`Self::infer`], where the result has the element type of the first input.
+    pub fn infer_like_input(&mut self, op: Op, inputs: &[ValueId]) -> Result<ValueId> {
+        self.infer(op, inputs, self.dtype(inputs[0]))
+    }
+
+    pub fn result_shape(&self, op: &Op, inputs: &[ValueId]) -> Result<Vec<i64>> {
+        graph::result_shape(op, &inputs.iter().map(|&input| self.ty(input)).collect_vec()).map_err(refusal)
+    }
+
+    /// Emits an operator that TOSA lacks.
+    pub fn emit_extended(&mut self, op: Extended, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
+        let results = self.extended_types(&op, inputs)?;
+        self.emit_many(Op::Extended(SourceName::new(self.origin.operator), op), inputs, results)
+    }
+
+    fn extended_types(&self, op: &Extended, inputs: &[ValueId]) -> Result<Vec<TensorType>> {
+        op.result_types(&inputs.iter().map(|&input| self.ty(input)).collect_vec()).map_err(refusal)
+    }
+
+    pub fn constant(&mut self, tensor: Tensor) -> Result<ValueId> {
+        let ty = tensor.ty.clone();
+        self.emit(Op::Const(tensor), &[], ty)
+    }
+
+    pub fn splat(&mut self, shape: impl Into<Vec<i64>>, value: Scalar) -> Result<ValueId> {
+        let ty = TensorType::new(value.dtype, shape);
+        graph::verify_type(&ty)?;
+        self.constant(Tensor::splat(ty.shape, value))
+    }
+
+    /// A zero of shape `[1]`, as TOSA takes a zero point or a shift.
+    pub fn zero(&mut self, dtype: DType) -> Result<ValueId> {
+        self.splat([1], Scalar::zero(dtype))
+    }
+
+    /// A constant of rank 1.
+    pub fn integer_vector(&mut self, dtype: DType, values: &[i64]) -> Result<ValueId> {
+        let ty = TensorType::new(dtype, [values.len() as i64]);
+        self.constant(Tensor::from_scalars(ty, values.iter().map(|&value| Scalar::int(dtype, value))))
+    }
+
+    /// `tosa.cast`, which rounds a float to an integer where [`Self::convert`] truncates it.
+    /// Emits nothing if the value has that element type.
+    pub fn cast(&mut self, value: ValueId, dtype: DType) -> Result<ValueId> {
+        if dtype == self.dtype(value) { Ok(value) } else { self.infer(Op::Cast, &[value], dtype) }
+    }
+
+    /// What is emitted from now on goes into a new region, until that is closed.
+    pub fn open_region(&mut self, arguments: &[TensorType]) -> OpenRegion {
+        OpenRegion {
+            arguments: arguments.iter().map(|ty| self.types.push(ty.clone())).collect(),
+            outer_nodes: std::mem::take(&mut self.nodes),
+            outer_in_formula: self.in_formula,
+        }
+    }
+
+    pub fn close_region(&mut self, region: OpenRegion, results: Vec<ValueId>) -> Region {
+        self.in_formula = region.outer_in_formula;
+        Region { arguments: region.arguments, nodes: std::mem::replace(&mut self.nodes, region.outer_nodes), results }
+    }
+
+    /// The inputs are the condition, then the arguments of both regions.
+    pub fn cond_if(&mut self, inputs: &[ValueId], [then_region, else_region]: [Region; 2]) -> Result<Vec<ValueId>> {
+        let results = self.types(&then_region.results);
+        self.emit_many(Op::CondIf { then_region, else_region }, inputs, results)
+    }
+
+    pub fn while_loop(&mut self, initials: &[ValueId], [condition, body]: [Region; 2]) -> Result<Vec<ValueId>> {
+        self.emit_many(Op::WhileLoop { condition, body }, initials, self.types(initials))
+    }
+}

@@ -1,0 +1,72 @@
+//! The largest elements of each row, without a sort of the whole row.
+
+use tosa_aot_ir::graph::{Extended, Formula, Slices, ValueId, Window};
+use tosa_aot_ir::{DType, Scalar, TensorType};
+
+use super::GraphBuilder;
+use super::math::total_order;
+use crate::error::{Result, refuse};
+
+impl GraphBuilder<'_> {
+    /// The `count` largest elements along the last axis, and their indices.
+    pub fn top_k(&mut self, operand: ValueId, count: i64) -> Result<Vec<ValueId>> {
+        let mut shape = self.shape(operand);
+        let Some(length) = shape.pop().filter(|length| (0..=*length).contains(&count)) else {
+            refuse!("cannot take the top {count} of a {}", self.ty(operand))
+        };
+        let rows = self.reshape(operand, [shape.iter().product(), length])?;
+        shape.push(count);
+        if shape.contains(&0) {
+            let values = self.splat(&shape[..], Scalar::zero(self.dtype(operand)))?;
+            return Ok(vec![values, self.splat(shape, Scalar::zero(DType::I32))?]);
+        }
+        let keys = self.elementwise([rows], |[x]| total_order(x))?;
+        let (keys, indices) = self.top_candidates(keys, count)?;
+        let indices = self.top_indices(keys, indices, count)?;
+        let slices = Slices { walks: vec![Some(0), None], started: vec![1] };
+        let values = self.gather(rows, &[indices], slices, self.shape(indices))?;
+        Ok(vec![self.reshape(values, &shape[..])?, self.reshape(indices, shape)?])
+    }
+
+    /// Some of each row of `keys`, among them its `count` largest, with their indices.
+    ///
+    /// Cut a row into runs, and those keys lie in the `count` runs whose maxima are largest. Runs of
+    /// `√(length / count)` leave two sorts of `√(length * count)` keys, in place of one of the whole row.
+    fn top_candidates(&mut self, keys: ValueId, count: i64) -> Result<(ValueId, ValueId)> {
+        const SHORTEST_RUN: i64 = 4;
+        let (shape, dtype) = (self.shape(keys), self.dtype(keys));
+        let (rows, length) = (shape[0], shape[1]);
+        let run = 1 << (length / count).isqrt().ilog2();
+        if run < SHORTEST_RUN || length + run > i32::MAX.into() {
+            return Ok((keys, self.iota(&TensorType::new(DType::I32, shape), 1)?));
+        }
+        // Padding loses every tie, since it comes last.
+        let runs = (length + run - 1) / run;
+        let least = self.splat([], Scalar::int(dtype, dtype.integer_range().0 as i64))?;
+        let keys = self.pad_axis(keys, least, 1, [0, runs * run - length])?;
+        let window = [1, run].map(|size| Window { size, stride: size, dilation: 1 }).into();
+        let combine = Formula::new(&[dtype; 2], |pair| pair[0].max(pair[1]));
+        let maxima = self.emit_extended(Extended::Reduce { window, combine }, &[keys, least])?[0];
+        let numbers = self.iota(&TensorType::new(DType::I32, [rows, runs]), 1)?;
+        let best = self.top_indices(maxima, numbers, count)?;
+
+        let best = self.reshape(best, [rows, count, 1])?;
+        let starts = self.elementwise([best], |[number]| number * run)?;
+        let offsets = self.iota(&TensorType::new(DType::I32, [1, 1, run]), 2)?;
+        let indices = self.elementwise([starts, offsets], |[start, offset]| start + offset)?;
+        let slices = Slices { walks: vec![Some(0), Some(2)], started: vec![1] };
+        let keys = self.gather(keys, &[starts], slices, vec![rows, count, run])?;
+        Ok((self.reshape(keys, [rows, count * run])?, self.reshape(indices, [rows, count * run])?))
+    }
+
+    /// The indices of the `count` largest keys of each row. Of equal keys, the lower index comes first.
+    fn top_indices(&mut self, keys: ValueId, indices: ValueId, count: i64) -> Result<ValueId> {
+        let dtype = self.dtype(keys);
+        let before = Formula::new(&[dtype, dtype, DType::I32, DType::I32], |parameters| {
+            let (keys, indices) = parameters.split_at(2);
+            keys[0].gt(keys[1]) | (keys[0].eq(keys[1]) & indices[0].lt(indices[1]))
+        });
+        let sorted = self.emit_extended(Extended::Sort { axis: 1, before }, &[keys, indices])?;
+        self.slice_axis(sorted[1], 1, 0, count)
+    }
+}

@@ -1,0 +1,74 @@
+//! What a dialect provides, and the lookup of an operation among several.
+
+use tosa_aot_ir::graph::{ValueId, Variable};
+
+use super::OpContext;
+use crate::error::Result;
+use crate::options::InputType;
+use crate::text::{CustomSyntax, Grammar};
+use crate::tree::Operation;
+
+pub struct Dialect {
+    /// The `--input-type` that allows it. A dialect with none is allowed in every model.
+    pub input_type: Option<InputType>,
+    /// What the names of its operations have before the dot.
+    pub prefixes: &'static [&'static str],
+    /// Other spellings of operations in text, each with the operation's full name.
+    pub aliases: &'static [(&'static str, &'static str)],
+    /// The operations that end a block and give its results. They are never passed to `convert`.
+    pub terminators: &'static [&'static str],
+    /// An operation that stands for code outside the model, and the attributes that may name that code.
+    /// It is refused by that name.
+    pub external: Option<(&'static str, &'static [&'static str])>,
+    /// Whether `convert` knows an operation, by its full name. All that it does not know are refused at once.
+    pub supports: fn(&str) -> bool,
+    pub syntax: CustomSyntax,
+    /// What an operation outside any function declares. `None` if it may not stand there.
+    pub declare: fn(&Operation) -> Result<Option<Declaration>>,
+    /// Emits graph operators for an operation, and returns its results.
+    /// The caller checks them against the declared types, and adds the operation's name and place to a refusal.
+    pub convert: fn(&mut OpContext) -> Result<Vec<ValueId>>,
+}
+
+pub enum Declaration {
+    /// Its regions hold more declarations.
+    Module,
+    Function,
+    Variable(Variable),
+    /// Nothing that changes what the model computes.
+    Ignored,
+}
+
+/// The dialects that a model may mix.
+#[derive(Clone, Copy)]
+pub struct Dialects(pub &'static [&'static Dialect]);
+
+impl Dialects {
+    /// The dialect that can read an operation.
+    pub fn supporting(self, operation: &str) -> Option<&'static Dialect> {
+        let (prefix, _) = operation.split_once('.')?;
+        let dialect = self.0.iter().find(|dialect| dialect.prefixes.contains(&prefix))?;
+        (dialect.terminators.contains(&operation) || (dialect.supports)(operation)).then_some(dialect)
+    }
+
+    pub fn is_terminator(self, operation: &str) -> bool {
+        self.0.iter().any(|dialect| dialect.terminators.contains(&operation))
+    }
+}
+
+impl Grammar for Dialects {
+    fn full_name<'a>(&self, name: &'a str) -> &'a str {
+        let mut aliases = self.0.iter().flat_map(|dialect| dialect.aliases);
+        aliases.find(|(alias, _)| *alias == name).map_or(name, |(_, full_name)| full_name)
+    }
+
+    fn syntax(&self, operation: &str) -> Option<CustomSyntax> {
+        Some(self.supporting(operation)?.syntax)
+    }
+
+    fn external_name<'a>(&self, operation: &str, attribute: &dyn Fn(&str) -> Option<&'a str>) -> Option<String> {
+        let (_, keys) = self.0.iter().filter_map(|dialect| dialect.external).find(|&(name, _)| name == operation)?;
+        let name = keys.iter().find_map(|key| attribute(key));
+        Some(format!("{operation} {}", name.unwrap_or("with no name")))
+    }
+}

@@ -1,0 +1,115 @@
+//! What the functions of a module share: its symbol table, and the counts that limits apply to.
+
+use std::cell::Cell;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use tosa_aot_ir::graph::{Variable, VariableId};
+use tosa_aot_ir::{Tensor, ensure};
+
+use super::{Declaration, Dialects};
+use crate::error::{Result, blame, refuse};
+use crate::limits;
+use crate::tree::{Attribute, File, Operation};
+
+pub struct Symbols<'a> {
+    pub dialects: Dialects,
+    pub functions: FxHashMap<&'a str, &'a Operation>,
+    pub public: Vec<&'a Operation>,
+    pub variables: PrimaryMap<VariableId, Variable>,
+    pub variable_names: FxHashMap<String, VariableId>,
+    pub is_tosa_1: bool,
+    pub is_strict: bool,
+    /// The operators of the graph.
+    pub emitted: Cell<usize>,
+    /// The operations of the file, each time that they are inlined.
+    converted: Cell<usize>,
+    /// The operands, results and list entries of those.
+    operands: Cell<usize>,
+    /// Of the variables that start as a splat other than zero.
+    filled_bytes: usize,
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(file: &'a File, dialects: Dialects, is_strict: bool) -> Result<Self> {
+        let mut symbols = Self {
+            dialects,
+            functions: FxHashMap::default(),
+            public: Vec::new(),
+            variables: PrimaryMap::new(),
+            variable_names: FxHashMap::default(),
+            is_tosa_1: file.is_tosa_1 || is_strict,
+            is_strict,
+            emitted: Cell::new(0),
+            converted: Cell::new(0),
+            operands: Cell::new(0),
+            filled_bytes: 0,
+        };
+        symbols.declare_all(&file.operations)?;
+        Ok(symbols)
+    }
+
+    fn declare_all(&mut self, operations: &'a [Operation]) -> Result<()> {
+        for operation in operations {
+            self.declare(operation).map_err(|error| blame(error, &operation.name, operation.location))?;
+        }
+        Ok(())
+    }
+
+    fn declare(&mut self, operation: &'a Operation) -> Result<()> {
+        let dialect = self.dialects.supporting(&operation.name).expect("unsupported operations were refused");
+        let Some(declaration) = (dialect.declare)(operation)? else { refuse!("this must stand inside a function") };
+        match declaration {
+            Declaration::Module => {
+                self.is_tosa_1 |= operation.attributes.has("tosa.fbs_version");
+                for block in &operation.regions {
+                    self.declare_all(&block.operations)?;
+                }
+            }
+            Declaration::Function => {
+                let name = operation.attributes.get("sym_name")?;
+                ensure!(self.functions.insert(name, operation).is_none(), "two functions are named `{name}`");
+                if operation.attributes.optional("sym_visibility")?.unwrap_or("public") == "public" {
+                    self.public.push(operation);
+                }
+            }
+            Declaration::Variable(variable) => {
+                self.count_filled(&variable)?;
+                let name = variable.name.clone();
+                ensure!(!self.variable_names.contains_key(&name), "two variables are named `{name}`");
+                self.variable_names.insert(name, self.variables.push(variable));
+            }
+            Declaration::Ignored => {}
+        }
+        Ok(())
+    }
+
+    pub fn count_operation(&self, operation: &Operation) -> Result<()> {
+        self.converted.update(|count| count + 1);
+        ensure!(self.converted.get() <= limits::OPERATORS, "{}", limits::too_many_operators());
+        let entries = operation.attributes.iter().map(|(_, attribute)| match attribute {
+            Attribute::List(items) => items.len(),
+            _ => 0,
+        });
+        let own = operation.operands.len() + operation.results.len() + entries.sum::<usize>();
+        self.operands.update(|count| count + own);
+        ensure!(
+            self.operands.get() <= limits::OPERANDS,
+            "the model has more operands, results and list entries than the limit of {}",
+            limits::OPERANDS
+        );
+        Ok(())
+    }
+
+    fn count_filled(&mut self, variable: &Variable) -> Result<()> {
+        if variable.initial.as_ref().and_then(Tensor::as_splat).is_some_and(|value| value.bits != 0) {
+            self.filled_bytes += variable.ty.bytes();
+        }
+        ensure!(
+            self.filled_bytes <= limits::FILLED_VARIABLE_BYTES,
+            "the variables that start as a splat other than 0 are over the limit of {} MB",
+            limits::FILLED_VARIABLE_BYTES >> 20
+        );
+        Ok(())
+    }
+}
