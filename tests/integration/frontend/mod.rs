@@ -2,9 +2,11 @@
 
 mod formats;
 mod limits;
+mod modules;
 mod mutants;
 mod mutate;
 mod operators;
+mod oracle;
 mod ports;
 mod printing;
 

@@ -1,13 +1,15 @@
-//! `--emit tosa`.
+//! `--emit tosa`, and MLIR's check of what is printed.
 
 use itertools::Itertools;
+use tosa_aot::{Error, Model, Stage};
+use tosa_aot_frontend::verify_mlir;
 use tosa_aot_ir::DType::F32;
 use tosa_aot_ir::graph::interpret::Interpreter;
 use tosa_aot_ir::graph::{Op, Region};
 use tosa_aot_ir::{Scalar, Tensor, TensorType};
 use tosa_aot_mlir_print::print_tosa;
 
-use super::{assert_same_results, cases, mlir_opt, read};
+use super::{assert_same_results, cases, mlir_opt, model, read};
 
 #[test]
 fn mlir_accepts_what_is_printed_and_it_means_the_same() {
@@ -54,4 +56,37 @@ fn what_tosa_cannot_say_is_refused_by_name() {
     let reasons = print_tosa(&read(text).unwrap()).unwrap_err();
     assert_eq!(reasons[0].message, "stablehlo.atan2: TOSA has no operators that do this exactly");
     assert_eq!(reasons[0].location.line, 2);
+}
+
+#[test]
+fn the_linked_mlir_accepts_both_printed_forms_of_every_case() {
+    for text in cases() {
+        let model = Model::read(text.as_bytes(), "case.mlir".as_ref(), &Default::default()).unwrap();
+        for stage in [Stage::Tosa, Stage::Linalg] {
+            let outcome = model.emit(stage);
+            assert!(matches!(outcome, Ok(_) | Err(Error::Refused(_))), "{outcome:?}\n{text}");
+        }
+    }
+}
+
+#[test]
+fn broken_mlir_is_refused_with_its_line() {
+    let weights = format!("2x4096xi8 = \"0x{}\"", "0102".repeat(4096));
+    verify_mlir(&model("add", &format!("2x4096xi8; {weights}"), "2x4096xi8")).unwrap();
+
+    let function = |line: &str| format!("func.func @main(%a: tensor<2xf32>, %x: f32, %i: i32) {{\n{line}\nreturn\n}}");
+    let broken = [
+        (model("add", &format!("3x4096xi8; {weights}"), "3x4096xi8"), "broadcast-compatible"),
+        (model("sum", "2xf32", "2xf32"), "tosa.sum"),
+        (function("%0 = stablehlo.abs %a : tensor<2xf32>"), "stablehlo"),
+        (function("%0 = arith.addf %x, %y : f32"), "undeclared"),
+        (function("%0 = math.exp %i : i32"), "floating-point"),
+        (function("%0 = tensor.collapse_shape %a [[0]] : tensor<2xf32> into tensor<3xf32>"), "collapse_shape"),
+        (function("%0 = ml_program.global_load @absent : tensor<2xf32>"), "undefined global"),
+    ];
+    for (text, words) in broken {
+        let reason = verify_mlir(&text).unwrap_err();
+        assert!(reason.message.contains(words), "no `{words}` in: {reason}");
+        assert_eq!(reason.location.line, 2, "{reason}");
+    }
 }
