@@ -100,7 +100,7 @@ impl From<BackendName> for Backend {
 const ANY_INPUT_TYPE: &str = "auto";
 
 fn input_types() -> PossibleValuesParser {
-    PossibleValuesParser::new([ANY_INPUT_TYPE].into_iter().chain(tosa_aot_frontend::input_types()))
+    PossibleValuesParser::new([ANY_INPUT_TYPE].into_iter().chain(tosa_aot_frontend::InputType::ALL.map(|it| it.name())))
 }
 
 impl CompileOptions {
