@@ -30,7 +30,11 @@ pub fn lower(module: &graph::Module, target: &Target, options: &Options) -> Resu
         let schedule = schedule::schedule(function, layouts, target);
         assembler.add(&schedule, &tiling::group(&schedule, target));
     }
-    Ok(assembler.finish())
+    let program = assembler.finish();
+    if let Err(fault) = program.verify() {
+        panic!("after assembly: {fault}");
+    }
+    Ok(program)
 }
 
 fn optimise(function: &mut Function, target: &Target, options: &Options) {

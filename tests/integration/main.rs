@@ -13,4 +13,5 @@ mod product;
 mod property;
 mod stablehlo;
 mod upstream;
+mod verifiers;
 mod winograd;

@@ -5,6 +5,7 @@ mod print;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+pub(crate) use print::Addend;
 pub use verify::VerifyError;
 
 use tosa_aot_ir::Location;

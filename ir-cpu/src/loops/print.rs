@@ -1,94 +1,11 @@
-//! Kernels, and the programs that call them, as text.
+//! Kernels as text.
 
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
 use super::{Active, Address, Instruction, Kernel, Lane, Statement, Type, Value};
-use crate::program::{Buffer, Call, Place, Program, Region, Step};
 use tosa_aot_ir::scalar::snake_case;
-
-impl Display for Program {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "bytes: {} weights, {} variables, {} workspace, {} scratch",
-            self.weights.bytes, self.variables.bytes, self.workspace_bytes, self.scratch_bytes
-        )?;
-        for (message, code) in self.messages.iter().zip(1..) {
-            writeln!(f, "failure {code}: {message:?}")?;
-        }
-        for function in &self.functions {
-            writeln!(f, "\nfunction {:?} {{", function.signature.name)?;
-            self.write_steps(f, &function.steps, 2)?;
-            writeln!(f, "}}")?;
-        }
-        self.kernels.values().try_for_each(|kernel| write!(f, "\n{kernel}"))
-    }
-}
-
-impl Program {
-    fn write_steps(&self, f: &mut Formatter<'_>, steps: &[Step], depth: usize) -> fmt::Result {
-        let indent = " ".repeat(depth);
-        for step in steps {
-            match step {
-                Step::Compute(compute) => {
-                    writeln!(
-                        f,
-                        "{indent}{} {} {{",
-                        if compute.parallel { "parallel" } else { "serial" },
-                        compute.name
-                    )?;
-                    for run in &compute.runs {
-                        writeln!(f, "{indent}  for t in 0..{}", run.count)?;
-                        for call in &run.cold_calls {
-                            writeln!(f, "{indent}    if cold: {}", self.call(call))?;
-                        }
-                        for call in &run.calls {
-                            writeln!(f, "{indent}    {}", self.call(call))?;
-                        }
-                    }
-                }
-                Step::If { condition, then_steps, else_steps } => {
-                    writeln!(f, "{indent}if {condition} {{")?;
-                    self.write_steps(f, then_steps, depth + 2)?;
-                    writeln!(f, "{indent}}} else {{")?;
-                    self.write_steps(f, else_steps, depth + 2)?;
-                }
-                Step::While { head, condition, body } => {
-                    writeln!(f, "{indent}loop {{")?;
-                    self.write_steps(f, head, depth + 2)?;
-                    writeln!(f, "{indent}  break unless {condition}")?;
-                    self.write_steps(f, body, depth + 2)?;
-                }
-            }
-            writeln!(f, "{indent}}}")?;
-        }
-        Ok(())
-    }
-
-    fn call(&self, call: &Call) -> String {
-        format!("{}({})", self.kernels[call.kernel].name, call.buffers.iter().format(", "))
-    }
-}
-
-impl Display for Buffer {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.place)?;
-        if self.advance == 0 { Ok(()) } else { write!(f, "{}t", Addend(self.advance)) }
-    }
-}
-
-impl Display for Place {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.region {
-            Region::Input(index) => write!(f, "input{index}")?,
-            Region::Output(index) => write!(f, "output{index}")?,
-            region => f.write_str(&snake_case(region))?,
-        }
-        write!(f, "{}", Addend(self.offset))
-    }
-}
 
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -208,7 +125,7 @@ impl Display for Active {
 }
 
 /// ` + 4`, ` - 4`, or nothing for 0.
-struct Addend(i64);
+pub(crate) struct Addend(pub i64);
 
 impl Display for Addend {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

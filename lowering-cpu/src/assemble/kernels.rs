@@ -10,8 +10,9 @@ use rustc_hash::FxBuildHasher;
 use tosa_aot_ir::Location;
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir_cpu::loops::Kernel;
-use tosa_aot_ir_cpu::program::KernelId;
+use tosa_aot_ir_cpu::program::{Footprint, KernelId};
 
+use super::footprints::footprints;
 use crate::emit::emit;
 use crate::nest::{Nest, extents};
 use crate::schedule::{Plan, Stage};
@@ -49,6 +50,10 @@ impl Kernels {
         KernelId::new(id)
     }
 
+    pub fn footprints(&self) -> PrimaryMap<KernelId, Vec<Footprint>> {
+        self.distinct.keys().map(|(nest, _)| footprints(nest)).collect()
+    }
+
     /// The kernels, and the messages that they fail with.
     pub fn emit(self) -> (PrimaryMap<KernelId, Kernel>, Vec<String>) {
         let nodes = self.distinct.keys().flat_map(|(nest, _)| nest.body.iter());
@@ -60,11 +65,7 @@ impl Kernels {
         let kernels = distinct.into_par_iter().map(|((nest, plan), (name, location))| {
             let (types, body) = emit(&nest, &plan, &messages);
             let buffers = nest.references.iter().map(|reference| reference.value.as_u32() + 1).max().unwrap_or(0);
-            let kernel = Kernel { name, location, buffers, types, body };
-            if let Err(fault) = kernel.verify() {
-                panic!("{fault}");
-            }
-            kernel
+            Kernel { name, location, buffers, types, body }
         });
         (
             kernels.collect::<Vec<_>>().into_iter().collect(),

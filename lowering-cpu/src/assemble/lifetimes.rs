@@ -73,7 +73,12 @@ impl Arena {
     }
 
     pub fn offset(&self, value: ValueId) -> i64 {
-        self.allocations[self.hosts.get(&value).unwrap_or(&value)].offset as i64
+        self.allocations[self.allocation(value)].offset as i64
+    }
+
+    /// The position in `allocations` of the one that holds a value.
+    pub fn allocation(&self, value: ValueId) -> usize {
+        self.allocations.get_index_of(self.hosts.get(&value).unwrap_or(&value)).expect("an allocated value")
     }
 
     /// Puts a result that is born at `step` in the place of an operand that dies there, whose lines are then in cache.

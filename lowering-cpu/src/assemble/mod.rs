@@ -1,8 +1,10 @@
 //! Turns groups of tasks into the tables of a program: kernels, their calls, and a place for every value.
 
 mod arena;
+mod footprints;
 mod kernels;
 mod lifetimes;
+mod tensors;
 
 use std::ops::Range;
 
@@ -17,6 +19,7 @@ use tosa_aot_machine::Target;
 
 use self::kernels::Kernels;
 use self::lifetimes::{Arena, steps_of};
+use self::tensors::Tensors;
 use crate::nest::Nest;
 use crate::schedule::{Control, Scheduled, Stage, ceil_div};
 use crate::tiling::{Group, Piece, Task};
@@ -47,15 +50,23 @@ impl Assembler {
 
     pub fn add(&mut self, function: &Scheduled, groups: &[Group]) {
         let workspace = Arena::workspace(function, groups);
-        let steps = Steps { assembler: self, function, groups, workspace: &workspace }.block(&function.body);
+        let mut tensors = Tensors::default();
+        let steps = Steps { assembler: self, function, groups, workspace: &workspace, tensors: &mut tensors }
+            .block(&function.body);
         self.program.workspace_bytes = self.program.workspace_bytes.max(workspace.bytes);
         let allocations = workspace.allocations.into_values().collect();
-        self.program.functions.push(Function { signature: function.signature.clone(), steps, allocations });
+        self.program.functions.push(Function {
+            signature: function.signature.clone(),
+            steps,
+            tensors: tensors.finish(),
+            allocations,
+        });
     }
 
     pub fn finish(self) -> Program {
+        let footprints = self.kernels.footprints();
         let (kernels, messages) = self.kernels.emit();
-        Program { kernels, messages, ..self.program }
+        Program { kernels, footprints, messages, ..self.program }
     }
 }
 
@@ -71,6 +82,7 @@ struct Steps<'a> {
     function: &'a Scheduled,
     groups: &'a [Group],
     workspace: &'a Arena,
+    tensors: &'a mut Tensors,
 }
 
 impl Steps<'_> {
@@ -101,6 +113,7 @@ impl Steps<'_> {
         let scratch = Arena::scratch(self.function, group);
         self.assembler.program.scratch_bytes = self.assembler.program.scratch_bytes.max(scratch.bytes);
         self.assembler.kernels.start_step();
+        self.tensors.add_windows(group, &scratch);
         let mut runs: Vec<Run> = Vec::new();
         for (number, (task, warm)) in group.tasks.iter().zip(&group.warm_tasks).enumerate() {
             let mut next = Run { count: 1, cold_calls: Vec::new(), calls: Vec::new() };
@@ -132,7 +145,7 @@ impl Steps<'_> {
         let (start, end) = (bytes.start / line * line, ceil_div(bytes.end, line) * line);
         let [from, to] = tasks.map(|task| {
             let offset = scratch.offset(*value) + start - task.window(*value).expect("a window").start;
-            Buffer { place: Place { region: Region::Scratch, offset }, advance: 0 }
+            Buffer { place: Place { region: Region::Scratch, offset }, advance: 0, tensor: self.tensors.window(*value) }
         });
         (from != to && start < end).then(|| {
             let stage = Stage::plain(Nest::copy(end - start), Vec::new(), &self.assembler.target);
@@ -146,11 +159,17 @@ impl Steps<'_> {
             let stage = piece.stage(self.function);
             let (nest, buffers) = stage.nest.localize(&piece.tile);
             let buffer = |(value, offset): (ValueId, i64)| {
-                let start = match task.window(value) {
-                    Some(window) => Place { region: Region::Scratch, offset: scratch.offset(value) - window.start },
-                    None => self.place(value),
+                let (start, tensor) = match task.window(value) {
+                    Some(window) => (
+                        Place { region: Region::Scratch, offset: scratch.offset(value) - window.start },
+                        self.tensors.window(value),
+                    ),
+                    None => {
+                        let place = self.place(value);
+                        (place, self.tensors.whole(value, place, self.function, self.workspace))
+                    }
                 };
-                Buffer { place: Place { offset: start.offset + offset, ..start }, advance: 0 }
+                Buffer { place: Place { offset: start.offset + offset, ..start }, advance: 0, tensor }
             };
             Call { buffers: buffers.into_iter().map(buffer).collect(), kernel: self.assembler.kernels.add(stage, nest) }
         };
@@ -181,8 +200,7 @@ impl Steps<'_> {
 fn extend(run: &mut Run, next: &Run) -> bool {
     let count = i64::from(run.count);
     let continues = |(own, next): (&Buffer, &Buffer)| {
-        own.place.region == next.place.region
-            && (count == 1 || next.place.offset == own.place.offset + count * own.advance)
+        own.tensor == next.tensor && (count == 1 || next.place.offset == own.place.offset + count * own.advance)
     };
     let repeats =
         |(own, next): (&Call, &Call)| own.kernel == next.kernel && own.buffers.iter().zip(&next.buffers).all(continues);

@@ -1,6 +1,6 @@
 //! That each optimisation happens. Whether it keeps the results is for the property tests.
 
-mod net;
+pub mod net;
 
 use itertools::Itertools;
 use net::{Net, Value};
@@ -214,7 +214,7 @@ fn a_tiny_model_wakes_no_thread() {
     assert!(steps(&program).all(|step| !step.parallel));
 }
 
-fn inverted_residual(net: &mut Net, side: i64) -> Value {
+pub fn inverted_residual(net: &mut Net, side: i64) -> Value {
     let x = net.argument(&[1, side, side, 16], "f32");
     let expanded = net.conv(&x, 96, [1, 1], 1);
     let expanded = net.relu(&expanded);

@@ -1,14 +1,27 @@
 //! A lowered model: kernels, weights, and for each function a table of calls that the runtime walks.
 
+mod footprint;
+mod print;
+mod strided;
+mod verify;
+
+use std::ops::Range;
+
 use bytes::Bytes;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
+pub use self::footprint::{Footprint, MOST_OVERREAD, Reach};
+pub use self::strided::{Loop, Strided};
 use crate::loops::Kernel;
 use tosa_aot_ir::{Origin, Signature};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct KernelId(u32);
 entity_impl!(KernelId, "k");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TensorId(u32);
+entity_impl!(TensorId);
 
 /// Every region but an input or an output starts on a multiple of this.
 pub const ALIGNMENT: u64 = 64;
@@ -20,6 +33,8 @@ pub const MAX_BUFFERS: usize = 64;
 pub struct Program {
     pub functions: Vec<Function>,
     pub kernels: PrimaryMap<KernelId, Kernel>,
+    /// The memory that each kernel touches.
+    pub footprints: PrimaryMap<KernelId, Vec<Footprint>>,
     pub weights: Image,
     /// What a new context's variables hold. Equal for every target.
     pub variables: Image,
@@ -42,7 +57,9 @@ pub struct Image {
 pub struct Function {
     pub signature: Signature,
     pub steps: Vec<Step>,
-    /// The tensors in the workspace, for reports.
+    /// What the buffers point into, for the verifier.
+    pub tensors: PrimaryMap<TensorId, Tensor>,
+    /// The parts of the workspace, for reports and the verifier.
     pub allocations: Vec<Allocation>,
 }
 
@@ -99,6 +116,8 @@ pub struct Call {
 pub struct Buffer {
     pub place: Place,
     pub advance: i64,
+    /// What the kernel may touch through it.
+    pub tensor: TensorId,
 }
 
 /// The offset may lie outside the region, where a kernel adds its own to it.
@@ -108,7 +127,7 @@ pub struct Place {
     pub offset: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Region {
     Input(u32),
     Output(u32),
@@ -118,7 +137,25 @@ pub enum Region {
     Scratch,
 }
 
-/// A tensor's bytes in the workspace, and the first and last [`Compute`] that use it, counted in written order.
+/// The bytes of one value, or in scratch those of a window on it.
+#[derive(Clone, Debug)]
+pub struct Tensor {
+    pub place: Place,
+    pub bytes: i64,
+    /// In the workspace, its position in [`Function::allocations`]. A result computed in place has its operand's.
+    pub allocation: Option<usize>,
+    /// In scratch, for each task of the step, the byte of the value at which the window starts.
+    pub window_starts: Vec<i64>,
+}
+
+impl Tensor {
+    /// Within its region.
+    pub fn span(&self) -> Range<i64> {
+        self.place.offset..self.place.offset + self.bytes
+    }
+}
+
+/// Bytes of the workspace, and the first and last [`Compute`] that use them, counted in written order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Allocation {
     pub offset: u64,
