@@ -7,6 +7,7 @@ mod verify;
 
 pub use builder::{Builder, Motion, OpenLoop};
 use cranelift_entity::{PrimaryMap, entity_impl};
+pub(crate) use print::Addend;
 pub use verify::VerifyError;
 
 use tosa_aot_ir::Location;
