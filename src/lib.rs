@@ -27,15 +27,17 @@ mod name;
 mod options;
 mod output;
 pub mod report;
+mod trace;
 
 pub use artifact::{Artifact, Format};
 pub use backend::Backend;
 pub use error::{Error, Refusal};
 pub use library::{Call, Context, Library};
-pub use model::{Model, Stage};
+pub use model::{Model, Stage, pass_names};
 pub use name::default_name;
 pub use options::Options;
 #[doc(hidden)]
 pub use output::Output;
 pub use tosa_aot_frontend::InputShape;
 pub use tosa_aot_ir::{DType, Port, Quantization, Signature, TensorType};
+pub use trace::Trace;

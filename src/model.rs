@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use tosa_aot_backend_common::CodegenOptions;
 use tosa_aot_frontend::Source;
 use tosa_aot_ir::Diagnostic;
 use tosa_aot_ir::graph;
 use tosa_aot_ir_cpu::program::Program;
 use tosa_aot_link::{CompiledModel, Variant};
+use tosa_aot_lowering::pipeline::{self, Fault};
+use tosa_aot_lowering_cpu::{Settings, passes::LAST_SCHEDULING_PASS};
 use tosa_aot_machine::Machine;
-use tosa_aot_machine::Target;
 
 use crate::{Artifact, Backend, Error, Options, Refusal, name};
 
@@ -40,6 +42,13 @@ pub enum Stage {
     Clif,
     /// Assembly
     Asm,
+    /// Each kernel's plan, layouts, group and estimated cost
+    Schedule,
+}
+
+/// The names that [`Model::emit_after`] takes, in the order in which the passes run. They may change between releases.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    tosa_aot_lowering_cpu::contracts().map(|contract| contract.name)
 }
 
 impl Model {
@@ -67,7 +76,8 @@ impl Model {
         let Options { input_shapes, input_type, strict, .. } = options.clone();
         let input_type = input_type.map(|name| name.parse()).transpose().map_err(Error::Usage)?;
         let options = tosa_aot_frontend::Options { input_shapes, input_type, strict };
-        model.graph = tosa_aot_frontend::read(&model.source, &options).map_err(|causes| model.refuse(causes))?;
+        let graph = model.timed("read", || tosa_aot_frontend::read(&model.source, &options));
+        model.graph = graph.map_err(|causes| model.refuse(causes))?;
         Ok(model)
     }
 
@@ -91,7 +101,8 @@ impl Model {
             let program = lower(machine)?;
             let cpu = if self.machines.len() > 1 { name::sanitize(&machine.cpu) + "_" } else { String::new() };
             let options = self.codegen_options(format!("{name}_{cpu}"));
-            let objects = (backend.generator().compile)(program.kernels.values().as_slice(), machine, &options)?;
+            let kernels = program.kernels.values().as_slice();
+            let objects = self.timed("generate-code", || (backend.generator().compile)(kernels, machine, &options))?;
             Ok(Variant { machine: machine.clone(), program, symbol_prefix: options.symbol_prefix, objects })
         });
         let variants = variants.collect::<Result<_, Error>>()?;
@@ -106,10 +117,11 @@ impl Model {
                 return verified(tosa_aot_mlir_print::print_tosa(&self.graph).map_err(|causes| self.refuse(causes))?);
             }
             Stage::Linalg => {
-                let module =
-                    tosa_aot_lowering::legalize::legalize(&self.graph).map_err(|cause| self.refuse([cause]))?;
-                return verified(tosa_aot_mlir_print::print_linalg(&module));
+                return verified(tosa_aot_mlir_print::print_linalg(&tosa_aot_lowering::legalize::legalize(
+                    &self.graph,
+                )));
             }
+            Stage::Schedule => return self.emit_after(LAST_SCHEDULING_PASS),
             Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
             Stage::Llvm => Backend::Llvm,
             Stage::Clif => Backend::Cranelift,
@@ -124,11 +136,39 @@ impl Model {
         )?)
     }
 
+    /// The text of the program after one of [`pass_names`], for the best of the CPUs.
+    pub fn emit_after(&self, pass: &str) -> Result<String, Error> {
+        if pass_names().all(|name| name != pass) {
+            return Err(Error::Usage(format!("there is no pass `{pass}`; the passes are {}", pass_names().join(", "))));
+        }
+        let settings = self.settings(&self.machines[0], self.options.backend);
+        Ok(self
+            .traced(|trace| tosa_aot_lowering_cpu::lower_until(&self.graph, &settings, Some(pass), trace))?
+            .to_string())
+    }
+
     fn lower(&self, machine: &Machine, backend: Backend) -> Result<Program, Error> {
-        let own = (backend.generator().target)(machine);
-        let target = self.options.schedule_for.map_or(own, |target| Target { fma: target.fma && own.fma, ..target });
-        let options = tosa_aot_lowering_cpu::Options { winograd: !self.options.no_winograd };
-        tosa_aot_lowering_cpu::lower(&self.graph, &target, &options).map_err(|cause| self.refuse([cause]))
+        self.traced(|trace| tosa_aot_lowering_cpu::lower(&self.graph, &self.settings(machine, backend), trace))
+    }
+
+    fn settings(&self, machine: &Machine, backend: Backend) -> Settings {
+        Settings::new(self.options.target_for(machine, backend), !self.options.no_winograd)
+    }
+
+    fn traced<T>(&self, lower: impl FnOnce(&mut pipeline::Trace) -> Result<T, Fault>) -> Result<T, Error> {
+        let mut lowering = pipeline::Trace::default();
+        let lowered = lower(&mut lowering).map_err(|fault| Error::Internal(fault.to_string()));
+        if let Some(trace) = &self.options.trace {
+            trace.add(lowering, &self.path);
+        }
+        lowered
+    }
+
+    fn timed<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        match &self.options.trace {
+            Some(trace) => trace.time(name, work),
+            None => work(),
+        }
     }
 
     fn codegen_options(&self, symbol_prefix: String) -> CodegenOptions {

@@ -4,7 +4,7 @@ use tosa_aot_backend_llvm::{ResolveError, default_cpu, resolve};
 use tosa_aot_machine::Target;
 use tosa_aot_machine::{Architecture, Machine};
 
-use crate::{Backend, Error, InputShape};
+use crate::{Backend, Error, InputShape, Trace};
 
 /// The command's options. Start from [`Options::default`], which compiles for this machine with LLVM.
 #[derive(Clone, Debug, Default)]
@@ -29,12 +29,25 @@ pub struct Options {
     pub freestanding: bool,
     /// Add line tables that point into the model's source.
     pub debug: bool,
+    /// Where to record the time of each pass, and what it declined to do.
+    pub trace: Option<Trace>,
     /// For tests: the vectors and caches to schedule for, whatever CPU the code is then generated for.
     #[doc(hidden)]
     pub schedule_for: Option<Target>,
 }
 
 impl Options {
+    /// For tests: what the lowering plans for, on the best of the CPUs.
+    #[doc(hidden)]
+    pub fn best_target(&self) -> Result<Target, Error> {
+        Ok(self.target_for(&self.machines()?[0], self.backend))
+    }
+
+    pub(crate) fn target_for(&self, machine: &Machine, backend: Backend) -> Target {
+        let own = (backend.generator().target)(machine);
+        self.schedule_for.map_or(own, |target| Target { fma: target.fma && own.fma, ..target })
+    }
+
     /// The CPUs to compile for, best first.
     pub(crate) fn machines(&self) -> Result<Vec<Machine>, Error> {
         let usage = |error: ResolveError| Error::Usage(error.to_string());

@@ -26,7 +26,8 @@ pub fn target(machine: &Machine) -> Target {
         Architecture::X86_64 => 16,
         _ => 32,
     };
-    Target { vector_bits: parts::VECTOR_BITS, vector_registers, dot_squares: false, ..machine.target() }
+    let costs = machine.costs(parts::VECTOR_BITS);
+    Target { vector_bits: parts::VECTOR_BITS, vector_registers, dot_squares: false, costs, ..machine.target() }
 }
 
 /// Position-independent objects with no undefined symbol, in which each kernel is a hidden global function.

@@ -6,6 +6,7 @@ use criterion::Criterion;
 use tosa_aot::Backend;
 use tosa_aot_backend_common::CodegenOptions;
 use tosa_aot_frontend::Source;
+use tosa_aot_lowering_cpu::{Settings, lower};
 use {tosa_aot_backend_cranelift as cranelift, tosa_aot_backend_llvm as llvm};
 
 use crate::models;
@@ -21,9 +22,7 @@ pub fn bench(criterion: &mut Criterion) {
         let source = Source::from_bytes(models::text(name).into_bytes());
         let read = || tosa_aot_frontend::read(&source, &Default::default()).unwrap();
         let graph = LazyCell::new(read);
-        let lower = |target| {
-            tosa_aot_lowering_cpu::lower(&graph, &target, &tosa_aot_lowering_cpu::Options { winograd: true }).unwrap()
-        };
+        let lower = |target| lower(&graph, &Settings::new(target, true), &mut Default::default()).unwrap();
         let [for_llvm, for_cranelift] =
             [llvm::target(&machine), cranelift::target(&machine)].map(|target| LazyCell::new(move || lower(target)));
         let artifact = LazyCell::new(|| models::compile(name, Backend::Llvm));

@@ -22,4 +22,4 @@ pub use dtype::DType;
 pub use location::{Diagnostic, Location, Origin};
 pub use scalar::Scalar;
 pub use signature::{Port, Quantization, Signature};
-pub use tensor::{Tensor, TensorType, row_major_strides};
+pub use tensor::{Tensor, TensorType, ceil_div, row_major_strides};

@@ -47,6 +47,11 @@ pub fn row_major_strides(shape: &[i64]) -> Vec<i64> {
     strides
 }
 
+/// The quotient, rounded up. The dividend is not negative, and the divisor is positive.
+pub fn ceil_div(dividend: i64, divisor: i64) -> i64 {
+    (dividend + divisor - 1) / divisor
+}
+
 /// A constant. Clones share the data.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tensor {

@@ -1,69 +1,72 @@
-//! Turns linalg into vectorized kernels, packed weights and a memory plan.
+//! Turns linalg into a program for a CPU: vectorized kernels, packed weights and a memory plan.
+//!
+//! [`passes::PASSES`] lists the passes in order. They carry on from those of `tosa_aot_lowering`.
 
 mod assemble;
 mod emit;
+pub mod evaluate;
 mod layout;
+mod level;
+mod memory;
 mod nest;
+pub mod passes;
+mod pattern;
 mod rewrite;
 mod schedule;
 mod tiling;
 
-use tosa_aot_ir::linalg::Function;
-use tosa_aot_ir::{Diagnostic, graph};
+use tosa_aot_ir::graph;
 use tosa_aot_ir_cpu::program::Program;
-use tosa_aot_lowering::{Device, algebra, fold, fuse, legalize, quantized, view};
+use tosa_aot_lowering::Device;
+use tosa_aot_lowering::pipeline::{Contract, Fault, Ir, Pipeline, Trace};
 use tosa_aot_machine::Target;
 
-use crate::assemble::Assembler;
+use crate::level::Assembled;
+use crate::pattern::Pattern;
 
-pub struct Options {
-    pub winograd: bool,
+/// With its stores, a kernel then stays within `MAX_BUFFERS`.
+const MOST_LOADS: usize = 24;
+
+/// What the passes know of the CPU and of the user's options.
+pub struct Settings {
+    target: Target,
+    device: Device,
+    /// Whether float convolutions may take Winograd's form.
+    float_winograd: bool,
 }
 
-pub fn lower(module: &graph::Module, target: &Target, options: &Options) -> Result<Program, Diagnostic> {
-    let module = legalize::legalize(module)?;
-    let mut assembler = Assembler::new(&module.variables, target);
-    for mut function in module.functions {
-        optimise(&mut function, target, options);
-        let layouts = layout::lay_out(&mut function);
-        check("layout", &function);
-        let schedule = schedule::schedule(function, layouts, target);
-        assembler.add(&schedule, &tiling::group(&schedule, target));
-    }
-    let program = assembler.finish();
-    if let Err(fault) = program.verify() {
-        panic!("after assembly: {fault}");
-    }
-    Ok(program)
-}
-
-fn optimise(function: &mut Function, target: &Target, options: &Options) {
-    let mut run = |name: &str, pass: &dyn Fn(&mut Function)| {
-        pass(function);
-        check(name, function);
-    };
-    run("folding", &fold::fold);
-    run("fusion", &fuse::fuse);
-    run("folding copies", &fold::fold_copies);
-    run("algebra", &algebra::simplify);
-    // The proofs read zero points and weights as the source has them, so operands are recoded afterwards.
-    run("requantisation", &|function| quantized::optimise(function, &device(target)));
-    run("normalisation", &view::normalize_all);
-    run("redirection", &fuse::redirect_copies);
-    run("narrowing", &rewrite::narrow_sums);
-    run("operands", &|function| rewrite::recode_operands(function, target));
-    run("hoisting", &fold::hoist_constants);
-    run("Winograd", &|function| rewrite::winograd(function, target, options.winograd));
-    run("blocking", &|function| rewrite::block_sums(function, target));
-    run("pairing", &rewrite::pair_operands);
-}
-
-fn check(pass: &str, function: &Function) {
-    if let Err(fault) = function.verify() {
-        panic!("after {pass}: {fault}");
+impl Settings {
+    pub fn new(target: Target, float_winograd: bool) -> Self {
+        let vector_dim = |op: &_, values: &_| Pattern::of(op, values).vector_dims().last().copied();
+        let device = Device { fma: target.fma, lanes: target.lanes(), most_loads: MOST_LOADS, vector_dim };
+        Self { target, device, float_winograd }
     }
 }
 
-fn device(target: &Target) -> Device {
-    Device { fma: target.fma, lanes: target.lanes() }
+impl AsRef<Device> for Settings {
+    fn as_ref(&self) -> &Device {
+        &self.device
+    }
+}
+
+/// Runs every pass.
+pub fn lower(graph: &graph::Module, settings: &Settings, trace: &mut Trace) -> Result<Program, Fault> {
+    Ok(lower_until(graph, settings, None, trace)?.take::<Assembled>().0)
+}
+
+/// Runs the passes up to the one that is named `last`, or all of them.
+pub fn lower_until(
+    graph: &graph::Module,
+    settings: &Settings,
+    last: Option<&str>,
+    trace: &mut Trace,
+) -> Result<Ir, Fault> {
+    let neutral = Pipeline::new(graph, last, trace).run(tosa_aot_lowering::passes::PASSES, &settings.device)?;
+    Ok(neutral.run(passes::PASSES, settings)?.finish())
+}
+
+/// Every pass from the graph to the program, in order.
+pub fn contracts() -> impl Iterator<Item = Contract> {
+    let neutral = tosa_aot_lowering::passes::PASSES.iter().map(|pass| pass.contract);
+    neutral.chain(passes::PASSES.iter().map(|pass| pass.contract))
 }

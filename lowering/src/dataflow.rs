@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::Scalar;
-use tosa_aot_ir::linalg::{Access, Leaf, Op};
+use tosa_aot_ir::linalg::{Access, Leaf, Op, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
+
+use crate::Device;
 
 /// An integer node as another one plus a constant, which is 0 unless it adds or subtracts one.
 pub fn split_offset(body: &Body<Leaf>, id: NodeId) -> (NodeId, i64) {
@@ -21,8 +23,7 @@ pub fn split_offset(body: &Body<Leaf>, id: NodeId) -> (NodeId, i64) {
 /// For each node, the nodes that read it. A root of the operation also counts as a reader of its own.
 pub fn readers(op: &Op) -> SecondaryMap<NodeId, Vec<NodeId>> {
     let mut readers = SecondaryMap::<_, Vec<_>>::new();
-    let needed = op.body.reachable(op.roots());
-    for (id, node) in op.body.iter().filter(|(id, _)| needed[id.index()]) {
+    for (id, node) in op.body.needed_by(op.roots()) {
         node.operands().for_each(|operand| readers[operand].push(id));
     }
     op.roots().for_each(|root| readers[root].push(root));
@@ -37,11 +38,28 @@ pub fn sole_readers(readers: &SecondaryMap<NodeId, Vec<NodeId>>, start: NodeId) 
 
 /// The accesses that a node reads, directly or through its operands.
 pub fn loads_under(body: &Body<Leaf>, id: NodeId) -> impl Iterator<Item = &Access> {
-    let needed = body.reachable([id]);
-    body.iter().filter_map(move |(id, node)| match node.leaf() {
-        Some(Leaf::Load(access)) if needed[id.index()] => Some(access),
+    body.needed_by([id]).filter_map(|(_, node)| match node.leaf() {
+        Some(Leaf::Load(access)) => Some(access),
         _ => None,
     })
+}
+
+/// Whether every read of `value` is a plain load of its own type.
+pub fn only_loads(op: &Op, value: ValueId, values: &Values) -> bool {
+    op.body.iter().all(|(id, node)| match node.leaf() {
+        Some(Leaf::Load(access)) if access.value == value => {
+            matches!(node, Node::Leaf(_)) && op.body.dtype(id) == values[value].dtype
+        }
+        _ => true,
+    })
+}
+
+/// Whether the device's vectors are contiguous in each output, which cannot be laid out to suit its producer. Where they
+/// are not, a separate transpose is the faster way.
+pub(crate) fn keeps_whole_vectors(op: &Op, values: &Values, device: &Device) -> bool {
+    let Some(dim) = (device.vector_dim)(op, values) else { return true };
+    let mut results = op.stores.iter().filter(|store| !values[store.access.value].is_temporary());
+    results.all(|store| store.access.position().coefficient(dim) == 1)
 }
 
 /// Puts the second node of each pair in place of the first. What the second reads is copied as it stands, so it may

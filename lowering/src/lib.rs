@@ -1,18 +1,33 @@
-//! Turns a graph into optimized linalg, for any device.
+//! Turns a graph into optimized linalg and a pool of weights, for any device.
+//!
+//! [`passes::PASSES`] lists the passes in order. A device's own crate carries on from the last of them, and may use the
+//! analyses that are public here.
 
-pub mod algebra;
+mod algebra;
 pub mod dataflow;
-pub mod expand;
-pub mod fold;
-pub mod fuse;
+mod expand;
+mod fold;
+mod fuse;
+pub mod interval;
 pub mod legalize;
-pub mod pattern;
-pub mod quantized;
-pub mod range;
+pub mod normalize;
+pub mod passes;
+pub mod pipeline;
+pub mod product;
+pub mod properties;
+mod quantized;
+mod redirect;
+pub mod remarks;
 #[cfg(test)]
 mod sketch;
 mod splat;
+pub mod sums;
+mod tabulate;
+mod transposes;
+pub mod updates;
 pub mod view;
+
+use tosa_aot_ir::linalg::{DimId, Op, Values};
 
 /// What the passes know of the device that will run their result.
 #[derive(Clone, Copy, Debug)]
@@ -21,10 +36,21 @@ pub struct Device {
     pub fma: bool,
     /// How many 32-bit elements are computed at once.
     pub lanes: i64,
+    /// The most accesses that one operation may load through.
+    pub most_loads: usize,
+    /// For an operation that the device has a tiled schedule for, the dimension that its vectors lie along. Fusion
+    /// keeps arithmetic out of the inner loop of such an operation, and keeps its stores contiguous.
+    pub vector_dim: fn(&Op, &Values) -> Option<DimId>,
+}
+
+impl AsRef<Device> for Device {
+    fn as_ref(&self) -> &Device {
+        self
+    }
 }
 
 #[cfg(test)]
 impl Device {
-    const WITH_FMA: Self = Self { fma: true, lanes: 8 };
-    const WITHOUT_FMA: Self = Self { fma: false, lanes: 4 };
+    const WITH_FMA: Self = Self { fma: true, lanes: 8, most_loads: 24, vector_dim: |_, _| None };
+    const WITHOUT_FMA: Self = Self { fma: false, lanes: 4, ..Self::WITH_FMA };
 }

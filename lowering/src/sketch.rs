@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{
-    Access, Accumulator, Affine, Dim, Function, Item, Leaf, Memory, Op, Storage, Store, Value, Values, for_each_op,
+    Access, Accumulator, AccumulatorId, Affine, Dim, Function, Item, Leaf, Memory, Module, Op, Storage, Store, ValueId,
+    Values, WeightPool, ops,
 };
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir::{DType, Scalar, Signature, Tensor, TensorType};
@@ -27,7 +28,7 @@ pub struct View {
 impl View {
     /// Indexed by one dimension on each axis.
     pub fn at<'a>(&self, builder: ExprBuilder<'a>, dims: &[usize]) -> Expr<'a> {
-        self.load(builder, dims.iter().copied().map(Affine::dim).collect(), None)
+        self.load(builder, dims.iter().copied().map(Affine::nth).collect(), None)
     }
 
     pub fn load<'a>(&self, builder: ExprBuilder<'a>, index: Vec<Affine>, fill: Option<Scalar>) -> Expr<'a> {
@@ -43,23 +44,27 @@ impl View {
 impl Sketch {
     pub fn new() -> Self {
         let signature = Signature { name: "main".into(), inputs: Vec::new(), outputs: Vec::new() };
-        let function = Function { signature, values: Values::new(), body: Vec::new() };
+        let function = Function { signature, values: Values::new(&WeightPool::default()), body: Vec::new() };
         Self { function, arguments: Vec::new(), result: None }
     }
 
     pub fn constant(&mut self, shape: &[i64], element: impl FnMut(i64) -> Scalar) -> View {
         let elements = (0..shape.iter().product()).map(element).collect_vec();
-        self.view(Value::constant(Tensor::from_scalars(TensorType::new(elements[0].dtype, shape), elements)), shape)
+        let value = self
+            .function
+            .values
+            .add_constant(Tensor::from_scalars(TensorType::new(elements[0].dtype, shape), elements));
+        self.view(value, shape)
     }
 
     /// An input, with the elements that [`Self::run`] gives it.
     pub fn input(&mut self, shape: &[i64], element: impl FnMut(i64) -> Scalar) -> View {
         let view = self.constant(shape, element);
         let storage = &mut self.function.values[view.access.value].storage;
-        let Storage::Constant(tensor) = std::mem::replace(storage, Storage::Input(self.arguments.len())) else {
+        let Storage::Constant(weight) = std::mem::replace(storage, Storage::Input(self.arguments.len())) else {
             unreachable!()
         };
-        self.arguments.push((view.clone(), tensor));
+        self.arguments.push((view.clone(), weight.tensor().clone()));
         view
     }
 
@@ -78,11 +83,11 @@ impl Sketch {
         let mut op = Op::default();
         let update = build(&mut op.body, |builder| {
             let term = term(builder);
-            builder.leaf(Leaf::Running(0), term.dtype()) + term
+            builder.leaf(Leaf::Running(AccumulatorId::FIRST), term.dtype()) + term
         });
         let dtype = op.body.dtype(update);
         op.accumulators.push(Accumulator { initial: op.body.constant(Scalar::zero(dtype)), update });
-        self.finish(op, shape, reductions, |builder| epilogue(builder.leaf(Leaf::Reduced(0), dtype)))
+        self.finish(op, shape, reductions, |builder| epilogue(builder.leaf(Leaf::Reduced(AccumulatorId::FIRST), dtype)))
     }
 
     fn finish(
@@ -95,30 +100,32 @@ impl Sketch {
         op.dims =
             shape.iter().copied().map(Dim::parallel).chain(reductions.iter().copied().map(Dim::reduction)).collect();
         let value = build(&mut op.body, formula);
-        let view = self.view(Value::temporary(op.body.dtype(value), shape.iter().product()), shape);
+        let result = self.function.values.add_temporary(op.body.dtype(value), shape.iter().product());
+        let view = self.view(result, shape);
         op.stores.push(Store::new(view.access.clone(), value));
         op.prune();
         self.function.body.push(Item::Op(op));
         self.result.insert(view).clone()
     }
 
-    fn view(&mut self, value: Value, shape: &[i64]) -> View {
-        View { dtype: value.dtype, access: Access::identity(self.function.values.push(value), shape) }
+    fn view(&self, value: ValueId, shape: &[i64]) -> View {
+        View { dtype: self.function.values[value].dtype, access: Access::identity(value, shape) }
     }
 
     /// A copy after a pass, with the last value as its output.
-    pub fn after(&self, pass: impl FnOnce(&mut Function)) -> Self {
+    pub fn after(&self, pass: impl FnOnce(&mut Module)) -> Self {
         let mut copy = self.clone();
         copy.function.values[self.result.as_ref().unwrap().access.value].storage = Storage::Output(0);
-        pass(&mut copy.function);
+        let weights = copy.function.values.pool().clone();
+        let mut module = Module { functions: vec![copy.function], weights, ..Module::default() };
+        pass(&mut module);
+        copy.function = module.functions.remove(0);
         copy.ops().iter().for_each(|op| op.verify(&copy.function.values).unwrap());
         copy
     }
 
     pub fn ops(&self) -> Vec<&Op> {
-        let mut ops = Vec::new();
-        for_each_op(&self.function.body, &mut |op| ops.push(op));
-        ops
+        ops(&self.function.body).collect()
     }
 
     pub fn text(&self) -> String {

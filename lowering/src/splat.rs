@@ -1,7 +1,7 @@
 //! Constants whose elements are all equal. They take no memory: operations hold them as `Const` nodes.
 
-use tosa_aot_ir::linalg::{Access, Dim, Leaf, Op, Values};
-use tosa_aot_ir::scalar::{BinaryOp, Body, Comparison, NodeId};
+use tosa_aot_ir::linalg::{Access, Domain, Expr, ExprBuilder, Leaf, Op, Values};
+use tosa_aot_ir::scalar::build;
 use tosa_aot_ir::{DType, Scalar, Tensor};
 
 /// Keeps one element of a tensor whose elements are all equal.
@@ -22,7 +22,7 @@ pub(crate) fn inline(op: &mut Op, values: &Values) {
     let dims = op.dims.clone();
     op.rewrite(|body, _, node, dtype| match node.leaf() {
         Some(Leaf::Load(access)) if let Some(value) = splat(access) => {
-            load(body, &dims, access, Scalar { dtype, ..value })
+            build(body, |builder| load(builder, &dims, access, Scalar { dtype, ..value }))
         }
         _ => body.add(node, dtype),
     });
@@ -30,25 +30,25 @@ pub(crate) fn inline(op: &mut Op, values: &Values) {
 }
 
 /// What `access` loads from a tensor that is `value` throughout.
-pub(crate) fn load(body: &mut Body<Leaf>, dims: &[Dim], access: &Access, value: Scalar) -> NodeId {
-    let element = body.constant(value);
+pub(crate) fn load<'a>(builder: ExprBuilder<'a>, dims: &Domain, access: &Access, value: Scalar) -> Expr<'a> {
+    let element = builder.constant(value);
     let Some(fill) = access.fill.filter(|fill| fill.bits != value.bits) else { return element };
-    let (inside, fill) = (inside(body, dims, access), body.constant(Scalar { dtype: value.dtype, ..fill }));
-    body.select(inside, element, fill)
+    inside(builder, dims, access).select(element, builder.constant(Scalar { dtype: value.dtype, ..fill }))
 }
 
 /// Whether every index of `access` lies within its extent.
-pub(crate) fn inside(body: &mut Body<Leaf>, dims: &[Dim], access: &Access) -> NodeId {
+pub(crate) fn inside<'a>(builder: ExprBuilder<'a>, dims: &Domain, access: &Access) -> Expr<'a> {
     let mut tests = Vec::new();
     for (index, &extent) in access.index.iter().zip(&access.shape) {
         let (low, high) = index.range(dims);
         let dtype = if high.max(-low).max(extent) <= i32::MAX.into() { DType::I32 } else { DType::I64 };
-        let limits = [(low < 0, Comparison::GreaterEqual, 0), (high >= extent, Comparison::Less, extent)];
-        for (_, comparison, limit) in limits.into_iter().filter(|limit| limit.0) {
-            let (index, limit) = (body.leaf(Leaf::Index(index.clone()), dtype), body.int(dtype, limit));
-            tests.push(body.compare(comparison, index, limit));
+        let index = || builder.leaf(Leaf::Index(index.clone()), dtype);
+        if low < 0 {
+            tests.push(index().ge(0));
+        }
+        if high >= extent {
+            tests.push(index().lt(extent));
         }
     }
-    let all = tests.into_iter().reduce(|all, test| body.binary(BinaryOp::And, all, test));
-    all.unwrap_or_else(|| body.constant(Scalar::bool(true)))
+    tests.into_iter().reduce(|all, test| all & test).unwrap_or_else(|| builder.constant(Scalar::bool(true)))
 }

@@ -6,24 +6,25 @@
 
 use std::cmp::Reverse;
 
-use tosa_aot_ir::linalg::{Access, Affine, Dim, Function, Op, replace_ops};
+use cranelift_entity::EntityRef;
+use tosa_aot_ir::linalg::{Access, Affine, Dim, DimId, Domain, Op, PerDim};
 use tosa_aot_ir::row_major_strides;
 
 /// A domain with some of its dimensions split.
 pub struct Refinement {
-    dims: Vec<Dim>,
+    dims: Domain,
     /// Each original dimension, in the split ones.
-    replacements: Vec<Affine>,
+    replacements: PerDim<Affine>,
 }
 
 enum Obstacle {
-    Split { dim: usize, inner: i64 },
+    Split { dim: DimId, inner: i64 },
     NotAffine,
 }
 
 impl Refinement {
-    pub fn new(dims: &[Dim]) -> Self {
-        Self { dims: dims.to_vec(), replacements: (0..dims.len()).map(Affine::dim).collect() }
+    pub fn new(dims: &Domain) -> Self {
+        Self { dims: dims.clone(), replacements: dims.identity() }
     }
 
     /// Splits dimensions until `access` can be seen in `shape`, and tells whether that is possible.
@@ -43,22 +44,24 @@ impl Refinement {
         }
     }
 
-    fn split(&mut self, dim: usize, inner: i64) {
-        let mut shifted: Vec<_> = (0..self.dims.len()).map(|old| Affine::dim(old + usize::from(old > dim))).collect();
-        shifted[dim] = Affine::term(dim, inner) + Affine::dim(dim + 1);
-        self.replacements.iter_mut().for_each(|replacement| *replacement = replacement.substitute(&shifted));
-        self.dims[dim].extent /= inner;
-        self.dims.insert(dim + 1, Dim { extent: inner, ..self.dims[dim] });
+    fn split(&mut self, dim: DimId, inner: i64) {
+        let mut shifted = self.dims.map(|old| Affine::nth(old.index() + usize::from(old > dim)));
+        shifted[dim] = Affine::term(dim, inner) + Affine::nth(dim.index() + 1);
+        self.replacements.values_mut().for_each(|replacement| *replacement = replacement.substitute(&shifted));
+        let mut dims: Vec<Dim> = self.dims.values().copied().collect();
+        let Dim { extent, kind } = self.dims[dim];
+        dims.splice(dim.index()..=dim.index(), [extent / inner, inner].map(|extent| Dim { extent, kind }));
+        self.dims = dims.into_iter().collect();
     }
 }
 
 /// An access that a [`Refinement`] admitted, in its new shape.
-pub fn reshaped(access: &Access, dims: &[Dim], shape: &[i64]) -> Access {
+pub fn reshaped(access: &Access, dims: &Domain, shape: &[i64]) -> Access {
     let Ok(index) = index_in(access, dims, shape) else { panic!("{access:?} was not admitted as {shape:?}") };
     Access { value: access.value, shape: shape.to_vec(), index, fill: access.fill }
 }
 
-fn index_in(access: &Access, dims: &[Dim], shape: &[i64]) -> Result<Vec<Affine>, Obstacle> {
+fn index_in(access: &Access, dims: &Domain, shape: &[i64]) -> Result<Vec<Affine>, Obstacle> {
     if access.shape == shape {
         return Ok(access.index.clone());
     }
@@ -84,7 +87,7 @@ fn index_in(access: &Access, dims: &[Dim], shape: &[i64]) -> Result<Vec<Affine>,
     Ok(index)
 }
 
-fn divide(dividend: &Affine, divisor: i64, dims: &[Dim]) -> Result<(Affine, Affine), Obstacle> {
+fn divide(dividend: &Affine, divisor: i64, dims: &Domain) -> Result<(Affine, Affine), Obstacle> {
     let (mut quotient, mut remainder) = (Affine::default(), Affine::constant(dividend.constant));
     for &(dim, coefficient) in dividend.terms() {
         if coefficient % divisor == 0 {
@@ -109,58 +112,24 @@ fn divide(dividend: &Affine, divisor: i64, dims: &[Dim]) -> Result<(Affine, Affi
 pub struct Bijection {
     /// The value's shape with one axis for each dimension.
     pub shape: Vec<i64>,
-    dim_of_axis: Vec<usize>,
+    dim_of_axis: Vec<DimId>,
 }
 
 impl Bijection {
-    pub fn of(access: &Access, dims: &[Dim]) -> Option<Self> {
+    pub fn of(access: &Access, dims: &Domain) -> Option<Self> {
         let position = access.position();
-        let mut dim_of_axis: Vec<usize> = (0..dims.len()).collect();
+        let mut dim_of_axis: Vec<DimId> = dims.ids().collect();
         dim_of_axis.sort_by_key(|&dim| Reverse(position.coefficient(dim)));
-        let shape: Vec<i64> = dim_of_axis.iter().map(|&dim| dims[dim].extent).collect();
+        let shape: Vec<i64> = dims.shape_of(&dim_of_axis);
         let is_dense = dim_of_axis.iter().map(|&dim| position.coefficient(dim)).eq(row_major_strides(&shape));
         let is_whole = shape.iter().product::<i64>() == access.shape.iter().product::<i64>();
-        (is_dense && is_whole && access.overrun_axes(dims).next().is_none()).then_some(Self { shape, dim_of_axis })
+        (is_dense && is_whole && !access.overruns(dims)).then_some(Self { shape, dim_of_axis })
     }
 
     /// The point of the domain that meets the element at `index` of [`Self::shape`].
-    pub fn point(&self, index: Vec<Affine>) -> Vec<Affine> {
-        let mut point = vec![Affine::default(); index.len()];
+    pub fn point(&self, index: Vec<Affine>) -> PerDim<Affine> {
+        let mut point = PerDim::from(vec![Affine::default(); index.len()]);
         self.dim_of_axis.iter().zip(index).for_each(|(&dim, coordinate)| point[dim] = coordinate);
         point
     }
-}
-
-pub fn normalize_all(function: &mut Function) {
-    replace_ops(&mut function.body, &mut |mut op| {
-        normalize(&mut op);
-        vec![op]
-    });
-}
-
-/// Drops dimensions of one point, and fills that no index reaches.
-pub fn normalize(op: &mut Op) {
-    let mut kept = Vec::new();
-    let keep = |dim: &Dim| {
-        if dim.extent == 1 {
-            return Affine::default();
-        }
-        kept.push(*dim);
-        Affine::dim(kept.len() - 1)
-    };
-    let replacements: Vec<Affine> = op.dims.iter().map(keep).collect();
-    op.reindex(kept.clone(), &replacements);
-    op.map_accesses(|access| Access {
-        fill: access.fill.filter(|_| access.overrun_axes(&kept).next().is_some()),
-        ..access.clone()
-    });
-}
-
-/// How many points of `dims` an access tells apart, at most.
-pub fn distinct_points(access: &Access, dims: &[Dim]) -> i64 {
-    (0..dims.len()).filter(|&dim| access.uses(dim)).fold(1, |points, dim| points.saturating_mul(dims[dim].extent))
-}
-
-pub fn points(dims: &[Dim]) -> i64 {
-    dims.iter().fold(1, |points, dim| points.saturating_mul(dim.extent))
 }

@@ -1,7 +1,9 @@
 //! The CPU that code is generated for.
 
+mod cost;
 mod target;
 
+pub use cost::{CostModel, InstructionCosts, MemoryCosts, Overflow, RegisterTileCosts, TaskCosts, WinogradCosts};
 pub use target::Target;
 use target_lexicon::{Aarch64Architecture, BinaryFormat, Environment, OperatingSystem, Riscv64Architecture, Triple};
 use tosa_aot_ir::scalar::DotKind;
@@ -201,7 +203,7 @@ impl Machine {
             l2_bytes: l2_kib << 10,
             ..Target::SSE4
         };
-        match self.architecture {
+        let target = match self.architecture {
             Architecture::X86_64 => {
                 let vnni = self.has(Feature::Avx512Vnni) || self.has(Feature::AvxVnni);
                 let (vector_bits, vector_registers) = match (self.has(Feature::Avx512Bw), self.has(Feature::Avx)) {
@@ -223,6 +225,18 @@ impl Machine {
             }
             // A vector takes two scalar registers, and pointers need some too.
             Architecture::RiscV64 => Target { vector_bits: 64, vector_registers: 12, ..base },
+        };
+        Target { costs: self.costs(target.vector_bits), ..target }
+    }
+
+    /// The costs of this machine's family of cores, for code with vectors of that width.
+    pub fn costs(&self, vector_bits: u32) -> &'static CostModel {
+        match (self.architecture, self.cpu.as_str()) {
+            (Architecture::X86_64, _) if vector_bits == 512 => &CostModel::X86_AVX512,
+            (Architecture::X86_64, _) => &CostModel::X86,
+            (Architecture::AArch64, "cortex-a34" | "cortex-a35" | "cortex-a53" | "cortex-a55") => &CostModel::IN_ORDER,
+            (Architecture::AArch64, _) => &CostModel::ARM_OUT_OF_ORDER,
+            (Architecture::RiscV64, _) => &CostModel::IN_ORDER,
         }
     }
 

@@ -2,8 +2,10 @@
 
 use tosa_aot_ir::scalar::DotKind;
 
+use crate::CostModel;
+
 /// These steer schedules only: loops made for any target run correctly on every CPU whose `fma` agrees.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Target {
     /// 128, 256 or 512; or 64, where each lane takes a scalar register.
     pub vector_bits: u32,
@@ -19,6 +21,7 @@ pub struct Target {
     pub dot_squares: bool,
     pub l1_bytes: i64,
     pub l2_bytes: i64,
+    pub costs: &'static CostModel,
 }
 
 impl Target {
@@ -32,6 +35,7 @@ impl Target {
         dot_squares: false,
         l1_bytes: 32 << 10,
         l2_bytes: 256 << 10,
+        costs: &CostModel::X86,
     };
     pub const AVX2: Target = Target { vector_bits: 256, fma: true, l2_bytes: 512 << 10, ..Target::SSE4 };
     pub const AVX512_VNNI: Target = Target {
@@ -40,11 +44,17 @@ impl Target {
         dot: DotKind::U8I8,
         dot_accumulates: true,
         l2_bytes: 1 << 20,
+        costs: &CostModel::X86_AVX512,
         ..Target::AVX2
     };
 
     /// The 32-bit lanes of a vector.
     pub fn lanes(&self) -> i64 {
         i64::from(self.vector_bits / 32)
+    }
+
+    /// The time of one multiply-add of whole vectors.
+    pub fn cycles_per_slot(&self) -> f64 {
+        self.costs.cycles_per_slot(self.vector_bits)
     }
 }

@@ -77,6 +77,12 @@ pub struct CompileOptions {
     /// Add line tables that point into the model's source
     #[arg(short = 'g')]
     debug: bool,
+    /// Print each pass and its time, on standard error
+    #[arg(long)]
+    pub time_passes: bool,
+    /// Print each fusion or faster form that was declined, and why, on standard error
+    #[arg(long)]
+    pub explain: bool,
 }
 
 /// The values of `--backend`.

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum, ValueHint};
-use tosa_aot::{Artifact, Error, Format, Model, Output, Stage, default_name};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueHint};
+use tosa_aot::{Artifact, Error, Format, Model, Output, Stage, Trace, default_name, pass_names};
 
 use crate::arguments::CompileOptions;
 use crate::terminal::{self, Progress};
@@ -20,41 +21,36 @@ pub struct Arguments {
     /// Also write a self-contained header for C and C++
     #[arg(long, value_name = "PATH", conflicts_with = "emit")]
     header: Option<PathBuf>,
-    /// Print a stage of the compilation
-    #[arg(long, value_name = "STAGE")]
-    emit: Option<StageName>,
+    /// Print tosa, linalg, schedule, loops, llvm, clif or asm; or with after=PASS, the program after that pass
+    #[arg(long, value_name = "STAGE", value_parser = emit_values(), hide_possible_values = true)]
+    emit: Option<Emit>,
     #[command(flatten)]
     options: CompileOptions,
 }
 
-/// The values of `--emit`.
-#[derive(Clone, Copy, ValueEnum)]
-enum StageName {
-    /// TOSA 1.0, as MLIR
-    Tosa,
-    /// The linalg dialect, as MLIR, before fusion
-    Linalg,
-    /// Vectorized loop nests, and the steps that call them
-    Loops,
-    /// LLVM IR
-    Llvm,
-    /// Cranelift IR
-    Clif,
-    /// Assembly
-    Asm,
+/// A value of `--emit`.
+#[derive(Clone)]
+enum Emit {
+    Stage(Stage),
+    After(String),
 }
 
-impl From<StageName> for Stage {
-    fn from(name: StageName) -> Self {
-        match name {
-            StageName::Tosa => Self::Tosa,
-            StageName::Linalg => Self::Linalg,
-            StageName::Loops => Self::Loops,
-            StageName::Llvm => Self::Llvm,
-            StageName::Clif => Self::Clif,
-            StageName::Asm => Self::Asm,
-        }
-    }
+const STAGES: [(&str, Stage); 7] = [
+    ("tosa", Stage::Tosa),
+    ("linalg", Stage::Linalg),
+    ("schedule", Stage::Schedule),
+    ("loops", Stage::Loops),
+    ("llvm", Stage::Llvm),
+    ("clif", Stage::Clif),
+    ("asm", Stage::Asm),
+];
+
+fn emit_values() -> impl TypedValueParser<Value = Emit> {
+    let names = STAGES.iter().map(|(name, _)| name.to_string()).chain(pass_names().map(|pass| format!("after={pass}")));
+    PossibleValuesParser::new(names).map(|name| match STAGES.iter().find(|(own, _)| *own == name) {
+        Some(&(_, stage)) => Emit::Stage(stage),
+        None => Emit::After(name.trim_start_matches("after=").into()),
+    })
 }
 
 pub fn main(arguments: Arguments) -> Result<(), Error> {
@@ -62,8 +58,11 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
     let (path, output) = (model.unwrap_or_default(), output.unwrap_or_else(|| "-".into()));
     Output::check_distinct([&path, &output].into_iter().chain(&header))?;
     let progress = Progress::new();
-    if let Some(stage) = emit {
-        let text = read(&path, &options, &progress)?.emit(stage.into())?;
+    if let Some(emit) = emit {
+        let text = with_model(&path, &options, &progress, |model| match emit {
+            Emit::Stage(stage) => model.emit(stage),
+            Emit::After(pass) => model.emit_after(&pass),
+        })?;
         drop(progress);
         return terminal::write(&output, text.as_bytes());
     }
@@ -80,15 +79,32 @@ pub fn compile(
     named_after: &Path,
     progress: &Progress,
 ) -> Result<Artifact, Error> {
-    let model = read(path, options, progress)?;
-    progress.set("Compiling");
-    model.compile(&options.name.clone().unwrap_or_else(|| default_name(named_after)))
+    let name = options.name.clone().unwrap_or_else(|| default_name(named_after));
+    with_model(path, options, progress, |model| model.compile(&name))
 }
 
-fn read(path: &Path, options: &CompileOptions, progress: &Progress) -> Result<Model, Error> {
-    if path == Path::new("-") {
-        return Model::read(std::io::stdin(), Path::new("<stdin>"), &options.to_options());
+/// Reads a model, hands it to `work`, and then prints what `--explain` and `--time-passes` ask for.
+fn with_model<T>(
+    path: &Path,
+    arguments: &CompileOptions,
+    progress: &Progress,
+    work: impl FnOnce(Model) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let (mut options, trace) = (arguments.to_options(), Trace::default());
+    options.trace = (arguments.explain || arguments.time_passes).then(|| trace.clone());
+    let model = if path == Path::new("-") {
+        Model::read(std::io::stdin(), Path::new("<stdin>"), &options)?
+    } else {
+        progress.set("Reading");
+        Model::open(path, &options)?
+    };
+    progress.set("Compiling");
+    let result = work(model)?;
+    if arguments.explain {
+        progress.report(&trace.explanation());
     }
-    progress.set("Reading");
-    Model::open(path, &options.to_options())
+    if arguments.time_passes {
+        progress.report(&trace.pass_times());
+    }
+    Ok(result)
 }

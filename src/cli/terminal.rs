@@ -45,6 +45,13 @@ impl Progress {
             self.0.enable_steady_tick(Duration::from_millis(100));
         }
     }
+
+    /// Prints lines on standard error, clear of the spinner.
+    pub fn report(&self, lines: &str) {
+        let text: String = lines.lines().map(|line| printable(line) + "\n").collect();
+        // There is nowhere to report that standard error is closed.
+        let _ = self.0.suspend(|| std::io::stderr().write_all(text.as_bytes()));
+    }
 }
 
 /// A name from a model, made harmless to a terminal and kept to one line.

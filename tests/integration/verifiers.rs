@@ -2,6 +2,7 @@
 
 use tosa_aot_frontend::Source;
 use tosa_aot_ir_cpu::program::{Buffer, Call, Compute, Program, Region, Run, Step};
+use tosa_aot_lowering_cpu::{Settings, lower};
 use tosa_aot_machine::Target;
 
 use crate::optimisations::inverted_residual;
@@ -56,7 +57,7 @@ fn branching_loop() -> Program {
           return %result#0 : tensor<64xf32>
         }"#;
     let graph = tosa_aot_frontend::read(&Source::from_bytes(text.as_bytes().to_vec()), &Default::default()).unwrap();
-    tosa_aot_lowering_cpu::lower(&graph, &Target::AVX2, &tosa_aot_lowering_cpu::Options { winograd: true }).unwrap()
+    lower(&graph, &Settings::new(Target::AVX2, true), &mut Default::default()).unwrap()
 }
 
 #[track_caller]

@@ -2,14 +2,16 @@
 
 use std::ops::{Add, Mul};
 
-use super::Dim;
+use cranelift_entity::EntityRef;
+
+use super::{DimId, Domain, PerDim};
 
 /// `constant + Σ coefficient · dimension`
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Affine {
     pub constant: i64,
     /// Sorted by dimension, with no zero coefficient.
-    terms: Vec<(usize, i64)>,
+    terms: Vec<(DimId, i64)>,
 }
 
 impl Affine {
@@ -17,37 +19,52 @@ impl Affine {
         Self { constant, terms: Vec::new() }
     }
 
-    pub fn dim(dim: usize) -> Self {
+    pub fn dim(dim: DimId) -> Self {
         Self::term(dim, 1)
     }
 
-    pub fn term(dim: usize, coefficient: i64) -> Self {
+    /// The dimension at a position, for a domain that is being made to follow the axes of a shape.
+    pub fn nth(position: usize) -> Self {
+        Self::dim(DimId::new(position))
+    }
+
+    pub fn term(dim: DimId, coefficient: i64) -> Self {
         Self { constant: 0, terms: if coefficient == 0 { Vec::new() } else { vec![(dim, coefficient)] } }
     }
 
     /// Pairs of a dimension and its coefficient.
-    pub fn terms(&self) -> &[(usize, i64)] {
+    pub fn terms(&self) -> &[(DimId, i64)] {
         &self.terms
     }
 
-    pub fn coefficient(&self, dim: usize) -> i64 {
+    pub fn coefficient(&self, dim: DimId) -> i64 {
         self.terms.iter().find(|term| term.0 == dim).map_or(0, |term| term.1)
     }
 
-    pub fn evaluate(&self, point: &[i64]) -> i64 {
+    pub fn uses(&self, dim: DimId) -> bool {
+        self.coefficient(dim) != 0
+    }
+
+    pub fn evaluate(&self, point: &PerDim<i64>) -> i64 {
         self.constant + self.terms.iter().map(|&(dim, coefficient)| coefficient * point[dim]).sum::<i64>()
     }
 
     /// The least and greatest values over a domain.
-    pub fn range(&self, dims: &[Dim]) -> (i64, i64) {
+    pub fn range(&self, dims: &Domain) -> (i64, i64) {
         self.terms.iter().fold((self.constant, self.constant), |(low, high), &(dim, coefficient)| {
             let reach = coefficient * (dims[dim].extent - 1);
             (low + reach.min(0), high + reach.max(0))
         })
     }
 
+    /// Whether every value over a domain is an index into an axis of `extent`.
+    pub fn stays_within(&self, dims: &Domain, extent: i64) -> bool {
+        let (low, high) = self.range(dims);
+        0 <= low && high < extent
+    }
+
     /// Replaces each dimension `d` by `replacements[d]`.
-    pub fn substitute(&self, replacements: &[Affine]) -> Affine {
+    pub fn substitute(&self, replacements: &PerDim<Affine>) -> Affine {
         let terms = self.terms.iter().map(|&(dim, coefficient)| replacements[dim].clone() * coefficient);
         terms.sum::<Affine>() + self.constant
     }

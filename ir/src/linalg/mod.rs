@@ -1,27 +1,41 @@
 //! A model as loop nests over flat tensors: one kind of operation, with affine accesses and a scalar body.
 
 mod affine;
+mod block;
+mod domain;
 mod evaluate;
 mod op;
 mod print;
+mod uses;
+mod values;
 mod verify;
+mod weights;
 
 pub use affine::Affine;
-use cranelift_entity::{PrimaryMap, entity_impl};
+pub use block::{Block, Item, map_ops, ops, ops_mut, replace_ops};
+use cranelift_entity::PrimaryMap;
+pub use domain::{Dim, DimId, DimKind, Domain, PerDim};
 pub use evaluate::{Evaluator, Fault, Memory};
-pub use op::{Access, Accumulator, Dim, DimKind, Leaf, Op, Store};
+use itertools::Itertools;
+pub use op::{Access, Accumulator, AccumulatorId, Leaf, Op, OpId, Store, rewrite_body, roots};
+pub use print::{describe_origins, write_block, write_body};
+use rustc_hash::FxHashMap;
+pub use uses::{Effects, Uses, ValueUses};
+pub use values::{Storage, Value, ValueId, Values};
+pub use weights::{Weight, WeightId, WeightPool};
 
+use crate::Signature;
 use crate::graph::{Variable, VariableId};
-use crate::{DType, Signature, Tensor};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ValueId(u32);
-entity_impl!(ValueId, "v");
+pub type Expr<'a> = crate::scalar::Expr<'a, Leaf>;
+pub type ExprBuilder<'a> = crate::scalar::ExprBuilder<'a, Leaf>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub functions: Vec<Function>,
     pub variables: PrimaryMap<VariableId, Variable>,
+    /// The constants of every function.
+    pub weights: WeightPool,
 }
 
 #[derive(Clone, Debug)]
@@ -31,99 +45,34 @@ pub struct Function {
     pub body: Block,
 }
 
-pub type Values = PrimaryMap<ValueId, Value>;
-
-/// A run of elements. It has no shape: each access brings its own, so a reshape is no operation.
-#[derive(Clone, Debug)]
-pub struct Value {
-    pub dtype: DType,
-    pub elements: i64,
-    pub storage: Storage,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Storage {
-    Input(usize),
-    /// Written like a `Temporary`, and read like one too.
-    Output(usize),
-    Constant(Tensor),
-    /// Written by one or more operations of one block (a concatenation has several). No element changes once another
-    /// operation has read it.
-    Temporary,
-    /// Overwritten whole any number of times: what a loop carries, or what two branches yield.
-    Cell,
-    /// A `Cell` that lives in the context.
-    Variable(VariableId),
-}
-
-pub type Expr<'a> = crate::scalar::Expr<'a, Leaf>;
-pub type ExprBuilder<'a> = crate::scalar::ExprBuilder<'a, Leaf>;
-
-pub type Block = Vec<Item>;
-
-#[derive(Clone, Debug)]
-pub enum Item {
-    Op(Op),
-    /// `condition` is one `Bool`, here and in `While`.
-    If {
-        condition: ValueId,
-        then_block: Block,
-        else_block: Block,
-    },
-    /// Runs `head`, leaves unless `condition` holds, runs `body`, and repeats.
-    While {
-        head: Block,
-        condition: ValueId,
-        body: Block,
-    },
-}
-
-impl Value {
-    pub fn temporary(dtype: DType, elements: i64) -> Self {
-        Self { dtype, elements, storage: Storage::Temporary }
+impl Module {
+    /// The operations of every function, each with the values that it names.
+    pub fn ops(&self) -> impl Iterator<Item = (&Op, &Values)> {
+        self.functions.iter().flat_map(|function| ops(&function.body).map(|op| (op, &function.values)))
     }
 
-    pub fn constant(tensor: Tensor) -> Self {
-        Self { dtype: tensor.ty.dtype, elements: tensor.ty.elements(), storage: Storage::Constant(tensor) }
-    }
-
-    pub fn as_constant(&self) -> Option<&Tensor> {
-        if let Storage::Constant(tensor) = &self.storage { Some(tensor) } else { None }
-    }
-
-    pub fn is_mutable(&self) -> bool {
-        matches!(self.storage, Storage::Cell | Storage::Variable(_))
-    }
-
-    pub fn bytes(&self) -> i64 {
-        self.elements * self.dtype.bytes() as i64
-    }
-}
-
-/// Calls `visit` on every operation of a block and of the blocks within it, in order.
-pub fn for_each_op<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Op)) {
-    for item in block {
-        match item {
-            Item::Op(op) => visit(op),
-            Item::If { then_block: first, else_block: second, .. } | Item::While { head: first, body: second, .. } => {
-                for_each_op(first, visit);
-                for_each_op(second, visit);
+    /// For each weight, the operations that read it.
+    pub fn weight_readers(&self) -> FxHashMap<WeightId, Vec<(&Op, &Values)>> {
+        let mut readers = FxHashMap::<_, Vec<_>>::default();
+        for (op, values) in self.ops() {
+            for weight in op.reads().filter_map(|value| values[value].weight()).unique() {
+                readers.entry(weight).or_default().push((op, values));
             }
         }
+        readers
     }
-}
 
-/// Lets `rewrite` replace each operation, in order, by any number of them.
-pub fn replace_ops(block: &mut Block, rewrite: &mut impl FnMut(Op) -> Vec<Op>) {
-    for mut item in std::mem::take(block) {
-        match item {
-            Item::Op(op) => block.extend(rewrite(op).into_iter().map(Item::Op)),
-            Item::If { then_block: ref mut first, else_block: ref mut second, .. }
-            | Item::While { head: ref mut first, body: ref mut second, .. } => {
-                replace_ops(first, rewrite);
-                replace_ops(second, rewrite);
-                block.push(item);
-            }
+    /// Lets `rewrite` replace each operation of every function, in order, by any number of them.
+    pub fn replace_ops(&mut self, mut rewrite: impl FnMut(Op, &mut Values) -> Vec<Op>) {
+        for Function { values, body, .. } in &mut self.functions {
+            replace_ops(body, &mut |op| rewrite(op, values));
+        }
+    }
+
+    /// Lets `rewrite` change each operation of every function, in order.
+    pub fn update_ops(&mut self, mut rewrite: impl FnMut(&mut Op, &mut Values)) {
+        for Function { values, body, .. } in &mut self.functions {
+            ops_mut(body).for_each(|op| rewrite(op, values));
         }
     }
 }

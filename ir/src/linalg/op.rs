@@ -1,9 +1,9 @@
 //! The one kind of operation.
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
-use super::{Affine, ValueId};
-use crate::scalar::{Body, Node, NodeId};
+use super::{Affine, DimId, DimKind, Domain, PerDim, ValueId, Values};
+use crate::scalar::{BinaryOp, Body, Node, NodeId};
 use crate::{DType, Origin, Scalar, row_major_strides};
 
 /// For each point of the dimensions that are not reductions: start the accumulators, update them at each point of the
@@ -11,27 +11,26 @@ use crate::{DType, Origin, Scalar, row_major_strides};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Op {
     /// Every extent is at least 1.
-    pub dims: Vec<Dim>,
+    pub dims: Domain,
     pub body: Body<Leaf>,
-    pub accumulators: Vec<Accumulator>,
+    pub accumulators: PrimaryMap<AccumulatorId, Accumulator>,
     pub stores: Vec<Store>,
     /// Whether a float sum may err in proportion to the largest input anywhere, as Winograd's does.
     pub global_bound: bool,
     pub origins: Vec<Origin>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Dim {
-    pub extent: i64,
-    pub kind: DimKind,
-}
+/// An operation's number, in the written order of its function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OpId(u32);
+entity_impl!(OpId, "op");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum DimKind {
-    Parallel,
-    Reduction,
-    /// Its points run one after another, since one may read or overwrite what an earlier one stored (scatter).
-    Sequential,
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AccumulatorId(u32);
+entity_impl!(AccumulatorId, "r");
+
+impl AccumulatorId {
+    pub const FIRST: Self = Self(0);
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,9 +40,9 @@ pub enum Leaf {
     /// An `I32` or `I64`.
     Index(Affine),
     /// An accumulator before this update.
-    Running(usize),
+    Running(AccumulatorId),
     /// An accumulator after its last update.
-    Reduced(usize),
+    Reduced(AccumulatorId),
 }
 
 /// An element of a value that is seen as a dense tensor of `shape`.
@@ -64,28 +63,15 @@ pub struct Accumulator {
     pub update: NodeId,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Store {
-    pub access: Access,
+/// Later levels have other ways to say where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Store<Place = Access> {
+    pub access: Place,
     pub value: NodeId,
     /// A computed number of elements further on, as in [`Node::Gather`].
     pub displacement: Option<NodeId>,
     /// A `Bool`: the store happens only where it holds.
     pub condition: Option<NodeId>,
-}
-
-impl Dim {
-    pub fn parallel(extent: i64) -> Self {
-        Self { extent, kind: DimKind::Parallel }
-    }
-
-    pub fn reduction(extent: i64) -> Self {
-        Self { extent, kind: DimKind::Reduction }
-    }
-
-    pub fn is_reduction(self) -> bool {
-        self.kind == DimKind::Reduction
-    }
 }
 
 impl Access {
@@ -95,7 +81,12 @@ impl Access {
 
     /// Indexed by the first dimensions of the domain, in order.
     pub fn identity(value: ValueId, shape: &[i64]) -> Self {
-        Self::new(value, shape, (0..shape.len()).map(Affine::dim))
+        Self::new(value, shape, (0..shape.len()).map(Affine::nth))
+    }
+
+    /// To a dense tensor that has an axis for each of `dims`.
+    pub fn along(value: ValueId, domain: &Domain, dims: &[DimId]) -> Self {
+        Self::new(value, domain.shape_of(dims), dims.iter().copied().map(Affine::dim))
     }
 
     /// The row-major position.
@@ -104,30 +95,120 @@ impl Access {
     }
 
     /// The axes whose index leaves its extent somewhere in a domain.
-    pub fn overrun_axes<'a>(&'a self, dims: &'a [Dim]) -> impl Iterator<Item = usize> + 'a {
-        (0..self.shape.len()).filter(|&axis| {
-            let (low, high) = self.index[axis].range(dims);
-            low < 0 || high >= self.shape[axis]
-        })
+    pub fn overrun_axes<'a>(&'a self, dims: &'a Domain) -> impl Iterator<Item = usize> + 'a {
+        (0..self.shape.len()).filter(|&axis| !self.index[axis].stays_within(dims, self.shape[axis]))
     }
 
-    pub fn uses(&self, dim: usize) -> bool {
-        self.index.iter().any(|index| index.coefficient(dim) != 0)
+    pub fn overruns(&self, dims: &Domain) -> bool {
+        self.overrun_axes(dims).next().is_some()
     }
 
-    pub fn substitute(&self, replacements: &[Affine]) -> Access {
+    pub fn uses(&self, dim: DimId) -> bool {
+        self.index.iter().any(|index| index.uses(dim))
+    }
+
+    /// How many points of a domain it tells apart, at most.
+    pub fn distinct_points(&self, dims: &Domain) -> i64 {
+        dims.points_of(dims.ids().filter(|&dim| self.uses(dim)))
+    }
+
+    pub fn substitute(&self, replacements: &PerDim<Affine>) -> Access {
         let index = self.index.iter().map(|index| index.substitute(replacements)).collect();
         Access { value: self.value, shape: self.shape.clone(), index, fill: self.fill }
     }
 }
 
-impl Store {
-    pub fn new(access: Access, value: NodeId) -> Self {
+impl<Place> Store<Place> {
+    pub fn new(access: Place, value: NodeId) -> Self {
         Self { access, value, displacement: None, condition: None }
+    }
+
+    /// Whether the data decides where it writes, or whether it does.
+    pub fn is_data_dependent(&self) -> bool {
+        self.displacement.is_some() || self.condition.is_some()
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> + use<Place> {
+        [Some(self.value), self.displacement, self.condition].into_iter().flatten()
+    }
+}
+
+/// The nodes that accumulators and stores name.
+pub fn roots<'a, Place>(
+    accumulators: &'a PrimaryMap<AccumulatorId, Accumulator>,
+    stores: &'a [Store<Place>],
+) -> impl Iterator<Item = NodeId> + 'a {
+    let accumulated = accumulators.values().flat_map(|accumulator| [accumulator.initial, accumulator.update]);
+    stores.iter().flat_map(Store::nodes).chain(accumulated)
+}
+
+/// Rebuilds a body, dropping what was unused. `rewrite` gets the new body, the id of an old node, that node with its
+/// operands already rebuilt, and its type; it returns what stands for it.
+pub fn rewrite_body<Leaf: Clone, Place>(
+    body: &mut Body<Leaf>,
+    accumulators: &mut PrimaryMap<AccumulatorId, Accumulator>,
+    stores: &mut [Store<Place>],
+    mut rewrite: impl FnMut(&mut Body<Leaf>, NodeId, Node<Leaf>, DType) -> NodeId,
+) {
+    let old = std::mem::take(body);
+    let mut rebuilt = vec![NodeId::new(0); old.len()];
+    for (id, node) in old.needed_by(roots(accumulators, stores)) {
+        let node = node.map(Leaf::clone, |operand| rebuilt[operand.index()]);
+        rebuilt[id.index()] = rewrite(body, id, node, old.dtype(id));
+    }
+    let rebuilt = |id: NodeId| rebuilt[id.index()];
+    for store in stores {
+        store.value = rebuilt(store.value);
+        store.displacement = store.displacement.map(rebuilt);
+        store.condition = store.condition.map(rebuilt);
+    }
+    for accumulator in accumulators.values_mut() {
+        *accumulator = Accumulator { initial: rebuilt(accumulator.initial), update: rebuilt(accumulator.update) };
     }
 }
 
 impl Op {
+    /// Stores what `source` loads to all of `destination`, which is seen in `shape`.
+    pub fn copy(source: Access, dtype: DType, destination: ValueId, shape: &[i64], origins: &[Origin]) -> Self {
+        let mut copy = Op { dims: Domain::of_shape(shape), origins: origins.into(), ..Op::default() };
+        let element = copy.body.leaf(Leaf::Load(source), dtype);
+        copy.stores.push(Store::new(Access::identity(destination, shape), element));
+        copy
+    }
+
+    /// The load and the store of an operation that only moves elements.
+    pub fn as_copy(&self) -> Option<(&Access, &Access)> {
+        let [store] = &self.stores[..] else { return None };
+        let Node::Leaf(Leaf::Load(load)) = &self.body[store.value] else { return None };
+        (self.is_elementwise() && !store.is_data_dependent()).then_some((load, &store.access))
+    }
+
+    /// The source and the destination of a copy that leaves one value the same as another.
+    pub fn as_whole_copy(&self, values: &Values) -> Option<(ValueId, ValueId)> {
+        let (load, store) = self.as_copy()?;
+        let is_whole =
+            |access: &Access| values[access.value].elements == self.dims.points() && !access.overruns(&self.dims);
+        (is_whole(load) && is_whole(store) && load.position() == store.position()).then_some((load.value, store.value))
+    }
+
+    pub fn is_elementwise(&self) -> bool {
+        self.accumulators.is_empty() && self.dims.values().all(|dim| dim.kind == DimKind::Parallel)
+    }
+
+    /// The operator and the term of an update of the form `Running ∘ term`.
+    pub fn update_form(&self, accumulator: AccumulatorId) -> Option<(BinaryOp, NodeId)> {
+        let is_running = |id| self.body[id] == Node::Leaf(Leaf::Running(accumulator));
+        match self.body[self.accumulators[accumulator].update] {
+            Node::Binary(op, a, b) if is_running(a) != is_running(b) => Some((op, if is_running(a) { b } else { a })),
+            _ => None,
+        }
+    }
+
+    /// Every access, read or written.
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        self.loads().chain(self.stores.iter().map(|store| &store.access))
+    }
+
     /// Every access that is read, by a load or a gather.
     pub fn loads(&self) -> impl Iterator<Item = &Access> {
         self.body.iter().filter_map(|(_, node)| match node.leaf() {
@@ -152,36 +233,28 @@ impl Op {
 
     /// The nodes that the stores and the accumulators name.
     pub fn roots(&self) -> impl Iterator<Item = NodeId> + '_ {
-        let stored = self.stores.iter().flat_map(|store| [Some(store.value), store.displacement, store.condition]);
-        stored
-            .flatten()
-            .chain(self.accumulators.iter().flat_map(|accumulator| [accumulator.initial, accumulator.update]))
+        roots(&self.accumulators, &self.stores)
     }
 
-    /// Rebuilds the body, dropping what was unused. `rewrite` gets the new body, the id of an old node, that node with
-    /// its operands already rebuilt, and its type; it returns what stands for it.
-    pub fn rewrite(&mut self, mut rewrite: impl FnMut(&mut Body<Leaf>, NodeId, Node<Leaf>, DType) -> NodeId) {
-        let needed = self.body.reachable(self.roots());
-        let old = std::mem::take(&mut self.body);
-        let mut rebuilt = vec![NodeId::new(0); old.len()];
-        for (id, node) in old.iter().filter(|(id, _)| needed[id.index()]) {
-            let node = node.map(Leaf::clone, |operand| rebuilt[operand.index()]);
-            rebuilt[id.index()] = rewrite(&mut self.body, id, node, old.dtype(id));
-        }
-        let rebuilt = |id: NodeId| rebuilt[id.index()];
-        for store in &mut self.stores {
-            store.value = rebuilt(store.value);
-            store.displacement = store.displacement.map(rebuilt);
-            store.condition = store.condition.map(rebuilt);
-        }
-        for accumulator in &mut self.accumulators {
-            *accumulator = Accumulator { initial: rebuilt(accumulator.initial), update: rebuilt(accumulator.update) };
-        }
+    /// See [`rewrite_body`].
+    pub fn rewrite(&mut self, rewrite: impl FnMut(&mut Body<Leaf>, NodeId, Node<Leaf>, DType) -> NodeId) {
+        rewrite_body(&mut self.body, &mut self.accumulators, &mut self.stores, rewrite);
     }
 
     /// Drops the nodes that nothing uses.
     pub fn prune(&mut self) {
         self.rewrite(|body, _, node, dtype| body.add(node, dtype));
+    }
+
+    /// Makes each `MulAdd` a product and a sum, as a device without FMA computes it.
+    pub fn split_multiply_adds(&mut self) {
+        self.rewrite(|body, _, node, dtype| match node {
+            Node::MulAdd(a, b, c) => {
+                let product = body.binary(BinaryOp::Mul, a, b);
+                body.binary(BinaryOp::Add, product, c)
+            }
+            _ => body.add(node, dtype),
+        });
     }
 
     /// Replaces every access, read or written.
@@ -195,7 +268,7 @@ impl Op {
     }
 
     /// Moves to the domain `dims`, where old dimension `d` is `replacements[d]`.
-    pub fn reindex(&mut self, dims: Vec<Dim>, replacements: &[Affine]) {
+    pub fn reindex(&mut self, dims: Domain, replacements: &PerDim<Affine>) {
         self.dims = dims;
         self.rewrite(|body, _, node, dtype| body.add(node.map(|leaf| leaf.substitute(replacements), |id| id), dtype));
         self.stores.iter_mut().for_each(|store| store.access = store.access.substitute(replacements));
@@ -203,7 +276,7 @@ impl Op {
 }
 
 impl Leaf {
-    pub fn substitute(&self, replacements: &[Affine]) -> Leaf {
+    pub fn substitute(&self, replacements: &PerDim<Affine>) -> Leaf {
         match self {
             Leaf::Load(access) => Leaf::Load(access.substitute(replacements)),
             Leaf::Index(index) => Leaf::Index(index.substitute(replacements)),

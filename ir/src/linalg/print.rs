@@ -10,25 +10,37 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use itertools::Itertools;
 
-use super::{Access, Affine, Block, DimKind, Function, Item, Leaf, Module, Op, Storage, for_each_op};
-use crate::scalar::{Node, NodeId};
+use super::{
+    Access, Accumulator, AccumulatorId, Affine, Block, DimId, DimKind, Domain, Function, Item, Leaf, Module, Op,
+    Storage, Store, Value, ops, roots,
+};
+use crate::Origin;
+use crate::scalar::{Body, Node, NodeId};
 
 /// A longer expression gets a line of its own.
 const LONGEST_INLINE: usize = 80;
+/// An expression that is no longer than its number would be is repeated at each use.
+const LONGEST_REPEATED: usize = 3;
 
-fn dim_name(dim: usize) -> String {
-    (b'a'..=b'q').nth(dim).map_or_else(|| format!("d{dim}"), |letter| char::from(letter).into())
+impl Display for DimId {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        // `r` is for accumulators.
+        match (b'a'..=b'q').nth(self.index()) {
+            Some(letter) => write!(f, "{}", char::from(letter)),
+            None => write!(f, "d{}", self.index()),
+        }
+    }
 }
 
 impl Display for Affine {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let terms = self.terms().iter().map(|&(dim, coefficient)| match coefficient {
-            1 => format!("+{}", dim_name(dim)),
-            -1 => format!("-{}", dim_name(dim)),
-            _ => format!("{coefficient:+}{}", dim_name(dim)),
+            1 => format!("+{dim}"),
+            -1 => format!("-{dim}"),
+            _ => format!("{coefficient:+}{dim}"),
         });
         let constant = (self.constant != 0 || self.terms().is_empty()).then(|| format!("{:+}", self.constant));
         f.write_str(terms.chain(constant).join("").trim_start_matches('+'))
@@ -48,16 +60,16 @@ impl Display for Leaf {
         match self {
             Leaf::Load(access) => access.fmt(f),
             Leaf::Index(index) => write!(f, "index({index})"),
-            Leaf::Running(accumulator) | Leaf::Reduced(accumulator) => write!(f, "r{accumulator}"),
+            Leaf::Running(accumulator) | Leaf::Reduced(accumulator) => accumulator.fmt(f),
         }
     }
 }
 
-impl Display for Op {
+impl Display for Domain {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str("for")?;
         let mut kind = DimKind::Parallel;
-        for (number, dim) in self.dims.iter().enumerate() {
+        for (id, dim) in self.iter() {
             if std::mem::replace(&mut kind, dim.kind) != dim.kind {
                 f.write_str(match kind {
                     DimKind::Parallel => " for",
@@ -65,92 +77,108 @@ impl Display for Op {
                     DimKind::Sequential => " in order",
                 })?;
             }
-            write!(f, " {}<{}", dim_name(number), dim.extent)?;
-        }
-        if !self.origins.is_empty() {
-            let origins = self.origins.iter().map(|origin| format!("{}:{}", origin.operator, origin.location.line));
-            write!(f, "  // {}", origins.format(" "))?;
-        }
-        writeln!(f)?;
-
-        let texts = self.name_nodes(f)?;
-        let text = |id: NodeId| &texts[id.index()];
-        for (number, accumulator) in self.accumulators.iter().enumerate() {
-            writeln!(f, "  r{number} = {}, then {}", text(accumulator.initial), text(accumulator.update))?;
-        }
-        for store in &self.stores {
-            let displacement = store.displacement.map(|id| format!(" + {}", text(id))).unwrap_or_default();
-            let condition = store.condition.map(|id| format!(" if {}", text(id))).unwrap_or_default();
-            writeln!(f, "  {}{displacement} = {}{condition}", store.access, text(store.value))?;
+            write!(f, " {id}<{}", dim.extent)?;
         }
         Ok(())
     }
 }
 
-impl Op {
-    /// Writes the nodes that get a line, and returns the text that stands for each node.
-    fn name_nodes(&self, f: &mut Formatter<'_>) -> Result<Vec<String>, fmt::Error> {
-        let uses = self.body.iter().flat_map(|(_, node)| node.operands()).chain(self.roots()).counts();
-        let mut texts: Vec<String> = Vec::new();
-        for (id, node) in self.body.iter() {
-            let operands = node.operands().map(|operand| &texts[operand.index()]).join(", ");
-            let mut text = match node {
-                Node::Leaf(_) | Node::Const(_) => node.name(),
-                Node::Convert(_) => format!("{}({operands})", self.body.dtype(id)),
-                Node::Bitcast(_) => format!("bitcast_{}({operands})", self.body.dtype(id)),
-                _ => format!("{}({operands})", node.name()),
-            };
-            let is_short = matches!(node, Node::Const(_) | Node::Leaf(Leaf::Running(_) | Leaf::Reduced(_)));
-            if !is_short && (uses.get(&id) != Some(&1) || text.len() > LONGEST_INLINE) {
-                writeln!(f, "  {id} = {text}")?;
-                text = id.to_string();
-            }
-            texts.push(text);
-        }
-        Ok(texts)
+impl Display for Op {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}{}", self.dims, describe_origins(&self.origins))?;
+        write_body(f, &self.body, &self.accumulators, &self.stores, Leaf::to_string, Access::to_string)
     }
 }
 
-fn write_block(f: &mut Formatter<'_>, block: &Block, depth: usize) -> fmt::Result {
+/// Writes a line for each node that is used more than once, for each accumulator and for each store.
+pub fn write_body<Leaf, Place>(
+    f: &mut impl fmt::Write,
+    body: &Body<Leaf>,
+    accumulators: &PrimaryMap<AccumulatorId, Accumulator>,
+    stores: &[Store<Place>],
+    leaf: impl Fn(&Leaf) -> String,
+    place: impl Fn(&Place) -> String,
+) -> fmt::Result {
+    let roots = || roots(accumulators, stores);
+    let uses = body.needed_by(roots()).flat_map(|(_, node)| node.operands()).chain(roots()).counts();
+    let mut texts = SecondaryMap::<NodeId, String>::new();
+    for (id, node) in body.needed_by(roots()) {
+        let (operands, node) = (node.operands().map(|operand| &texts[operand]).join(", "), node.map(&leaf, |id| id));
+        texts[id] = match node {
+            Node::Leaf(_) | Node::Const(_) => node.name(),
+            Node::Convert(_) => format!("{}({operands})", body.dtype(id)),
+            Node::Bitcast(_) => format!("bitcast_{}({operands})", body.dtype(id)),
+            _ => format!("{}({operands})", node.name()),
+        };
+        let is_short = matches!(node, Node::Const(_)) || texts[id].len() <= LONGEST_REPEATED;
+        if !is_short && (uses[&id] > 1 || texts[id].len() > LONGEST_INLINE) {
+            writeln!(f, "  {id} = {}", texts[id])?;
+            texts[id] = id.to_string();
+        }
+    }
+    for (id, accumulator) in accumulators {
+        writeln!(f, "  {id} = {}, then {}", texts[accumulator.initial], texts[accumulator.update])?;
+    }
+    for store in stores {
+        let displacement = store.displacement.map(|id| format!(" + {}", texts[id])).unwrap_or_default();
+        let condition = store.condition.map(|id| format!(" if {}", texts[id])).unwrap_or_default();
+        writeln!(f, "  {}{displacement} = {}{condition}", place(&store.access), texts[store.value])?;
+    }
+    Ok(())
+}
+
+/// A comment that names source operators and their lines, or nothing.
+pub fn describe_origins(origins: &[Origin]) -> String {
+    let origins = origins.iter().map(|origin| format!("{}:{}", origin.operator, origin.location.line)).join(" ");
+    if origins.is_empty() { origins } else { format!("  // {origins}") }
+}
+
+/// Writes control flow `depth` levels in, with the lines that `text` gives for each operation.
+pub fn write_block<Work>(
+    f: &mut Formatter<'_>,
+    block: &Block<Work>,
+    depth: usize,
+    text: &mut impl FnMut(&Work) -> String,
+) -> fmt::Result {
     let indent = "  ".repeat(depth);
     for item in block {
-        let (opening, first, middle, second) = match item {
+        let titles = match item {
             Item::Op(op) => {
-                op.to_string().lines().try_for_each(|line| writeln!(f, "{indent}{line}"))?;
+                text(op).lines().try_for_each(|line| writeln!(f, "{indent}{line}"))?;
                 continue;
             }
-            Item::If { condition, then_block, else_block } => {
-                (format!("if {condition}"), then_block, "else".into(), else_block)
-            }
-            Item::While { head, condition, body } => ("loop".into(), head, format!("while {condition}"), body),
+            Item::If { condition, .. } => [format!("if {condition}"), "else".into()],
+            Item::While { condition, .. } => ["loop".into(), format!("while {condition}")],
         };
-        for (title, block) in [(opening, first), (middle, second)] {
+        for (title, block) in titles.iter().zip(item.blocks()) {
             writeln!(f, "{indent}{title}")?;
-            write_block(f, block, depth + 1)?;
+            write_block(f, block, depth + 1, text)?;
         }
     }
     Ok(())
 }
 
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.elements, self.dtype)?;
+        match &self.storage {
+            Storage::Input(port) => write!(f, " input {port}"),
+            Storage::Output(port) => write!(f, " output {port}"),
+            Storage::Constant(weight) => write!(f, " weight {}", weight.id()),
+            Storage::Temporary => Ok(()),
+            Storage::Cell => f.write_str(" cell"),
+            Storage::Variable(variable) => write!(f, " {variable}"),
+        }
+    }
+}
+
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "function {}", self.signature.name)?;
-        let mut used = EntitySet::new();
-        for_each_op(&self.body, &mut |op| {
-            used.extend(op.loads().chain(op.stores.iter().map(|store| &store.access)).map(|access| access.value));
-        });
-        for (id, value) in self.values.iter().filter(|&(id, _)| used.contains(id)) {
-            let storage = match &value.storage {
-                Storage::Input(port) => format!(" input {port}"),
-                Storage::Output(port) => format!(" output {port}"),
-                Storage::Constant(_) => " constant".into(),
-                Storage::Temporary => String::new(),
-                Storage::Cell => " cell".into(),
-                Storage::Variable(variable) => format!(" {variable}"),
-            };
-            writeln!(f, "  {id}: {}x{}{storage}", value.elements, value.dtype)?;
+        writeln!(f, "function {:?}", self.signature.name)?;
+        for id in ops(&self.body).flat_map(Op::accesses).map(|access| access.value).sorted().dedup() {
+            writeln!(f, "  {id}: {}", self.values[id])?;
         }
-        write_block(f, &self.body, 1)
+        write_block(f, &self.body, 1, &mut Op::to_string)
     }
 }
 

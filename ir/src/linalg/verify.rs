@@ -3,18 +3,27 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::{Access, Block, Function, Item, Leaf, Op, Storage, ValueId, Values};
+use super::{Access, Block, DimId, Function, Item, Leaf, Module, Op, Storage, ValueId, Values};
 use crate::DType;
 use crate::scalar::{Node, NodeId};
 
 type Checked = Result<(), String>;
+
+impl Module {
+    pub fn verify(&self) -> Checked {
+        self.functions.iter().try_for_each(|function| {
+            ensure!(*function.values.pool() == self.weights, "a function has weights of its own");
+            function.verify()
+        })
+    }
+}
 
 impl Function {
     /// The first fault, with the text of its operation.
     pub fn verify(&self) -> Checked {
         let mut verifier = Verifier { values: &self.values, states: SecondaryMap::new() };
         verifier.block(&self.body)?;
-        for (id, value) in &self.values {
+        for (id, value) in self.values.iter() {
             let is_due = matches!(value.storage, Storage::Output(_)) && value.elements > 0;
             ensure!(!is_due || verifier.states[id] != State::Unwritten, "the output {id} is never written");
         }
@@ -73,10 +82,14 @@ impl Verifier<'_> {
         op.loads().filter(|access| !is_stored(access.value)).try_for_each(|access| self.read(access.value))?;
         for store in &op.stores {
             let id = store.access.value;
-            ensure!(!matches!(self.values[id].storage, Storage::Input(_) | Storage::Constant(_)), "{id} is read-only");
+            ensure!(!self.values[id].is_read_only(), "{id} is read-only");
+            let is_whole = !store.is_data_dependent() && op.dims.points_of(op.dims.kept()) == self.values[id].elements;
+            ensure!(is_whole || !self.values[id].is_mutable(), "{id} is overwritten only in part");
             // One part of a concatenation may be read before the next is made.
-            let may_overwrite = store.displacement.is_some() || store.condition.is_some();
-            ensure!(!may_overwrite || self.states[id] != State::Read, "{id} is overwritten after it was read");
+            ensure!(
+                !store.is_data_dependent() || self.states[id] != State::Read,
+                "{id} is overwritten after it was read"
+            );
             self.states[id] = State::Written;
         }
         Ok(())
@@ -94,7 +107,7 @@ struct Phase {
 
 impl Op {
     pub fn verify(&self, values: &Values) -> Checked {
-        ensure!(self.dims.iter().all(|dim| dim.extent >= 1), "an extent is below 1");
+        ensure!(self.dims.values().all(|dim| dim.extent >= 1), "an extent is below 1");
         ensure!(!self.stores.is_empty(), "nothing is stored");
         let mut phases: Vec<Phase> = Vec::new();
         for (id, node) in self.body.iter() {
@@ -103,18 +116,20 @@ impl Op {
             let operands = node.operands().map(|operand| phases[operand.index()]);
             phases.push(operands.fold(own, |a, b| Phase { during: a.during || b.during, after: a.after || b.after }));
         }
-        for (number, accumulator) in self.accumulators.iter().enumerate() {
+        for (number, accumulator) in &self.accumulators {
             let [initial, update] = [accumulator.initial, accumulator.update].map(|id| phases[id.index()]);
-            ensure!(!initial.during && !initial.after && !update.after, "r{number} uses a value too early");
+            ensure!(!initial.during && !initial.after && !update.after, "{number} uses a value too early");
             ensure!(
                 self.body.dtype(accumulator.initial) == self.body.dtype(accumulator.update),
-                "r{number} changes type"
+                "{number} changes type"
             );
         }
         for store in &self.stores {
-            let mut nodes = [Some(store.value), store.displacement, store.condition].into_iter().flatten();
             let placed = self.access(&store.access, self.body.dtype(store.value), values)?;
-            ensure!(!placed.during && !nodes.any(|id| phases[id.index()].during), "a store depends on a reduction");
+            ensure!(
+                !placed.during && !store.nodes().any(|id| phases[id.index()].during),
+                "a store depends on a reduction"
+            );
             ensure!(store.displacement.is_none_or(|id| is_index(self.body.dtype(id))), "a displacement is no index");
             ensure!(store.condition.is_none_or(|id| self.body.dtype(id) == DType::Bool), "a condition is no Bool");
         }
@@ -125,8 +140,10 @@ impl Op {
         match leaf {
             Leaf::Load(access) => {
                 let phase = self.access(access, dtype, values)?;
-                let is_inside = access.overrun_axes(&self.dims).next().is_none();
-                ensure!(is_inside || access.fill.is_some(), "{access} leaves its tensor and has no fill");
+                ensure!(
+                    !access.overruns(&self.dims) || access.fill.is_some(),
+                    "{access} leaves its tensor and has no fill"
+                );
                 Ok(phase)
             }
             Leaf::Index(index) => {
@@ -135,7 +152,7 @@ impl Op {
             }
             &Leaf::Running(number) | &Leaf::Reduced(number) => {
                 let initial = self.accumulators.get(number).map(|accumulator| self.body.dtype(accumulator.initial));
-                ensure!(initial == Some(dtype), "there is no accumulator r{number} of {dtype}");
+                ensure!(initial == Some(dtype), "there is no accumulator {number} of {dtype}");
                 let during = matches!(leaf, Leaf::Running(_));
                 Ok(Phase { during, after: !during })
             }
@@ -151,7 +168,7 @@ impl Op {
         self.phase(access.index.iter().flat_map(|index| index.terms()))
     }
 
-    fn phase<'a>(&self, terms: impl IntoIterator<Item = &'a (usize, i64)>) -> Result<Phase, String> {
+    fn phase<'a>(&self, terms: impl IntoIterator<Item = &'a (DimId, i64)>) -> Result<Phase, String> {
         terms.into_iter().try_fold(Phase::default(), |phase, &(dim, _)| {
             let dim = self.dims.get(dim).ok_or_else(|| format!("there is no dimension {dim}"))?;
             Ok(Phase { during: phase.during || dim.is_reduction(), ..phase })

@@ -237,6 +237,12 @@ impl<Leaf> Body<Leaf> {
         if let Node::Const(value) = self[id] { Some(value) } else { None }
     }
 
+    /// The nodes that `roots` need, each after its operands.
+    pub fn needed_by(&self, roots: impl IntoIterator<Item = NodeId>) -> impl Iterator<Item = (NodeId, &Node<Leaf>)> {
+        let needed = self.reachable(roots);
+        self.iter().filter(move |(id, _)| needed[id.0 as usize])
+    }
+
     /// For each node, whether any of `roots` needs it.
     pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
         let mut needed = vec![false; self.len()];
@@ -253,6 +259,25 @@ impl<Leaf> Body<Leaf> {
 impl<Leaf: Hash + Eq> Body<Leaf> {
     pub fn add(&mut self, node: Node<Leaf>, dtype: DType) -> NodeId {
         NodeId(self.nodes.insert_full((node, dtype)).0 as u32)
+    }
+
+    /// Copies what `roots` need from another body, and returns the copies of `roots`. `replace` may give a node of this
+    /// body to stand for a node of that one. `leaf` translates the leaves of the others.
+    pub fn import<Old>(
+        &mut self,
+        from: &Body<Old>,
+        roots: &[NodeId],
+        mut replace: impl FnMut(&Node<Old>) -> Option<NodeId>,
+        leaf: impl Fn(&Old, DType) -> Leaf,
+    ) -> Vec<NodeId> {
+        let mut copies = vec![NodeId(0); from.len()];
+        for (id, node) in from.needed_by(roots.iter().copied()) {
+            let dtype = from.dtype(id);
+            copies[id.0 as usize] = replace(node).unwrap_or_else(|| {
+                self.add(node.map(|old| leaf(old, dtype), |operand| copies[operand.0 as usize]), dtype)
+            });
+        }
+        roots.iter().map(|root| copies[root.0 as usize]).collect()
     }
 
     pub fn leaf(&mut self, leaf: Leaf, dtype: DType) -> NodeId {

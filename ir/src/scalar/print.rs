@@ -4,29 +4,7 @@ use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
-use super::{Body, Node, NodeId};
-
-impl<Leaf> Body<Leaf> {
-    /// A line for each node, such as `%2: f32 = add %0, %1`. `leaf` spells the leaves.
-    pub fn lines<Text: Display>(&self, leaf: impl Fn(&Leaf) -> Text) -> impl Iterator<Item = String> {
-        self.iter().map(move |(id, node)| {
-            let node = node.map(&leaf, |operand| operand);
-            format!("{id}: {} = {node}", self.dtype(id))
-        })
-    }
-
-    /// One node with its operands in place, such as `add(mul(x, 2.0), y)`. Shared nodes are repeated, so this suits
-    /// small bodies.
-    pub fn expression<Text: Display>(&self, id: NodeId, leaf: &impl Fn(&Leaf) -> Text) -> String {
-        let node = self[id].map(leaf, |operand| operand);
-        let operands = node.operands().map(|operand| self.expression(operand, leaf)).join(", ");
-        match node {
-            Node::Leaf(_) | Node::Const(_) => node.name(),
-            Node::Convert(_) => format!("{}({operands})", self.dtype(id)),
-            _ => format!("{}({operands})", node.name()),
-        }
-    }
-}
+use super::Node;
 
 impl<Leaf: Display> Display for Node<Leaf> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,19 +6,19 @@
 
 use std::iter::once;
 
+use cranelift_entity::EntityRef;
 use itertools::Itertools;
-use tosa_aot_ir::linalg::Affine;
+use tosa_aot_ir::ceil_div;
+use tosa_aot_ir::linalg::{Affine, DimId};
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir_cpu::program::{Footprint, Loop, MOST_OVERREAD, Reach, Strided};
 
-use crate::nest::{Leaf, Nest, Reference};
-use crate::schedule::ceil_div;
+use crate::nest::{BufferId, Leaf, LocalNest, Reference, ReferenceId};
 
-/// `nest` is localized.
-pub fn footprints(nest: &Nest) -> Vec<Footprint> {
+pub fn footprints(nest: &LocalNest) -> Vec<Footprint> {
     let mut footprints = Vec::new();
-    for (id, reference) in nest.references.iter().enumerate() {
-        let (buffer, is_write) = (reference.value.as_u32(), reference.is_stored);
+    for (id, reference) in &nest.references {
+        let (buffer, is_write) = (reference.base.as_u32(), reference.is_stored);
         if reference.is_displaced {
             footprints.push(Footprint { buffer, is_write, reach: Reach::Indexed });
             continue;
@@ -28,8 +28,8 @@ pub fn footprints(nest: &Nest) -> Vec<Footprint> {
         if let Some(depth) = dot_depth(nest, id) {
             // The nest no longer says how short a row's last group is, so only its first byte counts as used.
             overread = MOST_OVERREAD;
-            space.bytes = space.axes[depth].extent * reference.element_bytes - overread;
-            space.axes[depth].extent = 1;
+            space.bytes = space.axes[depth.index()].extent * reference.element_bytes - overread;
+            space.axes[depth.index()].extent = 1;
         }
         space.merge_axes();
         space.clip(&mut |bytes| {
@@ -40,10 +40,10 @@ pub fn footprints(nest: &Nest) -> Vec<Footprint> {
 }
 
 /// The reduction along which a dot product takes groups of neighboring elements from a reference.
-fn dot_depth(nest: &Nest, id: usize) -> Option<usize> {
+fn dot_depth(nest: &LocalNest, id: ReferenceId) -> Option<DimId> {
     let is_fed = |update| matches!(nest.body[update], Node::Dot(_, _, input, _) if nest.body[input].leaf() == Some(&Leaf::Load(id)));
-    let (reference, depth) = (&nest.references[id], nest.reduction_dims().next_back()?);
-    let is_grouped = nest.accumulators.iter().any(|accumulator| is_fed(accumulator.update))
+    let (reference, depth) = (&nest.references[id], nest.dims.reductions().next_back()?);
+    let is_grouped = nest.accumulators.values().any(|accumulator| is_fed(accumulator.update))
         && reference.element_bytes == 4
         && reference.stride(depth) == 1
         && reference.guards.iter().all(|guard| guard.index.coefficient(depth) == 0);
@@ -70,17 +70,17 @@ struct Axis {
 
 impl Space {
     /// Its first axes are the nest's dimensions.
-    fn of(nest: &Nest, reference: &Reference) -> Self {
+    fn of(nest: &LocalNest, reference: &Reference<BufferId>) -> Self {
         let forms: Vec<&Affine> =
             once(&reference.position).chain(reference.guards.iter().map(|guard| &guard.index)).collect();
         let mut axes = Vec::new();
-        for (dim, extent) in nest.dims.iter().map(|dim| dim.extent).enumerate() {
+        for (dim, extent) in nest.dims.extents() {
             axes.push(Axis { extent, step: forms.iter().map(|form| form.coefficient(dim)).collect() });
         }
         // Packed weights have no guards, and are loaded in whole vectors up to the end of the last panel.
         if let Some(panels) = reference.panels {
-            let count = ceil_div(axes[panels.dim].extent, panels.width);
-            axes[panels.dim].extent = panels.width;
+            let count = ceil_div(axes[panels.dim.index()].extent, panels.width);
+            axes[panels.dim.index()].extent = panels.width;
             axes.push(Axis { extent: count, step: vec![panels.bytes] });
         }
         Self {

@@ -11,18 +11,19 @@ use tosa_aot_ir::Location;
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir_cpu::loops::Kernel;
 use tosa_aot_ir_cpu::program::{Footprint, KernelId};
+use tosa_aot_machine::Target;
 
 use super::footprints::footprints;
 use crate::emit::emit;
-use crate::nest::{Nest, extents};
+use crate::nest::LocalNest;
 use crate::schedule::{Plan, Stage};
 
 #[derive(Default)]
 pub struct Kernels {
     /// Each with the name and the place of the first stage that needed it.
-    distinct: IndexMap<(Nest, Plan), (String, Location), FxBuildHasher>,
-    /// The latest that were asked for. Neighbouring tasks mostly ask for the same, and comparing is faster than hashing.
-    recent: Vec<usize>,
+    distinct: IndexMap<(LocalNest, Plan), (String, Location), FxBuildHasher>,
+    /// Those of the current step. Neighboring tasks mostly ask for the same, and comparing is faster than hashing.
+    recent: Vec<KernelId>,
 }
 
 impl Kernels {
@@ -30,24 +31,37 @@ impl Kernels {
         self.recent.clear();
     }
 
-    /// `nest` is a localised tile of `stage`.
-    pub fn add(&mut self, stage: &Stage, nest: Nest) -> KernelId {
-        let is_same = |&&id: &&usize| {
-            let ((known, _), _) = self.distinct.get_index(id).expect("a kernel");
+    /// `nest` is a localized tile of `stage`.
+    pub fn add(&mut self, stage: &Stage, nest: LocalNest) -> KernelId {
+        let is_same = |id: &&KernelId| {
+            let ((known, _), _) = self.distinct.get_index(id.index()).expect("a kernel");
             Arc::ptr_eq(&known.body, &nest.body) && *known == nest
         };
         if let Some(&id) = self.recent.iter().rev().find(is_same) {
-            return KernelId::new(id);
+            return id;
         }
-        let extents = extents(&nest.whole());
-        let entry = self.distinct.entry((nest, stage.plan(&extents)));
-        let id = entry.index();
+        let plan = stage.plan(&nest.dims.extents());
         let location = stage.origins.first().map(|origin| origin.location).unwrap_or_default();
-        entry.or_insert_with(|| (format!("{}_{}_{id}", stage.name(), extents.iter().join("x")), location));
+        let id = self.intern(nest, plan, stage.name(), location);
         if !self.recent.contains(&id) {
             self.recent.push(id);
         }
-        KernelId::new(id)
+        id
+    }
+
+    /// See [`LocalNest::copy`].
+    pub fn add_copy(&mut self, bytes: i64, target: &Target) -> KernelId {
+        let nest = LocalNest::copy(bytes);
+        let plan = Plan::copy(&nest, target);
+        self.intern(nest, plan, "map", Location::default())
+    }
+
+    fn intern(&mut self, nest: LocalNest, plan: Plan, kind: &str, location: Location) -> KernelId {
+        let extents = nest.dims.extents();
+        let entry = self.distinct.entry((nest, plan));
+        let number = entry.index();
+        entry.or_insert_with(|| (format!("{kind}_{}_{number}", extents.values().join("x")), location));
+        KernelId::new(number)
     }
 
     pub fn footprints(&self) -> PrimaryMap<KernelId, Vec<Footprint>> {
@@ -64,12 +78,9 @@ impl Kernels {
         let distinct = self.distinct.into_iter().collect_vec();
         let kernels = distinct.into_par_iter().map(|((nest, plan), (name, location))| {
             let (types, body) = emit(&nest, &plan, &messages);
-            let buffers = nest.references.iter().map(|reference| reference.value.as_u32() + 1).max().unwrap_or(0);
+            let buffers = nest.references.values().map(|reference| reference.base.as_u32() + 1).max().unwrap_or(0);
             Kernel { name, location, buffers, types, body }
         });
-        (
-            kernels.collect::<Vec<_>>().into_iter().collect(),
-            messages.iter().map(|message| message.to_string()).collect(),
-        )
+        (kernels.collect::<Vec<_>>().into(), messages.iter().map(|message| message.to_string()).collect())
     }
 }

@@ -1,43 +1,37 @@
-//! Records where each value of a function lies, so that the verifier can hold calls to it.
+//! Where each value of a function lies. The program keeps a record of that, so that its verifier can hold calls to it.
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{Storage, ValueId};
-use tosa_aot_ir_cpu::program::{Place, Region, Tensor, TensorId};
+use tosa_aot_ir_cpu::program::{Buffer, Place, Region, Tensor, TensorId};
 
-use super::lifetimes::Arena;
-use crate::schedule::Scheduled;
-use crate::tiling::Group;
+use super::images::Images;
+use crate::memory::Planned;
+use crate::tiling::{GroupId, Task};
 
-#[derive(Default)]
-pub struct Tensors {
+pub struct Tensors<'a> {
+    planned: &'a Planned,
+    images: &'a mut Images,
     tensors: PrimaryMap<TensorId, Tensor>,
     whole: FxHashMap<ValueId, TensorId>,
-    /// Those of the latest group.
+    /// Those of the current step.
     windows: FxHashMap<ValueId, TensorId>,
 }
 
-impl Tensors {
-    /// A value that lies at `place`, outside scratch.
-    pub fn whole(&mut self, value: ValueId, place: Place, function: &Scheduled, workspace: &Arena) -> TensorId {
-        *self.whole.entry(value).or_insert_with(|| {
-            let bytes = match &function.values[value].storage {
-                Storage::Temporary | Storage::Cell => function.bytes(value),
-                Storage::Constant(tensor) => tensor.data.len() as i64,
-                Storage::Input(_) | Storage::Output(_) | Storage::Variable(_) => function.values[value].bytes(),
-            };
-            let allocation = (place.region == Region::Workspace).then(|| workspace.allocation(value));
-            self.tensors.push(Tensor { place, bytes, allocation, window_starts: Vec::new() })
-        })
+impl<'a> Tensors<'a> {
+    pub fn new(planned: &'a Planned, images: &'a mut Images) -> Self {
+        Self { planned, images, tensors: PrimaryMap::new(), whole: FxHashMap::default(), windows: FxHashMap::default() }
     }
 
-    pub fn add_windows(&mut self, group: &Group, scratch: &Arena) {
+    pub fn start_step(&mut self, id: GroupId) {
+        let (group, scratch) = (&self.planned.tiled.groups[id], &self.planned.scratch[id]);
         self.windows.clear();
         for (number, task) in group.tasks.iter().enumerate() {
             for (value, window) in &task.windows {
                 let id = *self.windows.entry(*value).or_insert_with(|| {
-                    let place = Place { region: Region::Scratch, offset: scratch.offset(*value) };
-                    let window_starts = vec![0; group.tasks.len()];
+                    let offset = scratch.allocations[&group.aliases.host(*value)].offset as i64;
+                    let (place, window_starts) =
+                        (Place { region: Region::Scratch, offset }, vec![0; group.tasks.len()]);
                     self.tensors.push(Tensor { place, bytes: 0, allocation: None, window_starts })
                 });
                 let tensor = &mut self.tensors[id];
@@ -47,11 +41,40 @@ impl Tensors {
         }
     }
 
-    pub fn window(&self, value: ValueId) -> TensorId {
-        self.windows[&value]
+    /// Points to the byte `start` of a value, as `task` sees it.
+    pub fn buffer(&mut self, value: ValueId, start: i64, task: &Task) -> Buffer {
+        let (tensor, offset) = match task.window(value) {
+            Some(window) => (self.windows[&value], start - window.start),
+            None => (self.whole(value), start),
+        };
+        let place = self.tensors[tensor].place;
+        Buffer { place: Place { offset: place.offset + offset, ..place }, advance: 0, tensor }
+    }
+
+    /// Of a value that exists whole.
+    pub fn place(&mut self, value: ValueId) -> Place {
+        let tensor = self.whole(value);
+        self.tensors[tensor].place
     }
 
     pub fn finish(self) -> PrimaryMap<TensorId, Tensor> {
         self.tensors
+    }
+
+    fn whole(&mut self, value: ValueId) -> TensorId {
+        let Planned { tiled, workspace, .. } = self.planned;
+        *self.whole.entry(value).or_insert_with(|| {
+            let (host, function) = (tiled.aliases.host(value), &tiled.function);
+            let allocation = workspace.allocations.get_index_of(&host);
+            let (region, offset) = match &function.values[host].storage {
+                &Storage::Input(port) => (Region::Input(port as u32), 0),
+                &Storage::Output(port) => (Region::Output(port as u32), 0),
+                &Storage::Variable(variable) => (Region::Variables, self.images.variable_offset(variable)),
+                Storage::Constant(weight) => (Region::Weights, self.images.weight_offset(weight)),
+                Storage::Temporary | Storage::Cell => (Region::Workspace, workspace.allocations[&host].offset as i64),
+            };
+            let bytes = if allocation.is_some() { function.padded_bytes(value) } else { function.bytes(value) };
+            self.tensors.push(Tensor { place: Place { region, offset }, bytes, allocation, window_starts: Vec::new() })
+        })
     }
 }

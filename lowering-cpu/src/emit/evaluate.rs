@@ -7,10 +7,10 @@ use tosa_aot_ir_cpu::loops::{Binary, Cast, Instruction, Lane, Statement, Type, U
 
 use super::arithmetic::lane_of;
 use super::{Emitter, Point};
-use crate::nest::{Leaf, Nest};
+use crate::nest::{Leaf, LocalNest};
 
 /// What is known at some points.
-pub struct Scope<'a> {
+pub struct Evaluated<'a> {
     points: &'a [Point],
     /// Each point's accumulators in turn.
     accumulators: &'a [Value],
@@ -18,8 +18,8 @@ pub struct Scope<'a> {
     values: Vec<Option<Value>>,
 }
 
-impl<'a> Scope<'a> {
-    pub(super) fn new(nest: &Nest, points: &'a [Point], accumulators: &'a [Value]) -> Self {
+impl<'a> Evaluated<'a> {
+    pub(super) fn new(nest: &LocalNest, points: &'a [Point], accumulators: &'a [Value]) -> Self {
         Self { points, accumulators, values: vec![None; nest.body.len() * points.len()] }
     }
 
@@ -27,24 +27,27 @@ impl<'a> Scope<'a> {
         self.values[node.index() * self.points.len() + point].expect("an evaluated node")
     }
 
-    fn knows(&self, node: NodeId) -> bool {
+    fn has(&self, node: NodeId) -> bool {
         self.values[node.index() * self.points.len()].is_some()
     }
 }
 
 impl Emitter<'_> {
     /// Operands come just before their first use, which keeps few values live.
-    pub(super) fn evaluate(&mut self, root: NodeId, scope: &mut Scope) {
+    pub(super) fn evaluate(&mut self, root: NodeId, known: &mut Evaluated) {
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {
             let node = self.fused(id);
-            if let Some(operand) = node.operands().find(|&operand| !scope.knows(operand)) {
+            if let Some(operand) = node.operands().find(|&operand| !known.has(operand)) {
                 pending.push(operand);
                 continue;
             }
             pending.pop();
-            for point in (0..scope.points.len()).take(if scope.knows(id) { 0 } else { usize::MAX }) {
-                scope.values[id.index() * scope.points.len() + point] = Some(self.compute(id, &node, scope, point));
+            if known.has(id) {
+                continue;
+            }
+            for point in 0..known.points.len() {
+                known.values[id.index() * known.points.len() + point] = Some(self.compute(id, &node, known, point));
             }
         }
     }
@@ -56,22 +59,24 @@ impl Emitter<'_> {
             (Node::Leaf(Leaf::Running(_)), &Node::Binary(BinaryOp::Mul, a, b)) => Some(Node::MulAdd(a, b, sum)),
             _ => None,
         };
-        match body[id] {
-            Node::Binary(BinaryOp::Add, a, b) if body.dtype(id).is_float() => fuse(a, b).or_else(|| fuse(b, a)),
-            _ => None,
+        if let Node::Binary(BinaryOp::Add, a, b) = body[id]
+            && body.dtype(id).is_float()
+            && let Some(fused) = fuse(a, b).or_else(|| fuse(b, a))
+        {
+            return fused;
         }
-        .unwrap_or_else(|| body[id].clone())
+        body[id].clone()
     }
 
-    fn compute(&mut self, id: NodeId, node: &Node<Leaf>, scope: &Scope, number: usize) -> Value {
+    fn compute(&mut self, id: NodeId, node: &Node<Leaf>, known: &Evaluated, number: usize) -> Value {
         let body = &self.nest.body;
-        let (dtype, point) = (body.dtype(id), &scope.points[number]);
-        let get = |operand: NodeId| scope.get(operand, number);
+        let (dtype, point) = (body.dtype(id), &known.points[number]);
+        let get = |operand: NodeId| known.get(operand, number);
         match *node {
             Node::Leaf(Leaf::Load(reference)) => self.load(reference, point, dtype),
             Node::Leaf(Leaf::Index(index)) => self.affine(&self.nest.indices[index], point, lane_of(dtype)),
             Node::Leaf(Leaf::Running(sum) | Leaf::Reduced(sum)) => {
-                scope.accumulators[number * self.nest.accumulators.len() + sum]
+                known.accumulators[number * self.nest.accumulators.len() + sum.index()]
             }
             Node::Gather(Leaf::Load(reference), distance) => self.gather(reference, point, dtype, get(distance)),
             Node::Const(value) => self.constant(value),

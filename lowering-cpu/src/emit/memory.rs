@@ -1,80 +1,103 @@
 //! Loads and stores of a point's lanes, by the cheapest means that their stride allows.
 
 use tosa_aot_ir::DType;
+use tosa_aot_ir::linalg::DimId;
 use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Lane, Motion, Type, Value};
 
 use super::arithmetic::lane_of;
 use super::position::{Inside, first};
 use super::{Emitter, Point};
+use crate::nest::ReferenceId;
 use crate::schedule::LONGEST_SHUFFLED_STRIDE;
 
+/// What every way to load a point's lanes starts from.
+#[derive(Clone, Copy)]
+struct Load<'a> {
+    id: ReferenceId,
+    point: &'a Point,
+    /// Of the first lane.
+    address: Address,
+    ty: Type,
+    motion: Motion,
+}
+
 impl Emitter<'_> {
-    pub(super) fn load(&mut self, reference: usize, point: &Point, dtype: DType) -> Value {
+    pub(super) fn load(&mut self, reference: ReferenceId, point: &Point, dtype: DType) -> Value {
         self.read(reference, point, dtype, None)
     }
 
-    pub(super) fn gather(&mut self, reference: usize, point: &Point, dtype: DType, distance: Value) -> Value {
+    pub(super) fn gather(&mut self, reference: ReferenceId, point: &Point, dtype: DType, distance: Value) -> Value {
         self.read(reference, point, dtype, Some(distance))
     }
 
-    fn read(&mut self, id: usize, point: &Point, dtype: DType, distance: Option<Value>) -> Value {
+    fn read(&mut self, id: ReferenceId, point: &Point, dtype: DType, distance: Option<Value>) -> Value {
         if dtype == DType::Bool {
             let byte = self.read(id, point, DType::U8, distance);
             return self.convert(byte, DType::U8, DType::Bool);
         }
-        let (scalar, vector) = (Type::new(lane_of(dtype), 1), Type::new(lane_of(dtype), self.lanes()));
-        let fill = self.nest.references[id].fill;
+        let ty = Type::new(lane_of(dtype), self.lanes());
         let inside = match self.inside(id, point) {
-            Inside::Never => return self.builder.constant(fill, scalar),
+            Inside::Never => return self.builder.constant(self.nest.references[id].fill, Type::new(ty.lane, 1)),
             Inside::Always => None,
             Inside::Where(condition) => Some(condition),
         };
         // A computed distance is known to be safe only after the checks that came before it.
-        let motion = match (self.nest.reads_own_result, distance.is_none() && self.plan.hoists_loads) {
-            (true, _) => Motion::Pinned,
-            (false, true) => Motion::Hoisted,
-            (false, false) => Motion::Shared,
+        let motion = match distance {
+            _ if self.nest.reads_own_result => Motion::Pinned,
+            None if self.plan.hoists_loads => Motion::Hoisted,
+            _ => Motion::Shared,
         };
         let (address, distance) = self.displaced(id, point, distance);
-        let entry = self.nest.references[id].table_entry.filter(|_| inside.is_none() && !self.nest.reads_own_result);
-        if let Some((entry, distance)) = entry.zip(distance) {
-            let (bytes, entries) =
-                (self.cast(Cast::Wrap, distance, Lane::I8), self.builder.constant(entry as u64, vector));
-            let indices = self.builder.binary(Binary::Add, bytes, entries);
-            let table = Address { offset: address.offset - entry, ..address };
-            return self.builder.load(Instruction::Lookup { table, indices }, vector, motion);
-        }
-        let stride = self.stride(id);
-        let is_uniform = |condition: &Value| self.builder.type_of(*condition).lanes == 1;
+        let load = Load { id, point, address, ty, motion };
 
-        let masked = match (stride, distance, inside) {
-            (0 | 1, None, _) if inside.as_ref().is_none_or(is_uniform) => {
-                let is_whole = stride == 0 || self.nest.references[id].panels.is_some();
-                let lanes = if is_whole { Active::All } else { self.active(point, None) };
-                let (load, ty) = (Instruction::Load { address, lanes }, if stride == 0 { scalar } else { vector });
-                let Some(condition) = inside else { return self.builder.load(load, ty, motion) };
-                let fill = self.builder.constant(fill, ty);
-                return self.builder.load_if(condition, fill, |builder| builder.load(load, ty, Motion::Pinned));
+        let entry = self.nest.references[id].table_entry.filter(|_| !self.nest.reads_own_result);
+        let lanes_agree = inside.is_none_or(|condition| self.builder.type_of(condition).lanes == 1);
+        match (self.stride(id), distance, inside) {
+            (_, Some(distance), None) if let Some(entry) = entry => self.looked_up(load, entry, distance),
+            (0 | 1, None, _) if lanes_agree => self.contiguous(load, inside),
+            (1, None, _) => {
+                let lanes = self.active(point, inside);
+                self.masked(load, Instruction::Load { address, lanes }, inside)
             }
-            (1, None, _) => Instruction::Load { address, lanes: self.active(point, inside) },
-            (-1..=LONGEST_SHUFFLED_STRIDE, None, None) => return self.shuffled(address, stride, point, vector, motion),
-            _ => {
-                if let Some(dim) = self.transposed_dim(id).filter(|_| distance.is_none() && inside.is_none()) {
-                    return self.transposed(id, point, dim, vector, motion);
-                }
-                let indices = self.lane_distances(stride, distance);
-                Instruction::Gather { address, indices, lanes: self.active(point, inside) }
+            (stride @ -1..=LONGEST_SHUFFLED_STRIDE, None, None) => self.shuffled(load, stride),
+            (_, None, None) if let Some(dim) = self.transposed_dim(id) => self.transposed(load, dim),
+            (stride, ..) => {
+                let (indices, lanes) = (self.lane_distances(stride, distance), self.active(point, inside));
+                self.masked(load, Instruction::Gather { address, indices, lanes }, inside)
             }
-        };
-        let loaded = self.builder.load(masked, vector, motion);
+        }
+    }
+
+    /// From a table of 256 bytes, which shuffles can serve. The address is that of `entry`.
+    fn looked_up(&mut self, Load { address, ty, motion, .. }: Load, entry: i64, distance: Value) -> Value {
+        let (bytes, entries) = (self.cast(Cast::Wrap, distance, Lane::I8), self.builder.constant(entry as u64, ty));
+        let indices = self.builder.binary(Binary::Add, bytes, entries);
+        let table = Address { offset: address.offset - entry, ..address };
+        self.builder.load(Instruction::Lookup { table, indices }, ty, motion)
+    }
+
+    /// One scalar for all lanes, or neighboring elements. `inside` is a scalar.
+    fn contiguous(&mut self, Load { id, point, address, ty, motion }: Load, inside: Option<Value>) -> Value {
+        let (reference, is_uniform) = (&self.nest.references[id], self.stride(id) == 0);
+        // Panels are padded to whole vectors.
+        let lanes = if is_uniform || reference.panels.is_some() { Active::All } else { self.active(point, None) };
+        let (load, ty) = (Instruction::Load { address, lanes }, if is_uniform { Type::new(ty.lane, 1) } else { ty });
+        let Some(condition) = inside else { return self.builder.load(load, ty, motion) };
+        let fill = self.builder.constant(reference.fill, ty);
+        self.builder.load_if(condition, fill, |builder| builder.load(load, ty, Motion::Pinned))
+    }
+
+    /// `instruction` leaves zeros in the lanes that are not `inside`, which then get the fill.
+    fn masked(&mut self, Load { id, ty, motion, .. }: Load, instruction: Instruction, inside: Option<Value>) -> Value {
+        let (loaded, fill) = (self.builder.load(instruction, ty, motion), self.nest.references[id].fill);
         let Some(condition) = inside.filter(|_| fill != 0) else { return loaded };
-        let fill = self.builder.constant(fill, vector);
+        let fill = self.builder.constant(fill, ty);
         self.builder.select(condition, loaded, fill)
     }
 
     pub(super) fn store(
         &mut self,
-        id: usize,
+        id: ReferenceId,
         point: &Point,
         value: Value,
         distance: Option<Value>,
@@ -109,12 +132,12 @@ impl Emitter<'_> {
     }
 
     /// Along the lanes, in elements.
-    fn stride(&self, reference: usize) -> i64 {
+    fn stride(&self, reference: ReferenceId) -> i64 {
         self.plan.vector.map_or(0, |dim| self.nest.references[reference].stride(dim))
     }
 
     /// The address with a distance that all lanes share, and the distance if they do not.
-    fn displaced(&mut self, id: usize, point: &Point, distance: Option<Value>) -> (Address, Option<Value>) {
+    fn displaced(&mut self, id: ReferenceId, point: &Point, distance: Option<Value>) -> (Address, Option<Value>) {
         let address = self.address(id, point);
         match distance.filter(|&distance| self.builder.type_of(distance).lanes == 1) {
             Some(shared) => (self.moved(address, shared, self.nest.references[id].element_bytes), None),
@@ -145,7 +168,7 @@ impl Emitter<'_> {
     }
 
     /// Loads all that the lanes span, and picks them out.
-    fn shuffled(&mut self, address: Address, stride: i64, point: &Point, ty: Type, motion: Motion) -> Value {
+    fn shuffled(&mut self, Load { point, address, ty, motion, .. }: Load, stride: i64) -> Value {
         let element_bytes = i64::from(ty.lane.bits() / 8);
         let reach = stride * i64::from(point.active - 1);
         let (lowest, span) = (reach.min(0), reach.abs() + 1);
@@ -165,15 +188,15 @@ impl Emitter<'_> {
     }
 
     /// A dimension along which the reference is contiguous, and whose current block is worth a vector.
-    fn transposed_dim(&self, reference: usize) -> Option<usize> {
-        let is_worthwhile = |dim: usize| {
+    fn transposed_dim(&self, reference: ReferenceId) -> Option<DimId> {
+        let is_worthwhile = |dim: DimId| {
             (self.plan.lanes / 4).max(2) <= self.cursors[dim].size && self.cursors[dim].size <= self.plan.lanes
         };
-        (0..self.cursors.len()).find(|&dim| self.nest.references[reference].stride(dim) == 1 && is_worthwhile(dim))
+        self.cursors.keys().find(|&dim| self.nest.references[reference].stride(dim) == 1 && is_worthwhile(dim))
     }
 
     /// One column of a square that is loaded row by row. The points of a block share the loads and most shuffles.
-    fn transposed(&mut self, id: usize, point: &Point, dim: usize, ty: Type, motion: Motion) -> Value {
+    fn transposed(&mut self, Load { id, point, ty, motion, .. }: Load, dim: DimId) -> Value {
         let mut corner = point.clone();
         corner.offsets[dim] = 0;
         let (address, row_bytes) = (self.address(id, &corner), self.stride(id) * i64::from(ty.lane.bits() / 8));

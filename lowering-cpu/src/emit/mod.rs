@@ -9,19 +9,21 @@ mod reduce;
 
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::PrimaryMap;
 use indexmap::IndexSet;
+use tosa_aot_ir::ceil_div;
+use tosa_aot_ir::linalg::{DimId, PerDim};
 use tosa_aot_ir_cpu::loops::{Builder, Statement, Type, Value};
 
-use crate::nest::Nest;
-use crate::schedule::{Plan, ceil_div};
+use crate::nest::{LocalNest, ReferenceId};
+use crate::schedule::Plan;
 
 /// Results are finished this many at a time, so that their instructions interleave.
 const INTERLEAVED_POINTS: usize = 4;
 
-/// `nest` is localised. `messages` has all that it can fail with.
-pub fn emit(nest: &Nest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (PrimaryMap<Value, Type>, Vec<Statement>) {
-    let cursors = vec![Cursor::default(); nest.dims.len()];
+/// `messages` has all that the nest can fail with.
+pub fn emit(nest: &LocalNest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (PrimaryMap<Value, Type>, Vec<Statement>) {
+    let cursors = nest.dims.map(|_| Cursor::default());
     let mut emitter = Emitter { nest, plan, messages, builder: Builder::default(), cursors };
     let outer = plan.order.iter().take_while(|&&dim| !nest.dims[dim].is_reduction()).count();
     let (outer, reductions) = plan.order.split_at(outer);
@@ -36,11 +38,11 @@ pub fn emit(nest: &Nest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (Primary
 }
 
 struct Emitter<'a> {
-    nest: &'a Nest,
+    nest: &'a LocalNest,
     plan: &'a Plan,
     messages: &'a IndexSet<Arc<str>>,
     builder: Builder,
-    cursors: Vec<Cursor>,
+    cursors: PerDim<Cursor>,
 }
 
 /// A run of equal blocks of one dimension. The block being emitted begins at `start + index * size`.
@@ -57,7 +59,7 @@ struct Cursor {
 #[derive(Clone)]
 struct Point {
     /// From the start of each dimension's block.
-    offsets: Vec<i64>,
+    offsets: PerDim<i64>,
     /// How many lanes lie within the domain.
     active: u16,
 }
@@ -66,7 +68,7 @@ type LoopBody<'a, 'b> = dyn Fn(&mut Emitter<'a>, Vec<Value>) -> Vec<Value> + 'b;
 
 impl<'a> Emitter<'a> {
     /// Emits `body` within loops over `dims`, once for each size of block.
-    fn loops(&mut self, dims: &[usize], mut carried: Vec<Value>, body: &LoopBody<'a, '_>) -> Vec<Value> {
+    fn loops(&mut self, dims: &[DimId], mut carried: Vec<Value>, body: &LoopBody<'a, '_>) -> Vec<Value> {
         let Some((&dim, inner)) = dims.split_first() else { return body(self, carried) };
         let mut cursor = Cursor::default();
         for (count, size) in self.runs(dim).into_iter().filter(|&(count, size)| count > 0 && size > 0) {
@@ -88,7 +90,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Counts and sizes of blocks. Vectors stay whole until the last; other blocks are evened out, so that none is tiny.
-    fn runs(&self, dim: usize) -> [(i64, i64); 2] {
+    fn runs(&self, dim: DimId) -> [(i64, i64); 2] {
         let (extent, unroll) = (self.nest.dims[dim].extent, self.plan.unroll[dim]);
         if self.plan.vector == Some(dim) {
             return [(extent / unroll, unroll), (1, extent % unroll)];
@@ -97,15 +99,15 @@ impl<'a> Emitter<'a> {
         [(extent % blocks, extent / blocks + 1), (blocks - extent % blocks, extent / blocks)]
     }
 
-    /// The points of the current blocks of `dims`, with neighbouring vectors together.
-    fn points(&self, dims: &[usize]) -> Vec<Point> {
-        let mut points = vec![Point { offsets: vec![0; self.cursors.len()], active: self.lanes() }];
-        let (vector, scalar): (Vec<usize>, Vec<usize>) = dims.iter().partition(|&&dim| self.plan.vector == Some(dim));
+    /// The points of the current blocks of `dims`, with neighboring vectors together.
+    fn points(&self, dims: &[DimId]) -> Vec<Point> {
+        let mut points = vec![Point { offsets: self.nest.dims.map(|_| 0), active: self.lanes() }];
+        let (vector, scalar): (Vec<DimId>, Vec<DimId>) = dims.iter().partition(|&&dim| self.plan.vector == Some(dim));
         for dim in scalar.into_iter().chain(vector) {
             let size = self.cursors[dim].size;
             let is_vector = self.plan.vector == Some(dim);
             let step = if is_vector { self.plan.lanes } else { 1 };
-            let spread = |point: &Point, offset: i64| {
+            let moved = |point: &Point, offset: i64| {
                 let mut point = point.clone();
                 point.offsets[dim] = offset;
                 if is_vector {
@@ -114,7 +116,7 @@ impl<'a> Emitter<'a> {
                 point
             };
             let offsets = (0..size).step_by(step as usize);
-            points = points.iter().flat_map(|point| offsets.clone().map(|offset| spread(point, offset))).collect();
+            points = points.iter().flat_map(|point| offsets.clone().map(|offset| moved(point, offset))).collect();
         }
         points
     }
@@ -129,22 +131,22 @@ impl<'a> Emitter<'a> {
         let accumulators = nest.accumulators.len();
         let at_once = if nest.stores.len() > 2 { 1 } else { INTERLEAVED_POINTS };
         for (chunk, points) in points.chunks(at_once).enumerate() {
-            let mut scope = evaluate::Scope::new(nest, points, &reduced[chunk * at_once * accumulators..]);
+            let mut known = evaluate::Evaluated::new(nest, points, &reduced[chunk * at_once * accumulators..]);
             if nest.reads_own_result {
-                nest.stores.iter().for_each(|store| self.evaluate(store.value, &mut scope));
+                nest.stores.iter().for_each(|store| self.evaluate(store.value, &mut known));
             }
             for store in &nest.stores {
                 let nodes = [Some(store.value), store.displacement, store.condition];
-                nodes.into_iter().flatten().for_each(|node| self.evaluate(node, &mut scope));
+                nodes.into_iter().flatten().for_each(|node| self.evaluate(node, &mut known));
                 for (number, point) in points.iter().enumerate() {
-                    let [value, displacement, condition] = nodes.map(|node| Some(scope.get(node?, number)));
-                    self.store(store.reference, point, value.expect("a value"), displacement, condition);
+                    let [value, displacement, condition] = nodes.map(|node| Some(known.get(node?, number)));
+                    self.store(store.access, point, value.expect("a value"), displacement, condition);
                 }
             }
         }
     }
 
-    fn buffer(&self, reference: usize) -> u32 {
-        self.nest.references[reference].value.index() as u32
+    fn buffer(&self, reference: ReferenceId) -> u32 {
+        self.nest.references[reference].base.as_u32()
     }
 }

@@ -1,10 +1,11 @@
 //! Indices, addresses and guards at a point of the current tile.
 
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::Affine;
+use tosa_aot_ir::linalg::{Affine, DimId};
 use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Comparison, Instruction, Lane, Type, Value};
 
 use super::{Cursor, Emitter, Point};
+use crate::nest::ReferenceId;
 
 /// Where a reference's guards hold.
 #[derive(Clone, Copy)]
@@ -17,7 +18,7 @@ pub enum Inside {
 
 impl Emitter<'_> {
     /// The sum of each open loop's index times `stride(dim, cursor)`.
-    pub(super) fn index(&mut self, stride: impl Fn(usize, &Cursor) -> i64) -> Option<Value> {
+    pub(super) fn index(&mut self, stride: impl Fn(DimId, &Cursor) -> i64) -> Option<Value> {
         let mut sum = None;
         for &dim in &self.plan.order {
             let cursor = self.cursors[dim];
@@ -30,9 +31,9 @@ impl Emitter<'_> {
     }
 
     /// Of the point's first lane.
-    pub(super) fn address(&mut self, id: usize, point: &Point) -> Address {
+    pub(super) fn address(&mut self, id: ReferenceId, point: &Point) -> Address {
         let reference = &self.nest.references[id];
-        let advance = |&(dim, _): &(usize, i64)| reference.advance(dim, self.cursors[dim].start + point.offsets[dim]);
+        let advance = |&(dim, _): &(DimId, i64)| reference.advance(dim, self.cursors[dim].start + point.offsets[dim]);
         let offset = reference.position.constant + reference.position.terms().iter().map(advance).sum::<i64>();
         Address {
             buffer: self.buffer(id),
@@ -42,7 +43,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn affine(&mut self, form: &Affine, point: &Point, lane: Lane) -> Value {
-        let corner = |&(dim, coefficient): &(usize, i64)| coefficient * (self.cursors[dim].start + point.offsets[dim]);
+        let corner = |&(dim, coefficient): &(DimId, i64)| coefficient * (self.cursors[dim].start + point.offsets[dim]);
         let first = form.constant + form.terms().iter().map(corner).sum::<i64>();
         let fixed = self.ramp(first, self.plan.vector.map_or(0, |dim| form.coefficient(dim)), lane);
         let Some(moving) = self.index(|dim, cursor| form.coefficient(dim) * cursor.size) else { return fixed };
@@ -62,7 +63,7 @@ impl Emitter<'_> {
     }
 
     /// Guards are tested at run time only where the current loops can both meet and fail them.
-    pub(super) fn inside(&mut self, reference: usize, point: &Point) -> Inside {
+    pub(super) fn inside(&mut self, reference: ReferenceId, point: &Point) -> Inside {
         let mut inside = None;
         for guard in &self.nest.references[reference].guards {
             let (low, high) = self.range(&guard.index, point);

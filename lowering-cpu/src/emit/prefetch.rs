@@ -1,11 +1,12 @@
 //! Hints that fetch memory while the multiply-adds run.
 
 use itertools::Itertools;
+use tosa_aot_ir::ceil_div;
+use tosa_aot_ir::linalg::DimId;
 use tosa_aot_ir_cpu::loops::{Address, Statement};
 
 use super::{Emitter, Point};
-use crate::nest::Reference;
-use crate::schedule::ceil_div;
+use crate::nest::{BufferId, Reference};
 
 const LINE_BYTES: i64 = 64;
 
@@ -16,10 +17,10 @@ impl Emitter<'_> {
         let Some(panels) = self.nest.references[reference].panels else { return };
         let column = self.plan.order.iter().position(|&dim| dim == panels.dim).expect("a loop over panels");
         let (outer, inner) = self.plan.order.split_at(column + 1);
-        let blocks = |dim: usize| ceil_div(self.nest.dims[dim].extent, self.plan.unroll[dim]);
+        let blocks = |dim: DimId| ceil_div(self.nest.dims[dim].extent, self.plan.unroll[dim]);
         let share = ceil_div(panels.bytes, inner.iter().map(|&dim| blocks(dim)).product());
 
-        let mut strides = vec![0; self.cursors.len()];
+        let mut strides = self.nest.dims.map(|_| 0);
         outer
             .iter()
             .for_each(|&dim| strides[dim] = self.nest.references[reference].advance(dim, self.plan.unroll[dim]));
@@ -27,7 +28,7 @@ impl Emitter<'_> {
             strides[dim] = stride;
             stride * blocks(dim)
         });
-        let before: i64 = self.cursors.iter().zip(&strides).map(|(cursor, stride)| cursor.blocks_before * stride).sum();
+        let before: i64 = self.cursors.iter().map(|(dim, cursor)| cursor.blocks_before * strides[dim]).sum();
         let index = self.index(|dim, _| strides[dim]);
         for line in 0..ceil_div(share, LINE_BYTES) {
             let offset = self.nest.references[reference].position.constant + panels.bytes + before + line * LINE_BYTES;
@@ -40,11 +41,11 @@ impl Emitter<'_> {
     pub(super) fn prefetch_epilogue(&mut self, points: &[Point]) {
         let nest = self.nest;
         let Some(vector) = self.plan.vector.filter(|_| self.plan.prefetches_epilogue) else { return };
-        let is_fresh = |reference: &Reference| {
-            let mut dims = nest.dims.iter().enumerate().filter(|(_, dim)| dim.extent > 1);
-            dims.all(|(number, dim)| reference.uses(number) != dim.is_reduction())
+        let is_fresh = |reference: &Reference<BufferId>| {
+            let mut dims = nest.dims.iter().filter(|(_, dim)| dim.extent > 1);
+            dims.all(|(id, dim)| reference.uses(id) != dim.is_reduction())
         };
-        for (id, reference) in nest.references.iter().enumerate() {
+        for (id, reference) in &nest.references {
             if !reference.is_stored && !reference.is_displaced && reference.stride(vector) == 1 && is_fresh(reference) {
                 let addresses = points.iter().map(|point| self.address(id, point)).collect_vec();
                 for address in addresses.into_iter().unique_by(|address| address.offset.div_euclid(LINE_BYTES)) {

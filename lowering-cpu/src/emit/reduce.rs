@@ -1,21 +1,23 @@
 //! Reduction loops, with the accumulators of a whole tile in registers.
 
+use cranelift_entity::EntityRef;
 use itertools::{Itertools, iproduct};
+use tosa_aot_ir::linalg::{AccumulatorId, DimId};
 use tosa_aot_ir::scalar::BinaryOp;
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, Scalar, ceil_div};
 use tosa_aot_ir_cpu::loops::Value;
 
-use super::evaluate::Scope;
+use super::evaluate::Evaluated;
 use super::{Emitter, Point};
-use crate::schedule::ceil_div;
 
 impl Emitter<'_> {
     /// Returns the final accumulators of each point in turn.
-    pub(super) fn reduce(&mut self, dims: &[usize], points: &[Point]) -> Vec<Value> {
+    pub(super) fn reduce(&mut self, dims: &[DimId], points: &[Point]) -> Vec<Value> {
         let nest = self.nest;
-        let mut scope = Scope::new(nest, points, &[]);
-        nest.accumulators.iter().for_each(|accumulator| self.evaluate(accumulator.initial, &mut scope));
-        let initial = iproduct!(0..points.len(), &nest.accumulators).map(|(point, sum)| scope.get(sum.initial, point));
+        let mut known = Evaluated::new(nest, points, &[]);
+        nest.accumulators.values().for_each(|accumulator| self.evaluate(accumulator.initial, &mut known));
+        let initial =
+            iproduct!(0..points.len(), nest.accumulators.values()).map(|(point, sum)| known.get(sum.initial, point));
         let initial = initial.collect_vec();
         if initial.is_empty() {
             return initial;
@@ -27,7 +29,7 @@ impl Emitter<'_> {
         };
         // Each vector of a block has partial accumulators of its own.
         let partials = ceil_div(self.plan.unroll[across].min(nest.dims[across].extent), self.plan.lanes) as usize;
-        let accumulator = |position: usize| position % nest.accumulators.len();
+        let accumulator = |position: usize| AccumulatorId::new(position % nest.accumulators.len());
         let neutral = (0..initial.len()).map(|sum| self.neutral(accumulator(sum), initial[sum])).collect_vec();
         let sums = self.loops(dims, neutral.repeat(partials), &|emitter, sums| emitter.update(dims, points, sums));
         let total = |position: usize| {
@@ -44,27 +46,28 @@ impl Emitter<'_> {
         (0..initial.len()).map(total).collect()
     }
 
-    fn update(&mut self, dims: &[usize], points: &[Point], mut sums: Vec<Value>) -> Vec<Value> {
+    fn update(&mut self, dims: &[DimId], points: &[Point], mut sums: Vec<Value>) -> Vec<Value> {
         self.prefetch_panel();
         let nest = self.nest;
         let across = self.plan.vector.filter(|&dim| nest.dims[dim].is_reduction());
         let steps = self.points(dims);
         let update = |(step, (number, point)): (&Point, (usize, &Point))| {
-            let offsets = point.offsets.iter().zip(&step.offsets).map(|(a, b)| a + b).collect();
+            let offsets = point.offsets.values().zip(step.offsets.values()).map(|(a, b)| a + b).collect();
             let partial = across.map_or(0, |dim| step.offsets[dim] / self.plan.lanes) as usize;
             let first_sum = (partial * points.len() + number) * nest.accumulators.len();
             (first_sum, Point { offsets, active: point.active.min(step.active) })
         };
         let mut updates = iproduct!(&steps, points.iter().enumerate()).map(update).collect_vec();
-        if let Some(reference) = self.plan.sweep.filter(|_| nest.accumulators.len() == 1 && nest.reduces_in_any_order())
+        if let Some(reference) =
+            self.plan.update_order.filter(|_| nest.accumulators.len() == 1 && nest.reduces_in_any_order())
         {
             updates.sort_by_key(|(_, point)| nest.references[reference].position.evaluate(&point.offsets));
         }
 
         for (first_sum, point) in updates {
-            let mut scope = Scope::new(nest, std::slice::from_ref(&point), &sums[first_sum..]);
-            nest.accumulators.iter().for_each(|accumulator| self.evaluate(accumulator.update, &mut scope));
-            let updated = nest.accumulators.iter().map(|accumulator| scope.get(accumulator.update, 0)).collect_vec();
+            let mut known = Evaluated::new(nest, std::slice::from_ref(&point), &sums[first_sum..]);
+            nest.accumulators.values().for_each(|accumulator| self.evaluate(accumulator.update, &mut known));
+            let updated = nest.accumulators.values().map(|accumulator| known.get(accumulator.update, 0)).collect_vec();
             for (sum, updated) in sums[first_sum..].iter_mut().zip(updated) {
                 let updated = self.builder.splat(updated, self.lanes());
                 *sum = match self.active_mask(&point).filter(|_| across.is_some()) {
@@ -76,13 +79,13 @@ impl Emitter<'_> {
         sums
     }
 
-    fn combiner(&self, accumulator: usize) -> (BinaryOp, DType) {
+    fn combiner(&self, accumulator: AccumulatorId) -> (BinaryOp, DType) {
         let op = self.nest.combiner(accumulator).expect("an update that may be reordered");
         (op, self.nest.body.dtype(self.nest.accumulators[accumulator].update))
     }
 
     /// A vector that changes nothing when each of its lanes is combined with `initial`.
-    fn neutral(&mut self, accumulator: usize, initial: Value) -> Value {
+    fn neutral(&mut self, accumulator: AccumulatorId, initial: Value) -> Value {
         let (op, dtype) = self.combiner(accumulator);
         let neutral = match (op, dtype.is_float()) {
             _ if is_idempotent(op) => initial,

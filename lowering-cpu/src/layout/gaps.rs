@@ -1,9 +1,10 @@
 //! Adds borders for padded reads, and skews strides that would crowd a cache set.
 
-use tosa_aot_ir::linalg::{Access, Dim, Function, Op, ValueId, Values, for_each_op};
+use cranelift_entity::PrimaryMap;
+use tosa_aot_ir::linalg::{Access, DimId, Domain, Function, Op, OpId, ValueId, ops};
 
 use super::{Border, Layout, Layouts};
-use tosa_aot_lowering::pattern::{Pattern, exclusive_dims};
+use crate::pattern::{Pattern, input_rows};
 
 /// Rows this far apart fall in at most four of the first-level cache's sets.
 pub const ALIASING_BYTES: i64 = 1024;
@@ -12,38 +13,37 @@ const SKEW_BYTES: i64 = 64;
 /// A border may make a value this many times larger. Past that, loads test their indices instead.
 const MOST_GROWTH: i64 = 4;
 
-pub fn add(function: &Function, layouts: &mut Layouts) {
+pub fn add(function: &Function, patterns: &PrimaryMap<OpId, Pattern>, layouts: &mut Layouts) {
     let mut skewed = rustc_hash::FxHashSet::default();
-    for_each_op(&function.body, &mut |op| {
+    for (op, pattern) in ops(&function.body).zip(patterns.values()) {
         for access in op.loads() {
             if let Some(layout) = &mut layouts[access.value] {
                 layout.widen_border(access, &op.dims);
             }
         }
-        skewed.extend(tile_row_axes(op, &function.values));
-    });
+        skewed.extend(tile_row_axes(op, pattern));
+    }
     for (value, layout) in layouts.iter_mut() {
         if let Some(layout) = layout {
-            layout.spread(function.values[value].dtype.bytes() as i64, |axis| skewed.contains(&(value, axis)));
+            layout.set_strides(function.values[value].dtype.bytes() as i64, |axis| skewed.contains(&(value, axis)));
         }
     }
 }
 
 /// The axes along which a contraction's tile steps through its operands.
-fn tile_row_axes(op: &Op, values: &Values) -> Vec<(ValueId, usize)> {
-    let Pattern::Contraction { product, .. } = Pattern::of(op, values) else { return Vec::new() };
-    let (input, weights) = (&product.input.access, &product.weights.access);
-    let row = exclusive_dims(op, input, weights).last().copied();
-    let depth = op.dims.iter().rposition(|dim| dim.is_reduction());
-    let axis = |(access, dim): (&Access, Option<usize>)| {
+fn tile_row_axes(op: &Op, pattern: &Pattern) -> Vec<(ValueId, usize)> {
+    let Pattern::Contraction(sum) = pattern else { return Vec::new() };
+    let (row, depth) = (input_rows(sum).next_back(), sum.depth.last().copied());
+    let axis = |(access, dim): (&Access, Option<DimId>)| {
         let dim = dim?;
-        Some((access.value, access.index.iter().rposition(|index| index.coefficient(dim) != 0)?))
+        Some((access.value, access.index.iter().rposition(|index| index.uses(dim))?))
     };
-    [(input, row), (&op.stores[0].access, row), (weights, depth)].into_iter().filter_map(axis).collect()
+    let steps = [(&sum.input.access, row), (&op.stores[0].access, row), (&sum.weights.access, depth)];
+    steps.into_iter().filter_map(axis).collect()
 }
 
 impl Layout {
-    fn widen_border(&mut self, access: &Access, dims: &[Dim]) {
+    fn widen_border(&mut self, access: &Access, dims: &Domain) {
         let Some(fill) = access.fill else { return };
         let none = vec![0; self.shape.len()];
         let mut border = self.border.clone().unwrap_or(Border { fill, before: none.clone(), after: none });
@@ -58,7 +58,7 @@ impl Layout {
         }
     }
 
-    fn spread(&mut self, element_bytes: i64, is_skewed: impl Fn(usize) -> bool) {
+    fn set_strides(&mut self, element_bytes: i64, is_skewed: impl Fn(usize) -> bool) {
         let mut stride = 1;
         for &axis in self.order.iter().rev() {
             if is_skewed(axis) && stride * element_bytes % ALIASING_BYTES == 0 {

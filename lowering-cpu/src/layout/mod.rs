@@ -4,12 +4,17 @@
 //! Gaps hold the padding that windows read, or keep the rows of a tile out of each other's cache sets.
 
 mod gaps;
+mod laid_out;
 mod order;
 mod staging;
 
 use cranelift_entity::SecondaryMap;
-use tosa_aot_ir::Scalar;
-use tosa_aot_ir::linalg::{Access, Affine, Dim, Function, ValueId};
+use tosa_aot_ir::linalg::{Access, Affine, Domain, Module, ValueId, ops};
+use tosa_aot_ir::{Scalar, row_major_strides};
+
+pub use self::laid_out::{LaidOut, write_values};
+use crate::level::Functions;
+use crate::pattern::Pattern;
 
 /// Values without an entry are dense and row-major.
 pub type Layouts = SecondaryMap<ValueId, Option<Layout>>;
@@ -34,10 +39,13 @@ pub struct Border {
     pub after: Vec<i64>,
 }
 
-pub fn lay_out(function: &mut Function) -> Layouts {
-    let mut layouts = order::choose(function);
-    gaps::add(function, &mut layouts);
-    layouts
+pub fn lay_out(module: Module) -> Functions<LaidOut> {
+    Functions(module.functions).map(|mut function| {
+        let mut layouts = order::choose(&mut function);
+        let patterns = ops(&function.body).map(|op| Pattern::of(op, &function.values)).collect();
+        gaps::add(&function, &patterns, &mut layouts);
+        LaidOut { function, layouts, patterns }
+    })
 }
 
 impl Layout {
@@ -45,6 +53,11 @@ impl Layout {
     pub fn elements(&self) -> i64 {
         let gap = |axis: usize| self.border.as_ref().map_or(0, |border| border.gap(axis));
         self.origin + self.order.first().map_or(1, |&axis| (self.shape[axis] + gap(axis)) * self.strides[axis])
+    }
+
+    /// Whether it is the same as no layout at all.
+    pub fn is_row_major(&self) -> bool {
+        self.border.is_none() && self.strides == row_major_strides(&self.shape)
     }
 
     fn dense(shape: Vec<i64>, order: Vec<usize>) -> Self {
@@ -66,7 +79,7 @@ pub fn position(access: &Access, layouts: &Layouts) -> Affine {
 }
 
 /// The axes on which a load overruns, and finds no border that holds its fill.
-pub fn unbordered_axes(access: &Access, dims: &[Dim], layouts: &Layouts) -> Vec<usize> {
+pub fn unbordered_axes(access: &Access, dims: &Domain, layouts: &Layouts) -> Vec<usize> {
     let border = layouts[access.value].as_ref().and_then(|layout| layout.border.as_ref());
     let border = border.filter(|border| access.fill.is_some_and(|fill| fill.bits == border.fill.bits));
     let is_bordered = |axis: usize| {

@@ -1,14 +1,14 @@
 //! Copies an operand that is read many times, where it cannot be read well as it lies.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Affine, Dim, Leaf, Op, Store, Value, Values};
+use tosa_aot_ir::DType;
+use tosa_aot_ir::linalg::{Access, DimId, Op, ValueId, Values};
+use tosa_aot_lowering::normalize::normalize;
+use tosa_aot_lowering::product::SumOfProducts;
 
 use super::gaps::ALIASING_BYTES;
 use super::{Layout, Layouts, position};
-use tosa_aot_lowering::pattern::{Factor, Pattern, exclusive_dims};
-use tosa_aot_lowering::view::{distinct_points, normalize};
+use crate::pattern::{Pattern, input_rows};
 
 /// With fewer rows, a copy of the weights costs more than their conflicts in the cache.
 const FEWEST_SKEWED_ROWS: i64 = 128;
@@ -17,22 +17,21 @@ const FEWEST_SKEWED_ROWS: i64 = 128;
 pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -> Vec<Op> {
     let mut stager = Stager { op, values, layouts, copies: Vec::new() };
     match Pattern::of(stager.op, stager.values) {
-        Pattern::Contraction { product, columns } => {
-            let (input, weights) = (&product.input.access, &product.weights.access);
-            let column = columns[columns.len() - 1];
-            if stager.values[weights.value].as_constant().is_none()
-                && (!stager.is_contiguous(weights, column) || stager.crowds_cache(weights, input))
+        Pattern::Contraction(sum) => {
+            let (input, weights) = (&sum.input.access, &sum.weights.access);
+            let column = sum.columns[sum.columns.len() - 1];
+            if !stager.values[weights.value].is_constant()
+                && (!stager.is_contiguous(weights, column) || stager.crowds_cache(&sum))
             {
-                let shared = exclusive_dims(stager.op, weights, input);
-                stager.gather_weights(weights, &shared);
+                stager.copy_weights(&sum);
             }
             if stager.lacks_border(input) {
                 stager.copy_value(input, None);
             }
         }
-        Pattern::Window { input: Factor { access: input, .. }, channel, .. } => {
+        Pattern::Window { input, channel, .. } => {
             if stager.lacks_border(&input) || !stager.is_contiguous(&input, channel) {
-                stager.copy_value(&input, input.index.iter().rposition(|index| index.coefficient(channel) != 0));
+                stager.copy_value(&input, input.index.iter().rposition(|index| index.uses(channel)));
             }
         }
         Pattern::General => {}
@@ -48,14 +47,14 @@ struct Stager<'a> {
 }
 
 impl Stager<'_> {
-    fn is_contiguous(&self, access: &Access, dim: usize) -> bool {
+    fn is_contiguous(&self, access: &Access, dim: DimId) -> bool {
         position(access, self.layouts).coefficient(dim) == 1
     }
 
     /// Whether many rows of the input meet weights whose own rows all fall in the same few cache sets.
-    fn crowds_cache(&self, weights: &Access, input: &Access) -> bool {
-        let rows: i64 = exclusive_dims(self.op, input, weights).iter().map(|&dim| self.op.dims[dim].extent).product();
-        let depth = self.op.dims.iter().rposition(|dim| dim.is_reduction()).expect("a reduction");
+    fn crowds_cache(&self, sum: &SumOfProducts) -> bool {
+        let (weights, rows) = (&sum.weights.access, self.op.dims.points_of(input_rows(sum)));
+        let depth = sum.depth[sum.depth.len() - 1];
         let stride = weights.position().coefficient(depth) * self.values[weights.value].dtype.bytes() as i64;
         self.layouts[weights.value].is_none() && rows >= FEWEST_SKEWED_ROWS && stride % ALIASING_BYTES == 0
     }
@@ -69,32 +68,29 @@ impl Stager<'_> {
         let shape = &access.shape;
         let order = (0..shape.len()).sorted_by_key(|&axis| Some(axis) == innermost).collect();
         let staged = self.copy(Access::identity(access.value, shape), shape, order);
-        self.redirect(access, Access { value: staged.value, ..access.clone() });
+        self.redirect(access, Access { value: staged, ..access.clone() });
     }
 
-    /// Copies the weights to a matrix for each batch, with `columns` innermost.
-    fn gather_weights(&mut self, weights: &Access, columns: &[usize]) {
-        let dims = &self.op.dims;
-        if distinct_points(weights, dims) > 2 * self.values[weights.value].elements {
+    /// Copies the weights to a matrix for each batch, with the columns innermost.
+    fn copy_weights(&mut self, sum: &SumOfProducts) {
+        let (weights, dims) = (&sum.weights.access, self.op.dims.clone());
+        if weights.distinct_points(&dims) > 2 * self.values[weights.value].elements {
             return;
         }
-        let used = (0..dims.len()).filter(|&dim| weights.uses(dim));
-        let used = used.sorted_by_key(|dim| (columns.contains(dim), Reverse(!dims[*dim].is_reduction()))).collect_vec();
-        let shape = used.iter().map(|&dim| dims[dim].extent).collect_vec();
-        let axis_of = |dim| used.iter().position(|&other| other == dim).map(Affine::dim).unwrap_or_default();
-        let source = weights.substitute(&(0..dims.len()).map(axis_of).collect_vec());
-        let staged = self.copy(source, &shape, (0..shape.len()).collect());
-        self.redirect(weights, Access::new(staged.value, shape, used.into_iter().map(Affine::dim)));
+        let used = sum.batch.iter().chain(&sum.depth).chain(&sum.columns).copied().filter(|&dim| weights.uses(dim));
+        let used = used.collect_vec();
+        let (shape, (_, point)) = (dims.shape_of(&used), dims.select(&used));
+        let staged = self.copy(weights.substitute(&point), &shape, (0..shape.len()).collect());
+        self.redirect(weights, Access::along(staged, &dims, &used));
     }
 
-    fn copy(&mut self, source: Access, shape: &[i64], order: Vec<usize>) -> Access {
+    fn copy(&mut self, source: Access, shape: &[i64], order: Vec<usize>) -> ValueId {
         let dtype = self.values[source.value].dtype;
-        let staged = Access::identity(self.values.push(Value::temporary(dtype, shape.iter().product())), shape);
-        self.layouts[staged.value] = Some(Layout::dense(shape.to_vec(), order));
-        let dims = shape.iter().copied().map(Dim::parallel).collect();
-        let mut copy = Op { dims, origins: self.op.origins.clone(), ..Op::default() };
-        let element = copy.body.leaf(Leaf::Load(source), dtype);
-        copy.stores.push(Store::new(staged.clone(), element));
+        let staged = self.values.add_temporary(dtype, shape.iter().product());
+        self.layouts[staged] = Some(Layout::dense(shape.to_vec(), order));
+        // Bodies have been expanded, so a type that machines lack is moved as its bits.
+        let moved = if matches!(dtype, DType::F32 | DType::F64) { dtype } else { dtype.signed_storage() };
+        let mut copy = Op::copy(source, moved, staged, shape, &self.op.origins);
         normalize(&mut copy);
         self.copies.push(copy);
         staged

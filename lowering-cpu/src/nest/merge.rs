@@ -1,52 +1,61 @@
-//! Sorts a nest's dimensions into memory order, and joins neighbours that every access runs straight through.
+//! Sorts a nest's dimensions into memory order, and joins neighbors that every access runs straight through.
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Affine, Dim, DimKind};
+use tosa_aot_ir::linalg::{Affine, Dim, DimId, DimKind, PerDim};
 
-use super::Nest;
+use super::{Nest, ReferenceId};
+
+/// For each new dimension, the old ones in it, outermost first.
+pub struct Merged(pub PerDim<Vec<DimId>>);
+
+impl Merged {
+    pub fn new_dim(&self, old: DimId) -> DimId {
+        self.0.iter().find(|(_, parts)| parts.contains(&old)).expect("a dimension of several points").0
+    }
+}
 
 impl Nest {
-    /// Reductions follow the reference `leading`. The reference `free` is about to be laid out anew, so its strides
-    /// do not count, and its position is left meaningless. Returns the old dimensions in each new one.
-    pub fn merge_dims(&mut self, leading: Option<usize>, free: Option<usize>) -> Vec<Vec<usize>> {
-        let mut groups: Vec<Vec<usize>> = Vec::new();
+    /// Reductions follow the reference `leading`. The reference `to_be_packed` is about to be laid out anew, so its
+    /// strides do not count, and its position is left meaningless.
+    pub fn merge_dims(&mut self, leading: Option<ReferenceId>, to_be_packed: Option<ReferenceId>) -> Merged {
+        let mut merged = PerDim::<Vec<DimId>>::new();
         for dim in self.memory_order(leading) {
-            match groups.last_mut() {
-                Some(group) if self.runs_through(group[group.len() - 1], dim, free) => group.push(dim),
-                _ => groups.push(vec![dim]),
+            match merged.last_mut() {
+                Some((_, parts)) if self.runs_through(parts[parts.len() - 1], dim, to_be_packed) => parts.push(dim),
+                _ => _ = merged.push(vec![dim]),
             }
         }
-        let mut replacements = vec![Affine::default(); self.dims.len()];
-        for (merged, group) in groups.iter().enumerate() {
-            replacements[group[group.len() - 1]] = Affine::dim(merged);
+        let mut replacements = self.dims.map(|_| Affine::default());
+        for (new, parts) in &merged {
+            replacements[parts[parts.len() - 1]] = Affine::dim(new);
         }
-        let merge = |group: &Vec<usize>| Dim {
-            extent: group.iter().map(|&dim| self.dims[dim].extent).product(),
-            kind: self.dims[group[0]].kind,
-        };
-        self.reindex(groups.iter().map(merge).collect(), &replacements);
-        groups
+        let join = |parts: &Vec<DimId>| Dim { extent: self.dims.points_of(parts.clone()), ..self.dims[parts[0]] };
+        self.reindex(merged.values().map(join).collect(), &replacements);
+        Merged(merged)
     }
 
-    fn memory_order(&self, leading: Option<usize>) -> Vec<usize> {
+    /// Sequential dimensions, then parallel ones by the first store's strides, then reductions.
+    fn memory_order(&self, leading: Option<ReferenceId>) -> Vec<DimId> {
         let leading = leading.filter(|_| self.reduces_in_any_order());
-        let stride = |reference: usize, dim: usize| self.references[reference].position.coefficient(dim).abs();
-        let key = |&dim: &usize| match self.dims[dim].kind {
-            DimKind::Parallel => (self.stores.first().map_or(0, |store| stride(store.reference, dim)), false),
-            DimKind::Sequential => (i64::MAX, false),
-            DimKind::Reduction => (leading.map_or(0, |reference| stride(reference, dim)), true),
+        let stride = |dim: DimId| {
+            let along = |reference: ReferenceId| self.references[reference].position.coefficient(dim).abs();
+            match self.dims[dim].kind {
+                DimKind::Sequential => i64::MAX,
+                DimKind::Parallel => self.stores.first().map_or(0, |store| along(store.access)),
+                DimKind::Reduction => leading.map_or(0, along),
+            }
         };
-        let dims = (0..self.dims.len()).filter(|&dim| self.dims[dim].extent > 1);
-        dims.sorted_by_key(|dim| (key(dim).1, Reverse(key(dim).0))).collect()
+        let dims = self.dims.ids().filter(|&dim| self.dims[dim].extent > 1);
+        dims.sorted_by_key(|&dim| (self.dims[dim].is_reduction(), Reverse(stride(dim)))).collect()
     }
 
-    fn runs_through(&self, outer: usize, inner: usize, free: Option<usize>) -> bool {
+    fn runs_through(&self, outer: DimId, inner: DimId, to_be_packed: Option<ReferenceId>) -> bool {
         let agrees = |form: &Affine| form.coefficient(outer) == form.coefficient(inner) * self.dims[inner].extent;
         self.dims[outer].kind == self.dims[inner].kind
-            && self.indices.iter().all(agrees)
-            && self.references.iter().enumerate().all(|(id, reference)| match Some(id) == free {
+            && self.indices.values().all(agrees)
+            && self.references.iter().all(|(id, reference)| match Some(id) == to_be_packed {
                 true => reference.uses(outer) == reference.uses(inner),
                 false => agrees(&reference.position) && reference.guards.iter().all(|guard| agrees(&guard.index)),
             })

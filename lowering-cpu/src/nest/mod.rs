@@ -3,44 +3,65 @@
 mod merge;
 mod moves;
 mod overwrite;
+mod print;
 mod tile;
 
 use std::sync::Arc;
 
-use cranelift_entity::EntityRef;
-use indexmap::IndexSet;
-use tosa_aot_ir::linalg::{self, Access, Accumulator, Affine, Dim, Op, ValueId, Values};
+use cranelift_entity::{PrimaryMap, entity_impl};
+use tosa_aot_ir::linalg::{
+    self, Access, Accumulator, AccumulatorId, Affine, DimId, Domain, Op, PerDim, ValueId, Values,
+};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 
 pub use self::moves::border_fills;
-pub use self::tile::{Tile, extents};
+pub use self::tile::{Extents, Tile, extents, hull};
 use crate::layout::{self, Layouts};
 
+/// `Base` is what a reference points into: a value, or in a kernel one of its buffers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Nest {
-    pub dims: Vec<Dim>,
-    pub references: Vec<Reference>,
-    pub indices: Vec<Affine>,
-    /// Its nodes have the ids that they had in the operation. Some may be unused.
+pub struct Nest<Base = ValueId> {
+    pub dims: Domain,
+    pub references: PrimaryMap<ReferenceId, Reference<Base>>,
+    pub indices: PrimaryMap<IndexId, Affine>,
+    /// At first its nodes have the ids that they had in the operation. Some may be unused.
     pub body: Arc<Body<Leaf>>,
-    pub accumulators: Vec<Accumulator>,
+    pub accumulators: PrimaryMap<AccumulatorId, Accumulator>,
     pub stores: Vec<Store>,
     /// Whether a load may see what a store of this nest wrote.
     pub reads_own_result: bool,
 }
 
-/// As [`linalg::Leaf`], with positions in [`Nest::references`] and [`Nest::indices`].
+/// One tile of a nest, wherever that lies. It becomes a kernel.
+pub type LocalNest = Nest<BufferId>;
+
+pub type Store = linalg::Store<ReferenceId>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ReferenceId(u32);
+entity_impl!(ReferenceId, "reference ");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct IndexId(u32);
+entity_impl!(IndexId, "index ");
+
+/// One of the pointers that a kernel is called with.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BufferId(u32);
+entity_impl!(BufferId, "buffer ");
+
+/// As [`linalg::Leaf`]. What depends on the dimensions lies outside the body, so that all tiles can share that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Leaf {
-    Load(usize),
-    Index(usize),
-    Running(usize),
-    Reduced(usize),
+    Load(ReferenceId),
+    Index(IndexId),
+    Running(AccumulatorId),
+    Reduced(AccumulatorId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Reference {
-    pub value: ValueId,
+pub struct Reference<Base = ValueId> {
+    pub base: Base,
     /// In bytes.
     pub position: Affine,
     pub element_bytes: i64,
@@ -65,22 +86,14 @@ pub struct Guard {
 /// Packed weights: the position counts `dim` modulo `width`, and each further `width` of it lies `bytes` on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Panels {
-    pub dim: usize,
+    pub dim: DimId,
     pub width: i64,
     pub bytes: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Store {
-    pub reference: usize,
-    pub value: NodeId,
-    pub displacement: Option<NodeId>,
-    pub condition: Option<NodeId>,
-}
-
 impl Nest {
     pub fn new(op: &Op, values: &Values, layouts: &Layouts) -> Self {
-        let mut references = Vec::new();
+        let mut references = PrimaryMap::new();
         let mut refer = |access: &Access, is_stored: bool, is_displaced: bool| {
             let value = &values[access.value];
             let element_bytes = value.dtype.bytes() as i64;
@@ -92,7 +105,7 @@ impl Nest {
             let position = layout::position(access, layouts) * element_bytes;
             let is_table = (value.elements, element_bytes) == (256, 1) && layouts[access.value].is_none();
             references.push(Reference {
-                value: access.value,
+                base: access.value,
                 table_entry: (is_displaced && is_table && position.terms().is_empty()).then_some(position.constant),
                 position,
                 element_bytes,
@@ -101,32 +114,30 @@ impl Nest {
                 panels: None,
                 is_stored,
                 is_displaced,
-            });
-            references.len() - 1
+            })
         };
 
-        let mut indices = IndexSet::new();
-        let mut body = Body::default();
+        let (mut indices, mut body) = (PrimaryMap::new(), Body::default());
         for (id, node) in op.body.iter() {
             let leaf = |leaf: &linalg::Leaf| match *leaf {
                 linalg::Leaf::Load(ref access) => Leaf::Load(refer(access, false, matches!(node, Node::Gather(..)))),
-                linalg::Leaf::Index(ref index) => Leaf::Index(indices.insert_full(index.clone()).0),
+                linalg::Leaf::Index(ref index) => Leaf::Index(indices.push(index.clone())),
                 linalg::Leaf::Running(accumulator) => Leaf::Running(accumulator),
                 linalg::Leaf::Reduced(accumulator) => Leaf::Reduced(accumulator),
             };
             body.add(node.map(leaf, |operand| operand), op.body.dtype(id));
         }
-        let store = |store: &linalg::Store| Store {
-            reference: refer(&store.access, true, store.displacement.is_some()),
-            value: store.value,
-            displacement: store.displacement,
-            condition: store.condition,
+        let store = |&linalg::Store { ref access, value, displacement, condition }| Store {
+            access: refer(access, true, displacement.is_some()),
+            value,
+            displacement,
+            condition,
         };
         Self {
             dims: op.dims.clone(),
             stores: op.stores.iter().map(store).collect(),
             references,
-            indices: indices.into_iter().collect(),
+            indices,
             body: Arc::new(body),
             accumulators: op.accumulators.clone(),
             reads_own_result: op.reads_own_result(),
@@ -134,29 +145,32 @@ impl Nest {
     }
 
     /// The reference that a load node reads.
-    pub fn reference_of(&self, load: NodeId) -> usize {
+    pub fn reference_of(&self, load: NodeId) -> ReferenceId {
         let Some(&Leaf::Load(reference)) = self.body[load].leaf() else { panic!("{load} is not a load") };
         reference
     }
 
-    pub fn loaded(&self) -> impl Iterator<Item = &Reference> {
-        self.references.iter().filter(|reference| !reference.is_stored)
+    /// Moves to the domain `dims`, where old dimension `d` is `replacements[d]`. Nothing may be packed yet.
+    pub fn reindex(&mut self, dims: Domain, replacements: &PerDim<Affine>) {
+        self.dims = dims;
+        let references = self.references.values_mut().flat_map(|Reference { position, guards, .. }| {
+            guards.iter_mut().map(|guard| &mut guard.index).chain([position])
+        });
+        references.chain(self.indices.values_mut()).for_each(|form| *form = form.substitute(replacements));
+    }
+}
+
+impl<Base> Nest<Base> {
+    pub fn loaded(&self) -> impl Iterator<Item = &Reference<Base>> {
+        self.references.values().filter(|reference| !reference.is_stored)
     }
 
-    pub fn stored(&self) -> impl Iterator<Item = &Reference> {
-        self.references.iter().filter(|reference| reference.is_stored)
-    }
-
-    pub fn parallel_dims(&self) -> impl DoubleEndedIterator<Item = usize> + Clone + '_ {
-        (0..self.dims.len()).filter(|&dim| self.dims[dim].kind == linalg::DimKind::Parallel)
-    }
-
-    pub fn reduction_dims(&self) -> impl DoubleEndedIterator<Item = usize> + Clone + '_ {
-        (0..self.dims.len()).filter(|&dim| self.dims[dim].is_reduction())
+    pub fn stored(&self) -> impl Iterator<Item = &Reference<Base>> {
+        self.references.values().filter(|reference| reference.is_stored)
     }
 
     /// How an accumulator takes in each term, if terms may come in any order.
-    pub fn combiner(&self, accumulator: usize) -> Option<BinaryOp> {
+    pub fn combiner(&self, accumulator: AccumulatorId) -> Option<BinaryOp> {
         use BinaryOp::*;
         let running = Node::Leaf(Leaf::Running(accumulator));
         let (op, terms) = match self.body[self.accumulators[accumulator].update] {
@@ -165,43 +179,27 @@ impl Nest {
             Node::Binary(op, a, b) if self.body[b] == running => (op, [a, a]),
             _ => return None,
         };
-        let needed = self.body.reachable(terms);
-        let mut nodes = self.body.iter().filter(|(id, _)| needed[id.index()]);
-        let is_pure = nodes.all(|(_, node)| !matches!(node, Node::Leaf(Leaf::Running(_))));
+        let is_pure = self.body.needed_by(terms).all(|(_, node)| !matches!(node, Node::Leaf(Leaf::Running(_))));
         (is_pure && matches!(op, Add | Mul | Min | Max | MinNumber | MaxNumber | And | Or | Xor)).then_some(op)
     }
 
     pub fn reduces_in_any_order(&self) -> bool {
-        (0..self.accumulators.len()).all(|accumulator| self.combiner(accumulator).is_some())
-    }
-
-    /// Every affine function of the dimensions.
-    fn forms_mut(&mut self) -> impl Iterator<Item = &mut Affine> {
-        let references = self.references.iter_mut().flat_map(|Reference { position, guards, .. }| {
-            guards.iter_mut().map(|guard| &mut guard.index).chain([position])
-        });
-        references.chain(&mut self.indices)
-    }
-
-    /// Moves to the domain `dims`, where old dimension `d` is `replacements[d]`. Nothing may be packed yet.
-    pub fn reindex(&mut self, dims: Vec<Dim>, replacements: &[Affine]) {
-        self.dims = dims;
-        self.forms_mut().for_each(|form| *form = form.substitute(replacements));
+        self.accumulators.keys().all(|accumulator| self.combiner(accumulator).is_some())
     }
 }
 
-impl Reference {
-    pub fn uses(&self, dim: usize) -> bool {
-        self.position.coefficient(dim) != 0 || self.guards.iter().any(|guard| guard.index.coefficient(dim) != 0)
+impl<Base> Reference<Base> {
+    pub fn uses(&self, dim: DimId) -> bool {
+        self.position.uses(dim) || self.guards.iter().any(|guard| guard.index.uses(dim))
     }
 
     /// In elements.
-    pub fn stride(&self, dim: usize) -> i64 {
+    pub fn stride(&self, dim: DimId) -> i64 {
         self.position.coefficient(dim) / self.element_bytes
     }
 
     /// The bytes that `steps` along `dim` move the position. For panels, they must start from a panel's edge.
-    pub fn advance(&self, dim: usize, steps: i64) -> i64 {
+    pub fn advance(&self, dim: DimId, steps: i64) -> i64 {
         let coefficient = self.position.coefficient(dim);
         match self.panels.filter(|panels| panels.dim == dim) {
             Some(panels) => steps / panels.width * panels.bytes + steps % panels.width * coefficient,

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use tosa_aot_ir::linalg::{Affine, Dim, ValueId};
+use cranelift_entity::PrimaryMap;
+use tosa_aot_ir::linalg::{Affine, Dim, Domain, ValueId};
 use tosa_aot_ir::scalar::{Body, NodeId};
 use tosa_aot_ir::{DType, Scalar};
 
-use super::{Leaf, Nest, Reference, Store};
+use super::{BufferId, Leaf, LocalNest, Nest, Reference, ReferenceId, Store};
 use crate::layout::Layout;
 
 /// One nest for what lies before the first element, and one for the gaps of each axis that has them.
@@ -36,26 +37,26 @@ fn fill(value: ValueId, fill: Scalar, start: i64, loops: Vec<(i64, i64)>) -> Nes
     let mut body = Body::default();
     let constant = body.constant(Scalar { dtype, ..fill });
     let position =
-        loops.iter().enumerate().map(|(dim, &(_, stride))| Affine::term(dim, stride)).sum::<Affine>() + start;
+        loops.iter().enumerate().map(|(place, &(_, stride))| Affine::nth(place) * stride).sum::<Affine>() + start;
     let dims = loops.iter().map(|&(extent, _)| Dim::parallel(extent)).collect();
     storing(dims, vec![plain(value, position, element_bytes, true)], body, constant)
 }
 
-impl Nest {
+impl LocalNest {
     /// Copies whole words from buffer 0 to buffer 1, upwards, so that the second may overlap the first from below.
     pub fn copy(bytes: i64) -> Self {
         let mut body = Body::default();
-        let word = body.leaf(Leaf::Load(0), DType::I32);
-        let references = [0, 1].map(|buffer| plain(ValueId::from_u32(buffer), Affine::dim(0), 4, buffer == 1));
-        storing(vec![Dim::parallel(bytes / 4)], references.into(), body, word)
+        let word = body.leaf(Leaf::Load(ReferenceId::from_u32(0)), DType::I32);
+        let references = [0, 1].map(|buffer| plain(BufferId::from_u32(buffer), Affine::nth(0), 4, buffer == 1));
+        storing(Domain::of_shape(&[bytes / 4]), references.into(), body, word)
     }
 }
 
 /// `position` is in elements.
-fn plain(value: ValueId, position: Affine, element_bytes: i64, is_stored: bool) -> Reference {
+fn plain<Base>(base: Base, position: Affine, element_bytes: i64, is_stored: bool) -> Reference<Base> {
     let position = position * element_bytes;
     Reference {
-        value,
+        base,
         position,
         element_bytes,
         guards: Vec::new(),
@@ -68,14 +69,15 @@ fn plain(value: ValueId, position: Affine, element_bytes: i64, is_stored: bool) 
 }
 
 /// A nest that stores `value` to the last of `references`.
-fn storing(dims: Vec<Dim>, references: Vec<Reference>, body: Body<Leaf>, value: NodeId) -> Nest {
+fn storing<Base>(dims: Domain, references: Vec<Reference<Base>>, body: Body<Leaf>, value: NodeId) -> Nest<Base> {
+    let references = PrimaryMap::from(references);
     Nest {
         dims,
-        stores: vec![Store { reference: references.len() - 1, value, displacement: None, condition: None }],
+        stores: vec![Store::new(references.last().expect("a reference").0, value)],
         references,
-        indices: Vec::new(),
+        indices: PrimaryMap::new(),
         body: Arc::new(body),
-        accumulators: Vec::new(),
+        accumulators: PrimaryMap::new(),
         reads_own_result: false,
     }
 }

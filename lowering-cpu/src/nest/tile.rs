@@ -2,21 +2,30 @@
 
 use std::ops::Range;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, PrimaryMap};
 use indexmap::IndexMap;
-use tosa_aot_ir::linalg::{Affine, DimKind, ValueId};
+use tosa_aot_ir::ceil_div;
+use tosa_aot_ir::linalg::{Affine, Dim, DimId, DimKind, Domain, PerDim, ValueId};
 
-use super::{Nest, Reference};
+use super::{BufferId, Guard, LocalNest, Nest, Reference};
 
 /// A range of each dimension.
-pub type Tile = Vec<Range<i64>>;
+pub type Tile = PerDim<Range<i64>>;
 
-pub fn extents(tile: &Tile) -> Vec<i64> {
-    tile.iter().map(|range| range.end - range.start).collect()
+/// The size of a tile.
+pub type Extents = PerDim<i64>;
+
+pub fn extents(tile: &Tile) -> Extents {
+    tile.values().map(|range| range.end - range.start).collect()
 }
 
-impl Reference {
-    /// From the first byte touched to the last.
+/// The least range that holds two others.
+pub fn hull(a: &Range<i64>, b: &Range<i64>) -> Range<i64> {
+    a.start.min(b.start)..a.end.max(b.end)
+}
+
+impl<Base> Reference<Base> {
+    /// From the first byte touched to the last, as if there were no guard and no displacement.
     pub fn span(&self, tile: &Tile) -> Range<i64> {
         let (mut low, mut high) = (self.position.constant, self.position.constant);
         for &(dim, _) in self.position.terms() {
@@ -28,43 +37,45 @@ impl Reference {
     }
 
     /// About how many bytes are touched.
-    pub fn footprint(&self, tile: &Tile) -> i64 {
-        let extent = |&(dim, _): &(usize, i64)| tile[dim].end - tile[dim].start;
+    pub fn touched_bytes(&self, tile: &Tile) -> i64 {
+        let extents = self.position.terms().iter().map(|&(dim, _)| tile[dim].end - tile[dim].start);
         let span = self.span(tile);
-        self.position
-            .terms()
-            .iter()
-            .map(extent)
-            .fold(self.element_bytes, i64::saturating_mul)
-            .min(span.end - span.start)
+        extents.fold(self.element_bytes, i64::saturating_mul).min(span.end - span.start)
+    }
+}
+
+impl<Base> Nest<Base> {
+    pub fn whole(&self) -> Tile {
+        self.dims.values().map(|dim| 0..dim.extent).collect()
     }
 }
 
 impl Nest {
-    pub fn whole(&self) -> Tile {
-        self.dims.iter().map(|dim| 0..dim.extent).collect()
+    /// From the first byte that a tile stores to the last.
+    pub fn written(&self, tile: &Tile) -> Range<i64> {
+        self.stored().map(|reference| reference.span(tile)).reduce(|a, b| hull(&a, &b)).expect("a store")
     }
 
-    /// A small box with every point that stores within `span`, cut only at multiples of `granule(dim)`.
-    /// All stores must have the same strides.
-    pub fn cover(&self, span: &Range<i64>, granule: impl Fn(usize) -> i64) -> Option<Tile> {
+    /// A small tile with every point that stores within `span`, cut only at multiples of `multiple(dim)`. All stores
+    /// must have the same strides.
+    pub fn cover(&self, span: &Range<i64>, multiple: impl Fn(DimId) -> i64) -> Option<Tile> {
         let mut tile = self.whole();
         let first = self.stored().next()?;
-        for dim in (0..self.dims.len()).take_while(|&dim| self.dims[dim].kind == DimKind::Parallel) {
-            let stride = first.position.coefficient(dim);
+        // An inner dimension can be narrowed only while those outside it have come down to one point.
+        for dim in self.dims.ids().take_while(|&dim| self.dims[dim].kind == DimKind::Parallel) {
+            let (stride, extent) = (first.position.coefficient(dim), self.dims[dim].extent);
             if stride <= 0 {
                 break;
             }
             tile[dim] = 0..1;
-            let spans = self.stored().map(|reference| reference.span(&tile));
-            let slice = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
+            let slice = self.written(&tile);
             let start = ((span.start - slice.end).div_euclid(stride) + 1).max(0);
-            let end = ((span.end - 1 - slice.start).div_euclid(stride) + 1).min(self.dims[dim].extent);
+            let end = ((span.end - 1 - slice.start).div_euclid(stride) + 1).min(extent);
             if start >= end {
                 return None;
             }
-            let granule = granule(dim);
-            tile[dim] = start / granule * granule..((end + granule - 1) / granule * granule).min(self.dims[dim].extent);
+            let multiple = multiple(dim);
+            tile[dim] = start / multiple * multiple..(ceil_div(end, multiple) * multiple).min(extent);
             if tile[dim].end - tile[dim].start > 1 {
                 break;
             }
@@ -72,28 +83,44 @@ impl Nest {
         Some(tile)
     }
 
-    /// The nest over `tile` alone, with each value replaced by the number of a buffer, and for each buffer the value
-    /// and the byte that it points to. Tiles that differ only in where they lie give equal nests.
-    pub fn localize(&self, tile: &Tile) -> (Nest, Vec<(ValueId, i64)>) {
-        let mut local = self.clone();
-        local.dims.iter_mut().zip(tile).for_each(|(dim, range)| dim.extent = range.end - range.start);
-        let corner: Vec<i64> = tile.iter().map(|range| range.start).collect();
-        let shift = |form: &mut Affine| form.constant = form.evaluate(&corner);
-        local.indices.iter_mut().for_each(shift);
+    /// The nest over `tile` alone, and for each of its buffers the value and the byte that it points to. Tiles that
+    /// differ only in where they lie give equal nests.
+    pub fn localize(&self, tile: &Tile) -> (LocalNest, PrimaryMap<BufferId, (ValueId, i64)>) {
+        let dims: Domain =
+            self.dims.iter().map(|(id, &dim)| Dim { extent: tile[id].end - tile[id].start, ..dim }).collect();
+        let corner = self.dims.map(|dim| tile[dim].start);
+        let shifted = |form: &Affine| form.clone() + (form.evaluate(&corner) - form.constant);
 
-        let mut buffers: IndexMap<(ValueId, Vec<(usize, i64)>), i64> = IndexMap::new();
-        for reference in &mut local.references {
-            let advance: i64 = corner.iter().enumerate().map(|(dim, &start)| reference.advance(dim, start)).sum();
-            let position = reference.position.constant + advance;
-            let entry = buffers.entry((reference.value, reference.position.terms().to_vec()));
-            reference.value = ValueId::new(entry.index());
-            reference.position.constant = position - *entry.or_insert(position);
-            reference.guards.iter_mut().for_each(|guard| shift(&mut guard.index));
-            reference.guards.retain(|guard| {
-                let (low, high) = guard.index.range(&local.dims);
-                low < 0 || high >= guard.extent
+        // References that move together share a buffer, which points to where the first of them starts.
+        let mut buffers: IndexMap<(ValueId, &[(DimId, i64)]), i64> = IndexMap::new();
+        let mut references = PrimaryMap::with_capacity(self.references.len());
+        for reference in self.references.values() {
+            let advance: i64 = corner.iter().map(|(dim, &start)| reference.advance(dim, start)).sum();
+            let entry = buffers.entry((reference.base, reference.position.terms()));
+            let base = BufferId::new(entry.index());
+            let start = *entry.or_insert(reference.position.constant + advance);
+            let guards = reference.guards.iter().map(|guard| Guard { index: shifted(&guard.index), ..*guard });
+            references.push(Reference {
+                base,
+                position: reference.position.clone() + (advance - start),
+                guards: guards.filter(|guard| !guard.index.stays_within(&dims, guard.extent)).collect(),
+                element_bytes: reference.element_bytes,
+                fill: reference.fill,
+                panels: reference.panels,
+                is_stored: reference.is_stored,
+                is_displaced: reference.is_displaced,
+                table_entry: reference.table_entry,
             });
         }
+        let local = Nest {
+            dims,
+            references,
+            indices: self.indices.values().map(shifted).collect(),
+            body: self.body.clone(),
+            accumulators: self.accumulators.clone(),
+            stores: self.stores.clone(),
+            reads_own_result: self.reads_own_result,
+        };
         (local, buffers.into_iter().map(|((value, _), offset)| (value, offset)).collect())
     }
 }

@@ -1,217 +1,277 @@
 //! Matrix products and convolutions: a register tile of broadcast inputs by vectors of weights.
+//!
+//! ```text
+//!                     weights: one step of a panel
+//!                    ┌───────┬───────┬───────┐
+//!                    │vector │vector │vector │
+//!   input            ├───────┼───────┼───────┤
+//!   row 0 broadcast ▶│  sum  │  sum  │  sum  │      Each step of the depth loads 3 vectors and 4 scalars, and does
+//!   row 1 broadcast ▶│  sum  │  sum  │  sum  │      12 multiply-adds. The sums stay in registers until the epilogue.
+//!   row 2 broadcast ▶│  sum  │  sum  │  sum  │
+//!   row 3 broadcast ▶│  sum  │  sum  │  sum  │
+//!                    └───────┴───────┴───────┘
+//!                    ◀──────── width ────────▶
+//! ```
+//!
+//! The width is fixed here, since the weights are packed for it. The rows and the loop order are chosen for each tile
+//! that the tiling asks about. docs/contraction.md explains the choices.
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::Values;
+use tosa_aot_ir::ceil_div;
+use tosa_aot_ir::linalg::{AccumulatorId, DimId, Values};
 use tosa_aot_ir::scalar::Node;
+use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_machine::Target;
 
-use super::pack::{Packer, Source};
-use super::work::{Work, slot_cycles};
-use super::{Plan, ceil_div, dot, even_piece, lanes_for, merged_dim};
-use crate::nest::Nest;
-use tosa_aot_lowering::pattern::Product;
+use super::dot;
+use super::instructions::Vectors;
+use super::pack::{Unpacked, merge_for_packing};
+use super::plan::{Plan, even_piece, lanes_for};
+use crate::nest::{Extents, Nest, ReferenceId};
 
-/// Multiply-adds that must be in flight to fill the pipelines.
-const LATENCY_SLOTS: f64 = 8.0;
-/// What a vector from the second-level cache costs, where nothing hides it.
-const STREAM_SLOTS: f64 = 4.0;
-/// What a load costs even where the multiply-adds hide it, and what more if it comes from the second-level cache.
-const LOAD_WEAR: f64 = 0.08;
-const STREAM_WEAR: f64 = 0.08;
-/// What a broadcast costs more where no multiply-add can do it: it takes its turn with them to be issued.
-const BROADCAST_WEAR: f64 = 0.12;
-/// What entering and leaving a tile costs.
-const TILE_SLOTS: f64 = 16.0;
 /// The innermost loop is unrolled to about this many multiply-adds. With more, LLVM spills the sums of larger tiles.
-const UNROLLED_SLOTS: i64 = 24;
+const UNROLLED_MULTIPLY_ADDS: i64 = 24;
 /// The same for a tile of several vectors in 16 registers, whose short loop is bound by the issue of instructions.
-const UNROLLED_SLOTS_OF_SMALL_TILES: i64 = 48;
+const UNROLLED_MULTIPLY_ADDS_OF_SMALL_TILES: i64 = 48;
+const MOST_UNROLLED_STEPS: i64 = 4;
 /// A shorter sum ends before a prefetch could arrive.
 const SHORTEST_HIDING_DEPTH: i64 = 16;
 const MOST_VECTORS: i64 = 8;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
 const MOST_ROWS: i64 = 16;
-/// The further registers that pairs of rows are put together in, ahead of their use.
-const SQUARE_INPUTS: i64 = 4;
-const THIRD_LEVEL_CYCLES_PER_BYTE: f64 = 1.0 / 24.0;
+/// The registers in which `smmla` gets pairs of rows put together, ahead of their use.
+const ROW_PAIR_REGISTERS: i64 = 4;
 
-/// The share of the second-level cache that an input keeps its place in while weights stream past.
-const USABLE_CACHE: f64 = 0.75;
 #[derive(Clone)]
 pub struct Contraction {
-    pub column: usize,
+    pub column: DimId,
     /// The columns of a tile.
     pub width: i64,
-    input: usize,
-    weights: usize,
+    input: ReferenceId,
+    weights: ReferenceId,
     /// The dimensions that the weights do not depend on, outermost first.
-    rows: Vec<usize>,
+    rows: Vec<DimId>,
     /// The registers that sums and weights may use.
     registers: i64,
-    /// The rows, and the steps of the depth, that one instruction takes.
-    square: i64,
-    /// The registers that each vector of weights takes: two for a square, or where its halves are multiplied apart.
-    spread: i64,
-    work: Work,
+    /// The rows, and the steps of the depth, that one instruction takes: 2 for `smmla`, and else 1.
+    instruction_block: i64,
+    /// Two for `smmla`, or where the halves of a vector are multiplied apart.
+    registers_per_weight_vector: i64,
+    vectors: Vectors,
     target: Target,
 }
 
-impl Contraction {
-    pub fn new(
-        nest: &mut Nest,
-        product: &Product,
-        column: usize,
-        values: &mut Values,
-        packer: &mut Packer,
-        target: &Target,
-    ) -> Self {
-        let (input, weights) = (nest.reference_of(product.input.load), nest.reference_of(product.weights.load));
-        let mut source = Source::take(nest, weights, values);
-        let groups = nest.merge_dims(Some(input), source.as_ref().map(|_| weights));
-        let column = merged_dim(&groups, column);
-        if let Some(source) = &mut source {
-            source.merge(&groups);
-            _ = dot::across_depth(nest, product, source, values, target)
-                || dot::within_lanes(nest, product, source, target);
-        }
-        let has_dot = matches!(nest.body[nest.accumulators[0].update], Node::Dot(..));
+/// The loops of a product, from the outermost. Panels take one of two places.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum LoopLevel {
+    Batch,
+    /// Each panel stays in cache while all rows pass it.
+    OuterPanels,
+    Rows,
+    /// All panels stay in cache, and each tile of rows passes them.
+    InnerPanels,
+    Depth,
+}
 
-        let sum_bytes = nest.body.dtype(nest.accumulators[0].update).bytes().max(4) as i64;
+impl Contraction {
+    /// Also returns the weights, if they are to be packed. Their width may still change until then.
+    pub fn new(nest: &mut Nest, sum: &SumOfProducts, values: &Values, target: &Target) -> (Self, Option<Unpacked>) {
+        let [input, weights] = sum.operands().map(|operand| nest.reference_of(operand.load));
+        let column = sum.columns[sum.columns.len() - 1];
+        let (column, mut unpacked) = merge_for_packing(nest, input, Some(weights), column, values);
+        if let Some(unpacked) = &mut unpacked {
+            dot::introduce(nest, sum, unpacked, values, target);
+        }
+        let has_dot = matches!(nest.body[nest.accumulators[AccumulatorId::FIRST].update], Node::Dot(..));
+        let accumulates = if sum.dtype.is_float() { target.fma } else { has_dot && target.dot_accumulates };
+        let takes_blocks = has_dot && target.dot_squares;
+        let multiplies_halves = has_dot && !target.dot_is_multiply && !accumulates;
+
+        let sum_bytes = sum.dtype.bytes().max(4) as i64;
         let lanes = lanes_for(nest.dims[column].extent, i64::from(target.vector_bits) / 8 / sum_bytes);
         // One register takes the broadcast, and another the product where the sum needs its own instruction.
-        let is_fused =
-            if nest.body.dtype(product.input.node).is_float() { target.fma } else { has_dot && target.dot_accumulates };
-        let narrowest = Self {
+        let reserved = if accumulates { 1 } else { 2 };
+        let mut contraction = Self {
             column,
             width: lanes,
             input,
             weights,
-            rows: nest.parallel_dims().filter(|&dim| !nest.references[weights].uses(dim)).collect(),
-            registers: i64::from(target.vector_registers) - if is_fused { 1 } else { 2 },
-            square: if has_dot && target.dot_squares { 2 } else { 1 },
-            spread: if has_dot && (target.dot_squares || !target.dot_is_multiply && !is_fused) { 2 } else { 1 },
-            work: Work::of(nest, Some(column), lanes, target),
+            rows: nest.dims.parallel().filter(|&dim| !nest.references[weights].uses(dim)).collect(),
+            registers: i64::from(target.vector_registers) - reserved,
+            instruction_block: if takes_blocks { 2 } else { 1 },
+            registers_per_weight_vector: if takes_blocks || multiplies_halves { 2 } else { 1 },
+            vectors: Vectors::along(nest, Some(column), lanes, target),
             target: *target,
         };
-        let extents = nest.dims.iter().map(|dim| dim.extent).collect_vec();
-        let vectors = 1..=ceil_div(extents[column], lanes).min(MOST_VECTORS).min(narrowest.registers / 2);
-        let choices = vectors.map(|vectors| Self { width: vectors * lanes, ..narrowest.clone() });
-        let best = choices.min_by(|a, b| a.arithmetic(nest, &extents).total_cmp(&b.arithmetic(nest, &extents)));
-        let best = best.expect("a width");
-        if let Some(source) = source {
-            packer.pack(nest, source, column, best.width, values);
-        }
-        best
+        contraction.width = Self::shared_widths(&[(&contraction, nest)])[0];
+        (contraction, unpacked)
     }
 
-    pub fn plan(&self, nest: &Nest, extents: &[i64]) -> Plan {
-        let mut plan = Plan::plain(nest, Some(self.column), self.work.lanes);
+    /// A width for each of some contractions. It is the same for all, unless their vectors differ.
+    pub fn shared_widths(contractions: &[(&Self, &Nest)]) -> Vec<i64> {
+        let cycles = |width: i64| -> Option<f64> {
+            let own = |&(own, nest): &(&Self, &Nest)| {
+                let changed = Self { width, ..own.clone() };
+                own.widths(nest).contains(&width).then(|| changed.arithmetic_cycles(nest, &nest.dims.extents()))
+            };
+            contractions.iter().map(own).sum()
+        };
+        let (first, nest) = contractions[0];
+        let priced = first.widths(nest).filter_map(|width| Some((width, cycles(width)?)));
+        let cheapest = priced.min_by(|a, b| a.1.total_cmp(&b.1));
+        contractions.iter().map(|(own, _)| cheapest.map_or(own.width, |(width, _)| width)).collect()
+    }
+
+    fn widths(&self, nest: &Nest) -> impl Iterator<Item = i64> + use<> {
+        let lanes = self.vectors.lanes;
+        let most = ceil_div(nest.dims[self.column].extent, lanes).min(MOST_VECTORS).min(self.registers / 2);
+        (1..=most).map(move |vectors| vectors * lanes)
+    }
+
+    pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
+        let mut plan = Plan::plain(nest, Some(self.column), self.vectors.lanes);
         plan.hoists_loads = false;
         plan.unroll[self.column] = self.width;
-        let mut sums = self.vectors(extents);
-        for (dim, piece) in self.row_tile(extents) {
-            plan.unroll[dim] = piece;
-            sums *= piece;
+        for (dim, rows) in self.row_tile(extents) {
+            plan.unroll[dim] = rows;
         }
-        if let Some(depth) = nest.reduction_dims().next_back() {
-            // Rows that overlap along the depth would hold their shared broadcasts in registers that sums need.
-            let stride = |dim: usize| nest.references[self.input].position.coefficient(dim).abs();
-            let apart = self.rows.last().map_or(i64::MAX, |&row| stride(row) / stride(depth).max(1));
-            let is_small = self.target.vector_registers <= 16 && self.vectors(extents) > 1;
-            let slots = if is_small { UNROLLED_SLOTS_OF_SMALL_TILES } else { UNROLLED_SLOTS };
-            let most = if self.spread > 1 { self.square } else { ceil_div(slots, sums).clamp(1, 4) };
-            let most = most.min(apart).max(1);
-            plan.unroll[depth] = (1..=most).rev().find(|factor| extents[depth] % factor == 0).unwrap_or(1);
+        if let Some(depth) = nest.dims.reductions().next_back() {
+            plan.unroll[depth] = self.unrolled_steps(nest, extents, depth);
         }
-
-        let weights = &nest.references[self.weights];
-        let keeps_weights = self.streams_weights(nest, extents);
-        let depth = |&dim: &usize| match (nest.dims[dim].is_reduction(), dim == self.column, weights.uses(dim)) {
-            (true, ..) => 4,
-            (_, true, _) => 1 + 2 * u8::from(!keeps_weights),
-            (_, _, true) if keeps_weights || nest.references[self.input].uses(dim) => 0,
-            _ => 2,
-        };
-        plan.order.sort_by_key(depth);
-        plan.prefetches_epilogue =
-            nest.reduction_dims().map(|dim| extents[dim]).product::<i64>() >= SHORTEST_HIDING_DEPTH;
-        plan.prefetch = weights.panels.filter(|_| keeps_weights).map(|_| self.weights);
+        let has_outer_panels = self.has_outer_panels(nest, extents);
+        plan.order.sort_by_key(|&dim| self.loop_level(nest, dim, has_outer_panels));
+        plan.prefetches_epilogue = depth(nest, extents) >= SHORTEST_HIDING_DEPTH;
+        if has_outer_panels && nest.references[self.weights].panels.is_some() {
+            plan.prefetch = Some(self.weights);
+        }
         plan
     }
 
-    pub fn cycles(&self, nest: &Nest, extents: &[i64]) -> f64 {
-        let input = nest.references[self.input].footprint(&extents.iter().map(|&extent| 0..extent).collect());
-        let batches: i64 = self.batch_dims(nest).map(|dim| extents[dim]).product();
-        let is_evicted =
-            (input / batches + 2 * self.panel_bytes(nest, extents)) as f64 > self.target.l2_bytes as f64 * USABLE_CACHE;
-        let rereads = if is_evicted { ceil_div(extents[self.column], self.width) - 1 } else { 0 };
-        self.arithmetic(nest, extents) + rereads as f64 * input as f64 * THIRD_LEVEL_CYCLES_PER_BYTE
+    fn loop_level(&self, nest: &Nest, dim: DimId, has_outer_panels: bool) -> LoopLevel {
+        if nest.dims[dim].is_reduction() {
+            return LoopLevel::Depth;
+        }
+        if dim == self.column {
+            return if has_outer_panels { LoopLevel::OuterPanels } else { LoopLevel::InnerPanels };
+        }
+        // A dimension of the weights alone is more columns, so it goes outside the rows when the panels do.
+        let [of_weights, of_input] = [self.weights, self.input].map(|reference| nest.references[reference].uses(dim));
+        if of_weights && (of_input || has_outer_panels) { LoopLevel::Batch } else { LoopLevel::Rows }
     }
 
-    fn arithmetic(&self, nest: &Nest, extents: &[i64]) -> f64 {
-        let count = |dims: &mut dyn Iterator<Item = usize>| dims.map(|dim| extents[dim] as f64).product::<f64>();
-        let depth = count(&mut nest.reduction_dims());
-        let tile = self.row_tile(extents);
-        let rows: f64 =
-            tile.clone().map(|(dim, piece)| extents[dim] as f64 / ceil_div(extents[dim], piece) as f64).product();
-        let row_tiles = count(&mut nest.parallel_dims().filter(|&dim| dim != self.column)) / rows;
-
-        let panel_bytes = self.panel_bytes(nest, extents);
-        let batches = count(&mut self.batch_dims(nest));
-        let all_bytes = batches * (panel_bytes * ceil_div(extents[self.column], self.width)) as f64;
-        // A panel that fits the first-level cache is still new to its first tile, unless all of them fit.
-        let fits = |bytes: f64| bytes <= self.target.l1_bytes as f64 / 2.0;
-        let streamed = match (fits(panel_bytes as f64), fits(all_bytes)) {
-            (false, _) => 1.0,
-            (true, false) => batches / row_tiles,
-            (true, true) => 0.0,
+    /// How many steps of the innermost reduction one iteration takes.
+    fn unrolled_steps(&self, nest: &Nest, extents: &Extents, depth: DimId) -> i64 {
+        let vectors = self.tile_vectors(extents);
+        let sums = vectors * self.row_tile(extents).map(|(_, rows)| rows).product::<i64>();
+        let is_small = self.target.vector_registers <= 16 && vectors > 1;
+        let multiply_adds = if is_small { UNROLLED_MULTIPLY_ADDS_OF_SMALL_TILES } else { UNROLLED_MULTIPLY_ADDS };
+        let wanted = match self.registers_per_weight_vector {
+            1 => ceil_div(multiply_adds, sums).clamp(1, MOST_UNROLLED_STEPS),
+            _ => self.instruction_block,
         };
-        // This panel and the next must fit beside the input.
-        let crowding = 1.0 + 0.1 * (panel_bytes as f64 / self.target.l2_bytes as f64 - 0.15).max(0.0);
-        let panel = |columns: i64| {
-            let vectors = ceil_div(columns, self.work.lanes) as f64;
-            let (sums, loads) = (rows * vectors, rows + vectors);
-            let busy = sums.max(LATENCY_SLOTS).max(loads);
-            let broadcasts = if self.target.vector_bits < 512 { rows } else { 0.0 };
-            let waiting = (STREAM_SLOTS * vectors - busy).max(0.0) + STREAM_WEAR * vectors;
-            let step = busy + LOAD_WEAR * loads + broadcasts * BROADCAST_WEAR + streamed * waiting;
-            (depth * step * crowding + TILE_SLOTS) * slot_cycles(&self.target) + sums * self.work.finish
+        // Rows that overlap along the depth would hold their shared broadcasts in registers that sums need.
+        let stride = |dim: DimId| nest.references[self.input].position.coefficient(dim).abs();
+        let steps_between_rows = self.rows.last().map_or(i64::MAX, |&row| stride(row) / stride(depth).max(1));
+        (1..=wanted.min(steps_between_rows)).rev().find(|steps| extents[depth] % steps == 0).unwrap_or(1)
+    }
+
+    pub fn cycles(&self, nest: &Nest, extents: &Extents) -> f64 {
+        let costs = self.target.costs;
+        let input_bytes =
+            nest.references[self.input].touched_bytes(&extents.values().map(|&extent| 0..extent).collect());
+        // The input of one batch must stay in cache beside this panel and the next, or be fetched again for each.
+        let resident = input_bytes / self.batches(nest, extents) + 2 * self.panel_bytes(nest, extents);
+        let is_evicted = resident as f64 > self.target.l2_bytes as f64 * costs.register_tile.usable_l2_share;
+        let rereads = if is_evicted { self.panels(extents) - 1 } else { 0 };
+        self.arithmetic_cycles(nest, extents) + rereads as f64 * input_bytes as f64 * costs.memory.l3_cycles_per_byte
+    }
+
+    fn arithmetic_cycles(&self, nest: &Nest, extents: &Extents) -> f64 {
+        let costs = &self.target.costs.register_tile;
+        let mean_rows = |(dim, rows): (DimId, i64)| extents[dim] as f64 / ceil_div(extents[dim], rows) as f64;
+        let rows: f64 = self.row_tile(extents).map(mean_rows).product();
+        let all_rows: f64 =
+            nest.dims.parallel().filter(|&dim| dim != self.column).map(|dim| extents[dim] as f64).product();
+        let row_tiles = all_rows / rows;
+
+        let streamed = self.streamed_share(nest, extents, row_tiles);
+        let l2_share = self.panel_bytes(nest, extents) as f64 / self.target.l2_bytes as f64;
+        let crowding = 1.0 + costs.crowding_slowdown * (l2_share - costs.crowding_l2_share).max(0.0);
+        let tile_cycles = |columns: i64| {
+            let vectors = ceil_div(columns, self.vectors.lanes) as f64;
+            let slots = depth(nest, extents) as f64 * self.step_slots(rows, vectors, streamed) * crowding;
+            (slots + costs.overhead_slots) * self.target.cycles_per_slot() + rows * vectors * self.vectors.finish_cycles
         };
         let (whole, rest) = (extents[self.column] / self.width, extents[self.column] % self.width);
-        row_tiles * (whole as f64 * panel(self.width) + if rest > 0 { panel(rest) } else { 0.0 })
+        row_tiles * (whole as f64 * tile_cycles(self.width) + if rest > 0 { tile_cycles(rest) } else { 0.0 })
     }
 
-    fn vectors(&self, extents: &[i64]) -> i64 {
-        ceil_div(self.width.min(extents[self.column]), self.work.lanes)
+    /// One step of the depth, in a tile of `rows` by `vectors`, if the share `streamed` of the weights misses the
+    /// first-level cache.
+    fn step_slots(&self, rows: f64, vectors: f64, streamed: f64) -> f64 {
+        let costs = &self.target.costs.register_tile;
+        let (multiply_adds, loads) = (rows * vectors, rows + vectors);
+        let busy = multiply_adds.max(costs.latency_slots).max(loads);
+        let waiting = (costs.streamed_vector_slots * vectors - busy).max(0.0) + costs.streamed_issue_slots * vectors;
+        busy + costs.load_issue_slots * loads + rows * costs.broadcast_issue_slots + streamed * waiting
+    }
+
+    /// The share of the loads of weights that come from the second-level cache.
+    fn streamed_share(&self, nest: &Nest, extents: &Extents, row_tiles: f64) -> f64 {
+        let (panel_bytes, batches) = (self.panel_bytes(nest, extents), self.batches(nest, extents) as f64);
+        let fits = |bytes: f64| bytes <= self.target.l1_bytes as f64 / 2.0;
+        if !fits(panel_bytes as f64) {
+            return 1.0;
+        }
+        if fits(batches * (panel_bytes * self.panels(extents)) as f64) {
+            return 0.0;
+        }
+        // A panel that fits is still new to its first tile of rows.
+        batches / row_tiles
+    }
+
+    fn tile_vectors(&self, extents: &Extents) -> i64 {
+        ceil_div(self.width.min(extents[self.column]), self.vectors.lanes)
     }
 
     /// The innermost rows that registers hold, from one dimension or, where it is short, from two.
-    fn row_tile(&self, extents: &[i64]) -> impl Iterator<Item = (usize, i64)> + Clone {
-        let vectors = self.vectors(extents);
-        let sums = self.registers - self.spread * vectors - if self.square > 1 { SQUARE_INPUTS } else { 0 };
-        let room = (sums / vectors / self.square * self.square).clamp(1, MOST_ROWS);
-        self.rows.iter().rev().take(2).scan(room, move |room, &dim| {
-            let piece = even_piece(extents[dim], *room);
-            *room /= piece;
-            Some((dim, piece))
+    fn row_tile(&self, extents: &Extents) -> impl Iterator<Item = (DimId, i64)> {
+        let (vectors, block) = (self.tile_vectors(extents), self.instruction_block);
+        let for_pairs = if block > 1 { ROW_PAIR_REGISTERS } else { 0 };
+        let for_sums = self.registers - self.registers_per_weight_vector * vectors - for_pairs;
+        let mut room = (for_sums / vectors / block * block).clamp(1, MOST_ROWS);
+        self.rows.iter().rev().take(2).map(move |&dim| {
+            let rows = even_piece(extents[dim], room);
+            room /= rows;
+            (dim, rows)
         })
     }
 
-    fn batch_dims<'a>(&'a self, nest: &'a Nest) -> impl Iterator<Item = usize> + 'a {
-        nest.parallel_dims()
+    fn batch_dims<'a>(&'a self, nest: &'a Nest) -> impl Iterator<Item = DimId> + 'a {
+        nest.dims
+            .parallel()
             .filter(|&dim| nest.references[self.weights].uses(dim) && nest.references[self.input].uses(dim))
     }
 
-    fn panel_bytes(&self, nest: &Nest, extents: &[i64]) -> i64 {
-        let depth: i64 = nest.reduction_dims().map(|dim| extents[dim]).product();
-        depth * self.width * nest.references[self.weights].element_bytes
+    fn batches(&self, nest: &Nest, extents: &Extents) -> i64 {
+        self.batch_dims(nest).map(|dim| extents[dim]).product()
+    }
+
+    fn panels(&self, extents: &Extents) -> i64 {
+        ceil_div(extents[self.column], self.width)
+    }
+
+    fn panel_bytes(&self, nest: &Nest, extents: &Extents) -> i64 {
+        depth(nest, extents) * self.width * nest.references[self.weights].element_bytes
     }
 
     /// Whether rows run within each panel. Where all panels stay in the first-level cache, panels run within rows.
-    fn streams_weights(&self, nest: &Nest, extents: &[i64]) -> bool {
+    fn has_outer_panels(&self, nest: &Nest, extents: &Extents) -> bool {
         let is_packed_batch = nest.references[self.weights].panels.is_some() && self.batch_dims(nest).next().is_some();
-        is_packed_batch
-            || self.panel_bytes(nest, extents) * ceil_div(extents[self.column], self.width)
-                > self.target.l1_bytes * 3 / 4
+        is_packed_batch || self.panel_bytes(nest, extents) * self.panels(extents) > self.target.l1_bytes * 3 / 4
     }
+}
+
+fn depth(nest: &Nest, extents: &Extents) -> i64 {
+    nest.dims.reductions().map(|dim| extents[dim]).product()
 }

@@ -2,74 +2,81 @@
 
 use std::sync::Arc;
 
-use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Affine, Storage, Values};
+use tosa_aot_ir::linalg::{AccumulatorId, Affine, DimId, Values};
 use tosa_aot_ir::scalar::{DotKind, Node, NodeId};
+use tosa_aot_ir::{DType, ceil_div};
+use tosa_aot_lowering::product::{Operand, SumOfProducts};
 use tosa_aot_machine::Target;
 
-use super::ceil_div;
-use super::pack::Source;
-use crate::nest::{Leaf, Nest};
-use tosa_aot_lowering::pattern::{Factor, Product};
+use super::pack::Unpacked;
+use crate::nest::{Leaf, Nest, ReferenceId};
 
-/// Takes two or four steps of the innermost reduction at once, if the input is contiguous along it.
-pub fn across_depth(nest: &mut Nest, product: &Product, source: &mut Source, values: &Values, target: &Target) -> bool {
-    let kind = match (narrow_type(nest, &product.input), narrow_type(nest, &product.weights)) {
-        (Some(DType::U8), Some(DType::I8)) if target.dot == DotKind::U8I8 => DotKind::U8I8,
-        (Some(DType::I8), Some(DType::I8)) if target.dot == DotKind::I8I8 => DotKind::I8I8,
-        (Some(DType::I16), Some(DType::I8 | DType::I16)) => DotKind::I16I16,
-        _ => return false,
-    };
-    let (input, weights) = (nest.reference_of(product.input.load), nest.reference_of(product.weights.load));
-    let Some(depth) = nest.reduction_dims().next_back() else { return false };
-    let read = &nest.references[input];
-    let group = 4 / read.element_bytes;
-    // A last group that is short reads on, against zero weights. Only a temporary has room for that.
-    let has_room = nest.dims[depth].extent % group == 0 || values[read.value].storage == Storage::Temporary;
-    let is_guarded = read.guards.iter().any(|guard| guard.index.coefficient(depth) != 0);
-    if read.stride(depth) != 1 || is_guarded || !has_room || !nest.references[weights].uses(depth) {
-        return false;
+/// Takes two or four steps of the innermost reduction at once where that can be done, and else one in each lane.
+pub fn introduce(nest: &mut Nest, sum: &SumOfProducts, weights: &mut Unpacked, values: &Values, target: &Target) {
+    match dot_kind(sum, target).zip(contiguous_depth(nest, sum, values)) {
+        Some((kind, depth)) => across_depth(nest, sum, kind, depth, weights),
+        None => within_lanes(nest, sum, weights, target),
     }
+}
 
-    let mut dims = nest.dims.clone();
+fn dot_kind(sum: &SumOfProducts, target: &Target) -> Option<DotKind> {
+    match (narrow_type(sum, &sum.input)?, narrow_type(sum, &sum.weights)?) {
+        (DType::U8, DType::I8) if target.dot == DotKind::U8I8 => Some(DotKind::U8I8),
+        (DType::I8, DType::I8) if target.dot == DotKind::I8I8 => Some(DotKind::I8I8),
+        (DType::I16, DType::I8 | DType::I16) => Some(DotKind::I16I16),
+        _ => None,
+    }
+}
+
+/// The innermost reduction, if the input can be loaded a word at a time along it.
+fn contiguous_depth(nest: &Nest, sum: &SumOfProducts, values: &Values) -> Option<DimId> {
+    let [input, weights] = sum.operands().map(|operand| &nest.references[nest.reference_of(operand.load)]);
+    let depth = nest.dims.reductions().next_back()?;
+    // A last word that is short reads on, against zero weights. Only a temporary has room for that.
+    let is_whole_words = nest.dims[depth].extent * input.element_bytes % 4 == 0;
+    let has_room = is_whole_words || values[input.base].is_temporary();
+    let is_guarded = input.guards.iter().any(|guard| guard.index.uses(depth));
+    (input.stride(depth) == 1 && !is_guarded && has_room && weights.uses(depth)).then_some(depth)
+}
+
+fn across_depth(nest: &mut Nest, sum: &SumOfProducts, kind: DotKind, depth: DimId, unpacked: &mut Unpacked) {
+    let [input, weights] = sum.operands().map(|operand| nest.reference_of(operand.load));
+    let group = 4 / nest.references[input].element_bytes;
+    let (mut dims, mut steps) = (nest.dims.clone(), nest.dims.identity());
     dims[depth].extent = ceil_div(dims[depth].extent, group);
-    let steps: Vec<Affine> =
-        (0..dims.len()).map(|dim| Affine::term(dim, if dim == depth { group } else { 1 })).collect();
+    steps[depth] = Affine::term(depth, group);
     nest.reindex(dims, &steps);
+
     let read = &mut nest.references[input];
     read.fill *= if group == 4 { 0x0101_0101 } else { 0x0001_0001 };
     read.element_bytes = 4;
     nest.references[weights].element_bytes *= group;
-    source.group = (group, Some(depth));
-    let packed = Arc::make_mut(&mut nest.body).leaf(Leaf::Load(input), DType::I32);
-    replace_update(nest, kind, packed, weights);
-    true
+    unpacked.share_lanes(group, Some(depth));
+    let word = Arc::make_mut(&mut nest.body).leaf(Leaf::Load(input), DType::I32);
+    replace_update(nest, kind, word, weights);
 }
 
-/// Takes one product in each lane. A zero beside each weight cancels the upper half of the widened input.
-pub fn within_lanes(nest: &mut Nest, product: &Product, source: &mut Source, target: &Target) -> bool {
-    if !target.dot_is_multiply
-        || narrow_type(nest, &product.input).is_none()
-        || narrow_type(nest, &product.weights) != Some(DType::I16)
-    {
-        return false;
+/// Takes one product in each lane, where that pays. A zero beside each weight cancels the upper half of the widened input.
+pub fn within_lanes(nest: &mut Nest, sum: &SumOfProducts, unpacked: &mut Unpacked, target: &Target) {
+    let is_narrow = narrow_type(sum, &sum.input).is_some() && narrow_type(sum, &sum.weights) == Some(DType::I16);
+    if target.dot_is_multiply && is_narrow {
+        let weights = nest.reference_of(sum.weights.load);
+        nest.references[weights].element_bytes = 4;
+        unpacked.share_lanes(2, None);
+        replace_update(nest, DotKind::I16I16, sum.input.node, weights);
     }
-    let weights = nest.reference_of(product.weights.load);
-    nest.references[weights].element_bytes = 4;
-    source.group = (2, None);
-    replace_update(nest, DotKind::I16I16, product.input.node, weights);
-    true
 }
 
-fn replace_update(nest: &mut Nest, kind: DotKind, input: NodeId, weights: usize) {
+fn replace_update(nest: &mut Nest, kind: DotKind, input: NodeId, weights: ReferenceId) {
     let lane = if nest.references[weights].element_bytes == 2 { DType::I16 } else { DType::I32 };
     let body = Arc::make_mut(&mut nest.body);
-    let (sum, weights) = (body.leaf(Leaf::Running(0), DType::I32), body.leaf(Leaf::Load(weights), lane));
-    nest.accumulators[0].update = body.add(Node::Dot(kind, sum, input, weights), DType::I32);
+    let running = body.leaf(Leaf::Running(AccumulatorId::FIRST), DType::I32);
+    let weights = body.leaf(Leaf::Load(weights), lane);
+    nest.accumulators[AccumulatorId::FIRST].update = body.add(Node::Dot(kind, running, input, weights), DType::I32);
 }
 
-/// The type in memory of a factor that is a load widened to `I32`.
-fn narrow_type(nest: &Nest, factor: &Factor) -> Option<DType> {
-    let is_widened = nest.body[factor.node] == Node::Convert(factor.load) && nest.body.dtype(factor.node) == DType::I32;
-    Some(nest.body.dtype(factor.load)).filter(|dtype| is_widened && matches!(dtype, DType::I8 | DType::U8 | DType::I16))
+/// The type in memory of an operand that is only widened to `I32`.
+fn narrow_type(sum: &SumOfProducts, operand: &Operand) -> Option<DType> {
+    let is_widened = sum.dtype == DType::I32 && operand.narrow_offset() == Some(0);
+    (is_widened && matches!(operand.stored, DType::I8 | DType::U8 | DType::I16)).then_some(operand.stored)
 }

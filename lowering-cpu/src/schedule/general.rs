@@ -1,14 +1,11 @@
 //! The schedule that serves any nest: vectors along the dimension that costs least.
 
-use cranelift_entity::EntityRef;
-use itertools::Itertools;
-use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::DimKind;
+use tosa_aot_ir::linalg::{DimId, DimKind};
 use tosa_aot_machine::Target;
 
-use super::work::{LONGEST_SHUFFLED_STRIDE, Work, transposing_dim};
-use super::{Plan, lanes_for};
-use crate::nest::Nest;
+use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, transposing_dim};
+use super::plan::{Plan, lanes_for};
+use crate::nest::{Extents, LocalNest, Nest};
 
 /// Independent vectors hide latency, until a body is this long.
 const UNROLLED_NODES: usize = 96;
@@ -16,45 +13,43 @@ const MOST_VECTORS: usize = 4;
 const MOST_TRANSPOSED_LANES: i64 = 16;
 
 pub struct General {
-    pub work: Work,
+    pub vectors: Vectors,
     /// Unrolled by the lanes, so that a strided load becomes a transpose.
-    transposed: Option<usize>,
+    transposed: Option<DimId>,
 }
 
 impl General {
     pub fn new(nest: &mut Nest, target: &Target) -> Self {
         let whole = nest.whole();
-        let loads = (0..nest.references.len()).filter(|&reference| !nest.references[reference].is_stored);
-        let largest = loads.max_by_key(|&reference| nest.references[reference].footprint(&whole));
+        let loads = nest.references.iter().filter(|(_, reference)| !reference.is_stored);
+        let largest = loads.max_by_key(|(_, reference)| reference.touched_bytes(&whole)).map(|(id, _)| id);
         nest.merge_dims(largest, None);
 
-        let nest = &*nest;
-        let extents = nest.dims.iter().map(|dim| dim.extent).collect_vec();
-        let is_free = |&dim: &usize| match nest.dims[dim].kind {
+        let (nest, extents) = (&*nest, nest.dims.extents());
+        let is_free = |&dim: &DimId| match nest.dims[dim].kind {
             DimKind::Parallel => true,
             DimKind::Reduction => nest.reduces_in_any_order(),
             DimKind::Sequential => false,
         };
-        let along = |dim: usize| {
+        let along = |dim: DimId| {
             let is_far = |stride: i64| !(-1..=LONGEST_SHUFFLED_STRIDE).contains(&stride);
             let mut strided = nest.loaded().filter(|reference| is_far(reference.stride(dim)));
             let transposed = strided.find_map(|reference| transposing_dim(nest, reference));
             let most = if transposed.is_some() { MOST_TRANSPOSED_LANES } else { i64::MAX };
             let lanes = lanes_for(extents[dim], full_lanes(nest, target).min(most));
-            Self { work: Work::of(nest, Some(dim), lanes, target), transposed }
+            Self { vectors: Vectors::along(nest, Some(dim), lanes, target), transposed }
         };
-        let scalar = Self { work: Work::of(nest, None, 1, target), transposed: None };
-        let choices = (0..nest.dims.len()).rev().filter(is_free).map(along).chain([scalar]);
-        choices
-            .min_by(|a, b| a.work.cycles(nest, &extents).total_cmp(&b.work.cycles(nest, &extents)))
-            .expect("a choice")
+        let scalar = Self { vectors: Vectors::along(nest, None, 1, target), transposed: None };
+        let choices = nest.dims.ids().rev().filter(is_free).map(along).chain([scalar]);
+        let cycles = |choice: &Self| choice.vectors.cycles(nest, &extents);
+        choices.min_by(|a, b| cycles(a).total_cmp(&cycles(b))).expect("a choice")
     }
 
-    pub fn plan(&self, nest: &Nest, extents: &[i64]) -> Plan {
-        let mut plan = Plan::plain(nest, self.work.vector, self.work.lanes);
-        match (self.work.vector, self.transposed) {
-            (Some(_), Some(dim)) => plan.unroll[dim] = self.work.lanes.min(extents[dim]),
-            (Some(dim), None) if nest.dims[dim + 1..].iter().all(|inner| inner.is_reduction()) => {
+    pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
+        let mut plan = Plan::plain(nest, self.vectors.dim, self.vectors.lanes);
+        match (self.vectors.dim, self.transposed) {
+            (Some(_), Some(dim)) => plan.unroll[dim] = self.vectors.lanes.min(extents[dim]),
+            (Some(dim), None) if nest.dims.kept().all(|other| other <= dim) => {
                 plan.unroll[dim] *= 1 << (UNROLLED_NODES / nest.body.len().max(1)).clamp(1, MOST_VECTORS).ilog2();
             }
             _ => {}
@@ -63,12 +58,20 @@ impl General {
     }
 }
 
+impl Plan {
+    /// For [`LocalNest::copy`].
+    pub fn copy(nest: &LocalNest, target: &Target) -> Self {
+        let dim = nest.dims.ids().next().expect("a dimension");
+        let mut plan = Self::plain(nest, Some(dim), lanes_for(nest.dims[dim].extent, target.lanes()));
+        plan.unroll[dim] *= MOST_VECTORS as i64;
+        plan
+    }
+}
+
 /// Wider types span several registers, and narrower ones get more lanes only if all are narrow.
 pub fn full_lanes(nest: &Nest, target: &Target) -> i64 {
-    let roots = nest.stores.iter().map(|store| store.value).chain(nest.accumulators.iter().map(|sum| sum.update));
-    let needed = nest.body.reachable(roots);
-    let dtypes = nest.body.iter().filter(|(id, _)| needed[id.index()]).map(|(id, _)| nest.body.dtype(id));
-    let widest = dtypes.map(DType::bytes).max().unwrap_or(4).min(4);
-    let is_indexed = nest.references.iter().any(|reference| reference.is_displaced || !reference.guards.is_empty());
+    let roots = nest.stores.iter().map(|store| store.value).chain(nest.accumulators.values().map(|sum| sum.update));
+    let widest = nest.body.needed_by(roots).map(|(id, _)| nest.body.dtype(id).bytes()).max().unwrap_or(4).min(4);
+    let is_indexed = nest.references.values().any(|reference| reference.is_displaced || !reference.guards.is_empty());
     i64::from(target.vector_bits) / 8 / if is_indexed { 4 } else { widest as i64 }
 }

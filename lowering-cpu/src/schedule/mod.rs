@@ -1,180 +1,133 @@
-//! Chooses how a nest runs: its loop order, its register tile and the dimension that vectors lie along.
+//! Chooses how each operation runs: its loop order, its register tile and the dimension that vectors lie along.
+//!
+//! ```text
+//! for a<64 b<48 reduce c<32: y[a, b] += x[a, c] * w[b, c]
+//!     becomes a stage with the plan      a by 4, b by 24, c by 2, vectors of 8 along b      and w packed in panels of 24
+//! ```
 //!
 //! A schedule only makes [`Plan`]s and packs weights. One emitter turns any plan into loops.
 
 mod contraction;
 mod dot;
-mod function;
+mod gathers;
 mod general;
+mod instructions;
 mod pack;
+mod plan;
+mod scheduled;
+mod stage;
 mod window;
-mod work;
 
+use cranelift_entity::{EntitySet, PrimaryMap};
+use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
-use tosa_aot_ir::Origin;
-use tosa_aot_ir::linalg::{Op, ValueId, Values};
-use tosa_aot_ir::scalar::Node;
+use tosa_aot_ir::linalg::{Effects, Function, Op, map_ops};
+use tosa_aot_lowering::product::{Multiply, SumOfProducts};
+use tosa_aot_lowering::updates::Updates;
 use tosa_aot_machine::Target;
 
 use self::contraction::Contraction;
-pub use self::function::{Control, Scheduled, schedule};
 use self::general::General;
-use self::pack::Packer;
+pub use self::instructions::LONGEST_SHUFFLED_STRIDE;
+use self::pack::{Packer, Unpacked};
+pub use self::plan::Plan;
+pub use self::scheduled::Scheduled;
+use self::stage::Schedule;
+pub use self::stage::{Stage, StageId};
 use self::window::Window;
-pub use self::work::LONGEST_SHUFFLED_STRIDE;
-use crate::layout::Layouts;
+use crate::layout::LaidOut;
+use crate::level::Functions;
 use crate::nest::{Nest, border_fills};
-use tosa_aot_lowering::pattern::Pattern;
-use tosa_aot_lowering::view::points;
+use crate::pattern::Pattern;
 
-/// How to run one tile of a nest.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Plan {
-    /// Every dimension, from the outermost loop. Reductions come last.
-    pub order: Vec<usize>,
-    /// For each dimension, the most points that one iteration of its loop covers.
-    pub unroll: Vec<i64>,
-    pub vector: Option<usize>,
-    pub lanes: i64,
-    /// Whether a load moves out of the loops that it does not depend on. It then needs a register of its own.
-    pub hoists_loads: bool,
-    /// Updates run in the order of this reference's addresses, so that what it loads is soon dead.
-    pub sweep: Option<usize>,
-    /// A reference whose next panel is fetched evenly over the loops within the current one.
-    pub prefetch: Option<usize>,
-    /// Whether what only the epilogue loads, such as a residual, is fetched before the reductions start.
-    pub prefetches_epilogue: bool,
+/// A contraction whose constant weights wait for the width of their panels.
+struct Waiting {
+    function: usize,
+    stage: StageId,
+    weights: Unpacked,
 }
 
-/// A nest with its schedule.
-pub struct Stage {
-    pub nest: Nest,
-    schedule: Schedule,
-    /// They write the borders of what the nest stores.
-    pub borders: Vec<Stage>,
-    pub origins: Vec<Origin>,
-    /// Twice the multiply-adds of a sum of products.
-    pub flops: u64,
+pub fn schedule(functions: Functions<LaidOut>, target: &Target) -> Functions<Scheduled> {
+    let mut scheduler = Scheduler { target, packer: Packer::default(), waiting: Vec::new() };
+    let functions = functions.0.into_iter().enumerate().map(|(number, function)| scheduler.function(number, function));
+    let mut functions = functions.collect_vec();
+    scheduler.pack_contractions(&mut functions);
+    gathers::read_from_panels(&mut functions, scheduler.packer.tables());
+    Functions(functions)
 }
 
-/// What the stages before have done.
-#[derive(Default)]
-struct Earlier {
+struct Scheduler<'a> {
+    target: &'a Target,
     packer: Packer,
-    /// The first stage that writes a value fills its border.
-    written: FxHashSet<ValueId>,
+    waiting: Vec<Waiting>,
 }
 
-enum Schedule {
-    Contraction(Contraction),
-    Window(Window),
-    General(General),
-}
+impl Scheduler<'_> {
+    fn function(&mut self, number: usize, LaidOut { function, layouts, patterns }: LaidOut) -> Scheduled {
+        let (Function { signature, mut values, body }, target) = (function, self.target);
+        let (updates, mut written) = (Updates::of(&body), EntitySet::new());
+        let (mut stages, mut patterns) = (PrimaryMap::new(), patterns.values());
+        let body = map_ops(body, &mut |op: Op| {
+            let (mut nest, pattern) = (Nest::new(&op, &values, &layouts), patterns.next().expect("a pattern"));
+            // The first stage that writes a value fills its border.
+            let first_written = op.writes().filter(|&value| written.insert(value));
+            let fills = first_written.filter_map(|value| Some(border_fills(value, layouts[value].as_ref()?))).flatten();
+            let borders = fills.map(|fill| Stage::general(fill, op.origins.clone(), target)).collect_vec();
+            let keeps_bytes = borders.is_empty() && nest.references.values().map(|own| &own.position).all_equal();
+            let removable_copy = updates.defensive_copy(&op, &values).filter(|_| keeps_bytes);
 
-impl Stage {
-    fn new(op: &Op, values: &mut Values, layouts: &Layouts, earlier: &mut Earlier, target: &Target) -> Self {
-        let Earlier { packer, written } = earlier;
-        let mut nest = Nest::new(op, values, layouts);
-        let pattern = Pattern::of(op, values);
-        let is_paired = op.accumulators.iter().any(|sum| matches!(op.body[sum.update], Node::Dot(..)));
-        let flops = pattern.product().map_or(0, |_| if is_paired { 4 } else { 2 } * points(&op.dims) as u64);
-        let schedule = match pattern {
-            Pattern::Contraction { product, columns } => {
-                let column = columns[columns.len() - 1];
-                Schedule::Contraction(Contraction::new(&mut nest, &product, column, values, packer, target))
+            let schedule = match pattern {
+                Pattern::Contraction(sum) => {
+                    let (contraction, weights) = Contraction::new(&mut nest, sum, &values, target);
+                    let stage = stages.next_key();
+                    self.waiting.extend(weights.map(|weights| Waiting { function: number, stage, weights }));
+                    Schedule::Contraction(contraction)
+                }
+                &Pattern::Window { load, ref product, channel, .. } => {
+                    let packer = &mut self.packer;
+                    Schedule::Window(Window::new(
+                        &mut nest,
+                        load,
+                        product.as_ref(),
+                        channel,
+                        &mut values,
+                        packer,
+                        target,
+                    ))
+                }
+                Pattern::General => Schedule::General(General::new(&mut nest, target)),
+            };
+            let flops = pattern.product().map_or(0, |sum| flops(&op, sum));
+            [stages.push(Stage { nest, schedule, borders, origins: op.origins, flops, removable_copy })]
+        });
+        Scheduled { signature, values, layouts, stages, body }
+    }
+
+    /// All the contractions on one weight take the width that costs them least together, so that it is packed once.
+    fn pack_contractions(&mut self, functions: &mut [Scheduled]) {
+        let waiting = std::mem::take(&mut self.waiting);
+        let mut readers = IndexMap::<_, Vec<Waiting>>::new();
+        waiting.into_iter().for_each(|reader| readers.entry(reader.weights.columns()).or_default().push(reader));
+        for readers in readers.into_values() {
+            let contractions = readers.iter().map(|reader| {
+                let stage = &functions[reader.function].stages[reader.stage];
+                let Schedule::Contraction(contraction) = &stage.schedule else { unreachable!("a contraction") };
+                (contraction, &stage.nest)
+            });
+            let widths = Contraction::shared_widths(&contractions.collect_vec());
+            for (Waiting { function, stage, weights }, width) in readers.into_iter().zip(widths) {
+                let Scheduled { values, stages, .. } = &mut functions[function];
+                let Stage { nest, schedule: Schedule::Contraction(contraction), .. } = &mut stages[stage] else {
+                    unreachable!("a contraction")
+                };
+                contraction.width = width;
+                self.packer.pack(nest, weights, width, values);
             }
-            Pattern::Window { input, product, channel } => {
-                Schedule::Window(Window::new(&mut nest, input.load, product.as_ref(), channel, values, packer, target))
-            }
-            Pattern::General => Schedule::General(General::new(&mut nest, target)),
-        };
-        let stored = nest.stored().map(|reference| reference.value).filter(|&value| written.insert(value));
-        let fills = stored.filter_map(|value| Some(border_fills(value, layouts[value].as_ref()?))).flatten();
-        let borders = fills.map(|fill| Self::plain(fill, op.origins.clone(), target)).collect();
-        Self { borders, nest, schedule, origins: op.origins.clone(), flops }
-    }
-
-    /// For a nest that only moves memory.
-    pub fn plain(mut nest: Nest, origins: Vec<Origin>, target: &Target) -> Self {
-        let schedule = Schedule::General(General::new(&mut nest, target));
-        Self { nest, schedule, borders: Vec::new(), origins, flops: 0 }
-    }
-
-    pub fn plan(&self, extents: &[i64]) -> Plan {
-        match &self.schedule {
-            Schedule::Contraction(schedule) => schedule.plan(&self.nest, extents),
-            Schedule::Window(schedule) => schedule.plan(&self.nest, extents),
-            Schedule::General(schedule) => schedule.plan(&self.nest, extents),
-        }
-    }
-
-    /// The time of a tile whose operands are in the second-level cache.
-    pub fn cycles(&self, extents: &[i64]) -> f64 {
-        match &self.schedule {
-            Schedule::Contraction(schedule) => schedule.cycles(&self.nest, extents),
-            Schedule::Window(schedule) => schedule.work.cycles(&self.nest, extents),
-            Schedule::General(schedule) => schedule.work.cycles(&self.nest, extents),
-        }
-    }
-
-    /// Tiles must start at multiples of this.
-    pub fn granule(&self, dim: usize) -> i64 {
-        let (vector, width) = match &self.schedule {
-            Schedule::Contraction(schedule) => (Some(schedule.column), schedule.width),
-            Schedule::Window(schedule) => (schedule.work.vector, schedule.work.lanes),
-            Schedule::General(schedule) => (schedule.work.vector, schedule.work.lanes),
-        };
-        if vector == Some(dim) { width } else { 1 }
-    }
-
-    /// Tiles fill their registers best at multiples of this.
-    pub fn grain(&self, dim: usize) -> i64 {
-        let extents = self.nest.dims.iter().map(|dim| dim.extent).collect_vec();
-        self.plan(&extents).unroll[dim].max(self.granule(dim))
-    }
-
-    pub fn name(&self) -> &'static str {
-        match self.schedule {
-            Schedule::Contraction(_) => "contraction",
-            Schedule::Window(_) => "window",
-            Schedule::General(_) if self.nest.accumulators.is_empty() => "map",
-            Schedule::General(_) => "reduction",
         }
     }
 }
 
-impl Plan {
-    /// Loops in the nest's own order, with nothing unrolled but the lanes.
-    fn plain(nest: &Nest, vector: Option<usize>, lanes: i64) -> Self {
-        let dims = 0..nest.dims.len();
-        Self {
-            order: dims.clone().collect(),
-            unroll: dims.map(|dim| if Some(dim) == vector { lanes } else { 1 }).collect(),
-            vector,
-            lanes,
-            hoists_loads: true,
-            sweep: None,
-            prefetch: None,
-            prefetches_epilogue: false,
-        }
-    }
-}
-
-pub fn ceil_div(dividend: i64, divisor: i64) -> i64 {
-    (dividend + divisor - 1) / divisor
-}
-
-/// The largest piece when `extent` is cut evenly into as few as possible of at most `limit`.
-fn even_piece(extent: i64, limit: i64) -> i64 {
-    ceil_div(extent, ceil_div(extent, limit.max(1)))
-}
-
-/// The lanes for `extent` elements, of at most `full`.
-fn lanes_for(extent: i64, full: i64) -> i64 {
-    full.min((extent as u64).next_power_of_two() as i64)
-}
-
-fn merged_dim(groups: &[Vec<usize>], dim: usize) -> usize {
-    groups.iter().position(|group| group.contains(&dim)).expect("a dimension of several points")
+fn flops(op: &Op, sum: &SumOfProducts) -> u64 {
+    let products_per_point = if sum.multiply == Multiply::Dot { 2 } else { 1 };
+    2 * products_per_point * op.dims.points() as u64
 }

@@ -1,136 +1,187 @@
-//! Lays constant weights out in the order in which a kernel reads them.
+//! Lays constant weights out in the order in which a kernel reads them: for each batch, panels of `width` columns; in
+//! each panel, every step of the depth; in each step, the panel's columns. The last panel is padded with zeros.
 
-use bytes::Bytes;
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Affine, Dim, Value, ValueId, Values};
-use tosa_aot_ir::{DType, Tensor, TensorType};
+use tosa_aot_ir::linalg::{Affine, DimId, PerDim, Storage, Values, Weight, WeightId};
+use tosa_aot_ir::{DType, Tensor, TensorType, ceil_div};
 
-use super::ceil_div;
-use crate::nest::{Nest, Panels};
+use crate::nest::{Nest, Panels, ReferenceId};
+use crate::rewrite::strided_offsets;
 
-/// Where a constant's elements lie, for dimensions that it need not run straight through.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Source {
-    value: ValueId,
-    reference: usize,
-    element_bytes: usize,
+/// Nested loops over a constant: pairs of an extent and a stride in elements, from the outermost.
+type Loops = Vec<(i64, i64)>;
+
+/// A reference to a constant that is yet to be packed.
+pub struct Unpacked {
+    weight: Weight,
+    reference: ReferenceId,
+    column: DimId,
     start: i64,
-    /// For each dimension, the extents and strides of its parts, outermost first.
-    parts: Vec<Vec<(i64, i64)>>,
-    /// How many elements share a lane, and the dimension that they are neighbours along. Without one, zeros follow.
-    pub group: (i64, Option<usize>),
+    /// Where each dimension of the nest goes in the constant, which it need not run straight through.
+    loops: PerDim<Loops>,
+    /// How many elements share a lane.
+    group: i64,
+    /// The dimension that those are neighbors along. Without one, zeros follow each element.
+    grouped: Option<DimId>,
 }
 
-impl Source {
-    /// `None` unless the reference reads a constant, each element about once.
-    pub fn take(nest: &Nest, reference: usize, values: &Values) -> Option<Self> {
-        let weights = &nest.references[reference];
-        let tensor = values[weights.value].as_constant()?;
-        let part = |(dim, Dim { extent, .. }): (usize, &Dim)| vec![(*extent, weights.stride(dim))];
-        let used = nest.dims.iter().enumerate().filter(|(dim, _)| weights.uses(*dim));
-        let points = used.fold(1, |points: i64, (_, dim)| points.saturating_mul(dim.extent));
-        (weights.guards.is_empty() && tensor.as_splat().is_none() && points <= 2 * tensor.ty.elements()).then(|| Self {
-            value: weights.value,
-            reference,
-            element_bytes: weights.element_bytes as usize,
-            start: weights.position.constant / weights.element_bytes,
-            parts: nest.dims.iter().enumerate().map(part).collect(),
-            group: (1, None),
-        })
+/// All that decides the packed bytes. It names no dimension, so nests of any shape can share it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Packing {
+    weight: WeightId,
+    start: i64,
+    batch: Loops,
+    columns: Loops,
+    depth: Loops,
+    grouped: Loops,
+    group: i64,
+    width: i64,
+}
+
+/// A matrix whose rows became the columns of panels.
+pub struct PackedTable {
+    pub packed: Weight,
+    pub rows: i64,
+    pub row_elements: i64,
+    pub width: i64,
+}
+
+/// Merges the nest's dimensions. Returns what `column` became, and the weights if they can be packed: a constant, each
+/// element of which is read about once.
+pub fn merge_for_packing(
+    nest: &mut Nest,
+    input: ReferenceId,
+    weights: Option<ReferenceId>,
+    column: DimId,
+    values: &Values,
+) -> (DimId, Option<Unpacked>) {
+    let packable = weights.and_then(|id| {
+        let (reference, value) = (&nest.references[id], &values[nest.references[id].base]);
+        let Storage::Constant(weight) = &value.storage else { return None };
+        let points = nest.dims.points_of(nest.dims.ids().filter(|&dim| reference.uses(dim)));
+        let loops = nest.dims.map(|dim| (nest.dims[dim].extent, reference.stride(dim)));
+        let start = reference.position.constant / reference.element_bytes;
+        (reference.guards.is_empty() && points <= 2 * value.elements).then(|| (id, weight.clone(), start, loops))
+    });
+    let merged = nest.merge_dims(Some(input), weights.filter(|_| packable.is_some()));
+    let column = merged.new_dim(column);
+    let unpacked = packable.map(|(reference, weight, start, old)| {
+        let loops = merged.0.values().map(|parts| parts.iter().map(|&dim| old[dim]).collect()).collect();
+        Unpacked { weight, reference, column, start, loops, group: 1, grouped: None }
+    });
+    (column, unpacked)
+}
+
+impl Unpacked {
+    /// Equal for the references that could share their panels.
+    pub fn columns(&self) -> (WeightId, Loops) {
+        (self.weight.id(), self.loops_of([self.column]))
     }
 
-    /// Follows [`Nest::merge_dims`].
-    pub fn merge(&mut self, groups: &[Vec<usize>]) {
-        self.parts =
-            groups.iter().map(|group| group.iter().flat_map(|&dim| self.parts[dim].clone()).collect()).collect();
+    pub fn share_lanes(&mut self, group: i64, along: Option<DimId>) {
+        (self.group, self.grouped) = (group, along);
     }
 
-    /// The offset of each point of `dims`, in row-major order.
-    fn offsets(&self, dims: impl Iterator<Item = usize>) -> Vec<i64> {
-        dims.flat_map(|dim| &self.parts[dim]).fold(vec![0], |offsets, &(extent, stride)| {
-            offsets.iter().flat_map(|offset| (0..extent).map(move |step| offset + step * stride)).collect()
-        })
+    /// As few loops as visit the points of `dims` in row-major order.
+    fn loops_of(&self, dims: impl IntoIterator<Item = DimId>) -> Loops {
+        let loops = dims.into_iter().flat_map(|dim| &self.loops[dim]).copied();
+        let join = |outer: (i64, i64), inner: (i64, i64)| match outer.1 == inner.0 * inner.1 {
+            true => Ok((outer.0 * inner.0, inner.1)),
+            false => Err((outer, inner)),
+        };
+        loops.coalesce(join).collect()
     }
 }
 
-/// Remembers what it packed, so that shared weights stay shared.
+/// Remembers what it has packed in the whole module.
 #[derive(Default)]
 pub struct Packer {
-    packed: FxHashMap<(Source, Vec<usize>, i64), ValueId>,
+    packed: IndexMap<Packing, Weight>,
 }
 
 impl Packer {
-    /// Points the source's reference at a copy in the order: other parallel dimensions, panels of `width` columns,
-    /// reductions, the columns of the panel. The last panel is padded with zeros.
-    pub fn pack(&mut self, nest: &mut Nest, source: Source, column: usize, width: i64, values: &mut Values) {
-        let reference = &nest.references[source.reference];
-        let outer = nest.parallel_dims().filter(|&dim| dim != column && reference.uses(dim)).collect_vec();
-        let depth = nest.reduction_dims().filter(|&dim| reference.uses(dim)).collect_vec();
+    /// Points the reference at the packed weights.
+    pub fn pack(&mut self, nest: &mut Nest, unpacked: Unpacked, width: i64, values: &mut Values) {
+        let (column, source) = (unpacked.column, unpacked.weight.tensor());
+        let reference = &mut nest.references[unpacked.reference];
+        let batch = nest.dims.parallel().filter(|&dim| dim != column && reference.uses(dim)).collect_vec();
+        let depth = nest.dims.reductions().filter(|&dim| reference.uses(dim)).collect_vec();
 
-        let lane_bytes = source.element_bytes as i64 * source.group.0;
+        let lane_bytes = source.ty.dtype.bytes() as i64 * unpacked.group;
         let mut position = Affine::term(column, lane_bytes);
-        let mut lay = |dims: &[usize], stride: i64| {
+        let mut lay = |dims: &[DimId], stride: i64| {
             dims.iter().rev().fold(stride, |stride, &dim| {
                 position = std::mem::take(&mut position) + Affine::term(dim, stride);
                 stride * nest.dims[dim].extent
             })
         };
         let panel_bytes = lay(&depth, width * lane_bytes);
-        let bytes = lay(&outer, panel_bytes * ceil_div(nest.dims[column].extent, width));
+        let bytes = lay(&batch, panel_bytes * ceil_div(nest.dims[column].extent, width));
 
-        let reference = &mut nest.references[source.reference];
-        let key = (source, [&outer[..], &[column], &depth].concat(), width);
-        reference.value = *self.packed.entry(key).or_insert_with_key(|(source, ..)| {
-            let tables = Tables {
-                outer: source.offsets(outer.iter().copied()).iter().map(|offset| offset + source.start).collect(),
-                columns: source.offsets([column].into_iter()),
-                depth: source.offsets(depth.iter().copied().filter(|&dim| Some(dim) != source.group.1)),
-                grouped: source.offsets(source.group.1.into_iter()),
-                width: width as usize,
-                group: source.group.0 as usize,
-            };
-            let from = &values[source.value].as_constant().expect("a constant").data;
-            let mut data = vec![0; bytes as usize];
-            match source.element_bytes {
-                1 => tables.copy::<1>(from, &mut data),
-                2 => tables.copy::<2>(from, &mut data),
-                4 => tables.copy::<4>(from, &mut data),
-                _ => tables.copy::<8>(from, &mut data),
-            }
-            values.push(Value::constant(Tensor::new(TensorType::new(DType::U8, [bytes]), Bytes::from(data))))
-        });
+        let packing = Packing {
+            weight: unpacked.weight.id(),
+            start: unpacked.start,
+            batch: unpacked.loops_of(batch),
+            columns: unpacked.loops_of([column]),
+            depth: unpacked.loops_of(depth.into_iter().filter(|&dim| Some(dim) != unpacked.grouped)),
+            grouped: unpacked.loops_of(unpacked.grouped),
+            group: unpacked.group,
+            width,
+        };
+        let packed =
+            self.packed.entry(packing).or_insert_with_key(|packing| values.pool().intern(packing.apply(source, bytes)));
+        reference.base = values.push(packed.clone().into());
         reference.position = position;
         reference.element_bytes = lane_bytes;
         reference.panels = Some(Panels { dim: column, width, bytes: panel_bytes });
     }
+
+    /// The packings from which a gather could fetch rows, by the weight that they were made from.
+    pub fn tables(&self) -> FxHashMap<WeightId, PackedTable> {
+        let table = |(packing, packed): (&Packing, &Weight)| {
+            let (&[(rows, row_elements)], &[(length, 1)]) = (&packing.columns[..], &packing.depth[..]) else {
+                return None;
+            };
+            let is_plain =
+                length == row_elements && packing.start == 0 && packing.batch.is_empty() && packing.group == 1;
+            is_plain.then(|| {
+                (packing.weight, PackedTable { packed: packed.clone(), rows, row_elements, width: packing.width })
+            })
+        };
+        self.packed.iter().filter_map(table).collect()
+    }
 }
 
-/// Offsets into the source, whose sums give every element.
-struct Tables {
-    outer: Vec<i64>,
-    columns: Vec<i64>,
-    depth: Vec<i64>,
-    grouped: Vec<i64>,
-    width: usize,
-    group: usize,
-}
+impl Packing {
+    fn apply(&self, source: &Tensor, bytes: i64) -> Tensor {
+        let mut data = vec![0; bytes as usize];
+        match source.ty.dtype.bytes() {
+            1 => self.copy::<1>(&source.data, &mut data),
+            2 => self.copy::<2>(&source.data, &mut data),
+            4 => self.copy::<4>(&source.data, &mut data),
+            _ => self.copy::<8>(&source.data, &mut data),
+        }
+        Tensor::new(TensorType::new(DType::U8, [bytes]), data)
+    }
 
-impl Tables {
     fn copy<const SIZE: usize>(&self, from: &[u8], to: &mut [u8]) {
         let (from, to) = (from.as_chunks::<SIZE>().0, to.as_chunks_mut::<SIZE>().0);
-        let panels = self.columns.len().div_ceil(self.width);
-        let panel_size = to.len() / panels / self.outer.len();
-        to.par_chunks_mut(panel_size).enumerate().for_each(|(panel, to)| {
-            let outer = self.outer[panel / panels];
-            let columns = self.columns.chunks(self.width).nth(panel % panels).expect("a panel");
-            let mut rows = to.chunks_mut(self.width * self.group);
-            for depth in &self.depth {
-                for (group, row) in self.grouped.chunks(self.group).zip(&mut rows) {
-                    for (member, offset) in group.iter().enumerate() {
-                        for (element, column) in row[member..].iter_mut().step_by(self.group).zip(columns) {
-                            *element = from[(outer + depth + offset + column) as usize];
+        let [batches, columns, depth, grouped] = [&self.batch, &self.columns, &self.depth, &self.grouped]
+            .map(|loops| strided_offsets(loops.iter().copied()));
+        let (width, group) = (self.width as usize, self.group as usize);
+        let panels = columns.len().div_ceil(width);
+        to.par_chunks_mut(to.len() / panels / batches.len()).enumerate().for_each(|(panel, to)| {
+            let start = self.start + batches[panel / panels];
+            let columns = columns.chunks(width).nth(panel % panels).expect("a panel");
+            let mut rows = to.chunks_mut(width * group);
+            for depth in &depth {
+                for (members, row) in grouped.chunks(group).zip(&mut rows) {
+                    for (member, offset) in members.iter().enumerate() {
+                        for (element, column) in row[member..].iter_mut().step_by(group).zip(columns) {
+                            *element = from[(start + depth + offset + column) as usize];
                         }
                     }
                 }

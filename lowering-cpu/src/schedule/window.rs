@@ -1,15 +1,16 @@
-//! Depthwise convolutions and pools: a run of neighbouring results for one vector of channels, sharing their loads.
+//! Depthwise convolutions and pools: a run of neighboring results for one vector of channels, sharing their loads.
 
-use tosa_aot_ir::linalg::Values;
+use tosa_aot_ir::linalg::{DimId, Values};
 use tosa_aot_ir::scalar::NodeId;
+use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_machine::Target;
 
+use super::dot;
 use super::general::full_lanes;
-use super::pack::{Packer, Source};
-use super::work::Work;
-use super::{Plan, dot, even_piece, lanes_for, merged_dim};
-use crate::nest::Nest;
-use tosa_aot_lowering::pattern::Product;
+use super::instructions::Vectors;
+use super::pack::{Packer, merge_for_packing};
+use super::plan::{Plan, even_piece, lanes_for};
+use crate::nest::{Extents, Nest, ReferenceId};
 
 /// The most taps in one iteration.
 const MOST_TAPS: i64 = 12;
@@ -17,40 +18,37 @@ const MOST_TAPS: i64 = 12;
 const MOST_RESULTS: i64 = 8;
 
 pub struct Window {
-    pub work: Work,
-    input: usize,
+    pub vectors: Vectors,
+    input: ReferenceId,
     registers: i64,
 }
 
 impl Window {
     pub fn new(
         nest: &mut Nest,
-        input: NodeId,
-        product: Option<&Product>,
-        channel: usize,
+        load: NodeId,
+        product: Option<&SumOfProducts>,
+        channel: DimId,
         values: &mut Values,
         packer: &mut Packer,
         target: &Target,
     ) -> Self {
-        let input = nest.reference_of(input);
-        let weights = product.map(|product| nest.reference_of(product.weights.load));
-        let source = weights.and_then(|weights| Source::take(nest, weights, values));
-        let groups = nest.merge_dims(Some(input), weights.filter(|_| source.is_some()));
-        let channel = merged_dim(&groups, channel);
+        let (input, weights) = (nest.reference_of(load), product.map(|sum| nest.reference_of(sum.weights.load)));
+        let (channel, unpacked) = merge_for_packing(nest, input, weights, channel, values);
         let lanes = lanes_for(nest.dims[channel].extent, full_lanes(nest, target));
-        if let (Some(mut source), Some(product)) = (source, product) {
-            source.merge(&groups);
-            dot::within_lanes(nest, product, &mut source, target);
-            packer.pack(nest, source, channel, lanes, values);
+        if let (Some(mut weights), Some(sum)) = (unpacked, product) {
+            dot::within_lanes(nest, sum, &mut weights, target);
+            packer.pack(nest, weights, lanes, values);
         }
-        Self { work: Work::of(nest, Some(channel), lanes, target), input, registers: target.vector_registers.into() }
+        let vectors = Vectors::along(nest, Some(channel), lanes, target);
+        Self { vectors, input, registers: target.vector_registers.into() }
     }
 
-    pub fn plan(&self, nest: &Nest, extents: &[i64]) -> Plan {
-        let mut plan = Plan::plain(nest, self.work.vector, self.work.lanes);
-        plan.sweep = Some(self.input);
+    pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
+        let mut plan = Plan::plain(nest, self.vectors.dim, self.vectors.lanes);
+        plan.update_order = Some(self.input);
         let mut taps = 1;
-        for dim in nest.reduction_dims().rev() {
+        for dim in nest.dims.reductions().rev() {
             if taps * extents[dim] > MOST_TAPS {
                 break;
             }
@@ -58,7 +56,7 @@ impl Window {
             taps *= extents[dim];
         }
         let mut room = MOST_RESULTS;
-        for dim in nest.parallel_dims().rev().filter(|&dim| Some(dim) != self.work.vector).take(2) {
+        for dim in nest.dims.parallel().rev().filter(|&dim| Some(dim) != self.vectors.dim).take(2) {
             plan.unroll[dim] = even_piece(extents[dim], room);
             room /= plan.unroll[dim];
         }

@@ -3,227 +3,204 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::ValueId;
-use tosa_aot_machine::Target;
+use tosa_aot_machine::{CostModel, Target};
 
 use super::cut::Cut;
-use super::task::{Piece, Task};
-use super::uses::Uses;
-use crate::nest::extents;
-use crate::schedule::{Scheduled, ceil_div};
+use super::task::{Piece, Samples, Task};
+use crate::nest::{extents, hull};
+use crate::schedule::Scheduled;
 
-/// The number of threads is chosen at run time. These are the counts that a cut must suit, and how much each matters.
-const THREADS: [(i64, f64); 5] = [(1, 0.45), (2, 0.42), (4, 0.09), (8, 0.03), (16, 0.01)];
-
-const CALL_CYCLES: f64 = 40.0;
-const TASK_CYCLES: f64 = 60.0;
-const BARRIER_CYCLES: f64 = 2500.0;
-/// Cores differ in speed from moment to moment, so the last task to end keeps the others waiting for a part of it.
-const STRAGGLING: f64 = 0.04;
-
-/// The share of a fetch that is waited for, where a task reads again what the one before it did.
-const REFETCHING: f64 = 0.6;
-
-/// Cycles for each byte from the second-level cache, the third, memory and another core, beyond what is hidden.
-const NEAR: f64 = 1.0 / 128.0;
-const FAR: f64 = 1.0 / 24.0;
-const MEMORY: f64 = 1.0 / 3.0;
-const FOREIGN: f64 = 1.0 / 20.0;
-
-/// Cycles for each byte that is moved within a thread's scratch.
-const SLIDING: f64 = 1.0 / 32.0;
-/// How often a thread starts from nothing: at its own share, and when it steals.
-const COLD_STARTS: f64 = 1.5;
-
-pub fn sliding_cycles(bytes: &Range<i64>) -> f64 {
-    CALL_CYCLES + (bytes.end - bytes.start) as f64 * SLIDING
+pub fn slide_cycles(bytes: &Range<i64>, costs: &CostModel) -> f64 {
+    costs.tasks.call_cycles + (bytes.end - bytes.start) as f64 * costs.memory.slide_cycles_per_byte
 }
 
-/// Of a task's kernels and slides.
-pub fn task_cycles(function: &Scheduled, task: &Task) -> f64 {
-    let slides = task.carried.iter().map(|(_, bytes)| sliding_cycles(bytes));
-    TASK_CYCLES + task.pieces.iter().map(|piece| piece_cycles(function, piece)).chain(slides).sum::<f64>()
-}
-
-fn piece_cycles(function: &Scheduled, piece: &Piece) -> f64 {
-    CALL_CYCLES + piece.stage(function).cycles(&extents(&piece.tile))
-}
-
-/// A task that takes over what it can from the one before it, which stands alone.
-pub struct Sample {
-    pub before: Option<Task>,
-    pub task: Task,
-}
-
-impl Sample {
-    pub fn prepend(&mut self, uses: &Uses, stage: usize) -> bool {
-        self.before.as_mut().is_none_or(|before| before.prepend(uses, stage, None))
-            && self.task.prepend(uses, stage, self.before.as_ref())
-    }
+/// Of a task's kernels and slides, if all that they touch is in cache.
+pub fn task_cycles(function: &Scheduled, task: &Task, costs: &CostModel) -> f64 {
+    Tally::new(costs).update(function, task, costs)
 }
 
 #[derive(Clone, Copy)]
 pub struct Score {
+    /// What the search minimizes: the cycles of all threads together, averaged over the likely numbers of threads.
     pub cycles: f64,
-    /// The part of them that is [`task_cycles`].
-    pub arithmetic: f64,
+    pub serial_cycles: f64,
+    /// The part of those that is [`task_cycles`].
+    pub task_cycles: f64,
     pub parallel: bool,
 }
 
-/// Follows two sample tasks as they take in stages.
+/// Follows the samples of a cut as they take in stages.
 pub struct Estimate<'a> {
     function: &'a Scheduled,
     target: &'a Target,
     tasks: i64,
     remainders: i64,
-    /// How many pieces are counted of the middle task, the last one, and one that starts from nothing.
-    counted: [usize; 3],
-    computing: [f64; 3],
-    /// Of the same three, with their slides.
-    cycles: [f64; 3],
+    typical: Tally,
+    remainder: Tally,
+    /// A typical task that starts with empty scratch.
+    cold: Tally,
     /// What the stages would take if nothing were computed twice.
-    ideal: f64,
-    /// The bytes of each value that the first sample touches, and in how many pieces.
-    touched: Vec<(ValueId, f64, f64)>,
-    /// The most bytes, constants aside, that one piece touches.
-    peak: f64,
+    ideal_cycles: f64,
+    /// By the typical task.
+    touched: Vec<Touched>,
+    /// The most bytes, constants aside, that one piece of it touches.
+    peak_bytes: f64,
+}
+
+/// The cycles of a task that grows, without pricing any piece twice.
+#[derive(Clone, Copy)]
+struct Tally {
+    pieces: usize,
+    without_slides: f64,
+    cycles: f64,
+}
+
+struct Touched {
+    value: ValueId,
+    /// The most that one piece touches.
+    bytes: f64,
+    pieces: f64,
+}
+
+impl Tally {
+    fn new(costs: &CostModel) -> Self {
+        Self { pieces: 0, without_slides: costs.tasks.task_cycles, cycles: costs.tasks.task_cycles }
+    }
+
+    fn update(&mut self, function: &Scheduled, task: &Task, costs: &CostModel) -> f64 {
+        for piece in &task.pieces[self.pieces..] {
+            self.without_slides += costs.tasks.call_cycles + piece.stage(function).cycles(&extents(&piece.tile));
+        }
+        self.pieces = task.pieces.len();
+        self.cycles =
+            self.without_slides + task.carried.iter().map(|(_, bytes)| slide_cycles(bytes, costs)).sum::<f64>();
+        self.cycles
+    }
 }
 
 impl<'a> Estimate<'a> {
     pub fn new(function: &'a Scheduled, cut: &Cut, target: &'a Target) -> Self {
-        let (tasks, remainders) = (cut.tasks(), cut.remainders());
-        let cycles = [TASK_CYCLES; 3];
+        let empty = Tally::new(target.costs);
         Self {
             function,
             target,
-            tasks,
-            remainders,
-            counted: [0; 3],
-            computing: cycles,
-            cycles,
-            ideal: 0.0,
+            tasks: cut.tasks(),
+            remainders: cut.remainders(),
+            typical: empty,
+            remainder: empty,
+            cold: empty,
+            ideal_cycles: 0.0,
             touched: Vec::new(),
-            peak: 0.0,
+            peak_bytes: 0.0,
         }
     }
 
-    pub fn update(&mut self, [middle, last]: &[Sample; 2]) -> Score {
-        let samples = [&middle.task, &last.task, middle.before.as_ref().unwrap_or(&middle.task)];
-        for (number, task) in samples.iter().enumerate() {
-            for piece in &task.pieces[self.counted[number]..] {
-                self.computing[number] += piece_cycles(self.function, piece);
-                if number == 0 {
-                    self.touch(piece);
-                }
-            }
-            self.counted[number] = task.pieces.len();
-            let slides = task.carried.iter().map(|(_, bytes)| sliding_cycles(bytes));
-            self.cycles[number] = self.computing[number] + slides.sum::<f64>();
-        }
-        let score = |parallel: bool| {
-            let time = |threads| self.time(if parallel { threads } else { 1 }, samples[0]);
-            Score {
-                cycles: THREADS.iter().map(|&(threads, weight)| weight * threads as f64 * time(threads)).sum(),
-                arithmetic: self.arithmetic(),
-                parallel,
-            }
-        };
-        let parallel = self.tasks > 1 && self.time(2, samples[0]) < self.time(1, samples[0]);
-        score(parallel)
+    pub fn update(&mut self, samples: &Samples) -> Score {
+        let (function, costs, typical) = (self.function, self.target.costs, &samples.typical.task);
+        typical.pieces[self.typical.pieces..].iter().for_each(|piece| self.touch(piece));
+        self.typical.update(function, typical, costs);
+        self.remainder.update(function, &samples.remainder.task, costs);
+        self.cold.update(function, samples.typical.before.as_ref().unwrap_or(typical), costs);
+
+        let serial_cycles = self.total_task_cycles() + self.traffic_cycles(1, typical);
+        let parallel = self.tasks > 1 && self.parallel_cycles(2, typical) < serial_cycles;
+        let time =
+            |threads| if parallel && threads > 1 { self.parallel_cycles(threads, typical) } else { serial_cycles };
+        let cycles = costs.tasks.thread_counts.iter().map(|&(threads, weight)| weight * threads as f64 * time(threads));
+        Score { cycles: cycles.sum(), serial_cycles, task_cycles: self.total_task_cycles(), parallel }
     }
 
     /// Whether so much is computed twice that no longer group can win.
     pub fn is_wasteful(&self) -> bool {
-        self.arithmetic() > 2.0 * self.ideal + 4.0 * TASK_CYCLES * self.tasks as f64
+        self.total_task_cycles()
+            > 2.0 * self.ideal_cycles + 4.0 * self.target.costs.tasks.task_cycles * self.tasks as f64
     }
 
-    fn arithmetic(&self) -> f64 {
-        (self.tasks - self.remainders) as f64 * self.cycles[0]
-            + self.remainders as f64 * (self.cycles[1] + self.warming())
+    /// On one thread, which starts cold after each remainder.
+    fn total_task_cycles(&self) -> f64 {
+        (self.tasks - self.remainders) as f64 * self.typical.cycles
+            + self.remainders as f64 * (self.remainder.cycles + self.cold_start_cycles())
     }
 
-    /// What a task takes more when it starts from nothing.
-    fn warming(&self) -> f64 {
-        (self.cycles[2] - self.cycles[0]).max(0.0)
+    /// What a task takes more when it starts with empty scratch.
+    fn cold_start_cycles(&self) -> f64 {
+        (self.cold.cycles - self.typical.cycles).max(0.0)
+    }
+
+    /// From the start of the step to the end of its last task.
+    fn parallel_cycles(&self, threads: i64, sample: &Task) -> f64 {
+        let (costs, typical) = (&self.target.costs.tasks, self.typical.cycles);
+        let rounds = ceil_div(self.tasks, threads) as f64;
+        let busiest = match self.remainders {
+            // The short task has the last round to itself.
+            1 if self.tasks % threads == 1 => (rounds - 1.0) * typical + self.remainder.cycles,
+            1 => rounds * typical,
+            _ => rounds * (self.total_task_cycles() / self.tasks as f64),
+        };
+        busiest.max(typical)
+            + costs.cold_starts_per_thread * self.cold_start_cycles()
+            + costs.straggler_share * typical
+            + self.traffic_cycles(threads, sample)
+            + costs.barrier_cycles
+    }
+
+    /// What one thread waits for memory.
+    fn traffic_cycles(&self, threads: i64, sample: &Task) -> f64 {
+        let (memory, l1, l2) = (&self.target.costs.memory, self.target.l1_bytes, self.target.l2_bytes);
+        let is_scratch = |touched: &Touched| sample.window(touched.value).is_some();
+        let shared: f64 = self.touched.iter().filter(|touched| !is_scratch(touched)).map(|touched| touched.bytes).sum();
+        let sliding = sample.carried.iter().filter_map(|(value, _)| sample.window(*value));
+        let sliding: i64 = sliding.map(|window| window.end - window.start).sum();
+        let scratch = if sample.windows.is_empty() { 0.0 } else { self.peak_bytes.max(sliding as f64) };
+
+        let scratch_cycles_per_byte = memory.l2_cycles_per_byte * memory.scratch_leaves_l1.missed_share(scratch, l1)
+            + memory.l3_cycles_per_byte * memory.scratch_leaves_l2.missed_share(scratch, l2);
+        let evicted = memory.task_evicts_l2.missed_share(shared + scratch, l2);
+        let rounds = ceil_div(self.tasks, threads) as f64;
+        let cycles = |touched: &Touched| match is_scratch(touched) {
+            true => rounds * touched.bytes * touched.pieces * scratch_cycles_per_byte,
+            false => self.tensor_cycles(touched.value, rounds * touched.bytes, threads, evicted),
+        };
+        self.touched.iter().map(cycles).sum()
+    }
+
+    /// For a value that exists whole, of which one thread's tasks touch `bytes` together. The share `evicted` of what one
+    /// task leaves in cache is gone when the next wants it again.
+    fn tensor_cycles(&self, value: ValueId, bytes: f64, threads: i64, evicted: f64) -> f64 {
+        let (memory, l2) = (&self.target.costs.memory, self.target.l2_bytes);
+        let size = self.function.padded_bytes(value) as f64;
+        let (first_touches, own_part) = (size.min(bytes), size / threads as f64);
+        let refetches = (bytes - first_touches) * memory.l3_cycles_per_byte * evicted * memory.refetch_share;
+        if self.function.values[value].is_constant() {
+            return first_touches * memory.l3_cycles_per_byte + refetches;
+        }
+        let cycles_per_byte = memory.l2_cycles_per_byte
+            + memory.l3_cycles_per_byte * memory.tensor_leaves_l2.missed_share(own_part, l2)
+            + memory.dram_cycles_per_byte * memory.tensor_leaves_l3.missed_share(size, l2);
+        let from_other_cores = (first_touches - own_part).max(0.0);
+        first_touches * cycles_per_byte + from_other_cores * memory.other_core_cycles_per_byte + refetches
     }
 
     fn touch(&mut self, piece: &Piece) {
         let stage = piece.stage(self.function);
-        self.ideal += stage.cycles(&extents(&stage.nest.whole()));
-        let mut variable = 0.0;
-        for (value, references) in stage
-            .nest
-            .references
-            .iter()
-            .into_group_map_by(|reference| reference.value)
-            .into_iter()
-            .sorted_by_key(|(value, _)| *value)
-        {
-            let (starts, ends): (Vec<i64>, Vec<i64>) =
-                references.iter().map(|own| own.span(&piece.tile)).map(|span| (span.start, span.end)).unzip();
-            let hull = ends.into_iter().max().unwrap_or(0) - starts.into_iter().min().unwrap_or(0);
-            let bytes = references.iter().map(|own| own.footprint(&piece.tile)).sum::<i64>().min(hull) as f64;
-            variable += if self.is_constant(value) { 0.0 } else { bytes };
-            match self.touched.iter_mut().find(|(own, ..)| *own == value) {
-                Some((_, most, times)) => (*most, *times) = (most.max(bytes), *times + 1.0),
-                None => self.touched.push((value, bytes, 1.0)),
+        self.ideal_cycles += stage.cycles(&stage.nest.dims.extents());
+        let mut variable_bytes = 0.0;
+        let sorted = stage.nest.references.values().sorted_by_key(|reference| reference.base).collect_vec();
+        for references in sorted.chunk_by(|a, b| a.base == b.base) {
+            let value = references[0].base;
+            let span = references.iter().map(|own| own.span(&piece.tile)).reduce(|a, b| hull(&a, &b)).expect("one");
+            let apart: i64 = references.iter().map(|own| own.touched_bytes(&piece.tile)).sum();
+            let bytes = apart.min(span.end - span.start) as f64;
+            if !self.function.values[value].is_constant() {
+                variable_bytes += bytes;
+            }
+            match self.touched.iter_mut().find(|touched| touched.value == value) {
+                Some(touched) => (touched.bytes, touched.pieces) = (touched.bytes.max(bytes), touched.pieces + 1.0),
+                None => self.touched.push(Touched { value, bytes, pieces: 1.0 }),
             }
         }
-        self.peak = self.peak.max(variable);
+        self.peak_bytes = self.peak_bytes.max(variable_bytes);
     }
-
-    fn is_constant(&self, value: ValueId) -> bool {
-        self.function.values[value].as_constant().is_some()
-    }
-
-    fn time(&self, threads: i64, sample: &Task) -> f64 {
-        let (l1, l2) = (self.target.l1_bytes as f64, self.target.l2_bytes as f64);
-        let rounds = ceil_div(self.tasks, threads) as f64;
-        let is_scratch = |value: ValueId| sample.window(value).is_some();
-        let shared: f64 =
-            self.touched.iter().filter(|(value, ..)| !is_scratch(*value)).map(|(_, bytes, _)| bytes).sum();
-        let kept = sample.carried.iter().filter_map(|(value, _)| sample.window(*value));
-        let kept: i64 = kept.map(|window| window.end - window.start).sum();
-        let scratch = if sample.windows.is_empty() { 0.0 } else { self.peak.max(kept as f64) };
-        // The share of what a task leaves in the cache that the next one no longer finds there.
-        let evicted = ramp(shared + scratch, 0.6 * l2, 1.2 * l2);
-
-        let traffic = |&(value, bytes, times): &(ValueId, f64, f64)| {
-            if is_scratch(value) {
-                let rate = NEAR * ramp(scratch, 0.7 * l1, 1.5 * l1) + FAR * ramp(scratch, 0.4 * l2, 1.1 * l2);
-                return rounds * bytes * times * rate;
-            }
-            let size = self.function.bytes(value) as f64;
-            let fresh = size.min(rounds * bytes);
-            let rate = match self.is_constant(value) {
-                true => FAR,
-                false => {
-                    NEAR + FAR * ramp(size / threads as f64, 0.2 * l2, 0.8 * l2)
-                        + MEMORY * ramp(size, 2.0 * l2, 16.0 * l2)
-                }
-            };
-            let foreign = if self.is_constant(value) { 0.0 } else { (fresh - size / threads as f64).max(0.0) };
-            fresh * rate + foreign * FOREIGN + (rounds * bytes - fresh) * FAR * evicted * REFETCHING
-        };
-        let traffic: f64 = self.touched.iter().map(traffic).sum();
-        if threads == 1 {
-            return self.arithmetic() + traffic;
-        }
-        let mean = self.arithmetic() / self.tasks as f64;
-        let longest = if self.remainders == 1 && self.tasks % threads == 1 {
-            (rounds - 1.0) * self.cycles[0] + self.cycles[1]
-        } else {
-            rounds * if self.remainders == 1 { self.cycles[0] } else { mean }
-        };
-        longest.max(self.cycles[0])
-            + COLD_STARTS * self.warming()
-            + STRAGGLING * self.cycles[0]
-            + traffic
-            + BARRIER_CYCLES
-    }
-}
-
-/// From 0 at `low` to 1 at `high`.
-fn ramp(x: f64, low: f64, high: f64) -> f64 {
-    ((x - low) / (high - low)).clamp(0.0, 1.0)
 }

@@ -4,15 +4,18 @@ use std::ops::Range;
 
 use tosa_aot_ir::linalg::{DimKind, ValueId};
 use tosa_aot_ir_cpu::program::ALIGNMENT;
+use tosa_aot_lowering::remarks::{Declined, require};
 
-use super::cost::sliding_cycles;
-use super::uses::Uses;
-use crate::nest::{Nest, Tile, extents};
-use crate::schedule::{Scheduled, Stage};
+use super::cost::slide_cycles;
+use super::cut::Cut;
+use super::flow::Flow;
+use crate::nest::{Nest, Tile, extents, hull};
+use crate::schedule::{Scheduled, Stage, StageId};
 
+/// A sample that does less than this much of its share of a stage is not typical.
 const LEAST_SHARE: f64 = 0.75;
 
-/// Ranges of bytes.
+/// A range of bytes of each of some values.
 type Spans = Vec<(ValueId, Range<i64>)>;
 
 #[derive(Default)]
@@ -31,7 +34,8 @@ pub struct Task {
 
 /// A tile of a stage, or of one that writes its border.
 pub struct Piece {
-    pub stage: usize,
+    pub stage: StageId,
+    /// A position in [`Stage::borders`].
     pub border: Option<usize>,
     pub tile: Tile,
 }
@@ -44,9 +48,9 @@ impl Piece {
 }
 
 impl Task {
-    pub(super) fn new(uses: &Uses, last: usize, tile: Tile) -> Self {
+    pub(super) fn new(flow: &Flow, last: StageId, tile: Tile) -> Self {
         let mut task = Self::default();
-        task.push(uses.function, Piece { stage: last, border: None, tile });
+        task.push(flow.function, Piece { stage: last, border: None, tile });
         task
     }
 
@@ -54,71 +58,86 @@ impl Task {
         span_of(&self.windows, value)
     }
 
-    /// Takes in the stage before those that it has, if that can run in pieces. `before` is a task that has taken it in
-    /// already, and that will have run just before this one.
-    pub(super) fn prepend(&mut self, uses: &Uses, number: usize, before: Option<&Self>) -> bool {
-        let (function, last) = (uses.function, self.pieces[0].stage);
-        let (stage, Some(value)) = (&function.stages[number], uses.result(number)) else { return false };
-        let demand = span_of(&self.demand, value).cloned();
-
-        if uses.dies_by(value, last) {
-            let Some(mut window) = demand else { return true };
-            let known = before.and_then(|before| overlap(stage, span_of(&before.demand, value)?, &window));
-            let missing = known.as_ref().map_or(window.start, |known| known.end)..window.end;
-            self.carried.extend(known.map(|known| (value, known.start.max(0)..known.end.min(function.bytes(value)))));
-            for border in (0..stage.borders.len()).map(Some).chain([None]) {
-                let piece = Piece { stage: number, border, tile: Tile::new() };
-                let Some(tile) = cover(piece.stage(function), &missing) else { continue };
-                window = hull(&window, &written(&piece.stage(function).nest, &tile));
-                self.push(function, Piece { tile, ..piece });
-            }
-            let start = window.start.max(0) / ALIGNMENT as i64 * ALIGNMENT as i64;
-            self.windows.push((value, start..window.end.clamp(start, function.bytes(value).max(start))));
-            return true;
+    /// The task with the stage before those that it has. `before` has taken that stage in already, and will have run just
+    /// before this task on the same thread.
+    pub(super) fn prepend(mut self, flow: &Flow, stage: StageId, before: Option<&Self>) -> Result<Self, Declined> {
+        let value = flow.result(stage)?;
+        if flow.dies_by(value, self.pieces[0].stage) {
+            self.add_window(flow, stage, value, before);
+        } else {
+            self.add_export(flow, stage, value)?;
         }
-
-        // Later groups need all of the value, so each task must make its own share, and read no more than that.
-        let tile = match uses.is_read_by(value, last) {
-            true => demand.and_then(|demand| cover(stage, &demand)).filter(|_| stage.borders.is_empty()),
-            false => self.matching_rows(function, stage),
-        };
-        let Some(tile) = tile.filter(|tile| self.is_share(function, &stage.nest, tile)) else { return false };
-        self.exports.push(written(&stage.nest, &tile));
-        self.push(function, Piece { stage: number, border: None, tile });
-        true
+        Ok(self)
     }
 
-    /// Whether the stage that was taken in last leaves much of this task's share to other tasks, which then take longer.
-    pub(super) fn shirks(&self, uses: &Uses, number: usize) -> bool {
-        let share = |piece: &Piece| {
-            let nest = &piece.stage(uses.function).nest;
-            let part = |dim: usize| extents(&piece.tile)[dim] as f64 / nest.dims[dim].extent as f64;
-            nest.parallel_dims().map(part).product::<f64>()
+    /// Computes into scratch what the task reads of `value`, but for what it can take over from `before`.
+    fn add_window(&mut self, flow: &Flow, id: StageId, value: ValueId, before: Option<&Self>) {
+        let (function, stage) = (flow.function, &flow.function.stages[id]);
+        let Some(mut window) = span_of(&self.demand, value).cloned() else { return };
+        let (bytes, mut missing) = (function.padded_bytes(value), window.clone());
+        if let Some(held) = before.and_then(|before| span_of(&before.demand, value))
+            && let Some(kept) = worth_keeping(flow, stage, held, &window)
+        {
+            missing.start = kept.end;
+            self.carried.push((value, kept.start.max(0)..kept.end.min(bytes)));
+        }
+        for border in (0..stage.borders.len()).map(Some).chain([None]) {
+            let piece = Piece { stage: id, border, tile: Tile::new() };
+            let Some(tile) = cover(piece.stage(function), &missing) else { continue };
+            window = hull(&window, &piece.stage(function).nest.written(&tile));
+            self.push(function, Piece { tile, ..piece });
+        }
+        let start = window.start.max(0) / ALIGNMENT as i64 * ALIGNMENT as i64;
+        self.windows.push((value, start..window.end.clamp(start, bytes.max(start))));
+    }
+
+    /// Later groups need all of `value`. So each task must make its own share of it, and read no more than that.
+    fn add_export(&mut self, flow: &Flow, id: StageId, value: ValueId) -> Result<(), Declined> {
+        let (function, stage) = (flow.function, &flow.function.stages[id]);
+        let tile = if flow.is_read_by(value, self.pieces[0].stage) {
+            require(stage.borders.is_empty(), "its result has a border, and is also needed later")?;
+            span_of(&self.demand, value).and_then(|demand| cover(stage, demand))
+        } else {
+            self.matching_rows(function, stage)
         };
-        let own = self.pieces.last().filter(|piece| piece.stage == number && piece.border.is_none());
-        self.carried.last().map(|(value, _)| *value).is_some_and(|value| uses.result(number) == Some(value))
-            && own.map_or(0.0, share) < LEAST_SHARE * share(&self.pieces[0])
+        let tile = tile.filter(|tile| self.is_proportional(function, &stage.nest, tile));
+        let tile =
+            tile.ok_or(Declined("its result is also needed later, and tasks would read each other's parts of it"))?;
+        self.exports.push(stage.nest.written(&tile));
+        self.push(function, Piece { stage: id, border: None, tile });
+        Ok(())
+    }
+
+    /// Whether the task carries so much of the result of the stage that it took in last that it leaves its share of that
+    /// stage to other tasks, which then take longer.
+    fn is_unbalanced(&self, flow: &Flow, stage: StageId) -> bool {
+        let share = |piece: &Piece| {
+            let (dims, extents) = (&piece.stage(flow.function).nest.dims, extents(&piece.tile));
+            dims.parallel().map(|dim| extents[dim] as f64 / dims[dim].extent as f64).product::<f64>()
+        };
+        let carries_result = self.carried.last().is_some_and(|&(value, _)| flow.result(stage) == Ok(value));
+        let own = self.pieces.last().filter(|piece| piece.stage == stage && piece.border.is_none());
+        carries_result && own.map_or(0.0, share) < LEAST_SHARE * share(&self.pieces[0])
     }
 
     /// Whether all that this task writes for later groups lies before what `next` does.
-    pub(super) fn precedes(&self, next: &Self) -> bool {
+    pub(super) fn exports_precede(&self, next: &Self) -> bool {
         self.exports.iter().zip(&next.exports).all(|(own, next)| own.end <= next.start)
     }
 
-    /// Whether this task does the job of `cold` in its windows, with what `before` leaves.
+    /// Whether this warm task does the job of `cold` in the same windows, with what `before` leaves.
     pub(super) fn can_replace(&self, cold: &Self, before: &Self) -> bool {
-        let holds = |spans: &Spans, (value, own): &(ValueId, Range<i64>)| {
-            span_of(spans, *value).is_some_and(|span| span.start <= own.start.max(0) && own.end <= span.end)
+        let fits = |(value, own): &(ValueId, Range<i64>)| {
+            cold.window(*value).is_some_and(|window| window.start <= own.start.max(0) && own.end <= window.end)
         };
+        // A slide copies upwards through memory, so it can only move bytes down.
         let slides_down = |(value, _): &(ValueId, _)| {
             before.window(*value).map(|own| own.start) <= cold.window(*value).map(|own| own.start)
         };
-        self.exports == cold.exports
-            && self.windows.iter().all(|window| holds(&cold.windows, window))
-            && self.carried.iter().all(slides_down)
+        self.exports == cold.exports && self.windows.iter().all(fits) && self.carried.iter().all(slides_down)
     }
 
-    /// Whether what `next` takes over from the cold form of this task is in this form's scratch too.
+    /// Whether all that `next` takes over is in scratch after this task.
     pub(super) fn leaves_enough_for(&self, next: &Self) -> bool {
         next.carried.iter().all(|(value, carried)| {
             span_of(&self.demand, *value).is_some_and(|held| held.start <= carried.start && carried.end <= held.end)
@@ -126,24 +145,23 @@ impl Task {
     }
 
     /// Adds the borders of the values that leave the group.
-    pub(super) fn fill_shared_borders(&mut self, uses: &Uses, stages: Range<usize>) {
-        let last = stages.end - 1;
-        for number in stages {
-            if number == last || uses.result(number).is_some_and(|value| !uses.dies_by(value, last)) {
-                for (border, stage) in uses.function.stages[number].borders.iter().enumerate() {
-                    self.pieces.push(Piece { stage: number, border: Some(border), tile: stage.nest.whole() });
-                }
+    pub(super) fn fill_shared_borders(&mut self, flow: &Flow, first: StageId, last: StageId) {
+        let is_exported = |&id: &StageId| id == last || flow.result(id).is_ok_and(|value| !flow.dies_by(value, last));
+        for id in first.up_to(last).filter(is_exported) {
+            for (border, stage) in flow.function.stages[id].borders.iter().enumerate() {
+                self.pieces.push(Piece { stage: id, border: Some(border), tile: stage.nest.whole() });
             }
         }
     }
 
     fn push(&mut self, function: &Scheduled, piece: Piece) {
         for reference in piece.stage(function).nest.loaded() {
+            let value = reference.base;
             let span =
-                if reference.is_displaced { 0..function.bytes(reference.value) } else { reference.span(&piece.tile) };
-            match self.demand.iter_mut().find(|(value, _)| *value == reference.value) {
+                if reference.is_displaced { 0..function.padded_bytes(value) } else { reference.span(&piece.tile) };
+            match self.demand.iter_mut().find(|(known, _)| *known == value) {
                 Some((_, known)) => *known = hull(known, &span),
-                None => self.demand.push((reference.value, span)),
+                None => self.demand.push((value, span)),
             }
         }
         self.pieces.push(piece);
@@ -151,21 +169,58 @@ impl Task {
 
     /// The same fraction of a stage's outermost dimension as the task has of the last stage's.
     fn matching_rows(&self, function: &Scheduled, stage: &Stage) -> Option<Tile> {
-        let (own, rows) = (stage.nest.dims.first()?, self.pieces[0].tile.first()?);
-        let extent = self.pieces[0].stage(function).nest.dims[0].extent;
-        let scale =
-            |row: i64| Some(row.checked_mul(own.extent)?).filter(|row| row % extent == 0).map(|row| row / extent);
+        let ((dim, own), rows) = (stage.nest.dims.iter().next()?, self.pieces[0].tile.values().next()?);
+        let extent = self.pieces[0].stage(function).nest.dims.values().next()?.extent;
+        let scale = |row: i64| {
+            let product = row.checked_mul(own.extent)?;
+            (product % extent == 0).then_some(product / extent)
+        };
         let mut tile = stage.nest.whole();
-        tile[0] = scale(rows.start)?..scale(rows.end)?;
-        (own.kind == DimKind::Parallel && tile[0].start % stage.granule(0) == 0).then_some(tile)
+        tile[dim] = scale(rows.start)?..scale(rows.end)?;
+        (own.kind == DimKind::Parallel && tile[dim].start % stage.required_tile_multiple(dim) == 0).then_some(tile)
     }
 
     /// Whether a tile is the same fraction of its nest as the task is of the last stage.
-    fn is_share(&self, function: &Scheduled, nest: &Nest, tile: &Tile) -> bool {
-        let size =
-            |nest: &Nest, tile: &Tile| nest.parallel_dims().map(|dim| i128::from(extents(tile)[dim])).product::<i128>();
+    fn is_proportional(&self, function: &Scheduled, nest: &Nest, tile: &Tile) -> bool {
+        let size = |nest: &Nest, tile: &Tile| -> i128 {
+            nest.dims.parallel().map(|dim| i128::from(tile[dim].end - tile[dim].start)).product()
+        };
         let last = &self.pieces[0].stage(function).nest;
         size(nest, tile) * size(last, &last.whole()) == size(last, &self.pieces[0].tile) * size(nest, &nest.whole())
+    }
+}
+
+/// Two tasks of a cut, from which all of them are estimated.
+pub(super) struct Samples {
+    /// From the middle of the cut. It stands for all tasks but the next.
+    pub typical: Sample,
+    /// From the end of the dimension that is cut, where tiles may be shorter.
+    pub remainder: Sample,
+}
+
+pub(super) struct Sample {
+    /// In its warm form, if there is a task before it.
+    pub task: Task,
+    /// That task, in its cold form.
+    pub before: Option<Task>,
+}
+
+impl Samples {
+    pub fn new(flow: &Flow, last: StageId, cut: &Cut) -> Self {
+        let task = |tile| Task::new(flow, last, tile);
+        let [typical, remainder] =
+            cut.samples().map(|(before, tile)| Sample { task: task(tile), before: before.map(task) });
+        Self { typical, remainder }
+    }
+
+    pub fn prepend(self, flow: &Flow, stage: StageId) -> Result<Self, Declined> {
+        let prepend = |sample: Sample| {
+            let before = sample.before.map(|before| before.prepend(flow, stage, None)).transpose()?;
+            Ok(Sample { task: sample.task.prepend(flow, stage, before.as_ref())?, before })
+        };
+        let samples = Self { typical: prepend(self.typical)?, remainder: prepend(self.remainder)? };
+        require(!samples.typical.task.is_unbalanced(flow, stage), "a few tasks would do most of its work")?;
+        Ok(samples)
     }
 }
 
@@ -174,20 +229,15 @@ fn span_of(spans: &Spans, value: ValueId) -> Option<&Range<i64>> {
 }
 
 fn cover(stage: &Stage, span: &Range<i64>) -> Option<Tile> {
-    stage.nest.cover(Some(span).filter(|span| !span.is_empty())?, |dim| stage.granule(dim))
+    if span.is_empty() { None } else { stage.nest.cover(span, |dim| stage.required_tile_multiple(dim)) }
 }
 
 /// The start of `wanted`, if it is `held` already and costs less to move than to compute.
-fn overlap(stage: &Stage, held: &Range<i64>, wanted: &Range<i64>) -> Option<Range<i64>> {
-    let known = Some(wanted.start..held.end).filter(|_| held.contains(&wanted.start) && held.end <= wanted.end)?;
-    let cycles = |start: i64| cover(stage, &(start..wanted.end)).map_or(0.0, |tile| stage.cycles(&extents(&tile)));
-    (cycles(known.end) + sliding_cycles(&known) < cycles(known.start)).then_some(known)
-}
-
-fn written(nest: &Nest, tile: &Tile) -> Range<i64> {
-    nest.stored().map(|reference| reference.span(tile)).reduce(|a, b| hull(&a, &b)).expect("a store")
-}
-
-fn hull(a: &Range<i64>, b: &Range<i64>) -> Range<i64> {
-    a.start.min(b.start)..a.end.max(b.end)
+fn worth_keeping(flow: &Flow, stage: &Stage, held: &Range<i64>, wanted: &Range<i64>) -> Option<Range<i64>> {
+    if !held.contains(&wanted.start) || held.end > wanted.end {
+        return None;
+    }
+    let kept = wanted.start..held.end;
+    let cycles_from = |start: i64| cover(stage, &(start..wanted.end)).map_or(0.0, |tile| stage.cycles(&extents(&tile)));
+    (cycles_from(kept.end) + slide_cycles(&kept, flow.costs) < cycles_from(kept.start)).then_some(kept)
 }

@@ -1,16 +1,15 @@
 //! Folds the constant sums and products that follow a contraction (a bias, a batch norm) into its weights and the
 //! start of its sum.
 
-use cranelift_entity::EntityRef;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Leaf, Op, Values};
-use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
+use tosa_aot_ir::linalg::{AccumulatorId, DimId, Leaf, Op, Values, WeightId};
+use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, build, two_to};
 
-use crate::dataflow::{loads_under, readers, sole_readers, substitute};
-use crate::fold::{supports, tabulate};
-use crate::range::update_form;
-use tosa_aot_ir::scalar::{build, two_to};
+use crate::dataflow::{readers, sole_readers, substitute};
+use crate::product::{Decode, Multiply, Operand, SumOfProducts};
+use crate::tabulate::{supports, tabulate};
 
 /// After a longer sum, one multiply-add costs too little to be worth a copy of the weights.
 const LONGEST_SCALED_SUM: i64 = 256;
@@ -18,8 +17,9 @@ const LONGEST_SCALED_SUM: i64 = 256;
 /// A constant with more elements than this is no bias.
 const MOST_CHANNELS: i64 = 1 << 18;
 
-pub fn fold(op: &mut Op, values: &mut Values) {
-    if let Some(folded) = Chain::of(op, values).and_then(|chain| chain.fold(op.clone(), values)) {
+/// No scale goes into the `shared` weights, since that would store them once more.
+pub fn fold(op: &mut Op, values: &mut Values, shared: &FxHashSet<WeightId>) {
+    if let Some(folded) = Chain::of(op, values, shared).and_then(|chain| chain.fold(op.clone(), values)) {
         *op = folded;
     }
 }
@@ -30,24 +30,25 @@ struct Chain {
     links: Vec<(BinaryOp, NodeId)>,
     last: NodeId,
     /// The dimensions that the constants vary along, the start of the sum among them.
-    dims: Vec<usize>,
+    dims: Vec<DimId>,
     /// The factor of the products that may take a scale, and the dimensions that it varies along.
-    weights: Option<(NodeId, Vec<usize>)>,
+    weights: Option<(NodeId, Vec<DimId>)>,
 }
 
 impl Chain {
-    fn of(op: &Op, values: &Values) -> Option<Self> {
-        let [accumulator] = op.accumulators[..] else { return None };
-        let (BinaryOp::Add, term) = update_form(op, 0)? else { return None };
-        let Node::Binary(BinaryOp::Mul, a, b) = op.body[term] else { return None };
+    fn of(op: &Op, values: &Values, shared: &FxHashSet<WeightId>) -> Option<Self> {
+        let sum = SumOfProducts::of(op, values)?;
+        let Multiply::Separate(term) = sum.multiply else { return None };
+        let accumulator = op.accumulators[AccumulatorId::FIRST];
         let find = |leaf| op.body.iter().find(|(_, node)| **node == Node::Leaf(Leaf::clone(leaf))).map(|(id, _)| id);
-        let (reduced, running) = (find(&Leaf::Reduced(0))?, find(&Leaf::Running(0))?);
+        let (reduced, running) =
+            (find(&Leaf::Reduced(AccumulatorId::FIRST))?, find(&Leaf::Running(AccumulatorId::FIRST))?);
         let (readers, supports, dtype) = (readers(op), supports(op, values), op.body.dtype(reduced));
         if readers[running].len() > 1 || readers[accumulator.update].len() > 1 || dtype.bits() < 32 {
             return None;
         }
 
-        let dims_of = |id: NodeId| supports[id.index()].as_ref().map(|support| support.dims.clone());
+        let dims_of = |id: NodeId| supports[id].as_ref().map(|support| support.dims.clone());
         let mut chain =
             Self { reduced, links: Vec::new(), last: reduced, dims: dims_of(accumulator.initial)?, weights: None };
         for id in sole_readers(&readers, reduced) {
@@ -66,30 +67,32 @@ impl Chain {
             let Some(dims) = dims_of(constant.1) else { break };
             let dims = dims.into_iter().merge(chain.dims.iter().copied()).dedup().collect_vec();
             // A constant that varies with both factors, such as a mask, would swamp the sum that it started.
-            let factor_has_dims = |factor| {
-                let loads = loads_under(&op.body, factor).collect_vec();
-                dims.iter().all(|&dim| loads.iter().any(|access| access.uses(dim)))
-            };
-            if points(op, dims.iter().copied()) > MOST_CHANNELS || !(factor_has_dims(a) || factor_has_dims(b)) {
+            let has_dims = |operand: &Operand| dims.iter().all(|&dim| operand.access.uses(dim));
+            if op.dims.points_of(dims.iter().copied()) > MOST_CHANNELS || !sum.operands().into_iter().any(has_dims) {
                 break;
             }
             chain.links.push(constant);
             (chain.last, chain.dims) = (id, dims);
         }
 
-        let length = points(op, (0..op.dims.len()).filter(|&dim| op.dims[dim].is_reduction()));
-        chain.weights = [b, a].into_iter().find_map(|factor| {
-            let (Node::Leaf(Leaf::Load(access)), dims) = (&op.body[factor], dims_of(factor)?) else { return None };
+        let takes_scale = |dims: &Vec<DimId>| {
+            let weights = &values[sum.weights.access.value];
             let is_small =
-                length <= LONGEST_SCALED_SUM && points(op, dims.iter().copied()) <= values[access.value].elements;
-            let is_private = readers[factor].len() == 1 && readers[term].len() == 1;
-            (is_small && is_private && chain.dims.iter().all(|dim| dims.contains(dim))).then_some((factor, dims))
-        });
+                op.dims.depth() <= LONGEST_SCALED_SUM && op.dims.points_of(dims.iter().copied()) <= weights.elements;
+            let is_private = readers[sum.weights.node].len() == 1
+                && readers[term].len() == 1
+                && weights.weight().is_some_and(|weight| !shared.contains(&weight));
+            sum.weights.decode == Decode::Plain
+                && is_small
+                && is_private
+                && chain.dims.iter().all(|dim| dims.contains(dim))
+        };
+        chain.weights = dims_of(sum.weights.node).filter(takes_scale).map(|dims| (sum.weights.node, dims));
         (!chain.links.is_empty()).then_some(chain)
     }
 
     fn fold(&self, mut op: Op, values: &mut Values) -> Option<Op> {
-        let (dtype, initial) = (op.body.dtype(self.reduced), op.accumulators[0].initial);
+        let (dtype, initial) = (op.body.dtype(self.reduced), op.accumulators[AccumulatorId::FIRST].initial);
         let scales = self.links.iter().any(|(link, _)| matches!(link, BinaryOp::Mul | BinaryOp::Div));
         if scales && self.weights.is_none() && self.links.len() == 1 {
             return None;
@@ -129,21 +132,17 @@ impl Chain {
                 replacements[0].1 = op.body.mul_add(self.reduced, scale, offset);
             }
         }
-        op.accumulators[0].initial = start;
+        op.accumulators[AccumulatorId::FIRST].initial = start;
         substitute(&mut op, &replacements);
         Some(op)
     }
-}
-
-fn points(op: &Op, dims: impl Iterator<Item = usize>) -> i64 {
-    dims.map(|dim| op.dims[dim].extent).fold(1, i64::saturating_mul)
 }
 
 /// A constant in place of a node that reads only constants, if `accepts` each of its elements.
 fn table(
     op: &mut Op,
     id: NodeId,
-    dims: &[usize],
+    dims: &[DimId],
     values: &mut Values,
     accepts: impl Fn(f64) -> bool,
 ) -> Option<NodeId> {

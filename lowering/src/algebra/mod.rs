@@ -10,25 +10,29 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-use tosa_aot_ir::linalg::{Function, replace_ops};
-
-use crate::range::{Known, Rebuilt};
+use rustc_hash::FxHashSet;
+use tosa_aot_ir::linalg::{Function, Module, ops_mut};
 use tosa_aot_ir::scalar::build;
 
+use crate::interval::{Rebuilt, StoredRanges};
+
 /// Integers keep every bit. Floats change only where constants are folded into a sum of products.
-pub fn simplify(function: &mut Function) {
-    let mut known = Known::default();
-    replace_ops(&mut function.body, &mut |mut op| {
-        let ranges = known.ranges(&op, &function.values, None);
-        known.record(&op, &function.values, None, &ranges);
-        let mut rules = rules::Rules { ranges: Rebuilt::new(&ranges) };
-        op.rewrite(|body, old, node, dtype| {
-            let new = build(body, |builder| rules.apply(builder.add(node, dtype)));
-            rules.ranges.inherit(body, new, old);
-            new
-        });
-        op.prune();
-        epilogue::fold(&mut op, &mut function.values);
-        vec![op]
-    });
+pub fn simplify(module: &mut Module) {
+    let readers = module.weight_readers().into_iter();
+    let shared: FxHashSet<_> = readers.filter(|(_, readers)| readers.len() > 1).map(|(weight, _)| weight).collect();
+    for Function { values, body, .. } in &mut module.functions {
+        let mut stored = StoredRanges::default();
+        for op in ops_mut(body) {
+            let ranges = stored.ranges(op, values, None);
+            stored.record(op, values, None, &ranges);
+            let mut rules = rules::Rules { ranges: Rebuilt::new(&ranges) };
+            op.rewrite(|body, old, node, dtype| {
+                let new = build(body, |builder| rules.apply(builder.add(node, dtype)));
+                rules.ranges.inherit(body, new, old);
+                new
+            });
+            op.prune();
+            epilogue::fold(op, values, &shared);
+        }
+    }
 }

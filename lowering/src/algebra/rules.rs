@@ -4,7 +4,7 @@ use tosa_aot_ir::scalar::{BinaryOp, Comparison, Node, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
 use crate::dataflow::split_offset;
-use crate::range::{Range, Rebuilt};
+use crate::interval::{Interval, Rebuilt};
 use tosa_aot_ir::linalg::Expr;
 use tosa_aot_ir::scalar::two_to;
 
@@ -21,7 +21,7 @@ impl Rules {
         whole
     }
 
-    fn range(&mut self, x: Expr) -> Range {
+    fn range(&mut self, x: Expr) -> Interval {
         self.ranges.get(&x.builder.body(), x.id)
     }
 
@@ -95,8 +95,8 @@ impl Rules {
             return Some(x.builder.get(base) + own.wrapping_add(offset));
         }
         let (inner, limits) = unclamped(x);
-        let shift = Range::integers(offset as f64, offset as f64);
-        let mut ranges = limits.iter().map(|&(_, limit)| Range::of_scalar(limit)).chain([self.range(inner)]);
+        let shift = Interval::integers(offset as f64, offset as f64);
+        let mut ranges = limits.iter().map(|&(_, limit)| Interval::of_scalar(limit)).chain([self.range(inner)]);
         if limits.is_empty() || !ranges.all(|range| range.plus(shift).fits(x.dtype())) {
             return None;
         }
@@ -106,7 +106,7 @@ impl Rules {
 
     /// A minimum or maximum with a constant that is not NaN.
     fn limit<'a>(&mut self, op: BinaryOp, x: Expr<'a>, limit: Scalar) -> Option<Expr<'a>> {
-        let (range, point) = (self.range(x), Range::of_scalar(limit));
+        let (range, point) = (self.range(x), Interval::of_scalar(limit));
         let is_upper = matches!(op, BinaryOp::Min | BinaryOp::MinNumber);
         let is_idle = match is_upper {
             _ if limit.to_f64().is_infinite() => {
@@ -182,8 +182,8 @@ impl Rules {
         let (inner, limits) = unclamped(base);
         let Node::Truncate(float) = inner.node() else { return None };
         let (float, range) = (x.builder.get(float), self.range(base));
-        let is_exact = |limit: Scalar| Range::of_scalar(limit).fits(DType::F32);
-        let shift = Range::integers(offset as f64, offset as f64);
+        let is_exact = |limit: Scalar| Interval::of_scalar(limit).fits(DType::F32);
+        let shift = Interval::integers(offset as f64, offset as f64);
         // Between -1 and 0, a float would keep its sign where an integer has none.
         let keeps_zero =
             self.range(float).whole || offset != 0 || limits.contains(&(BinaryOp::Max, Scalar::zero(x.dtype())));
@@ -256,7 +256,7 @@ fn holds_all(wide: DType, narrow: DType) -> bool {
                 && wide.fraction_bits() >= narrow.fraction_bits()
                 && wide.exponent_bias() >= narrow.exponent_bias()
         }
-        _ => Range::of_type(narrow).fits(wide),
+        _ => Interval::of_type(narrow).fits(wide),
     }
 }
 

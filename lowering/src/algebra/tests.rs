@@ -115,7 +115,7 @@ fn random_formulas_keep_their_values() {
 }
 
 /// A matrix product with a batch norm and a ReLU.
-fn normalised_product(depth: i64, gain: f64) -> Sketch {
+fn normalized_product(depth: i64, gain: f64) -> Sketch {
     let (mut random, mut sketch) = (StdRng::seed_from_u64(1), Sketch::new());
     let mut noise = |size: f64| Scalar::float(DType::F32, size * random.random_range(-1.0..1.0));
     let (x, w) = (sketch.input(&[5, depth], |_| noise(1.0)), sketch.constant(&[4, depth], |_| noise(1.0)));
@@ -152,7 +152,7 @@ fn a_batch_norm_joins_small_weights_and_follows_large_ones() {
     "#]],
         ),
     ] {
-        let sketch = normalised_product(depth, 1.0);
+        let sketch = normalized_product(depth, 1.0);
         let folded = sketch.after(simplify);
         expected.assert_eq(&folded.text());
         assert_eq!(folded.after(simplify).text(), folded.text());
@@ -164,6 +164,6 @@ fn a_batch_norm_joins_small_weights_and_follows_large_ones() {
 
 #[test]
 fn a_scale_that_would_underflow_the_weights_is_left_alone() {
-    let sketch = normalised_product(9, 1e-36);
+    let sketch = normalized_product(9, 1e-36);
     assert_eq!(sketch.after(simplify).text(), sketch.text());
 }

@@ -1,4 +1,4 @@
-//! Reduces a body to the types and operators that machines have. No expansion branches, so all of them vectorise.
+//! Reduces a body to the types and operators that machines have. No expansion branches, so all of them vectorize.
 //!
 //! ```text
 //! f16: y = exp(x)      becomes      y = encode(round(polynomial(decode(x))))      in ui16 and f32
@@ -14,19 +14,21 @@ mod remainder;
 mod tests;
 mod trigonometric;
 
-use crate::Device;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Leaf, Op};
-use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp};
+use tosa_aot_ir::linalg::{Expr, ExprBuilder, Leaf, Module, Op};
+use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp, build, two_to};
 
+use crate::Device;
 use crate::dataflow::readers;
-use tosa_aot_ir::linalg::{Expr, ExprBuilder};
-use tosa_aot_ir::scalar::{build, two_to};
+
+pub fn expand_all(module: &mut Module, device: &Device) {
+    module.update_ops(|op, _| expand(op, device));
+}
 
 /// Leaves the types `Bool`, `I8` to `I64`, `U8` to `U64`, `F32` and `F64`, and the nodes that are an instruction of
 /// the loops. Shift counts and integer divisors are then safe, and `Convert` goes only between integers and `Bool`,
 /// from `I32`, `I64` and `U64` to floats, and between floats. An update of the form `Running ∘ term` keeps that form.
-pub fn expand(op: &mut Op, device: &Device) {
+fn expand(op: &mut Op, device: &Device) {
     narrow::widen(op);
     if device.fma {
         fuse_products(op);
@@ -39,7 +41,7 @@ pub fn expand(op: &mut Op, device: &Device) {
 /// `a * b - max(a * b)` never being positive.
 fn fuse_products(op: &mut Op) {
     let readers = readers(op);
-    let updates: Vec<_> = op.accumulators.iter().map(|accumulator| accumulator.update).collect();
+    let updates: Vec<_> = op.accumulators.values().map(|accumulator| accumulator.update).collect();
     let old = op.body.clone();
     op.rewrite(|body, id, node, dtype| {
         if matches!(node, Node::Binary(BinaryOp::Add, ..)) && dtype.is_float() && !updates.contains(&id) {

@@ -86,7 +86,7 @@ impl Widener<'_> {
     /// other node watches.
     fn running_side(&self, id: NodeId) -> Option<usize> {
         let body = &self.old.body;
-        let accumulator = self.old.accumulators.iter().position(|accumulator| accumulator.update == id)?;
+        let (accumulator, _) = self.old.accumulators.iter().find(|(_, accumulator)| accumulator.update == id)?;
         let is_running = |operand| body[operand] == Node::Leaf(Leaf::Running(accumulator));
         let readers = body.iter().flat_map(|(_, node)| node.operands()).filter(|&x| x == id || is_running(x)).count();
         let is_arithmetic = matches!(body[id], Node::Binary(BinaryOp::Add | BinaryOp::Mul, ..));

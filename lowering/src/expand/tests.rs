@@ -7,7 +7,7 @@ use itertools::{Itertools, iproduct};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use tosa_aot_ir::Scalar;
-use tosa_aot_ir::linalg::{Access, Accumulator, Dim, Store, ValueId};
+use tosa_aot_ir::linalg::{Access, Accumulator, AccumulatorId, Dim, Store, ValueId};
 use tosa_aot_ir::scalar::{Body, Comparison, NodeId};
 
 use super::*;
@@ -185,16 +185,19 @@ fn scaling_is_exact_with_a_known_or_unknown_shift() {
 
 #[test]
 fn a_sum_of_small_floats_keeps_its_form() {
-    let mut op = Op { dims: vec![Dim::reduction(4)], ..Op::default() };
+    let mut op = Op { dims: [Dim::reduction(4)].into_iter().collect(), ..Op::default() };
     let [x, running, reduced] =
-        [Leaf::Load(access(0)), Leaf::Running(0), Leaf::Reduced(0)].map(|leaf| op.body.leaf(leaf, DType::F16));
+        [Leaf::Load(access(0)), Leaf::Running(AccumulatorId::FIRST), Leaf::Reduced(AccumulatorId::FIRST)]
+            .map(|leaf| op.body.leaf(leaf, DType::F16));
     let square = op.body.binary(BinaryOp::Mul, x, x);
     let (initial, update) = (op.body.float(DType::F16, 0.0), op.body.binary(BinaryOp::Add, running, square));
     op.accumulators.push(Accumulator { initial, update });
     op.stores.push(Store::new(access(1), reduced));
     expand(&mut op, &Device::WITH_FMA);
-    let Node::Binary(BinaryOp::Add, running, term) = op.body[op.accumulators[0].update] else { panic!("no sum") };
-    assert_eq!(op.body[running], Node::Leaf(Leaf::Running(0)));
+    let Node::Binary(BinaryOp::Add, running, term) = op.body[op.accumulators[AccumulatorId::FIRST].update] else {
+        panic!("no sum")
+    };
+    assert_eq!(op.body[running], Node::Leaf(Leaf::Running(AccumulatorId::FIRST)));
     assert!(matches!(op.body[term], Node::Binary(BinaryOp::Mul, ..)));
 }
 

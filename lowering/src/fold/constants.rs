@@ -3,12 +3,14 @@
 //! One walk finds them, in order. A copy is only noted, and is evaluated if something that does fold reads it.
 
 use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Dim, Function, Leaf, Memory, Op, Storage, Value, ValueId, Values, replace_ops};
+use tosa_aot_ir::linalg::{
+    Effects, Function, Leaf, Memory, Module, Op, Uses, Value, ValueId, Values, ops_mut, replace_ops,
+};
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir::{Scalar, Tensor};
 
-use super::{count_stores, for_each_read, stored};
 use crate::splat;
 
 /// A copy of at most this many elements is folded at once.
@@ -21,33 +23,43 @@ const MOST_POINTS: i64 = 1 << 26;
 const BUDGET: i64 = 1 << 27;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Copies {
+enum Copies {
     Keep,
     Fold,
 }
 
-pub(super) fn fold(function: &mut Function, copies: Copies) {
-    let mut readers = SecondaryMap::new();
-    for_each_read(&function.body, &mut |id| readers[id] += 1);
-    let (stores, values) = (count_stores(&function.body), &mut function.values);
+/// A plain copy of a constant stays if it is large or broadcasts, since fusion can make it part of an access for free.
+pub fn fold_constants(module: &mut Module) {
+    module.functions.iter_mut().for_each(|function| fold(function, Copies::Keep));
+}
+
+pub fn fold_copies(module: &mut Module) {
+    module.functions.iter_mut().for_each(|function| fold(function, Copies::Fold));
+}
+
+fn fold(Function { values, body, .. }: &mut Function, copies: Copies) {
+    let uses: Uses = Uses::of(body);
+    let (mut stores, mut readers) = (SecondaryMap::new(), SecondaryMap::new());
+    for id in values.keys() {
+        stores[id] = uses[id].stores.len();
+        readers[id] = uses[id].readers.len() + usize::from(uses[id].is_tested);
+    }
     let mut folder = Folder { values, copies, stores, readers, writers: FxHashMap::default(), budget: BUDGET };
-    replace_ops(&mut function.body, &mut |mut op| {
-        folder.visit(&mut op);
-        vec![op]
-    });
-    let folded = folder.stores;
-    replace_ops(&mut function.body, &mut |mut op| {
-        splat::inline(&mut op, &function.values);
-        if stored(&op).all(|id| folded[id] == 0) { Vec::new() } else { vec![op] }
+    ops_mut(body).for_each(|op| folder.visit(op));
+    let stores_left = folder.stores;
+    replace_ops(body, &mut |mut op| {
+        splat::inline(&mut op, values);
+        let is_folded = op.writes().all(|id| stores_left[id] == 0);
+        (!is_folded).then_some(op)
     });
 }
 
 struct Folder<'a> {
     values: &'a mut Values,
     copies: Copies,
-    /// For each value, the stores and the reads that have not been folded away.
-    stores: SecondaryMap<ValueId, u32>,
-    readers: SecondaryMap<ValueId, u32>,
+    /// For each value, the stores and the readers that have not been folded away.
+    stores: SecondaryMap<ValueId, usize>,
+    readers: SecondaryMap<ValueId, usize>,
     /// For each temporary, the operations so far that write it and could be evaluated.
     writers: FxHashMap<ValueId, Vec<Op>>,
     budget: i64,
@@ -56,10 +68,9 @@ struct Folder<'a> {
 impl Folder<'_> {
     fn visit(&mut self, op: &mut Op) {
         splat::inline(op, self.values);
-        let is_candidate =
-            |id| self.values[id].storage == Storage::Temporary && (op.stores.len() == 1 || self.stores[id] == 1);
-        let is_known = |id| self.is_known(id) || (stored(op).eq([id]) && self.writers.contains_key(&id));
-        if !stored(op).all(is_candidate) || !op.loads().all(|access| is_known(access.value)) {
+        let is_candidate = |id| self.values[id].is_temporary() && (op.stores.len() == 1 || self.stores[id] == 1);
+        let is_known = |id| self.is_known(id) || (op.writes().eq([id]) && self.writers.contains_key(&id));
+        if !op.writes().all(is_candidate) || !op.loads().all(|access| is_known(access.value)) {
             return;
         }
         let id = op.stores[0].access.value;
@@ -74,8 +85,8 @@ impl Folder<'_> {
 
     /// Whether a value is a constant, or could be made one.
     fn is_known(&self, id: ValueId) -> bool {
-        let is_noted = self.writers.get(&id).is_some_and(|writers| writers.len() == self.stores[id] as usize);
-        is_noted || self.values[id].as_constant().is_some()
+        let is_noted = self.writers.get(&id).is_some_and(|writers| writers.len() == self.stores[id]);
+        is_noted || self.values[id].is_constant()
     }
 
     fn is_kept_copy(&self, id: ValueId) -> bool {
@@ -83,18 +94,18 @@ impl Folder<'_> {
         let ([store], Copies::Keep) = (&op.stores[..], self.copies) else { return false };
         let Node::Leaf(Leaf::Load(source)) = &op.body[store.value] else { return false };
         let source = &self.values[source.value];
-        elements > SMALL_COPY.min(source.elements) || (source.as_constant().is_none() && elements > 1)
+        elements > SMALL_COPY.min(source.elements) || (!source.is_constant() && elements > 1)
     }
 
     /// Folds an operation that stores the same everywhere, by evaluating one point of it.
     fn fold_uniform(&mut self, op: &Op) -> bool {
         let varies = op.body.iter().any(|(_, node)| matches!(node.leaf(), Some(Leaf::Load(_) | Leaf::Index(_))));
-        let is_plain = op.stores.iter().all(|store| store.condition.is_none() && store.displacement.is_none());
-        let covered = extent(op.dims.iter().filter(|dim| !dim.is_reduction()));
+        let is_plain = op.stores.iter().all(|store| !store.is_data_dependent());
+        let covered = op.dims.points_of(op.dims.kept());
         if varies
             || !is_plain
             || !op.accumulators.is_empty()
-            || stored(op).any(|id| self.values[id].elements != covered)
+            || op.writes().any(|id| self.values[id].elements != covered)
         {
             return false;
         }
@@ -115,7 +126,7 @@ impl Folder<'_> {
                 pending.pop();
                 continue;
             };
-            let sources = writers.iter().flat_map(Op::loads).map(|access| access.value);
+            let sources = writers.iter().flat_map(Op::reads);
             let waiting = pending.len();
             pending.extend(sources.filter(|source| *source != id && self.writers.contains_key(source)));
             if pending.len() == waiting {
@@ -127,10 +138,8 @@ impl Folder<'_> {
 
     fn evaluate(&mut self, id: ValueId, writers: &[Op]) {
         let sources: Vec<_> =
-            writers.iter().flat_map(Op::loads).map(|access| access.value).filter(|&source| source != id).collect();
-        if sources.iter().any(|&source| self.values[source].as_constant().is_none())
-            || !self.afford(id, writers, &sources)
-        {
+            writers.iter().flat_map(|op| op.reads().unique()).filter(|&source| source != id).collect();
+        if sources.iter().any(|&source| !self.values[source].is_constant()) || !self.afford(id, writers, &sources) {
             return;
         }
         let mut memory = Memory::default();
@@ -138,14 +147,14 @@ impl Folder<'_> {
         if writers.iter().any(|op| memory.run(self.values, op).is_err()) {
             return;
         }
-        for result in stored(&writers[0]) {
+        for result in writers[0].writes() {
             let tensor = memory.take(self.values, result);
             self.define(result, tensor);
         }
         for source in sources {
             self.readers[source] -= 1;
             if self.readers[source] == 0 {
-                self.values[source].storage = Storage::Temporary;
+                self.values.release(source);
             }
         }
     }
@@ -153,7 +162,7 @@ impl Folder<'_> {
     fn afford(&mut self, id: ValueId, writers: &[Op], sources: &[ValueId]) -> bool {
         let held = |value: &Value| value.as_constant().map_or(0, |tensor| tensor.data.len() / value.dtype.bytes());
         let read = sources.iter().map(|&source| held(&self.values[source]) as i64).sum::<i64>();
-        let points = writers.iter().map(|op| extent(&op.dims)).fold(0, i64::saturating_add);
+        let points = writers.iter().map(|op| op.dims.points()).fold(0, i64::saturating_add);
         if points <= read.max(SMALL_COPY) {
             return true;
         }
@@ -164,11 +173,7 @@ impl Folder<'_> {
     }
 
     fn define(&mut self, id: ValueId, tensor: Tensor) {
-        self.values[id] = Value::constant(splat::compact(tensor));
+        self.values.set_constant(id, splat::compact(tensor));
         self.stores[id] = 0;
     }
-}
-
-fn extent<'a>(dims: impl IntoIterator<Item = &'a Dim>) -> i64 {
-    dims.into_iter().map(|dim| dim.extent).fold(1, i64::saturating_mul)
 }

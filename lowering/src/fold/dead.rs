@@ -1,42 +1,39 @@
 //! Removes the stores of temporaries that nothing reads, and lets go of constants that nothing reads.
 
 use cranelift_entity::EntitySet;
-use tosa_aot_ir::linalg::{Block, Function, Item, Storage, ValueId, Values};
+use tosa_aot_ir::linalg::{Block, Effects, Function, Item, Module, ValueId, Values};
 
-pub(super) fn remove(function: &mut Function) {
-    let mut read = EntitySet::new();
-    sweep(&mut function.body, &function.values, &mut read);
-    for (id, value) in &mut function.values {
-        if value.as_constant().is_some() && !read.contains(id) {
-            value.storage = Storage::Temporary;
+pub fn remove_dead(module: &mut Module) {
+    for Function { values, body, .. } in &mut module.functions {
+        let mut read = EntitySet::new();
+        remove_in_block(body, values, &mut read);
+        for id in values.keys() {
+            if values[id].is_constant() && !read.contains(id) {
+                values.release(id);
+            }
         }
     }
 }
 
 /// Walks backwards, so that `read` holds every reader of a temporary by the time its writers are met.
-fn sweep(block: &mut Block, values: &Values, read: &mut EntitySet<ValueId>) {
+fn remove_in_block(block: &mut Block, values: &Values, read: &mut EntitySet<ValueId>) {
     block.reverse();
-    block.retain_mut(|item| match item {
-        Item::Op(op) => {
-            let stores = op.stores.len();
-            let is_live = |id| values[id].storage != Storage::Temporary || read.contains(id);
-            op.stores.retain(|store| is_live(store.access.value));
-            if op.stores.is_empty() {
-                return false;
-            }
-            if op.stores.len() < stores {
-                op.prune();
-            }
-            read.extend(op.loads().map(|access| access.value));
-            true
+    block.retain_mut(|item| {
+        let Item::Op(op) = item else {
+            read.extend(item.condition());
+            item.blocks_mut().rev().for_each(|inner| remove_in_block(inner, values, read));
+            return true;
+        };
+        let stores = op.stores.len();
+        op.stores.retain(|store| !values[store.access.value].is_temporary() || read.contains(store.access.value));
+        if op.stores.is_empty() {
+            return false;
         }
-        Item::If { condition, then_block: first, else_block: second }
-        | Item::While { head: first, condition, body: second } => {
-            read.insert(*condition);
-            sweep(second, values, read);
-            sweep(first, values, read);
-            true
+        if op.stores.len() < stores {
+            op.prune();
         }
+        read.extend(op.reads());
+        true
     });
     block.reverse();
 }

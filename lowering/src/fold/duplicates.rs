@@ -1,31 +1,26 @@
-//! Merges equal small constants, and operations that compute the same from the same values.
+//! Merges operations that compute the same from the same values. Equal constants count as the same value.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tosa_aot_ir::linalg::{Access, Block, Function, Item, Op, Storage, ValueId, Values};
+use tosa_aot_ir::linalg::{Access, Block, Effects, Function, Item, Module, Op, Uses, ValueId, Values};
 
-use super::{count_stores, stored};
-
-/// Larger constants are seldom equal, and would cost a pass over all the weights to compare.
-const LARGEST_COMPARED: usize = 16 << 10;
-
-pub fn merge(function: &mut Function) {
-    let (values, stores) = (&function.values, count_stores(&function.body));
-    let mut merger = Merger { values, stores, renamed: FxHashMap::default(), available: IndexMap::default() };
-    let mut firsts = FxHashMap::default();
-    for (id, value) in values {
-        if let Some(tensor) = value.as_constant().filter(|tensor| tensor.data.len() <= LARGEST_COMPARED) {
-            let first = *firsts.entry((value.dtype, value.elements, &tensor.data[..])).or_insert(id);
-            merger.renamed.extend((first != id).then_some((id, first)));
+pub fn merge_duplicates(module: &mut Module) {
+    for Function { values, body, .. } in &mut module.functions {
+        let (mut firsts, mut renamed) = (FxHashMap::default(), FxHashMap::default());
+        for (id, weight) in values.iter().filter_map(|(id, value)| Some((id, value.weight()?))) {
+            let first = *firsts.entry(weight).or_insert(id);
+            if first != id {
+                renamed.insert(id, first);
+            }
         }
+        Merger { values, uses: Uses::of(body), renamed, available: IndexMap::default() }.block(body);
     }
-    merger.block(&mut function.body);
 }
 
 struct Merger<'a> {
     values: &'a Values,
-    stores: SecondaryMap<ValueId, u32>,
+    uses: Uses,
     renamed: FxHashMap<ValueId, ValueId>,
     /// The operations that have surely run, without their origins and results, and those results.
     available: IndexMap<Op, Vec<ValueId>, FxBuildHasher>,
@@ -34,15 +29,15 @@ struct Merger<'a> {
 impl Merger<'_> {
     fn block(&mut self, block: &mut Block) {
         let outer = self.available.len();
-        block.retain_mut(|item| match item {
-            Item::Op(op) => self.is_new(op),
-            Item::If { condition, then_block: first, else_block: second }
-            | Item::While { head: first, condition, body: second } => {
-                self.block(first);
-                self.block(second);
-                *condition = self.current(*condition);
-                true
+        block.retain_mut(|item| {
+            if let Item::Op(op) = item {
+                return self.is_new(op);
             }
+            item.blocks_mut().for_each(|inner| self.block(inner));
+            if let Some(condition) = item.condition_mut() {
+                *condition = self.current(*condition);
+            }
+            true
         });
         self.available.truncate(outer);
     }
@@ -55,16 +50,16 @@ impl Merger<'_> {
         if op.loads().any(|access| self.renamed.contains_key(&access.value)) {
             op.map_accesses(|access| Access { value: self.current(access.value), ..access.clone() });
         }
-        let is_own = |id| self.values[id].storage == Storage::Temporary && self.stores[id] == 1;
-        if !stored(op).all(is_own) || op.loads().any(|access| self.values[access.value].is_mutable()) {
+        let is_own = |id| self.values[id].is_temporary() && self.uses[id].stores.len() == 1;
+        if !op.writes().all(is_own) || op.loads().any(|access| self.values[access.value].is_mutable()) {
             return true;
         }
         let mut key = Op { origins: Vec::new(), ..op.clone() };
         key.stores.iter_mut().for_each(|store| store.access.value = ValueId::new(0));
-        let results = self.available.entry(key).or_insert_with(|| stored(op).collect());
-        let is_new = stored(op).eq(results.iter().copied());
+        let results = self.available.entry(key).or_insert_with(|| op.writes().collect());
+        let is_new = op.writes().eq(results.iter().copied());
         if !is_new {
-            self.renamed.extend(stored(op).zip(results.iter().copied()));
+            self.renamed.extend(op.writes().zip(results.iter().copied()));
         }
         is_new
     }

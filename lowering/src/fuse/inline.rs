@@ -1,19 +1,19 @@
 //! Computes an elementwise producer inside its consumers, where they load it.
 
-use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use tosa_aot_ir::Scalar;
-use tosa_aot_ir::linalg::{Access, Affine, Leaf, Op};
-use tosa_aot_ir::scalar::{Body, Node, NodeId};
+use tosa_aot_ir::linalg::{Access, DimId, Leaf, Op};
+use tosa_aot_ir::scalar::{BinaryOp, Node};
 
-use super::{Dataflow, is_elementwise, is_small, merge_origins, only_loads};
-use crate::pattern::Pattern;
-use crate::view::{Bijection, Refinement, distinct_points, points, reshaped};
+use super::{Fuser, merge_origins};
+use crate::dataflow::only_loads;
+use crate::remarks::{Declined, require};
+use crate::view::{Bijection, Refinement, reshaped};
 
 /// A producer with no more arithmetic than this costs less to repeat than to store.
 const MOST_REPEATED_NODES: usize = 2;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Policy {
     /// Copies, into anything.
     Copies,
@@ -23,108 +23,116 @@ pub enum Policy {
     Reductions,
 }
 
-impl Dataflow<'_> {
+impl Fuser<'_> {
     pub(super) fn inline(&mut self, slot: usize, policy: Policy) {
-        let Some(producer) = self.ops[slot].clone().filter(|op| is_elementwise(op) && self.can_move(op)) else {
-            return;
-        };
+        let Some(producer) = self.ops[slot].as_ref().filter(|op| op.is_elementwise()) else { return };
+        let value = producer.stores[0].access.value;
+        // Only the last policy's reason is of interest, since it is the widest.
+        if let Err(reason) = self.inline_everywhere(slot, policy)
+            && policy == Policy::Reductions
+            && !self.readers_of(value).is_empty()
+        {
+            self.declined.insert(value, reason);
+        }
+    }
+
+    /// Inlines into each reader that can take it. Fails if any is left.
+    fn inline_everywhere(&mut self, slot: usize, policy: Policy) -> Result<(), Declined> {
+        let producer = self.op(slot);
+        self.check_movable(producer)?;
         let stored = &producer.stores[0].access;
-        let Some(bijection) = Bijection::of(stored, &producer.dims) else { return };
+        let bijection = Bijection::of(stored, &producer.dims).ok_or(Declined("it does not store densely"))?;
         let readers = self.readers_of(stored.value);
-        let consumer = |reader: usize| self.ops[reader].as_ref().expect("a reader");
-        let computes_once = |op: &Op| {
-            points(&op.dims) <= points(&producer.dims)
-                && op.loads().filter(|access| access.value == stored.value).count() == 1
-        };
-        let is_wanted = match policy {
-            Policy::Copies => {
-                matches!(producer.body[producer.stores[0].value], Node::Leaf(Leaf::Load(_)) | Node::Const(_))
-            }
-            Policy::Chains => {
-                matches!(readers[..], [only] if is_elementwise(consumer(only)) && computes_once(consumer(only)))
-            }
-            Policy::Reductions => {
-                (readers.len() == 1 || is_cheap(&producer))
-                    && readers
-                        .iter()
-                        .map(|&reader| consumer(reader))
-                        .all(|op| computes_once(op) && matches!(Pattern::of(op, self.values), Pattern::General))
-            }
-        };
-        if !is_wanted {
-            return;
-        }
+        self.check_profit(producer, &readers, policy)?;
+
+        let mut outcome = Ok(());
         for reader in readers {
-            let consumer = self.ops[reader].as_ref().filter(|op| only_loads(op, stored.value, self.values));
-            if let Some(fused) = consumer.and_then(|consumer| inline_into(consumer, &producer, &bijection)) {
-                self.take(reader);
-                self.put(reader, fused);
+            match self.with_producer(slot, reader, &bijection) {
+                Ok(fused) => {
+                    self.take(reader);
+                    self.put(reader, fused);
+                }
+                Err(reason) => outcome = Err(reason),
             }
         }
-        if self.readers_of(stored.value).is_empty() {
+        if outcome.is_ok() {
             self.take(slot);
         }
+        outcome
+    }
+
+    fn check_profit(&self, producer: &Op, readers: &[usize], policy: Policy) -> Result<(), Declined> {
+        let stored = &producer.stores[0];
+        if policy == Policy::Copies {
+            let is_copy = matches!(producer.body[stored.value], Node::Leaf(Leaf::Load(_)) | Node::Const(_));
+            return require(is_copy, "it is no copy");
+        }
+        let may_repeat = policy == Policy::Reductions && is_cheap(producer);
+        require(readers.len() == 1 || may_repeat, "its result has several readers")?;
+        for consumer in readers.iter().map(|&reader| self.op(reader)) {
+            require(policy == Policy::Reductions || consumer.is_elementwise(), "its reader is a reduction")?;
+            let loads = consumer.loads().filter(|access| access.value == stored.access.value).count();
+            let computes_once = loads == 1 && consumer.dims.points() <= producer.dims.points();
+            require(computes_once, "its reader would compute each element several times")?;
+            let is_tiled = !consumer.is_elementwise() && (self.device.vector_dim)(consumer, self.values).is_some();
+            require(!is_tiled, "its reader is a product or a window, whose inner loop only loads and multiplies")?;
+        }
+        Ok(())
+    }
+
+    /// The operation in the slot `reader`, with the one in the slot `writer` in place of its loads of that one's result.
+    fn with_producer(&self, writer: usize, reader: usize, bijection: &Bijection) -> Result<Op, Declined> {
+        let (producer, consumer) = (self.op(writer), self.op(reader));
+        let (value, root) = (producer.stores[0].access.value, producer.stores[0].value);
+        self.check_updates_between(writer, reader)?;
+        require(only_loads(consumer, value, self.values), "its result is gathered, or read as another type")?;
+        let mut refinement = Refinement::new(&consumer.dims);
+        let mut loads = consumer.loads().filter(|access| access.value == value);
+        require(loads.all(|load| refinement.admit(load, &bijection.shape)), "the reshape between them is not affine")?;
+        let mut fused = consumer.clone();
+        refinement.apply(&mut fused);
+
+        let dims = fused.dims.clone();
+        let mut keeps_padding = true;
+        fused.rewrite(|body, _, node, dtype| match &node {
+            Node::Leaf(Leaf::Load(access)) if access.value == value => {
+                let point = bijection.point(reshaped(access, &dims, &bijection.shape).index);
+                let overruns = |&dim: &DimId| !point[dim].stays_within(&dims, producer.dims[dim].extent);
+                let overrun = producer.dims.ids().filter(overruns).collect_vec();
+                match access.fill.filter(|_| !overrun.is_empty()) {
+                    None => body.import(&producer.body, &[root], |_| None, |leaf, _| leaf.substitute(&point))[0],
+                    Some(fill) => {
+                        let load = filled_copy(producer, &overrun, fill);
+                        keeps_padding &= load.is_some();
+                        body.leaf(Leaf::Load(load.map_or(access.clone(), |load| load.substitute(&point))), dtype)
+                    }
+                }
+            }
+            _ => body.add(node, dtype),
+        });
+        require(keeps_padding, "its reader pads it")?;
+        if fused.body.len() > consumer.body.len() {
+            self.check_size(&fused)?;
+        }
+        merge_origins(&mut fused, producer);
+        Ok(fused)
     }
 }
 
 fn is_cheap(op: &Op) -> bool {
     let arithmetic = op.body.iter().filter(|(_, node)| !matches!(node, Node::Leaf(_) | Node::Const(_))).collect_vec();
     let is_simple = |node: &Node<Leaf>| {
-        use tosa_aot_ir::scalar::BinaryOp::{Add, Mul, Sub};
+        use BinaryOp::{Add, Mul, Sub};
         matches!(node, Node::Convert(_) | Node::Compare(..) | Node::Binary(Add | Sub | Mul, ..))
     };
-    let full_loads = op.loads().filter(|access| distinct_points(access, &op.dims) == points(&op.dims)).count();
+    let full_loads = op.loads().filter(|access| access.distinct_points(&op.dims) == op.dims.points()).count();
     arithmetic.len() <= MOST_REPEATED_NODES && arithmetic.iter().all(|(_, node)| is_simple(node)) && full_loads <= 1
 }
 
-fn inline_into(consumer: &Op, producer: &Op, bijection: &Bijection) -> Option<Op> {
-    let value = producer.stores[0].access.value;
-    let mut refinement = Refinement::new(&consumer.dims);
-    if !consumer.loads().filter(|access| access.value == value).all(|access| refinement.admit(access, &bijection.shape))
-    {
-        return None;
-    }
-    let mut fused = consumer.clone();
-    refinement.apply(&mut fused);
-
-    let dims = fused.dims.clone();
-    let mut is_exact = true;
-    fused.rewrite(|body, _, node, dtype| match &node {
-        Node::Leaf(Leaf::Load(access)) if access.value == value => {
-            let point = bijection.point(reshaped(access, &dims, &bijection.shape).index);
-            let leaves = |&dim: &usize| {
-                let (low, high) = point[dim].range(&dims);
-                low < 0 || high >= producer.dims[dim].extent
-            };
-            let overrun = (0..point.len()).filter(leaves).collect_vec();
-            match access.fill.filter(|_| !overrun.is_empty()) {
-                None => evaluate_at(body, producer, &point),
-                Some(fill) => {
-                    let load = filled_copy(producer, &overrun, fill);
-                    is_exact &= load.is_some();
-                    body.leaf(Leaf::Load(load.map_or(access.clone(), |load| load.substitute(&point))), dtype)
-                }
-            }
-        }
-        _ => body.add(node, dtype),
-    });
-    merge_origins(&mut fused, producer);
-    (is_exact && (is_small(&fused) || fused.body.len() <= consumer.body.len())).then_some(fused)
-}
-
-fn evaluate_at(body: &mut Body<Leaf>, producer: &Op, point: &[Affine]) -> NodeId {
-    let mut copied: Vec<NodeId> = Vec::with_capacity(producer.body.len());
-    for (id, node) in producer.body.iter() {
-        let node = node.map(|leaf| leaf.substitute(point), |operand| copied[operand.index()]);
-        copied.push(body.add(node, producer.body.dtype(id)));
-    }
-    copied[producer.stores[0].value.index()]
-}
-
 /// The load of a copy, if it can itself give `fill` wherever one of the `overrun` dimensions leaves the domain.
-fn filled_copy(producer: &Op, overrun: &[usize], fill: Scalar) -> Option<Access> {
-    let Node::Leaf(Leaf::Load(load)) = &producer.body[producer.stores[0].value] else { return None };
-    let leaves_with = |dim: usize| {
+fn filled_copy(producer: &Op, overrun: &[DimId], fill: Scalar) -> Option<Access> {
+    let (load, _) = producer.as_copy()?;
+    let leaves_with = |dim: DimId| {
         load.index.iter().zip(&load.shape).any(|(index, &extent)| {
             index.terms() == [(dim, 1)] && index.constant <= 0 && index.constant + producer.dims[dim].extent >= extent
         })

@@ -6,157 +6,161 @@
 
 mod epilogue;
 mod inline;
-mod redirect;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Block, DimKind, Function, Item, Leaf, Op, Storage, ValueId, Values, for_each_op};
-use tosa_aot_ir::scalar::Node;
+use tosa_aot_ir::linalg::{Block, Effects, Function, Item, Module, Op, Uses, ValueId, Values};
 
 use self::inline::Policy;
-pub use self::redirect::redirect_copies;
-use crate::view::normalize;
+use crate::Device;
+use crate::normalize::normalize;
+use crate::remarks::{Declined, Remarks, require};
+use crate::updates::Updates;
 
-/// Bodies stop growing here, which keeps fusion linear and kernels within their count of buffers.
+/// Bodies stop growing here, which keeps fusion linear.
 const MOST_NODES: usize = 160;
-const MOST_LOADS: usize = 24;
 
-pub fn fuse(function: &mut Function) {
-    let mut uses = SecondaryMap::new();
-    count_uses(&function.body, &mut uses);
-    fuse_block(&mut function.body, &function.values, &uses);
-}
-
-/// How many operations and branches of the whole function read a value, and how many stores write it.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Uses {
-    readers: usize,
-    stores: usize,
-}
-
-fn count_uses(block: &Block, uses: &mut SecondaryMap<ValueId, Uses>) {
-    for_each_op(block, &mut |op| {
-        values_read(op).for_each(|value| uses[value].readers += 1);
-        op.stores.iter().for_each(|store| uses[store.access.value].stores += 1);
-    });
-    count_conditions(block, uses);
-}
-
-fn count_conditions(block: &Block, uses: &mut SecondaryMap<ValueId, Uses>) {
-    for item in block {
-        if let Item::If { condition, then_block: first, else_block: second }
-        | Item::While { head: first, condition, body: second } = item
-        {
-            uses[*condition].readers += 1;
-            count_conditions(first, uses);
-            count_conditions(second, uses);
-        }
+pub fn fuse(module: &mut Module, device: &Device, remarks: &mut Remarks) {
+    for Function { values, body, .. } in &mut module.functions {
+        let surroundings = Surroundings { values, uses: Uses::of(body), updates: Updates::of(body), device };
+        fuse_block(body, &surroundings, remarks);
     }
 }
 
-fn fuse_block(block: &mut Block, values: &Values, uses: &SecondaryMap<ValueId, Uses>) {
-    let ops = block.iter_mut().map(|item| match item {
-        Item::Op(op) => Some(std::mem::take(op)),
-        Item::If { then_block: first, else_block: second, .. } | Item::While { head: first, body: second, .. } => {
-            fuse_block(first, values, uses);
-            fuse_block(second, values, uses);
-            None
-        }
-    });
-    let mut flow = Dataflow::new(ops.collect(), values, uses);
-    let slots = 0..flow.ops.len();
+/// What is known of the whole function, from before fusion.
+struct Surroundings<'a> {
+    values: &'a Values,
+    uses: Uses,
+    updates: Updates,
+    device: &'a Device,
+}
 
-    slots.clone().for_each(|slot| flow.inline(slot, Policy::Copies));
+fn fuse_block(block: &mut Block, surroundings: &Surroundings, remarks: &mut Remarks) {
+    for inner in block.iter_mut().flat_map(Item::blocks_mut) {
+        fuse_block(inner, surroundings, remarks);
+    }
+    let ops = block.iter_mut().map(|item| if let Item::Op(op) = item { Some(std::mem::take(op)) } else { None });
+    let mut fuser = Fuser::new(ops.collect(), surroundings);
+    let slots = 0..fuser.ops.len();
+
+    slots.clone().for_each(|slot| fuser.inline(slot, Policy::Copies));
     // Consumers first, so that the two sides of a diamond have met by the time its top is reached.
-    slots.clone().rev().for_each(|slot| flow.inline(slot, Policy::Chains));
+    slots.clone().rev().for_each(|slot| fuser.inline(slot, Policy::Chains));
     // An epilogue works on values still in registers, so it has the first pick of what is left.
-    slots.clone().for_each(|slot| flow.make_epilogue(slot));
-    slots.clone().rev().for_each(|slot| flow.inline(slot, Policy::Reductions));
+    slots.clone().for_each(|slot| fuser.make_epilogue(slot));
+    slots.clone().rev().for_each(|slot| fuser.inline(slot, Policy::Reductions));
+    fuser.explain(remarks);
 
-    let items = std::mem::take(block).into_iter().zip(flow.ops);
+    let items = std::mem::take(block).into_iter().zip(fuser.ops);
     block.extend(items.filter_map(|(item, op)| if let Item::Op(_) = item { op.map(Item::Op) } else { Some(item) }));
 }
 
-/// The operations of one block, by their place in it.
-struct Dataflow<'a> {
+/// The operations of one block, each in the slot of its place there.
+struct Fuser<'a> {
     values: &'a Values,
+    uses: &'a Uses,
+    device: &'a Device,
     ops: Vec<Option<Op>>,
     readers: FxHashMap<ValueId, BTreeSet<usize>>,
     /// For each temporary that one store writes and only this block reads.
     writers: FxHashMap<ValueId, usize>,
+    /// For each tensor that an update starts from, the slot of the last such update.
+    updates: FxHashMap<ValueId, usize>,
+    /// For each value, why the latest try to keep it out of memory failed.
+    declined: BTreeMap<ValueId, Declined>,
 }
 
-impl<'a> Dataflow<'a> {
-    fn new(ops: Vec<Option<Op>>, values: &'a Values, uses: &SecondaryMap<ValueId, Uses>) -> Self {
-        let mut flow =
-            Self { values, ops: vec![None; ops.len()], readers: Default::default(), writers: Default::default() };
+impl<'a> Fuser<'a> {
+    fn new(ops: Vec<Option<Op>>, surroundings: &'a Surroundings) -> Self {
+        let Surroundings { values, uses, updates, device } = surroundings;
+        let mut fuser = Self {
+            values,
+            uses,
+            device,
+            ops: vec![None; ops.len()],
+            readers: FxHashMap::default(),
+            writers: FxHashMap::default(),
+            updates: FxHashMap::default(),
+            declined: BTreeMap::new(),
+        };
         for (slot, op) in ops.into_iter().enumerate() {
             let Some(op) = op else { continue };
-            flow.writers.extend(op.stores.iter().map(|store| (store.access.value, slot)));
-            flow.put(slot, op);
+            fuser.writers.extend(op.writes().map(|value| (value, slot)));
+            fuser.updates.extend(updates.started_by(&op, values).map(|old| (old, slot)));
+            fuser.put(slot, op);
         }
-        flow.writers.retain(|value, _| {
-            let local_readers = flow.readers.get(value).map_or(0, BTreeSet::len);
-            values[*value].storage == Storage::Temporary
-                && uses[*value].stores == 1
-                && uses[*value].readers == local_readers
+        fuser.writers.retain(|&value, _| {
+            let is_read_only_here = uses[value].readers.len() == fuser.readers.get(&value).map_or(0, BTreeSet::len);
+            values[value].is_temporary() && uses[value].stores.len() == 1 && is_read_only_here && !uses[value].is_tested
         });
-        flow
+        fuser
     }
 
     fn take(&mut self, slot: usize) -> Op {
         let op = self.ops[slot].take().expect("an operation in the slot");
-        values_read(&op).for_each(|value| _ = self.readers.entry(value).or_default().remove(&slot));
+        for value in op.reads() {
+            self.readers.entry(value).or_default().remove(&slot);
+        }
         op
     }
 
     fn put(&mut self, slot: usize, mut op: Op) {
         normalize(&mut op);
-        values_read(&op).for_each(|value| _ = self.readers.entry(value).or_default().insert(slot));
-        for store in &op.stores {
-            self.writers.entry(store.access.value).and_modify(|writer| *writer = slot);
+        for value in op.reads() {
+            self.readers.entry(value).or_default().insert(slot);
+        }
+        for value in op.writes() {
+            self.writers.entry(value).and_modify(|writer| *writer = slot);
         }
         self.ops[slot] = Some(op);
+    }
+
+    fn op(&self, slot: usize) -> &Op {
+        self.ops[slot].as_ref().expect("an operation in the slot")
     }
 
     fn readers_of(&self, value: ValueId) -> Vec<usize> {
         self.readers.get(&value).into_iter().flatten().copied().collect()
     }
 
-    /// Whether an operation makes one private temporary, and would make the same at any later time.
-    fn can_move(&self, op: &Op) -> bool {
-        let [store] = &op.stores[..] else { return false };
-        self.writers.contains_key(&store.access.value)
-            && store.displacement.is_none()
-            && store.condition.is_none()
-            && op.dims.iter().all(|dim| dim.kind != DimKind::Sequential)
-            && op.loads().all(|access| !self.values[access.value].is_mutable() && access.value != store.access.value)
+    /// Requires that an operation makes one private temporary, and would make the same at any later time.
+    fn check_movable(&self, op: &Op) -> Result<(), Declined> {
+        let [store] = &op.stores[..] else { return Err(Declined("it has several results")) };
+        let result = store.access.value;
+        require(!store.is_data_dependent() && !op.dims.has_sequential(), "it is a scatter")?;
+        require(self.uses[result].stores.len() == 1, "its result is written in parts")?;
+        require(self.writers.contains_key(&result), "its result is needed in another block")?;
+        require(op.reads().all(|value| !self.values[value].is_mutable() && value != result), "it reads state")
     }
-}
 
-fn values_read(op: &Op) -> impl Iterator<Item = ValueId> {
-    op.loads().map(|access| access.value).unique()
-}
+    /// Requires that moving an operation keeps no tensor alive past its update. That would cost a copy of the tensor,
+    /// which is worse than storing a smaller result.
+    fn check_updates_between(&self, from: usize, to: usize) -> Result<(), Declined> {
+        let op = self.op(from);
+        let is_updated = |value: ValueId| self.updates.get(&value).is_some_and(|&update| from < update && update < to);
+        let is_larger = |value: ValueId| self.values[value].elements > op.dims.points_of(op.dims.kept());
+        let holds_up_update = op.reads().any(|value| is_updated(value) && is_larger(value));
+        require(!holds_up_update, "it must read a tensor before that is updated in place")
+    }
 
-fn is_elementwise(op: &Op) -> bool {
-    op.accumulators.is_empty() && op.dims.iter().all(|dim| dim.kind == DimKind::Parallel)
-}
+    fn check_size(&self, fused: &Op) -> Result<(), Declined> {
+        require(fused.body.len() <= MOST_NODES, "the fused body would be too long")?;
+        require(fused.loads().count() <= self.device.most_loads, "the fused body would have too many loads")
+    }
 
-/// Whether every read of `value` is a plain load of its own type.
-fn only_loads(op: &Op, value: ValueId, values: &Values) -> bool {
-    op.body.iter().all(|(id, node)| match node.leaf() {
-        Some(Leaf::Load(access)) if access.value == value => {
-            matches!(node, Node::Leaf(_)) && op.body.dtype(id) == values[value].dtype
+    /// Reports the values that stay in memory although fusion was tried.
+    fn explain(&self, remarks: &mut Remarks) {
+        for op in self.ops.iter().flatten() {
+            // The copies that give state to its readers are removed later.
+            if op.reads().all(|value| !self.values[value].is_mutable())
+                && let Some(&reason) = op.writes().find_map(|value| self.declined.get(&value))
+            {
+                remarks.decline(op.origins.last(), "not fused with its reader", reason);
+            }
         }
-        _ => true,
-    })
-}
-
-fn is_small(op: &Op) -> bool {
-    op.body.len() <= MOST_NODES && op.loads().count() <= MOST_LOADS
+    }
 }
 
 fn merge_origins(into: &mut Op, from: &Op) {

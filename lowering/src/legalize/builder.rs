@@ -1,10 +1,9 @@
 //! The values and the block of a function under construction.
 
-use tosa_aot_ir::linalg::{Access, Affine, Block, Item, Storage, Store, Value, ValueId, Values};
-use tosa_aot_ir::scalar::NodeId;
+use tosa_aot_ir::linalg::{Access, Affine, Block, Expr, Item, Storage, Store, Value, ValueId, Values, WeightPool};
 use tosa_aot_ir::{DType, Origin, Scalar, Tensor, TensorType};
 
-use super::nest::Nest;
+use super::draft::Draft;
 
 /// A value, seen with a shape.
 #[derive(Clone, Debug)]
@@ -33,7 +32,6 @@ impl View {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Builder {
     pub values: Values,
     pub block: Block,
@@ -42,6 +40,10 @@ pub(super) struct Builder {
 }
 
 impl Builder {
+    pub fn new(weights: &WeightPool) -> Self {
+        Self { values: Values::new(weights), block: Block::new(), origin: None }
+    }
+
     pub fn declare(&mut self, ty: TensorType, storage: Storage) -> View {
         let value = self.values.push(Value { dtype: ty.dtype, elements: ty.elements(), storage });
         View { value, ty, splat: None }
@@ -53,8 +55,7 @@ impl Builder {
 
     pub fn constant(&mut self, tensor: Tensor) -> View {
         let tensor = crate::splat::compact(tensor);
-        let splat = tensor.as_splat();
-        View { splat, ..self.declare(tensor.ty.clone(), Storage::Constant(tensor)) }
+        View { splat: tensor.as_splat(), ty: tensor.ty.clone(), value: self.values.add_constant(tensor) }
     }
 
     /// A constant of rank 1.
@@ -64,47 +65,47 @@ impl Builder {
     }
 
     /// Starts an operation whose parallel dimensions are those of `shape`.
-    pub fn nest(&self, shape: &[i64]) -> Nest {
-        Nest::new(shape, self.origin)
+    pub fn draft(&self, shape: &[i64]) -> Draft {
+        Draft::new(shape, self.origin)
     }
 
     /// Ends an operation that has all its stores.
-    pub fn push(&mut self, nest: Nest) {
-        self.block.extend(nest.finish().map(Item::Op));
+    pub fn push(&mut self, draft: &Draft) {
+        self.block.extend(draft.finish().map(Item::Op));
     }
 
     /// Ends an operation by storing each of `results` in a new tensor.
-    pub fn emit_all<const N: usize>(&mut self, mut nest: Nest, results: [NodeId; N]) -> [View; N] {
-        let views = results.map(|result| self.store_new(&mut nest, result));
-        self.push(nest);
+    pub fn emit_all<const N: usize>(&mut self, draft: &Draft, results: [Expr; N]) -> [View; N] {
+        let views = results.map(|result| self.store_new(draft, result));
+        self.push(draft);
         views
     }
 
-    pub fn emit(&mut self, nest: Nest, result: NodeId) -> View {
-        let [view] = self.emit_all(nest, [result]);
+    pub fn emit(&mut self, draft: &Draft, result: Expr) -> View {
+        let [view] = self.emit_all(draft, [result]);
         view
     }
 
-    /// Makes `nest` store `result` in a new tensor with the shape of its parallel dimensions.
-    pub fn store_new(&mut self, nest: &mut Nest, result: NodeId) -> View {
-        let view = self.temporary(TensorType::new(nest.dtype(result), nest.shape()));
-        nest.op.stores.push(Store::new(view.at(nest.point()), result));
+    /// Makes `draft` store `result` in a new tensor with the shape of its parallel dimensions.
+    pub fn store_new(&mut self, draft: &Draft, result: Expr) -> View {
+        let view = self.temporary(TensorType::new(result.dtype(), draft.shape()));
+        draft.store(Store::new(view.at(draft.point()), result.id));
         view
     }
 
     /// A new tensor of `shape`, each element of which is `source` at `index`.
     pub fn copy(&mut self, shape: &[i64], source: &View, index: impl IntoIterator<Item = Affine>) -> View {
-        let mut nest = self.nest(shape);
-        let element = nest.load(source, index);
-        self.emit(nest, element)
+        let draft = self.draft(shape);
+        let element = draft.load(source, index);
+        self.emit(&draft, element)
     }
 
     /// Copies all of `source`, whose dimensions index `destination`.
     pub fn copy_into(&mut self, destination: Access, source: &View) {
-        let mut nest = self.nest(source.shape());
-        let element = nest.load(source, nest.point());
-        nest.op.stores.push(Store::new(destination, element));
-        self.push(nest);
+        let draft = self.draft(source.shape());
+        let element = draft.load(source, draft.point());
+        draft.store(Store::new(destination, element.id));
+        self.push(&draft);
     }
 
     pub fn assign(&mut self, destination: &View, source: &View) {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use tosa_aot_ir::graph::Convolution;
-use tosa_aot_ir::linalg::Affine;
-use tosa_aot_ir::scalar::{BinaryOp, NodeId};
+use tosa_aot_ir::linalg::{Affine, Expr};
 use tosa_aot_ir::{DType, Scalar, TensorType};
 
+use super::arithmetic::{centered, wide};
 use super::builder::{Builder, View};
-use super::nest::{Nest, wide};
+use super::draft::Draft;
 
 /// A tensor that stands for its elements less a constant zero point, so that padding can be a `fill`.
 pub(super) struct Centered {
@@ -25,18 +25,16 @@ impl Centered {
             Some(zero_point) => Self { view: view.clone(), zero_point: Scalar::int(dtype, zero_point.to_i64()) },
             None => {
                 let dtype = if dtype.bits() <= 8 { DType::I16 } else { wide(dtype) };
-                let mut nest = builder.nest(view.shape());
-                let (element, zero_point) = (nest.broadcast(view), nest.scalar(zero_point));
-                let element = nest.centered(element, zero_point, dtype);
-                Self { view: builder.emit(nest, element), zero_point: Scalar::zero(dtype) }
+                let draft = builder.draft(view.shape());
+                let element = centered(draft.broadcast(view), draft.scalar(zero_point), dtype);
+                Self { view: builder.emit(&draft, element), zero_point: Scalar::zero(dtype) }
             }
         }
     }
 
     /// An element less the zero point, or 0 outside the tensor.
-    pub fn load(&self, nest: &mut Nest, index: impl IntoIterator<Item = Affine>, dtype: DType) -> NodeId {
-        let (element, zero_point) = (nest.load_or(&self.view, index, self.zero_point), nest.constant(self.zero_point));
-        nest.centered(element, zero_point, dtype)
+    pub fn load<'a>(&self, draft: &'a Draft, index: impl IntoIterator<Item = Affine>, dtype: DType) -> Expr<'a> {
+        centered(draft.load_or(&self.view, index, self.zero_point), draft.constant(self.zero_point), dtype)
     }
 
     /// The greatest magnitude that an integer of this type can stand for.
@@ -113,48 +111,41 @@ impl Operands {
     pub fn convolve(
         &self,
         builder: &mut Builder,
-        mut nest: Nest,
+        draft: &Draft,
         input: impl IntoIterator<Item = Affine>,
         weight: impl IntoIterator<Item = Affine>,
         channel: Affine,
     ) -> View {
-        nest.op.global_bound = self.global_bound;
-        let x = self.input.load(&mut nest, input, self.sum_type);
-        let w = self.weight.load(&mut nest, weight, self.sum_type);
-        let sum = dot(&mut nest, x, w);
-        let sum = nest.convert(sum, wide(self.dtype));
-        let bias = nest.load(&self.bias, [channel * i64::from(self.bias.ty.elements() > 1)]);
-        let bias = nest.convert(bias, wide(self.dtype));
-        let sum = nest.binary(BinaryOp::Add, sum, bias);
-        let result = nest.convert(sum, self.dtype);
-        builder.emit(nest, result)
+        if self.global_bound {
+            draft.allow_global_bound();
+        }
+        let x = self.input.load(draft, input, self.sum_type);
+        let w = self.weight.load(draft, weight, self.sum_type);
+        let sum = draft.sum(x * w).convert(wide(self.dtype));
+        let bias = draft.load(&self.bias, [channel * i64::from(self.bias.ty.elements() > 1)]);
+        builder.emit(draft, (sum + bias.convert(wide(self.dtype))).convert(self.dtype))
     }
 }
 
-fn dot(nest: &mut Nest, x: NodeId, w: NodeId) -> NodeId {
-    let product = nest.binary(BinaryOp::Mul, x, w);
-    nest.sum(product)
-}
-
 /// Adds a reduction for each extent of `kernel`. Returns them, and the batch and spatial indices of the input.
-fn slide(nest: &mut Nest, window: &Convolution, kernel: &[i64]) -> (Vec<Affine>, Vec<Affine>) {
-    let taps: Vec<_> = kernel.iter().map(|&extent| nest.reduction(extent)).collect();
+fn slide(draft: &Draft, window: &Convolution, kernel: &[i64]) -> (Vec<Affine>, Vec<Affine>) {
+    let taps: Vec<_> = kernel.iter().map(|&extent| draft.reduction(extent)).collect();
     let spatial = taps.iter().enumerate().map(|(axis, tap)| {
-        Affine::term(1 + axis, window.stride[axis]) + tap.clone() * window.dilation[axis] + -window.pad[axis][0]
+        Affine::nth(1 + axis) * window.stride[axis] + tap.clone() * window.dilation[axis] + -window.pad[axis][0]
     });
-    let input = [Affine::dim(0)].into_iter().chain(spatial).collect();
+    let input = [Affine::nth(0)].into_iter().chain(spatial).collect();
     (taps, input)
 }
 
 pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
     let operands = Operands::new(builder, window, inputs, 0..1, ty.dtype);
     let (filter, last) = (inputs[1].shape(), ty.rank() - 1);
-    let mut nest = builder.nest(&ty.shape);
-    let (taps, mut input) = slide(&mut nest, window, &filter[1..last]);
-    let depth = nest.reduction(filter[last]);
+    let draft = builder.draft(&ty.shape);
+    let (taps, mut input) = slide(&draft, window, &filter[1..last]);
+    let depth = draft.reduction(filter[last]);
     input.push(depth.clone());
-    let weight = [Affine::dim(last)].into_iter().chain(taps).chain([depth]);
-    operands.convolve(builder, nest, input, weight, Affine::dim(last))
+    let weight = [Affine::nth(last)].into_iter().chain(taps).chain([depth]);
+    operands.convolve(builder, &draft, input, weight, Affine::nth(last))
 }
 
 pub(super) fn depthwise(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
@@ -163,25 +154,23 @@ pub(super) fn depthwise(builder: &mut Builder, window: &Convolution, inputs: &[V
     let (channels, multiplier) = (filter[2], filter[3]);
     let mut shape = [&ty.shape[..3], &[channels]].concat();
     shape.extend((multiplier > 1).then_some(multiplier));
-    let (channel, copy) = (Affine::dim(3), Affine::term(4, (multiplier > 1).into()));
+    let (channel, copy) = (Affine::nth(3), Affine::nth(4) * (multiplier > 1).into());
 
-    let mut nest = builder.nest(&shape);
-    let (mut weight, mut input) = slide(&mut nest, window, &filter[..2]);
+    let draft = builder.draft(&shape);
+    let (mut weight, mut input) = slide(&draft, window, &filter[..2]);
     input.push(channel.clone());
     weight.extend([channel.clone(), copy.clone()]);
-    operands.convolve(builder, nest, input, weight, channel * multiplier + copy).reshaped(ty.shape.clone())
+    operands.convolve(builder, &draft, input, weight, channel * multiplier + copy).reshaped(ty.shape.clone())
 }
 
 pub(super) fn matmul(builder: &mut Builder, inputs: &[View], ty: &TensorType) -> View {
     let (left, right) =
         (Centered::new(builder, &inputs[0], &inputs[2]), Centered::new(builder, &inputs[1], &inputs[3]));
-    let mut nest = builder.nest(&ty.shape);
-    let [batch, row, column] = [0, 1, 2].map(Affine::dim);
-    let depth = nest.reduction(left.view.shape()[2]);
+    let draft = builder.draft(&ty.shape);
+    let [batch, row, column] = [0, 1, 2].map(Affine::nth);
+    let depth = draft.reduction(left.view.shape()[2]);
     let working = sum_type(builder, &left, &right, 2..3, ty.dtype);
-    let x = left.load(&mut nest, [batch.clone(), row, depth.clone()], working);
-    let w = right.load(&mut nest, [batch, depth, column], working);
-    let sum = dot(&mut nest, x, w);
-    let result = nest.convert(sum, ty.dtype);
-    builder.emit(nest, result)
+    let x = left.load(&draft, [batch.clone(), row, depth.clone()], working);
+    let w = right.load(&draft, [batch, depth, column], working);
+    builder.emit(&draft, draft.sum(x * w).convert(ty.dtype))
 }

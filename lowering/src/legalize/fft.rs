@@ -7,13 +7,12 @@
 use std::f64::consts::TAU;
 
 use itertools::iproduct;
-use tosa_aot_ir::linalg::{Affine, Store};
-use tosa_aot_ir::scalar::{BinaryOp, NodeId};
+use tosa_aot_ir::linalg::{Affine, Expr, Store};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
+use super::arithmetic::wide;
 use super::builder::{Builder, View};
 use super::movement;
-use super::nest::{Nest, wide};
 
 /// Real and imaginary parts.
 pub(super) type Complex = [View; 2];
@@ -31,7 +30,7 @@ pub(super) fn rfft2d(builder: &mut Builder, input: &View) -> Complex {
     transform(builder, half, 1, false)
 }
 
-/// The unnormalised transform along one axis, of any length.
+/// The unnormalized transform along one axis, of any length.
 pub(super) fn transform(builder: &mut Builder, mut data: Complex, axis: usize, inverse: bool) -> Complex {
     let ty = data[0].ty.clone();
     let (outer, length) = (ty.shape[..axis].iter().product(), ty.shape[axis]);
@@ -51,74 +50,66 @@ pub(super) fn transform(builder: &mut Builder, mut data: Complex, axis: usize, i
 /// A stage of radix 2 or 4, whose roots of unity need no products. Each point computes `radix` elements.
 fn butterflies(builder: &mut Builder, data: &Complex, inverse: bool, dtype: DType) -> Complex {
     let &[outer, done, radix, inner] = data[0].shape() else { unreachable!("a stage has four axes") };
-    let (working, [line, frequency, sample]) = (wide(dtype), [0, 1, 2].map(Affine::dim));
-    let mut nest = builder.nest(&[outer, done, inner]);
+    let (working, [line, frequency, sample]) = (wide(dtype), [0, 1, 2].map(Affine::nth));
+    let draft = builder.draft(&[outer, done, inner]);
     let turned = |part: i64| {
         let element = data.each_ref().map(|view| {
-            let element = nest.load(view, [line.clone(), frequency.clone(), Affine::constant(part), sample.clone()]);
-            nest.convert(element, working)
+            let element = draft.load(view, [line.clone(), frequency.clone(), Affine::constant(part), sample.clone()]);
+            element.convert(working)
         });
         if part == 0 || done == 1 {
             return element;
         }
         let roots = roots(builder, (0..done).map(|frequency| part * frequency), radix * done, inverse, working);
-        let root = roots.map(|table| nest.load(&table, [frequency.clone()]));
-        multiply(&mut nest, element, root)
+        let root = roots.map(|table| draft.load(&table, [frequency.clone()]));
+        multiply(element, root)
     };
     let parts: Vec<_> = (0..radix).map(turned).collect();
     let results = if let [a, b, c, d] = parts[..] {
-        let ([even, even_apart], [odd, odd_apart]) = (butterfly(&mut nest, a, c), butterfly(&mut nest, b, d));
-        let [first, third] = butterfly(&mut nest, even, odd);
+        let ([even, even_apart], [odd, odd_apart]) = (butterfly(a, c), butterfly(b, d));
+        let [first, third] = butterfly(even, odd);
         // Crossing the parts of `odd_apart` multiplies it by i and by -i.
-        let [plus, minus] = butterfly(&mut nest, even_apart, [odd_apart[1], odd_apart[0]]);
+        let [plus, minus] = butterfly(even_apart, [odd_apart[1], odd_apart[0]]);
         let (behind, ahead) = ([plus[0], minus[1]], [minus[0], plus[1]]);
         if inverse { vec![first, ahead, third, behind] } else { vec![first, behind, third, ahead] }
     } else {
-        butterfly(&mut nest, parts[0], parts[1]).into()
+        butterfly(parts[0], parts[1]).into()
     };
     let views = [0, 1].map(|_| builder.temporary(TensorType::new(dtype, [outer, radix, done, inner])));
     for (part, result) in (0..).zip(results) {
         for (view, value) in views.iter().zip(result) {
             let access = view.at([line.clone(), Affine::constant(part), frequency.clone(), sample.clone()]);
-            let value = nest.convert(value, dtype);
-            nest.op.stores.push(Store::new(access, value));
+            draft.store(Store::new(access, value.convert(dtype).id));
         }
     }
-    builder.push(nest);
+    builder.push(&draft);
     views
 }
 
 /// The sum and the difference.
-fn butterfly(nest: &mut Nest, a: [NodeId; 2], b: [NodeId; 2]) -> [[NodeId; 2]; 2] {
-    [BinaryOp::Add, BinaryOp::Sub].map(|op| [0, 1].map(|which| nest.binary(op, a[which], b[which])))
+fn butterfly<'a>(a: [Expr<'a>; 2], b: [Expr<'a>; 2]) -> [[Expr<'a>; 2]; 2] {
+    [[a[0] + b[0], a[1] + b[1]], [a[0] - b[0], a[1] - b[1]]]
 }
 
-fn multiply(nest: &mut Nest, [real, imaginary]: [NodeId; 2], [cos, sin]: [NodeId; 2]) -> [NodeId; 2] {
-    [(cos, BinaryOp::Sub, sin), (sin, BinaryOp::Add, cos)].map(|(of_real, op, of_imaginary)| {
-        let first = nest.binary(BinaryOp::Mul, real, of_real);
-        let second = nest.binary(BinaryOp::Mul, imaginary, of_imaginary);
-        nest.binary(op, first, second)
-    })
+fn multiply<'a>([real, imaginary]: [Expr<'a>; 2], [cos, sin]: [Expr<'a>; 2]) -> [Expr<'a>; 2] {
+    [real * cos - imaginary * sin, real * sin + imaginary * cos]
 }
 
 /// A stage of any radix. Each element is a sum of `radix` products.
 fn sums(builder: &mut Builder, data: &Complex, inverse: bool, dtype: DType) -> Complex {
     let &[outer, done, radix, inner] = data[0].shape() else { unreachable!("a stage has four axes") };
     let working = wide(dtype);
-    let mut nest = builder.nest(&[outer, radix, done, inner]);
-    let part = nest.reduction(radix);
+    let draft = builder.draft(&[outer, radix, done, inner]);
+    let part = draft.reduction(radix);
     let element = data.each_ref().map(|view| {
-        let element = nest.load(view, [Affine::dim(0), Affine::dim(2), part.clone(), Affine::dim(3)]);
-        nest.convert(element, working)
+        let element = draft.load(view, [Affine::nth(0), Affine::nth(2), part.clone(), Affine::nth(3)]);
+        element.convert(working)
     });
     let turns = iproduct!(0..radix, 0..radix * done).map(|(part, frequency)| part * frequency);
     let root = roots(builder, turns, radix * done, inverse, working)
-        .map(|table| nest.load(&table.reshaped([radix, radix, done]), [part.clone(), Affine::dim(1), Affine::dim(2)]));
-    let results = multiply(&mut nest, element, root).map(|term| {
-        let sum = nest.sum(term);
-        nest.convert(sum, dtype)
-    });
-    builder.emit_all(nest, results)
+        .map(|table| draft.load(&table.reshaped([radix, radix, done]), [part.clone(), Affine::nth(1), Affine::nth(2)]));
+    let results = multiply(element, root).map(|term| draft.sum(term).convert(dtype));
+    builder.emit_all(&draft, results)
 }
 
 /// Tables of the roots of unity at `turns / length` of a circle: clockwise, unless `inverse`.

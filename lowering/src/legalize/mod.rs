@@ -1,25 +1,27 @@
 //! Turns each operator of a graph into linalg operations, plainly: fusion, layout and schedules come later.
 //!
 //! ```text
-//! %2 = tosa.matmul %0, %1    =>    for d0<1 d1<8 d2<4 reduce d3<16: v2[d0, d1, d2] = sum of v0[d0, d1, d3] * v1[d0, d3, d2]
+//! %2 = tosa.matmul %0, %1    =>    for a<1 b<8 c<4 reduce d<16: v2[a, b, c] = sum of v0[a, b, d] * v1[a, d, c]
 //! ```
 //!
 //! Later passes rely on these conventions:
 //! - Parallel dimensions come first, in the result's order. Only copies, scatters and the stages of sorts and Fourier
 //!   transforms store other than by identity.
 //! - A reshape aliases its operand. Every other change of layout is a plain copy, and so is every write of an output.
-//! - Cells and variables are read and written only by whole plain copies, except that a scatter may update a cell.
+//! - Cells and variables are read and written by whole copies, and a scatter writes into a whole copy of its operand.
+//!   So no value changes under its readers. A device removes those copies once it has fixed the order of its work.
 //! - An empty tensor gives no operation, and a splat becomes a `Const` node and is never loaded.
 
+mod arithmetic;
 mod builder;
 mod contraction;
 mod control;
+mod draft;
 mod elementwise;
 mod extended;
 mod fft;
 mod indexing;
 mod movement;
-mod nest;
 mod pool;
 mod reduce;
 mod rescale;
@@ -27,63 +29,55 @@ mod resize;
 mod transposed;
 
 use builder::{Builder, View};
-use cranelift_entity::SecondaryMap;
-use tosa_aot_ir::graph::{self, Op};
-use tosa_aot_ir::linalg::{self, Storage};
-use tosa_aot_ir::{Diagnostic, Location, Origin, TensorType};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use tosa_aot_ir::graph::{self, Op, VariableId};
+use tosa_aot_ir::linalg::{self, Storage, WeightPool};
+use tosa_aot_ir::{Origin, TensorType};
 
-pub fn legalize(module: &graph::Module) -> Result<linalg::Module, Diagnostic> {
-    let functions = module.functions.iter().map(|function| legalize_function(module, function));
-    Ok(linalg::Module { functions: functions.collect::<Result<_, _>>()?, variables: module.variables.clone() })
+pub fn legalize(module: &graph::Module) -> linalg::Module {
+    let weights = WeightPool::default();
+    let functions = module.functions.iter().map(|function| legalize_function(module, function, &weights)).collect();
+    linalg::Module { functions, variables: module.variables.clone(), weights }
 }
 
-fn legalize_function(module: &graph::Module, function: &graph::Function) -> Result<linalg::Function, Diagnostic> {
-    let mut builder = Builder::default();
+fn legalize_function(module: &graph::Module, function: &graph::Function, weights: &WeightPool) -> linalg::Function {
+    let mut builder = Builder::new(weights);
     let mut declare = |ty, storage| builder.declare(ty, storage);
     let arguments = function.body.arguments.iter().enumerate();
     let arguments = arguments.map(|(port, &id)| declare(function.types[id].clone(), Storage::Input(port))).collect();
     let variables = module.variables.iter().map(|(id, variable)| declare(variable.ty.clone(), Storage::Variable(id)));
     let variables = variables.collect();
 
-    let mut legalizer =
-        Legalizer { function, builder, views: SecondaryMap::new(), cells: SecondaryMap::new(), variables };
-    let results = legalizer.region(&function.body, arguments)?;
+    let mut legalizer = Legalizer { function, builder, views: SecondaryMap::new(), variables };
+    let results = legalizer.region(&function.body, arguments);
     let mut builder = legalizer.builder;
-    builder.origin = None;
     for (port, result) in results.iter().enumerate() {
         let output = builder.declare(result.ty.clone(), Storage::Output(port));
         builder.assign(&output, result);
     }
-    Ok(linalg::Function { signature: function.signature.clone(), values: builder.values, body: builder.block })
+    linalg::Function { signature: function.signature.clone(), values: builder.values, body: builder.block }
 }
 
 struct Legalizer<'a> {
     function: &'a graph::Function,
     builder: Builder,
     views: SecondaryMap<graph::ValueId, Option<View>>,
-    /// For the result of a scatter that works in place, the cell that it updates.
-    cells: SecondaryMap<graph::ValueId, Option<View>>,
-    /// By the number of the variable.
-    variables: Vec<View>,
+    variables: PrimaryMap<VariableId, View>,
 }
 
 impl Legalizer<'_> {
     /// Appends a region's operations to the current block, and returns its results.
-    fn region(&mut self, region: &graph::Region, arguments: Vec<View>) -> Result<Vec<View>, Diagnostic> {
+    fn region(&mut self, region: &graph::Region, arguments: Vec<View>) -> Vec<View> {
         let outer = self.builder.origin;
         self.define(&region.arguments, arguments);
         for node in &region.nodes {
             self.builder.origin = Some(Origin { location: node.location, operator: node.op.name() });
             let types: Vec<_> = node.outputs.iter().map(|&id| self.function.types[id].clone()).collect();
-            let inputs = self.lookup(&node.inputs);
-            let outputs = match self.update_in_place(node, &inputs) {
-                Some(updated) => vec![updated],
-                None => self.operator(&node.op, &inputs, &types, node.location)?,
-            };
+            let outputs = self.operator(&node.op, &self.lookup(&node.inputs), &types);
             self.define(&node.outputs, outputs);
         }
         self.builder.origin = outer;
-        Ok(self.lookup(&region.results))
+        self.lookup(&region.results)
     }
 
     fn define(&mut self, ids: &[graph::ValueId], views: Vec<View>) {
@@ -94,20 +88,14 @@ impl Legalizer<'_> {
         ids.iter().map(|&id| self.views[id].clone().expect("a value is defined before its uses")).collect()
     }
 
-    fn operator(
-        &mut self,
-        op: &Op,
-        inputs: &[View],
-        types: &[TensorType],
-        location: Location,
-    ) -> Result<Vec<View>, Diagnostic> {
+    fn operator(&mut self, op: &Op, inputs: &[View], types: &[TensorType]) -> Vec<View> {
         let builder = &mut self.builder;
-        Ok(match op {
-            Op::CondIf { then_region, else_region } => self.cond_if(then_region, else_region, inputs, types)?,
-            Op::WhileLoop { condition, body } => self.while_loop(condition, body, inputs)?,
-            Op::VariableRead(id) => vec![builder.snapshot(&self.variables[id.as_u32() as usize])],
-            Op::VariableWrite(id) => {
-                builder.assign(&self.variables[id.as_u32() as usize], &inputs[0]);
+        match op {
+            Op::CondIf { then_region, else_region } => self.cond_if([then_region, else_region], inputs, types),
+            Op::WhileLoop { condition, body } => self.while_loop(condition, body, inputs),
+            &Op::VariableRead(id) => vec![builder.snapshot(&self.variables[id])],
+            &Op::VariableWrite(id) => {
+                builder.assign(&self.variables[id], &inputs[0]);
                 Vec::new()
             }
             _ if types.iter().all(|ty| ty.elements() == 0) => {
@@ -116,9 +104,8 @@ impl Legalizer<'_> {
             Op::Extended(_, op) => extended::extended(builder, op, inputs, types),
             Op::Fft2d { inverse, .. } => fft::fft2d(builder, [inputs[0].clone(), inputs[1].clone()], *inverse).into(),
             Op::Rfft2d { .. } => fft::rfft2d(builder, &inputs[0]).into(),
-            Op::Table => vec![indexing::table(builder, &inputs[0], &inputs[1], &types[0], location)?],
             _ => vec![single_result(builder, op, inputs, &types[0])],
-        })
+        }
     }
 }
 
@@ -140,6 +127,7 @@ fn single_result(builder: &mut Builder, op: &Op, inputs: &[View], ty: &TensorTyp
         Op::Slice { start } => movement::slice(builder, start, &inputs[0], &ty.shape),
         Op::Tile { multiples } => movement::tile(builder, multiples, &inputs[0]).reshaped(ty.shape.clone()),
         Op::Transpose { permutation } => movement::transpose(builder, permutation, &inputs[0]),
+        Op::Table => indexing::table(builder, &inputs[0], &inputs[1], ty),
         Op::Gather => indexing::gather(builder, &inputs[0], &inputs[1], ty),
         Op::Scatter => indexing::scatter(builder, &inputs[0], &inputs[1], &inputs[2]),
         Op::Resize(resize) => resize::resize(builder, resize, &inputs[0], ty),

@@ -7,7 +7,7 @@ use super::builder::{Builder, View};
 
 /// The first dimensions, each plus its offset.
 fn shifted(offsets: impl IntoIterator<Item = i64>) -> Vec<Affine> {
-    offsets.into_iter().enumerate().map(|(dim, offset)| Affine::dim(dim) + offset).collect()
+    offsets.into_iter().enumerate().map(|(axis, offset)| Affine::nth(axis) + offset).collect()
 }
 
 pub(super) fn concat(builder: &mut Builder, axis: usize, inputs: &[View], ty: &TensorType) -> View {
@@ -22,19 +22,18 @@ pub(super) fn concat(builder: &mut Builder, axis: usize, inputs: &[View], ty: &T
 
 pub(super) fn pad(builder: &mut Builder, padding: &[[i64; 2]], input: &View, fill: &View, shape: &[i64]) -> View {
     let index = shifted(padding.iter().map(|[before, _]| -before));
-    let mut nest = builder.nest(shape);
+    let draft = builder.draft(shape);
     let constant = Scalar { dtype: input.dtype(), bits: fill.splat.map_or(0, |fill| fill.bits) };
-    let mut element = nest.load_or(input, index.clone(), constant);
+    let mut element = draft.load_or(input, index.clone(), constant);
     if fill.splat.is_none() {
-        let (inside, fill) = (nest.inside(input, index), nest.scalar(fill));
-        element = nest.select(inside, element, fill);
+        element = draft.inside(input, index).select(element, draft.scalar(fill));
     }
-    builder.emit(nest, element)
+    builder.emit(&draft, element)
 }
 
 pub(super) fn reverse(builder: &mut Builder, axis: usize, input: &View) -> View {
-    let mut index: Vec<_> = (0..input.ty.rank()).map(Affine::dim).collect();
-    index[axis] = Affine::term(axis, -1) + (input.shape()[axis] - 1);
+    let mut index: Vec<_> = (0..input.ty.rank()).map(Affine::nth).collect();
+    index[axis] = Affine::nth(axis) * -1 + (input.shape()[axis] - 1);
     builder.copy(input.shape(), input, index)
 }
 
@@ -51,7 +50,7 @@ pub(super) fn tile(builder: &mut Builder, multiples: &[i64], input: &View) -> Vi
             shape.push(multiple);
         } else {
             shape.extend((multiple > 1).then_some(multiple));
-            index.push(Affine::dim(shape.len()));
+            index.push(Affine::nth(shape.len()));
             shape.push(extent);
         }
     }
@@ -61,6 +60,6 @@ pub(super) fn tile(builder: &mut Builder, multiples: &[i64], input: &View) -> Vi
 pub(super) fn transpose(builder: &mut Builder, permutation: &[usize], input: &View) -> View {
     let shape: Vec<_> = permutation.iter().map(|&axis| input.shape()[axis]).collect();
     let mut index = vec![Affine::default(); shape.len()];
-    permutation.iter().enumerate().for_each(|(dim, &axis)| index[axis] = Affine::dim(dim));
+    permutation.iter().enumerate().for_each(|(dim, &axis)| index[axis] = Affine::nth(dim));
     builder.copy(&shape, input, index)
 }

@@ -1,61 +1,55 @@
 //! Reductions along an axis.
 
 use tosa_aot_ir::graph::{NanMode, ReduceOp};
-use tosa_aot_ir::linalg::Affine;
-use tosa_aot_ir::scalar::{BinaryOp, Comparison, NodeId};
+use tosa_aot_ir::linalg::{Affine, Expr};
+use tosa_aot_ir::scalar::BinaryOp;
 use tosa_aot_ir::{DType, Scalar, TensorType};
 
+use super::arithmetic::wide;
 use super::builder::{Builder, View};
-use super::nest::{Nest, wide};
+use super::draft::Draft;
 
 /// The largest finite `F8E4M3`, a type that has no infinity.
 const F8E4M3_MAX: f64 = 448.0;
 
 pub(super) fn reduce(builder: &mut Builder, op: ReduceOp, axis: usize, input: &View) -> View {
-    let (mut nest, element, _) = along(builder, axis, input);
-    let result = combine(&mut nest, op, element);
-    builder.emit(nest, result)
+    let (draft, index) = along(builder, axis, input);
+    builder.emit(&draft, combine(&draft, op, draft.load(input, index)))
 }
 
 /// Finds the maximum, then the least position that holds it.
 pub(super) fn argmax(builder: &mut Builder, axis: usize, nan_mode: NanMode, input: &View, ty: &TensorType) -> View {
     let maximum = reduce(builder, ReduceOp::Max(nan_mode), axis, input);
-    let (mut nest, element, position) = along(builder, axis, input);
-    let maximum = nest.broadcast(&maximum);
-    let mut found = nest.compare(Comparison::Equal, element, maximum);
+    let (draft, index) = along(builder, axis, input);
+    let (element, maximum) = (draft.load(input, index.clone()), draft.broadcast(&maximum));
+    let mut found = element.eq(maximum);
     if input.dtype().is_float() {
         // Where NaNs are ignored, the maximum is one only if every element is.
         let suspect = if nan_mode == NanMode::Propagate { element } else { maximum };
-        let is_nan = nest.compare(Comparison::NotEqual, suspect, suspect);
-        found = nest.binary(BinaryOp::Or, found, is_nan);
+        found = found | suspect.is_nan();
     }
     let last = Scalar::int(wide(ty.dtype), (input.shape()[axis] - 1).max(0));
-    let (position, otherwise) = (nest.index(position, last.dtype), nest.constant(last));
-    let candidate = nest.select(found, position, otherwise);
-    let first = nest.reduce(BinaryOp::Min, last, candidate);
-    let result = nest.convert(first, ty.dtype);
-    builder.emit(nest, result).reshaped(ty.shape.clone())
+    let candidate = found.select(draft.index(index[axis].clone(), last.dtype), draft.constant(last));
+    let first = draft.reduce(BinaryOp::Min, last, candidate);
+    builder.emit(&draft, first.convert(ty.dtype)).reshaped(ty.shape.clone())
 }
 
-/// A nest that reduces `axis` to an extent of 1, the element that it visits, and that element's place along `axis`.
-fn along(builder: &Builder, axis: usize, input: &View) -> (Nest, NodeId, Affine) {
+/// An operation that reduces `axis` to an extent of 1, and the index of the element that it visits.
+fn along(builder: &Builder, axis: usize, input: &View) -> (Draft, Vec<Affine>) {
     let mut shape = input.shape().to_vec();
     let extent = std::mem::replace(&mut shape[axis], 1);
-    let mut nest = builder.nest(&shape);
-    let (mut index, position) = (nest.point(), nest.reduction(extent));
-    index[axis] = position.clone();
-    let element = nest.load(input, index);
-    (nest, element, position)
+    let draft = builder.draft(&shape);
+    let mut index = draft.point();
+    index[axis] = draft.reduction(extent);
+    (draft, index)
 }
 
-/// Reduces `element` over the nest's reductions, to a result of the same type.
-pub(super) fn combine(nest: &mut Nest, op: ReduceOp, element: NodeId) -> NodeId {
-    let dtype = nest.dtype(element);
-    let widened = dtype.is_float() || matches!(op, ReduceOp::Sum | ReduceOp::Product);
-    let working = if widened { wide(dtype) } else { dtype };
-    let term = nest.convert(element, working);
-    let result = nest.reduce(binary_op(op, working), neutral(op, working), term);
-    nest.convert(result, dtype)
+/// Reduces `element` over the draft's reductions, to a result of the same type.
+pub(super) fn combine<'a>(draft: &'a Draft, op: ReduceOp, element: Expr<'a>) -> Expr<'a> {
+    let dtype = element.dtype();
+    let is_widened = dtype.is_float() || matches!(op, ReduceOp::Sum | ReduceOp::Product);
+    let working = if is_widened { wide(dtype) } else { dtype };
+    draft.reduce(binary_op(op, working), neutral(op, working), element.convert(working)).convert(dtype)
 }
 
 pub(super) fn binary_op(op: ReduceOp, dtype: DType) -> BinaryOp {

@@ -4,12 +4,12 @@
 //! and a phase, the sample is a plain load; elsewhere it is a gather through a constant table.
 
 use tosa_aot_ir::graph::{Resize, ResizeMode};
-use tosa_aot_ir::linalg::Affine;
-use tosa_aot_ir::scalar::{BinaryOp, NodeId};
+use tosa_aot_ir::linalg::{Affine, Expr};
 use tosa_aot_ir::{DType, Scalar, TensorType, row_major_strides};
 
+use super::arithmetic::{index_type, wide};
 use super::builder::{Builder, View};
-use super::nest::{Nest, index_type, wide};
+use super::draft::Draft;
 
 pub(super) fn resize(builder: &mut Builder, resize: &Resize, input: &View, ty: &TensorType) -> View {
     let between = if resize.mode == ResizeMode::Bilinear { wide(ty.dtype) } else { ty.dtype };
@@ -24,14 +24,14 @@ fn resize_axis(builder: &mut Builder, resize: &Resize, input: &View, axis: usize
     let samples =
         |bias: i64| -> Vec<_> { positions.iter().map(|at| (at + bias).div_euclid(unit).clamp(0, last)).collect() };
 
-    let (mut pass, result);
+    let (resampling, result);
     if resize.mode == ResizeMode::Nearest {
         let nearest = samples(unit / 2);
-        pass = Pass::new(builder, input, axis, &nearest);
-        result = pass.sample(builder, &nearest);
+        resampling = Resampling::new(builder, input, axis, &nearest);
+        result = resampling.sample(builder, &nearest);
     } else {
         let (before, working) = (samples(0), wide(dtype));
-        pass = Pass::new(builder, input, axis, &before);
+        resampling = Resampling::new(builder, input, axis, &before);
         let weight = |share: i64| match working.is_float() {
             true => Scalar::float(working, share as f64 / unit as f64),
             false => Scalar::int(working, share),
@@ -39,51 +39,50 @@ fn resize_axis(builder: &mut Builder, resize: &Resize, input: &View, axis: usize
         let near: Vec<_> = positions.iter().map(|at| weight(unit - at.rem_euclid(unit))).collect();
         let far: Vec<_> = positions.iter().map(|at| weight(at.rem_euclid(unit))).collect();
         let [near, far] = [(before, near), (samples(unit), far)].map(|(samples, weights)| {
-            let (sample, weight) = (pass.sample(builder, &samples), pass.per_output(builder, working, weights));
-            let sample = pass.nest.convert(sample, working);
-            pass.nest.binary(BinaryOp::Mul, sample, weight)
+            let (sample, weight) =
+                (resampling.sample(builder, &samples), resampling.per_output(builder, working, weights));
+            sample.convert(working) * weight
         });
-        result = pass.nest.binary(BinaryOp::Add, near, far);
+        result = near + far;
     }
-    let result = pass.nest.convert(result, dtype);
     let mut shape = input.shape().to_vec();
     shape[axis] = outputs;
-    builder.emit(pass.nest, result).reshaped(shape)
+    builder.emit(&resampling.draft, result.convert(dtype)).reshaped(shape)
 }
 
 /// An operation in which dimensions `axis` and `axis + 1` are the period and the phase of an output.
-struct Pass<'a> {
-    nest: Nest,
+struct Resampling<'a> {
+    draft: Draft,
     input: &'a View,
     axis: usize,
     phases: usize,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> Resampling<'a> {
     fn new(builder: &Builder, input: &'a View, axis: usize, samples: &[i64]) -> Self {
         let repeats = samples.iter().take_while(|&&sample| sample == samples[0]).count();
         let phases = if step(samples, repeats).is_some() { repeats } else { 1 };
         let mut shape = input.shape().to_vec();
         shape.splice(axis..=axis, [(samples.len() / phases) as i64, phases as i64]);
-        Self { nest: builder.nest(&shape), input, axis, phases }
+        Self { draft: builder.draft(&shape), input, axis, phases }
     }
 
-    fn per_output(&mut self, builder: &mut Builder, dtype: DType, values: Vec<Scalar>) -> NodeId {
-        let output = Affine::term(self.axis, self.phases as i64) + Affine::dim(self.axis + 1);
-        self.nest.load(&builder.table(dtype, values), [output])
+    fn per_output(&self, builder: &mut Builder, dtype: DType, values: Vec<Scalar>) -> Expr<'_> {
+        let output = Affine::nth(self.axis) * self.phases as i64 + Affine::nth(self.axis + 1);
+        self.draft.load(&builder.table(dtype, values), [output])
     }
 
-    fn sample(&mut self, builder: &mut Builder, samples: &[i64]) -> NodeId {
+    fn sample(&self, builder: &mut Builder, samples: &[i64]) -> Expr<'_> {
         let (input, axis, step) = (self.input, self.axis, step(samples, self.phases));
-        let mut index = self.nest.point();
-        index.splice(axis..=axis + 1, [step.map_or(Affine::default(), |step| Affine::term(axis, step) + samples[0])]);
+        let mut index = self.draft.point();
+        index.splice(axis..=axis + 1, [step.map_or(Affine::default(), |step| Affine::nth(axis) * step + samples[0])]);
         if step.is_some() || input.splat.is_some() {
-            return self.nest.load(input, index);
+            return self.draft.load(input, index);
         }
         let (dtype, stride) = (index_type(input.ty.elements()), row_major_strides(input.shape())[axis]);
         let displacements = samples.iter().map(|sample| Scalar::int(dtype, sample * stride)).collect();
         let displacement = self.per_output(builder, dtype, displacements);
-        self.nest.gather(input, index, displacement)
+        self.draft.gather(input, index, displacement)
     }
 }
 

@@ -33,21 +33,21 @@ pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &
         [0, 1].map(|axis| bands(ty.shape[1 + axis], filter[1 + axis], window.stride[axis], window.pad[axis][0]));
     let result = builder.temporary(ty.clone());
     for (y, x) in iproduct!(rows, columns) {
-        let mut nest = builder.nest(&[ty.shape[0], y.count, y.phases, x.count, x.phases, ty.shape[3]]);
-        let (batch, channel) = (Affine::dim(0), Affine::dim(5));
+        let draft = builder.draft(&[ty.shape[0], y.count, y.phases, x.count, x.phases, ty.shape[3]]);
+        let (batch, channel) = (Affine::nth(0), Affine::nth(5));
         let (mut input, mut weight, mut output) = (vec![batch.clone()], vec![channel.clone()], vec![batch]);
         for (axis, band) in [y, x].into_iter().enumerate() {
-            let (step, phase, stride) = (Affine::dim(1 + 2 * axis), Affine::dim(2 + 2 * axis), window.stride[axis]);
-            let tap = nest.reduction(band.taps);
+            let (step, phase, stride) = (Affine::nth(1 + 2 * axis), Affine::nth(2 + 2 * axis), window.stride[axis]);
+            let tap = draft.reduction(band.taps);
             input.push(step.clone() + tap.clone() + band.input_start);
             weight.push(phase.clone() + tap * -stride + band.last_weight);
             output.push(step * stride + phase + band.first);
         }
-        let depth = nest.reduction(filter[3]);
+        let depth = draft.reduction(filter[3]);
         input.push(depth.clone());
         weight.push(depth);
         output.push(channel.clone());
-        let part = operands.convolve(builder, nest, input, weight, channel);
+        let part = operands.convolve(builder, &draft, input, weight, channel);
         builder.copy_into(result.at(output), &part);
     }
     result

@@ -6,35 +6,35 @@ use tosa_aot_ir::linalg::Leaf;
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 use tosa_aot_ir::{DType, Scalar};
 
-use super::{mul_add, neighbours, scramblers};
+use super::{mul_add, neighbors, trial_factors};
 use crate::dataflow::evaluate_from;
-use crate::range::{Range, Rebuilt};
+use crate::interval::{Interval, Rebuilt};
 use tosa_aot_ir::scalar::two_to;
 
 /// The span of a narrow integer.
 const MOST_SPAN: f64 = 255.0;
 const MOST_DEPTH: u32 = 16;
-const MOST_SCRAMBLERS: usize = 4000;
+const MOST_TRIAL_FACTORS: usize = 4000;
 
-/// A node that is `Σ slope · source + constant`, but for the roundings within it.
+/// A node that is `Σ slope · summand + constant`, but for the roundings within it.
 pub struct Linear {
-    pub sources: [Source; 2],
+    pub summands: [Summand; 2],
     slopes: [f64; 2],
     constant: f64,
 }
 
 #[derive(Clone, Copy)]
-pub struct Source {
+pub struct Summand {
     pub node: NodeId,
-    range: Range,
+    range: Interval,
     /// What is added to the node before it becomes a float.
-    pub raise: i32,
+    pub bias: i32,
 }
 
-/// `truncate((x[first] * slopes[0] + (x[1 - first] * slopes[1] + inner)) * factor + outer)`, where `x` are the raised
-/// sources. Of the three multiply-adds, one is often idle.
+/// `truncate((x[first] * slopes[0] + (x[1 - first] * slopes[1] + inner)) * factor + outer)`, where `x` are the biased
+/// summands. Of the three multiply-adds, one is often idle.
 #[derive(Clone, Copy, Debug)]
-pub struct Plane {
+pub struct SumFit {
     pub first: usize,
     pub slopes: [f32; 2],
     pub inner: f32,
@@ -48,35 +48,35 @@ impl Linear {
         terms.collect(id, 1.0, 0)?;
         let Terms { slopes, constant, .. } = terms;
         let [(p, a), (q, b)] = slopes[..] else { return None };
-        // Activations are stored raised by 128, so this undoes nothing that a later pass will do.
-        let sources = [p, q].map(|node| {
-            let raise = if body.dtype(node) == DType::I8 { 128 } else { 0 };
-            Source { node, range: ranges.get(body, node), raise }
+        // Activations are stored biased by 128, so this undoes nothing that a later pass will do.
+        let summands = [p, q].map(|node| {
+            let bias = if body.dtype(node) == DType::I8 { 128 } else { 0 };
+            Summand { node, range: ranges.get(body, node), bias }
         });
-        let constant = constant - a * f64::from(sources[0].raise) - b * f64::from(sources[1].raise);
-        Some(Self { sources, slopes: [a, b], constant })
+        let constant = constant - a * f64::from(summands[0].bias) - b * f64::from(summands[1].bias);
+        Some(Self { summands, slopes: [a, b], constant })
     }
 
-    /// Constants that are proven to give `clamp(id + raise, low, high)`, for `0 ≤ low`.
-    pub fn fit(&self, body: &Body<Leaf>, id: NodeId, raise: i32, [low, high]: [i32; 2], fma: bool) -> Option<Plane> {
-        let span = |source: Source| source.range.low as i64..=source.range.high as i64;
-        let points = iproduct!(span(self.sources[0]), span(self.sources[1])).collect_vec();
+    /// Constants that are proven to give `clamp(id + bias, low, high)`, for `0 ≤ low`.
+    pub fn fit(&self, body: &Body<Leaf>, id: NodeId, bias: i32, [low, high]: [i32; 2], fma: bool) -> Option<SumFit> {
+        let span = |summand: Summand| summand.range.low as i64..=summand.range.high as i64;
+        let points = iproduct!(span(self.summands[0]), span(self.summands[1])).collect_vec();
         let columns = [0, 1].map(|side| {
-            let node = self.sources[side].node;
+            let node = self.summands[side].node;
             (node, points.iter().map(|point| Scalar::int(body.dtype(node), [point.0, point.1][side])).collect())
         });
         let results = evaluate_from(body, id, columns.into(), |_, _| None)?;
         let cases = points.into_iter().zip(results).map(|((p, q), result)| {
-            let x = [p as i32 + self.sources[0].raise, q as i32 + self.sources[1].raise].map(|x| x as f32);
-            (x, (result.to_i64() + i64::from(raise)).clamp(low.into(), high.into()) as i32)
+            let x = [p as i32 + self.summands[0].bias, q as i32 + self.summands[1].bias].map(|x| x as f32);
+            (x, (result.to_i64() + i64::from(bias)).clamp(low.into(), high.into()) as i32)
         });
         let mut cases = cases.collect_vec();
 
-        // Few cases lie near a step. Those that have refuted a plane move to the front.
+        // Few cases lie near a step. Those that have refuted a fit move to the front.
         let mut refuting = 0;
-        self.planes(self.constant + f64::from(raise) + 0.5).find(|plane| {
+        self.candidates(self.constant + f64::from(bias) + 0.5).find(|fit| {
             let fails = |&(x, expected): &([f32; 2], i32)| {
-                let y = plane.at(x, fma);
+                let y = fit.at(x, fma);
                 !(y.abs() < 2e9 && (y as i32).clamp(low, high) == expected)
             };
             let Some(failure) = cases.iter().position(fails) else { return true };
@@ -88,25 +88,26 @@ impl Linear {
         })
     }
 
-    /// Planes close to the true one, the cheapest first.
-    fn planes(&self, constant: f64) -> impl Iterator<Item = Plane> {
-        let middles = self.sources.map(|source| source.range.low.midpoint(source.range.high) + f64::from(source.raise));
-        // The constant makes up, in the middle of the sources' ranges, for the error of the slopes.
+    /// Fits close to the true function, the cheapest first.
+    fn candidates(&self, constant: f64) -> impl Iterator<Item = SumFit> {
+        let middles =
+            self.summands.map(|summand| summand.range.low.midpoint(summand.range.high) + f64::from(summand.bias));
+        // The constant makes up, in the middle of the summands' ranges, for the error of the slopes.
         let constants = move |first: usize, slopes: [f32; 2], factor: f32| {
             let error = |place: usize| {
                 let side = first ^ place;
                 (self.slopes[side] - f64::from(slopes[place]) * f64::from(factor)) * middles[side]
             };
-            let centre = constant + error(0) + error(1);
+            let center = constant + error(0) + error(1);
             [0.0, -1.0, 1.0, -2.0, 2.0, -3.0, 3.0]
-                .map(|step| (centre + step * two_to(-18)) as f32)
+                .map(|step| (center + step * two_to(-18)) as f32)
                 .into_iter()
                 .unique_by(|x| x.to_bits())
         };
-        let near = |slope: f64| neighbours(slope as f32, 4);
+        let near = |slope: f64| neighbors(slope as f32, 4);
         let sums = (0..2).flat_map(move |first| {
             iproduct!(near(self.slopes[first]), near(self.slopes[1 - first])).flat_map(move |(a, b)| {
-                constants(first, [a, b], 1.0).map(move |inner| Plane {
+                constants(first, [a, b], 1.0).map(move |inner| SumFit {
                     first,
                     slopes: [a, b],
                     inner,
@@ -116,21 +117,21 @@ impl Linear {
             })
         });
         let scaled = move |first, slopes, factor| {
-            constants(first, slopes, factor).map(move |outer| Plane { first, slopes, inner: 0.0, factor, outer })
+            constants(first, slopes, factor).map(move |outer| SumFit { first, slopes, inner: 0.0, factor, outer })
         };
         let ratios = (0..2).flat_map(move |first| {
             near(self.slopes[1 - first]).flat_map(move |factor| {
                 near(self.slopes[first] / f64::from(factor)).flat_map(move |ratio| scaled(first, [ratio, 1.0], factor))
             })
         });
-        let scrambled = scramblers()
-            .take(MOST_SCRAMBLERS)
+        let with_trial_factor = trial_factors()
+            .take(MOST_TRIAL_FACTORS)
             .flat_map(move |factor| scaled(0, self.slopes.map(|slope| (slope / f64::from(factor)) as f32), factor));
-        sums.chain(ratios).chain(scrambled)
+        sums.chain(ratios).chain(with_trial_factor)
     }
 }
 
-impl Plane {
+impl SumFit {
     fn at(&self, x: [f32; 2], fma: bool) -> f32 {
         let inner = mul_add(fma, x[1 - self.first], self.slopes[1], self.inner);
         mul_add(fma, mul_add(fma, x[self.first], self.slopes[0], inner), self.factor, self.outer)
@@ -174,7 +175,7 @@ impl Terms<'_> {
             _ => {
                 let range = self.ranges.get(body, id);
                 (range.high - range.low <= MOST_SPAN && range.fits(DType::I16)).then_some(())?;
-                match self.slopes.iter_mut().find(|(source, _)| *source == id) {
+                match self.slopes.iter_mut().find(|(summand, _)| *summand == id) {
                     Some((_, sum)) => *sum += slope,
                     None => self.slopes.push((id, slope)),
                 }

@@ -2,22 +2,38 @@
 //! interpolated tables, which is eight gathers, for an argument that has 511 values.
 
 use cranelift_entity::EntityRef;
-use tosa_aot_ir::linalg::{Access, Affine, Leaf, Op, Value, Values};
+use tosa_aot_ir::linalg::{Access, Affine, Function, Leaf, Module, Op, Values, ops, ops_mut};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 use crate::dataflow::{evaluate_from, readers};
-use crate::range::Channels;
+use crate::interval::{Channels, StoredRanges};
 
 const MOST_ENTRIES: f64 = 1024.0;
 
-pub fn has_tables(op: &Op, values: &Values) -> bool {
+pub fn merge_tables(module: &mut Module) {
+    for Function { values, body, .. } in &mut module.functions {
+        if !ops(body).any(|op| has_tables(op, values)) {
+            continue;
+        }
+        let mut stored = StoredRanges::default();
+        for op in ops_mut(body) {
+            let ranges = stored.ranges(op, values, None);
+            stored.record(op, values, None, &ranges);
+            if has_tables(op, values) {
+                merge(op, values, &ranges);
+            }
+        }
+    }
+}
+
+fn has_tables(op: &Op, values: &Values) -> bool {
     op.body.iter().filter(|(_, node)| is_table(node, values)).count() > 1
 }
 
 fn is_table(node: &Node<Leaf>, values: &Values) -> bool {
     matches!(node, Node::Gather(Leaf::Load(access), _)
-        if values[access.value].as_constant().is_some() && access.position().terms().is_empty())
+        if values[access.value].is_constant() && access.position().terms().is_empty())
 }
 
 /// What a node depends on, other than constants and tables.
@@ -28,7 +44,7 @@ enum Argument {
     Many,
 }
 
-pub fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels]) {
+fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels]) {
     let span = |id: NodeId| ranges[id.index()].hull();
     let is_narrow = |id: NodeId| {
         op.body.dtype(id).is_integer() && span(id).high - span(id).low < MOST_ENTRIES && span(id).fits(DType::I16)
@@ -64,8 +80,7 @@ pub fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels]) {
                     .then(|| evaluate_from(&old, id, vec![(argument, cases)], |access, at| entry(values, access, at)));
                 entries.flatten().zip(rebuilt[argument.index()]).map(|(entries, argument)| {
                     let shape = [entries.len() as i64];
-                    let table =
-                        values.push(Value::constant(Tensor::from_scalars(TensorType::new(dtype, shape), entries)));
+                    let table = values.add_constant(Tensor::from_scalars(TensorType::new(dtype, shape), entries));
                     let (index, first) = (body.convert(argument, DType::I32), body.int(DType::I32, low));
                     let index = body.binary(BinaryOp::Sub, index, first);
                     Node::Gather(Leaf::Load(Access::new(table, shape, [Affine::constant(0)])), index)

@@ -1,4 +1,4 @@
-//! Gives quantised arithmetic the shortest instructions that are proven to compute the same bits.
+//! Passes that give quantized arithmetic the shortest instructions that are proven to compute the same bits.
 //!
 //! ```text
 //! y = clamp(scale(sum, m[c], s[c]) + zero, -128, 127)
@@ -16,41 +16,26 @@ mod staircase;
 #[cfg(test)]
 mod tests;
 
-use crate::Device;
-use tosa_aot_ir::linalg::{Function, Op, for_each_op, replace_ops};
+pub use channels::drop_channels;
+pub use lookup::merge_tables;
+pub use requantize::requantize;
+use tosa_aot_ir::linalg::{DimId, Function, Module, Op, ops};
 use tosa_aot_ir::scalar::Node;
 
-use crate::algebra::simplify;
 use crate::dataflow::loads_under;
-use crate::range::{Known, channel_dim};
+use crate::interval::channel_dim;
 
-/// Expects simplified bodies, and leaves them so.
-pub fn optimise(function: &mut Function, device: &Device) {
-    let mut is_quantized = false;
-    for_each_op(&function.body, &mut |op| {
-        is_quantized |= requantize::has_scale(op) || lookup::has_tables(op, &function.values)
-    });
-    if !is_quantized {
-        return;
-    }
-    channels::drop_constant_channels(function, device);
-    let mut known = Known::default();
-    replace_ops(&mut function.body, &mut |mut op| {
-        let dim = quantized_channel(&op);
-        let ranges = known.ranges(&op, &function.values, dim);
-        known.record(&op, &function.values, dim, &ranges);
-        requantize::rewrite(&mut op, &mut function.values, device, dim, &ranges);
-        if lookup::has_tables(&op, &function.values) {
-            let ranges = known.ranges(&op, &function.values, None);
-            lookup::merge(&mut op, &mut function.values, &ranges);
-        }
-        vec![op]
-    });
-    simplify(function);
+/// The functions that rescale. Only for those is it worth bounding each channel.
+fn quantized_functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
+    module.functions.iter_mut().filter(|function| ops(&function.body).any(has_scale))
+}
+
+fn has_scale(op: &Op) -> bool {
+    op.body.iter().any(|(_, node)| matches!(node, Node::Scale { .. }))
 }
 
 /// The dimension that an operation's multipliers vary along, or else the channel of its integer result.
-fn quantized_channel(op: &Op) -> Option<usize> {
+fn quantized_channel(op: &Op) -> Option<DimId> {
     let multipliers = op.body.iter().filter_map(|(_, node)| match *node {
         Node::Scale { multiplier, .. } => Some(multiplier),
         _ => None,
@@ -67,13 +52,13 @@ fn mul_add(fma: bool, a: f32, b: f32, c: f32) -> f32 {
     if fma { a.mul_add(b, c) } else { a * b + c }
 }
 
-/// `x` and its neighbours among the floats, nearest first.
-fn neighbours(x: f32, reach: i32) -> impl Iterator<Item = f32> + Clone {
+/// `x` and its neighbors among the floats, nearest first.
+fn neighbors(x: f32, reach: i32) -> impl Iterator<Item = f32> + Clone {
     let distances = (0..=2 * reach).map(|step| if step % 2 == 0 { step / 2 } else { -(step + 1) / 2 });
     distances.map(move |distance| f32::from_bits(x.to_bits().wrapping_add_signed(distance))).filter(|x| x.is_finite())
 }
 
 /// An endless sequence of factors, well spread from 1 to 2. Each makes a product round in other places.
-fn scramblers() -> impl Iterator<Item = f32> + Clone {
+fn trial_factors() -> impl Iterator<Item = f32> + Clone {
     (1..).map(|step: u32| f32::from_bits(1f32.to_bits() | step.wrapping_mul(0x9e37_79b9) >> 9))
 }

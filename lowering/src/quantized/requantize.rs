@@ -1,31 +1,42 @@
 //! Finds each `Scale` with the zero point and clamps after it, and builds the cheapest form that is proven equal.
 
-use crate::Device;
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Access, Affine, Leaf, Op, Value, Values};
-use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, UnaryOp};
+use tosa_aot_ir::linalg::{Access, Affine, DimId, Expr, ExprBuilder, Function, Leaf, Module, Op, Values, ops_mut};
+use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, UnaryOp, build, two_to};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
-use super::linear::{Linear, Plane};
-use super::staircase::{Form, Line, Rounding, Staircase};
+use super::linear::{Linear, SumFit};
+use super::staircase::{AffineFit, Form, Rounding, Staircase};
+use super::{has_scale, quantized_channel, quantized_functions};
 use crate::dataflow::{readers, sole_readers, split_offset};
-use crate::range::{Channels, Range, Rebuilt};
-use crate::splat;
-use tosa_aot_ir::linalg::{Expr, ExprBuilder};
-use tosa_aot_ir::scalar::{build, two_to};
+use crate::interval::{Channels, Interval, Rebuilt, StoredRanges};
+use crate::remarks::{Declined, Remarks};
+use crate::{Device, splat};
 
 /// A staircase with more steps than this would hardly ever fit in 24 bits.
 const MOST_STEPS: f64 = 1024.0;
 
-pub fn has_scale(op: &Op) -> bool {
-    op.body.iter().any(|(_, node)| matches!(node, Node::Scale { .. }))
+pub fn requantize(module: &mut Module, device: &Device, remarks: &mut Remarks) {
+    for Function { values, body, .. } in quantized_functions(module) {
+        let mut stored = StoredRanges::default();
+        for op in ops_mut(body) {
+            let dim = quantized_channel(op);
+            let ranges = stored.ranges(op, values, dim);
+            stored.record(op, values, dim, &ranges);
+            rewrite(op, values, device, dim, &ranges);
+            if has_scale(op) {
+                let reason = Declined("no arithmetic in floats was proven to give the same bits");
+                remarks.decline(op.origins.last(), "still rescales in 64 bits", reason);
+            }
+        }
+    }
 }
 
 /// `ranges` are those of `op` along `dim`.
-pub fn rewrite(op: &mut Op, values: &mut Values, device: &Device, dim: Option<usize>, ranges: &[Channels]) {
+fn rewrite(op: &mut Op, values: &mut Values, device: &Device, dim: Option<DimId>, ranges: &[Channels]) {
     let readers = readers(op);
     let found =
         op.body.iter().filter_map(|(id, _)| Requantization::of(op, id, sole_readers(&readers, id), dim, ranges));
@@ -64,7 +75,7 @@ impl Requantization {
         op: &Op,
         scale: NodeId,
         chain: impl Iterator<Item = NodeId>,
-        dim: Option<usize>,
+        dim: Option<DimId>,
         ranges: &[Channels],
     ) -> Option<Self> {
         let Node::Scale { value, multiplier, shift, double_round } = op.body[scale] else { return None };
@@ -115,24 +126,24 @@ impl Requantization {
     }
 
     /// What makes the clamped scale non-negative. For bytes, the sum is then the unsigned form that dot products read.
-    fn raise(&self, result: Range) -> i32 {
+    fn bias(&self, result: Interval) -> i32 {
         self.zero + if result.low < 0.0 { (-result.low as i32).max(128) } else { 0 }
     }
 
-    /// The result, from the scale plus `raise`.
-    fn finish<'a>(&self, raised: Expr<'a>, raise: i32) -> Expr<'a> {
-        raised.clamp(i64::from(self.low + raise), i64::from(self.high + raise)) + i64::from(self.zero - raise)
+    /// The result, from the scale plus `bias`.
+    fn finish<'a>(&self, biased: Expr<'a>, bias: i32) -> Expr<'a> {
+        biased.clamp(i64::from(self.low + bias), i64::from(self.high + bias)) + i64::from(self.zero - bias)
     }
 
     /// As [`Self::finish`], with the clamp last, where narrowing instructions can absorb it.
-    fn finish_unraised<'a>(&self, scaled: Expr<'a>) -> Expr<'a> {
+    fn finish_unbiased<'a>(&self, scaled: Expr<'a>) -> Expr<'a> {
         self.finish(if self.zero == 0 { scaled } else { scaled + i64::from(self.zero) }, self.zero)
     }
 }
 
 struct Rewriter<'a> {
     values: &'a mut Values,
-    dim: Option<usize>,
+    dim: Option<DimId>,
     fma: bool,
     ranges: Rebuilt,
 }
@@ -140,37 +151,37 @@ struct Rewriter<'a> {
 impl Rewriter<'_> {
     fn cheapest(&mut self, body: &mut Body<Leaf>, found: &Requantization, scale: NodeId) -> Option<NodeId> {
         let Node::Scale { value, .. } = body[scale] else { return None };
-        let raise = found.raise(self.ranges.old(found.last));
+        let bias = found.bias(self.ranges.old(found.last));
         if found.is_narrow
             && let Some(linear) = Linear::of(body, scale, &mut self.ranges)
-            && let Some(plane) = linear.fit(body, scale, raise, [found.low + raise, found.high + raise], self.fma)
+            && let Some(fit) = linear.fit(body, scale, bias, [found.low + bias, found.high + bias], self.fma)
         {
-            return Some(build(body, |builder| found.finish(plane_at(builder, &linear, plane).truncate(), raise)));
+            return Some(build(body, |builder| found.finish(apply_sum_fit(builder, &linear, fit).truncate(), bias)));
         }
         let staircases = found.staircases.as_ref()?;
-        let forms = [false, true].into_iter().cartesian_product([Rounding::Raised(raise), Rounding::Symmetric]);
+        let forms = [false, true].into_iter().cartesian_product([Rounding::Biased(bias), Rounding::Symmetric]);
         let forms = forms.map(|(two_factors, rounding)| Form { rounding, two_factors, fma: self.fma });
         let mut forms = forms.filter(|_| found.is_narrow);
         let fit = |form| staircases.par_iter().map(|staircase| staircase.fit(form)).collect::<Option<Vec<_>>>();
         match forms.find_map(|form| Some((form, fit(form)?))) {
-            Some((form, lines)) => Some(build(body, |builder| self.line(builder.get(value), found, form, &lines))),
+            Some((form, fits)) => Some(build(body, |builder| self.apply_fits(builder.get(value), found, form, &fits))),
             None if staircases.len() > 1 && staircases.iter().all(has_long_shift) => Some(build(body, |builder| {
-                found.finish_unraised(self.long_shift(builder.get(value), found, staircases))
+                found.finish_unbiased(self.long_shift(builder.get(value), found, staircases))
             })),
             None => None,
         }
     }
 
-    fn line<'a>(&mut self, value: Expr<'a>, found: &Requantization, form: Form, lines: &[Line]) -> Expr<'a> {
-        let mut floats = |field: fn(&Line) -> f32| {
-            self.per_channel(value.builder, lines.iter().map(|line| Scalar::float(DType::F32, field(line).into())))
+    fn apply_fits<'a>(&mut self, value: Expr<'a>, found: &Requantization, form: Form, fits: &[AffineFit]) -> Expr<'a> {
+        let mut floats = |field: fn(&AffineFit) -> f32| {
+            self.per_channel(value.builder, fits.iter().map(|fit| Scalar::float(DType::F32, field(fit).into())))
         };
         let x = value.convert(DType::F32);
         let (scaled, slope, offset) =
-            (x * floats(|line| line.first_factor), floats(|line| line.slope), floats(|line| line.offset));
+            (x * floats(|fit| fit.first_factor), floats(|fit| fit.slope), floats(|fit| fit.offset));
         match form.rounding {
-            Rounding::Raised(raise) => found.finish(scaled.mul_add(slope, offset).truncate(), raise),
-            Rounding::Symmetric => found.finish_unraised(scaled.mul_add(slope, offset.with_sign_of(x)).truncate()),
+            Rounding::Biased(bias) => found.finish(scaled.mul_add(slope, offset).truncate(), bias),
+            Rounding::Symmetric => found.finish_unbiased(scaled.mul_add(slope, offset.with_sign_of(x)).truncate()),
         }
     }
 
@@ -196,20 +207,19 @@ impl Rewriter<'_> {
         if let Some(uniform) = tensor.as_splat() {
             return builder.constant(uniform);
         }
-        let access = Access::new(self.values.push(Value::constant(tensor)), ty.shape, self.dim.map(Affine::dim));
+        let access = Access::new(self.values.add_constant(tensor), ty.shape, self.dim.map(Affine::dim));
         builder.leaf(Leaf::Load(access), ty.dtype)
     }
 }
 
-fn plane_at<'a>(builder: ExprBuilder<'a>, linear: &Linear, plane: Plane) -> Expr<'a> {
-    let x = linear.sources.map(|source| as_float(builder.get(source.node), source.raise));
+fn apply_sum_fit<'a>(builder: ExprBuilder<'a>, linear: &Linear, fit: SumFit) -> Expr<'a> {
+    let x = linear.summands.map(|summand| as_float(builder.get(summand.node), summand.bias));
     let affine = |x: Expr<'a>, slope: f32, offset: f32| match offset {
         0.0 => x * f64::from(slope),
         _ => x.mul_add(f64::from(slope), f64::from(offset)),
     };
-    let sum =
-        x[plane.first].mul_add(f64::from(plane.slopes[0]), affine(x[1 - plane.first], plane.slopes[1], plane.inner));
-    affine(sum, plane.factor, plane.outer)
+    let sum = x[fit.first].mul_add(f64::from(fit.slopes[0]), affine(x[1 - fit.first], fit.slopes[1], fit.inner));
+    affine(sum, fit.factor, fit.outer)
 }
 
 /// Whether the sum fits 32 bits after a shift by 31, and some of the shift is left.
@@ -217,16 +227,16 @@ fn has_long_shift(staircase: &Staircase) -> bool {
     (32..=61).contains(&staircase.shift) && staircase.first > -1 << 30 && staircase.last < 1 << 30
 }
 
-/// A narrow integer plus `raise`. One that was truncated from a float stays a float, where the sign of a zero is
+/// A narrow integer plus `bias`. One that was truncated from a float stays a float, where the sign of a zero is
 /// harmless.
-fn as_float(x: Expr, raise: i32) -> Expr {
+fn as_float(x: Expr, bias: i32) -> Expr {
     if let Some((floor, high)) = x.as_binary(BinaryOp::Min)
         && let Some((whole, low)) = floor.as_binary(BinaryOp::Max)
         && let Node::Truncate(float) = whole.node()
-        && (x.dtype(), raise) == (DType::I32, 0)
+        && (x.dtype(), bias) == (DType::I32, 0)
     {
         let clamped = x.builder.get(float).binary(BinaryOp::MaxNumber, low.to_f64());
         return clamped.binary(BinaryOp::MinNumber, high.to_f64()).unary(UnaryOp::RoundToZero);
     }
-    (x.convert(DType::I32) + i64::from(raise)).convert(DType::F32)
+    (x.convert(DType::I32) + i64::from(bias)).convert(DType::F32)
 }

@@ -3,11 +3,11 @@
 
 use tosa_aot_ir::scalar::apply_scale;
 
-use super::{mul_add, neighbours, scramblers};
+use super::{mul_add, neighbors, trial_factors};
 use tosa_aot_ir::scalar::two_to;
 
 /// How many first factors a search tries.
-const MOST_SCRAMBLERS: usize = 2000;
+const MOST_TRIAL_FACTORS: usize = 2000;
 
 /// `clamp(scale(v), low, high)` for one channel, where `scale` does not overflow from `first` to `last`.
 #[derive(Clone, Copy, Debug)]
@@ -32,15 +32,15 @@ pub struct Form {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rounding {
-    /// The result is raised by this much, so that it is never negative and truncation rounds down.
-    Raised(i32),
+    /// The result is biased by this much, so that it is never negative and truncation rounds down.
+    Biased(i32),
     /// The offset takes the operand's sign, as double rounding's does.
     Symmetric,
 }
 
 /// `truncate(f32(v) * first_factor * slope + offset)`
 #[derive(Clone, Copy, Debug)]
-pub struct Line {
+pub struct AffineFit {
     pub first_factor: f32,
     pub slope: f32,
     pub offset: f32,
@@ -55,27 +55,28 @@ struct Step {
 
 impl Staircase {
     /// Constants with which `form` is proven to give every result.
-    pub fn fit(&self, form: Form) -> Option<Line> {
+    pub fn fit(&self, form: Form) -> Option<AffineFit> {
         let (steps, start) = (self.steps(), self.exact(self.first));
         let slope = f64::from(self.multiplier) * two_to(-i64::from(self.shift));
         if steps.is_empty() {
             let offset = match form.rounding {
-                Rounding::Raised(raise) => start + raise,
+                Rounding::Biased(bias) => start + bias,
                 Rounding::Symmetric => start.abs(),
             };
-            let flat = Line { first_factor: 1.0, slope: 0.0, offset: offset as f32 };
+            let flat = AffineFit { first_factor: 1.0, slope: 0.0, offset: offset as f32 };
             if self.is_equal(form, flat, &steps) {
                 return Some(flat);
             }
         }
-        let factors = std::iter::once(1.0).chain(scramblers().take(if form.two_factors { MOST_SCRAMBLERS } else { 0 }));
-        let mut lines = factors.flat_map(|first_factor| {
-            let slopes = neighbours((slope / f64::from(first_factor)) as f32, if first_factor == 1.0 { 8 } else { 1 });
-            slopes.map(move |slope| Line { first_factor, slope, offset: 0.0 })
+        let factors =
+            std::iter::once(1.0).chain(trial_factors().take(if form.two_factors { MOST_TRIAL_FACTORS } else { 0 }));
+        let mut fits = factors.flat_map(|first_factor| {
+            let slopes = neighbors((slope / f64::from(first_factor)) as f32, if first_factor == 1.0 { 8 } else { 1 });
+            slopes.map(move |slope| AffineFit { first_factor, slope, offset: 0.0 })
         });
-        lines.find_map(|line| {
-            let mut offsets = neighbours(self.best_offset(form, line, &steps)?, 1);
-            offsets.find_map(|offset| Some(Line { offset, ..line }).filter(|&line| self.is_equal(form, line, &steps)))
+        fits.find_map(|fit| {
+            let mut offsets = neighbors(self.best_offset(form, fit, &steps)?, 1);
+            offsets.find_map(|offset| Some(AffineFit { offset, ..fit }).filter(|&fit| self.is_equal(form, fit, &steps)))
         })
     }
 
@@ -94,18 +95,18 @@ impl Staircase {
     }
 
     /// The middle of the offsets that put every step in its place, if there are any.
-    fn best_offset(&self, form: Form, line: Line, steps: &[Step]) -> Option<f32> {
+    fn best_offset(&self, form: Form, fit: AffineFit, steps: &[Step]) -> Option<f32> {
         let product = |operand: i32| {
-            let x = operand as f32 * line.first_factor;
-            if form.fma { f64::from(x) * f64::from(line.slope) } else { (x * line.slope).into() }
+            let x = operand as f32 * fit.first_factor;
+            if form.fma { f64::from(x) * f64::from(fit.slope) } else { (x * fit.slope).into() }
         };
-        let raise = if let Rounding::Raised(raise) = form.rounding { raise } else { 0 };
+        let bias = if let Rounding::Biased(bias) = form.rounding { bias } else { 0 };
         // The true offset is about a half, which bounds it on a side with no step.
-        let (mut least, mut most) = (f64::from(raise), f64::from(raise) + 1.0);
+        let (mut least, mut most) = (f64::from(bias), f64::from(bias) + 1.0);
         for &Step { operand, level } in steps.iter().rev() {
             let (above, below, level) = match form.rounding {
                 Rounding::Symmetric if level <= 0 => (1 - operand, -operand, 1 - level),
-                _ => (operand, operand - 1, level + raise),
+                _ => (operand, operand - 1, level + bias),
             };
             // Sums from here on round up to the level.
             let threshold = f64::from(level).midpoint((level as f32).next_down().into());
@@ -119,17 +120,17 @@ impl Staircase {
     }
 
     /// The proof. It trusts neither the search nor the formula for the steps.
-    fn is_equal(&self, form: Form, line: Line, steps: &[Step]) -> bool {
+    fn is_equal(&self, form: Form, fit: AffineFit, steps: &[Step]) -> bool {
         let agrees = |operand: i32| {
             let x = operand as f32;
-            let (offset, raise) = match form.rounding {
-                Rounding::Raised(raise) => (line.offset, raise),
-                Rounding::Symmetric => (line.offset.copysign(x), 0),
+            let (offset, bias) = match form.rounding {
+                Rounding::Biased(bias) => (fit.offset, bias),
+                Rounding::Symmetric => (fit.offset.copysign(x), 0),
             };
-            let y = mul_add(form.fma, x * line.first_factor, line.slope, offset);
-            y.abs() < 2e9 && (y as i32).clamp(self.low + raise, self.high + raise) == self.exact(operand) + raise
+            let y = mul_add(form.fma, x * fit.first_factor, fit.slope, offset);
+            y.abs() < 2e9 && (y as i32).clamp(self.low + bias, self.high + bias) == self.exact(operand) + bias
         };
-        let rises = line.slope >= 0.0 && (form.rounding != Rounding::Symmetric || line.offset.is_sign_positive());
+        let rises = fit.slope >= 0.0 && (form.rounding != Rounding::Symmetric || fit.offset.is_sign_positive());
         let is_in_place = |&Step { operand, level }: &Step| {
             self.exact(operand - 1) < level && level <= self.exact(operand) && agrees(operand - 1) && agrees(operand)
         };

@@ -6,37 +6,33 @@ use itertools::Itertools;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use tosa_aot_ir::linalg::{Affine, replace_ops};
-use tosa_aot_ir::scalar::{BinaryOp, Node};
+use tosa_aot_ir::linalg::Affine;
+use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir::{DType, Scalar};
 
-use super::optimise;
-use super::requantize::has_scale;
+use super::{drop_channels, has_scale, merge_tables, requantize};
 use crate::algebra::simplify;
+use crate::remarks::Remarks;
 use crate::sketch::{Sketch, View};
 use tosa_aot_ir::linalg::Expr;
 
 const DEVICES: [Device; 2] = [Device::WITH_FMA, Device::WITHOUT_FMA];
 
-/// Optimises, and checks that no element changes when multiply-adds round as the target's do.
-fn optimised(sketch: &Sketch, device: &Device) -> Sketch {
-    let optimised = sketch.after(|function| {
-        simplify(function);
-        optimise(function, device);
-        replace_ops(&mut function.body, &mut |mut op| {
-            op.rewrite(|body, _, node, dtype| match node {
-                Node::MulAdd(a, b, c) if !device.fma => {
-                    let product = body.binary(BinaryOp::Mul, a, b);
-                    body.binary(BinaryOp::Add, product, c)
-                }
-                _ => body.add(node, dtype),
-            });
-            vec![op]
-        });
+/// Optimizes, and checks that no element changes when multiply-adds round as the target's do.
+fn optimized(sketch: &Sketch, device: &Device) -> Sketch {
+    let optimized = sketch.after(|module| {
+        simplify(module);
+        drop_channels(module, device);
+        requantize(module, device, &mut Remarks::default());
+        merge_tables(module);
+        simplify(module);
+        if !device.fma {
+            module.update_ops(|op, _| op.split_multiply_adds());
+        }
     });
-    let difference = sketch.run().into_iter().zip(optimised.run()).find_position(|(before, after)| before != after);
-    assert_eq!(difference, None, "from\n{}to\n{}", sketch.text(), optimised.text());
-    optimised
+    let difference = sketch.run().into_iter().zip(optimized.run()).find_position(|(before, after)| before != after);
+    assert_eq!(difference, None, "from\n{}to\n{}", sketch.text(), optimized.text());
+    optimized
 }
 
 fn scale<'a>(value: Expr<'a>, multiplier: Expr<'a>, shift: Expr<'a>, double_round: bool) -> Expr<'a> {
@@ -86,7 +82,7 @@ fn a_rescale_keeps_every_bit_around_every_step() {
             let v = v.at(builder, &[0, 1]).clamp(-reach, reach);
             byte(scale(v, multipliers.at(builder, &[1]), shifts.at(builder, &[1]), double_round), zero).max(low)
         });
-        let text = optimised(&sketch, &DEVICES[seed as usize % 2]).text();
+        let text = optimized(&sketch, &DEVICES[seed as usize % 2]).text();
         kinds.extend(["truncate", "bitcast", "ui64", "scale"].into_iter().filter(|kind| text.contains(kind)));
     }
     let counts = kinds.into_iter().counts();
@@ -104,7 +100,7 @@ fn a_residual_sum_keeps_every_bit_for_every_pair_of_bytes() {
             let p = scale_by(scale_by(p, 1 << 30, 10), multiplier(&mut random), random.random_range(32..35));
             byte(scale_by(p + scale_by(q, 1 << 30, 11), multiplier(&mut random), random.random_range(48..51)), zeros[2])
         });
-        assert!(!has_scale(optimised(&sketch, &DEVICES[seed as usize % 2]).ops()[0]), "seed {seed}");
+        assert!(!has_scale(optimized(&sketch, &DEVICES[seed as usize % 2]).ops()[0]), "seed {seed}");
     }
 }
 
@@ -134,7 +130,7 @@ impl Network {
             &[PIXELS, channels],
             &[taps],
             |builder| {
-                let window = vec![Affine::dim(0) + Affine::dim(2) + -1, Affine::dim(1)];
+                let window = vec![Affine::nth(0) + Affine::nth(2) + -1, Affine::nth(1)];
                 let x = match depth {
                     Some(_) => x.at(builder, &[0, 2]),
                     None => x.load(builder, window, Some(Scalar::int(DType::I8, zeros[0]))),
@@ -166,8 +162,8 @@ impl Network {
 fn a_block_keeps_every_bit_and_loses_its_constant_channels() {
     for seed in 0..40 {
         let dead = seed as i64 % 5;
-        let optimised = optimised(&Network::block(seed, dead), &DEVICES[seed as usize % 2]);
-        let channels = optimised.ops()[0].dims[1].extent;
+        let optimized = optimized(&Network::block(seed, dead), &DEVICES[seed as usize % 2]);
+        let channels = optimized.ops()[0].dims.values().nth(1).unwrap().extent;
         assert!(channels <= 40 - 7 * dead && channels >= 28 - 8 * dead, "{channels} channels with seed {seed}");
     }
 }
@@ -189,7 +185,7 @@ fn a_block_ends_in_short_sequences() {
           r0 = v18[b/5], then add(r0, mul(sub(i32(v10[a/64, c/32]), -128), i32(v11[b/5, c/32])))
           v15[a/64, b/5] = i8(min(max(add(truncate(%21), -7), -128), 127))
     "#]]
-    .assert_eq(&optimised(&Network::block(1, 0), &Device::WITH_FMA).text());
+    .assert_eq(&optimized(&Network::block(1, 0), &Device::WITH_FMA).text());
 }
 
 #[test]
@@ -207,5 +203,5 @@ fn tables_of_one_narrow_argument_become_one() {
         for a<256 b<256
           v3[a/256, b/256] = gather v4[0/511](sub(sub(i32(v0[a/256]), i32(v0[b/256])), -255))
     "#]]
-    .assert_eq(&optimised(&sketch, &Device::WITH_FMA).text());
+    .assert_eq(&optimized(&sketch, &Device::WITH_FMA).text());
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Leaf, Op};
+use tosa_aot_ir::linalg::{Access, Leaf, Op, PerDim};
 use tosa_aot_ir::scalar::{BinaryOp, Comparison, Node, NodeId, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
@@ -41,7 +41,7 @@ impl Printer {
     pub(super) fn body(
         &mut self,
         op: &Op,
-        counters: &[String],
+        counters: &PerDim<String>,
         mut load: impl FnMut(&mut Self, &Access, Option<&Element>) -> Element,
     ) -> Elements {
         let mut nodes = Elements::new();

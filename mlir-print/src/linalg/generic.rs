@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Access, Affine, DimKind, Leaf, Op, Store};
+use tosa_aot_ir::linalg::{Access, Affine, DimId, Leaf, Op, PerDim, Store};
 use tosa_aot_ir::scalar::Node;
 
 use super::arithmetic::Element;
@@ -11,16 +11,14 @@ use super::{Printer, assignment, names, types};
 
 /// Whether every store fills a slice.
 pub fn suits(op: &Op) -> bool {
-    let is_slice = |store: &Store| {
-        store.displacement.is_none() && store.condition.is_none() && strided(&store.access, &op.dims).is_some()
-    };
-    op.stores.iter().all(is_slice) && op.dims.iter().all(|dim| dim.kind != DimKind::Sequential)
+    let is_slice = |store: &Store| !store.is_data_dependent() && strided(&store.access, &op.dims).is_some();
+    op.stores.iter().all(is_slice) && !op.dims.has_sequential()
 }
 
 impl Printer {
     pub(super) fn generic(&mut self, op: &Op) {
-        let kept = op.dims.iter().positions(|dim| !dim.is_reduction()).collect_vec();
-        let shape = kept.iter().map(|&dim| op.dims[dim].extent).collect_vec();
+        let kept = op.dims.kept().collect_vec();
+        let shape = op.dims.shape_of(&kept);
         let point = kept.iter().copied().map(Affine::dim).collect_vec();
         let reduces = kept.len() < op.dims.len();
         let is_partial = |access: &Access| reduces && op.stores.iter().any(|store| store.access == *access);
@@ -38,10 +36,10 @@ impl Printer {
             return self.insert(input.clone(), &store.access, &op.dims);
         }
         // MLIR takes each loop's extent from an operand that it indexes plainly.
-        let is_plain = |dim: usize| kept.contains(&dim) || maps.iter().any(|map| map.contains(&Affine::dim(dim)));
-        let hidden = (0..op.dims.len()).filter(|&dim| !is_plain(dim)).collect_vec();
+        let is_plain = |dim| kept.contains(&dim) || maps.iter().any(|map| map.contains(&Affine::dim(dim)));
+        let hidden = op.dims.ids().filter(|&dim| !is_plain(dim)).collect_vec();
         if !hidden.is_empty() {
-            let extents = hidden.iter().map(|&dim| op.dims[dim].extent).collect_vec();
+            let extents = op.dims.shape_of(&hidden);
             inputs.push(self.empty(tensor_type(DType::I8, &extents)));
             maps.push(hidden.into_iter().map(Affine::dim).collect());
         }
@@ -62,7 +60,7 @@ impl Printer {
         let loaded = loads.iter().copied().zip(&arguments).chain(partials).collect_vec();
         let is_placed = |(_, node): (_, &Node<Leaf>)| matches!(node, Node::Gather(..) | Node::Leaf(Leaf::Index(_)));
         let counters = if op.body.iter().any(is_placed) { 0..op.dims.len() } else { 0..0 };
-        let counters = counters.map(|dim| self.define(format_args!("linalg.index {dim} : index"))).collect_vec();
+        let counters: PerDim<_> = counters.map(|dim| self.define(format_args!("linalg.index {dim} : index"))).collect();
         let nodes = self.body(op, &counters, |this, access, displacement| match displacement {
             Some(_) => this.extract(&flats[&access.value], access, displacement, &counters),
             None => loaded.iter().find(|(own, _)| *own == access).expect("each load is an operand").1.clone(),
@@ -79,7 +77,7 @@ impl Printer {
 fn header(op: &Op, maps: &[Vec<Affine>], inputs: &[Ssa], outputs: &[Ssa]) -> String {
     let domain = (0..op.dims.len()).map(|dim| format!("d{dim}")).join(", ");
     let maps = maps.iter().map(|map| format!("affine_map<({domain}) -> ({})>", map.iter().map(expression).join(", ")));
-    let iterators = op.dims.iter().map(|dim| if dim.is_reduction() { "reduction" } else { "parallel" }).collect_vec();
+    let iterators = op.dims.values().map(|dim| if dim.is_reduction() { "reduction" } else { "parallel" }).collect_vec();
     let ins = if inputs.is_empty() { String::new() } else { format!(" ins({} : {})", names(inputs), types(inputs)) };
     format!(
         "linalg.generic {{indexing_maps = [{}], iterator_types = {iterators:?}}}{ins} outs({} : {})",
@@ -90,8 +88,10 @@ fn header(op: &Op, maps: &[Vec<Affine>], inputs: &[Ssa], outputs: &[Ssa]) -> Str
 }
 
 fn expression(index: &Affine) -> String {
-    let term =
-        |&(dim, factor): &(usize, i64)| if factor == 1 { format!("d{dim}") } else { format!("d{dim} * {factor}") };
+    let term = |&(dim, factor): &(DimId, i64)| match factor {
+        1 => format!("d{}", dim.as_u32()),
+        _ => format!("d{} * {factor}", dim.as_u32()),
+    };
     let constant = (index.constant != 0 || index.terms().is_empty()).then(|| index.constant.to_string());
     index.terms().iter().map(term).chain(constant).join(" + ")
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Access, Affine, Leaf, Op, Store, ValueId};
+use tosa_aot_ir::linalg::{Access, Affine, Leaf, Op, PerDim, Store, ValueId};
 use tosa_aot_ir::scalar::Node;
 
 use super::arithmetic::{Element, Elements};
@@ -17,8 +17,8 @@ impl Printer {
         let outer = op.loads().filter(|access| !stored.contains(&access.value));
         let windows: FxHashMap<_, _> = outer.map(|access| (access, self.window(access, &op.dims))).collect();
 
-        let (mut counters, mut results) = (Vec::new(), Vec::new());
-        for dim in &op.dims {
+        let (mut counters, mut results) = (PerDim::new(), Vec::new());
+        for dim in op.dims.values() {
             let [first, end, step] = [0, dim.extent, 1].map(|number| self.index(number));
             let (counter, result, arguments) = (self.name(), self.renamed(&tensors), self.renamed(&tensors));
             let carried = format!("iter_args({}) -> ({})", bindings(&arguments, &tensors), types(&tensors));
@@ -51,7 +51,7 @@ impl Printer {
         self.current.extend(stored.into_iter().zip(tensors));
     }
 
-    fn store(&mut self, flat: &Ssa, op: &Op, store: &Store, nodes: &Elements, counters: &[String]) -> Ssa {
+    fn store(&mut self, flat: &Ssa, op: &Op, store: &Store, nodes: &Elements, counters: &PerDim<String>) -> Ssa {
         let (Ssa { name, ty }, access) = (flat, &store.access);
         let mut conditions = Vec::from_iter(store.condition.map(|condition| nodes[condition].name.clone()));
         for axis in access.overrun_axes(&op.dims) {
@@ -94,20 +94,20 @@ impl Printer {
         Ssa { name, ty }: &Ssa,
         access: &Access,
         displacement: Option<&Element>,
-        counters: &[String],
+        counters: &PerDim<String>,
     ) -> Element {
         let position = self.position(access, displacement, counters);
         Element { name: self.define(format_args!("tensor.extract {name}[{position}] : {ty}")), dtype: ty.dtype }
     }
 
-    fn position(&mut self, access: &Access, displacement: Option<&Element>, counters: &[String]) -> String {
+    fn position(&mut self, access: &Access, displacement: Option<&Element>, counters: &PerDim<String>) -> String {
         let start = self.affine(&access.position(), counters);
         let Some(Element { name, dtype }) = displacement else { return start };
         let displacement = self.define(format_args!("arith.index_cast {name} : {dtype} to index"));
         self.define(format_args!("arith.addi {start}, {displacement} : index"))
     }
 
-    pub(super) fn affine(&mut self, index: &Affine, counters: &[String]) -> String {
+    pub(super) fn affine(&mut self, index: &Affine, counters: &PerDim<String>) -> String {
         let mut terms = Vec::new();
         for &(dim, factor) in index.terms() {
             let factor = (factor != 1).then(|| self.index(factor));

@@ -15,14 +15,15 @@ use std::fmt::{Display, Write};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tensors::{Ssa, tensor_type};
-use tosa_aot_ir::linalg::{Block, Function, Item, Module, Op, Storage, ValueId, Values, for_each_op};
+use tosa_aot_ir::linalg::{Block, Function, Item, Module, Op, Storage, ValueId, Values, ops};
 use tosa_aot_ir::{Port, Scalar, Tensor};
 
 use crate::literal::{Dense, Quoted};
 
 /// The text of a module as legalising leaves it.
 pub fn print_linalg(module: &Module) -> String {
-    let mut printer = Printer::default();
+    let values = Values::new(&module.weights);
+    let mut printer = Printer { text: String::new(), depth: 0, names: 0, values, current: FxHashMap::default() };
     printer.open("module {");
     for variable in module.variables.values() {
         let ty = tensor_type(variable.ty.dtype, &variable.ty.shape);
@@ -36,7 +37,6 @@ pub fn print_linalg(module: &Module) -> String {
     printer.text
 }
 
-#[derive(Default)]
 struct Printer {
     text: String,
     depth: usize,
@@ -93,7 +93,7 @@ impl Printer {
         self.open(format_args!("func.func @{}({parameters}) -> ({results}) {{", Quoted(&signature.name)));
 
         let (mut outputs, mut variables) = (Vec::new(), Vec::new());
-        for (id, value) in values {
+        for (id, value) in values.iter() {
             match value.storage {
                 Storage::Input(at) => {
                     let ty = tensor_type(value.dtype, &signature.inputs[at].ty.shape);
@@ -164,11 +164,9 @@ impl Printer {
 
     /// The cells and variables that some blocks write, and the tensors that hold them beforehand.
     fn carried(&mut self, blocks: [&Block; 2]) -> (Vec<ValueId>, Vec<Ssa>) {
-        let mut stored = Vec::new();
-        for block in blocks {
-            for_each_op(block, &mut |op| stored.extend(op.stores.iter().map(|store| &store.access)));
-        }
-        stored.retain(|access| self.values[access.value].is_mutable());
+        let stores = blocks.into_iter().flat_map(|block| ops(block)).flat_map(|op| &op.stores);
+        let stored =
+            stores.map(|store| &store.access).filter(|access| self.values[access.value].is_mutable()).collect_vec();
         let stored = stored.into_iter().unique_by(|access| access.value);
         stored.map(|access| (access.value, self.view(access.value, &access.shape))).unzip()
     }

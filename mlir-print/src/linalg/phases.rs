@@ -6,26 +6,24 @@
 //!                                        y[i] = t[i] + b[i]
 //! ```
 
+use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Affine, Dim, Leaf, Op, Store, Value, Values};
-use tosa_aot_ir::scalar::NodeId;
+use tosa_aot_ir::linalg::{Access, Accumulator, AccumulatorId, Leaf, Op, Store, Values};
 
 /// Operations with no accumulators that do what `op` does. One that reduces reads the elements that it stores.
 pub fn split(op: &Op, values: &mut Values) -> Vec<Op> {
-    if !op.dims.iter().any(|dim| dim.is_reduction()) && op.accumulators.is_empty() {
+    if op.dims.reductions().next().is_none() && op.accumulators.is_empty() {
         return vec![op.clone()];
     }
-    let kept = op.dims.iter().positions(|dim| !dim.is_reduction()).collect_vec();
-    let dims: Vec<Dim> = kept.iter().map(|&dim| op.dims[dim]).collect();
-    let shape = dims.iter().map(|dim| dim.extent).collect_vec();
-    let declare = |initial: NodeId| {
-        let value = values.push(Value::temporary(op.body.dtype(initial), shape.iter().product()));
-        Access::new(value, shape.clone(), kept.iter().copied().map(Affine::dim))
+    let kept = op.dims.kept().collect_vec();
+    let declare = |accumulator: &Accumulator| {
+        let value = values.add_temporary(op.body.dtype(accumulator.initial), op.dims.points_of(op.dims.kept()));
+        Access::along(value, &op.dims, &kept)
     };
-    let partials = op.accumulators.iter().map(|accumulator| accumulator.initial).map(declare).collect_vec();
+    let partials: PrimaryMap<AccumulatorId, _> = op.accumulators.values().map(declare).collect();
 
     let storing = |stores: Vec<Store>| {
-        let mut phase = Op { stores, accumulators: Vec::new(), ..op.clone() };
+        let mut phase = Op { stores, accumulators: PrimaryMap::new(), ..op.clone() };
         let leaf = |leaf: &Leaf| match *leaf {
             Leaf::Running(number) | Leaf::Reduced(number) => Leaf::Load(partials[number].clone()),
             _ => leaf.clone(),
@@ -33,13 +31,12 @@ pub fn split(op: &Op, values: &mut Values) -> Vec<Op> {
         phase.rewrite(|body, _, node, dtype| body.add(node.map(leaf, |operand| operand), dtype));
         phase
     };
-    let stores = partials.iter().zip(&op.accumulators).map(|(partial, accumulator)| {
+    let stores = partials.values().zip(op.accumulators.values()).map(|(partial, accumulator)| {
         (Store::new(partial.clone(), accumulator.initial), Store::new(partial.clone(), accumulator.update))
     });
     let (initials, updates) = stores.unzip();
     let [mut before, during, mut after] = [initials, updates, op.stores.clone()].map(storing);
-    let place = |dim| kept.iter().position(|&kept| kept == dim).map_or_else(Affine::default, Affine::dim);
-    let places = (0..op.dims.len()).map(place).collect_vec();
+    let (dims, places) = op.dims.select(&kept);
     before.reindex(dims.clone(), &places);
     after.reindex(dims, &places);
     [before, during, after].into_iter().filter(|phase| !phase.stores.is_empty()).collect()

@@ -1,7 +1,7 @@
 //! Reshaping, padding and slicing, which linalg's accesses do implicitly.
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Affine, Dim, ValueId};
+use tosa_aot_ir::linalg::{Access, Affine, Dim, Domain, ValueId};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 use super::Printer;
@@ -65,7 +65,7 @@ impl Printer {
     }
 
     /// The box of elements that a load touches, padded where that leaves the tensor, and the load's index in it.
-    pub(super) fn window(&mut self, access: &Access, dims: &[Dim]) -> (Ssa, Vec<Affine>) {
+    pub(super) fn window(&mut self, access: &Access, dims: &Domain) -> (Ssa, Vec<Affine>) {
         let ranges = access.index.iter().map(|index| index.range(dims)).collect_vec();
         let before = ranges.iter().map(|&(low, _)| (-low).max(0)).collect_vec();
         let after = ranges.iter().zip(&access.shape).map(|(&(_, high), size)| (high + 1 - size).max(0)).collect_vec();
@@ -98,7 +98,7 @@ impl Printer {
     }
 
     /// Stores a tensor with an element for each point of a domain, through an access that [`strided`] accepts.
-    pub(super) fn insert(&mut self, part: Ssa, access: &Access, dims: &[Dim]) {
+    pub(super) fn insert(&mut self, part: Ssa, access: &Access, dims: &Domain) {
         let (sizes, strides): (Vec<_>, Vec<_>) = strided(access, dims).expect("it is a slice").into_iter().unzip();
         let mut tensor = self.reshape(part, &sizes);
         if sizes != access.shape {
@@ -114,13 +114,13 @@ impl Printer {
 }
 
 /// The size and the stride along each axis, if a store walks a slice of its tensor in row-major order.
-pub fn strided(access: &Access, dims: &[Dim]) -> Option<Vec<(i64, i64)>> {
+pub fn strided(access: &Access, dims: &Domain) -> Option<Vec<(i64, i64)>> {
     let is_walked = |dim: &Dim| dim.extent > 1 && !dim.is_reduction();
-    let mut walked = dims.iter().positions(is_walked);
+    let mut walked = dims.ids().filter(|&dim| is_walked(&dims[dim]));
     let axis = |index: &Affine| match index.terms().iter().filter(|term| is_walked(&dims[term.0])).at_most_one().ok()? {
         None => Some((1, 1)),
         Some(&(dim, stride)) => (walked.next() == Some(dim) && stride > 0).then_some((dims[dim].extent, stride)),
     };
     let axes = access.index.iter().map(axis).collect::<Option<_>>()?;
-    (walked.next().is_none() && access.overrun_axes(dims).next().is_none()).then_some(axes)
+    (walked.next().is_none() && !access.overruns(dims)).then_some(axes)
 }

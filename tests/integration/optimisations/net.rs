@@ -5,6 +5,7 @@ use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use tosa_aot_frontend::Source;
 use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_lowering_cpu::{Settings, lower};
 use tosa_aot_machine::Target;
 
 #[derive(Clone)]
@@ -38,7 +39,7 @@ impl Net {
         let (ty, body) = (result.ty(), net.lines.join("\n"));
         let text = format!("func.func @main({arguments}) -> {ty} {{\n{body}\nreturn {} : {ty}\n}}", result.name);
         let graph = tosa_aot_frontend::read(&Source::from_bytes(text.into_bytes()), &Default::default()).unwrap();
-        tosa_aot_lowering_cpu::lower(&graph, &target, &tosa_aot_lowering_cpu::Options { winograd }).unwrap()
+        lower(&graph, &Settings::new(target, winograd), &mut Default::default()).unwrap()
     }
 
     pub fn argument(&mut self, shape: &[i64], dtype: &'static str) -> Value {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::DType;
-use crate::linalg::Access;
+use crate::linalg::{Access, DimId, PerDim};
 use crate::scalar::BinaryOp;
 
 macro_rules! for_size {
@@ -53,7 +53,7 @@ pub(super) struct Span {
 
 impl Span {
     /// For `count` points from `point` along `dim`.
-    pub fn new(access: &Access, point: &[i64], dim: usize, count: usize) -> Self {
+    pub fn new(access: &Access, point: &PerDim<i64>, dim: DimId, count: usize) -> Self {
         let (mut start, mut step, mut low, mut high) = (0, 0, 0, count as i64);
         for (index, &extent) in access.index.iter().zip(&access.shape) {
             let (first, slope) = (index.evaluate(point), index.coefficient(dim));

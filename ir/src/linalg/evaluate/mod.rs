@@ -33,8 +33,7 @@ impl Memory {
     }
 
     pub fn run(&mut self, values: &Values, op: &Op) -> Result<(), Fault> {
-        let accesses = op.loads().chain(op.stores.iter().map(|store| &store.access));
-        for access in accesses.filter(|access| values[access.value].as_constant().is_none()) {
+        for access in op.accesses().filter(|access| !values[access.value].is_constant()) {
             self.buffer(values, access.value);
         }
         rows::run(self, values, op)
@@ -87,7 +86,7 @@ impl<'a> Evaluator<'a> {
     pub fn call(&mut self, function: usize, arguments: &[Tensor]) -> Result<Vec<Tensor>, Fault> {
         let Function { signature, values, body } = &self.module.functions[function];
         let mut memory = Memory::default();
-        for (id, Value { storage, .. }) in values {
+        for (id, Value { storage, .. }) in values.iter() {
             match storage {
                 &Storage::Input(port) => memory.set(id, &arguments[port]),
                 Storage::Variable(variable) => self.variables.get(variable).map_or((), |tensor| memory.set(id, tensor)),
@@ -96,7 +95,7 @@ impl<'a> Evaluator<'a> {
         }
         memory.run_block(values, body)?;
         let mut results = vec![None; signature.outputs.len()];
-        for (id, Value { storage, .. }) in values {
+        for (id, Value { storage, .. }) in values.iter() {
             match *storage {
                 Storage::Output(port) => {
                     results[port] = Some(Tensor::new(signature.outputs[port].ty.clone(), memory.take(values, id).data));

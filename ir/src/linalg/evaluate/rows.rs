@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::lanes::{self, Span};
 use super::{Fault, Memory};
-use crate::linalg::{Access, DimKind, Leaf, Op, Values};
+use crate::linalg::{Access, DimId, Leaf, Op, PerDim, Store, Values};
 use crate::scalar::{Node, NodeId};
 use crate::{DType, Scalar};
 
@@ -15,22 +15,22 @@ const LONGEST_ROW: usize = 256;
 const WORTHWHILE_ROW: i64 = 16;
 
 pub(super) fn run(memory: &mut Memory, values: &Values, op: &Op) -> Result<(), Fault> {
-    let parallel = (0..op.dims.len()).filter(|&dim| op.dims[dim].kind == DimKind::Parallel);
-    let along = parallel.max_by_key(|&dim| op.dims[dim].extent.min(WORTHWHILE_ROW)).unwrap_or(op.dims.len());
+    // Without a parallel dimension, rows of one point run along one that nothing uses.
+    let along = op.dims.parallel().max_by_key(|&dim| op.dims[dim].extent.min(WORTHWHILE_ROW));
+    let along = along.unwrap_or(op.dims.next_key());
     let length = op.dims.get(along).map_or(1, |dim| dim.extent as usize);
     let (reductions, outer): (Vec<_>, Vec<_>) =
-        (0..op.dims.len()).filter(|&dim| dim != along).partition(|&dim| op.dims[dim].is_reduction());
+        op.dims.ids().filter(|&dim| dim != along).partition(|&dim| op.dims[dim].is_reduction());
 
-    let needed = |roots: Vec<NodeId>| -> Vec<NodeId> {
-        op.body.reachable(roots).into_iter().positions(|needed| needed).map(NodeId::new).collect()
-    };
-    let initials = op.accumulators.iter().map(|accumulator| accumulator.initial).collect_vec();
-    let updates = op.accumulators.iter().map(|accumulator| accumulator.update).collect_vec();
-    let stored = op.stores.iter().flat_map(|store| [Some(store.value), store.displacement, store.condition]);
-    let [before, during, after] = [initials.clone(), updates.clone(), stored.flatten().collect()].map(needed);
+    let needed = |roots: Vec<NodeId>| op.body.needed_by(roots).map(|(id, _)| id).collect_vec();
+    let initials = op.accumulators.values().map(|accumulator| accumulator.initial).collect_vec();
+    let updates = op.accumulators.values().map(|accumulator| accumulator.update).collect_vec();
+    let stored = op.stores.iter().flat_map(Store::nodes).collect();
+    let [before, during, after] = [initials.clone(), updates.clone(), stored].map(needed);
 
     let columns = |count: usize| vec![vec![0; length.min(LONGEST_ROW)]; count];
-    let (nodes, accumulators, point) = (columns(op.body.len()), columns(updates.len()), vec![0; op.dims.len() + 1]);
+    let (nodes, accumulators) = (columns(op.body.len()), columns(updates.len()));
+    let point = vec![0; op.dims.len() + 1].into();
     let mut row = Row { op, values, memory, along, point, count: 0, nodes, accumulators };
     // With the pieces of a long row outermost, a transposition reuses the cache lines that it strides over.
     for start in (0..length).step_by(LONGEST_ROW) {
@@ -52,8 +52,8 @@ struct Row<'a> {
     op: &'a Op,
     values: &'a Values,
     memory: &'a mut Memory,
-    along: usize,
-    point: Vec<i64>,
+    along: DimId,
+    point: PerDim<i64>,
     count: usize,
     nodes: Vec<Vec<u64>>,
     accumulators: Vec<Vec<u64>>,
@@ -61,7 +61,7 @@ struct Row<'a> {
 
 impl Row<'_> {
     /// Visits the points of `dims` in row-major order, and leaves them at 0.
-    fn for_each(&mut self, dims: &[usize], mut visit: impl FnMut(&mut Self) -> Result<(), Fault>) -> Result<(), Fault> {
+    fn for_each(&mut self, dims: &[DimId], mut visit: impl FnMut(&mut Self) -> Result<(), Fault>) -> Result<(), Fault> {
         loop {
             visit(self)?;
             let advanced = dims.iter().rev().any(|&dim| {
@@ -94,7 +94,7 @@ impl Row<'_> {
                 out.iter_mut().zip(0..).for_each(|(bits, lane)| *bits = Scalar::int(dtype, first + step * lane).bits);
             }
             &Node::Leaf(Leaf::Running(number) | Leaf::Reduced(number)) => {
-                out.copy_from_slice(&self.accumulators[number][..self.count]);
+                out.copy_from_slice(&self.accumulators[number.index()][..self.count]);
             }
             &Node::Binary(op, a, b)
                 if lanes::common_binary(op, dtype, &self.nodes[a.index()], &self.nodes[b.index()], out) => {}
@@ -133,7 +133,7 @@ impl Row<'_> {
             let mut data = std::mem::take(self.memory.buffer(self.values, store.access.value));
             let (bits, size) = (&self.nodes[store.value.index()], self.values[store.access.value].dtype.bytes());
             let lanes = span.inside.clone();
-            let written = if store.condition.is_none() && store.displacement.is_none() {
+            let written = if !store.is_data_dependent() {
                 lanes::write(&mut data, size, lanes.map(|lane| (span.position(lane), bits[lane])))
             } else {
                 let operand = |id: Option<NodeId>, lane| id.map(|id| self.scalar(id, lane).to_i64());

@@ -4,17 +4,17 @@ use bytemuck::Pod;
 use bytes::Bytes;
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
-use tosa_aot_ir::linalg::Values;
+use tosa_aot_ir::linalg::{DimId, Values};
 use tosa_aot_ir::{Tensor, TensorType};
 
+use super::convolution::{Convolution, product_of};
 use super::transform::{LARGEST_GAIN, Transform};
-use super::{Convolution, product_of};
 use crate::rewrite::offsets;
 
 impl Convolution<'_> {
-    /// In the order group, column, point, depth. `None` if any is not finite.
+    /// In the order batch, column, point, depth. `None` if any is not finite.
     pub(super) fn transformed_weights(&self, values: &Values) -> Option<Tensor> {
-        let source = &values[self.product.weights.access.value].as_constant()?.data;
+        let source = &values[self.sum.weights.access.value].as_constant()?.data;
         if self.dtype.is_float() {
             let scale = (product_of(&self.axes, |_| LARGEST_GAIN) as f64).recip();
             return self.transform(source, |weight| (weight * scale) as f32, f32::is_finite);
@@ -29,9 +29,9 @@ impl Convolution<'_> {
         round: impl Fn(f64) -> Weight + Sync,
         is_finite: impl Fn(Weight) -> bool + Sync,
     ) -> Option<Tensor> {
-        let position = self.product.weights.access.position();
-        let offsets = |dims: &[usize]| offsets(&position, &self.op.dims, dims);
-        let (starts, depth) = (offsets(&[&self.groups[..], &self.columns].concat()), offsets(&self.depth));
+        let position = self.sum.weights.access.position();
+        let offsets = |dims: &[DimId]| offsets(&position, &self.op.dims, dims);
+        let (starts, depth) = (offsets(&[&self.sum.batch[..], &self.sum.columns].concat()), offsets(&self.depth));
         let taps = offsets(&self.axes.iter().map(|axis| axis.tap).collect_vec());
         let matrices = self.axes.iter().map(|axis| axis.transform.filter()).collect_vec();
 

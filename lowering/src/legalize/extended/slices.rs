@@ -1,25 +1,25 @@
 //! Gathers and scatters of slices whose starts are data.
 
 use tosa_aot_ir::graph::{Formula, Slices};
-use tosa_aot_ir::linalg::{Affine, DimKind, Store};
+use tosa_aot_ir::linalg::{Affine, DimKind, Expr, Store};
 use tosa_aot_ir::row_major_strides;
-use tosa_aot_ir::scalar::{BinaryOp, Comparison, NodeId};
 
+use crate::legalize::arithmetic::{clamp_within_type, index_type};
 use crate::legalize::builder::{Builder, View};
-use crate::legalize::nest::{Nest, index_type};
+use crate::legalize::draft::Draft;
 
 /// An element of a tensor, as an affine index and a computed number of elements after it.
-struct Address {
+struct Address<'a> {
     index: Vec<Affine>,
-    displacement: Option<NodeId>,
+    displacement: Option<Expr<'a>>,
     /// Whether the slice's element lies in the tensor, if it may not. The address always does.
-    inside: Option<NodeId>,
+    inside: Option<Expr<'a>>,
 }
 
-impl Address {
+impl<'a> Address<'a> {
     /// The element of `tensor` that stands at `point` of slices that have the given shape.
     fn new(
-        nest: &mut Nest,
+        draft: &'a Draft,
         slices: &Slices,
         clamps: bool,
         tensor: &View,
@@ -38,55 +38,42 @@ impl Address {
                 continue;
             }
             let index = start.shape().iter().zip(point).map(|(&extent, at)| at.clone() * i64::from(extent > 1));
-            let start = nest.load(start, index);
-            let start = if clamps { clamp(nest, start, 0, extent - size) } else { clamp(nest, start, -size, extent) };
-            let mut coordinate = nest.convert(start, dtype);
+            let start = draft.load(start, index);
+            let (low, high) = if clamps { (0, extent - size) } else { (-size, extent) };
+            let mut coordinate = clamp_within_type(start, low.into(), high.into()).convert(dtype);
             if !clamps {
-                let walked = nest.index(std::mem::take(&mut address.index[axis]), dtype);
-                let wanted = nest.binary(BinaryOp::Add, coordinate, walked);
-                coordinate = clamp(nest, wanted, 0, extent - 1);
-                let inside = nest.compare(Comparison::Equal, coordinate, wanted);
-                join(nest, &mut address.inside, BinaryOp::And, inside);
+                let wanted = coordinate + draft.index(std::mem::take(&mut address.index[axis]), dtype);
+                coordinate = wanted.clamp(0, extent - 1);
+                let inside = coordinate.eq(wanted);
+                address.inside = Some(address.inside.map_or(inside, |so_far| so_far & inside));
             }
-            let step = nest.with_int(BinaryOp::Mul, coordinate, strides[axis]);
-            join(nest, &mut address.displacement, BinaryOp::Add, step);
+            let step = coordinate * strides[axis];
+            address.displacement = Some(address.displacement.map_or(step, |so_far| so_far + step));
         }
         address
     }
 
-    fn load(&self, nest: &mut Nest, tensor: &View) -> NodeId {
+    fn load(&self, draft: &'a Draft, tensor: &View) -> Expr<'a> {
         match self.displacement {
-            Some(displacement) if tensor.splat.is_none() => nest.gather(tensor, self.index.clone(), displacement),
-            _ => nest.load(tensor, self.index.clone()),
+            Some(displacement) if tensor.splat.is_none() => draft.gather(tensor, self.index.clone(), displacement),
+            _ => draft.load(tensor, self.index.clone()),
         }
     }
 }
 
-fn join(nest: &mut Nest, total: &mut Option<NodeId>, op: BinaryOp, term: NodeId) {
-    *total = Some(total.map_or(term, |total| nest.binary(op, total, term)));
+pub(super) fn gather<'a>(draft: &'a Draft, slices: &Slices, tensor: &View, starts: &[View]) -> Expr<'a> {
+    let (point, shape) = (draft.point(), draft.shape());
+    Address::new(draft, slices, true, tensor, starts, &point, &shape).load(draft, tensor)
 }
 
-/// Clamps an integer in its own type, which need not hold the bounds.
-fn clamp(nest: &mut Nest, value: NodeId, low: i64, high: i64) -> NodeId {
-    let (least, most) = nest.dtype(value).integer_range();
-    let value = nest.with_int(BinaryOp::Max, value, least.max(low.into()) as i64);
-    nest.with_int(BinaryOp::Min, value, most.min(high.into()) as i64)
-}
-
-pub(super) fn gather(nest: &mut Nest, slices: &Slices, tensor: &View, starts: &[View]) -> NodeId {
-    let (point, shape) = (nest.point(), nest.shape());
-    Address::new(nest, slices, true, tensor, starts, &point, &shape).load(nest, tensor)
-}
-
-/// Updates `result`, which holds the first input already.
-pub(in crate::legalize) fn scatter(
+pub(super) fn scatter(
     builder: &mut Builder,
     slices: &Slices,
     clamps: bool,
     combine: &Formula,
-    result: &View,
     inputs: &[View],
-) {
+) -> View {
+    let result = builder.snapshot(&inputs[0]);
     let (updates, starts) = (&inputs[1], &inputs[2..]);
 
     // Updates can meet only if their starts differ, and never if they lie apart along an axis that has no start.
@@ -98,14 +85,14 @@ pub(in crate::legalize) fn scatter(
     };
     let mut dims: Vec<_> = (0..updates.ty.rank()).collect();
     dims.sort_by_key(|&dim| kind(dim) == DimKind::Sequential);
-    let mut nest = builder.nest(&[]);
+    let draft = builder.draft(&[]);
     let mut point = vec![Affine::default(); dims.len()];
-    dims.into_iter().for_each(|dim| point[dim] = nest.add_dim(updates.shape()[dim], kind(dim)));
+    dims.into_iter().for_each(|dim| point[dim] = draft.add_dim(updates.shape()[dim], kind(dim)));
 
-    let address = Address::new(&mut nest, slices, clamps, result, starts, &point, updates.shape());
-    let arguments = [address.load(&mut nest, result), nest.load(updates, point)];
-    let value = combine.inline(&mut nest, &arguments)[0];
-    let Address { index, displacement, inside } = address;
-    nest.op.stores.push(Store { access: result.at(index), value, displacement, condition: inside });
-    builder.push(nest);
+    let address = Address::new(&draft, slices, clamps, &result, starts, &point, updates.shape());
+    let value = draft.apply(combine, &[address.load(&draft, &result), draft.load(updates, point)])[0];
+    let [displacement, condition] = [address.displacement, address.inside].map(|part| part.map(|expr| expr.id));
+    draft.store(Store { access: result.at(address.index), value: value.id, displacement, condition });
+    builder.push(&draft);
+    result
 }

@@ -6,11 +6,11 @@
 
 use tosa_aot_ir::Scalar;
 use tosa_aot_ir::graph::Formula;
-use tosa_aot_ir::linalg::{Affine, Store};
-use tosa_aot_ir::scalar::{BinaryOp, Comparison, NodeId};
+use tosa_aot_ir::linalg::{Affine, Expr, Store};
 
+use crate::legalize::arithmetic::index_type;
 use crate::legalize::builder::{Builder, View};
-use crate::legalize::nest::{Nest, index_type};
+use crate::legalize::draft::Draft;
 
 pub(super) fn sort(builder: &mut Builder, axis: usize, before: &Formula, inputs: &[View]) -> Vec<View> {
     let shape = inputs[0].shape();
@@ -18,9 +18,9 @@ pub(super) fn sort(builder: &mut Builder, axis: usize, before: &Formula, inputs:
     let is_key = |input: usize| before.uses(2 * input) || before.uses(2 * input + 1);
     let mut keys: Vec<_> =
         inputs.iter().enumerate().map(|(number, input)| is_key(number).then(|| input.reshaped(lines))).collect();
-    let mut nest = builder.nest(&lines);
-    let place = nest.index(Affine::dim(1), index_type(inputs[0].ty.elements()));
-    let mut places = builder.emit(nest, place);
+    let draft = builder.draft(&lines);
+    let place = draft.index(Affine::nth(1), index_type(inputs[0].ty.elements()));
+    let mut places = builder.emit(&draft, place);
 
     for run in (0..(lines[1] as u64).next_power_of_two().ilog2()).map(|level| 1 << level) {
         for half in std::iter::successors(Some(run), |&half| (half > 1).then_some(half / 2)) {
@@ -32,12 +32,11 @@ pub(super) fn sort(builder: &mut Builder, axis: usize, before: &Formula, inputs:
         if input.splat.is_some() {
             return input.clone();
         }
-        let mut nest = builder.nest(&lines);
-        let place = nest.broadcast(&places);
-        let displacement = nest.with_int(BinaryOp::Mul, place, lines[2]);
+        let draft = builder.draft(&lines);
+        let displacement = draft.broadcast(&places) * lines[2];
         let element =
-            nest.gather(&input.reshaped(lines), [Affine::dim(0), Affine::constant(0), Affine::dim(2)], displacement);
-        builder.emit(nest, element)
+            draft.gather(&input.reshaped(lines), [Affine::nth(0), Affine::constant(0), Affine::nth(2)], displacement);
+        builder.emit(&draft, element)
     };
     keys.into_iter().zip(inputs).map(|(key, input)| key.unwrap_or_else(|| fetch(input)).reshaped(shape)).collect()
 }
@@ -53,36 +52,32 @@ fn exchange(
     mirrors: bool,
 ) {
     let &[outer, length, inner] = places.shape() else { unreachable!("lines have three axes") };
-    let mut nest = builder.nest(&[outer, (length + 2 * half - 1) / (2 * half), half, inner]);
-    let (block, offset) = (Affine::term(1, 2 * half), Affine::dim(2));
+    let draft = builder.draft(&[outer, (length + 2 * half - 1) / (2 * half), half, inner]);
+    let (block, offset) = (Affine::nth(1) * 2 * half, Affine::nth(2));
     let partner = if mirrors { offset.clone() * -1 + (2 * half - 1) } else { offset.clone() + half };
-    let pair = [offset, partner].map(|offset| [Affine::dim(0), block.clone() + offset, Affine::dim(3)]);
-    let load =
-        |nest: &mut Nest, view: &View| pair.clone().map(|index| nest.load_or(view, index, Scalar::zero(view.dtype())));
+    let pair = [offset, partner].map(|offset| [Affine::nth(0), block.clone() + offset, Affine::nth(3)]);
+    let load = |view: &View| pair.clone().map(|index| draft.load_or(view, index, Scalar::zero(view.dtype())));
 
-    let place_pair = load(&mut nest, places);
+    let place_pair = load(places);
     // The comparison never reads what stands in for a tensor that is no key.
-    let key_pairs: Vec<_> =
-        keys.iter().map(|key| key.as_ref().map_or(place_pair, |key| load(&mut nest, key))).collect();
-    let is_misplaced = is_misplaced(&mut nest, before, &key_pairs, place_pair);
-    let has_partner = nest.inside(places, pair[1].clone());
-    let swaps = nest.binary(BinaryOp::And, is_misplaced, has_partner);
+    let key_pairs: Vec<_> = keys.iter().map(|key| key.as_ref().map_or(place_pair, |key| load(key))).collect();
+    let is_misplaced = is_misplaced(&draft, before, &key_pairs, place_pair);
+    let has_partner = draft.inside(places, pair[1].clone());
+    let swaps = is_misplaced & has_partner;
 
     let carried = keys.iter_mut().zip(key_pairs).filter_map(|(key, pair)| Some((key.as_mut()?, pair)));
     for (view, [low, high]) in carried.chain([(places, place_pair)]) {
         *view = builder.temporary(view.ty.clone());
         for (index, [kept, swapped]) in pair.iter().zip([[low, high], [high, low]]) {
-            let element = nest.select(swaps, swapped, kept);
-            nest.op.stores.push(Store::new(view.at(index.clone()), element));
+            draft.store(Store::new(view.at(index.clone()), swaps.select(swapped, kept).id));
         }
     }
-    builder.push(nest);
+    builder.push(&draft);
 }
 
-fn is_misplaced(nest: &mut Nest, before: &Formula, keys: &[[NodeId; 2]], places: [NodeId; 2]) -> NodeId {
+fn is_misplaced<'a>(draft: &'a Draft, before: &Formula, keys: &[[Expr; 2]], places: [Expr<'a>; 2]) -> Expr<'a> {
     let reversed: Vec<_> = keys.iter().flat_map(|&[low, high]| [high, low]).collect();
-    let (ascends, descends) = (before.inline(nest, keys.as_flattened())[0], before.inline(nest, &reversed)[0]);
-    let is_tie = nest.compare(Comparison::Equal, ascends, descends);
-    let was_later = nest.compare(Comparison::Greater, places[0], places[1]);
-    nest.select(is_tie, was_later, descends)
+    let (ascends, descends) = (draft.apply(before, keys.as_flattened())[0], draft.apply(before, &reversed)[0]);
+    let is_tie = ascends.eq(descends);
+    is_tie.select(places[0].gt(places[1]), descends)
 }

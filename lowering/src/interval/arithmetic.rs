@@ -6,17 +6,17 @@ use tosa_aot_ir::{DType, Scalar};
 
 use tosa_aot_ir::scalar::two_to;
 
-/// The least and greatest values of a node. Unless it is [`Range::ANY`], the node is finite and never NaN.
+/// The least and greatest values of a node. Unless it is [`Interval::ANY`], the node is finite and never NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Range {
+pub struct Interval {
     pub low: f64,
     pub high: f64,
     /// Whether every value is a whole number.
     pub whole: bool,
 }
 
-impl Range {
-    pub const ANY: Range = Range { low: f64::NEG_INFINITY, high: f64::INFINITY, whole: false };
+impl Interval {
+    pub const ANY: Interval = Interval { low: f64::NEG_INFINITY, high: f64::INFINITY, whole: false };
 
     pub fn integers(low: f64, high: f64) -> Self {
         Self { low, high, whole: true }
@@ -99,7 +99,7 @@ impl Range {
     }
 
     /// The range of a node that is no leaf, from those of its operands.
-    pub fn of_node<Leaf>(node: &Node<Leaf>, dtype: DType, of: impl Fn(NodeId) -> Range) -> Self {
+    pub fn of_node<Leaf>(node: &Node<Leaf>, dtype: DType, of: impl Fn(NodeId) -> Interval) -> Self {
         let exact = match *node {
             Node::Const(value) => return Self::of_scalar(value),
             Node::Unary(op, x) => unary(op, of(x)),
@@ -125,20 +125,20 @@ impl Range {
     }
 }
 
-fn unary(op: UnaryOp, x: Range) -> Range {
+fn unary(op: UnaryOp, x: Interval) -> Interval {
     match op {
-        _ if x == Range::ANY => Range::ANY,
-        UnaryOp::Negate => Range { low: -x.high, high: -x.low, ..x },
-        UnaryOp::Abs => Range { low: 0.0, high: x.magnitude(), ..x },
-        UnaryOp::CountLeadingZeros | UnaryOp::CountOnes => Range::integers(0.0, 64.0),
+        _ if x == Interval::ANY => Interval::ANY,
+        UnaryOp::Negate => Interval { low: -x.high, high: -x.low, ..x },
+        UnaryOp::Abs => Interval { low: 0.0, high: x.magnitude(), ..x },
+        UnaryOp::CountLeadingZeros | UnaryOp::CountOnes => Interval::integers(0.0, 64.0),
         UnaryOp::Floor => x.rounded(f64::floor),
         UnaryOp::RoundToZero => x.rounded(f64::trunc),
         UnaryOp::RoundToEven => x.rounded(f64::round_ties_even),
-        _ => Range::ANY,
+        _ => Interval::ANY,
     }
 }
 
-fn binary(op: BinaryOp, dtype: DType, a: Range, b: Range) -> Range {
+fn binary(op: BinaryOp, dtype: DType, a: Interval, b: Interval) -> Interval {
     let is_count = b.low >= 0.0 && b.high < dtype.bits().into();
     match op {
         BinaryOp::Add => a.plus(b),
@@ -146,16 +146,16 @@ fn binary(op: BinaryOp, dtype: DType, a: Range, b: Range) -> Range {
         BinaryOp::Mul => a.times(b),
         BinaryOp::Min | BinaryOp::MinNumber => a.corners(b, f64::min),
         BinaryOp::Max | BinaryOp::MaxNumber => a.corners(b, f64::max),
-        BinaryOp::And if b.low >= 0.0 => Range::integers(0.0, b.high),
+        BinaryOp::And if b.low >= 0.0 => Interval::integers(0.0, b.high),
         BinaryOp::ShiftLeft if is_count => a.corners(b, |x, count| x * two_to(count as i64)),
         BinaryOp::ShiftRight if is_count => a.corners(b, |x, count| (x * two_to(-count as i64)).floor()),
-        _ => Range::ANY,
+        _ => Interval::ANY,
     }
 }
 
-fn compare(comparison: Comparison, a: Range, b: Range) -> Range {
+fn compare(comparison: Comparison, a: Interval, b: Interval) -> Interval {
     let (always, never) = match comparison {
-        _ if a == Range::ANY || b == Range::ANY => (false, false),
+        _ if a == Interval::ANY || b == Interval::ANY => (false, false),
         Comparison::Equal => (false, a.high < b.low || b.high < a.low),
         Comparison::NotEqual => (a.high < b.low || b.high < a.low, false),
         Comparison::Less => (a.high < b.low, a.low >= b.high),
@@ -163,17 +163,17 @@ fn compare(comparison: Comparison, a: Range, b: Range) -> Range {
         Comparison::Greater => return compare(Comparison::Less, b, a),
         Comparison::GreaterEqual => return compare(Comparison::LessEqual, b, a),
     };
-    Range::integers(always.into(), (!never).into())
+    Interval::integers(always.into(), (!never).into())
 }
 
-fn scale(value: Range, multiplier: Range, shift: Range, double_round: bool) -> Range {
+fn scale(value: Interval, multiplier: Interval, shift: Interval, double_round: bool) -> Interval {
     let is_valid = multiplier.low >= 0.0 && shift.low >= 2.0 && shift.high <= 62.0;
     if !is_valid || value.magnitude() * multiplier.high * two_to(-shift.low as i64) > f64::from(i32::MAX - 2) {
-        return Range::ANY;
+        return Interval::ANY;
     }
     let corners = iproduct!([value.low, value.high], [multiplier.low, multiplier.high], [shift.low, shift.high]);
     let results = corners.map(|(v, m, s)| f64::from(apply_scale(v as i32, m as i32, s as i32, double_round)));
-    let range = results.map(|result| Range::integers(result, result)).reduce(Range::hull).expect("a corner");
+    let range = results.map(|result| Interval::integers(result, result)).reduce(Interval::hull).expect("a corner");
     // The rounding term changes with the shift.
-    if shift.as_point().is_some() { range } else { range.plus(Range::integers(-1.0, 1.0)) }
+    if shift.as_point().is_some() { range } else { range.plus(Interval::integers(-1.0, 1.0)) }
 }

@@ -8,7 +8,7 @@ use tosa_aot_ir_cpu::program::{ALIGNMENT, Allocation};
 /// Lifetimes are indexed by runs of this many steps.
 const BUCKET_STEPS: usize = 32;
 /// A buffer that is live with more than this goes above them all, which spares a sort.
-const MOST_NEIGHBOURS: usize = 512;
+const MOST_NEIGHBORS: usize = 512;
 
 /// Sets every offset, in the best of a few orders. Returns the size of the arena.
 pub fn place(allocations: &mut [Allocation]) -> u64 {
@@ -38,12 +38,12 @@ fn place_by(allocations: &mut [Allocation], priority: fn(&Allocation) -> u64) ->
         let is_first_meeting = |other: &Allocation, bucket| {
             bucket == 0 || other.first_step / BUCKET_STEPS == own.first_step / BUCKET_STEPS + bucket
         };
-        let neighbours = buckets.iter().enumerate().flat_map(|(bucket, others)| {
+        let neighbors = buckets.iter().enumerate().flat_map(|(bucket, others)| {
             others.iter().filter(is_live).filter(move |other| is_first_meeting(other, bucket))
         });
         let taken =
-            neighbours.map(|other| (other.offset, other.offset + other.bytes)).take(MOST_NEIGHBOURS).collect_vec();
-        own.offset = if taken.len() < MOST_NEIGHBOURS { tightest_gap(taken, own.bytes) } else { size };
+            neighbors.map(|other| (other.offset, other.offset + other.bytes)).take(MOST_NEIGHBORS).collect_vec();
+        own.offset = if taken.len() < MOST_NEIGHBORS { tightest_gap(taken, own.bytes) } else { size };
         size = size.max(own.offset + own.bytes);
         buckets.iter_mut().for_each(|bucket| bucket.push(*own));
     }

@@ -1,14 +1,14 @@
 //! Bounds every value of a function, channel by channel, from its types and its actual constants.
 
-mod interval;
+mod arithmetic;
 mod sum;
 
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
-pub use interval::Range;
+pub use arithmetic::Interval;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use sum::WeightedSum;
-use tosa_aot_ir::linalg::{Access, Leaf, Op, Storage, ValueId, Values};
+use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Leaf, Op, Storage, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 use tosa_aot_ir::{DType, Tensor};
 
@@ -21,56 +21,56 @@ const LARGE_TENSOR: usize = 1 << 16;
 
 /// A range for each channel, or one for them all.
 #[derive(Clone, Debug)]
-pub struct Channels(Arc<[Range]>);
+pub struct Channels(Arc<[Interval]>);
 
 impl Channels {
-    pub fn get(&self, channel: usize) -> Range {
+    pub fn get(&self, channel: usize) -> Interval {
         self.0[if self.0.len() == 1 { 0 } else { channel }]
     }
 
-    pub fn hull(&self) -> Range {
-        self.0.iter().copied().reduce(Range::hull).expect("a channel")
+    pub fn hull(&self) -> Interval {
+        self.0.iter().copied().reduce(Interval::hull).expect("a channel")
     }
 
     fn len(&self) -> usize {
         self.0.len()
     }
 
-    fn combine(&self, other: &Self, combine: impl Fn(Range, Range) -> Range) -> Self {
+    fn combine(&self, other: &Self, combine: impl Fn(Interval, Interval) -> Interval) -> Self {
         (0..self.len().max(other.len())).map(|channel| combine(self.get(channel), other.get(channel))).collect()
     }
 
-    fn map(&self, map: impl Fn(Range) -> Range) -> Self {
+    fn map(&self, map: impl Fn(Interval) -> Interval) -> Self {
         self.0.iter().copied().map(map).collect()
     }
 }
 
-impl From<Range> for Channels {
-    fn from(range: Range) -> Self {
+impl From<Interval> for Channels {
+    fn from(range: Interval) -> Self {
         Self(Arc::new([range]))
     }
 }
 
-impl FromIterator<Range> for Channels {
-    fn from_iter<Ranges: IntoIterator<Item = Range>>(ranges: Ranges) -> Self {
+impl FromIterator<Interval> for Channels {
+    fn from_iter<Ranges: IntoIterator<Item = Interval>>(ranges: Ranges) -> Self {
         Self(ranges.into_iter().collect())
     }
 }
 
 /// What the operations so far have stored. An element's channel is its position modulo the number of channels.
 #[derive(Default)]
-pub struct Known {
+pub struct StoredRanges {
     stored: SecondaryMap<ValueId, Option<Channels>>,
 }
 
-impl Known {
+impl StoredRanges {
     /// Takes in the next operation, given the ranges of its nodes along `dim`.
-    pub fn record(&mut self, op: &Op, values: &Values, dim: Option<usize>, ranges: &[Channels]) {
+    pub fn record(&mut self, op: &Op, values: &Values, dim: Option<DimId>, ranges: &[Channels]) {
         for store in &op.stores {
             let (value, new) = (store.access.value, &ranges[store.value.index()]);
             let is_ordered = store.displacement.is_none() && dim.is_some_and(|dim| runs_along(op, &store.access, dim));
             let new = match &self.stored[value] {
-                _ if op.body.dtype(store.value) != values[value].dtype => Range::of_type(values[value].dtype).into(),
+                _ if op.body.dtype(store.value) != values[value].dtype => Interval::of_type(values[value].dtype).into(),
                 Some(old) => old.hull().hull(new.hull()).into(),
                 None if is_ordered => new.clone(),
                 None => new.hull().into(),
@@ -80,18 +80,23 @@ impl Known {
     }
 
     /// The range of each node of `op`, at each point of `dim` if there is one.
-    pub fn ranges(&self, op: &Op, values: &Values, dim: Option<usize>) -> Vec<Channels> {
+    pub fn ranges(&self, op: &Op, values: &Values, dim: Option<DimId>) -> Vec<Channels> {
         let dim = dim.filter(|&dim| op.dims[dim].extent <= MOST_CHANNELS);
-        let terms = self.ranges_with(op, values, dim, &[]);
+        let terms = self.ranges_with(op, values, dim, &PrimaryMap::new());
         if op.accumulators.is_empty() {
             return terms;
         }
-        let reduced: Vec<_> =
-            (0..op.accumulators.len()).map(|index| self.reduced(op, values, dim, index, &terms)).collect();
+        let reduced = op.accumulators.keys().map(|index| self.reduced(op, values, dim, index, &terms)).collect();
         self.ranges_with(op, values, dim, &reduced)
     }
 
-    fn ranges_with(&self, op: &Op, values: &Values, dim: Option<usize>, reduced: &[Channels]) -> Vec<Channels> {
+    fn ranges_with(
+        &self,
+        op: &Op,
+        values: &Values,
+        dim: Option<DimId>,
+        reduced: &PrimaryMap<AccumulatorId, Channels>,
+    ) -> Vec<Channels> {
         let mut ranges: Vec<Channels> = Vec::with_capacity(op.body.len());
         for (id, node) in op.body.iter() {
             let dtype = op.body.dtype(id);
@@ -100,12 +105,12 @@ impl Known {
                 Node::Gather(Leaf::Load(access), _) => self.loaded(op, values, access, dtype, None),
                 Node::Leaf(Leaf::Index(index)) => {
                     let (low, high) = index.range(&op.dims);
-                    Range::integers(low as f64, high as f64).bounded_by(dtype).into()
+                    Interval::integers(low as f64, high as f64).bounded_by(dtype).into()
                 }
                 Node::Leaf(Leaf::Reduced(index)) if !reduced.is_empty() => reduced[*index].clone(),
                 _ => {
                     let channels = node.operands().map(|operand| ranges[operand.index()].len()).max().unwrap_or(1);
-                    let at = |channel| Range::of_node(node, dtype, |operand| ranges[operand.index()].get(channel));
+                    let at = |channel| Interval::of_node(node, dtype, |operand| ranges[operand.index()].get(channel));
                     (0..channels).map(at).collect()
                 }
             });
@@ -113,95 +118,93 @@ impl Known {
         ranges
     }
 
-    fn loaded(&self, op: &Op, values: &Values, access: &Access, dtype: DType, dim: Option<usize>) -> Channels {
+    fn loaded(&self, op: &Op, values: &Values, access: &Access, dtype: DType, dim: Option<DimId>) -> Channels {
         let (value, position) = (&values[access.value], access.position());
         let is_being_written = op.stores.iter().any(|store| store.access.value == access.value);
         let inside: Channels = match (&value.storage, &self.stored[access.value], dim) {
-            _ if value.dtype != dtype || is_being_written => Range::of_type(dtype).into(),
-            (Storage::Constant(tensor), _, Some(dim))
+            _ if value.dtype != dtype || is_being_written => Interval::of_type(dtype).into(),
+            (Storage::Constant(weight), _, Some(dim))
                 if matches!(position.terms(), [(only, _)] if *only == dim) && access.fill.is_none() =>
             {
-                let at = |point| tensor.get((position.constant + position.coefficient(dim) * point) as usize);
-                (0..op.dims[dim].extent).map(|point| Range::of_scalar(at(point))).collect()
+                let at = |point| weight.tensor().get((position.constant + position.coefficient(dim) * point) as usize);
+                (0..op.dims[dim].extent).map(|point| Interval::of_scalar(at(point))).collect()
             }
-            (Storage::Constant(tensor), ..) => of_tensor(tensor).into(),
+            (Storage::Constant(weight), ..) => of_tensor(weight.tensor()).into(),
             (Storage::Temporary | Storage::Output(_), Some(stored), _) => match dim {
                 Some(dim) if stored.len() as i64 == op.dims[dim].extent && runs_along(op, access, dim) => {
                     stored.clone()
                 }
                 _ => stored.hull().into(),
             },
-            _ => Range::of_type(dtype).into(),
+            _ => Interval::of_type(dtype).into(),
         };
-        let fill = access.fill.map(|fill| Range::of_scalar(fill.bitcast(dtype)));
+        let fill = access.fill.map(|fill| Interval::of_scalar(fill.bitcast(dtype)));
         fill.map_or(inside.clone(), |fill| inside.map(|range| range.hull(fill)))
     }
 
     /// The range of an accumulator after its last update.
-    fn reduced(&self, op: &Op, values: &Values, dim: Option<usize>, index: usize, terms: &[Channels]) -> Channels {
+    fn reduced(
+        &self,
+        op: &Op,
+        values: &Values,
+        dim: Option<DimId>,
+        index: AccumulatorId,
+        terms: &[Channels],
+    ) -> Channels {
         let accumulator = op.accumulators[index];
         let (dtype, initial) = (op.body.dtype(accumulator.update), &terms[accumulator.initial.index()]);
-        match update_form(op, index) {
+        match op.update_form(index) {
             Some((BinaryOp::Add, term)) => {
                 let weighted = dim.and_then(|dim| WeightedSum::of(op, values).filter(|sum| sum.channel == dim));
-                let reductions = op.dims.iter().filter(|dim| dim.is_reduction());
-                let count: f64 = reductions.map(|dim| dim.extent as f64).product();
+                let count = op.dims.depth() as f64;
                 let total = match weighted {
-                    Some(sum) => {
-                        sum.total(op, &self.ranges_with(op, values, sum.input_channel, &[])[sum.input.index()])
-                    }
-                    None => terms[term.index()].map(|term| term.times(Range::integers(count, count))),
+                    Some(sum) => sum.total(
+                        op,
+                        &self.ranges_with(op, values, sum.input_channel, &PrimaryMap::new())[sum.input.index()],
+                    ),
+                    None => terms[term.index()].map(|term| term.times(Interval::integers(count, count))),
                 };
                 initial.combine(&total, |initial, total| {
                     // Floats stay exact only if every partial sum does.
                     let reach = initial.magnitude() + total.magnitude();
-                    let is_exact = !dtype.is_float() || Range::integers(0.0, reach).fits(dtype);
+                    let is_exact = !dtype.is_float() || Interval::integers(0.0, reach).fits(dtype);
                     let sum = initial.plus(total);
-                    if is_exact && sum.fits(dtype) { sum } else { Range::of_type(dtype) }
+                    if is_exact && sum.fits(dtype) { sum } else { Interval::of_type(dtype) }
                 })
             }
             Some((BinaryOp::Min, term)) => initial.combine(&terms[term.index()], |a, b| a.corners(b, f64::min)),
             Some((BinaryOp::Max, term)) => initial.combine(&terms[term.index()], |a, b| a.corners(b, f64::max)),
-            _ => Range::of_type(dtype).into(),
+            _ => Interval::of_type(dtype).into(),
         }
     }
 }
 
 /// Weights are not worth a scan: bytes fill their type, and nothing is gained from the range of fractions.
-fn of_tensor(tensor: &Tensor) -> Range {
+fn of_tensor(tensor: &Tensor) -> Interval {
     let (dtype, elements) = (tensor.ty.dtype, tensor.data.len() / tensor.ty.dtype.bytes());
-    let mut ranges = (0..elements).map(|position| Range::of_scalar(tensor.get(position)));
+    let mut ranges = (0..elements).map(|position| Interval::of_scalar(tensor.get(position)));
     let is_small = elements <= SMALL_TENSOR;
     let is_scanned = is_small || (elements <= LARGE_TENSOR && dtype.bytes() > 1);
-    let Some(first) = ranges.next().filter(|_| is_scanned) else { return Range::of_type(dtype) };
-    ranges.try_fold(first, |all, next| (is_small || next.whole).then(|| all.hull(next))).unwrap_or(Range::ANY)
-}
-
-/// The operator and the term of an update of the form `Running ∘ term`.
-pub fn update_form(op: &Op, index: usize) -> Option<(BinaryOp, NodeId)> {
-    let is_running = |id| op.body[id] == Node::Leaf(Leaf::Running(index));
-    match op.body[op.accumulators[index].update] {
-        Node::Binary(op, a, b) if is_running(a) != is_running(b) => Some((op, if is_running(a) { b } else { a })),
-        _ => None,
-    }
+    let Some(first) = ranges.next().filter(|_| is_scanned) else { return Interval::of_type(dtype) };
+    ranges.try_fold(first, |all, next| (is_small || next.whole).then(|| all.hull(next))).unwrap_or(Interval::ANY)
 }
 
 /// The dimension that is the channel of an access.
-pub fn channel_dim(op: &Op, access: &Access) -> Option<usize> {
-    (0..op.dims.len()).find(|&dim| op.dims[dim].extent > 1 && runs_along(op, access, dim))
+pub fn channel_dim(op: &Op, access: &Access) -> Option<DimId> {
+    op.dims.ids().find(|&dim| op.dims[dim].extent > 1 && runs_along(op, access, dim))
 }
 
 /// Whether the position of an access, modulo the extent of `dim`, is `dim`.
-fn runs_along(op: &Op, access: &Access, dim: usize) -> bool {
+fn runs_along(op: &Op, access: &Access, dim: DimId) -> bool {
     let (position, extent) = (access.position(), op.dims[dim].extent);
-    let is_whole_rows = |&(other, coefficient): &(usize, i64)| other == dim || coefficient % extent == 0;
+    let is_whole_rows = |&(other, coefficient): &(DimId, i64)| other == dim || coefficient % extent == 0;
     position.coefficient(dim) == 1 && position.constant % extent == 0 && position.terms().iter().all(is_whole_rows)
 }
 
-/// The ranges of a body that is being rebuilt from an analysed one.
+/// The ranges of a body that is being rebuilt from an analyzed one.
 pub struct Rebuilt {
-    old: Vec<Range>,
-    new: Vec<Range>,
+    old: Vec<Interval>,
+    new: Vec<Interval>,
 }
 
 impl Rebuilt {
@@ -209,7 +212,7 @@ impl Rebuilt {
         Self { old: old.iter().map(Channels::hull).collect(), new: Vec::new() }
     }
 
-    pub fn old(&self, id: NodeId) -> Range {
+    pub fn old(&self, id: NodeId) -> Interval {
         self.old[id.index()]
     }
 
@@ -217,12 +220,12 @@ impl Rebuilt {
     pub fn inherit(&mut self, body: &Body<Leaf>, new: NodeId, old: NodeId) {
         let (own, old) = (self.get(body, new), self.old[old.index()]);
         self.new[new.index()] =
-            Range { low: own.low.max(old.low), high: own.high.min(old.high), whole: own.whole || old.whole };
+            Interval { low: own.low.max(old.low), high: own.high.min(old.high), whole: own.whole || old.whole };
     }
 
-    pub fn get(&mut self, body: &Body<Leaf>, id: NodeId) -> Range {
+    pub fn get(&mut self, body: &Body<Leaf>, id: NodeId) -> Interval {
         for next in (self.new.len()..=id.index()).map(NodeId::new) {
-            self.new.push(Range::of_node(&body[next], body.dtype(next), |operand| self.new[operand.index()]));
+            self.new.push(Interval::of_node(&body[next], body.dtype(next), |operand| self.new[operand.index()]));
         }
         self.new[id.index()]
     }

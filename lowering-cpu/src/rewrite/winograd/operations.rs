@@ -1,50 +1,52 @@
 //! The three operations that stand for a convolution.
 
-use cranelift_entity::EntityRef;
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Accumulator, Affine, Dim, Leaf, Op, Store, Value, Values};
-use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
+use tosa_aot_ir::linalg::{
+    Access, Accumulator, AccumulatorId, Affine, Dim, DimId, Domain, Expr, ExprBuilder, Leaf, Op, PerDim, Store, Values,
+};
+use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, build};
 use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_lowering::normalize::normalize;
+use tosa_aot_lowering::product::SumOfProducts;
 
+use super::convolution::{Convolution, product_of};
 use super::transform::{LARGEST_GAIN, Transform};
-use super::{Convolution, product_of};
-use tosa_aot_ir::linalg::{Expr, ExprBuilder};
-use tosa_aot_ir::scalar::build;
-use tosa_aot_lowering::view::normalize;
+
+const SUM: AccumulatorId = AccumulatorId::FIRST;
 
 impl Convolution<'_> {
-    pub(super) fn stages(&self, values: &mut Values) -> Option<Vec<Op>> {
-        let weights = Value::constant(self.transformed_weights(values)?);
+    /// `None` if a transformed weight is not finite.
+    pub(super) fn operations(&self, values: &mut Values) -> Option<Vec<Op>> {
+        let SumOfProducts { batch, rows, columns, .. } = &self.sum;
+        let weights = self.transformed_weights(values)?;
         // One numbering serves all three: the old dimensions with pixels as tiles, and the first tap as the point.
         let (mut dims, point) = (self.op.dims.clone(), self.axes[0].tap);
-        self.rows.iter().for_each(|&dim| dims[dim].extent = self.tiles(&self.axes, dim));
+        rows.iter().for_each(|&dim| dims[dim].extent = self.tiles(&self.axes, dim));
         self.axes.iter().for_each(|axis| dims[axis.tap] = Dim::parallel(1));
         dims[point].extent = product_of(&self.axes, Transform::points);
-        let mut declare = |value: &dyn Fn(i64) -> Value, parts: &[&[usize]]| {
-            let shape = parts.concat().iter().map(|&dim| dims[dim].extent).collect_vec();
-            Access::new(values.push(value(shape.iter().product())), shape, parts.concat().into_iter().map(Affine::dim))
-        };
-        let temporary = |dtype| move |elements| Value::temporary(dtype, elements);
-        let weights = declare(&|_| weights.clone(), &[&self.groups, &self.columns, &[point], &self.depth]);
-        let inputs = declare(&temporary(self.dtype), &[&self.rows, &self.groups, &[point], &self.depth]);
-        let sums = declare(&temporary(self.sum_type()), &[&self.rows, &self.groups, &[point], &self.columns]);
+
+        let weights =
+            Access::along(values.add_constant(weights), &dims, &[batch, columns, &[point][..], &self.depth].concat());
+        let with_channels = |channels: &[DimId]| [rows, batch, &[point][..], channels].concat();
+        let [inputs, sums] = [(self.dtype, &self.depth), (self.sum.dtype, columns)].map(|(dtype, channels)| {
+            let axes = with_channels(channels);
+            Access::along(values.add_temporary(dtype, dims.points_of(axes.iter().copied())), &dims, &axes)
+        });
 
         let (first, last) = (self.transform_input(&dims, &inputs), self.transform_output(&dims, &sums));
         let mut ops = [first, self.multiply(&dims, [inputs, weights], sums), last];
-        for (op, channels) in ops.iter_mut().zip([&self.depth, &self.columns, &self.columns]) {
-            let order = [&self.rows[..], &self.groups, &[point], channels].concat();
-            reorder(op, order.into_iter().chain(0..dims.len()).unique().collect());
+        for (op, channels) in ops.iter_mut().zip([&self.depth, columns, columns]) {
+            let order = with_channels(channels).into_iter().chain(dims.ids()).unique().collect_vec();
+            let (reordered, replacements) = op.dims.select(&order);
+            op.reindex(reordered, &replacements);
+            normalize(op);
         }
         Some(ops.into())
     }
 
-    fn sum_type(&self) -> DType {
-        self.op.body.dtype(self.product.input.node)
-    }
-
-    fn transform_input(&self, dims: &[Dim], inputs: &Access) -> Op {
-        let mut op = self.elementwise(dims, &self.columns);
-        let input = &self.product.input.access;
+    fn transform_input(&self, dims: &Domain, inputs: &Access) -> Op {
+        let mut op = self.elementwise(dims, &self.sum.columns);
+        let input = &self.sum.input.access;
         let fill = input.fill.or(Some(Scalar::zero(self.dtype)));
         let points = self.transformed(&mut op.body, Transform::input, |builder, at| {
             let mut point = self.pixel(&[0, 0]);
@@ -55,23 +57,23 @@ impl Convolution<'_> {
         op
     }
 
-    fn multiply(&self, dims: &[Dim], factors: [Access; 2], sums: Access) -> Op {
+    fn multiply(&self, dims: &Domain, factors: [Access; 2], sums: Access) -> Op {
         let (mut op, dtype) =
-            (Op { dims: dims.into(), origins: self.op.origins.clone(), ..Op::default() }, self.sum_type());
+            (Op { dims: dims.clone(), origins: self.op.origins.clone(), ..Op::default() }, self.sum.dtype);
         let update = build(&mut op.body, |builder| {
             let [x, w] = factors.map(|access| load(builder, access, self.dtype).convert(dtype));
-            builder.leaf(Leaf::Running(0), dtype) + x * w
+            builder.leaf(Leaf::Running(SUM), dtype) + x * w
         });
         op.accumulators.push(Accumulator { initial: op.body.constant(Scalar::zero(dtype)), update });
-        op.stores.push(Store::new(sums, op.body.leaf(Leaf::Reduced(0), dtype)));
+        op.stores.push(Store::new(sums, op.body.leaf(Leaf::Reduced(SUM), dtype)));
         op
     }
 
-    fn transform_output(&self, dims: &[Dim], sums: &Access) -> Op {
+    fn transform_output(&self, dims: &Domain, sums: &Access) -> Op {
         let mut op = self.elementwise(dims, &self.depth);
         let results = self.transformed(&mut op.body, Transform::output, |builder, at| {
             let point = self.axes.iter().zip(at).fold(0, |point, (axis, at)| point * axis.transform.points() + at);
-            load(builder, self.at_point(sums, point), self.sum_type())
+            load(builder, self.at_point(sums, point), self.sum.dtype)
         });
         for (at, scaled) in self.offsets(Transform::outputs).zip(results) {
             let sum = build(&mut op.body, |builder| match self.dtype.is_integer() {
@@ -79,7 +81,7 @@ impl Convolution<'_> {
                 false => builder.get(scaled) * product_of(&self.axes, |_| LARGEST_GAIN) as f64,
             });
             let pixel = self.pixel(&at);
-            let start = self.copy_epilogue(self.op.accumulators[0].initial, &pixel, sum, &mut op.body);
+            let start = self.copy_epilogue(self.op.accumulators[SUM].initial, &pixel, sum, &mut op.body);
             let is_zero = op.body.as_const(start).is_some_and(|start| start.to_f64() == 0.0);
             let reduced = if is_zero { sum } else { op.body.binary(BinaryOp::Add, sum, start) };
             for store in &self.op.stores {
@@ -91,18 +93,13 @@ impl Convolution<'_> {
     }
 
     /// The old node `root` at `pixel`, which may lie past the last one.
-    fn copy_epilogue(&self, root: NodeId, pixel: &[Affine], reduced: NodeId, body: &mut Body<Leaf>) -> NodeId {
-        let old = &self.op.body;
+    fn copy_epilogue(&self, root: NodeId, pixel: &PerDim<Affine>, reduced: NodeId, body: &mut Body<Leaf>) -> NodeId {
         let leaf = |leaf: &Leaf, dtype| match leaf.substitute(pixel) {
             Leaf::Load(access) => Leaf::Load(Access { fill: access.fill.or(Some(Scalar::zero(dtype))), ..access }),
             other => other,
         };
-        let (needed, mut copied) = (old.reachable([root]), vec![reduced; old.len()]);
-        for (id, node) in old.iter().filter(|&(id, node)| needed[id.index()] && *node != Node::Leaf(Leaf::Reduced(0))) {
-            let node = node.map(|own| leaf(own, old.dtype(id)), |operand| copied[operand.index()]);
-            copied[id.index()] = body.add(node, old.dtype(id));
-        }
-        copied[root.index()]
+        let replace = |node: &Node<Leaf>| (*node == Node::Leaf(Leaf::Reduced(SUM))).then_some(reduced);
+        body.import(&self.op.body, &[root], replace, leaf)[0]
     }
 
     /// Applies `transform` along each axis in turn to a row-major block with an element for each point.
@@ -132,15 +129,15 @@ impl Convolution<'_> {
     }
 
     /// An operation over `dims` but for the point and `unused`.
-    fn elementwise(&self, dims: &[Dim], unused: &[usize]) -> Op {
-        let extent = |dim: usize| if dim == self.axes[0].tap || unused.contains(&dim) { 1 } else { dims[dim].extent };
-        let dims = (0..dims.len()).map(|dim| Dim::parallel(extent(dim))).collect();
+    fn elementwise(&self, dims: &Domain, unused: &[DimId]) -> Op {
+        let extent = |dim: DimId| if dim == self.axes[0].tap || unused.contains(&dim) { 1 } else { dims[dim].extent };
+        let dims = dims.ids().map(|dim| Dim::parallel(extent(dim))).collect();
         Op { dims, origins: self.op.origins.clone(), ..Op::default() }
     }
 
     /// The old dimensions at an offset from the corner of a tile.
-    fn pixel(&self, offsets: &[i64]) -> Vec<Affine> {
-        let mut point = (0..self.op.dims.len()).map(Affine::dim).collect_vec();
+    fn pixel(&self, offsets: &[i64]) -> PerDim<Affine> {
+        let mut point = self.op.dims.identity();
         for (axis, &offset) in self.axes.iter().zip(offsets) {
             point[axis.pixel] = Affine::term(axis.pixel, axis.transform.outputs()) + offset;
             point[axis.tap] = Affine::default();
@@ -149,7 +146,7 @@ impl Convolution<'_> {
     }
 
     fn at_point(&self, access: &Access, point: i64) -> Access {
-        let mut replacements = (0..self.op.dims.len()).map(Affine::dim).collect_vec();
+        let mut replacements = self.op.dims.identity();
         replacements[self.axes[0].tap] = Affine::constant(point);
         access.substitute(&replacements)
     }
@@ -157,11 +154,4 @@ impl Convolution<'_> {
 
 fn load(builder: ExprBuilder<'_>, access: Access, dtype: DType) -> Expr<'_> {
     builder.leaf(Leaf::Load(access), dtype)
-}
-
-fn reorder(op: &mut Op, order: Vec<usize>) {
-    let places =
-        (0..order.len()).map(|dim| Affine::dim(order.iter().position(|&old| old == dim).expect("a permutation")));
-    op.reindex(order.iter().map(|&dim| op.dims[dim]).collect(), &places.collect_vec());
-    normalize(op);
 }

@@ -1,19 +1,19 @@
 //! Integer sums of products with constant weights, whose bounds come from each weight.
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Affine, Leaf, Op, Values};
-use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
+use tosa_aot_ir::linalg::{Affine, DimId, Op, Values};
+use tosa_aot_ir::scalar::NodeId;
 use tosa_aot_ir::{DType, Tensor};
 
-use super::{Channels, Range, channel_dim, update_form};
-use crate::dataflow::{loads_under, split_offset};
+use super::{Channels, Interval, channel_dim};
+use crate::product::{Multiply, SumOfProducts};
 
 /// The only accumulator of an operation: a sum of `input · (weight + offset)`, with other weights for each `channel`.
 pub struct WeightedSum<'a> {
     pub input: NodeId,
-    pub channel: usize,
+    pub channel: DimId,
     /// The dimension that the input's own channels run along.
-    pub input_channel: Option<usize>,
+    pub input_channel: Option<DimId>,
     weights: &'a Tensor,
     position: Affine,
     offset: i64,
@@ -21,38 +21,29 @@ pub struct WeightedSum<'a> {
 
 impl<'a> WeightedSum<'a> {
     pub fn of(op: &Op, values: &'a Values) -> Option<Self> {
-        let (BinaryOp::Add, term) = (op.accumulators.len() == 1).then(|| update_form(op, 0))?? else { return None };
-        let Node::Binary(BinaryOp::Mul, a, b) = op.body[term] else { return None };
-        [(a, b), (b, a)].into_iter().find_map(|(input, weight)| {
-            let (widened, offset) = split_offset(&op.body, weight);
-            let Node::Convert(load) = op.body[widened] else { return None };
-            let Node::Leaf(Leaf::Load(access)) = &op.body[load] else { return None };
-            let weights = values[access.value].as_constant().filter(|tensor| tensor.ty.dtype == op.body.dtype(load))?;
-            let is_reduction = |dim: usize| op.dims[dim].is_reduction();
-            let channel =
-                (0..op.dims.len()).filter(|&dim| !is_reduction(dim) && access.uses(dim)).exactly_one().ok()?;
-            let points = (0..op.dims.len()).filter(|&dim| dim == channel || is_reduction(dim));
-            let is_plain = weights.ty.dtype.is_integer()
-                && weights.ty.dtype.bits() <= 16
-                && matches!(op.body.dtype(term), DType::I32 | DType::I64 | DType::F32)
-                && access.fill.is_none()
-                && points.map(|dim| op.dims[dim].extent).fold(1, i64::saturating_mul) <= weights.ty.elements();
-            let input_channel = loads_under(&op.body, input).find_map(|access| channel_dim(op, access));
-            let input_channel = input_channel.filter(|&dim| dim == channel || is_reduction(dim));
-            is_plain.then(|| Self { input, channel, input_channel, weights, position: access.position(), offset })
-        })
+        let sum = SumOfProducts::of(op, values)?;
+        let (offset, weights) = (sum.weights.narrow_offset()?, sum.weights.constant(values)?);
+        let channel = *sum.batch.iter().chain(&sum.columns).exactly_one().ok()?;
+        let is_plain = matches!(sum.multiply, Multiply::Separate(_))
+            && matches!(sum.dtype, DType::I32 | DType::I64 | DType::F32)
+            && sum.weights.access.fill.is_none()
+            && op.dims.depth().saturating_mul(op.dims[channel].extent) <= weights.ty.elements();
+        let input_channel =
+            channel_dim(op, &sum.input.access).filter(|&dim| dim == channel || sum.depth.contains(&dim));
+        let position = sum.weights.access.position();
+        is_plain.then_some(Self { input: sum.input.node, channel, input_channel, weights, position, offset })
     }
 
     /// Calls `visit` with the input's channel and the weight, for each term of one channel's sum.
     pub fn for_each_term(&self, op: &Op, channel: usize, mut visit: impl FnMut(usize, i64)) {
-        let reductions = (0..op.dims.len()).filter(|&dim| op.dims[dim].is_reduction()).collect_vec();
+        let reductions = op.dims.reductions().collect_vec();
         let step = |dim| [self.position.coefficient(dim), (Some(dim) == self.input_channel).into()];
         let [start, first_input] = step(self.channel).map(|step| step * channel as i64);
         let mut rows = vec![[self.position.constant + start, first_input]];
         let Some((&last, outer)) = reductions.split_last() else {
             return visit(first_input as usize, self.weights.get(rows[0][0] as usize).to_i64() + self.offset);
         };
-        let along = |dim: usize, from: [i64; 2]| {
+        let along = |dim: DimId, from: [i64; 2]| {
             let step = step(dim);
             (0..op.dims[dim].extent).map(move |point| [from[0] + point * step[0], from[1] + point * step[1]])
         };
@@ -67,7 +58,7 @@ impl<'a> WeightedSum<'a> {
     /// The range of each channel's sum, from that of the input along its own channels.
     pub(super) fn total(&self, op: &Op, input: &Channels) -> Channels {
         if !input.hull().fits(DType::I32) {
-            return Range::ANY.into();
+            return Interval::ANY.into();
         }
         let is_float = op.body.dtype(self.input).is_float();
         let total = |channel| {
@@ -78,8 +69,8 @@ impl<'a> WeightedSum<'a> {
                 (low, high) = if weight < 0 { (low + b, high + a) } else { (low + a, high + b) };
                 reach += input.magnitude() * weight.abs() as f64;
             });
-            let is_exact = Range::integers(0.0, reach).fits(if is_float { DType::F32 } else { DType::F64 });
-            if is_exact { Range::integers(low, high) } else { Range::ANY }
+            let is_exact = Interval::integers(0.0, reach).fits(if is_float { DType::F32 } else { DType::F64 });
+            if is_exact { Interval::integers(low, high) } else { Interval::ANY }
         };
         (0..op.dims[self.channel].extent as usize).map(total).collect()
     }

@@ -1,0 +1,136 @@
+//! Gives each value an offset in the workspace, and each window one in scratch. Those that are never live together may
+//! overlap.
+
+use std::fmt::{self, Display, Formatter};
+
+use cranelift_entity::PrimaryMap;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use tosa_aot_ir::ensure;
+use tosa_aot_ir::linalg::ValueId;
+use tosa_aot_ir_cpu::program::Allocation;
+use tosa_aot_lowering::pipeline::Level;
+
+use super::liveness::live_ranges;
+use super::steps::Steps;
+use super::{Aliases, arena};
+use crate::level::Functions;
+use crate::tiling::{Group, GroupId, Tiled};
+
+pub struct Planned {
+    pub tiled: Tiled,
+    /// Its steps are the groups that are not elided.
+    pub workspace: Arena,
+    /// The steps of each are the stages of its group.
+    pub scratch: PrimaryMap<GroupId, Arena>,
+}
+
+#[derive(Default)]
+pub struct Arena {
+    /// By host.
+    pub allocations: IndexMap<ValueId, Allocation>,
+    pub bytes: u64,
+}
+
+pub fn plan(functions: Functions<Tiled>) -> Functions<Planned> {
+    functions.map(|tiled| {
+        let scratch = tiled.groups.values().map(|group| plan_scratch(&tiled, group)).collect();
+        Planned { workspace: plan_workspace(&tiled), scratch, tiled }
+    })
+}
+
+fn plan_workspace(tiled: &Tiled) -> Arena {
+    let bytes = |value: ValueId| {
+        let is_here = tiled.function.values[tiled.aliases.host(value)].is_in_workspace();
+        is_here.then(|| tiled.function.padded_bytes(value))
+    };
+    let mut arena = Arena::unplaced(&Steps::of_function(tiled), &tiled.aliases, bytes);
+    // For each group, and for the end, how many steps come before it.
+    let mut steps_before = vec![0];
+    for group in tiled.groups.values() {
+        steps_before.push(steps_before[steps_before.len() - 1] + usize::from(!group.is_elided));
+    }
+    for allocation in arena.allocations.values_mut() {
+        allocation.first_step = steps_before[allocation.first_step];
+        allocation.last_step = steps_before[allocation.last_step + 1].saturating_sub(1).max(allocation.first_step);
+    }
+    arena.place()
+}
+
+fn plan_scratch(tiled: &Tiled, group: &Group) -> Arena {
+    if group.first == group.last {
+        return Arena::default();
+    }
+    let bytes =
+        |value| group.tasks.iter().filter_map(|task| task.window(value)).map(|window| window.end - window.start).max();
+    Arena::unplaced(&Steps::of_task(&tiled.function, group), &group.aliases, bytes).place()
+}
+
+impl Arena {
+    /// An allocation for each host, which lasts from the first moment of any value in it to the last. `bytes` is `None`
+    /// for a value that lies elsewhere.
+    fn unplaced(steps: &Steps, aliases: &Aliases, bytes: impl Fn(ValueId) -> Option<i64>) -> Self {
+        let (ranges, mut arena) = (live_ranges(steps), Self::default());
+        for &value in steps.list.iter().flat_map(|step| &step.touched).unique() {
+            let Some(bytes) = bytes(value) else { continue };
+            let unused = Allocation { offset: 0, bytes: 0, first_step: usize::MAX, last_step: 0 };
+            let allocation = arena.allocations.entry(aliases.host(value)).or_insert(unused);
+            allocation.bytes = allocation.bytes.max(bytes as u64);
+            for (first, last) in ranges[&value].iter() {
+                allocation.first_step = allocation.first_step.min(first.step);
+                allocation.last_step = allocation.last_step.max(last.step);
+            }
+        }
+        arena
+    }
+
+    fn place(mut self) -> Self {
+        let mut allocations = self.allocations.values().copied().collect_vec();
+        self.bytes = arena::place(&mut allocations);
+        self.allocations.values_mut().zip(allocations).for_each(|(own, placed)| *own = placed);
+        self
+    }
+
+    fn write(&self, f: &mut Formatter<'_>, title: impl Display, steps: &str) -> fmt::Result {
+        writeln!(f, "  {title}: {} bytes", self.bytes)?;
+        self.allocations.iter().try_for_each(|(value, Allocation { offset, bytes, first_step, last_step })| {
+            writeln!(f, "    {value}: bytes {offset}..{}, {steps} {first_step} to {last_step}", offset + bytes)
+        })
+    }
+}
+
+impl Level for Planned {
+    /// That no two allocations overlap while both are live is proved on the program.
+    fn verify(&self) -> Result<(), String> {
+        let Tiled { function, groups, aliases, .. } = &self.tiled;
+        for (step, (id, group)) in groups.iter().filter(|(_, group)| !group.is_elided).enumerate() {
+            let windowed = group.windowed();
+            for reference in group.stages().flat_map(|stage| function.stages[stage].nest.references.values()) {
+                let value = reference.base;
+                if windowed.contains(&value) {
+                    let has_place = self.scratch[id].allocations.contains_key(&group.aliases.host(value));
+                    ensure!(has_place, "{value} has no place in the scratch of {id}");
+                } else if function.values[aliases.host(value)].is_in_workspace() {
+                    let holds = |own: &Allocation| {
+                        (own.first_step..=own.last_step).contains(&step)
+                            && own.bytes >= function.padded_bytes(value) as u64
+                    };
+                    ensure!(
+                        self.workspace.allocations.get(&aliases.host(value)).is_some_and(holds),
+                        "{value} has no place during {id}"
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Display for Planned {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.tiled.fmt(f)?;
+        self.workspace.write(f, "workspace", "steps")?;
+        let mut used = self.scratch.iter().filter(|(_, scratch)| scratch.bytes > 0);
+        used.try_for_each(|(id, scratch)| scratch.write(f, format_args!("scratch of {id}"), "stages"))
+    }
+}

@@ -1,0 +1,139 @@
+//! The passes for a CPU, in order.
+
+use tosa_aot_lowering::passes::{expand, hoist_constants, merge_duplicates, remove_dead, simplify};
+use tosa_aot_lowering::pipeline::{Contract, Ir, Pass, Property};
+use tosa_aot_lowering::properties::{EXPANDED, NO_SPLATS, NORMALIZED, SIMPLIFIED};
+
+use crate::layout::{self, LaidOut};
+use crate::level::{Assembled, Functions};
+use crate::memory::{self, Planned};
+use crate::schedule::{self, Scheduled};
+use crate::tiling::{self, Tiled};
+use crate::{Settings, assemble, rewrite};
+
+const RECODED: Property = Property {
+    name: "recoded",
+    meaning: "The operands of products are stored as the multiplier takes them",
+    check: None,
+};
+const LAID_OUT: Property =
+    Property::level::<Functions<LaidOut>>("laid-out", "The program is linalg, with a layout for each temporary");
+const SCHEDULED: Property = Property::level::<Functions<Scheduled>>("scheduled", "The program is stages");
+const TILED: Property = Property::level::<Functions<Tiled>>("tiled", "The program is groups of tasks");
+const ALIASED: Property =
+    Property { name: "aliased", meaning: "The values that share their memory have been chosen", check: None };
+const PLANNED: Property = Property::level::<Functions<Planned>>("planned", "Each value has its place in memory");
+const ASSEMBLED: Property = Property::level::<Assembled>("assembled", "The program is kernels and tables of calls");
+
+/// The pass after which `--emit schedule` prints. No later one changes what runs.
+pub const LAST_SCHEDULING_PASS: &str = "in-place";
+
+pub const PASSES: &[Pass<Settings>] = &[
+    Pass {
+        contract: Contract {
+            name: "recode-operands",
+            file: "lowering-cpu/src/rewrite/operands.rs",
+            summary: "Stores the operands of products in the types that the multiplier takes",
+            needs: &[SIMPLIFIED, NORMALIZED],
+            gives: &[RECODED],
+        },
+        run: |ir, context| ir.update(|module| rewrite::recode_operands(module, &context.settings.target)),
+    },
+    simplify("simplify-3"),
+    merge_duplicates("merge-duplicates-2"),
+    hoist_constants(),
+    remove_dead("remove-dead-3"),
+    Pass {
+        contract: Contract {
+            name: "winograd",
+            file: "lowering-cpu/src/rewrite/winograd/mod.rs",
+            summary: "Computes convolutions with three taps by tiles, with fewer products",
+            needs: &[RECODED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| ir.update(|module| rewrite::winograd(module, context.settings, context.remarks)),
+    },
+    Pass {
+        contract: Contract {
+            name: "split-sums",
+            file: "lowering-cpu/src/rewrite/split.rs",
+            summary: "Cuts sums of products whose rows are too long for the cache",
+            needs: &[RECODED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| ir.update(|module| rewrite::split_sums(module, &context.settings.target)),
+    },
+    Pass {
+        contract: Contract {
+            name: "pair-operands",
+            file: "lowering-cpu/src/rewrite/pairs.rs",
+            summary: "Packs two narrow tensors that come at run time for the dot product instruction",
+            needs: &[SIMPLIFIED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, _| ir.update(rewrite::pair_operands),
+    },
+    expand(),
+    Pass {
+        contract: Contract {
+            name: "layout",
+            file: "lowering-cpu/src/layout/mod.rs",
+            summary: "Picks each operation's kind of schedule, orders each temporary's axes to suit, and adds borders",
+            needs: &[EXPANDED, NORMALIZED, NO_SPLATS],
+            gives: &[LAID_OUT],
+        },
+        run: |ir, _| Ir::new(layout::lay_out(ir.take())),
+    },
+    Pass {
+        contract: Contract {
+            name: "schedule",
+            file: "lowering-cpu/src/schedule/mod.rs",
+            summary: "Picks loop orders, vector dimensions and register tiles, and packs each weight once to match",
+            needs: &[LAID_OUT],
+            gives: &[SCHEDULED],
+        },
+        run: |ir, context| Ir::new(schedule::schedule(ir.take(), &context.settings.target)),
+    },
+    Pass {
+        contract: Contract {
+            name: "tile",
+            file: "lowering-cpu/src/tiling/mod.rs",
+            summary: "Groups stages, and cuts each group into tasks",
+            needs: &[SCHEDULED],
+            gives: &[TILED],
+        },
+        run: |ir, context| Ir::new(tiling::tile(ir.take(), &context.settings.target, context.remarks)),
+    },
+    Pass {
+        contract: Contract {
+            name: LAST_SCHEDULING_PASS,
+            file: "lowering-cpu/src/memory/in_place.rs",
+            summary: "Lets values share memory, so that copies vanish and results overwrite their operands",
+            needs: &[TILED],
+            gives: &[ALIASED],
+        },
+        run: |ir, context| ir.update(|functions| memory::update_in_place(functions, context.remarks)),
+    },
+    Pass {
+        contract: Contract {
+            name: "plan-memory",
+            file: "lowering-cpu/src/memory/plan.rs",
+            summary: "Places values in the workspace, and windows in scratch",
+            needs: &[TILED, ALIASED],
+            gives: &[PLANNED],
+        },
+        run: |ir, _| Ir::new(memory::plan(ir.take())),
+    },
+    Pass {
+        contract: Contract {
+            name: "assemble",
+            file: "lowering-cpu/src/assemble/mod.rs",
+            summary: "Builds the tables of calls, and emits each distinct kernel once",
+            needs: &[PLANNED],
+            gives: &[ASSEMBLED],
+        },
+        run: |ir, context| {
+            Ir::new(Assembled(assemble::assemble(ir.take(), &context.graph.variables, &context.settings.target)))
+        },
+    },
+];

@@ -1,0 +1,141 @@
+//! Chooses the kind of schedule that suits an operation on a CPU, from its accesses alone.
+
+use std::fmt::{self, Display, Formatter};
+
+use itertools::Itertools;
+use tosa_aot_ir::linalg::{Access, DimId, Leaf, Op, Values};
+use tosa_aot_ir::scalar::{Node, NodeId};
+use tosa_aot_lowering::product::SumOfProducts;
+
+/// With fewer columns or channels than this, vectors are better laid along some other dimension.
+const FEWEST_LANES: i64 = 3;
+/// A depthwise convolution with a channel multiplier has columns too. It is a window while it has more than this many
+/// channels for each column.
+const MOST_CHANNELS_PER_COLUMN: i64 = 4;
+
+#[derive(Clone)]
+pub enum Pattern {
+    /// A sum of products with enough columns for vectors to lie along the last.
+    Contraction(SumOfProducts),
+    /// A reduction over a sliding window, apart for each `channel`: a pool, or with weights a depthwise convolution.
+    Window {
+        load: NodeId,
+        input: Access,
+        product: Option<SumOfProducts>,
+        channel: DimId,
+    },
+    General,
+}
+
+impl Pattern {
+    pub fn of(op: &Op, values: &Values) -> Self {
+        let is_scatter = op.dims.has_sequential() || op.stores.iter().any(|store| store.displacement.is_some());
+        if is_scatter || op.dims.reductions().next().is_none() {
+            return Self::General;
+        }
+        let product = match SumOfProducts::of(op, values).map(|sum| oriented(sum, op, values)) {
+            Some(sum) if suits_register_tile(&sum, op, values) => return Self::Contraction(sum),
+            other => other,
+        };
+        let window = op.body.iter().find_map(|(load, node)| {
+            let Node::Leaf(Leaf::Load(access)) = node else { return None };
+            Some((load, access, sliding_channel(op, access)?))
+        });
+        let Some((load, input, channel)) = window else { return Self::General };
+        if product.as_ref().is_some_and(|sum| sum.input.load != load || !sum.weights.access.uses(channel)) {
+            return Self::General;
+        }
+        Self::Window { load, input: input.clone(), product, channel }
+    }
+
+    pub fn product(&self) -> Option<&SumOfProducts> {
+        match self {
+            Self::Contraction(product) => Some(product),
+            Self::Window { product, .. } => product.as_ref(),
+            Self::General => None,
+        }
+    }
+
+    /// The dimensions that vectors run along, innermost last.
+    pub fn vector_dims(&self) -> &[DimId] {
+        match self {
+            Self::Contraction(product) => &product.columns,
+            Self::Window { channel, .. } => std::slice::from_ref(channel),
+            Self::General => &[],
+        }
+    }
+}
+
+impl Display for Pattern {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Contraction(SumOfProducts { input, weights, batch, rows, columns, depth, .. }) => {
+                write!(f, "contraction of {} with weights {}", input.access.value, weights.access.value)?;
+                let roles = [("batch", batch), ("rows", rows), ("columns", columns), ("depth", depth)];
+                let mut roles = roles.into_iter().filter(|(_, dims)| !dims.is_empty());
+                roles.try_for_each(|(role, dims)| write!(f, ", {role} {}", dims.iter().format(" ")))
+            }
+            Self::Window { input, channel, .. } => write!(f, "window over {}, channel {channel}", input.value),
+            Self::General => f.write_str("general"),
+        }
+    }
+}
+
+/// The rows that the input varies along.
+pub fn input_rows(sum: &SumOfProducts) -> impl DoubleEndedIterator<Item = DimId> + '_ {
+    sum.rows.iter().copied().filter(|&dim| sum.input.access.uses(dim))
+}
+
+/// Gives the role of the weights, which are loaded as vectors, to the operand that suits it better.
+fn oriented(sum: SumOfProducts, op: &Op, values: &Values) -> SumOfProducts {
+    // Constants make the better weights, since they can be packed. Otherwise columns follow the result's order.
+    let merit = |sum: &SumOfProducts| {
+        let weights = &sum.weights.access;
+        let is_wide = op.dims.points_of(sum.columns.iter().copied()) >= FEWEST_LANES;
+        (!slides(op, weights), is_wide, values[weights.value].is_constant(), sum.columns.last().copied())
+    };
+    let swapped = sum.swapped(op);
+    if merit(&swapped) > merit(&sum) { swapped } else { sum }
+}
+
+fn suits_register_tile(sum: &SumOfProducts, op: &Op, values: &Values) -> bool {
+    let (input, weights) = (&sum.input.access, &sum.weights.access);
+    let columns = op.dims.points_of(sum.columns.iter().copied());
+    // Weights that come at run time and are read once cannot pay for being transposed.
+    let is_along_depth = sum.depth.iter().any(|&dim| weights.position().coefficient(dim) == 1);
+    let needs_unpaid_transpose =
+        !values[weights.value].is_constant() && input_rows(sum).next().is_none() && is_along_depth;
+    let channel = sliding_channel(op, input).filter(|&dim| weights.uses(dim));
+    let is_depthwise = channel.is_some_and(|dim| op.dims[dim].extent > MOST_CHANNELS_PER_COLUMN * columns);
+    columns >= FEWEST_LANES && !needs_unpaid_transpose && !is_depthwise
+}
+
+/// The axes that a parallel dimension and a reduction index together.
+pub fn sliding_axes<'a>(op: &'a Op, access: &'a Access) -> impl Iterator<Item = usize> + 'a {
+    (0..access.shape.len()).filter(|&axis| {
+        let terms = access.index[axis].terms();
+        terms.iter().any(|&(dim, _)| op.dims[dim].is_reduction())
+            && terms.iter().any(|&(dim, _)| !op.dims[dim].is_reduction())
+    })
+}
+
+/// Whether an access reads windows that overlap, or that reach into padding.
+fn slides(op: &Op, access: &Access) -> bool {
+    let is_padded = sliding_axes(op, access).next().is_some() && access.fill.is_some();
+    is_padded || access.distinct_points(&op.dims) > access.shape.iter().product()
+}
+
+/// The longest dimension that a sliding access reads straight through.
+fn sliding_channel(op: &Op, access: &Access) -> Option<DimId> {
+    let sliding = sliding_axes(op, access).collect_vec();
+    // Pools slide over two axes, or overlap. A lone axis cut into pieces is a plain reduction.
+    let is_window = sliding.len() > 1 || (sliding.len() == 1 && slides(op, access));
+    if !is_window {
+        return None;
+    }
+    let is_channel = |&dim: &DimId| {
+        let is_sliding = sliding.iter().any(|&axis| access.index[axis].uses(dim));
+        op.dims[dim].extent >= FEWEST_LANES && access.uses(dim) && !is_sliding
+    };
+    op.dims.kept().filter(is_channel).max_by_key(|&dim| op.dims[dim].extent)
+}

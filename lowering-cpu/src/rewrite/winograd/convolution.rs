@@ -1,0 +1,167 @@
+//! The convolutions that Winograd's form can serve, and what each form would cost them.
+
+use itertools::Itertools;
+use tosa_aot_ir::linalg::{Affine, Dim, DimId, Op, Values, WeightId};
+use tosa_aot_ir::scalar::Node;
+use tosa_aot_ir::{DType, ceil_div};
+use tosa_aot_lowering::product::{Decode, Operand, SumOfProducts};
+use tosa_aot_lowering::remarks::{Declined, require};
+use tosa_aot_machine::WinogradCosts;
+
+use super::Offer;
+use super::transform::Transform;
+use crate::pattern::{Pattern, sliding_axes};
+
+const TAPS: i64 = 3;
+/// With fewer, vectors along the channels would be mostly empty.
+const FEWEST_CHANNELS: i64 = 8;
+/// The epilogue is copied for each pixel of a tile.
+const MOST_EPILOGUE_NODES: i64 = 768;
+
+pub(super) struct Convolution<'a> {
+    pub op: &'a Op,
+    pub sum: SumOfProducts,
+    pub weight: WeightId,
+    /// Of both operands: `F32` or `I16`.
+    pub dtype: DType,
+    /// For one or two axes, each transform that could serve it.
+    choices: Vec<Vec<Axis>>,
+    /// The choice that has been made for each. Empty until [`Self::with_form`].
+    pub axes: Vec<Axis>,
+    /// The reductions other than the taps of those axes.
+    pub depth: Vec<DimId>,
+}
+
+/// An axis of the input that is indexed by `stride · pixel + tap`.
+#[derive(Clone, Copy)]
+pub(super) struct Axis {
+    pub pixel: DimId,
+    pub tap: DimId,
+    pub transform: Transform,
+}
+
+impl<'a> Convolution<'a> {
+    /// `None` for an operation that is no convolution.
+    pub fn of(op: &'a Op, values: &Values) -> Option<Result<Self, Declined>> {
+        let Pattern::Contraction(sum) = Pattern::of(op, values) else { return None };
+        sliding_axes(op, &sum.input.access).next()?;
+        Some(Self::new(op, sum, values))
+    }
+
+    fn new(op: &'a Op, sum: SumOfProducts, values: &Values) -> Result<Self, Declined> {
+        let is_constant = sum.weights.constant(values).is_some() && sum.weights.access.fill.is_none();
+        let weight = values[sum.weights.access.value].weight().filter(|_| is_constant);
+        let weight = weight.ok_or(Declined("its weights are not constants"))?;
+        let dtype = sum.operands().into_iter().map(|operand| operand_type(&sum, operand)).all_equal_value();
+        let dtype = dtype.ok().flatten().ok_or(Declined("its operands are not stored as f32 or i16"))?;
+        let is_plain = op.body.iter().all(|(_, node)| !matches!(node, Node::Gather(..) | Node::Require { .. }))
+            && op.stores.iter().all(|store| store.condition.is_none());
+        require(is_plain, "its epilogue gathers, or may fail")?;
+
+        let innermost = sum.input.access.index.iter().rev().map(|index| axis_choices(op, &sum, dtype, index));
+        let mut choices = innermost.filter(|choices| !choices.is_empty()).take(2).collect_vec();
+        choices.reverse();
+        require(!choices.is_empty(), "no axis has three neighboring taps and a stride of 1 or 2")?;
+        let depth = sum.depth.iter().copied().filter(|&dim| choices.iter().all(|axis| axis[0].tap != dim)).collect();
+        let found = Self { op, sum, weight, dtype, choices, axes: Vec::new(), depth };
+        let channels = found.extent(&found.depth).min(found.extent(&found.sum.columns));
+        require(channels >= FEWEST_CHANNELS, "it has too few channels")?;
+        Ok(found)
+    }
+
+    pub fn offer(&self, costs: &WinogradCosts) -> Offer {
+        let taps = TAPS.pow(self.choices.len() as u32);
+        let forms = self.choices.iter().cloned().multi_cartesian_product();
+        let is_short =
+            |axes: &Vec<Axis>| product_of(axes, Transform::outputs) * self.op.body.len() as i64 <= MOST_EPILOGUE_NODES;
+        let priced =
+            |axes: Vec<Axis>| (axes.iter().map(|axis| axis.transform).collect(), self.tiled_cost(&axes, costs));
+        Offer {
+            direct: self.product_cost(self.extent(&self.sum.rows) as f64, taps as f64, costs),
+            forms: forms.filter(is_short).map(priced).collect(),
+        }
+    }
+
+    /// `form` is one of those offered.
+    pub fn with_form(self, form: &[Transform]) -> Self {
+        let axes =
+            self.choices.iter().zip(form).map(|(choices, &transform)| Axis { transform, ..choices[0] }).collect();
+        Self { axes, ..self }
+    }
+
+    /// Whether transformed integers fit 16 bits, and the sums, scaled as the filter is, fit 32.
+    pub fn is_exact(&self, largest_input: f64, values: &Values) -> bool {
+        let weights = self.sum.weights.constant(values).expect("constant weights");
+        let largest_weight = weights.scalars().map(|weight| weight.to_i64().abs()).max().unwrap_or(0) as f64;
+        let [doublings, taps] = [2, TAPS].map(|each| each.pow(self.choices.len() as u32) as f64);
+        let largest_sum = largest_input * largest_weight * taps * self.extent(&self.depth) as f64;
+        (largest_input * doublings).max(largest_weight * taps) <= i16::MAX.into()
+            && largest_sum * doublings <= i32::MAX.into()
+    }
+
+    /// How many tiles cover a dimension of the result.
+    pub fn tiles(&self, axes: &[Axis], dim: DimId) -> i64 {
+        let axis = axes.iter().find(|axis| axis.pixel == dim);
+        ceil_div(self.op.dims[dim].extent, axis.map_or(1, |axis| axis.transform.outputs()))
+    }
+
+    fn extent(&self, dims: &[DimId]) -> i64 {
+        self.op.dims.points_of(dims.iter().copied())
+    }
+
+    fn tiled_cost(&self, axes: &[Axis], costs: &WinogradCosts) -> f64 {
+        let tiles: f64 = self.sum.rows.iter().map(|&dim| self.tiles(axes, dim) as f64).product();
+        let points = product_of(axes, Transform::points) as f64;
+        let channels = (self.extent(&self.depth) + self.extent(&self.sum.columns)) as f64;
+        let transform = match self.dtype.is_float() {
+            true => costs.float_transform_multiply_adds,
+            false => costs.integer_transform_multiply_adds,
+        };
+        self.product_cost(tiles, points, costs) + tiles * points * channels * transform
+    }
+
+    fn product_cost(&self, rows: f64, taps: f64, costs: &WinogradCosts) -> f64 {
+        // Each weight costs its multiply-adds or its fetch, whichever is more, and a little more where they are alike.
+        let per_weight = rows.hypot(costs.weight_fetch_multiply_adds);
+        per_weight * taps * (self.extent(&self.depth) * self.extent(&self.sum.columns)) as f64
+    }
+}
+
+/// The transforms that could serve the axis of the input that has this index.
+fn axis_choices(op: &Op, sum: &SumOfProducts, dtype: DType, index: &Affine) -> Vec<Axis> {
+    let [(pixel, stride), (tap, 1)] = *index.terms() else { return Vec::new() };
+    let has_one_axis = |dim: DimId| sum.input.access.index.iter().filter(|index| index.uses(dim)).count() == 1;
+    if op.dims[tap] != Dim::reduction(TAPS) || !sum.rows.contains(&pixel) || !has_one_axis(pixel) || !has_one_axis(tap)
+    {
+        return Vec::new();
+    }
+    let serves =
+        |transform: &Transform| transform.stride() == stride && (dtype == DType::F32 || *transform == Transform::Two);
+    let axes = Transform::ALL.into_iter().filter(serves).map(|transform| Axis { pixel, tap, transform });
+    axes.filter(|axis| axis.can_end(op)).collect()
+}
+
+impl Axis {
+    /// Whether the pixels that a last tile has too many fall outside the result, so that their stores are dropped.
+    fn can_end(&self, op: &Op) -> bool {
+        let extent = op.dims[self.pixel].extent;
+        let ends =
+            |(index, &size): (&Affine, &i64)| index.terms() == [(self.pixel, 1)] && index.constant + extent >= size;
+        extent % self.transform.outputs() == 0
+            || op.stores.iter().all(|store| store.access.index.iter().zip(&store.access.shape).any(ends))
+    }
+}
+
+pub(super) fn product_of(axes: &[Axis], each: impl Fn(Transform) -> i64) -> i64 {
+    axes.iter().map(|axis| each(axis.transform)).product()
+}
+
+/// The type of an operand that is a loaded `F32`, or a loaded `I16` widened to `I32`.
+fn operand_type(sum: &SumOfProducts, operand: &Operand) -> Option<DType> {
+    match (operand.stored, operand.decode, sum.dtype) {
+        (DType::F32, Decode::Plain, _) | (DType::I16, Decode::Converted { offset: 0 }, DType::I32) => {
+            Some(operand.stored)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,88 @@
+//! How to run one tile of a nest: all that the emitter needs to know of a schedule.
+
+use std::fmt::{self, Display, Formatter};
+
+use itertools::Itertools;
+use tosa_aot_ir::linalg::{DimId, DimKind, PerDim};
+use tosa_aot_ir::{ceil_div, ensure};
+
+use crate::nest::{Nest, ReferenceId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Plan {
+    /// Every dimension, from the outermost loop. Reductions come last.
+    pub order: Vec<DimId>,
+    /// For each dimension, the most points that one iteration of its loop covers.
+    pub unroll: PerDim<i64>,
+    pub vector: Option<DimId>,
+    pub lanes: i64,
+    /// Whether a load moves out of the loops that it does not depend on. It then needs a register of its own.
+    pub hoists_loads: bool,
+    /// Updates run in the order of this reference's addresses, so that what it loads is soon dead.
+    pub update_order: Option<ReferenceId>,
+    /// A reference whose next panel is fetched evenly over the loops within the current one.
+    pub prefetch: Option<ReferenceId>,
+    /// Whether what only the epilogue loads, such as a residual, is fetched before the reductions start.
+    pub prefetches_epilogue: bool,
+}
+
+impl Plan {
+    /// Loops in the nest's own order, with nothing unrolled but the lanes.
+    pub fn plain<Base>(nest: &Nest<Base>, vector: Option<DimId>, lanes: i64) -> Self {
+        Self {
+            order: nest.dims.ids().collect(),
+            unroll: nest.dims.map(|dim| if Some(dim) == vector { lanes } else { 1 }),
+            vector,
+            lanes,
+            hoists_loads: true,
+            update_order: None,
+            prefetch: None,
+            prefetches_epilogue: false,
+        }
+    }
+
+    /// Checks that the plan visits each point of `nest` once, in an order that the nest allows.
+    pub fn verify(&self, nest: &Nest) -> Result<(), String> {
+        ensure!(self.order.iter().copied().sorted().eq(nest.dims.ids()), "the loops are not the dimensions");
+        ensure!(
+            self.order.iter().is_sorted_by_key(|&dim| nest.dims[dim].is_reduction()),
+            "a reduction is an outer loop"
+        );
+        ensure!(self.unroll.values().all(|&factor| factor >= 1), "a loop has no step");
+        for reference in nest.references.values() {
+            let is_split = reference.panels.is_some_and(|panels| self.unroll[panels.dim] != panels.width);
+            ensure!(!is_split, "the tile is not as wide as the panels of {}", reference.base);
+        }
+        let Some(vector) = self.vector else { return Ok(()) };
+        ensure!(self.unroll[vector] % self.lanes == 0, "the step along {vector} is not whole vectors");
+        let is_free = match nest.dims[vector].kind {
+            DimKind::Parallel => true,
+            DimKind::Reduction => nest.reduces_in_any_order(),
+            DimKind::Sequential => false,
+        };
+        ensure!(is_free, "vectors lie along {vector}, whose points must run in order");
+        Ok(())
+    }
+}
+
+impl Display for Plan {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let step = |&dim: &DimId| {
+            if self.unroll[dim] == 1 { dim.to_string() } else { format!("{dim} by {}", self.unroll[dim]) }
+        };
+        let mut parts = self.order.iter().map(step).collect_vec();
+        parts.push(self.vector.map_or("scalar".into(), |dim| format!("vectors of {} along {dim}", self.lanes)));
+        parts.extend(self.prefetch.map(|_| "prefetches the next panel".into()));
+        f.write_str(&parts.join(", "))
+    }
+}
+
+/// The largest piece when `extent` is cut evenly into as few as possible of at most `limit`.
+pub(super) fn even_piece(extent: i64, limit: i64) -> i64 {
+    ceil_div(extent, ceil_div(extent, limit.max(1)))
+}
+
+/// The lanes for `extent` elements, of at most `full`.
+pub(super) fn lanes_for(extent: i64, full: i64) -> i64 {
+    full.min((extent as u64).next_power_of_two() as i64)
+}

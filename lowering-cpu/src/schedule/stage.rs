@@ -1,0 +1,119 @@
+//! A nest with its schedule.
+
+use cranelift_entity::entity_impl;
+use itertools::Itertools;
+use tosa_aot_ir::Origin;
+use tosa_aot_ir::linalg::{DimId, Effects, ValueId, describe_origins};
+use tosa_aot_machine::Target;
+
+use super::Plan;
+use super::contraction::Contraction;
+use super::general::General;
+use super::window::Window;
+use crate::nest::{Extents, Nest, Tile, extents};
+
+/// A stage's number, in the written order of its function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StageId(u32);
+entity_impl!(StageId, "s");
+
+pub struct Stage {
+    pub nest: Nest,
+    pub(super) schedule: Schedule,
+    /// They write the borders of what the nest stores.
+    pub borders: Vec<Stage>,
+    pub origins: Vec<Origin>,
+    /// Twice the multiply-adds of a sum of products.
+    pub flops: u64,
+    /// The source and the destination of a defensive copy that has nothing to do if the two share their memory.
+    pub removable_copy: Option<(ValueId, ValueId)>,
+}
+
+pub(super) enum Schedule {
+    Contraction(Contraction),
+    Window(Window),
+    General(General),
+}
+
+impl StageId {
+    pub fn previous(self) -> Option<Self> {
+        self.0.checked_sub(1).map(Self)
+    }
+
+    /// From this stage to `last`, both included.
+    pub fn up_to(self, last: Self) -> impl DoubleEndedIterator<Item = Self> + Clone {
+        (self.0..=last.0).map(Self)
+    }
+}
+
+impl Stage {
+    /// For a nest that only moves memory.
+    pub(super) fn general(mut nest: Nest, origins: Vec<Origin>, target: &Target) -> Self {
+        let schedule = Schedule::General(General::new(&mut nest, target));
+        Self { nest, schedule, borders: Vec::new(), origins, flops: 0, removable_copy: None }
+    }
+
+    pub fn plan(&self, extents: &Extents) -> Plan {
+        match &self.schedule {
+            Schedule::Contraction(schedule) => schedule.plan(&self.nest, extents),
+            Schedule::Window(schedule) => schedule.plan(&self.nest, extents),
+            Schedule::General(schedule) => schedule.plan(&self.nest, extents),
+        }
+    }
+
+    /// The time of a tile whose operands are in the second-level cache.
+    pub fn cycles(&self, extents: &Extents) -> f64 {
+        match &self.schedule {
+            Schedule::Contraction(schedule) => schedule.cycles(&self.nest, extents),
+            Schedule::Window(schedule) => schedule.vectors.cycles(&self.nest, extents),
+            Schedule::General(schedule) => schedule.vectors.cycles(&self.nest, extents),
+        }
+    }
+
+    /// Tiles must start at multiples of this, so that they cut no vector and no panel.
+    pub fn required_tile_multiple(&self, dim: DimId) -> i64 {
+        let (vector, width) = match &self.schedule {
+            Schedule::Contraction(schedule) => (Some(schedule.column), schedule.width),
+            Schedule::Window(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
+            Schedule::General(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
+        };
+        if vector == Some(dim) { width } else { 1 }
+    }
+
+    /// Tiles fill their registers best at multiples of this.
+    pub fn preferred_tile_multiple(&self, dim: DimId) -> i64 {
+        self.plan(&self.nest.dims.extents()).unroll[dim].max(self.required_tile_multiple(dim))
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self.schedule {
+            Schedule::Contraction(_) => "contraction",
+            Schedule::Window(_) => "window",
+            Schedule::General(_) if self.nest.accumulators.is_empty() => "map",
+            Schedule::General(_) => "reduction",
+        }
+    }
+
+    /// Lines of text, with the plan for `tile` or else for the whole nest.
+    pub fn describe(&self, tile: Option<&Tile>) -> String {
+        let whole = self.nest.dims.extents();
+        let title =
+            format!("{}, about {:.0} cycles{}", self.name(), self.cycles(&whole), describe_origins(&self.origins));
+        let nest = self.nest.to_string();
+        let borders = self.borders.iter().flat_map(|Stage { nest, .. }| {
+            nest.stored().map(move |reference| format!("border: {}, {reference}", nest.dims))
+        });
+        let plan = format!("plan: {}", self.plan(&tile.map_or(whole, extents)));
+        [title].into_iter().chain(nest.lines().map(String::from)).chain(borders).chain([plan]).join("\n  ")
+    }
+}
+
+impl Effects for Stage {
+    fn reads(&self) -> impl Iterator<Item = ValueId> {
+        self.nest.loaded().map(|reference| reference.base)
+    }
+
+    fn writes(&self) -> impl Iterator<Item = ValueId> {
+        self.nest.stored().map(|reference| reference.base)
+    }
+}

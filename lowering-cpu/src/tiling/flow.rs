@@ -1,0 +1,89 @@
+//! How values flow between the stages of a function, and so which stages could run in pieces.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use itertools::Itertools;
+use tosa_aot_ir::linalg::{Block, Effects, Item, Uses, ValueId};
+use tosa_aot_lowering::remarks::{Declined, require};
+use tosa_aot_machine::CostModel;
+
+use crate::schedule::{Scheduled, StageId};
+
+pub struct Flow<'a> {
+    pub function: &'a Scheduled,
+    pub costs: &'a CostModel,
+    uses: Uses<StageId>,
+    results: PrimaryMap<StageId, Result<ValueId, Declined>>,
+}
+
+impl<'a> Flow<'a> {
+    pub fn of(function: &'a Scheduled, costs: &'a CostModel) -> Self {
+        let results = function.stages.keys().map(|_| Err(Declined("a branch or a loop lies between them"))).collect();
+        let mut flow = Self { function, costs, uses: function.uses(), results };
+        flow.find_results(&function.body, &flow.overwritten());
+        flow
+    }
+
+    /// The one value that a stage makes, if it can run in pieces ahead of the next stage.
+    pub fn result(&self, stage: StageId) -> Result<ValueId, Declined> {
+        self.results[stage]
+    }
+
+    /// Whether a stage up to `last` reads a value.
+    pub fn is_read_by(&self, value: ValueId, last: StageId) -> bool {
+        self.uses[value].readers.first().is_some_and(|&first| first <= last)
+    }
+
+    /// Whether one stage makes all of a value, and nothing after `last` reads it.
+    pub fn dies_by(&self, value: ValueId, last: StageId) -> bool {
+        let uses = &self.uses[value];
+        self.function.values[value].is_temporary()
+            && uses.stores.first() == uses.stores.last()
+            && !uses.is_tested
+            && uses.readers.last().is_some_and(|&end| end <= last)
+    }
+
+    /// For each value, whether two stages write one element of it, as a copy and a scatter do.
+    fn overwritten(&self) -> SecondaryMap<ValueId, bool> {
+        let (mut stored, mut is_overwritten) = (SecondaryMap::<ValueId, i64>::new(), SecondaryMap::new());
+        let has_several_writers = |value: ValueId| self.uses[value].stores.first() != self.uses[value].stores.last();
+        for nest in self.function.stages.values().map(|stage| &stage.nest) {
+            for reference in nest.stored().filter(|reference| has_several_writers(reference.base)) {
+                let value = reference.base;
+                stored[value] += nest.dims.points_of(nest.dims.parallel());
+                is_overwritten[value] |= reference.is_displaced || stored[value] > self.function.values[value].elements;
+            }
+        }
+        is_overwritten
+    }
+
+    fn find_results(&mut self, block: &Block<StageId>, is_overwritten: &SecondaryMap<ValueId, bool>) {
+        block.iter().flat_map(Item::blocks).for_each(|inner| self.find_results(inner, is_overwritten));
+        for pair in block.windows(2) {
+            if let [Item::Op(stage), Item::Op(next)] = *pair {
+                self.results[stage] = self.sole_result(stage, next, is_overwritten);
+            }
+        }
+    }
+
+    fn sole_result(
+        &self,
+        stage: StageId,
+        next: StageId,
+        is_overwritten: &SecondaryMap<ValueId, bool>,
+    ) -> Result<ValueId, Declined> {
+        // A defensive copy stays alone in its group, so that it can be dropped.
+        require(!self.touches_state(stage) && !self.touches_state(next), "one of them reads or writes state")?;
+        let nest = &self.function.stages[stage].nest;
+        let mut stores = nest.stored().map(|reference| (reference.base, reference.position.terms()));
+        let (value, _) = stores.all_equal_value().map_err(|_| Declined("it has several results"))?;
+        let is_scatter = nest.dims.has_sequential() || nest.stored().any(|reference| reference.is_displaced);
+        require(!is_scatter && !nest.reads_own_result && !is_overwritten[value], "its result is updated by a scatter")?;
+        Ok(value)
+    }
+
+    fn touches_state(&self, stage: StageId) -> bool {
+        let stage = &self.function.stages[stage];
+        let mut values = stage.reads().chain(stage.writes());
+        stage.removable_copy.is_some() || values.any(|value| self.function.values[value].is_mutable())
+    }
+}

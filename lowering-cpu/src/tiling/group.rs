@@ -1,0 +1,89 @@
+//! A run of stages with all its tasks.
+
+use cranelift_entity::entity_impl;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use tosa_aot_ir::linalg::ValueId;
+
+use super::cost::{Score, task_cycles};
+use super::cut::Cut;
+use super::flow::Flow;
+use super::task::Task;
+use crate::memory::Aliases;
+use crate::schedule::StageId;
+
+/// A group's number, in the written order of its function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct GroupId(u32);
+entity_impl!(GroupId, "g");
+
+pub struct Group {
+    pub first: StageId,
+    pub last: StageId,
+    pub(super) cut: Cut,
+    /// The *cold* form of each task, which needs nothing in scratch.
+    pub tasks: Vec<Task>,
+    /// For each task, a cheaper *warm* form that works in the same windows, for a thread that has just run the one before.
+    pub warm_tasks: Vec<Option<Task>>,
+    /// Whether sharing the tasks out pays.
+    pub parallel: bool,
+    /// The estimate for one thread.
+    pub cycles: f64,
+    /// Among its windows.
+    pub aliases: Aliases,
+    /// Whether it is a copy between two values that have come to share their memory. It then makes no step.
+    pub is_elided: bool,
+}
+
+impl Group {
+    /// `None` if some task cannot do what the samples could.
+    pub(super) fn build(flow: &Flow, first: StageId, last: StageId, cut: &Cut, score: Score) -> Option<Self> {
+        let task = |tile, before: Option<&Task>| {
+            let mut earlier = first.up_to(last).rev().skip(1);
+            earlier.try_fold(Task::new(flow, last, tile), |task, stage| task.prepend(flow, stage, before)).ok()
+        };
+        let mut tasks: Vec<Task> = cut.tiles().map(|tile| task(tile, None)).collect::<Option<_>>()?;
+        if !tasks.iter().tuple_windows().all(|(before, after)| before.exports_precede(after)) {
+            return None;
+        }
+
+        let mut warm_tasks: Vec<Option<Task>> = vec![None];
+        for (tile, (before, cold)) in cut.tiles().skip(1).zip(tasks.iter().tuple_windows()) {
+            let is_usable = |warm: &Task| {
+                // The task before may have run in either form.
+                let mut forms_before = warm_tasks[warm_tasks.len() - 1].iter().chain([before]);
+                !warm.carried.is_empty()
+                    && warm.can_replace(cold, before)
+                    && forms_before.all(|form| form.leaves_enough_for(warm))
+            };
+            warm_tasks.push(task(tile, Some(before)).filter(is_usable));
+        }
+        tasks[0].fill_shared_borders(flow, first, last);
+        Some(Self {
+            first,
+            last,
+            cut: cut.clone(),
+            tasks,
+            warm_tasks,
+            parallel: score.parallel,
+            cycles: score.serial_cycles,
+            aliases: Aliases::default(),
+            is_elided: false,
+        })
+    }
+
+    pub fn stages(&self) -> impl DoubleEndedIterator<Item = StageId> + Clone + use<> {
+        self.first.up_to(self.last)
+    }
+
+    /// The values that exist only as windows in scratch.
+    pub fn windowed(&self) -> FxHashSet<ValueId> {
+        self.tasks.iter().flat_map(|task| &task.windows).map(|(value, _)| *value).collect()
+    }
+
+    /// Of the calls that one thread makes if it runs every task.
+    pub(super) fn task_cycles(&self, flow: &Flow) -> f64 {
+        let forms = self.tasks.iter().zip(&self.warm_tasks).map(|(cold, warm)| warm.as_ref().unwrap_or(cold));
+        forms.map(|task| task_cycles(flow.function, task, flow.costs)).sum()
+    }
+}

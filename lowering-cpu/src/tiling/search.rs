@@ -1,0 +1,125 @@
+//! Finds the cheapest way to divide a function's stages into groups.
+//!
+//! For each stage, every cut of it is tried as the end of groups of growing length, and estimated from two sample tasks.
+//! Dynamic programming then picks the groups with the least total. The winners are built with all their tasks, and if one
+//! proves dearer than its samples said, the choice is made again.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use itertools::Itertools;
+use rayon::prelude::*;
+use tosa_aot_lowering::remarks::{Declined, require};
+use tosa_aot_machine::Target;
+
+use super::cost::{Estimate, Score};
+use super::cut::Cut;
+use super::flow::Flow;
+use super::group::Group;
+use super::task::Samples;
+use crate::schedule::StageId;
+
+const MOST_STAGES: usize = 12;
+/// For each length of group.
+const KEPT_CUTS: usize = 3;
+/// After this many rounds, only groups that were built and stages alone are left to choose from.
+const MOST_ROUNDS: usize = 16;
+/// The share by which a group may cost more than its estimate, and still stand.
+const TOLERATED_EXCESS: f64 = 0.02;
+
+/// A way to run the stages from `first` to `last` as one group.
+struct Candidate {
+    first: StageId,
+    last: StageId,
+    cut: Cut,
+    score: Score,
+    built: Option<Group>,
+}
+
+/// Groups that hold every stage, in order. None crosses a branch or a loop.
+pub fn cheapest_groups(flow: &Flow, target: &Target) -> Vec<Group> {
+    let stages = flow.function.stages.keys().collect_vec();
+    let mut by_last: Vec<Vec<Candidate>> = stages.into_par_iter().map(|last| candidates(flow, last, target)).collect();
+    for round in 0.. {
+        let winners = cheapest_cover(&by_last, round < MOST_ROUNDS);
+        let chosen = by_last.iter_mut().zip(winners.values()).filter_map(|(own, &winner)| Some(&mut own[winner?]));
+        let mut chosen = chosen.collect_vec();
+        // Every winner is built, even after one has failed, so that the next round knows as much as it can.
+        let stands = chosen.par_iter_mut().map(|winner| winner.built.is_some() || winner.confirm(flow));
+        if stands.reduce(|| true, |a, b| a && b) {
+            return chosen.into_iter().filter_map(|winner| winner.built.take()).collect();
+        }
+    }
+    unreachable!("stages alone always stand")
+}
+
+/// For each stage that ends a group in the cheapest way to run them all, the position of that group among its candidates.
+fn cheapest_cover(by_last: &[Vec<Candidate>], trusts_estimates: bool) -> PrimaryMap<StageId, Option<usize>> {
+    // For each stage, the least that all up to it can cost, and the last group of that way.
+    let mut best = PrimaryMap::<StageId, (f64, usize)>::new();
+    for candidates in by_last {
+        let is_open = |own: &Candidate| trusts_estimates || own.first == own.last || own.built.is_some();
+        let total = |own: &Candidate| own.first.previous().map_or(0.0, |before| best[before].0) + own.score.cycles;
+        let ways =
+            candidates.iter().enumerate().filter(|(_, own)| is_open(own)).map(|(position, own)| (total(own), position));
+        let cheapest = ways.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a stage alone");
+        best.push(cheapest);
+    }
+    let mut winners: PrimaryMap<StageId, _> = best.keys().map(|_| None).collect();
+    let mut next = best.keys().next_back();
+    while let Some(last) = next {
+        winners[last] = Some(best[last].1);
+        next = by_last[last.index()][best[last].1].first.previous();
+    }
+    winners
+}
+
+/// The best few cuts for each length of group that ends at `last`.
+fn candidates(flow: &Flow, last: StageId, target: &Target) -> Vec<Candidate> {
+    let mut by_length: [Vec<Candidate>; MOST_STAGES] = Default::default();
+    for cut in Cut::all(&flow.function.stages[last], flow.costs) {
+        let (mut samples, mut estimate) = (Samples::new(flow, last, &cut), Estimate::new(flow.function, &cut, target));
+        // One task would gain nothing from a group, since its values would exist whole anyway.
+        let longest = if cut.tasks() == 1 { 1 } else { MOST_STAGES };
+        for (first, best) in StageId::new(0).up_to(last).rev().zip(&mut by_length[..longest]) {
+            if first < last {
+                let Ok(longer) = samples.prepend(flow, first) else { break };
+                samples = longer;
+            }
+            let score = estimate.update(&samples);
+            let rank = best.partition_point(|known| known.score.cycles <= score.cycles);
+            if rank < KEPT_CUTS {
+                best.truncate(KEPT_CUTS - 1);
+                best.insert(rank, Candidate { first, last, cut: cut.clone(), score, built: None });
+            }
+            if estimate.is_wasteful() {
+                break;
+            }
+        }
+    }
+    by_length.into_iter().flatten().collect()
+}
+
+/// Why a group, as it is cut, does not start at the stage `before` it.
+pub fn why_not_prepended(flow: &Flow, group: &Group, before: StageId) -> Declined {
+    let attempt = || {
+        flow.result(before)?;
+        require(group.cut.tasks() > 1, "its reader runs as one task")?;
+        require(group.stages().count() < MOST_STAGES, "the group is as long as a group may be")?;
+        let mut earlier = before.up_to(group.last).rev().skip(1);
+        earlier.try_fold(Samples::new(flow, group.last, &group.cut), |samples, stage| samples.prepend(flow, stage))
+    };
+    attempt().err().unwrap_or(Declined("that is estimated to take longer"))
+}
+
+impl Candidate {
+    /// Builds the group, and tells whether its score stands. If not, the score is corrected.
+    fn confirm(&mut self, flow: &Flow) -> bool {
+        self.built = Group::build(flow, self.first, self.last, &self.cut, self.score);
+        let excess =
+            self.built.as_ref().map_or(f64::INFINITY, |group| group.task_cycles(flow) - self.score.task_cycles);
+        let stands = self.first == self.last || excess <= TOLERATED_EXCESS * self.score.cycles;
+        if !stands {
+            self.score.cycles += excess;
+        }
+        stands
+    }
+}
