@@ -177,7 +177,7 @@ impl Step {
             operators.entry(origin.operator.into()).or_default().extend(line);
         }
         Self {
-            name: compute.name.clone(),
+            name: compute.name(),
             tasks: compute.tasks(),
             parallel: compute.is_shared(),
             flops: compute.flops,

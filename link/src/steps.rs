@@ -71,7 +71,7 @@ struct StepEncoder<'a> {
 impl StepEncoder<'_> {
     /// `index` is the step's place in [`Function::computes`], and so in a profile.
     fn compute(&self, compute: &Compute, index: usize, data: &mut DataSection) -> CValue {
-        assert!(compute.tasks() < 1 << 31, "the step `{}` has more tasks than the runtime counts", compute.name);
+        assert!(compute.tasks() < 1 << 31, "the step `{}` has more tasks than the runtime counts", compute.name());
         let mut tasks = 0;
         let runs = data.list(compute.runs.iter().filter(|run| run.count > 0), |data, run| {
             tasks += run.count;

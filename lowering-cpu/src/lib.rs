@@ -13,6 +13,8 @@ pub mod passes;
 mod pattern;
 mod rewrite;
 mod schedule;
+#[cfg(test)]
+mod tests;
 mod tiling;
 
 use tosa_aot_ir::graph;

@@ -5,13 +5,9 @@
 //! ```
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Module, Op};
+use tosa_aot_ir::linalg::{Access, Op};
 
-pub(crate) fn normalize_all(module: &mut Module) {
-    module.update_ops(|op, _| normalize(op));
-}
-
-/// Also for passes that make operations, to keep them normalized.
+/// Fusion does this to every operation. A later pass does it to those that it makes.
 pub fn normalize(op: &mut Op) {
     let (dims, replacements) = op.dims.select(&op.dims.ids().filter(|&dim| op.dims[dim].extent != 1).collect_vec());
     op.reindex(dims.clone(), &replacements);

@@ -2,7 +2,7 @@
 
 use crate::pipeline::{Contract, Ir, Pass};
 use crate::properties::{EXPANDED, LINALG, NO_SPLATS, NORMALIZED, SIMPLIFIED};
-use crate::{Device, algebra, expand, fold, fuse, legalize, normalize, quantized, redirect, sums, transposes, updates};
+use crate::{Device, algebra, expand, fold, fuse, legalize, quantized, redirect, sums, transposes, updates};
 
 pub const PASSES: &[Pass<Device>] = &[
     Pass {
@@ -102,16 +102,6 @@ pub const PASSES: &[Pass<Device>] = &[
         run: |ir, _| ir.update(quantized::merge_tables),
     },
     simplify("simplify-2"),
-    Pass {
-        contract: Contract {
-            name: "normalize",
-            file: "lowering/src/normalize.rs",
-            summary: "Drops dimensions of one point, and fills that no index reaches",
-            needs: &[LINALG],
-            gives: &[NORMALIZED],
-        },
-        run: |ir, _| ir.update(normalize::normalize_all),
-    },
     Pass {
         contract: Contract {
             name: "redirect-copies",

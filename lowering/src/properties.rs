@@ -61,7 +61,7 @@ fn is_instruction<Leaf>(node: &Node<Leaf>) -> bool {
                 Negate | Abs | Not | CountLeadingZeros | CountOnes | Floor | Ceil | RoundToZero | RoundToEven | Sqrt
             )
         }
-        Node::Binary(BinaryOp::Pow | BinaryOp::Atan2, ..) | Node::Scale { .. } => false,
+        Node::Binary(BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::Rem, ..) | Node::Scale { .. } => false,
         _ => true,
     }
 }

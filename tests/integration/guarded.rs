@@ -82,6 +82,7 @@ impl Drop for Buffer {
 }
 
 struct Call {
+    function: usize,
     inputs: Vec<Buffer>,
     outputs: Vec<Buffer>,
     status: Buffer,
@@ -90,23 +91,36 @@ struct Call {
 /// Calls `main`, or else the first function, once for each list of arguments, on one context.
 pub fn run(library: &Library, threads: u32, edge: Edge, calls: &[&[Tensor]]) -> Result<Vec<Outcome>, String> {
     let function = library.functions().iter().position(|function| function.name == "main").unwrap_or(0);
-    let signature = &library.functions()[function];
-    if !calls.iter().all(|call| call.iter().map(|tensor| &tensor.ty).eq(signature.inputs.iter().map(|port| &port.ty))) {
-        return Err(format!("the arguments do not have the types of {:?}", signature.inputs));
-    }
-    let prepare = |arguments: &&[Tensor]| Call {
-        inputs: arguments.iter().map(|tensor| Buffer::read_only(tensor, edge)).collect(),
-        outputs: signature.outputs.iter().map(|port| Buffer::new(port.ty.bytes(), edge)).collect(),
-        status: Buffer::new(1, edge),
+    run_functions(library, threads, edge, &calls.iter().map(|&arguments| (function, arguments)).collect::<Vec<_>>())
+}
+
+/// Makes each call, which is a function's number and its arguments, on one context.
+pub fn run_functions(
+    library: &Library,
+    threads: u32,
+    edge: Edge,
+    calls: &[(usize, &[Tensor])],
+) -> Result<Vec<Outcome>, String> {
+    let prepare = |&(function, arguments): &(usize, &[Tensor])| {
+        let signature = &library.functions()[function];
+        if !arguments.iter().map(|tensor| &tensor.ty).eq(signature.inputs.iter().map(|port| &port.ty)) {
+            return Err(format!("the arguments do not have the types of {:?}", signature.inputs));
+        }
+        Ok(Call {
+            function,
+            inputs: arguments.iter().map(|tensor| Buffer::read_only(tensor, edge)).collect(),
+            outputs: signature.outputs.iter().map(|port| Buffer::new(port.ty.bytes(), edge)).collect(),
+            status: Buffer::new(1, edge),
+        })
     };
-    let mut calls: Vec<_> = calls.iter().map(prepare).collect();
+    let mut calls = calls.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
 
     in_child(|| {
         let mut context = library.context(threads).ok()?;
         for call in &mut calls {
             let inputs: Vec<_> = call.inputs.iter_mut().map(|buffer| &*buffer.bytes()).collect();
             let mut outputs: Vec<_> = call.outputs.iter_mut().map(Buffer::bytes).collect();
-            call.status.bytes()[0] = match context.invoke(function, &inputs, &mut outputs) {
+            call.status.bytes()[0] = match context.invoke(call.function, &inputs, &mut outputs) {
                 Ok(()) => 0,
                 Err(Error::Run { status, message }) if !message.is_empty() => status as u8,
                 Err(_) => return None,
@@ -119,7 +133,7 @@ pub fn run(library: &Library, threads: u32, edge: Edge, calls: &[&[Tensor]]) -> 
         if !call.outputs.iter_mut().all(Buffer::has_clean_margins) {
             return Err("a byte beside an output was written".to_owned());
         }
-        let outputs = call.outputs.iter_mut().zip(&signature.outputs);
+        let outputs = call.outputs.iter_mut().zip(&library.functions()[call.function].outputs);
         let results = outputs.map(|(buffer, port)| Tensor::new(port.ty.clone(), buffer.bytes().to_vec())).collect();
         Ok(match call.status.bytes()[0] {
             0 => Ok(results),

@@ -5,8 +5,8 @@ use tosa_aot_ir_cpu::program::{Buffer, Call, Compute, Program, Region, Run, Step
 use tosa_aot_lowering_cpu::{Settings, lower};
 use tosa_aot_machine::Target;
 
-use crate::optimisations::inverted_residual;
-use crate::optimisations::net::Net;
+use crate::optimizations::inverted_residual;
+use crate::optimizations::net::Net;
 
 /// One step, in which the tasks slide a window over the expanded tensor.
 fn sliding() -> Program {

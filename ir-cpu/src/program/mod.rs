@@ -106,14 +106,40 @@ pub struct Compute {
     pub runs: Vec<Run>,
     /// Whether sharing the tasks out is worth waking a thread.
     pub parallel: bool,
-    /// For reports, like the fields below: what the step does, as `contraction+window`.
-    pub name: String,
+    /// For reports, like the fields below.
+    pub stages: Vec<StageKind>,
     pub origins: Vec<Origin>,
     /// Twice the multiply-adds of its convolutions and matrix products, after Winograd has saved what it can.
     pub flops: u64,
+    /// The same for all that one thread does if it runs every task, with the halos that it computes twice.
+    pub executed_flops: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StageKind {
+    Contraction,
+    Window,
+    Reduction,
+    Map,
+}
+
+impl StageKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Contraction => "contraction",
+            Self::Window => "window",
+            Self::Reduction => "reduction",
+            Self::Map => "map",
+        }
+    }
 }
 
 impl Compute {
+    /// What the step does, as `contraction+window`.
+    pub fn name(&self) -> String {
+        self.stages.iter().map(|stage| stage.name()).collect::<Vec<_>>().join("+")
+    }
+
     pub fn tasks(&self) -> u64 {
         self.runs.iter().map(|run| u64::from(run.count)).sum()
     }

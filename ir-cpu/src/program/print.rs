@@ -44,7 +44,7 @@ impl Program {
                         f,
                         "{indent}{} {} {{",
                         if compute.parallel { "parallel" } else { "serial" },
-                        compute.name
+                        compute.name()
                     )?;
                     for run in &compute.runs {
                         writeln!(f, "{indent}  for t in 0..{}", run.count)?;

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use tosa_aot_ir::Location;
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir_cpu::loops::Kernel;
-use tosa_aot_ir_cpu::program::{Footprint, KernelId};
+use tosa_aot_ir_cpu::program::{Footprint, KernelId, StageKind};
 use tosa_aot_machine::Target;
 
 use super::footprints::footprints;
@@ -42,7 +42,7 @@ impl Kernels {
         }
         let plan = stage.plan(&nest.dims.extents());
         let location = stage.origins.first().map(|origin| origin.location).unwrap_or_default();
-        let id = self.intern(nest, plan, stage.name(), location);
+        let id = self.intern(nest, plan, stage.kind(), location);
         if !self.recent.contains(&id) {
             self.recent.push(id);
         }
@@ -53,14 +53,14 @@ impl Kernels {
     pub fn add_copy(&mut self, bytes: i64, target: &Target) -> KernelId {
         let nest = LocalNest::copy(bytes);
         let plan = Plan::copy(&nest, target);
-        self.intern(nest, plan, "map", Location::default())
+        self.intern(nest, plan, StageKind::Map, Location::default())
     }
 
-    fn intern(&mut self, nest: LocalNest, plan: Plan, kind: &str, location: Location) -> KernelId {
+    fn intern(&mut self, nest: LocalNest, plan: Plan, kind: StageKind, location: Location) -> KernelId {
         let extents = nest.dims.extents();
         let entry = self.distinct.entry((nest, plan));
         let number = entry.index();
-        entry.or_insert_with(|| (format!("{kind}_{}_{number}", extents.values().join("x")), location));
+        entry.or_insert_with(|| (format!("{}_{}_{number}", kind.name(), extents.values().join("x")), location));
         KernelId::new(number)
     }
 

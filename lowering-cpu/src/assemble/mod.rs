@@ -102,9 +102,10 @@ impl Assembler<'_> {
         Compute {
             runs,
             parallel: group.parallel,
-            name: stages.clone().map(|stage| stage.name()).join("+"),
+            stages: stages.clone().map(|stage| stage.kind()).collect(),
             origins: stages.clone().flat_map(|stage| stage.origins.iter().copied()).sorted().dedup().collect(),
             flops: stages.map(|stage| stage.flops).sum(),
+            executed_flops: group.executed_flops(function),
         }
     }
 

@@ -81,7 +81,8 @@ fn redirect(nest: &mut Nest, id: ReferenceId, table: &PackedTable, values: &mut 
         }
         let displacement = build(body, |builder| {
             let row = builder.get(displacement).convert(DType::I64) / row_elements;
-            row / width * (row_elements * width) + row.binary(BinaryOp::Rem, width)
+            let first_of_panel = row / width * width;
+            first_of_panel * row_elements + (row - first_of_panel)
         });
         body.add(Node::Gather(leaf, displacement), dtype)
     });

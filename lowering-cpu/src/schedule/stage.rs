@@ -4,6 +4,7 @@ use cranelift_entity::entity_impl;
 use itertools::Itertools;
 use tosa_aot_ir::Origin;
 use tosa_aot_ir::linalg::{DimId, Effects, ValueId, describe_origins};
+use tosa_aot_ir_cpu::program::StageKind;
 use tosa_aot_machine::Target;
 
 use super::Plan;
@@ -85,20 +86,24 @@ impl Stage {
         self.plan(&self.nest.dims.extents()).unroll[dim].max(self.required_tile_multiple(dim))
     }
 
-    pub fn name(&self) -> &'static str {
+    pub fn kind(&self) -> StageKind {
         match self.schedule {
-            Schedule::Contraction(_) => "contraction",
-            Schedule::Window(_) => "window",
-            Schedule::General(_) if self.nest.accumulators.is_empty() => "map",
-            Schedule::General(_) => "reduction",
+            Schedule::Contraction(_) => StageKind::Contraction,
+            Schedule::Window(_) => StageKind::Window,
+            Schedule::General(_) if self.nest.accumulators.is_empty() => StageKind::Map,
+            Schedule::General(_) => StageKind::Reduction,
         }
     }
 
     /// Lines of text, with the plan for `tile` or else for the whole nest.
     pub fn describe(&self, tile: Option<&Tile>) -> String {
         let whole = self.nest.dims.extents();
-        let title =
-            format!("{}, about {:.0} cycles{}", self.name(), self.cycles(&whole), describe_origins(&self.origins));
+        let title = format!(
+            "{}, about {:.0} cycles{}",
+            self.kind().name(),
+            self.cycles(&whole),
+            describe_origins(&self.origins)
+        );
         let nest = self.nest.to_string();
         let borders = self.borders.iter().flat_map(|Stage { nest, .. }| {
             nest.stored().map(move |reference| format!("border: {}, {reference}", nest.dims))

@@ -8,9 +8,9 @@ use tosa_aot_ir::linalg::ValueId;
 use super::cost::{Score, task_cycles};
 use super::cut::Cut;
 use super::flow::Flow;
-use super::task::Task;
+use super::task::{Piece, Task};
 use crate::memory::Aliases;
-use crate::schedule::StageId;
+use crate::schedule::{Scheduled, StageId};
 
 /// A group's number, in the written order of its function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -81,9 +81,18 @@ impl Group {
         self.tasks.iter().flat_map(|task| &task.windows).map(|(value, _)| *value).collect()
     }
 
-    /// Of the calls that one thread makes if it runs every task.
+    /// Twice the multiply-adds of one thread that runs every task.
+    pub fn executed_flops(&self, function: &Scheduled) -> u64 {
+        let flops = |piece: &Piece| piece.stage(function).flops as f64 * piece.share(function);
+        self.forms_in_a_row().flat_map(|task| &task.pieces).map(flops).sum::<f64>().round() as u64
+    }
+
+    /// Of the calls of that thread.
     pub(super) fn task_cycles(&self, flow: &Flow) -> f64 {
-        let forms = self.tasks.iter().zip(&self.warm_tasks).map(|(cold, warm)| warm.as_ref().unwrap_or(cold));
-        forms.map(|task| task_cycles(flow.function, task, flow.costs)).sum()
+        self.forms_in_a_row().map(|task| task_cycles(flow.function, task, flow.costs)).sum()
+    }
+
+    fn forms_in_a_row(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().zip(&self.warm_tasks).map(|(cold, warm)| warm.as_ref().unwrap_or(cold))
     }
 }

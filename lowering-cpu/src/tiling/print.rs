@@ -30,6 +30,12 @@ impl Display for Described<'_> {
         let count = group.tasks.len();
         writeln!(f, "{count} task{} {threads}, about {:.0} cycles", if count == 1 { "" } else { "s" }, group.cycles)?;
 
+        let needed: u64 = group.stages().map(|id| function.stages[id].flops).sum();
+        let repeated = group.executed_flops(function).saturating_sub(needed) as f64 / needed.max(1) as f64;
+        if repeated > 0.0 {
+            writeln!(f, "  one thread does {:.1}% of the multiply-adds twice", 100.0 * repeated)?;
+        }
+
         let middle = count / 2;
         let (cold, warm) = (&group.tasks[middle], group.warm_tasks[middle].as_ref());
         for (value, window) in cold.windows.iter().rev() {

@@ -45,6 +45,12 @@ impl Piece {
         let stage = &function.stages[self.stage];
         self.border.map_or(stage, |border| &stage.borders[border])
     }
+
+    /// The fraction of its stage that it is.
+    pub(super) fn share(&self, function: &Scheduled) -> f64 {
+        let (dims, extents) = (&self.stage(function).nest.dims, extents(&self.tile));
+        dims.parallel().map(|dim| extents[dim] as f64 / dims[dim].extent as f64).product()
+    }
 }
 
 impl Task {
@@ -111,10 +117,7 @@ impl Task {
     /// Whether the task carries so much of the result of the stage that it took in last that it leaves its share of that
     /// stage to other tasks, which then take longer.
     fn is_unbalanced(&self, flow: &Flow, stage: StageId) -> bool {
-        let share = |piece: &Piece| {
-            let (dims, extents) = (&piece.stage(flow.function).nest.dims, extents(&piece.tile));
-            dims.parallel().map(|dim| extents[dim] as f64 / dims[dim].extent as f64).product::<f64>()
-        };
+        let share = |piece: &Piece| piece.share(flow.function);
         let carries_result = self.carried.last().is_some_and(|&(value, _)| flow.result(stage) == Ok(value));
         let own = self.pieces.last().filter(|piece| piece.stage == stage && piece.border.is_none());
         carries_result && own.map_or(0.0, share) < LEAST_SHARE * share(&self.pieces[0])

@@ -51,7 +51,7 @@ fn fuse_block(block: &mut Block, surroundings: &Surroundings, remarks: &mut Rema
     // An epilogue works on values still in registers, so it has the first pick of what is left.
     slots.clone().for_each(|slot| fuser.make_epilogue(slot));
     slots.clone().rev().for_each(|slot| fuser.inline(slot, Policy::Reductions));
-    fuser.explain(remarks);
+    fuser.explain(&surroundings.updates, remarks);
 
     let items = std::mem::take(block).into_iter().zip(fuser.ops);
     block.extend(items.filter_map(|(item, op)| if let Item::Op(_) = item { op.map(Item::Op) } else { Some(item) }));
@@ -150,13 +150,15 @@ impl<'a> Fuser<'a> {
         require(fused.loads().count() <= self.device.most_loads, "the fused body would have too many loads")
     }
 
-    /// Reports the values that stay in memory although fusion was tried.
-    fn explain(&self, remarks: &mut Remarks) {
-        for op in self.ops.iter().flatten() {
-            // The copies that give state to its readers are removed later.
-            if op.reads().all(|value| !self.values[value].is_mutable())
-                && let Some(&reason) = op.writes().find_map(|value| self.declined.get(&value))
-            {
+    /// Reports the temporaries that stay in memory although fusion was tried.
+    fn explain(&self, updates: &Updates, remarks: &mut Remarks) {
+        // Defensive copies and their scatters are the business of the pass that updates in place.
+        let is_update = |op: &Op| {
+            updates.defensive_copy(op, self.values).is_some() || op.stores.iter().any(|store| store.is_data_dependent())
+        };
+        for op in self.ops.iter().flatten().filter(|op| !is_update(op)) {
+            let mut temporaries = op.writes().filter(|&value| self.values[value].is_temporary());
+            if let Some(&reason) = temporaries.find_map(|value| self.declined.get(&value)) {
                 remarks.decline(op.origins.last(), "not fused with its reader", reason);
             }
         }

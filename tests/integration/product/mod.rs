@@ -5,6 +5,7 @@ mod artifact;
 mod compiling;
 mod embedding;
 mod examples;
+mod looking;
 mod outputs;
 mod targets;
 mod tools;

@@ -8,6 +8,8 @@ use itertools::Itertools;
 use tosa_aot_ir::graph::{Function, Module, Node, Op, Region, ValueId};
 use tosa_aot_ir::{Port, Signature, Tensor};
 
+use super::scenario::{Call, Scenario};
+
 #[derive(Clone)]
 pub struct Value {
     pub tensor: Tensor,
@@ -50,8 +52,9 @@ impl Case {
         self.argument_ids().into_iter().map(|id| self.values[id].tensor.clone()).collect()
     }
 
-    pub fn expected(&self) -> impl Iterator<Item = &Value> {
-        self.results.iter().map(|&id| &self.values[id])
+    pub fn scenario(&self) -> Scenario {
+        let expected = self.results.iter().map(|&id| self.values[id].clone()).collect();
+        Scenario { module: self.module(), calls: vec![Call { function: 0, arguments: self.arguments(), expected }] }
     }
 
     pub fn module(&self) -> Module {

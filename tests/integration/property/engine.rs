@@ -1,110 +1,178 @@
-//! The ways in which a case is run.
+//! The ways in which a scenario is run.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use itertools::Itertools;
 use tosa_aot::{Backend, Model, Options, Stage};
-use tosa_aot_ir::linalg::Evaluator;
-use tosa_aot_ir::scalar::DotKind;
-use tosa_aot_ir::{Tensor, graph};
-use tosa_aot_lowering::{fold, legalize};
+use tosa_aot_ir::graph;
+use tosa_aot_lowering::legalize::legalize;
+use tosa_aot_lowering_cpu::contracts;
 use tosa_aot_machine::Target;
 
-use super::case::Case;
+use super::blame;
+use super::scenario::Scenario;
 use crate::guarded::{self, Edge};
-use crate::{answers, upstream};
+use crate::upstream;
+
+/// Below linalg the evaluator takes one scalar at a time, so only scenarios with at most this many points go there.
+const MOST_SCALAR_POINTS: i64 = 300_000;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Engine {
-    /// The linalg evaluator, after legalizing and folding.
-    Evaluator,
+    /// The evaluator, on the program after a pass.
+    Evaluator(&'static str, Cpu),
     /// `--emit linalg`, compiled by MLIR's own passes.
     Upstream,
     /// Code for this CPU, scheduled for it or for another.
-    Compiled(Backend, Option<Target>),
+    Compiled(Backend, Option<Cpu>),
 }
 
-/// With caches this small, small graphs are tiled and their loops are fused.
-const fn tiny_caches(target: Target) -> Option<Target> {
-    Some(Target { l1_bytes: 2 << 10, l2_bytes: 12 << 10, ..target })
+/// A CPU to schedule for, by LLVM's name.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu {
+    architecture: &'static str,
+    name: &'static str,
+    /// With tiny caches, small graphs are tiled and their loops are fused.
+    has_tiny_caches: bool,
 }
 
-const NEON_DOT: Target =
-    Target { vector_registers: 32, fma: true, dot: DotKind::I8I8, dot_accumulates: true, ..Target::SSE4 };
+const fn cpu(architecture: &'static str, name: &'static str) -> Cpu {
+    Cpu { architecture, name, has_tiny_caches: false }
+}
+
+const SSE4: Cpu = cpu("x86_64", "x86-64-v2");
+const AVX2: Cpu = cpu("x86_64", "x86-64-v3");
+const AVX512_VNNI: Cpu = cpu("x86_64", "cascadelake");
+const NEON: Cpu = cpu("aarch64", "cortex-a53");
+const NEON_DOT: Cpu = cpu("aarch64", "cortex-a76");
+const NEON_I8MM: Cpu = cpu("aarch64", "neoverse-v1");
+const SCALAR: Cpu = cpu("riscv64", "sifive-u74");
+
+impl Cpu {
+    const fn tiny(self) -> Self {
+        Self { has_tiny_caches: true, ..self }
+    }
+
+    fn target(self) -> Target {
+        let triple = format!("{}-linux-gnu", self.architecture);
+        let target = tosa_aot_backend_llvm::resolve(Some(&triple), self.name).unwrap().target();
+        if self.has_tiny_caches { Target { l1_bytes: 2 << 10, l2_bytes: 12 << 10, ..target } } else { target }
+    }
+}
 
 impl Engine {
-    /// Each seed takes one schedule for each backend, in turn. MLIR's tools are slow, so few seeds take them.
-    pub fn for_seed(seed: u64) -> Vec<Engine> {
+    pub const KINDS: [&str; 4] = ["Evaluator", "Upstream", "Llvm", "Cranelift"];
+
+    /// Each seed takes one pass, and one schedule for each backend, in turn. MLIR's tools are slow, so few seeds take them.
+    pub fn for_seed(seed: u64, scenario: &Scenario) -> Vec<Engine> {
+        fn turn<T: Copy>(seed: u64, choices: &[T]) -> T {
+            choices[seed as usize % choices.len()]
+        }
         let llvm = [
             None,
-            tiny_caches(Target::AVX512_VNNI),
-            Some(Target::AVX2),
-            Some(Target::AVX512_VNNI),
-            tiny_caches(Target::AVX2),
+            Some(AVX512_VNNI.tiny()),
+            Some(AVX2),
+            Some(NEON_I8MM),
+            Some(AVX512_VNNI),
+            Some(AVX2.tiny()),
             Some(NEON_DOT),
-            tiny_caches(Target::SSE4),
+            Some(SSE4.tiny()),
+            Some(SCALAR),
+            Some(NEON.tiny()),
         ];
-        let cranelift = [None, tiny_caches(Target { fma: true, ..Target::SSE4 }), Some(Target::SSE4)];
-        let turn = |targets: &[Option<Target>]| targets[seed as usize % targets.len()];
-        let usual = [
-            Self::Evaluator,
-            Self::Compiled(Backend::Llvm, turn(&llvm)),
-            Self::Compiled(Backend::Cranelift, turn(&cranelift)),
+        let cranelift = [None, Some(NEON_DOT.tiny()), Some(SSE4)];
+        let evaluated = turn(seed, &[AVX2.tiny(), AVX512_VNNI.tiny(), SSE4.tiny()]);
+        let mut engines = vec![
+            Self::Evaluator(turn(seed, &evaluable_passes(scenario)), evaluated),
+            Self::Compiled(Backend::Llvm, turn(seed, &llvm)),
+            Self::Compiled(Backend::Cranelift, turn(seed, &cranelift)),
         ];
-        usual.into_iter().chain(seed.is_multiple_of(8).then_some(Self::Upstream)).collect()
+        // MLIR's runner has no context to keep variables in.
+        if seed.is_multiple_of(8) && scenario.module.variables.is_empty() && scenario.module.functions.len() == 1 {
+            engines.push(Self::Upstream);
+        }
+        engines
     }
 
-    pub fn check(self, case: &Case) -> Result<(), String> {
-        let module = case.module();
-        graph::verify(&module).map_err(|fault| format!("the generator made an invalid graph: {fault}"))?;
+    /// One of [`Self::KINDS`].
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Evaluator(..) => "Evaluator",
+            Self::Upstream => "Upstream",
+            Self::Compiled(Backend::Cranelift, _) => "Cranelift",
+            Self::Compiled(..) => "Llvm",
+        }
+    }
+
+    pub fn check(self, scenario: &Scenario) -> Result<(), String> {
+        graph::verify(&scenario.module).map_err(|fault| format!("the generator made an invalid graph: {fault}"))?;
         let run = || match self {
-            Self::Evaluator => evaluate(&module, &case.arguments()),
-            Self::Upstream => run_upstream(module, &case.arguments()),
-            Self::Compiled(backend, target) => compile_and_run(module, backend, target, &case.arguments()),
+            Self::Evaluator(pass, cpu) => evaluate(scenario, cpu.target(), pass),
+            Self::Upstream => run_upstream(scenario),
+            Self::Compiled(..) => compile_and_run(scenario, &self.options()),
         };
-        let results = catch_unwind(AssertUnwindSafe(run)).map_err(|_| "the compiler panicked")??;
-        results.iter().zip(case.expected()).enumerate().try_for_each(|(result, (got, right))| {
-            answers::compare(got, &right.tensor, |_| right.tolerance).map_err(|how| format!("result {result}: {how}"))
-        })
+        catch_unwind(AssertUnwindSafe(run)).map_err(|_| "the compiler panicked")?
+    }
+
+    /// Says where a scenario that fails on this engine first goes wrong.
+    pub fn blame(self, scenario: &Scenario) -> String {
+        let target = match self {
+            Self::Evaluator(_, cpu) => cpu.target(),
+            _ => self.options().best_target().unwrap(),
+        };
+        match blame::first_faulty_pass(scenario, target, |pass| blame::lower(scenario, target, pass)) {
+            Some(pass) => format!("the first pass that changes the result is `{pass}`"),
+            None => "every level that can be evaluated is right, so the fault lies in `assemble` or after it".into(),
+        }
+    }
+
+    fn options(self) -> Options {
+        let mut options = Options::default();
+        if let Self::Compiled(backend, cpu) = self {
+            (options.backend, options.schedule_for) = (backend, cpu.map(Cpu::target));
+        }
+        options
     }
 }
 
-fn evaluate(module: &graph::Module, arguments: &[Tensor]) -> Result<Vec<Tensor>, String> {
-    let mut module = legalize::legalize(module).map_err(|refusal| refusal.to_string())?;
-    for pass in [fold::fold, fold::hoist_constants, fold::fold_copies] {
-        module.functions[0].verify()?;
-        pass(&mut module.functions[0]);
-    }
-    module.functions[0].verify()?;
-    Evaluator::new(&module).call(0, arguments).map_err(|fault| fault.to_string())
+/// From the last, so that even a family of few seeds reaches the levels below linalg.
+fn evaluable_passes(scenario: &Scenario) -> Vec<&'static str> {
+    let points: i64 = legalize(&scenario.module).ops().map(|(op, _)| op.dims.points()).sum();
+    let end = if points <= MOST_SCALAR_POINTS { "assemble" } else { "schedule" };
+    let passes = contracts().map(|contract| contract.name).take_while(|&name| name != end).collect_vec();
+    passes.into_iter().rev().collect()
 }
 
-fn run_upstream(module: graph::Module, arguments: &[Tensor]) -> Result<Vec<Tensor>, String> {
-    let results: Vec<_> = module.functions[0].signature.outputs.iter().map(|port| port.ty.clone()).collect();
+fn evaluate(scenario: &Scenario, target: Target, pass: &str) -> Result<(), String> {
+    blame::check(scenario, target, &blame::lower(scenario, target, pass)?).expect("a level that can be evaluated")
+}
+
+fn run_upstream(scenario: &Scenario) -> Result<(), String> {
+    let module = &scenario.module;
+    let types = module.functions[0].signature.outputs.iter().map(|port| port.ty.clone()).collect_vec();
     let text = Model::from_graph(module.clone(), &Options::default()).and_then(|model| model.emit(Stage::Linalg));
     let text = text.map_err(|error| error.to_string())?;
     // MLIR 22 emulates 8-bit floats with a pass that makes invalid IR of any `f64`. It can only verify such a text.
     if text.contains("f8E") && text.contains(" f64") {
-        return upstream::verify(&text).and_then(|()| evaluate(&module, arguments));
+        return upstream::verify(&text).and_then(|()| evaluate(scenario, AVX2.target(), "legalize"));
     }
-    Ok(upstream::run(&text, &[arguments], &results)?.remove(0))
+    let arguments = scenario.calls.iter().map(|call| &call.arguments[..]).collect_vec();
+    scenario.compare(&upstream::run(&text, &arguments, &types)?)
 }
 
-fn compile_and_run(
-    module: graph::Module,
-    backend: Backend,
-    target: Option<Target>,
-    arguments: &[Tensor],
-) -> Result<Vec<Tensor>, String> {
-    let mut options = Options::default();
-    (options.backend, options.schedule_for) = (backend, target);
-    let library = Model::from_graph(module, &options).and_then(|model| model.compile("case")?.load());
+fn compile_and_run(scenario: &Scenario, options: &Options) -> Result<(), String> {
+    let library = Model::from_graph(scenario.module.clone(), options).and_then(|model| model.compile("case")?.load());
     let library = library.map_err(|error| error.to_string())?;
-    // The second call of a context meets whatever the first left in its memory.
-    let mut outcomes = guarded::run(&library, 1, Edge::End, &[arguments])?;
-    outcomes.extend(guarded::run(&library, 3, Edge::Start, &[arguments; 2])?);
-    outcomes.dedup();
-    match outcomes.pop() {
-        Some(outcome) if outcomes.is_empty() => outcome.map_err(|status| format!("the call returned {status}")),
-        _ => Err("the results differ between 1 and 3 threads, or between calls".into()),
+    let (mut requests, count) = (scenario.requests(), scenario.calls.len());
+    let alone = guarded::run_functions(&library, 1, Edge::End, &requests)?;
+    // Without variables, a second round must give the same, whatever the first left in the context's memory.
+    if scenario.module.variables.is_empty() {
+        requests.extend_from_within(..);
     }
+    let shared = guarded::run_functions(&library, 3, Edge::Start, &requests)?;
+    if !shared.chunks(count).all(|round| round == alone) {
+        return Err("the results differ between 1 and 3 threads, or between calls".into());
+    }
+    let results: Result<Vec<_>, _> = alone.into_iter().collect();
+    scenario.compare(&results.map_err(|status| format!("a call returned {status}"))?)
 }

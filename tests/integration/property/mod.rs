@@ -1,8 +1,10 @@
 //! Seeded random graphs, compiled and compared with the interpreter.
 //!
-//! `TOSA_AOT_SEEDS=100..2000` runs other seeds, and `TOSA_AOT_ENGINE=Llvm` (or another [`Engine`]) only that
-//! one. A failure is shrunk, and saved as a file fit for `tests/cases`.
+//! `TOSA_AOT_SEEDS=100..2000` runs other seeds, and `TOSA_AOT_ENGINE=Llvm` (or another of
+//! [`Engine::KINDS`]) only that engine. A failure is shrunk, pinned on the first pass that changes its result, and saved as
+//! a file fit for `tests/cases`.
 
+mod blame;
 mod case;
 mod engine;
 mod generator;
@@ -10,6 +12,8 @@ mod mixed;
 mod networks;
 mod operators;
 mod proofs;
+mod scenario;
+mod state;
 mod transformers;
 mod windows;
 
@@ -20,8 +24,12 @@ use case::Case;
 use engine::Engine;
 use generator::Generator;
 use itertools::Itertools;
+use scenario::Scenario;
 use tosa_aot::{Model, Options, Stage};
 use tosa_aot_ir::graph::{Op, ValueId};
+use tosa_aot_ir::scalar::{Node, UnaryOp};
+use tosa_aot_ir::{DType, linalg};
+use tosa_aot_machine::Target;
 
 use crate::answers;
 
@@ -86,6 +94,43 @@ fn transformer_blocks() {
 }
 
 #[test]
+fn variables_and_several_functions() {
+    check_seeds(
+        "state",
+        0..150,
+        |seed| state::scenario(seed, state::STATEMENTS),
+        |seed, fails| {
+            let mut longer_and_longer = (1..=state::STATEMENTS).map(|statements| state::scenario(seed, statements));
+            longer_and_longer.find(fails).unwrap_or_else(|| state::scenario(seed, state::STATEMENTS))
+        },
+    );
+}
+
+#[test]
+fn a_failure_is_pinned_on_its_pass() {
+    let mut generator = Generator::new(0);
+    let x = generator.data(DType::F32, &[8]);
+    let x = generator.argument(x);
+    let y = generator.shaped(Op::Abs, &[x], &[8]).unwrap();
+    let scenario = generator.finish(vec![y]).scenario();
+    let lower = |pass: &str| blame::lower(&scenario, Target::AVX2, pass);
+    assert_eq!(blame::first_faulty_pass(&scenario, Target::AVX2, lower), None);
+
+    let negate = |module: &mut linalg::Module| {
+        module.update_ops(|op, _| {
+            op.rewrite(|body, _, node, dtype| match node {
+                Node::Unary(UnaryOp::Abs, x) => body.unary(UnaryOp::Negate, x),
+                _ => body.add(node, dtype),
+            })
+        })
+    };
+    let faulty = |pass: &str| {
+        lower(pass).map(|ir| if ["simplify", "winograd"].contains(&pass) { ir.update(negate) } else { ir })
+    };
+    assert_eq!(blame::first_faulty_pass(&scenario, Target::AVX2, faulty), Some("simplify"));
+}
+
+#[test]
 fn a_failure_shrinks_to_its_operator() {
     let has_exp = |case: &Case| case.nodes.iter().any(|node| matches!(node.op, Op::Exp));
     let case = (0..).map(|seed| generate(transformers::transformer, seed)).find(has_exp).unwrap();
@@ -100,31 +145,57 @@ fn generate(family: Family, seed: u64) -> Case {
 }
 
 fn check(name: &str, family: Family, usual: Range<u64>) {
+    let shrink = |seed, fails: &dyn Fn(&Scenario) -> bool| {
+        generate(family, seed).shrink(|case| fails(&case.scenario())).scenario()
+    };
+    check_seeds(name, usual, |seed| generate(family, seed).scenario(), shrink);
+}
+
+/// `shrink` gives the smallest form of a seed's scenario that fails a test.
+fn check_seeds(
+    name: &str,
+    usual: Range<u64>,
+    generate: impl Fn(u64) -> Scenario,
+    shrink: impl Fn(u64, &dyn Fn(&Scenario) -> bool) -> Scenario,
+) {
     let seeds = std::env::var("TOSA_AOT_SEEDS").map_or(usual, |text| {
         let (start, end) = text.split_once("..").expect("TOSA_AOT_SEEDS is a range such as 100..2000");
         start.parse().unwrap()..end.parse().unwrap()
     });
-    let only = std::env::var("TOSA_AOT_ENGINE").unwrap_or_default();
+    assert!(!seeds.is_empty(), "TOSA_AOT_SEEDS holds no seed");
+    let only = std::env::var("TOSA_AOT_ENGINE").ok();
+    let is_known = only.as_deref().is_none_or(|kind| Engine::KINDS.contains(&kind));
+    assert!(is_known, "TOSA_AOT_ENGINE is none of {:?}", Engine::KINDS);
+
     let failures = seeds.filter_map(|seed| {
-        let case = generate(family, seed);
-        let mut engines = Engine::for_seed(seed).into_iter().filter(|engine| format!("{engine:?}").contains(&only));
-        let engine = engines.find(|engine| engine.check(&case).is_err())?;
-        let small = case.shrink(|case| engine.check(case).is_err());
+        let scenario = generate(seed);
+        let mut engines = Engine::for_seed(seed, &scenario).into_iter();
+        let is_chosen = |engine: &Engine| only.as_deref().is_none_or(|kind| kind == engine.kind());
+        let engine = engines.find(|engine| is_chosen(engine) && engine.check(&scenario).is_err())?;
+        let small = shrink(seed, &|scenario| engine.check(scenario).is_err());
         let fault = engine.check(&small).err().unwrap_or_else(|| "it fails only sometimes".into());
-        let operators = small.nodes.iter().map(|node| node.op.name()).filter(|&name| name != "tosa.const").join(" ");
+        let nodes = small.module.functions.iter().flat_map(|function| &function.body.nodes);
+        let operators = nodes.map(|node| node.op.name()).filter(|&name| name != "tosa.const").join(" ");
         let path = save(&format!("{name}_{seed}.mlir"), &small, engine);
-        Some(format!("{}: {fault}\n  in {operators}\n  on {engine:?}", path.display()))
+        Some(format!("{}: {fault}\n  in {operators}\n  on {engine:?}\n  {}", path.display(), engine.blame(&small)))
     });
     let failures = failures.take(MOST_FAILURES).join("\n");
     assert!(failures.is_empty(), "\n{failures}");
 }
 
-fn save(name: &str, case: &Case, engine: Engine) -> PathBuf {
-    let tolerance = case.expected().map(|value| value.tolerance).fold(0.0, f64::max);
+fn save(name: &str, scenario: &Scenario, engine: Engine) -> PathBuf {
+    let expected = scenario.calls.iter().flat_map(|call| &call.expected);
+    let tolerance = expected.map(|value| value.tolerance).fold(0.0, f64::max);
     let mut lines = vec![format!("// Failed on {engine:?}"), format!("// tolerance: {tolerance:.1e}")];
-    lines.extend(case.arguments().iter().map(|tensor| format!("// input: {}", answers::spell(tensor))));
-    lines.extend(case.expected().map(|value| format!("// expect: {}", answers::spell(&value.tensor))));
-    let model = Model::from_graph(case.module(), &Options::default()).and_then(|model| model.emit(Stage::Tosa));
+    for call in &scenario.calls {
+        if scenario.module.functions.len() > 1 {
+            lines.push(format!("// A call of @{}", scenario.module.functions[call.function].signature.name));
+        }
+        lines.extend(call.arguments.iter().map(|tensor| format!("// input: {}", answers::spell(tensor))));
+        lines.extend(call.expected.iter().map(|value| format!("// expect: {}", answers::spell(&value.tensor))));
+    }
+    let model =
+        Model::from_graph(scenario.module.clone(), &Options::default()).and_then(|model| model.emit(Stage::Tosa));
     lines.push(model.unwrap_or_else(|error| format!("// {error}")));
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     std::fs::write(&path, lines.join("\n")).unwrap();

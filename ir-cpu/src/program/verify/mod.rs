@@ -95,7 +95,7 @@ impl<'a> Verifier<'a> {
         self.check_condition_lifetimes(&outline)?;
         check_each(&outline.computes, |(compute, position)| {
             let checked = self.compute(compute, position, &outline);
-            checked.map_err(|fault| format!("step {} ({}): {fault}", position.step, compute.name))
+            checked.map_err(|fault| format!("step {} ({}): {fault}", position.step, compute.name()))
         })
     }
 

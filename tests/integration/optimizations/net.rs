@@ -33,13 +33,21 @@ impl Net {
     }
 
     pub fn lower_with(target: Target, winograd: bool, layers: impl FnOnce(&mut Self) -> Value) -> Program {
+        lower_text(&Self::function("main", layers), target, winograd)
+    }
+
+    /// A function for each of `sizes`. Those that ask for the same weights in the same order get equal ones.
+    pub fn lower_each(target: Target, sizes: &[i64], layers: impl Fn(&mut Self, i64) -> Value) -> Program {
+        let mut functions = sizes.iter().map(|&size| Self::function(&format!("size{size}"), |net| layers(net, size)));
+        lower_text(&functions.join("\n"), target, true)
+    }
+
+    fn function(name: &str, layers: impl FnOnce(&mut Self) -> Value) -> String {
         let mut net = Self { arguments: Vec::new(), lines: Vec::new(), rng: StdRng::seed_from_u64(0) };
         let result = layers(&mut net);
         let arguments = net.arguments.iter().map(|argument| format!("{}: {}", argument.name, argument.ty())).join(", ");
         let (ty, body) = (result.ty(), net.lines.join("\n"));
-        let text = format!("func.func @main({arguments}) -> {ty} {{\n{body}\nreturn {} : {ty}\n}}", result.name);
-        let graph = tosa_aot_frontend::read(&Source::from_bytes(text.into_bytes()), &Default::default()).unwrap();
-        lower(&graph, &Settings::new(target, winograd), &mut Default::default()).unwrap()
+        format!("func.func @{name}({arguments}) -> {ty} {{\n{body}\nreturn {} : {ty}\n}}", result.name)
     }
 
     pub fn argument(&mut self, shape: &[i64], dtype: &'static str) -> Value {
@@ -115,6 +123,12 @@ impl Net {
         self.op("matmul", &[a, b, &zero, &zero], "", &[a.shape[0], a.shape[1], b.shape[2]], sum_type(a.dtype))
     }
 
+    pub fn scale(&mut self, x: &Value, factor: f64) -> Value {
+        let (factor, shift) =
+            (self.constant(&format!("{factor:?}"), &vec![1; x.shape.len()], x.dtype), self.zero("i8"));
+        self.map("mul", &[x, &factor, &shift], "")
+    }
+
     pub fn relu(&mut self, x: &Value) -> Value {
         self.map("clamp", &[x], "min_val = 0.0 : f32, max_val = 6.0 : f32")
     }
@@ -146,6 +160,11 @@ impl Net {
         let share = self.map("reciprocal", &[&total], "");
         self.map("mul", &[&powers, &share, &shift], "")
     }
+}
+
+pub fn lower_text(text: &str, target: Target, winograd: bool) -> Program {
+    let graph = tosa_aot_frontend::read(&Source::from_bytes(text.as_bytes().to_vec()), &Default::default()).unwrap();
+    lower(&graph, &Settings::new(target, winograd), &mut Default::default()).unwrap()
 }
 
 fn sum_type(input: &str) -> &'static str {

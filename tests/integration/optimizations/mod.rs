@@ -1,11 +1,14 @@
-//! That each optimisation happens. Whether it keeps the results is for the property tests.
+//! That each optimization happens. Whether it keeps the results is for the property tests.
 
 pub mod net;
+mod updates;
+mod weights;
 
 use itertools::Itertools;
 use net::{Net, Value};
 use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Lane, Statement};
-use tosa_aot_ir_cpu::program::{Call, Compute, Program, Step};
+use tosa_aot_ir_cpu::program::StageKind::{self, Contraction, Window};
+use tosa_aot_ir_cpu::program::{Compute, Program, Step};
 use tosa_aot_machine::Target;
 
 const TARGETS: [Target; 2] = [Target::AVX2, Target::AVX512_VNNI];
@@ -22,7 +25,7 @@ fn bias_activation_residual_and_transposes_join_the_convolution() {
             let active = net.transpose(&active, &[0, 2, 3, 1]);
             net.conv(&active, 32, [1, 1], 1)
         });
-        assert_eq!(stages(&program), ["contraction"; 3]);
+        assert_eq!(stages(&program), [Contraction; 3]);
     }
 }
 
@@ -30,7 +33,7 @@ fn bias_activation_residual_and_transposes_join_the_convolution() {
 fn padding_is_a_border_that_the_producer_writes_around() {
     for target in TARGETS {
         let program = Net::lower(target, |net| inverted_residual(net, 14));
-        assert_eq!(stages(&program), ["contraction", "window", "contraction"]);
+        assert_eq!(stages(&program), [Contraction, Window, Contraction]);
     }
 }
 
@@ -38,7 +41,7 @@ fn padding_is_a_border_that_the_producer_writes_around() {
 fn an_expanded_tensor_slides_through_the_scratch() {
     for target in TARGETS {
         let program = Net::lower(target, |net| inverted_residual(net, 112));
-        assert_eq!((names(&program), program.workspace_bytes), (vec!["contraction+window+contraction"], 0));
+        assert_eq!((groups(&program), program.workspace_bytes), (vec![&[Contraction, Window, Contraction][..]], 0));
         assert!(program.scratch_bytes < target.l2_bytes as u64);
         assert!(steps(&program).all(|step| step.parallel && step.runs.iter().any(|run| !run.cold_calls.is_empty())));
     }
@@ -56,14 +59,7 @@ fn one_thread_computes_little_twice() {
             }
             x
         });
-        // A kernel is named after its schedule and its extents.
-        let points = |call: &Call| match program.kernels[call.kernel].name.split('_').collect_vec()[..] {
-            ["contraction" | "window", extents, _] => extents.split('x').map(|it| it.parse::<f64>().unwrap()).product(),
-            _ => 0.0,
-        };
-        let runs = steps(&program).flat_map(|step| &step.runs);
-        let done: f64 = runs.map(|run| f64::from(run.count) * run.calls.iter().map(points).sum::<f64>()).sum();
-        let share = 2.0 * done / flops(&program);
+        let share = steps(&program).map(|step| step.executed_flops as f64).sum::<f64>() / flops(&program);
         assert!((1.0..1.1).contains(&share), "{side}: {share}");
     }
 }
@@ -79,7 +75,11 @@ fn attention_keeps_its_scores_in_cache() {
             net.matmul(&shares, &values)
         });
         let scores = 6 * tokens * tokens * 4;
-        assert!(program.workspace_bytes + program.scratch_bytes < scores as u64 / 2, "{tokens}: {:?}", names(&program));
+        assert!(
+            program.workspace_bytes + program.scratch_bytes < scores as u64 / 2,
+            "{tokens}: {:?}",
+            groups(&program)
+        );
     }
 }
 
@@ -92,7 +92,7 @@ fn a_skip_connection_is_written_into_its_concatenation() {
         let joined = net.concat_channels(&inner, &skip);
         net.conv(&joined, 16, [1, 1], 1)
     });
-    assert_eq!(stages(&program), ["contraction", "window", "contraction"]);
+    assert_eq!(stages(&program), [Contraction, Window, Contraction]);
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn a_sum_too_long_for_the_cache_is_cut() {
         let (x, weights) = (net.argument(&[1, 256, 8192], "f32"), net.weights(&[1, 8192, 32], "f32"));
         net.matmul(&x, &weights)
     });
-    assert!(stages(&program).len() > 1 && stages(&program).iter().all(|&stage| stage == "contraction"));
+    assert!(stages(&program).len() > 1 && stages(&program).iter().all(|&stage| stage == Contraction));
 }
 
 #[test]
@@ -228,12 +228,12 @@ fn steps(program: &Program) -> impl Iterator<Item = &Compute> {
     program.functions[0].steps.iter().map(|step| if let Step::Compute(step) = step { step } else { panic!("a branch") })
 }
 
-fn names(program: &Program) -> Vec<&str> {
-    steps(program).map(|step| step.name.as_str()).collect()
+fn groups(program: &Program) -> Vec<&[StageKind]> {
+    steps(program).map(|step| &step.stages[..]).collect()
 }
 
-fn stages(program: &Program) -> Vec<&str> {
-    names(program).into_iter().flat_map(|name| name.split('+')).collect()
+fn stages(program: &Program) -> Vec<StageKind> {
+    groups(program).concat()
 }
 
 fn flops(program: &Program) -> f64 {

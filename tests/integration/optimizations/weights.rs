@@ -1,0 +1,67 @@
+//! That a weight is stored once, however many functions and operations read it.
+
+use itertools::Itertools;
+
+use super::TARGETS;
+use super::net::{Net, Value};
+
+/// The weights' bytes when each of `sizes` makes a function, as a share of what the first alone stores.
+#[track_caller]
+fn assert_stored_once(sizes: &[i64], layers: impl Fn(&mut Net, i64) -> Value) {
+    for target in TARGETS {
+        let [alone, together] = [&sizes[..1], sizes].map(|sizes| Net::lower_each(target, sizes, &layers).weights.bytes);
+        assert!(together as f64 <= 1.03 * alone as f64, "{together} bytes for {sizes:?}, and {alone} for the first");
+    }
+}
+
+fn product(net: &mut Net, rows: i64, [depth, columns]: [i64; 2], dtype: &'static str) -> Value {
+    let (x, weights) = (net.argument(&[1, rows, depth], dtype), net.weights(&[1, depth, columns], dtype));
+    net.matmul(&x, &weights)
+}
+
+#[test]
+fn one_row_and_many_rows_share_one_packing() {
+    for (target, rows) in TARGETS.into_iter().cartesian_product([[1, 128], [128, 1]]) {
+        let program = Net::lower_each(target, &rows, |net, rows| product(net, rows, [512, 1024], "f32"));
+        assert!((2.0..2.1).contains(&(program.weights.bytes as f64 / f64::from(1 << 20))), "{}", program.weights.bytes);
+    }
+}
+
+#[test]
+fn narrow_weights_are_recoded_for_all_their_readers_or_none() {
+    assert_stored_once(&[128, 1, 2, 17], |net, rows| product(net, rows, [512, 256], "i8"));
+}
+
+#[test]
+fn a_long_sum_is_cut_alike_for_all_its_readers() {
+    assert_stored_once(&[256, 1], |net, rows| product(net, rows, [8192, 32], "f32"));
+}
+
+#[test]
+fn convolutions_of_several_sizes_take_one_form() {
+    assert_stored_once(&[56, 7, 14, 2], |net, side| {
+        let x = net.argument(&[1, side, side, 64], "f32");
+        net.conv(&x, 64, [3, 3], 1)
+    });
+}
+
+#[test]
+fn a_scale_is_not_folded_into_weights_that_others_read() {
+    assert_stored_once(&[1, 2, 3], |net, gain| {
+        let y = product(net, 16, [128, 256], "f32");
+        net.scale(&y, gain as f64 + 0.5)
+    });
+}
+
+#[test]
+fn tied_embeddings_are_stored_once() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let (tokens, table) = (net.argument(&[1, 12], "i32"), net.weights(&[1, 1000, 96], "f32"));
+            let embedded = net.op("gather", &[&table, &tokens], "", &[1, 12, 96], "f32");
+            let head = net.transpose(&table, &[0, 2, 1]);
+            net.matmul(&embedded, &head)
+        });
+        assert!(program.weights.bytes < 1000 * 96 * 4 * 11 / 10, "{}", program.weights.bytes);
+    }
+}

@@ -1,0 +1,11 @@
+// The weights bound the sum, so a multiply-add in floats gives the same bits.
+func.func @main(%x: tensor<1x1x2x4xi8>) -> tensor<1x1x2x8xi8> {
+  %w = "tosa.const"() {values = dense<noise> : tensor<8x1x1x4xi8>} : () -> tensor<8x1x1x4xi8>
+  %zero_i32 = "tosa.const"() {values = dense<0> : tensor<1xi32>} : () -> tensor<1xi32>
+  %zero_i8 = "tosa.const"() {values = dense<0> : tensor<1xi8>} : () -> tensor<1xi8>
+  %a = tosa.conv2d %x, %w, %zero_i32, %zero_i8, %zero_i8 {acc_type = i32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x1x2x4xi8>, tensor<8x1x1x4xi8>, tensor<1xi32>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x1x2x8xi32>
+  %m = "tosa.const"() {values = dense<1518500250> : tensor<1xi32>} : () -> tensor<1xi32>
+  %s = "tosa.const"() {values = dense<38> : tensor<1xi8>} : () -> tensor<1xi8>
+  %q = tosa.rescale %a, %m, %s, %zero_i32, %zero_i8 {input_unsigned = false, output_unsigned = false, per_channel = false, scale32 = true, rounding_mode = SINGLE_ROUND} : (tensor<1x1x2x8xi32>, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi8>) -> tensor<1x1x2x8xi8>
+  return %q : tensor<1x1x2x8xi8>
+}
