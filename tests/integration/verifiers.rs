@@ -235,5 +235,16 @@ fn a_condition_that_dies_before_the_loop_comes_back_to_it() {
 fn a_program_prints_its_runs_and_calls() {
     let text = columns().to_string();
     let tables = text.split("\nkernel ").next().unwrap();
-    expect_test::expect![[""]].assert_eq(tables);
+    expect_test::expect![[r#"
+        bytes: 2113536 weights, 0 variables, 0 workspace, 0 scratch
+
+        function "main" {
+          parallel contraction {
+            for t in 0..42
+              contraction_4x24x512_0(input0, weights + 49152t, output0 + 96t)
+            for t in 0..1
+              contraction_4x16x512_1(input0, weights + 2064384, output0 + 4032)
+          }
+        }
+    "#]].assert_eq(tables);
 }

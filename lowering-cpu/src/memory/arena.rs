@@ -12,10 +12,11 @@ const MOST_NEIGHBORS: usize = 512;
 
 /// Sets every offset, in the best of a few orders. Returns the size of the arena.
 pub fn place(allocations: &mut [Allocation]) -> u64 {
-    let priorities: [fn(&Allocation) -> u64; 3] = [
+    let priorities: [fn(&Allocation) -> u64; 4] = [
         |own| own.bytes,
         |own| own.bytes.saturating_mul((own.last_step + 1).saturating_sub(own.first_step) as u64),
         |own| u64::MAX - own.first_step as u64,
+        |own| own.last_step as u64,
     ];
     let attempts = priorities.map(|priority| {
         let mut placed = allocations.to_vec();

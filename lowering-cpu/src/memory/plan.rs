@@ -7,7 +7,7 @@ use cranelift_entity::PrimaryMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use tosa_aot_ir::ensure;
-use tosa_aot_ir::linalg::ValueId;
+use tosa_aot_ir::linalg::{Block, Item, ValueId};
 use tosa_aot_ir_cpu::program::Allocation;
 use tosa_aot_lowering::pipeline::Level;
 
@@ -54,7 +54,37 @@ fn plan_workspace(tiled: &Tiled) -> Arena {
         allocation.first_step = steps_before[allocation.first_step];
         allocation.last_step = steps_before[allocation.last_step + 1].saturating_sub(1).max(allocation.first_step);
     }
+    widen_over_control_flow(tiled, &tiled.body, &mut 0, &mut arena);
     arena.place()
+}
+
+/// Keeps each condition until its test in written order, and what enters a loop until that loop ends. Exact liveness may
+/// ask for less, but these rules can be verified on the program, which no longer knows its values.
+fn widen_over_control_flow(tiled: &Tiled, block: &Block<GroupId>, steps: &mut usize, arena: &mut Arena) {
+    let test = |condition: ValueId, steps: usize, arena: &mut Arena| {
+        if let Some(own) = arena.allocations.get_mut(&tiled.aliases.host(condition)) {
+            own.last_step = own.last_step.max(steps.saturating_sub(1));
+        }
+    };
+    for item in block {
+        match item {
+            &Item::Op(id) => *steps += usize::from(!tiled.groups[id].is_elided),
+            Item::If { condition, .. } => {
+                test(*condition, *steps, arena);
+                item.blocks().for_each(|inner| widen_over_control_flow(tiled, inner, steps, arena));
+            }
+            Item::While { head, condition, body } => {
+                let start = *steps;
+                widen_over_control_flow(tiled, head, steps, arena);
+                // The test lies within the loop, even where no step comes before it.
+                test(*condition, (*steps).max(start + 1), arena);
+                widen_over_control_flow(tiled, body, steps, arena);
+                for own in arena.allocations.values_mut().filter(|own| own.first_step < start && start <= own.last_step) {
+                    own.last_step = own.last_step.max(*steps - 1);
+                }
+            }
+        }
+    }
 }
 
 fn plan_scratch(tiled: &Tiled, group: &Group) -> Arena {
