@@ -1,7 +1,7 @@
 //! Faults that are planted in lowered programs are refused, each with its own message.
 
 use tosa_aot_frontend::Source;
-use tosa_aot_ir_cpu::program::{Buffer, Call, Compute, Program, Region, Run, Step};
+use tosa_aot_ir_cpu::program::{Allocation, Buffer, Call, Compute, Program, Region, Run, Step, TensorId};
 use tosa_aot_machine::Target;
 
 use crate::optimisations::inverted_residual;
@@ -28,7 +28,7 @@ fn chain() -> Program {
     })
 }
 
-/// A loop that begins with a branch on a condition from before it.
+/// A loop with a branch on a condition from before it.
 fn branching_loop() -> Program {
     let text = r#"
         func.func @main(%x: tensor<64xf32>, %limit: tensor<f32>, %go: tensor<i1>) -> tensor<64xf32> {
@@ -165,25 +165,31 @@ fn a_warm_task_that_a_thread_may_start_with() {
 
 #[test]
 fn windows_that_overlap() {
-    assert_refused(&sliding_with_upper_window_at(0), &["reads scratch[", "which nothing left there"]);
-    assert_refused(&sliding_with_upper_window_at(64), &["writes scratch[", "across another window"]);
+    let mut program = sliding();
+    move_upper_window(&mut program, 64);
+    assert_refused(&program, &["writes scratch[", "across another window"]);
 }
 
-fn sliding_with_upper_window_at(offset: i64) -> Program {
+#[test]
+fn a_result_that_overwrites_what_the_next_task_takes_over() {
     let mut program = sliding();
-    let function = &mut program.functions[0];
-    let (id, tensor) = function
-        .tensors
-        .iter_mut()
-        .find(|(_, own)| own.place.region == Region::Scratch && own.place.offset > 0)
-        .unwrap();
-    let distance = std::mem::replace(&mut tensor.place.offset, offset) - offset;
-    let calls =
-        first_step(&mut program).runs.iter_mut().flat_map(|run| run.calls.iter_mut().chain(&mut run.cold_calls));
+    let upper = move_upper_window(&mut program, 16384);
+    // Windows that start together pass for a result in the place of its operand.
+    let tensor = &mut program.functions[0].tensors[upper];
+    tensor.bytes += std::mem::take(&mut tensor.place.offset);
+    assert_refused(&program, &["in warm task", "reads scratch[", "which nothing left there"]);
+}
+
+/// Moves the second window of scratch down into the first.
+fn move_upper_window(program: &mut Program, distance: i64) -> TensorId {
+    let mut tensors = program.functions[0].tensors.iter_mut();
+    let (id, tensor) = tensors.find(|(_, own)| own.place.region == Region::Scratch && own.place.offset > 0).unwrap();
+    tensor.place.offset -= distance;
+    let calls = first_step(program).runs.iter_mut().flat_map(|run| run.calls.iter_mut().chain(&mut run.cold_calls));
     for buffer in calls.flat_map(|call| &mut call.buffers).filter(|buffer| buffer.tensor == id) {
         buffer.place.offset -= distance;
     }
-    program
+    id
 }
 
 #[test]
@@ -218,21 +224,42 @@ fn a_condition_that_dies_before_the_loop_comes_back_to_it() {
     let mut program = branching_loop();
     let function = &mut program.functions[0];
     let start = function.steps.iter().position(|step| matches!(step, Step::While { .. })).unwrap();
-    let Step::While { body, .. } = &function.steps[start] else { unreachable!() };
-    let Step::If { condition, .. } = &body[0] else { panic!("the loop does not begin with its branch") };
-    for allocation in &mut function.allocations {
-        if allocation.offset as i64 == condition.offset
-            && (allocation.first_step..=allocation.last_step).contains(&start)
-        {
-            allocation.last_step = start;
-        }
-    }
+    let Step::While { head, body, .. } = &function.steps[start] else { unreachable!() };
+    let branch = body.iter().position(|step| matches!(step, Step::If { .. })).unwrap();
+    let Step::If { condition, .. } = &body[branch] else { unreachable!() };
+    let is_condition = |own: &&mut Allocation| own.offset as i64 == condition.offset && own.first_step < start;
+    function.allocations.iter_mut().find(is_condition).unwrap().last_step = start + head.len() + branch;
     assert_refused(&program, &["the condition at workspace", "is not live"]);
+}
+
+/// The result has no border, so the padded convolution reads a copy of it, made before its last part is written.
+#[test]
+fn a_copy_of_an_unfinished_concatenation_shares_no_step_with_the_writer() {
+    let program = Net::lower(Target::AVX2, |net| {
+        let x = net.argument(&[1, 56, 56, 16], "f32");
+        let first = net.relu(&x);
+        let second = net.depthwise(&first);
+        net.concat_channels(&first, &second)
+    });
+    let Some(Step::Compute(last)) = program.functions[0].steps.last() else { panic!("a branch") };
+    assert_eq!(last.name, "window");
 }
 
 #[test]
 fn a_program_prints_its_runs_and_calls() {
     let text = columns().to_string();
     let tables = text.split("\nkernel ").next().unwrap();
-    expect_test::expect![[""]].assert_eq(tables);
+    expect_test::expect![[r#"
+        bytes: 2113536 weights, 0 variables, 0 workspace, 0 scratch
+
+        function "main" {
+          parallel contraction {
+            for t in 0..42
+              contraction_4x24x512_0(input0, weights + 49152t, output0 + 96t)
+            for t in 0..1
+              contraction_4x16x512_1(input0, weights + 2064384, output0 + 4032)
+          }
+        }
+    "#]]
+    .assert_eq(tables);
 }

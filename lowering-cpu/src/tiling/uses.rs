@@ -11,6 +11,7 @@ pub struct Uses<'a> {
     /// The first and the last stage that read a value. A branch on it counts as a reader after all stages.
     readers: SecondaryMap<ValueId, Option<(usize, usize)>>,
     writers: SecondaryMap<ValueId, usize>,
+    last_writer: SecondaryMap<ValueId, usize>,
     /// Whether stages write some element twice, as a scatter does.
     is_overwritten: SecondaryMap<ValueId, bool>,
     /// For each stage that can run in pieces ahead of the next one, the value that it makes.
@@ -24,12 +25,14 @@ impl<'a> Uses<'a> {
             function,
             readers: SecondaryMap::new(),
             writers: SecondaryMap::new(),
+            last_writer: SecondaryMap::new(),
             is_overwritten: SecondaryMap::new(),
             results,
         };
         for (number, stage) in function.stages.iter().enumerate() {
             stage.nest.loaded().for_each(|reference| uses.read(reference.value, number));
             stage.nest.stored().map(|reference| reference.value).unique().for_each(|value| uses.writers[value] += 1);
+            stage.nest.stored().for_each(|reference| uses.last_writer[reference.value] = number);
         }
         let mut written = SecondaryMap::<ValueId, i64>::new();
         for nest in function.stages.iter().map(|stage| &stage.nest) {
@@ -91,6 +94,16 @@ impl<'a> Uses<'a> {
             .any(|reference| self.function.values[reference.value].is_mutable())
     }
 
+    /// Whether a stage reads all of a concatenation that a later one adds to, as the copy that stages one of its parts
+    /// does. In one group, their tasks would race.
+    fn reads_unwritten(&self, stage: usize) -> bool {
+        let nest = &self.function.stages[stage].nest;
+        nest.loaded().filter(|reference| self.last_writer[reference.value] > stage).any(|reference| {
+            let used = nest.parallel_dims().filter(|&dim| reference.uses(dim));
+            used.map(|dim| nest.dims[dim].extent).product::<i64>() >= self.function.values[reference.value].elements
+        })
+    }
+
     fn sole_result(&self, stage: usize) -> Option<ValueId> {
         let nest = &self.function.stages[stage].nest;
         let (value, _) =
@@ -98,6 +111,6 @@ impl<'a> Uses<'a> {
         let is_regular = !nest.reads_own_result
             && nest.dims.iter().all(|dim| dim.kind != DimKind::Sequential)
             && nest.stored().all(|reference| !reference.is_displaced);
-        (is_regular && !self.touches_state(stage)).then_some(value)
+        (is_regular && !self.touches_state(stage) && !self.reads_unwritten(stage)).then_some(value)
     }
 }
