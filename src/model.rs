@@ -9,10 +9,10 @@ use tosa_aot_frontend::Source;
 use tosa_aot_ir::Diagnostic;
 use tosa_aot_ir::graph;
 use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_link::{CompiledModel, Variant};
 use tosa_aot_machine::Machine;
 use tosa_aot_machine::Target;
 
-use crate::artifact::Variant;
 use crate::{Artifact, Backend, Error, Options, Refusal, name};
 
 /// A model that has been read and verified.
@@ -25,14 +25,14 @@ pub struct Model {
 }
 
 /// A form that the model takes on its way to machine code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
     /// TOSA 1.0, as MLIR
     Tosa,
     /// The linalg dialect, as MLIR, before fusion
     Linalg,
-    /// Vectorised loop nests, and the steps that call them
+    /// Vectorized loop nests, and the steps that call them
     Loops,
     /// LLVM IR
     Llvm,
@@ -65,6 +65,7 @@ impl Model {
         model.path = path.into();
         model.source = load().map_err(|error| Error::io("read", path, error))?;
         let Options { input_shapes, input_type, strict, .. } = options.clone();
+        let input_type = input_type.map(|name| name.parse()).transpose().map_err(Error::Usage)?;
         let options = tosa_aot_frontend::Options { input_shapes, input_type, strict };
         model.graph = tosa_aot_frontend::read(&model.source, &options).map_err(|causes| model.refuse(causes))?;
         Ok(model)
@@ -88,23 +89,26 @@ impl Model {
         let Options { backend, freestanding, .. } = self.options;
         let variants = self.machines.iter().map(|machine| {
             let program = lower(machine)?;
-            let cpu = if self.machines.len() > 1 { name::replace_others(&machine.cpu) + "_" } else { String::new() };
+            let cpu = if self.machines.len() > 1 { name::sanitize(&machine.cpu) + "_" } else { String::new() };
             let options = self.codegen_options(format!("{name}_{cpu}"));
             let objects = (backend.generator().compile)(program.kernels.values().as_slice(), machine, &options)?;
             Ok(Variant { machine: machine.clone(), program, symbol_prefix: options.symbol_prefix, objects })
         });
         let variants = variants.collect::<Result<_, Error>>()?;
-        Ok(Artifact { name: name.into(), backend, freestanding, operators: BTreeMap::new(), variants })
+        let model = CompiledModel { name: name.into(), freestanding, variants };
+        Ok(Artifact { model, backend, operators: BTreeMap::new() })
     }
 
     /// The text of a stage, for the best of the CPUs. `Llvm` and `Clif` imply their backend.
     pub fn emit(&self, stage: Stage) -> Result<String, Error> {
         let backend = match stage {
-            Stage::Tosa => return tosa_aot_mlir_print::print_tosa(&self.graph).map_err(|causes| self.refuse(causes)),
+            Stage::Tosa => {
+                return verified(tosa_aot_mlir_print::print_tosa(&self.graph).map_err(|causes| self.refuse(causes))?);
+            }
             Stage::Linalg => {
                 let module =
                     tosa_aot_lowering::legalize::legalize(&self.graph).map_err(|cause| self.refuse([cause]))?;
-                return Ok(tosa_aot_mlir_print::print_linalg(&module));
+                return verified(tosa_aot_mlir_print::print_linalg(&module));
             }
             Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
             Stage::Llvm => Backend::Llvm,
@@ -143,6 +147,14 @@ impl Model {
             path: self.path.display().to_string(),
             causes: causes.into_iter().map(with_line).collect(),
         })
+    }
+}
+
+/// Printed MLIR, once MLIR has accepted it.
+fn verified(text: String) -> Result<String, Error> {
+    match tosa_aot_frontend::verify_mlir(&text) {
+        Ok(()) => Ok(text),
+        Err(cause) => Err(Error::Internal(format!("MLIR refuses line {} of the output: {cause}", cause.location.line))),
     }
 }
 

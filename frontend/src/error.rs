@@ -9,7 +9,7 @@ pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// A refusal that has no place yet.
 pub fn refusal(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::new(Location::default(), message)
+    message.into().into()
 }
 
 /// Returns a formatted refusal.
@@ -17,16 +17,7 @@ macro_rules! refuse {
     ($($message:tt)+) => { return Err($crate::error::refusal(format!($($message)+))) };
 }
 
-/// Returns a formatted refusal unless the condition holds.
-macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
-            $crate::error::refuse!($($message)+);
-        }
-    };
-}
-
-pub(crate) use {ensure, refuse};
+pub(crate) use refuse;
 
 /// Blames an operator, unless the refusal has a place already.
 pub fn blame(diagnostic: Diagnostic, operator: &str, location: Location) -> Diagnostic {
@@ -44,7 +35,9 @@ pub fn abridge(mut reasons: Vec<Diagnostic>) -> Vec<Diagnostic> {
     }
     let mut given = FxHashSet::default();
     for reason in reasons.iter_mut().rev() {
-        reason.remedy.take_if(|remedy| !given.insert(remedy.clone()));
+        if !given.insert(reason.remedy.clone()) {
+            reason.remedy = None;
+        }
     }
     reasons
 }

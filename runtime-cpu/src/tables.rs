@@ -70,7 +70,7 @@ pub struct Requirement {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct FeatureWord {
-    pub source: Source,
+    pub source: FeatureSource,
     pub leaf: u32,
     pub subleaf: u32,
     pub register: u32,
@@ -78,7 +78,7 @@ pub struct FeatureWord {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
-pub enum Source {
+pub enum FeatureSource {
     Cpuid,
     Xcr0,
     /// The entry whose type is `leaf`.
@@ -86,6 +86,10 @@ pub enum Source {
     /// RISC-V's `vlenb`, less one.
     LastVectorByte,
 }
+
+/// The types of the auxiliary vector's entries that hold features, on Linux for every target.
+pub const AT_HWCAP: u32 = 16;
+pub const AT_HWCAP2: u32 = 26;
 
 #[repr(C)]
 pub struct Step {
@@ -105,7 +109,7 @@ pub enum StepKind {
     Parallel,
     Jump,
     /// Jumps if the byte at `condition` is 0.
-    JumpUnless,
+    JumpIfZero,
 }
 
 /// The tasks from `first` up to `end`, which make the same calls.
