@@ -78,7 +78,19 @@ impl<'a> Flow<'a> {
         let (value, _) = stores.all_equal_value().map_err(|_| Declined("it has several results"))?;
         let is_scatter = nest.dims.has_sequential() || nest.stored().any(|reference| reference.is_displaced);
         require(!is_scatter && !nest.reads_own_result && !is_overwritten[value], "its result is updated by a scatter")?;
+        require(!self.reads_unwritten(stage), "it reads all of a concatenation that a later stage adds to")?;
         Ok(value)
+    }
+
+    /// The copy that gives one part of a concatenation a border reads the other parts too, and nothing uses them. In a
+    /// group with the stage that writes those, its tasks would race.
+    fn reads_unwritten(&self, stage: StageId) -> bool {
+        let nest = &self.function.stages[stage].nest;
+        nest.loaded().any(|reference| {
+            let is_written_later = self.uses[reference.base].stores.last().is_some_and(|&last| last > stage);
+            let points = nest.dims.points_of(nest.dims.parallel().filter(|&dim| reference.uses(dim)));
+            is_written_later && points >= self.function.values[reference.base].elements
+        })
     }
 
     fn touches_state(&self, stage: StageId) -> bool {
