@@ -11,7 +11,8 @@ use crate::error::{Result, refuse};
 pub fn convolution(cx: &mut OpContext, op: fn(Convolution) -> Op) -> Result<Vec<ValueId>> {
     let mut inputs = convolution_inputs(cx)?;
     let mut convolution = attributes(cx, inputs[0], cx.get("pad")?, cx.get("dilation")?)?;
-    let first = usize::from(cx.operation.mnemonic() != "depthwise_conv2d");
+    // Only depthwise weights do not start with their output channels.
+    let first = if cx.operation.mnemonic() == "depthwise_conv2d" { 0 } else { 1 };
     let kernel = cx.ty(inputs[1]).shape.iter().skip(first);
     let reach = |(kernel, dilation): (&i64, &i64)| (kernel - 1).saturating_mul(*dilation).saturating_add(1);
     let reach: Vec<_> = kernel.zip(&convolution.dilation).map(reach).collect();

@@ -6,7 +6,7 @@ use itertools::{Itertools, iproduct};
 
 use super::array::{indices, position, read, read_broadcast, with};
 use super::number::integer;
-use super::{Checked, Violation};
+use super::{Checked, require};
 use crate::graph::{Extended, Formula, Slices, Window};
 use crate::{DType, Scalar, Tensor, TensorType};
 
@@ -80,10 +80,10 @@ fn sorted_line(inputs: &[Tensor], axis: usize, before: &Formula, index: &[i64]) 
         Some(*run)
     });
     let runs = line.iter().zip([0].into_iter().chain(steps)).collect_vec();
-    match iproduct!(&runs, &runs).all(|(&(&a, own), &(&b, other))| is_before(a, b) == (own < other) || a == b) {
-        true => Ok(line),
-        false => Err(Violation::Unpredictable("the comparator is not a strict weak order")),
-    }
+    let is_consistent =
+        iproduct!(&runs, &runs).all(|(&(&a, own), &(&b, other))| is_before(a, b) == (own < other) || a == b);
+    require(is_consistent, "the comparator is not a strict weak order")?;
+    Ok(line)
 }
 
 /// The index in `tensor` of the element at `index` of slices that have the given shape.

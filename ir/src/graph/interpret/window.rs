@@ -1,4 +1,4 @@
-//! Operators that read a neighbourhood: convolutions, pools and RESIZE.
+//! Operators that read a neighborhood: convolutions, pools and RESIZE.
 
 use super::Checked;
 use super::array::{generate, indices, read, try_read};

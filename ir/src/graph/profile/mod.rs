@@ -22,13 +22,16 @@ type Checked = Result<(), String>;
 /// Finds what a verified module has beyond the specification. Each cause is given once, where it first occurs.
 pub fn check(module: &Module) -> Result<(), Vec<Diagnostic>> {
     let mut found = Vec::new();
-    module.functions.iter().for_each(|function| check_region(&function.body, function, 0, &mut found));
+    for function in &module.functions {
+        check_region(&function.body, function, 0, &mut found);
+    }
     if found.is_empty() {
         let ports = module.functions.iter().flat_map(|f| f.signature.inputs.iter().chain(&f.signature.outputs));
         let tensors = ports.map(|port| (&port.name, &port.ty, "identity"));
         for (name, ty, operator) in tensors.chain(module.variables.values().map(|v| (&v.name, &v.ty, "variable"))) {
-            let checked = check_types(operator, |_| ty.dtype).and(check_tensor(ty));
-            found.extend(checked.err().map(|why| (Location::default(), format!("`{name}`: {why}"))));
+            if let Err(why) = check_types(operator, |_| ty.dtype).and_then(|()| check_tensor(ty)) {
+                found.push((Location::default(), format!("`{name}`: {why}")));
+            }
         }
     }
     let refusal = |(location, why)| Diagnostic::new(location, why).with_remedy("leave out --strict");
@@ -38,9 +41,12 @@ pub fn check(module: &Module) -> Result<(), Vec<Diagnostic>> {
 
 fn check_region(region: &Region, function: &Function, depth: i64, found: &mut Vec<(Location, String)>) {
     for node in &region.nodes {
-        let checked = check_node(node, function, depth);
-        found.extend(checked.err().map(|why| (node.location, format!("{}: {why}", node.op.name()))));
-        node.op.regions().for_each(|inner| check_region(inner, function, depth + 1, found));
+        if let Err(why) = check_node(node, function, depth) {
+            found.push((node.location, format!("{}: {why}", node.op.name())));
+        }
+        for inner in node.op.regions() {
+            check_region(inner, function, depth + 1, found);
+        }
     }
 }
 
@@ -59,7 +65,7 @@ fn check_node(node: &Node, function: &Function, depth: i64) -> Checked {
 
     match &node.op {
         op if let Some(convolution) = op.convolution() => {
-            let kernel = &input(1).shape[usize::from(!matches!(op, Op::DepthwiseConv2d(_)))..];
+            let kernel = if matches!(op, Op::DepthwiseConv2d(_)) { &input(1).shape[..] } else { &input(1).shape[1..] };
             let reach =
                 kernel.iter().zip(&convolution.dilation).map(|(kernel, &dilation)| kernel.saturating_mul(dilation));
             check_window(reach, &convolution.stride, &convolution.pad)
@@ -79,7 +85,8 @@ fn check_node(node: &Node, function: &Function, depth: i64) -> Checked {
         Op::CondIf { .. } | Op::WhileLoop { .. } => {
             let lists =
                 node.op.regions().flat_map(|region| [region.arguments.len() as i64, region.results.len() as i64]);
-            at_most("a list of tensors", lists, MAX_TENSOR_LIST_SIZE).and(at_most("nesting", [depth + 1], MAX_NESTING))
+            at_most("a list of tensors", lists, MAX_TENSOR_LIST_SIZE)?;
+            at_most("nesting", [depth + 1], MAX_NESTING)
         }
         _ => Ok(()),
     }

@@ -34,7 +34,7 @@ impl Class {
     }
 }
 
-fn is(what: &str, expected: DType, found: DType) -> Checked {
+fn expect_dtype(what: &str, expected: DType, found: DType) -> Checked {
     ensure!(expected == found, "wrong element type for {what}: expected {expected}, found {found}");
     Ok(())
 }
@@ -43,19 +43,22 @@ fn is(what: &str, expected: DType, found: DType) -> Checked {
 pub fn verify(op: &Op, inputs: &[&TensorType], output: &TensorType) -> Checked {
     let result = output.dtype;
     let input = |index: usize| inputs[index].dtype;
-    let operand_is = |index: usize, dtype| is(&format!("operand {index}"), dtype, input(index));
+    let operand_is = |index: usize, dtype| expect_dtype(&format!("operand {index}"), dtype, input(index));
     let operands_are = |class: Class| {
         class.check("operand 0", input(0))?;
         (1..inputs.len()).try_for_each(|index| operand_is(index, input(0)))
     };
-    let uniform = |class| operands_are(class).and(is("the result", input(0), result));
+    let uniform = |class| {
+        operands_are(class)?;
+        expect_dtype("the result", input(0), result)
+    };
     let widened = |what, dtype: DType| {
         Class::of(input(0)).check(what, dtype)?;
         ensure!(dtype.bits() >= input(0).bits(), "expected a type as wide as {} for {what}, found {dtype}", input(0));
         Ok(())
     };
     match op {
-        Op::Const(tensor) => is("the result", tensor.ty.dtype, result),
+        Op::Const(tensor) => expect_dtype("the result", tensor.ty.dtype, result),
         Op::Cast => Ok(()),
         Op::Identity | Op::Concat { .. } | Op::Pad { .. } | Op::Reshape | Op::Reverse { .. } | Op::Slice { .. } => {
             uniform(Class::Any)
@@ -75,53 +78,77 @@ pub fn verify(op: &Op, inputs: &[&TensorType], output: &TensorType) -> Checked {
         Op::Reduce { op: ReduceOp::Max(_) | ReduceOp::Min(_), .. } => uniform(Class::Any),
         Op::Reduce { op: ReduceOp::Sum | ReduceOp::Product, .. } => uniform(Class::Number),
         Op::Equal | Op::Greater | Op::GreaterEqual => {
-            operands_are(Class::Any).and(is("the result", DType::Bool, result))
+            operands_are(Class::Any)?;
+            expect_dtype("the result", DType::Bool, result)
         }
-        Op::Select => operand_is(0, DType::Bool).and(operand_is(2, input(1))).and(is("the result", input(1), result)),
-        Op::ArgMax { .. } => operands_are(Class::Number).and(Class::Integer.check("the result", result)),
+        Op::Select => {
+            operand_is(0, DType::Bool)?;
+            operand_is(2, input(1))?;
+            expect_dtype("the result", input(1), result)
+        }
+        Op::ArgMax { .. } => {
+            operands_are(Class::Number)?;
+            Class::Integer.check("the result", result)
+        }
         Op::Clamp { min, max, .. } => {
-            uniform(Class::Number).and(is("min_val", result, min.dtype)).and(is("max_val", result, max.dtype))?;
+            uniform(Class::Number)?;
+            expect_dtype("min_val", result, min.dtype)?;
+            expect_dtype("max_val", result, max.dtype)?;
             let is_ordered =
                 if result.is_signed() { min.to_i64() <= max.to_i64() } else { min.to_f64() <= max.to_f64() };
             ensure!(is_ordered, "expected min_val <= max_val, found {min} and {max}");
             Ok(())
         }
         Op::Mul => {
-            Class::Number.check("operand 0", input(0)).and(operand_is(1, input(0))).and(operand_is(2, DType::I8))?;
-            if result.is_float() { is("the result", input(0), result) } else { widened("the result", result) }
+            Class::Number.check("operand 0", input(0))?;
+            operand_is(1, input(0))?;
+            operand_is(2, DType::I8)?;
+            if result.is_float() { expect_dtype("the result", input(0), result) } else { widened("the result", result) }
         }
-        Op::MatMul => operands_are(Class::Number).and(widened("the result", result)),
-        Op::AvgPool2d { accumulator, .. } => uniform(Class::Number).and(widened("acc_type", *accumulator)),
+        Op::MatMul => {
+            operands_are(Class::Number)?;
+            widened("the result", result)
+        }
+        Op::AvgPool2d { accumulator, .. } => {
+            uniform(Class::Number)?;
+            widened("acc_type", *accumulator)
+        }
         Op::Conv2d(convolution)
         | Op::Conv3d(convolution)
         | Op::DepthwiseConv2d(convolution)
         | Op::TransposeConv2d(convolution) => {
-            Class::Number.check("the input", input(0)).and(Class::of(input(0)).check("the weights", input(1)))?;
-            widened("the result", result).and(widened("acc_type", convolution.accumulator))?;
-            is("the bias", result, input(2)).and(operand_is(3, input(0))).and(operand_is(4, input(1)))
+            Class::Number.check("the input", input(0))?;
+            Class::of(input(0)).check("the weights", input(1))?;
+            widened("the result", result)?;
+            widened("acc_type", convolution.accumulator)?;
+            expect_dtype("the bias", result, input(2))?;
+            operand_is(3, input(0))?;
+            operand_is(4, input(1))
         }
         Op::Table => {
             ensure!(matches!(input(0), DType::I8 | DType::I16), "expected i8 or i16 elements, found {}", input(0));
-            operands_are(Class::Any).and(is(
-                "the result",
-                if input(0) == DType::I8 { DType::I8 } else { DType::I32 },
-                result,
-            ))
+            operands_are(Class::Any)?;
+            expect_dtype("the result", if input(0) == DType::I8 { DType::I8 } else { DType::I32 }, result)
         }
-        Op::Gather => Class::Integer.check("the indices", input(1)).and(is("the result", input(0), result)),
-        Op::Scatter => Class::Integer.check("the indices", input(1)).and(operand_is(2, input(0))).and(is(
-            "the result",
-            input(0),
-            result,
-        )),
+        Op::Gather => {
+            Class::Integer.check("the indices", input(1))?;
+            expect_dtype("the result", input(0), result)
+        }
+        Op::Scatter => {
+            Class::Integer.check("the indices", input(1))?;
+            operand_is(2, input(0))?;
+            expect_dtype("the result", input(0), result)
+        }
         Op::Resize(resize) => match (resize.mode, input(0)) {
             (ResizeMode::Nearest, _) => uniform(Class::Any),
-            (ResizeMode::Bilinear, DType::I8) => is("the result", DType::I32, result),
-            (ResizeMode::Bilinear, DType::I16) => is("the result", DType::I48, result),
+            (ResizeMode::Bilinear, DType::I8) => expect_dtype("the result", DType::I32, result),
+            (ResizeMode::Bilinear, DType::I16) => expect_dtype("the result", DType::I48, result),
             (ResizeMode::Bilinear, _) => uniform(Class::Float),
         },
         Op::Rescale(rescale) => {
-            operand_is(2, DType::I8).and(operand_is(3, input(0))).and(operand_is(4, result))?;
+            operand_is(2, DType::I8)?;
+            operand_is(3, input(0))?;
+            operand_is(4, result)?;
             verify_rescale(rescale, input(0), input(1), result)
         }
         _ => unreachable!("{} is verified as a whole", op.name()),

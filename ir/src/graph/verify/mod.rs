@@ -24,10 +24,10 @@ type Types = PrimaryMap<ValueId, TensorType>;
 type Variables = PrimaryMap<VariableId, Variable>;
 
 pub fn verify(module: &Module) -> Result<(), Diagnostic> {
-    module
-        .functions
-        .iter()
-        .try_for_each(|function| verify_region(&function.body, function, &module.variables, &mut EntitySet::new()))
+    for function in &module.functions {
+        verify_region(&function.body, function, &module.variables, &mut EntitySet::new())?;
+    }
+    Ok(())
 }
 
 fn verify_region(
@@ -36,11 +36,6 @@ fn verify_region(
     variables: &Variables,
     defined: &mut EntitySet<ValueId>,
 ) -> Result<(), Diagnostic> {
-    let all_defined = |values: &[ValueId], defined: &EntitySet<_>| match values.iter().find(|&&v| !defined.contains(v))
-    {
-        Some(value) => Err(format!("{value} is used where it is not defined")),
-        None => Ok(()),
-    };
     defined.extend(region.arguments.iter().copied());
     for node in &region.nodes {
         node.op.regions().try_for_each(|inner| verify_region(inner, function, variables, defined))?;
@@ -52,6 +47,13 @@ fn verify_region(
     all_defined(&region.results, defined).map_err(|why| Diagnostic::new(Location::default(), why))?;
     for &value in region.nodes.iter().flat_map(|node| &node.outputs).chain(&region.arguments) {
         defined.remove(value);
+    }
+    Ok(())
+}
+
+fn all_defined(values: &[ValueId], defined: &EntitySet<ValueId>) -> Checked {
+    for &value in values {
+        ensure!(defined.contains(value), "{value} is used where it is not defined");
     }
     Ok(())
 }
@@ -94,19 +96,22 @@ pub fn verify_node(node: &Node, types: &Types, variables: &Variables) -> Checked
             same("the results", &inputs, &outputs)
         }
         &Op::VariableRead(id) => {
-            same("the operands", &[], &inputs).and(same("the result", &[&variables[id].ty], &outputs))
+            same("the operands", &[], &inputs)?;
+            same("the result", &[&variables[id].ty], &outputs)
         }
         &Op::VariableWrite(id) => {
-            same("the operand", &[&variables[id].ty], &inputs).and(same("the results", &[], &outputs))
+            same("the operand", &[&variables[id].ty], &inputs)?;
+            same("the results", &[], &outputs)
         }
         Op::Extended(_, op) => same("the results", &op.result_types(&inputs)?.iter().collect_vec(), &outputs),
         op => {
             let count = if matches!(op, Op::Fft2d { .. } | Op::Rfft2d { .. }) { 2 } else { 1 };
             ensure!(outputs.len() == count, "expected {count} results, found {}", outputs.len());
-            outputs.iter().try_for_each(|output| {
+            for output in outputs {
                 shape::verify(op, &inputs, output)?;
-                element::verify(op, &inputs, output)
-            })
+                element::verify(op, &inputs, output)?;
+            }
+            Ok(())
         }
     }
 }

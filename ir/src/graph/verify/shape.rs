@@ -15,7 +15,8 @@ pub fn verify(op: &Op, inputs: &[&TensorType], output: &TensorType) -> Checked {
         }
         Op::Slice { start } => {
             let [input] = operands(inputs)?;
-            per_dimension("start", start.len(), input).and(per_dimension("size", output.rank(), input))?;
+            per_dimension("start", start.len(), input)?;
+            per_dimension("size", output.rank(), input)?;
             for (axis, (&start, &size)) in start.iter().zip(&output.shape).enumerate() {
                 let fits = (0..=input.shape[axis] - size).contains(&start);
                 ensure!(fits, "start {start} and size {size} reach outside dimension {axis} of {input}");
@@ -72,22 +73,26 @@ pub fn result_shape(op: &Op, inputs: &[&TensorType]) -> Checked<Vec<i64>> {
         Op::Select => broadcast(&operands::<3>(inputs)?),
         Op::Mul => {
             let [a, b, shift] = operands(inputs)?;
-            has_shape("the shift", shift, &[1]).and(broadcast(&[a, b]))
+            has_shape("the shift", shift, &[1])?;
+            broadcast(&[a, b])
         }
         Op::Negate => {
             let [input, input_zero, output_zero] = operands(inputs)?;
-            zero_points(input_zero, output_zero).and(Ok(input.shape.clone()))
+            zero_points(input_zero, output_zero)?;
+            Ok(input.shape.clone())
         }
         Op::Table => {
             let [input, table] = operands(inputs)?;
-            has_shape("the table", table, &[if input.dtype == DType::I16 { 513 } else { 256 }])
-                .and(Ok(input.shape.clone()))
+            has_shape("the table", table, &[if input.dtype == DType::I16 { 513 } else { 256 }])?;
+            Ok(input.shape.clone())
         }
         Op::Rescale(_) => {
             let [input, multiplier, shift, input_zero, output_zero] = operands(inputs)?;
-            let channels = input.shape.last().filter(|_| multiplier.elements() != 1).map_or(1, |&last| last);
-            has_shape("the multiplier", multiplier, &[channels]).and(has_shape("the shift", shift, &[channels]))?;
-            zero_points(input_zero, output_zero).and(Ok(input.shape.clone()))
+            let channels = if multiplier.elements() == 1 { 1 } else { input.shape.last().copied().unwrap_or(1) };
+            has_shape("the multiplier", multiplier, &[channels])?;
+            has_shape("the shift", shift, &[channels])?;
+            zero_points(input_zero, output_zero)?;
+            Ok(input.shape.clone())
         }
         &Op::ArgMax { axis, .. } => {
             let mut shape = along(axis, operands(inputs)?)?;
@@ -103,7 +108,8 @@ pub fn result_shape(op: &Op, inputs: &[&TensorType]) -> Checked<Vec<i64>> {
         &Op::Concat { axis } => concat(axis, inputs),
         Op::Pad { padding } => {
             let [input, fill] = operands(inputs)?;
-            has_shape("pad_const", fill, &[1]).and(per_dimension("the padding", padding.len(), input))?;
+            has_shape("pad_const", fill, &[1])?;
+            per_dimension("the padding", padding.len(), input)?;
             ensure!(
                 padding.as_flattened().iter().all(|&pad| pad >= 0),
                 "expected no negative padding, found {padding:?}"
@@ -127,7 +133,8 @@ pub fn result_shape(op: &Op, inputs: &[&TensorType]) -> Checked<Vec<i64>> {
         Op::MatMul => {
             let [a, b, a_zero, b_zero] = operands(inputs)?;
             let ([batch, rows, depth], [_, _, columns]) = (extents("A", a)?, extents("B", b)?);
-            has_shape("B", b, &[batch, depth, columns]).and(zero_points(a_zero, b_zero))?;
+            has_shape("B", b, &[batch, depth, columns])?;
+            zero_points(a_zero, b_zero)?;
             Ok(vec![batch, rows, columns])
         }
         Op::Gather => {
@@ -136,11 +143,13 @@ pub fn result_shape(op: &Op, inputs: &[&TensorType]) -> Checked<Vec<i64>> {
         }
         Op::Scatter => {
             let [values, indices, updates] = operands(inputs)?;
-            has_shape("the input", updates, &gathered(values, indices)?).and(Ok(values.shape.clone()))
+            has_shape("the input", updates, &gathered(values, indices)?)?;
+            Ok(values.shape.clone())
         }
         Op::Fft2d { .. } => {
             let [real, imaginary] = operands(inputs)?;
-            has_shape("the imaginary input", imaginary, &real.shape).and(fourier(real)).map(Vec::from)
+            has_shape("the imaginary input", imaginary, &real.shape)?;
+            fourier(real).map(Vec::from)
         }
         Op::Rfft2d { .. } => {
             let [input] = operands(inputs)?;
@@ -148,7 +157,8 @@ pub fn result_shape(op: &Op, inputs: &[&TensorType]) -> Checked<Vec<i64>> {
         }
         Op::AvgPool2d { pool, .. } => {
             let [input, input_zero, output_zero] = operands(inputs)?;
-            zero_points(input_zero, output_zero).and(window::pooled(pool, input))
+            zero_points(input_zero, output_zero)?;
+            window::pooled(pool, input)
         }
         Op::MaxPool2d { pool, .. } => operands(inputs).and_then(|[input]| window::pooled(pool, input)),
         Op::Conv2d(convolution)
@@ -156,7 +166,8 @@ pub fn result_shape(op: &Op, inputs: &[&TensorType]) -> Checked<Vec<i64>> {
         | Op::DepthwiseConv2d(convolution)
         | Op::TransposeConv2d(convolution) => {
             let [input, weights, bias, input_zero, weight_zero] = operands(inputs)?;
-            zero_points(input_zero, weight_zero).and(window::convolved(op, convolution, input, weights, bias))
+            zero_points(input_zero, weight_zero)?;
+            window::convolved(op, convolution, input, weights, bias)
         }
         Op::Resize(resize) => operands(inputs).and_then(|[input]| window::resized(resize, input)),
         _ => Err(format!("the inputs of {} do not decide the shape of its result", op.name())),
@@ -177,7 +188,8 @@ fn has_shape(what: &str, ty: &TensorType, shape: &[i64]) -> Checked {
 }
 
 fn zero_points(first: &TensorType, second: &TensorType) -> Checked {
-    has_shape("a zero point", first, &[1]).and(has_shape("a zero point", second, &[1]))
+    has_shape("a zero point", first, &[1])?;
+    has_shape("a zero point", second, &[1])
 }
 
 fn per_dimension(what: &str, length: usize, input: &TensorType) -> Checked {
@@ -219,12 +231,14 @@ fn concat(axis: usize, inputs: &[&TensorType]) -> Checked<Vec<i64>> {
 
 fn gathered(values: &TensorType, indices: &TensorType) -> Checked<Vec<i64>> {
     let ([batch, _, channels], [_, count]) = (extents("the values", values)?, extents("the indices", indices)?);
-    has_shape("the indices", indices, &[batch, count]).and(Ok(vec![batch, count, channels]))
+    has_shape("the indices", indices, &[batch, count])?;
+    Ok(vec![batch, count, channels])
 }
 
 fn fourier(input: &TensorType) -> Checked<[i64; 3]> {
     let shape @ [_, height, width] = extents("the input", input)?;
     let is_power = height.count_ones() == 1 && width.count_ones() == 1;
     ensure!(is_power, "expected a height and a width that are powers of two, found {input}");
-    tabulated("the input", height, width).and(Ok(shape))
+    tabulated("the input", height, width)?;
+    Ok(shape)
 }

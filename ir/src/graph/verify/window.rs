@@ -6,15 +6,15 @@ use crate::TensorType;
 use crate::graph::{Convolution, Op, Pool, Resize};
 
 /// Checks an attribute that has `count` entries. TOSA keeps each in 32 bits.
-fn entries(what: &str, values: &[i64], count: usize, least: i64) -> Checked {
+fn check_entries(what: &str, values: &[i64], count: usize, least: i64) -> Checked {
     ensure!(values.len() == count, "expected {count} entries in {what}, found {values:?}");
     let in_range = values.iter().all(|value| (least..=i32::MAX.into()).contains(value));
     ensure!(in_range, "expected each {what} to be from {least} to {}, found {values:?}", i32::MAX);
     Ok(())
 }
 
-/// The number of places that a window has, if it moves `distance` in all.
-fn places(axis: usize, distance: i128, stride: i64) -> Checked<i64> {
+/// The number of positions that a window has, if it moves `distance` in all.
+fn window_positions(axis: usize, distance: i128, stride: i64) -> Checked<i64> {
     ensure!(distance >= 0, "in dimension {axis}, the window is {} longer than the padded input", -distance);
     let is_exact = distance % i128::from(stride) == 0;
     ensure!(
@@ -26,8 +26,9 @@ fn places(axis: usize, distance: i128, stride: i64) -> Checked<i64> {
 
 pub fn pooled(pool: &Pool, input: &TensorType) -> Checked<Vec<i64>> {
     let mut shape: [i64; 4] = extents("the input", input)?;
-    entries("kernel", &pool.kernel, 2, 1).and(entries("stride", &pool.stride, 2, 1))?;
-    entries("pad", pool.pad.as_flattened(), 4, 0)?;
+    check_entries("kernel", &pool.kernel, 2, 1)?;
+    check_entries("stride", &pool.stride, 2, 1)?;
+    check_entries("pad", pool.pad.as_flattened(), 4, 0)?;
     for (axis, ([before, after], kernel)) in pool.pad.into_iter().zip(pool.kernel).enumerate() {
         ensure!(
             before.max(after) < kernel,
@@ -36,7 +37,8 @@ pub fn pooled(pool: &Pool, input: &TensorType) -> Checked<Vec<i64>> {
             pool.pad
         );
         ensure!(shape[axis + 1] > 0, "dimension {} of {input} is empty", axis + 1);
-        shape[axis + 1] = places(axis + 1, (shape[axis + 1] + before + after - kernel).into(), pool.stride[axis])?;
+        shape[axis + 1] =
+            window_positions(axis + 1, (shape[axis + 1] + before + after - kernel).into(), pool.stride[axis])?;
     }
     Ok(shape.into())
 }
@@ -54,8 +56,9 @@ pub fn convolved(
     for (what, ty) in [("the input", input), ("the weights", weights)] {
         ensure!(ty.rank() == spatial + 2, "expected rank {} for {what}, found {ty}", spatial + 2);
     }
-    entries("stride", stride, spatial, 1).and(entries("dilation", dilation, spatial, 1))?;
-    entries("pad", pad.as_flattened(), 2 * spatial, if is_transposed { i32::MIN.into() } else { 0 })?;
+    check_entries("stride", stride, spatial, 1)?;
+    check_entries("dilation", dilation, spatial, 1)?;
+    check_entries("pad", pad.as_flattened(), 2 * spatial, if is_transposed { i32::MIN.into() } else { 0 })?;
 
     let (kernel, inner, outer) = match (op, &weights.shape[..]) {
         (Op::DepthwiseConv2d(_), [kernel @ .., channels, multiplier]) => (kernel, *channels, channels * multiplier),
@@ -75,7 +78,7 @@ pub fn convolved(
             last.saturating_mul(stride[axis]).saturating_add(before + after + kernel)
         } else {
             let reach = i128::from(kernel - 1) * i128::from(dilation[axis]);
-            places(axis + 1, i128::from(last + before + after) - reach, stride[axis])?
+            window_positions(axis + 1, i128::from(last + before + after) - reach, stride[axis])?
         };
     }
     Ok(shape)
@@ -93,7 +96,9 @@ pub fn resized(resize: &Resize, input: &TensorType) -> Checked<Vec<i64>> {
         let offset = within("an offset", resize.offset[axis], -numerator..16 * numerator)?;
         let border = within("a border", resize.border[axis], -16 * numerator..numerator)?;
         ensure!(shape[axis + 1] > 0, "dimension {} of {input} is empty", axis + 1);
-        shape[axis + 1] = places(axis + 1, ((shape[axis + 1] - 1) * numerator - offset + border).into(), denominator)?;
+        shape[axis + 1] =
+            window_positions(axis + 1, ((shape[axis + 1] - 1) * numerator - offset + border).into(), denominator)?;
     }
-    tabulated("the result", shape[1], shape[2]).and(Ok(shape.into()))
+    tabulated("the result", shape[1], shape[2])?;
+    Ok(shape.into())
 }
