@@ -102,7 +102,9 @@ impl Model {
     pub fn emit(&self, stage: Stage) -> Result<String, Error> {
         let backend = match stage {
             Stage::Tosa => {
-                return verified(tosa_aot_mlir_print::print_tosa(&self.graph).map_err(|causes| self.refuse(causes))?);
+                let text = tosa_aot_mlir_print::print_tosa(&self.graph).map_err(|causes| self.refuse(causes))?;
+                // MLIR refuses some of the element types that are accepted beyond the specification.
+                return if graph::profile::check(&self.graph).is_ok() { verified(text) } else { Ok(text) };
             }
             Stage::Linalg => {
                 let module =

@@ -13,7 +13,13 @@ use crate::{literal, nearest, operators};
 /// The text of a verified module, or the operators in it that TOSA cannot express.
 pub fn print_tosa(module: &Module) -> Result<String, Vec<Diagnostic>> {
     let (module, mut refusals) = (&nearest::with_nearest_operators(module), Vec::new());
-    module.functions.iter().for_each(|function| find_inexpressible(&function.body, function, &mut refusals));
+    for function in &module.functions {
+        let ports = function.signature.inputs.iter().chain(&function.signature.outputs);
+        for port in ports.filter(|port| !has_valid_quantization(port)) {
+            refusals.push(format!("`{}`: MLIR has no such type as {}", port.name, port_type(port)).into());
+        }
+        find_inexpressible(&function.body, function, &mut refusals);
+    }
     if !refusals.is_empty() {
         return Err(refusals.into_iter().unique_by(|refusal| refusal.message.clone()).collect());
     }
@@ -22,15 +28,25 @@ pub fn print_tosa(module: &Module) -> Result<String, Vec<Diagnostic>> {
     Ok(text)
 }
 
+/// MLIR quantizes only to integers of up to 32 bits, with a scale that is a positive `f32`.
+fn has_valid_quantization(port: &Port) -> bool {
+    let scales = f64::from(f32::from_bits(1))..=f64::from(f32::MAX);
+    let is_storage = !port.ty.dtype.is_float() && port.ty.dtype.bits() <= 32;
+    port.quantization.is_none_or(|quantization| is_storage && scales.contains(&quantization.scale))
+}
+
 fn find_inexpressible(region: &Region, function: &Function, refusals: &mut Vec<Diagnostic>) {
     for node in &region.nodes {
         let is_empty = |&value: &ValueId| function.types[value].elements() == 0;
+        let rows = |value: ValueId| function.types[value].shape[1];
         let name = node.op.name();
         if let Op::Extended(..) = node.op {
             refusals
                 .push(Diagnostic::new(node.location, format!("{name}: TOSA has no operators that do this exactly")));
         } else if node.inputs.iter().chain(&node.outputs).any(is_empty) {
             refusals.push(Diagnostic::new(node.location, format!("{name}: TOSA has no empty tensors")));
+        } else if matches!(node.op, Op::Scatter) && rows(node.inputs[2]) > rows(node.inputs[0]) {
+            refusals.push(Diagnostic::new(node.location, format!("{name}: TOSA allows no more updates than rows")));
         }
         node.op.regions().for_each(|inner| find_inexpressible(inner, function, refusals));
     }

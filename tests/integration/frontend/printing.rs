@@ -59,6 +59,23 @@ fn what_tosa_cannot_say_is_refused_by_name() {
 }
 
 #[test]
+fn what_mlir_would_refuse_is_no_internal_error() {
+    let emit =
+        |text: String| Model::read(text.as_bytes(), "case.mlir".as_ref(), &Default::default())?.emit(Stage::Tosa);
+    let narrow = emit(model("intdiv", "2xi8; 2xi8", "2xi8")).unwrap();
+    assert!(narrow.contains("tosa.intdiv") && verify_mlir(&narrow).is_err());
+
+    let refused = [
+        (model("scatter", "1x2x1xf32; 1x3xi32; 1x3x1xf32", "1x2x1xf32"), "no more updates than rows"),
+        (model("identity", "2x!quant.uniform<i8:f32, 0.0>", "2xi8"), "`input0`: MLIR has no such type"),
+    ];
+    for (text, words) in refused {
+        let error = emit(text).unwrap_err();
+        assert!(matches!(error, Error::Refused(_)) && error.to_string().contains(words), "{error}");
+    }
+}
+
+#[test]
 fn the_linked_mlir_accepts_both_printed_forms_of_every_case() {
     for text in cases() {
         let model = Model::read(text.as_bytes(), "case.mlir".as_ref(), &Default::default()).unwrap();
