@@ -27,7 +27,7 @@ pub fn target(machine: &Machine) -> Target {
         _ => 32,
     };
     let costs = machine.costs(parts::VECTOR_BITS);
-    Target { vector_bits: parts::VECTOR_BITS, vector_registers, dot_squares: false, costs, ..machine.target() }
+    Target { vector_bits: parts::VECTOR_BITS, vector_registers, dot_takes_row_pairs: false, costs, ..machine.target() }
 }
 
 /// Position-independent objects with no undefined symbol, in which each kernel is a hidden global function.

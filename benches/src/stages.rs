@@ -11,7 +11,7 @@ use {tosa_aot_backend_cranelift as cranelift, tosa_aot_backend_llvm as llvm};
 
 use crate::models;
 
-/// One with weights to transform, one with weights to analyse, and one with many small operators.
+/// One with weights to transform, one with weights to analyze, and one with many small operators.
 const MODELS: [&str; 3] = ["convolution_f32", "convolution_i8", "softmax"];
 
 pub fn bench(criterion: &mut Criterion) {

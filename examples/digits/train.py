@@ -40,13 +40,13 @@ def draw(digit: int) -> Array:
     warp = np.diag(random.uniform([1.3, 1.1], [2.4, 1.7])) + random.normal(0, 0.15, (2, 2))
     points = points @ warp + random.normal(SIDE / 2, 0.8, 2)
     along = np.linspace(points[:-1], points[1:], 10).reshape(-1, 2)
-    centres = np.arange(SIDE)[:, None] + 0.5
-    distances = (centres - along[:, 1])[:, None] ** 2 + (centres - along[:, 0]) ** 2
+    centers = np.arange(SIDE)[:, None] + 0.5
+    distances = (centers - along[:, 1])[:, None] ** 2 + (centers - along[:, 0]) ** 2
     return np.asarray(distances.min(-1) < random.uniform(0.4, 1.6), np.float64)[..., None]
 
 
 def patches(images: Array) -> Array:
-    """The 3x3 neighbourhood of each pixel, in TOSA's order: row, column, channel."""
+    """The 3x3 neighborhood of each pixel, in TOSA's order: row, column, channel."""
     padded, side = np.pad(images, [(0, 0), (1, 1), (1, 1), (0, 0)]), images.shape[1]
     return np.concatenate([padded[:, y : y + side, x : x + side] for y in range(3) for x in range(3)], -1)
 

@@ -38,7 +38,7 @@ impl fmt::Display for TensorType {
     }
 }
 
-/// The distance, in elements, between neighbours along each dimension of a dense tensor.
+/// The distance, in elements, between neighbors along each dimension of a dense tensor.
 pub fn row_major_strides(shape: &[i64]) -> Vec<i64> {
     let mut strides = vec![1; shape.len()];
     for axis in (1..shape.len()).rev() {

@@ -23,11 +23,16 @@ use crate::tiling::{Group, Tiled};
 const POISON: u8 = 0xff;
 
 /// A function's number, and its arguments.
-pub type Call<'a> = (usize, &'a [Tensor]);
+pub type Invocation<'a> = (usize, &'a [Tensor]);
 
 /// The results of some calls, which share their variables. `None` for the last level, which only a backend can run.
 /// Without `fma`, a multiply-add rounds twice.
-pub fn evaluate(ir: &Ir, graph: &graph::Module, calls: &[Call], fma: bool) -> Option<Result<Vec<Vec<Tensor>>, Fault>> {
+pub fn evaluate(
+    ir: &Ir,
+    graph: &graph::Module,
+    calls: &[Invocation],
+    fma: bool,
+) -> Option<Result<Vec<Vec<Tensor>>, Fault>> {
     if let Some(module) = ir.get::<linalg::Module>() {
         return Some(evaluate_linalg(module.functions.clone(), graph, calls, fma));
     }
@@ -48,15 +53,15 @@ pub fn evaluate(ir: &Ir, graph: &graph::Module, calls: &[Call], fma: bool) -> Op
             (&ir.get::<Functions<Scheduled>>()?.0[number], None, None)
         };
         let aliases = tiled.map_or(const { &Aliases::NONE }, |tiled| &tiled.aliases);
-        let mut machine = Machine::new(function, aliases, workspace, arguments, &mut variables, fma);
+        let mut memory = CallMemory::new(function, aliases, workspace, arguments, &mut variables, fma);
         let outcome = match tiled {
-            Some(tiled) => machine.run(&tiled.body, &mut |machine, &id| machine.group(&tiled.groups[id])),
-            None => machine.run(&function.body, &mut |machine, &id| {
+            Some(tiled) => memory.run(&tiled.body, &mut |memory, &id| memory.group(&tiled.groups[id])),
+            None => memory.run(&function.body, &mut |memory, &id| {
                 let stage = &function.stages[id];
-                stage.borders.iter().chain([stage]).try_for_each(|own| machine.nest(&own.nest, &own.nest.whole()))
+                stage.borders.iter().chain([stage]).try_for_each(|own| memory.nest(&own.nest, &own.nest.whole()))
             }),
         };
-        Some(outcome.map(|()| machine.results()))
+        Some(outcome.map(|()| memory.results()))
     });
     results.collect()
 }
@@ -64,7 +69,7 @@ pub fn evaluate(ir: &Ir, graph: &graph::Module, calls: &[Call], fma: bool) -> Op
 fn evaluate_linalg(
     mut functions: Vec<linalg::Function>,
     graph: &graph::Module,
-    calls: &[Call],
+    calls: &[Invocation],
     fma: bool,
 ) -> Result<Vec<Vec<Tensor>>, Fault> {
     if !fma {
@@ -80,7 +85,7 @@ fn bytes_of(tensor: &Tensor) -> Vec<u8> {
 }
 
 /// The memory of one call.
-struct Machine<'a> {
+struct CallMemory<'a> {
     function: &'a Scheduled,
     aliases: &'a Aliases,
     /// If it is planned, values lie in `workspace` where it says.
@@ -94,7 +99,7 @@ struct Machine<'a> {
     fma: bool,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> CallMemory<'a> {
     fn new(
         function: &'a Scheduled,
         aliases: &'a Aliases,

@@ -11,7 +11,7 @@ use crate::remarks::Remarks;
 /// A row of a table. `Settings` are what the table's passes know of the device and of the user's options.
 pub struct Pass<Settings> {
     pub contract: Contract,
-    pub run: fn(Ir, Context<'_, Settings>) -> Ir,
+    pub run: fn(Ir, PassContext<'_, Settings>) -> Ir,
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ pub struct Property {
     pub check: Option<fn(&Ir) -> Result<(), String>>,
 }
 
-pub struct Context<'a, Settings> {
+pub struct PassContext<'a, Settings> {
     pub graph: &'a graph::Module,
     pub settings: &'a Settings,
     pub remarks: &'a mut Remarks,
@@ -127,7 +127,7 @@ impl<'a> Pipeline<'a> {
             let start = Instant::now();
             self.check_needs(contract)?;
             self.trace.remarks.start_pass(contract.name);
-            self.ir = run(self.ir, Context { graph: self.graph, settings, remarks: &mut self.trace.remarks });
+            self.ir = run(self.ir, PassContext { graph: self.graph, settings, remarks: &mut self.trace.remarks });
             self.check_result(contract)?;
             self.given.extend(contract.gives.iter().map(|property| property.name));
             self.trace.times.push((contract.name, start.elapsed()));

@@ -18,7 +18,7 @@ pub struct Target {
     /// Whether a dot product of `I16` pairs costs no more than one multiply, so that it pays even for one product.
     pub dot_is_multiply: bool,
     /// Whether dot products of bytes go twice as fast for two rows and two steps of the depth at once.
-    pub dot_squares: bool,
+    pub dot_takes_row_pairs: bool,
     pub l1_bytes: i64,
     pub l2_bytes: i64,
     pub costs: &'static CostModel,
@@ -32,7 +32,7 @@ impl Target {
         dot: DotKind::I16I16,
         dot_accumulates: false,
         dot_is_multiply: true,
-        dot_squares: false,
+        dot_takes_row_pairs: false,
         l1_bytes: 32 << 10,
         l2_bytes: 256 << 10,
         costs: &CostModel::X86,

@@ -99,7 +99,7 @@ impl Step {
     }
 }
 
-/// Independent tasks, numbered through `runs`, of about equal cost. Any thread may take any of them, but neighbours
+/// Independent tasks, numbered through `runs`, of about equal cost. Any thread may take any of them, but neighbors
 /// share data, and a task is likely to read what the tasks at the same fraction of the previous step wrote.
 #[derive(Clone, Debug)]
 pub struct Compute {

@@ -79,7 +79,8 @@ fn widen_over_control_flow(tiled: &Tiled, block: &Block<GroupId>, steps: &mut us
                 // The test lies within the loop, even where no step comes before it.
                 test(*condition, (*steps).max(start + 1), arena);
                 widen_over_control_flow(tiled, body, steps, arena);
-                for own in arena.allocations.values_mut().filter(|own| own.first_step < start && start <= own.last_step) {
+                for own in arena.allocations.values_mut().filter(|own| own.first_step < start && start <= own.last_step)
+                {
                     own.last_step = own.last_step.max(*steps - 1);
                 }
             }

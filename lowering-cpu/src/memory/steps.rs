@@ -12,13 +12,13 @@ use crate::tiling::{Group, Tiled};
 pub struct Steps {
     /// Control flow around positions in `list`, which are in written order.
     pub body: Block<usize>,
-    pub list: Vec<Step>,
+    pub list: Vec<StepEffects>,
     /// The values that are needed after the last step.
     pub live_at_end: Vec<ValueId>,
 }
 
 /// Its reads and writes may happen in any order.
-pub struct Step {
+pub struct StepEffects {
     /// Read or written, each once.
     pub touched: Vec<ValueId>,
     pub written: Vec<ValueId>,
@@ -37,7 +37,7 @@ impl Steps {
         let step = |group: &Group| {
             let (stages, windowed) = (group.stages().map(|id| &function.stages[id]).collect_vec(), group.windowed());
             let is_planned = |value: ValueId| !function.values[value].is_read_only() && !windowed.contains(&value);
-            let mut step = Step::new(&stages, is_planned);
+            let mut step = StepEffects::new(&stages, is_planned);
             // A cell or a variable is written whole. Any other value starts with its first store, and later ones add to it.
             let is_defined = |&value: &ValueId| match function.values[value].is_mutable() {
                 true => stages.iter().all(|stage| !stage.reads().contains(&value)),
@@ -72,7 +72,7 @@ impl Steps {
                 .all(|task| task.window(result).map(|own| own.start) == task.window(operand).map(|own| own.start))
         };
         let step = |id| {
-            let mut step = Step::new(&[&function.stages[id]], |value| windowed.contains(&value));
+            let mut step = StepEffects::new(&[&function.stages[id]], |value| windowed.contains(&value));
             step.defined = step.written.iter().copied().filter(|value| !carried.contains(value)).collect();
             step.overwritable.retain(starts_agree);
             step
@@ -82,7 +82,7 @@ impl Steps {
     }
 }
 
-impl Step {
+impl StepEffects {
     /// Without what it defines.
     fn new(stages: &[&Stage], is_planned: impl Fn(ValueId) -> bool) -> Self {
         let are_planned = |&(a, b): &(ValueId, ValueId)| is_planned(a) && is_planned(b);

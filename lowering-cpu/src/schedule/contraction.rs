@@ -84,7 +84,7 @@ impl Contraction {
         }
         let has_dot = matches!(nest.body[nest.accumulators[AccumulatorId::FIRST].update], Node::Dot(..));
         let accumulates = if sum.dtype.is_float() { target.fma } else { has_dot && target.dot_accumulates };
-        let takes_blocks = has_dot && target.dot_squares;
+        let takes_blocks = has_dot && target.dot_takes_row_pairs;
         let multiplies_halves = has_dot && !target.dot_is_multiply && !accumulates;
 
         let sum_bytes = sum.dtype.bytes().max(4) as i64;

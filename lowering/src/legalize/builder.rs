@@ -32,14 +32,14 @@ impl View {
     }
 }
 
-pub(super) struct Builder {
+pub(super) struct FunctionBuilder {
     pub values: Values,
     pub block: Block,
     /// The operator that new operations come from.
     pub origin: Option<Origin>,
 }
 
-impl Builder {
+impl FunctionBuilder {
     pub fn new(weights: &WeightPool) -> Self {
         Self { values: Values::new(weights), block: Block::new(), origin: None }
     }

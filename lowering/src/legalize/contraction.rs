@@ -7,7 +7,7 @@ use tosa_aot_ir::linalg::{Affine, Expr};
 use tosa_aot_ir::{DType, Scalar, TensorType};
 
 use super::arithmetic::{centered, wide};
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 
 /// A tensor that stands for its elements less a constant zero point, so that padding can be a `fill`.
@@ -18,7 +18,7 @@ pub(super) struct Centered {
 
 impl Centered {
     /// A zero point that is only known at run time is subtracted by an operation of its own.
-    pub fn new(builder: &mut Builder, view: &View, zero_point: &View) -> Self {
+    pub fn new(builder: &mut FunctionBuilder, view: &View, zero_point: &View) -> Self {
         let dtype = view.dtype();
         match zero_point.splat {
             _ if dtype.is_float() => Self { view: view.clone(), zero_point: Scalar::zero(dtype) },
@@ -44,7 +44,7 @@ impl Centered {
     }
 
     /// The greatest sum of magnitudes over the integers that share a position along `axes`.
-    fn norm(&self, builder: &Builder, axes: Range<usize>) -> i128 {
+    fn norm(&self, builder: &FunctionBuilder, axes: Range<usize>) -> i128 {
         let shape = self.view.shape();
         let [channels, run] =
             [&shape[axes.clone()], &shape[axes.end..]].map(|part| part.iter().product::<i64>().max(1));
@@ -62,7 +62,7 @@ impl Centered {
 /// The type to sum products in, where each sum has the weights of one position along `channel_axes`. Dot product
 /// instructions sum in 32 bits, so a wider result takes that type too if no input can overflow it.
 fn sum_type(
-    builder: &Builder,
+    builder: &FunctionBuilder,
     input: &Centered,
     weight: &Centered,
     channel_axes: Range<usize>,
@@ -90,7 +90,7 @@ pub(super) struct Operands {
 impl Operands {
     /// `channel_axes` are the axes of the weights that choose the output channel.
     pub fn new(
-        builder: &mut Builder,
+        builder: &mut FunctionBuilder,
         window: &Convolution,
         inputs: &[View],
         channel_axes: Range<usize>,
@@ -110,7 +110,7 @@ impl Operands {
     /// Sums the input at `input` times the weight at `weight`, and adds the bias of `channel`.
     pub fn convolve(
         &self,
-        builder: &mut Builder,
+        builder: &mut FunctionBuilder,
         draft: &Draft,
         input: impl IntoIterator<Item = Affine>,
         weight: impl IntoIterator<Item = Affine>,
@@ -137,7 +137,12 @@ fn slide(draft: &Draft, window: &Convolution, kernel: &[i64]) -> (Vec<Affine>, V
     (taps, input)
 }
 
-pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn convolution(
+    builder: &mut FunctionBuilder,
+    window: &Convolution,
+    inputs: &[View],
+    ty: &TensorType,
+) -> View {
     let operands = Operands::new(builder, window, inputs, 0..1, ty.dtype);
     let (filter, last) = (inputs[1].shape(), ty.rank() - 1);
     let draft = builder.draft(&ty.shape);
@@ -148,7 +153,7 @@ pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &
     operands.convolve(builder, &draft, input, weight, Affine::nth(last))
 }
 
-pub(super) fn depthwise(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn depthwise(builder: &mut FunctionBuilder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
     let operands = Operands::new(builder, window, inputs, 2..4, ty.dtype);
     let filter = inputs[1].shape();
     let (channels, multiplier) = (filter[2], filter[3]);
@@ -163,7 +168,7 @@ pub(super) fn depthwise(builder: &mut Builder, window: &Convolution, inputs: &[V
     operands.convolve(builder, &draft, input, weight, channel * multiplier + copy).reshaped(ty.shape.clone())
 }
 
-pub(super) fn matmul(builder: &mut Builder, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn matmul(builder: &mut FunctionBuilder, inputs: &[View], ty: &TensorType) -> View {
     let (left, right) =
         (Centered::new(builder, &inputs[0], &inputs[2]), Centered::new(builder, &inputs[1], &inputs[3]));
     let draft = builder.draft(&ty.shape);

@@ -6,7 +6,7 @@ use tosa_aot_ir::scalar::{BinaryOp, UnaryOp};
 use tosa_aot_ir::{DType, TensorType};
 
 use super::arithmetic::{as_unsigned, centered, quantize, rounded_product, wide};
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 use super::reduce::binary_op;
 
@@ -14,7 +14,7 @@ use super::reduce::binary_op;
 const MAX_NARROW_EXPONENT: f64 = 4.0;
 const MAX_MULTIPLIED_EXPONENT: f64 = 64.0;
 
-pub(super) fn elementwise(builder: &mut Builder, op: &Op, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn elementwise(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &TensorType) -> View {
     let draft = builder.draft(&ty.shape);
     let load = |input: &View| if input.ty.rank() > ty.rank() { draft.scalar(input) } else { draft.broadcast(input) };
     let operands: Vec<_> = inputs.iter().map(load).collect();

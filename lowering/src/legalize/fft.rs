@@ -11,18 +11,18 @@ use tosa_aot_ir::linalg::{Affine, Expr, Store};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 use super::arithmetic::wide;
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 use super::movement;
 
 /// Real and imaginary parts.
 pub(super) type Complex = [View; 2];
 
-pub(super) fn fft2d(builder: &mut Builder, input: Complex, inverse: bool) -> Complex {
+pub(super) fn fft2d(builder: &mut FunctionBuilder, input: Complex, inverse: bool) -> Complex {
     let rows = transform(builder, input, 2, inverse);
     transform(builder, rows, 1, inverse)
 }
 
-pub(super) fn rfft2d(builder: &mut Builder, input: &View) -> Complex {
+pub(super) fn rfft2d(builder: &mut FunctionBuilder, input: &View) -> Complex {
     let zeros = builder.constant(Tensor::splat(input.shape(), Scalar::zero(input.dtype())));
     let rows = transform(builder, [input.clone(), zeros], 2, false);
     let shape = [input.shape()[0], input.shape()[1], input.shape()[2] / 2 + 1];
@@ -31,7 +31,7 @@ pub(super) fn rfft2d(builder: &mut Builder, input: &View) -> Complex {
 }
 
 /// The unnormalized transform along one axis, of any length.
-pub(super) fn transform(builder: &mut Builder, mut data: Complex, axis: usize, inverse: bool) -> Complex {
+pub(super) fn transform(builder: &mut FunctionBuilder, mut data: Complex, axis: usize, inverse: bool) -> Complex {
     let ty = data[0].ty.clone();
     let (outer, length) = (ty.shape[..axis].iter().product(), ty.shape[axis]);
     let mut done = 1;
@@ -48,7 +48,7 @@ pub(super) fn transform(builder: &mut Builder, mut data: Complex, axis: usize, i
 }
 
 /// A stage of radix 2 or 4, whose roots of unity need no products. Each point computes `radix` elements.
-fn butterflies(builder: &mut Builder, data: &Complex, inverse: bool, dtype: DType) -> Complex {
+fn butterflies(builder: &mut FunctionBuilder, data: &Complex, inverse: bool, dtype: DType) -> Complex {
     let &[outer, done, radix, inner] = data[0].shape() else { unreachable!("a stage has four axes") };
     let (working, [line, frequency, sample]) = (wide(dtype), [0, 1, 2].map(Affine::nth));
     let draft = builder.draft(&[outer, done, inner]);
@@ -96,7 +96,7 @@ fn multiply<'a>([real, imaginary]: [Expr<'a>; 2], [cos, sin]: [Expr<'a>; 2]) -> 
 }
 
 /// A stage of any radix. Each element is a sum of `radix` products.
-fn sums(builder: &mut Builder, data: &Complex, inverse: bool, dtype: DType) -> Complex {
+fn sums(builder: &mut FunctionBuilder, data: &Complex, inverse: bool, dtype: DType) -> Complex {
     let &[outer, done, radix, inner] = data[0].shape() else { unreachable!("a stage has four axes") };
     let working = wide(dtype);
     let draft = builder.draft(&[outer, radix, done, inner]);
@@ -113,7 +113,13 @@ fn sums(builder: &mut Builder, data: &Complex, inverse: bool, dtype: DType) -> C
 }
 
 /// Tables of the roots of unity at `turns / length` of a circle: clockwise, unless `inverse`.
-fn roots(builder: &mut Builder, turns: impl Iterator<Item = i64>, length: i64, inverse: bool, dtype: DType) -> Complex {
+fn roots(
+    builder: &mut FunctionBuilder,
+    turns: impl Iterator<Item = i64>,
+    length: i64,
+    inverse: bool,
+    dtype: DType,
+) -> Complex {
     let roots: Vec<_> =
         turns.map(|turn| root_of_unity(if inverse { turn } else { -turn }.rem_euclid(length), length)).collect();
     [0, 1].map(|which| builder.table(dtype, roots.iter().map(|root| Scalar::float(dtype, root[which]))))

@@ -4,10 +4,10 @@ use tosa_aot_ir::linalg::{Affine, DimKind, Expr, Store};
 use tosa_aot_ir::{DType, Scalar, TensorType};
 
 use super::arithmetic::index_type;
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 
-pub(super) fn gather(builder: &mut Builder, values: &View, indices: &View, ty: &TensorType) -> View {
+pub(super) fn gather(builder: &mut FunctionBuilder, values: &View, indices: &View, ty: &TensorType) -> View {
     let draft = builder.draft(&ty.shape);
     let [batch, row, channel] = [0, 1, 2].map(Affine::nth);
     let index = draft.load(indices, [batch.clone(), row]);
@@ -22,7 +22,7 @@ pub(super) fn gather(builder: &mut Builder, values: &View, indices: &View, ty: &
     builder.emit(&draft, element)
 }
 
-pub(super) fn scatter(builder: &mut Builder, values: &View, indices: &View, updates: &View) -> View {
+pub(super) fn scatter(builder: &mut FunctionBuilder, values: &View, indices: &View, updates: &View) -> View {
     let result = builder.snapshot(values);
     let draft = builder.draft(&[updates.shape()[0], updates.shape()[2]]);
     let [batch, channel] = [0, 1].map(Affine::nth);
@@ -52,7 +52,7 @@ fn out_of_range(values: &View) -> String {
     format!("an index is negative, or not below {}", values.shape()[1])
 }
 
-pub(super) fn table(builder: &mut Builder, input: &View, table: &View, ty: &TensorType) -> View {
+pub(super) fn table(builder: &mut FunctionBuilder, input: &View, table: &View, ty: &TensorType) -> View {
     let signed = input.dtype().signed_storage();
     let draft = builder.draft(&ty.shape);
     let value = draft.broadcast(input).bitcast(signed).convert(DType::I32);

@@ -28,7 +28,7 @@ mod rescale;
 mod resize;
 mod transposed;
 
-use builder::{Builder, View};
+use builder::{FunctionBuilder, View};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use tosa_aot_ir::graph::{self, Op, VariableId};
 use tosa_aot_ir::linalg::{self, Storage, WeightPool};
@@ -41,7 +41,7 @@ pub fn legalize(module: &graph::Module) -> linalg::Module {
 }
 
 fn legalize_function(module: &graph::Module, function: &graph::Function, weights: &WeightPool) -> linalg::Function {
-    let mut builder = Builder::new(weights);
+    let mut builder = FunctionBuilder::new(weights);
     let mut declare = |ty, storage| builder.declare(ty, storage);
     let arguments = function.body.arguments.iter().enumerate();
     let arguments = arguments.map(|(port, &id)| declare(function.types[id].clone(), Storage::Input(port))).collect();
@@ -60,7 +60,7 @@ fn legalize_function(module: &graph::Module, function: &graph::Function, weights
 
 struct Legalizer<'a> {
     function: &'a graph::Function,
-    builder: Builder,
+    builder: FunctionBuilder,
     views: SecondaryMap<graph::ValueId, Option<View>>,
     variables: PrimaryMap<VariableId, View>,
 }
@@ -109,7 +109,7 @@ impl Legalizer<'_> {
     }
 }
 
-fn single_result(builder: &mut Builder, op: &Op, inputs: &[View], ty: &TensorType) -> View {
+fn single_result(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &TensorType) -> View {
     match op {
         Op::Const(tensor) => builder.constant(tensor.clone()).reshaped(ty.shape.clone()),
         Op::Identity | Op::Reshape => inputs[0].reshaped(ty.shape.clone()),

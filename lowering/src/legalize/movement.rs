@@ -3,14 +3,14 @@
 use tosa_aot_ir::linalg::Affine;
 use tosa_aot_ir::{Scalar, TensorType};
 
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 
 /// The first dimensions, each plus its offset.
 fn shifted(offsets: impl IntoIterator<Item = i64>) -> Vec<Affine> {
     offsets.into_iter().enumerate().map(|(axis, offset)| Affine::nth(axis) + offset).collect()
 }
 
-pub(super) fn concat(builder: &mut Builder, axis: usize, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn concat(builder: &mut FunctionBuilder, axis: usize, inputs: &[View], ty: &TensorType) -> View {
     let result = builder.temporary(ty.clone());
     let mut start = vec![0; ty.rank()];
     for input in inputs {
@@ -20,7 +20,13 @@ pub(super) fn concat(builder: &mut Builder, axis: usize, inputs: &[View], ty: &T
     result
 }
 
-pub(super) fn pad(builder: &mut Builder, padding: &[[i64; 2]], input: &View, fill: &View, shape: &[i64]) -> View {
+pub(super) fn pad(
+    builder: &mut FunctionBuilder,
+    padding: &[[i64; 2]],
+    input: &View,
+    fill: &View,
+    shape: &[i64],
+) -> View {
     let index = shifted(padding.iter().map(|[before, _]| -before));
     let draft = builder.draft(shape);
     let constant = Scalar { dtype: input.dtype(), bits: fill.splat.map_or(0, |fill| fill.bits) };
@@ -31,18 +37,18 @@ pub(super) fn pad(builder: &mut Builder, padding: &[[i64; 2]], input: &View, fil
     builder.emit(&draft, element)
 }
 
-pub(super) fn reverse(builder: &mut Builder, axis: usize, input: &View) -> View {
+pub(super) fn reverse(builder: &mut FunctionBuilder, axis: usize, input: &View) -> View {
     let mut index: Vec<_> = (0..input.ty.rank()).map(Affine::nth).collect();
     index[axis] = Affine::nth(axis) * -1 + (input.shape()[axis] - 1);
     builder.copy(input.shape(), input, index)
 }
 
-pub(super) fn slice(builder: &mut Builder, start: &[i64], input: &View, shape: &[i64]) -> View {
+pub(super) fn slice(builder: &mut FunctionBuilder, start: &[i64], input: &View, shape: &[i64]) -> View {
     builder.copy(shape, input, shifted(start.iter().copied()))
 }
 
 /// The result has a dimension for the repeats before each axis that is repeated and longer than 1.
-pub(super) fn tile(builder: &mut Builder, multiples: &[i64], input: &View) -> View {
+pub(super) fn tile(builder: &mut FunctionBuilder, multiples: &[i64], input: &View) -> View {
     let (mut shape, mut index) = (Vec::new(), Vec::new());
     for (&multiple, &extent) in multiples.iter().zip(input.shape()) {
         if multiple > 1 && extent == 1 {
@@ -57,7 +63,7 @@ pub(super) fn tile(builder: &mut Builder, multiples: &[i64], input: &View) -> Vi
     builder.copy(&shape, input, index)
 }
 
-pub(super) fn transpose(builder: &mut Builder, permutation: &[usize], input: &View) -> View {
+pub(super) fn transpose(builder: &mut FunctionBuilder, permutation: &[usize], input: &View) -> View {
     let shape: Vec<_> = permutation.iter().map(|&axis| input.shape()[axis]).collect();
     let mut index = vec![Affine::default(); shape.len()];
     permutation.iter().enumerate().for_each(|(dim, &axis)| index[axis] = Affine::nth(dim));

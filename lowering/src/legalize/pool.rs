@@ -6,7 +6,7 @@ use tosa_aot_ir::scalar::UnaryOp;
 use tosa_aot_ir::{DType, TensorType};
 
 use super::arithmetic::{quantize, scale, wide};
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 use super::contraction::Centered;
 use super::draft::Draft;
 use super::reduce;
@@ -19,7 +19,13 @@ fn slide(draft: &Draft, pool: &Pool) -> [Affine; 4] {
     [Affine::nth(0), y, x, Affine::nth(3)]
 }
 
-pub(super) fn maximum(builder: &mut Builder, pool: &Pool, nan_mode: NanMode, input: &View, ty: &TensorType) -> View {
+pub(super) fn maximum(
+    builder: &mut FunctionBuilder,
+    pool: &Pool,
+    nan_mode: NanMode,
+    input: &View,
+    ty: &TensorType,
+) -> View {
     let op = ReduceOp::Max(nan_mode);
     let draft = builder.draft(&ty.shape);
     let index = slide(&draft, pool);
@@ -28,7 +34,7 @@ pub(super) fn maximum(builder: &mut Builder, pool: &Pool, nan_mode: NanMode, inp
     builder.emit(&draft, result)
 }
 
-pub(super) fn average(builder: &mut Builder, pool: &Pool, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn average(builder: &mut FunctionBuilder, pool: &Pool, inputs: &[View], ty: &TensorType) -> View {
     let input = Centered::new(builder, &inputs[0], &inputs[1]);
     let draft = builder.draft(&ty.shape);
     let index = slide(&draft, pool);

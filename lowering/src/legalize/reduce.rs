@@ -6,19 +6,25 @@ use tosa_aot_ir::scalar::BinaryOp;
 use tosa_aot_ir::{DType, Scalar, TensorType};
 
 use super::arithmetic::wide;
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 
 /// The largest finite `F8E4M3`, a type that has no infinity.
 const F8E4M3_MAX: f64 = 448.0;
 
-pub(super) fn reduce(builder: &mut Builder, op: ReduceOp, axis: usize, input: &View) -> View {
+pub(super) fn reduce(builder: &mut FunctionBuilder, op: ReduceOp, axis: usize, input: &View) -> View {
     let (draft, index) = along(builder, axis, input);
     builder.emit(&draft, combine(&draft, op, draft.load(input, index)))
 }
 
 /// Finds the maximum, then the least position that holds it.
-pub(super) fn argmax(builder: &mut Builder, axis: usize, nan_mode: NanMode, input: &View, ty: &TensorType) -> View {
+pub(super) fn argmax(
+    builder: &mut FunctionBuilder,
+    axis: usize,
+    nan_mode: NanMode,
+    input: &View,
+    ty: &TensorType,
+) -> View {
     let maximum = reduce(builder, ReduceOp::Max(nan_mode), axis, input);
     let (draft, index) = along(builder, axis, input);
     let (element, maximum) = (draft.load(input, index.clone()), draft.broadcast(&maximum));
@@ -35,7 +41,7 @@ pub(super) fn argmax(builder: &mut Builder, axis: usize, nan_mode: NanMode, inpu
 }
 
 /// An operation that reduces `axis` to an extent of 1, and the index of the element that it visits.
-fn along(builder: &Builder, axis: usize, input: &View) -> (Draft, Vec<Affine>) {
+fn along(builder: &FunctionBuilder, axis: usize, input: &View) -> (Draft, Vec<Affine>) {
     let mut shape = input.shape().to_vec();
     let extent = std::mem::replace(&mut shape[axis], 1);
     let draft = builder.draft(&shape);

@@ -8,16 +8,23 @@ use tosa_aot_ir::linalg::{Affine, Expr};
 use tosa_aot_ir::{DType, Scalar, TensorType, row_major_strides};
 
 use super::arithmetic::{index_type, wide};
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 
-pub(super) fn resize(builder: &mut Builder, resize: &Resize, input: &View, ty: &TensorType) -> View {
+pub(super) fn resize(builder: &mut FunctionBuilder, resize: &Resize, input: &View, ty: &TensorType) -> View {
     let between = if resize.mode == ResizeMode::Bilinear { wide(ty.dtype) } else { ty.dtype };
     let rows = resize_axis(builder, resize, input, 2, ty.shape[2], between);
     resize_axis(builder, resize, &rows, 1, ty.shape[1], ty.dtype)
 }
 
-fn resize_axis(builder: &mut Builder, resize: &Resize, input: &View, axis: usize, outputs: i64, dtype: DType) -> View {
+fn resize_axis(
+    builder: &mut FunctionBuilder,
+    resize: &Resize,
+    input: &View,
+    axis: usize,
+    outputs: i64,
+    dtype: DType,
+) -> View {
     let (unit, last) = (resize.numerator[axis - 1], input.shape()[axis] - 1);
     let positions: Vec<_> =
         (0..outputs).map(|at| at * resize.denominator[axis - 1] + resize.offset[axis - 1]).collect();
@@ -59,7 +66,7 @@ struct Resampling<'a> {
 }
 
 impl<'a> Resampling<'a> {
-    fn new(builder: &Builder, input: &'a View, axis: usize, samples: &[i64]) -> Self {
+    fn new(builder: &FunctionBuilder, input: &'a View, axis: usize, samples: &[i64]) -> Self {
         let repeats = samples.iter().take_while(|&&sample| sample == samples[0]).count();
         let phases = if step(samples, repeats).is_some() { repeats } else { 1 };
         let mut shape = input.shape().to_vec();
@@ -67,12 +74,12 @@ impl<'a> Resampling<'a> {
         Self { draft: builder.draft(&shape), input, axis, phases }
     }
 
-    fn per_output(&self, builder: &mut Builder, dtype: DType, values: Vec<Scalar>) -> Expr<'_> {
+    fn per_output(&self, builder: &mut FunctionBuilder, dtype: DType, values: Vec<Scalar>) -> Expr<'_> {
         let output = Affine::nth(self.axis) * self.phases as i64 + Affine::nth(self.axis + 1);
         self.draft.load(&builder.table(dtype, values), [output])
     }
 
-    fn sample(&self, builder: &mut Builder, samples: &[i64]) -> Expr<'_> {
+    fn sample(&self, builder: &mut FunctionBuilder, samples: &[i64]) -> Expr<'_> {
         let (input, axis, step) = (self.input, self.axis, step(samples, self.phases));
         let mut index = self.draft.point();
         index.splice(axis..=axis + 1, [step.map_or(Affine::default(), |step| Affine::nth(axis) * step + samples[0])]);

@@ -8,10 +8,10 @@ use tosa_aot_ir::TensorType;
 use tosa_aot_ir::graph::Convolution;
 use tosa_aot_ir::linalg::Affine;
 
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 use super::contraction::Operands;
 
-/// Past this stride, neighbouring phases that are alike share an operation, so that operations stay few.
+/// Past this stride, neighboring phases that are alike share an operation, so that operations stay few.
 const MAX_SEPARATE_PHASES: i64 = 4;
 
 /// Along one axis, the outputs at `first + stride * i + j`, for `i < count` and `j < phases`.
@@ -26,7 +26,12 @@ struct Band {
     last_weight: i64,
 }
 
-pub(super) fn convolution(builder: &mut Builder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn convolution(
+    builder: &mut FunctionBuilder,
+    window: &Convolution,
+    inputs: &[View],
+    ty: &TensorType,
+) -> View {
     let operands = Operands::new(builder, window, inputs, 0..1, ty.dtype);
     let filter = inputs[1].shape();
     let [rows, columns] =

@@ -1,7 +1,7 @@
 //! Drops channels that are constant. Training leaves some with weights so small that no input moves their output.
 //!
-//! Tensors and dimensions that run along the same channels form a group: a convolution's result, the depthwise
-//! convolution after it, and the reduction of the next convolution. A channel goes if every sum over the group's
+//! Tensors and dimensions that run along the same channels form a set: a convolution's result, the depthwise
+//! convolution after it, and the reduction of the next convolution. A channel goes if every sum over the set's
 //! channels finds it constant, and what it added goes to the start of those sums.
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap};
@@ -27,9 +27,9 @@ pub fn drop_channels(module: &mut Module, device: &Device) {
         let (mut all, uses): (Ops, Uses) = (ops(body).cloned().collect(), Uses::of(body));
         let (inputs, mut seen) = (inputs_of_sums(&all, values), EntitySet::new());
         for value in values.keys() {
-            let Some(group) = Group::around(value, &all, values, &uses, &mut seen) else { continue };
-            if let Some(kept) = group.channels_to_keep(&all, &inputs, device) {
-                group.shrink(&kept, &mut all, &inputs, values);
+            let Some(set) = ChannelSet::around(value, &all, values, &uses, &mut seen) else { continue };
+            if let Some(kept) = set.channels_to_keep(&all, &inputs, device) {
+                set.shrink(&kept, &mut all, &inputs, values);
             }
         }
         ops_mut(body).zip(all).for_each(|(op, (_, shrunk))| *op = shrunk);
@@ -58,22 +58,22 @@ fn axis_of(op: &Op, access: &Access, dim: DimId) -> Option<usize> {
     (access.index[axis] == Affine::dim(dim) && access.shape[axis] == op.dims[dim].extent).then_some(axis)
 }
 
-struct Group {
+struct ChannelSet {
     /// Temporaries whose last axis is the channel.
     values: Vec<ValueId>,
     /// Operations, each with its dimension of channels.
     dims: Vec<(OpId, DimId)>,
 }
 
-impl Group {
-    /// The group of a value, if its channels are free to change. It adds the values that it meets to `seen`.
+impl ChannelSet {
+    /// The set of a value, if its channels are free to change. It adds the values that it meets to `seen`.
     fn around(start: ValueId, ops: &Ops, values: &Values, uses: &Uses, seen: &mut EntitySet<ValueId>) -> Option<Self> {
-        let (mut group, mut pending, mut is_free) = (Self { values: Vec::new(), dims: Vec::new() }, vec![start], true);
+        let (mut set, mut pending, mut is_free) = (Self { values: Vec::new(), dims: Vec::new() }, vec![start], true);
         while let Some(value) = pending.pop() {
-            if group.values.contains(&value) {
+            if set.values.contains(&value) {
                 continue;
             }
-            group.values.push(value);
+            set.values.push(value);
             let is_new = seen.insert(value);
             if !is_new || !values[value].is_temporary() {
                 is_free = false;
@@ -82,10 +82,10 @@ impl Group {
             for (id, op) in uses[value].users().map(|id| (id, &ops[id])) {
                 for access in op.accesses().filter(|access| access.value == value) {
                     match access.index.last().map(Affine::terms) {
-                        Some(&[(dim, 1)]) if group.dims.contains(&(id, dim)) => {}
+                        Some(&[(dim, 1)]) if set.dims.contains(&(id, dim)) => {}
                         Some(&[(dim, 1)]) => {
                             is_free &= is_free_along(op, dim, values);
-                            group.dims.push((id, dim));
+                            set.dims.push((id, dim));
                             let linked = op.accesses().filter(|other| other.uses(dim)).map(|other| other.value);
                             pending.extend(linked.filter(|&other| !values[other].is_constant()));
                         }
@@ -94,8 +94,8 @@ impl Group {
                 }
             }
         }
-        let is_even = group.dims.iter().map(|&(id, dim)| ops[id].dims[dim].extent).all_equal();
-        (is_free && is_even && group.dims.iter().map(|&(id, _)| id).all_unique()).then_some(group)
+        let is_even = set.dims.iter().map(|&(id, dim)| ops[id].dims[dim].extent).all_equal();
+        (is_free && is_even && set.dims.iter().map(|&(id, _)| id).all_unique()).then_some(set)
     }
 
     /// `None` unless a whole vector of channels can go.

@@ -48,7 +48,7 @@ pub struct AffineFit {
 
 /// The least operand that gives at least `level`.
 #[derive(Clone, Copy)]
-struct Step {
+struct Threshold {
     operand: i32,
     level: i32,
 }
@@ -84,18 +84,18 @@ impl Staircase {
         apply_scale(operand, self.multiplier, self.shift, self.double_round).clamp(self.low, self.high)
     }
 
-    fn steps(&self) -> Vec<Step> {
+    fn steps(&self) -> Vec<Threshold> {
         let nudge = if self.double_round && self.shift > 31 { 1 << 30 } else { 0 };
         let step = |level: i32| {
             let round = (1i128 << (self.shift - 1)) + if level > 0 { nudge } else { -nudge };
             let operand = -(round - (i128::from(level) << self.shift)).div_euclid(self.multiplier.into());
-            Step { operand: if level > 0 { operand } else { operand.min(0) } as i32, level }
+            Threshold { operand: if level > 0 { operand } else { operand.min(0) } as i32, level }
         };
         (self.exact(self.first) + 1..=self.exact(self.last)).map(step).collect()
     }
 
     /// The middle of the offsets that put every step in its place, if there are any.
-    fn best_offset(&self, form: Form, fit: AffineFit, steps: &[Step]) -> Option<f32> {
+    fn best_offset(&self, form: Form, fit: AffineFit, steps: &[Threshold]) -> Option<f32> {
         let product = |operand: i32| {
             let x = operand as f32 * fit.first_factor;
             if form.fma { f64::from(x) * f64::from(fit.slope) } else { (x * fit.slope).into() }
@@ -103,7 +103,7 @@ impl Staircase {
         let bias = if let Rounding::Biased(bias) = form.rounding { bias } else { 0 };
         // The true offset is about a half, which bounds it on a side with no step.
         let (mut least, mut most) = (f64::from(bias), f64::from(bias) + 1.0);
-        for &Step { operand, level } in steps.iter().rev() {
+        for &Threshold { operand, level } in steps.iter().rev() {
             let (above, below, level) = match form.rounding {
                 Rounding::Symmetric if level <= 0 => (1 - operand, -operand, 1 - level),
                 _ => (operand, operand - 1, level + bias),
@@ -120,7 +120,7 @@ impl Staircase {
     }
 
     /// The proof. It trusts neither the search nor the formula for the steps.
-    fn is_equal(&self, form: Form, fit: AffineFit, steps: &[Step]) -> bool {
+    fn is_equal(&self, form: Form, fit: AffineFit, steps: &[Threshold]) -> bool {
         let agrees = |operand: i32| {
             let x = operand as f32;
             let (offset, bias) = match form.rounding {
@@ -131,7 +131,7 @@ impl Staircase {
             y.abs() < 2e9 && (y as i32).clamp(self.low + bias, self.high + bias) == self.exact(operand) + bias
         };
         let rises = fit.slope >= 0.0 && (form.rounding != Rounding::Symmetric || fit.offset.is_sign_positive());
-        let is_in_place = |&Step { operand, level }: &Step| {
+        let is_in_place = |&Threshold { operand, level }: &Threshold| {
             self.exact(operand - 1) < level && level <= self.exact(operand) && agrees(operand - 1) && agrees(operand)
         };
         rises && agrees(self.first) && agrees(self.last) && steps.iter().all(is_in_place)

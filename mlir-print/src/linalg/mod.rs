@@ -20,7 +20,7 @@ use tosa_aot_ir::{Port, Scalar, Tensor};
 
 use crate::literal::{Dense, Quoted};
 
-/// The text of a module as legalising leaves it.
+/// The text of a module as legalizing leaves it.
 pub fn print_linalg(module: &Module) -> String {
     let values = Values::new(&module.weights);
     let mut printer = Printer { text: String::new(), depth: 0, names: 0, values, current: FxHashMap::default() };

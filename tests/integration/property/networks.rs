@@ -171,7 +171,7 @@ impl<'a> Network<'a> {
         self.finish_layer(sums)
     }
 
-    /// Requantizes or normalises sums, and applies an activation.
+    /// Requantizes or normalizes sums, and applies an activation.
     fn finish_layer(&mut self, sums: ValueId) -> Option<ValueId> {
         let generator = &mut *self.generator;
         if self.dtype.is_integer() {

@@ -6,7 +6,7 @@ use tosa_aot_ir::graph::{Convolution, Op, ValueId};
 
 use super::generator::Generator;
 
-/// A quantised layer, on rows that take each channel's sum from the least that any input gives to the greatest.
+/// A quantized layer, on rows that take each channel's sum from the least that any input gives to the greatest.
 pub fn sums(generator: &mut Generator) -> Vec<ValueId> {
     let (channels, depth) = (generator.pick(&[1, 3, 8, 16, 19, 32]), generator.pick(&[1, 2, 3, 4, 9, 16, 27, 64, 130]));
     let (dtype, sum_type) = generator.pick(&[(I8, I32), (I8, I32), (I8, I32), (I16, I48)]);

@@ -1,4 +1,4 @@
-//! Attention, softmax, normalisation and activations, in the spellings of several exporters.
+//! Attention, softmax, normalization and activations, in the spellings of several exporters.
 
 use tosa_aot_ir::DType::{Bool, F32};
 use tosa_aot_ir::graph::{NanMode, Op, ReduceOp, ValueId};
@@ -75,7 +75,7 @@ impl Generator {
         self.mul(powers, share)
     }
 
-    /// Layer normalisation, or the root mean square kind.
+    /// Layer normalization, or the root mean square kind.
     fn normalize(&mut self, x: ValueId, axis: usize) -> Option<ValueId> {
         let mean = self.mean(x, axis)?;
         let centered = if self.chance(0.75) { self.binary(Op::Sub, x, mean)? } else { x };

@@ -96,7 +96,7 @@ impl Generator {
         let weight_zero =
             if self.chance(0.7) { self.scalar(weight_type, 1, 0.0) } else { self.zero_point(weight_type) };
         let inputs = [x, self.parameter(weights), self.parameter(bias), self.zero_point(dtype), weight_zero];
-        // Without a local bound, a NaN may spread to its neighbours.
+        // Without a local bound, a NaN may spread to its neighbors.
         let local_bound = self.chance(0.1) || self.tensor(x).scalars().any(|element| element.to_f64().is_nan());
         let op = kind(Convolution { pad, stride, dilation, accumulator: accumulator(dtype), local_bound });
         self.op(op, &inputs, sum_type(dtype), shape)

@@ -75,7 +75,7 @@ impl Span {
     }
 }
 
-/// The arithmetic that most folding consists of, in loops that vectorise. Returns whether `op` is such.
+/// The arithmetic that most folding consists of, in loops that vectorize. Returns whether `op` is such.
 pub(super) fn common_binary(op: BinaryOp, dtype: DType, a: &[u64], b: &[u64], lanes: &mut [u64]) -> bool {
     macro_rules! apply {
         ($from_bits:expr, $function:expr, $to_bits:expr) => {

@@ -7,10 +7,15 @@ use tosa_aot_ir::graph::{Extended, Formula, Window};
 use tosa_aot_ir::linalg::{Affine, Expr};
 use tosa_aot_ir::{DType, TensorType};
 
-use super::builder::{Builder, View};
+use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 
-pub(super) fn extended(builder: &mut Builder, op: &Extended, inputs: &[View], types: &[TensorType]) -> Vec<View> {
+pub(super) fn extended(
+    builder: &mut FunctionBuilder,
+    op: &Extended,
+    inputs: &[View],
+    types: &[TensorType],
+) -> Vec<View> {
     let draft = builder.draft(&types[0].shape);
     let results = match op {
         Extended::Map(formula) => {

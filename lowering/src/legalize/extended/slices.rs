@@ -5,7 +5,7 @@ use tosa_aot_ir::linalg::{Affine, DimKind, Expr, Store};
 use tosa_aot_ir::row_major_strides;
 
 use crate::legalize::arithmetic::{clamp_within_type, index_type};
-use crate::legalize::builder::{Builder, View};
+use crate::legalize::builder::{FunctionBuilder, View};
 use crate::legalize::draft::Draft;
 
 /// An element of a tensor, as an affine index and a computed number of elements after it.
@@ -67,7 +67,7 @@ pub(super) fn gather<'a>(draft: &'a Draft, slices: &Slices, tensor: &View, start
 }
 
 pub(super) fn scatter(
-    builder: &mut Builder,
+    builder: &mut FunctionBuilder,
     slices: &Slices,
     clamps: bool,
     combine: &Formula,

@@ -9,10 +9,10 @@ use tosa_aot_ir::graph::Formula;
 use tosa_aot_ir::linalg::{Affine, Expr, Store};
 
 use crate::legalize::arithmetic::index_type;
-use crate::legalize::builder::{Builder, View};
+use crate::legalize::builder::{FunctionBuilder, View};
 use crate::legalize::draft::Draft;
 
-pub(super) fn sort(builder: &mut Builder, axis: usize, before: &Formula, inputs: &[View]) -> Vec<View> {
+pub(super) fn sort(builder: &mut FunctionBuilder, axis: usize, before: &Formula, inputs: &[View]) -> Vec<View> {
     let shape = inputs[0].shape();
     let lines = [shape[..axis].iter().product(), shape[axis], shape[axis + 1..].iter().product()];
     let is_key = |input: usize| before.uses(2 * input) || before.uses(2 * input + 1);
@@ -44,7 +44,7 @@ pub(super) fn sort(builder: &mut Builder, axis: usize, before: &Formula, inputs:
 /// In each block of `2 * half` places, orders each of the first half against its partner in the second. Partners are
 /// mirror images where two sorted runs first meet.
 fn exchange(
-    builder: &mut Builder,
+    builder: &mut FunctionBuilder,
     before: &Formula,
     keys: &mut [Option<View>],
     places: &mut View,

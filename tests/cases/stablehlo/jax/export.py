@@ -169,7 +169,7 @@ def special_functions(x: Array) -> Any:
 
 @case(EDGES, ints(-7, -1, 0, 1, 2, 3, 33, 2**31 - 1))
 def bit_operations(x: Array, n: Array) -> Any:
-    """Bit casts between widths, reduced precision, neighbours, counts of bits, and conversion that saturates."""
+    """Bit casts between widths, reduced precision, neighbors, counts of bits, and conversion that saturates."""
     parts = lax.bitcast_convert_type(n, jnp.uint8)
     return (
         parts,
