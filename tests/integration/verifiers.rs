@@ -243,7 +243,7 @@ fn a_copy_of_an_unfinished_concatenation_shares_no_step_with_the_writer() {
         net.concat_channels(&first, &second)
     });
     let Some(Step::Compute(last)) = program.functions[0].steps.last() else { panic!("a branch") };
-    assert_eq!(last.name, "window");
+    assert_eq!(last.name(), "window");
 }
 
 #[test]

@@ -40,7 +40,10 @@ fn generated(name: &str) -> String {
             let mut lines = text.lines().skip_while(|line| !line.contains(from));
             let first = lines.next().unwrap_or_else(|| panic!("no line has `{from}`"));
             let rest = lines.take_while(|line| to.is_empty() || !line.contains(to));
-            format!("```text\n{}\n```\n", [first].into_iter().chain(rest).join("\n").trim_end())
+            let mut lines = [first].into_iter().chain(rest).collect_vec();
+            // An excerpt does not end on the head of a loop.
+            lines.pop_if(|last| last.trim_start().starts_with("for "));
+            format!("```text\n{}\n```\n", lines.join("\n").trim_end())
         }
         _ => panic!("nothing generates `{name}`"),
     }
