@@ -9,31 +9,79 @@ use tosa_aot_ir_cpu::program::{ALIGNMENT, Allocation};
 const BUCKET_STEPS: usize = 32;
 /// A buffer that is live with more than this goes above them all, which spares a sort.
 const MOST_NEIGHBORS: usize = 512;
+/// How often the best order is tried again with a change.
+const MOST_RETRIES: usize = 8;
 
 /// Sets every offset, in the best of a few orders. Returns the size of the arena.
 pub fn place(allocations: &mut [Allocation]) -> u64 {
-    let priorities: [fn(&Allocation) -> u64; 4] = [
+    allocations.iter_mut().for_each(|own| own.bytes = own.bytes.next_multiple_of(ALIGNMENT));
+    let priorities: [fn(&Allocation) -> u64; 3] = [
         |own| own.bytes,
         |own| own.bytes.saturating_mul((own.last_step + 1).saturating_sub(own.first_step) as u64),
         |own| u64::MAX - own.first_step as u64,
-        |own| own.last_step as u64,
     ];
     let attempts = priorities.map(|priority| {
-        let mut placed = allocations.to_vec();
-        (place_by(&mut placed, priority), placed)
+        Attempt::new(
+            allocations,
+            (0..allocations.len()).sorted_by_key(|&own| Reverse(priority(&allocations[own]))).collect(),
+        )
     });
-    let (size, placed) = attempts.into_iter().min_by_key(|&(size, _)| size).expect("an order");
-    allocations.copy_from_slice(&placed);
-    size
+    let mut best = attempts.into_iter().min_by_key(|attempt| attempt.size).expect("an order");
+
+    // The buffer that ends up on top came too late for a gap, so it goes first the next time.
+    let (least, mut latest) = (most_live_bytes(allocations), best.clone());
+    for _ in 0..MOST_RETRIES {
+        if best.size <= least {
+            break;
+        }
+        let Attempt { mut order, placed, size } = latest;
+        let top =
+            order.iter().position(|&own| placed[own].offset + placed[own].bytes == size).expect("a buffer on top");
+        order[..=top].rotate_right(1);
+        latest = Attempt::new(allocations, order);
+        if latest.size < best.size {
+            best = latest.clone();
+        }
+    }
+    allocations.copy_from_slice(&best.placed);
+    best.size
 }
 
-/// Puts each buffer into the tightest gap, from the highest priority down.
-fn place_by(allocations: &mut [Allocation], priority: fn(&Allocation) -> u64) -> u64 {
+#[derive(Clone)]
+struct Attempt {
+    /// Positions in `placed`.
+    order: Vec<usize>,
+    placed: Vec<Allocation>,
+    size: u64,
+}
+
+impl Attempt {
+    fn new(allocations: &[Allocation], order: Vec<usize>) -> Self {
+        let mut placed = allocations.to_vec();
+        Self { size: place_in_order(&mut placed, &order), placed, order }
+    }
+}
+
+/// No arena can be smaller.
+fn most_live_bytes(allocations: &[Allocation]) -> u64 {
+    let changes = allocations
+        .iter()
+        .flat_map(|own| [(own.first_step, own.bytes as i64), (own.last_step + 1, -(own.bytes as i64))]);
+    let (mut live, mut most) = (0, 0);
+    for (_, change) in changes.sorted() {
+        live += change;
+        most = most.max(live);
+    }
+    most as u64
+}
+
+/// Puts each buffer into the tightest gap that is left.
+fn place_in_order(allocations: &mut [Allocation], order: &[usize]) -> u64 {
     let steps = allocations.iter().map(|allocation| allocation.last_step + 1).max().unwrap_or(0);
     let mut buckets: Vec<Vec<Allocation>> = vec![Vec::new(); steps.div_ceil(BUCKET_STEPS)];
     let mut size = 0;
-    for own in allocations.iter_mut().sorted_by_key(|allocation| Reverse(priority(allocation))) {
-        own.bytes = own.bytes.next_multiple_of(ALIGNMENT);
+    for &position in order {
+        let own = &mut allocations[position];
         let buckets = &mut buckets[own.first_step / BUCKET_STEPS..=own.last_step / BUCKET_STEPS];
         let is_live = |other: &&Allocation| other.first_step <= own.last_step && own.first_step <= other.last_step;
         let is_first_meeting = |other: &Allocation, bucket| {
