@@ -37,7 +37,7 @@ pub const PASSES: &[Pass<Settings>] = &[
             needs: &[SIMPLIFIED, NORMALIZED],
             gives: &[RECODED],
         },
-        run: |ir, context| ir.update(|module| rewrite::recode_operands(module, &context.settings.target)),
+        run: |ir, context| ir.update_if_needed(|module| rewrite::recode_operands(module, &context.settings.target)),
     },
     simplify("simplify-3"),
     merge_duplicates("merge-duplicates-2"),
@@ -51,7 +51,7 @@ pub const PASSES: &[Pass<Settings>] = &[
             needs: &[RECODED, NORMALIZED],
             gives: &[],
         },
-        run: |ir, context| ir.update(|module| rewrite::winograd(module, context.settings, context.remarks)),
+        run: |ir, context| ir.update_if_needed(|module| rewrite::winograd(module, context.settings, context.remarks)),
     },
     Pass {
         contract: Contract {
@@ -61,7 +61,7 @@ pub const PASSES: &[Pass<Settings>] = &[
             needs: &[RECODED, NORMALIZED],
             gives: &[],
         },
-        run: |ir, context| ir.update(|module| rewrite::split_sums(module, &context.settings.target)),
+        run: |ir, context| ir.update_if_needed(|module| rewrite::split_sums(module, &context.settings.target)),
     },
     Pass {
         contract: Contract {
@@ -71,7 +71,7 @@ pub const PASSES: &[Pass<Settings>] = &[
             needs: &[SIMPLIFIED, NORMALIZED],
             gives: &[],
         },
-        run: |ir, _| ir.update(rewrite::pair_operands),
+        run: |ir, _| ir.update_if_needed(rewrite::pair_operands),
     },
     expand(),
     Pass {

@@ -35,7 +35,7 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[LINALG],
             gives: &[],
         },
-        run: |ir, _| ir.update(updates::sink_updates),
+        run: |ir, _| ir.update_if_needed(updates::sink_updates),
     },
     Pass {
         contract: Contract {
@@ -66,7 +66,7 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[NO_SPLATS],
             gives: &[],
         },
-        run: |ir, _| ir.update(transposes::share_transposes),
+        run: |ir, _| ir.update_if_needed(transposes::share_transposes),
     },
     simplify("simplify"),
     // The next three prove their rewrites from zero points and weights as the source has them. So they come before a
@@ -79,7 +79,7 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[SIMPLIFIED],
             gives: &[],
         },
-        run: |ir, context| ir.update(|module| quantized::drop_channels(module, context.settings)),
+        run: |ir, context| ir.update_if_needed(|module| quantized::drop_channels(module, context.settings)),
     },
     Pass {
         contract: Contract {
@@ -89,7 +89,9 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[SIMPLIFIED],
             gives: &[],
         },
-        run: |ir, context| ir.update(|module| quantized::requantize(module, context.settings, context.remarks)),
+        run: |ir, context| {
+            ir.update_if_needed(|module| quantized::requantize(module, context.settings, context.remarks))
+        },
     },
     Pass {
         contract: Contract {
@@ -99,7 +101,7 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[SIMPLIFIED],
             gives: &[],
         },
-        run: |ir, _| ir.update(quantized::merge_tables),
+        run: |ir, _| ir.update_if_needed(quantized::merge_tables),
     },
     simplify("simplify-2"),
     Pass {
@@ -110,7 +112,7 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[NORMALIZED],
             gives: &[],
         },
-        run: |ir, context| ir.update(|module| redirect::redirect_copies(module, context.settings)),
+        run: |ir, context| ir.update_if_needed(|module| redirect::redirect_copies(module, context.settings)),
     },
     Pass {
         contract: Contract {
@@ -120,7 +122,7 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[SIMPLIFIED, NORMALIZED],
             gives: &[],
         },
-        run: |ir, _| ir.update(sums::narrow_sums),
+        run: |ir, _| ir.update_if_needed(sums::narrow_sums),
     },
 ];
 

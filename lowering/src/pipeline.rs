@@ -31,8 +31,10 @@ pub struct Property {
     pub name: &'static str,
     pub meaning: &'static str,
     /// Tests the program itself. A property that only says that a pass has run has no such test.
-    pub check: Option<fn(&Ir) -> Result<(), String>>,
+    pub check: Option<Check>,
 }
+
+pub type Check = fn(&Ir) -> Result<(), String>;
 
 pub struct PassContext<'a, Settings> {
     pub graph: &'a graph::Module,
@@ -52,20 +54,24 @@ impl Level for linalg::Module {
 }
 
 /// The program, at whichever level it has reached.
-pub struct Ir(Box<dyn Level>);
+pub struct Ir {
+    level: Box<dyn Level>,
+    /// Whether the pass that returns it left it as it was.
+    is_unchanged: bool,
+}
 
 impl Ir {
     pub fn new(level: impl Level) -> Self {
-        Self(Box::new(level))
+        Self { level: Box::new(level), is_unchanged: false }
     }
 
     pub fn get<L: Level>(&self) -> Option<&L> {
-        (&*self.0 as &dyn Any).downcast_ref()
+        (&*self.level as &dyn Any).downcast_ref()
     }
 
     /// Panics at any other level, which a pass rules out by what it needs.
     pub fn take<L: Level>(self) -> L {
-        *(self.0 as Box<dyn Any>).downcast().unwrap_or_else(|_| panic!("the program is no {}", type_name::<L>()))
+        *(self.level as Box<dyn Any>).downcast().unwrap_or_else(|_| panic!("the program is no {}", type_name::<L>()))
     }
 
     /// Lets a pass change the program within its level.
@@ -74,11 +80,19 @@ impl Ir {
         pass(&mut level);
         Self::new(level)
     }
+
+    /// The same for a pass that often finds nothing to do, and tells whether it did. If not, the checks after it are
+    /// spared, and so is the next run of an earlier pass.
+    pub fn update_if_needed<L: Level>(self, pass: impl FnOnce(&mut L) -> bool) -> Self {
+        let mut level = self.take();
+        let is_unchanged = !pass(&mut level);
+        Self { is_unchanged, ..Self::new(level) }
+    }
 }
 
 impl Display for Ir {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.level.fmt(f)
     }
 }
 
@@ -107,6 +121,10 @@ pub struct Pipeline<'a> {
     ir: Ir,
     /// The names of the properties that passes have given.
     given: Vec<&'static str>,
+    /// Those of them that were given or tested since the program last changed.
+    fresh: Vec<&'static str>,
+    /// The passes that have run since then. To run one again would do nothing.
+    ran_since_change: Vec<&'static str>,
     /// The pass to stop after.
     last: Option<&'a str>,
     has_stopped: bool,
@@ -116,7 +134,16 @@ pub struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     /// With `last`, no pass runs after the one of that name.
     pub fn new(graph: &'a graph::Module, last: Option<&'a str>, trace: &'a mut Trace) -> Self {
-        Self { graph, ir: Ir::new(linalg::Module::default()), given: Vec::new(), last, has_stopped: false, trace }
+        Self {
+            graph,
+            ir: Ir::new(linalg::Module::default()),
+            given: Vec::new(),
+            fresh: Vec::new(),
+            ran_since_change: Vec::new(),
+            last,
+            has_stopped: false,
+            trace,
+        }
     }
 
     pub fn run<Settings>(mut self, passes: &[Pass<Settings>], settings: &Settings) -> Result<Self, Fault> {
@@ -125,11 +152,13 @@ impl<'a> Pipeline<'a> {
                 break;
             }
             let start = Instant::now();
-            self.check_needs(contract)?;
-            self.trace.remarks.start_pass(contract.name);
-            self.ir = run(self.ir, PassContext { graph: self.graph, settings, remarks: &mut self.trace.remarks });
-            self.check_result(contract)?;
-            self.given.extend(contract.gives.iter().map(|property| property.name));
+            if !self.ran_since_change.contains(&contract.base_name()) {
+                self.check_needs(contract)?;
+                self.trace.remarks.start_pass(contract.name);
+                self.ir = run(self.ir, PassContext { graph: self.graph, settings, remarks: &mut self.trace.remarks });
+                self.check_result(contract)?;
+                self.ran_since_change.push(contract.base_name());
+            }
             self.trace.times.push((contract.name, start.elapsed()));
             self.has_stopped = self.last == Some(contract.name);
         }
@@ -140,22 +169,44 @@ impl<'a> Pipeline<'a> {
         self.ir
     }
 
-    fn check_needs(&self, contract: &Contract) -> Result<(), Fault> {
-        contract.needs.iter().try_for_each(|property| {
+    fn check_needs(&mut self, contract: &Contract) -> Result<(), Fault> {
+        for property in contract.needs {
             let fault = |cause| Fault::Needs { pass: contract.name, property: property.name, cause };
             if !self.given.contains(&property.name) {
                 return Err(fault("no pass before it gives that".into()));
             }
-            property.verify(&self.ir).map_err(fault)
-        })
+            if !self.fresh.contains(&property.name)
+                && let Some(check) = property.check
+            {
+                check(&self.ir).map_err(fault)?;
+                self.fresh.push(property.name);
+            }
+        }
+        Ok(())
     }
 
-    fn check_result(&self, contract: &Contract) -> Result<(), Fault> {
+    fn check_result(&mut self, contract: &Contract) -> Result<(), Fault> {
         let pass = contract.name;
-        self.ir.0.verify().map_err(|cause| Fault::Invalid { pass, cause })?;
-        contract.gives.iter().try_for_each(|property| {
-            property.verify(&self.ir).map_err(|cause| Fault::Gives { pass, property: property.name, cause })
-        })
+        if !self.ir.is_unchanged {
+            self.fresh.clear();
+            self.ran_since_change.clear();
+            self.ir.level.verify().map_err(|cause| Fault::Invalid { pass, cause })?;
+        }
+        for property in contract.gives {
+            if let Some(check) = property.check {
+                check(&self.ir).map_err(|cause| Fault::Gives { pass, property: property.name, cause })?;
+            }
+            self.given.push(property.name);
+            self.fresh.push(property.name);
+        }
+        Ok(())
+    }
+}
+
+impl Contract {
+    /// Without the number of a pass that runs again.
+    pub fn base_name(&self) -> &'static str {
+        self.name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '-')
     }
 }
 
@@ -164,9 +215,5 @@ impl Property {
     pub const fn level<L: Level>(name: &'static str, meaning: &'static str) -> Self {
         let check = |ir: &Ir| ir.get::<L>().map(|_| ()).ok_or_else(|| "the program is at another level".into());
         Self { name, meaning, check: Some(check) }
-    }
-
-    fn verify(&self, ir: &Ir) -> Result<(), String> {
-        self.check.map_or(Ok(()), |check| check(ir))
     }
 }

@@ -18,11 +18,18 @@ use crate::dataflow::{keeps_whole_vectors, only_loads};
 use crate::normalize::normalize;
 use crate::view::{Bijection, Refinement, reshaped};
 
-pub fn redirect_copies(module: &mut Module, device: &Device) {
-    module.functions.iter_mut().for_each(|function| redirect_in_function(function, device));
+pub fn redirect_copies(module: &mut Module, device: &Device) -> bool {
+    let mut has_changed = false;
+    for function in &mut module.functions {
+        has_changed |= redirect_in_function(function, device);
+    }
+    has_changed
 }
 
-fn redirect_in_function(Function { values, body, .. }: &mut Function, device: &Device) {
+fn redirect_in_function(Function { values, body, .. }: &mut Function, device: &Device) -> bool {
+    if ops(body).all(|op| op.as_copy().is_none()) {
+        return false;
+    }
     let (uses, blocks): (Uses, _) = (Uses::of(body), enclosing_blocks(body));
     let mut all: PrimaryMap<OpId, Op> = ops(body).cloned().collect();
     let filled_once = filled_once(&all, values);
@@ -51,6 +58,7 @@ fn redirect_in_function(Function { values, body, .. }: &mut Function, device: &D
     }
     let mut all = all.into_iter();
     replace_ops(body, &mut |_| all.next().filter(|&(id, _)| !dropped.contains(id)).map(|(_, op)| op));
+    !dropped.is_empty()
 }
 
 /// For each operation, a number that only those of its own block share.

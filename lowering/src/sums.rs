@@ -20,13 +20,13 @@ const PART_MULTIPLE: i64 = 64;
 
 const SUM: AccumulatorId = AccumulatorId::FIRST;
 
-pub(crate) fn narrow_sums(module: &mut Module) {
+pub(crate) fn narrow_sums(module: &mut Module) -> bool {
     module.replace_ops(|op, values| {
-        let Some(largest) = SumOfProducts::of(&op, values).and_then(|sum| largest_term(&sum)) else { return vec![op] };
-        let Some(mut parts) = split_sum(&op, i64::from(i32::MAX) / largest, values) else { return vec![op] };
+        let largest = largest_term(&SumOfProducts::of(op, values)?)?;
+        let mut parts = split_sum(op, i64::from(i32::MAX) / largest, values)?;
         parts.iter_mut().for_each(|part| narrow(part, values));
-        parts
-    });
+        Some(parts)
+    })
 }
 
 /// Cuts a sum along its longest reduction, into operations of at most `most_terms`. Each starts from the one before.

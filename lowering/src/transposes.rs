@@ -17,12 +17,12 @@ use crate::product::SumOfProducts;
 /// The comparison goes by strips of this many rows, whose lines then stay in cache.
 const STRIP_ROWS: usize = 32;
 
-pub(crate) fn share_transposes(module: &mut Module) {
+pub(crate) fn share_transposes(module: &mut Module) -> bool {
     // A matrix and its transpose have the same type, size and corners.
     let corners = |tensor: &Tensor| (tensor.ty.clone(), tensor.get(0), tensor.get(tensor.ty.elements() as usize - 1));
     let tables = gathered_weights(module).into_iter().into_group_map_by(|table| corners(table.tensor()));
     if tables.is_empty() {
-        return;
+        return false;
     }
     let mut found: FxHashMap<(WeightId, i64), Option<Weight>> = FxHashMap::default();
     module.update_ops(|op, values| {
@@ -43,6 +43,7 @@ pub(crate) fn share_transposes(module: &mut Module) {
         );
         op.map_accesses(|other| if other == access { transposed.clone() } else { other.clone() });
     });
+    found.values().any(Option::is_some)
 }
 
 fn gathered_weights(module: &Module) -> Vec<Weight> {

@@ -44,16 +44,19 @@ impl Updates {
     }
 }
 
-pub(crate) fn sink_updates(module: &mut Module) {
+pub(crate) fn sink_updates(module: &mut Module) -> bool {
+    let mut has_changed = false;
     for Function { values, body, .. } in &mut module.functions {
         let updates = Updates::of(body);
-        sink_in_block(body, &updates, values);
+        has_changed |= sink_in_block(body, &updates, values);
     }
+    has_changed
 }
 
-fn sink_in_block(block: &mut Block, updates: &Updates, values: &Values) {
+fn sink_in_block(block: &mut Block, updates: &Updates, values: &Values) -> bool {
+    let mut has_changed = false;
     for inner in block.iter_mut().flat_map(Item::blocks_mut) {
-        sink_in_block(inner, updates, values);
+        has_changed |= sink_in_block(inner, updates, values);
     }
     // From the last, so that only items which have been dealt with move.
     for start in (0..block.len()).rev() {
@@ -64,7 +67,9 @@ fn sink_in_block(block: &mut Block, updates: &Updates, values: &Values) {
         let items = block[range.clone()].iter_mut().map(|item| std::mem::replace(item, Item::Op(Op::default())));
         let sorted = items.zip(waits).sorted_by_key(|&(_, waits)| waits).collect_vec();
         block[range].iter_mut().zip(sorted).for_each(|(place, (item, _))| *place = item);
+        has_changed = true;
     }
+    has_changed
 }
 
 /// For the items from the update, which is the first, to the last reader of `old`: whether each must stay after the

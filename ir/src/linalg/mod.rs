@@ -62,11 +62,17 @@ impl Module {
         readers
     }
 
-    /// Lets `rewrite` replace each operation of every function, in order, by any number of them.
-    pub fn replace_ops(&mut self, mut rewrite: impl FnMut(Op, &mut Values) -> Vec<Op>) {
+    /// Replaces each operation of every function, in order, for which `rewrite` gives others. Tells whether it gave any.
+    pub fn replace_ops(&mut self, mut rewrite: impl FnMut(&Op, &mut Values) -> Option<Vec<Op>>) -> bool {
+        let mut has_changed = false;
         for Function { values, body, .. } in &mut self.functions {
-            replace_ops(body, &mut |op| rewrite(op, values));
+            replace_ops(body, &mut |op| {
+                let replacement = rewrite(&op, values);
+                has_changed |= replacement.is_some();
+                replacement.unwrap_or_else(|| vec![op])
+            });
         }
+        has_changed
     }
 
     /// Lets `rewrite` change each operation of every function, in order.

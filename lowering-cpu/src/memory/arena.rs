@@ -9,8 +9,9 @@ use tosa_aot_ir_cpu::program::{ALIGNMENT, Allocation};
 const BUCKET_STEPS: usize = 32;
 /// A buffer that is live with more than this goes above them all, which spares a sort.
 const MOST_NEIGHBORS: usize = 512;
-/// How often the best order is tried again with a change.
+/// How often the best order is tried again with a change, and how many buffers those tries may place together.
 const MOST_RETRIES: usize = 8;
+const MOST_RETRIED_BUFFERS: usize = 4096;
 
 /// Sets every offset, in the best of a few orders. Returns the size of the arena.
 pub fn place(allocations: &mut [Allocation]) -> u64 {
@@ -30,7 +31,7 @@ pub fn place(allocations: &mut [Allocation]) -> u64 {
 
     // The buffer that ends up on top came too late for a gap, so it goes first the next time.
     let (least, mut latest) = (most_live_bytes(allocations), best.clone());
-    for _ in 0..MOST_RETRIES {
+    for _ in 0..MOST_RETRIES.min(MOST_RETRIED_BUFFERS / allocations.len().max(1)) {
         if best.size <= least {
             break;
         }

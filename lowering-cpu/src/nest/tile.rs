@@ -92,7 +92,7 @@ impl Nest {
         let shifted = |form: &Affine| form.clone() + (form.evaluate(&corner) - form.constant);
 
         // References that move together share a buffer, which points to where the first of them starts.
-        let mut buffers: IndexMap<(ValueId, &[(DimId, i64)]), i64> = IndexMap::new();
+        let mut buffers = IndexMap::new();
         let mut references = PrimaryMap::with_capacity(self.references.len());
         for reference in self.references.values() {
             let advance: i64 = corner.iter().map(|(dim, &start)| reference.advance(dim, start)).sum();

@@ -34,7 +34,11 @@ const WIDE_FLOAT: StorageType = StorageType { dtype: DType::F32, offset: 0 };
 /// The temporaries that get another type.
 type StorageTypes = FxHashMap<ValueId, StorageType>;
 
-pub fn recode_operands(module: &mut Module, target: &Target) {
+pub fn recode_operands(module: &mut Module, target: &Target) -> bool {
+    let is_decoded = |sum: SumOfProducts| sum.operands().iter().any(|operand| operand.decode != Decode::Plain);
+    if !module.ops().any(|(op, values)| SumOfProducts::of(op, values).is_some_and(is_decoded)) {
+        return false;
+    }
     let is_reused = |weight: WeightId, (op, values): (&Op, &Values)| {
         let mut own = op.loads().map(|access| &values[access.value]).filter(|value| value.weight() == Some(weight));
         own.any(|value| op.dims.points() > 2 * value.elements)
@@ -52,6 +56,7 @@ pub fn recode_operands(module: &mut Module, target: &Target) {
         }
         types.iter().for_each(|(&value, storage)| values[value].dtype = storage.dtype);
     }
+    true
 }
 
 /// Also adds a copy of each operand whose own type cannot change.

@@ -17,8 +17,8 @@ use crate::pattern::Pattern;
 /// Packing pays where each element takes part in this many products.
 const FEWEST_USES: i64 = 4;
 
-pub fn pair_operands(module: &mut Module) {
-    module.replace_ops(|op, values| paired(&op, values).unwrap_or_else(|| vec![op]));
+pub fn pair_operands(module: &mut Module) -> bool {
+    module.replace_ops(paired)
 }
 
 fn paired(op: &Op, values: &mut Values) -> Option<Vec<Op>> {

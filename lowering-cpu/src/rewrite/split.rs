@@ -16,7 +16,7 @@ use crate::pattern::Pattern;
 const LONGEST_ROW: f64 = 1.0 / 128.0;
 const PART_OF_ROW: f64 = 1.0 / 256.0;
 
-pub fn split_sums(module: &mut Module, target: &Target) {
+pub fn split_sums(module: &mut Module, target: &Target) -> bool {
     // The parts of a weight are packed apart. So all of its readers are cut alike, or none is.
     let mut by_weight: FxHashMap<WeightId, i64> = FxHashMap::default();
     for (weight, readers) in module.weight_readers() {
@@ -30,12 +30,13 @@ pub fn split_sums(module: &mut Module, target: &Target) {
         }
     }
     module.replace_ops(|op, values| {
-        let most = contraction(&op, values).and_then(|sum| match values[sum.weights.access.value].weight() {
-            Some(weight) => by_weight.get(&weight).copied(),
-            None => most_terms(&sum, &op, values, target),
-        });
-        most.and_then(|most| split_sum(&op, most, values)).unwrap_or_else(|| vec![op])
-    });
+        let sum = contraction(op, values)?;
+        let most = match values[sum.weights.access.value].weight() {
+            Some(weight) => *by_weight.get(&weight)?,
+            None => most_terms(&sum, op, values, target)?,
+        };
+        split_sum(op, most, values)
+    })
 }
 
 fn contraction(op: &Op, values: &Values) -> Option<SumOfProducts> {

@@ -22,7 +22,8 @@ type Ops = PrimaryMap<OpId, Op>;
 /// For each operation that is an integer sum over its input's channels: that dimension, and the input along it.
 type Inputs = PrimaryMap<OpId, Option<(DimId, Channels)>>;
 
-pub fn drop_channels(module: &mut Module, device: &Device) {
+pub fn drop_channels(module: &mut Module, device: &Device) -> bool {
+    let mut has_changed = false;
     for Function { values, body, .. } in quantized_functions(module) {
         let (mut all, uses): (Ops, Uses) = (ops(body).cloned().collect(), Uses::of(body));
         let (inputs, mut seen) = (inputs_of_sums(&all, values), EntitySet::new());
@@ -30,10 +31,12 @@ pub fn drop_channels(module: &mut Module, device: &Device) {
             let Some(set) = ChannelSet::around(value, &all, values, &uses, &mut seen) else { continue };
             if let Some(kept) = set.channels_to_keep(&all, &inputs, device) {
                 set.shrink(&kept, &mut all, &inputs, values);
+                has_changed = true;
             }
         }
         ops_mut(body).zip(all).for_each(|(op, (_, shrunk))| *op = shrunk);
     }
+    has_changed
 }
 
 fn inputs_of_sums(ops: &Ops, values: &Values) -> Inputs {

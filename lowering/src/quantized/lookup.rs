@@ -11,11 +11,13 @@ use crate::interval::{Channels, StoredRanges};
 
 const MOST_ENTRIES: f64 = 1024.0;
 
-pub fn merge_tables(module: &mut Module) {
+pub fn merge_tables(module: &mut Module) -> bool {
+    let mut has_changed = false;
     for Function { values, body, .. } in &mut module.functions {
         if !ops(body).any(|op| has_tables(op, values)) {
             continue;
         }
+        has_changed = true;
         let mut stored = StoredRanges::default();
         for op in ops_mut(body) {
             let ranges = stored.ranges(op, values, None);
@@ -25,6 +27,7 @@ pub fn merge_tables(module: &mut Module) {
             }
         }
     }
+    has_changed
 }
 
 fn has_tables(op: &Op, values: &Values) -> bool {

@@ -19,8 +19,10 @@ use crate::{Device, splat};
 /// A staircase with more steps than this would hardly ever fit in 24 bits.
 const MOST_STEPS: f64 = 1024.0;
 
-pub fn requantize(module: &mut Module, device: &Device, remarks: &mut Remarks) {
+pub fn requantize(module: &mut Module, device: &Device, remarks: &mut Remarks) -> bool {
+    let mut is_quantized = false;
     for Function { values, body, .. } in quantized_functions(module) {
+        is_quantized = true;
         let mut stored = StoredRanges::default();
         for op in ops_mut(body) {
             let dim = quantized_channel(op);
@@ -33,6 +35,7 @@ pub fn requantize(module: &mut Module, device: &Device, remarks: &mut Remarks) {
             }
         }
     }
+    is_quantized
 }
 
 /// `ranges` are those of `op` along `dim`.

@@ -57,8 +57,7 @@ fn text_after(graph: &graph::Module, target: Target, pass: &str) -> String {
 #[test]
 fn each_pass_does_what_its_snapshot_shows() {
     let names = contracts().map(|contract| contract.name).collect_vec();
-    let is_rerun = |name: &str| name.ends_with(|last: char| last.is_ascii_digit());
-    for (position, name) in names.iter().enumerate().filter(|(_, name)| !is_rerun(name)) {
+    for (position, Contract { name, .. }) in contracts().enumerate().unique_by(|(_, contract)| contract.base_name()) {
         let graph = read(&snapshot(name, "mlir"));
         let after = text_after(&graph, TARGET, name);
         let mut text = String::new();

@@ -35,19 +35,15 @@ struct Offer {
     forms: Vec<(Form, f64)>,
 }
 
-pub fn winograd(module: &mut Module, settings: &Settings, remarks: &mut Remarks) {
+pub fn winograd(module: &mut Module, settings: &Settings, remarks: &mut Remarks) -> bool {
     let forms = choose_forms(module, settings);
     module.replace_ops(|op, values| {
-        let Some(found) = Convolution::of(&op, values) else { return vec![op] };
-        let rewritten = found.and_then(|convolution| {
+        let rewritten = Convolution::of(op, values)?.and_then(|convolution| {
             let form = forms[&convolution.weight].clone()?;
             convolution.with_form(&form).operations(values).ok_or(Declined("a transformed weight would not be finite"))
         });
-        rewritten.unwrap_or_else(|reason| {
-            remarks.decline(op.origins.first(), "not computed in Winograd's form", reason);
-            vec![op.clone()]
-        })
-    });
+        rewritten.map_err(|reason| remarks.decline(op.origins.first(), "not computed in Winograd's form", reason)).ok()
+    })
 }
 
 /// One form for each weight that a convolution reads, since each form would store it again.

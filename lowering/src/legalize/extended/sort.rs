@@ -60,7 +60,7 @@ fn exchange(
 
     let place_pair = load(places);
     // The comparison never reads what stands in for a tensor that is no key.
-    let key_pairs: Vec<_> = keys.iter().map(|key| key.as_ref().map_or(place_pair, |key| load(key))).collect();
+    let key_pairs: Vec<_> = keys.iter().map(|key| key.as_ref().map_or(place_pair, load)).collect();
     let is_misplaced = is_misplaced(&draft, before, &key_pairs, place_pair);
     let has_partner = draft.inside(places, pair[1].clone());
     let swaps = is_misplaced & has_partner;
