@@ -1,5 +1,5 @@
-//! Runs the program at any level between linalg and the memory plan, one scalar at a time. It is far too slow for a real
-//! model. Tests use it to find the first pass that changes a result.
+//! Runs the program at any level between linalg and the memory plan, one scalar at a time. It is far too slow for a
+//! real model. Tests use it to find the first pass that changes a result.
 
 use std::ops::Range;
 

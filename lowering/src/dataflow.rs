@@ -54,8 +54,8 @@ pub fn only_loads(op: &Op, value: ValueId, values: &Values) -> bool {
     })
 }
 
-/// Whether the device's vectors are contiguous in each output, which cannot be laid out to suit its producer. Where they
-/// are not, a separate transpose is the faster way.
+/// Whether the device's vectors are contiguous in each output, which cannot be laid out to suit its producer. Where
+/// they are not, a separate transpose is the faster way.
 pub(crate) fn keeps_whole_vectors(op: &Op, values: &Values, device: &Device) -> bool {
     let Some(dim) = (device.vector_dim)(op, values) else { return true };
     let mut results = op.stores.iter().filter(|store| !values[store.access.value].is_temporary());

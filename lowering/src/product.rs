@@ -6,7 +6,8 @@
 //! input: x, widened, with an offset of -3      weights: w, widened      rows: a      columns: b      depth: c
 //! ```
 //!
-//! This is the only code that looks for one. It says what an operation is, not how to run it: that is a device's choice.
+//! This is the only code that looks for one. It says what an operation is, not how to run it: that is a device's
+//! choice.
 
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Leaf, Op, Values};

@@ -37,7 +37,8 @@ impl Updates {
         op.as_whole_copy(values).filter(|&(source, destination)| changes(source) || changes(destination))
     }
 
-    /// The values that must keep the form of a cell, a variable or an updated tensor, so that they can share its memory.
+    /// The values that must keep the form of a cell, a variable or an updated tensor, so that they can share its
+    /// memory.
     pub fn snapshots(&self, block: &Block, values: &Values) -> FxHashSet<ValueId> {
         let copies = ops(block).filter_map(|op| self.defensive_copy(op, values));
         copies.map(|(_, destination)| destination).collect()

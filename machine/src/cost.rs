@@ -1,7 +1,7 @@
-//! What work costs on a family of cores. The lowering compares its choices by these figures, and by no others.
+//! What work costs on a family of cores. Every estimate that the lowering makes comes from these figures.
 //!
-//! There are two units. A *cycle* is the core's. A *slot* is the time in which the core issues one multiply-add of whole
-//! vectors, which [`CostModel::cycles_per_slot`] turns into cycles.
+//! There are two units. A *cycle* is the core's. A *slot* is the time in which the core issues one multiply-add of
+//! whole vectors, which [`CostModel::cycles_per_slot`] turns into cycles.
 //!
 //! The figures for x86-64 were tuned by timing whole networks on one and two threads. No other family has been timed:
 //! each takes those figures, with its own rate of arithmetic where that is plainly lower.
@@ -60,6 +60,15 @@ pub struct RegisterTileCosts {
     pub crowding_slowdown: f64,
     /// The share of the second-level cache in which an input keeps its place while weights stream past.
     pub usable_l2_share: f64,
+    /// Weights that take at most this share of the first-level cache stay there.
+    pub resident_l1_share: f64,
+    /// Up to this share of it, all the panels of a tile are run through for each tile of rows.
+    pub inner_panels_l1_share: f64,
+    /// A sum is cut if its input and one row of that take more than these shares of the second-level cache.
+    pub uncut_input_l2_share: f64,
+    pub uncut_row_l2_share: f64,
+    /// What a row may take once it is cut.
+    pub cut_row_l2_share: f64,
 }
 
 /// Beyond what arithmetic hides.
@@ -100,11 +109,13 @@ pub struct TaskCosts {
     pub shortest_task_cycles: f64,
     /// Waking the threads for a step, and waiting for the last.
     pub barrier_cycles: f64,
-    /// Cores differ in speed from moment to moment, so the last task to end keeps the others waiting for this share of it.
+    /// Cores differ in speed from moment to moment, so the last task to end keeps the others waiting for this share of
+    /// it.
     pub straggler_share: f64,
     /// How often in a step a thread starts with empty scratch: at its own tasks, and when it steals.
     pub cold_starts_per_thread: f64,
-    /// The number of threads is chosen at run time. These are the counts that a cut must suit, and how much each matters.
+    /// The number of threads is chosen at run time. These are the counts that a cut must suit, and how much each
+    /// matters.
     pub thread_counts: [(i64, f64); 5],
 }
 
@@ -149,6 +160,11 @@ impl CostModel {
             crowding_l2_share: 0.15,
             crowding_slowdown: 0.1,
             usable_l2_share: 0.75,
+            resident_l1_share: 0.5,
+            inner_panels_l1_share: 0.75,
+            uncut_input_l2_share: 0.5,
+            uncut_row_l2_share: 1.0 / 128.0,
+            cut_row_l2_share: 1.0 / 256.0,
         },
         memory: MemoryCosts {
             l2_cycles_per_byte: 1.0 / 128.0,

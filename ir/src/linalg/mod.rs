@@ -22,7 +22,7 @@ pub use print::{describe_origins, write_block, write_body};
 use rustc_hash::FxHashMap;
 pub use uses::{Effects, Uses, ValueUses};
 pub use values::{Storage, Value, ValueId, Values};
-pub use weights::{Weight, WeightId, WeightPool};
+pub use weights::{Weight, WeightId, WeightPart, WeightPool};
 
 use crate::Signature;
 use crate::graph::{Variable, VariableId};
@@ -51,18 +51,19 @@ impl Module {
         self.functions.iter().flat_map(|function| ops(&function.body).map(|op| (op, &function.values)))
     }
 
-    /// For each weight, the operations that read it.
-    pub fn weight_readers(&self) -> FxHashMap<WeightId, Vec<(&Op, &Values)>> {
+    /// For each part of a weight, the operations that read it.
+    pub fn weight_readers(&self) -> FxHashMap<WeightPart, Vec<(&Op, &Values)>> {
         let mut readers = FxHashMap::<_, Vec<_>>::default();
         for (op, values) in self.ops() {
-            for weight in op.reads().filter_map(|value| values[value].weight()).unique() {
-                readers.entry(weight).or_default().push((op, values));
+            for part in op.loads().filter_map(|access| values.weight_part(access)).unique() {
+                readers.entry(part).or_default().push((op, values));
             }
         }
         readers
     }
 
-    /// Replaces each operation of every function, in order, for which `rewrite` gives others. Tells whether it gave any.
+    /// Replaces each operation of every function, in order, for which `rewrite` gives others. Tells whether it gave
+    /// any.
     pub fn replace_ops(&mut self, mut rewrite: impl FnMut(&Op, &mut Values) -> Option<Vec<Op>>) -> bool {
         let mut has_changed = false;
         for Function { values, body, .. } in &mut self.functions {

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::{Weight, WeightId, WeightPool};
+use super::{Access, Weight, WeightId, WeightPart, WeightPool};
 use crate::graph::VariableId;
 use crate::{DType, Tensor};
 
@@ -91,6 +91,11 @@ impl Values {
 
     pub fn pool(&self) -> &WeightPool {
         &self.pool
+    }
+
+    /// `None` unless the access is to a constant.
+    pub fn weight_part(&self, access: &Access) -> Option<WeightPart> {
+        Some(WeightPart { weight: self[access.value].weight()?, start: access.position().constant })
     }
 
     pub fn add_temporary(&mut self, dtype: DType, elements: i64) -> ValueId {

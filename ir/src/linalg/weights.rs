@@ -18,6 +18,14 @@ const SAMPLE_BYTES: usize = 32;
 pub struct WeightId(u32);
 entity_impl!(WeightId, "w");
 
+/// What one access reads of a weight, named by the element that it starts from. The groups of a convolution, or the
+/// phases of a transposed one, read parts that have nothing to share.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct WeightPart {
+    pub weight: WeightId,
+    pub start: i64,
+}
+
 /// A constant of rank 1. It stays in its pool while a clone of it lives.
 #[derive(Clone)]
 pub struct Weight(Arc<Entry>);

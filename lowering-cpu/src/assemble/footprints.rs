@@ -123,7 +123,8 @@ impl Space {
         let moving = (0..self.axes.len()).filter(|&axis| self.axes[axis].extent > 1 && stride(axis) != 0);
         let Some(axis) = moving.max_by_key(|&axis| stride(axis).abs()) else { return };
 
-        // Along the axis that moves the index fastest, the guard holds throughout some slices and in part of a few more.
+        // Along the axis that moves the index fastest, the guard holds throughout some slices and in part of a few
+        // more.
         let (low, high) = self.slice(axis, 0, 1).index_range(guard);
         let last = self.guard_extents[guard] - 1;
         let whole = steps_between(-low, last - high, stride(axis), self.axes[axis].extent);

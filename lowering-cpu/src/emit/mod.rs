@@ -89,7 +89,8 @@ impl<'a> Emitter<'a> {
         carried
     }
 
-    /// Counts and sizes of blocks. Vectors stay whole until the last; other blocks are evened out, so that none is tiny.
+    /// Counts and sizes of blocks. Vectors stay whole until the last; other blocks are evened out, so that none is
+    /// tiny.
     fn runs(&self, dim: DimId) -> [(i64, i64); 2] {
         let (extent, unroll) = (self.nest.dims[dim].extent, self.plan.unroll[dim]);
         if self.plan.vector == Some(dim) {

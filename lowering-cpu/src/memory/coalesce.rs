@@ -1,8 +1,8 @@
 //! Joins values into classes that can share one piece of memory, as a register allocator coalesces copies.
 //!
-//! Two classes can be joined unless a step writes a value of one while a value of the other is still needed. There are two
-//! exceptions. A copy within the joined class writes nothing. And a step may overwrite an operand that it is the last to
-//! read, if each element is read only for the store to its own position.
+//! Two classes can be joined unless a step writes a value of one while a value of the other is still needed. There are
+//! two exceptions. A copy within the joined class writes nothing. And a step may overwrite an operand that it is the
+//! last to read, if each element is read only for the store to its own position.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -76,7 +76,8 @@ impl<'a> Classes<'a> {
             || written_meanwhile.any(|&step| self.destroys(step, large, small))
     }
 
-    /// Whether a step, which writes the class `written`, would destroy a value of the class `victim` in the same memory.
+    /// Whether a step, which writes the class `written`, would destroy a value of the class `victim` in the same
+    /// memory.
     fn destroys(&self, number: usize, written: ValueId, victim: ValueId) -> bool {
         let step = &self.steps.list[number];
         let is_in = |class: ValueId| move |value: &&ValueId| self.leader(**value) == class;

@@ -58,8 +58,8 @@ fn plan_workspace(tiled: &Tiled) -> Arena {
     arena.place()
 }
 
-/// Keeps each condition until its test in written order, and what enters a loop until that loop ends. Exact liveness may
-/// ask for less, but these rules can be verified on the program, which no longer knows its values.
+/// Keeps each condition until its test in written order, and what enters a loop until that loop ends. Exact liveness
+/// may ask for less, but these rules can be verified on the program, which no longer knows its values.
 fn widen_over_control_flow(tiled: &Tiled, block: &Block<GroupId>, steps: &mut usize, arena: &mut Arena) {
     let test = |condition: ValueId, steps: usize, arena: &mut Arena| {
         if let Some(own) = arena.allocations.get_mut(&tiled.aliases.host(condition)) {

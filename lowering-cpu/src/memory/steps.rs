@@ -38,7 +38,8 @@ impl Steps {
             let (stages, windowed) = (group.stages().map(|id| &function.stages[id]).collect_vec(), group.windowed());
             let is_planned = |value: ValueId| !function.values[value].is_read_only() && !windowed.contains(&value);
             let mut step = StepEffects::new(&stages, is_planned);
-            // A cell or a variable is written whole. Any other value starts with its first store, and later ones add to it.
+            // A cell or a variable is written whole. Any other value starts with its first store, and later ones add to
+            // it.
             let is_defined = |&value: &ValueId| match function.values[value].is_mutable() {
                 true => stages.iter().all(|stage| !stage.reads().contains(&value)),
                 false => started.insert(value),

@@ -8,8 +8,8 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::linalg::{
-    Access, AccumulatorId, DimId, Expr, Function, Leaf, Module, Op, ValueId, Values, Weight, WeightId, ops, ops_mut,
-    replace_ops,
+    Access, AccumulatorId, DimId, Effects, Expr, Function, Leaf, Module, Op, ValueId, Values, Weight, WeightId, ops,
+    ops_mut, replace_ops,
 };
 use tosa_aot_ir::scalar::{DotKind, NodeId, build};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
@@ -39,13 +39,11 @@ pub fn recode_operands(module: &mut Module, target: &Target) -> bool {
     if !module.ops().any(|(op, values)| SumOfProducts::of(op, values).is_some_and(is_decoded)) {
         return false;
     }
-    let is_reused = |weight: WeightId, (op, values): (&Op, &Values)| {
-        let mut own = op.loads().map(|access| &values[access.value]).filter(|value| value.weight() == Some(weight));
-        own.any(|value| op.dims.points() > 2 * value.elements)
-    };
-    let readers = module.weight_readers().into_iter();
-    let reused = readers.filter(|(weight, readers)| readers.iter().any(|&reader| is_reused(*weight, reader)));
-    let mut weights = Weights { reused: reused.map(|(weight, _)| weight).collect(), converted: FxHashMap::default() };
+    let reused = module.ops().flat_map(|(op, values)| {
+        let loaded = op.reads().map(|value| &values[value]);
+        loaded.filter(|value| op.dims.points() > 2 * value.elements).filter_map(|value| value.weight())
+    });
+    let mut weights = Weights { reused: reused.collect(), converted: FxHashMap::default() };
 
     for function in &mut module.functions {
         let types = choose_storage_types(function, target);

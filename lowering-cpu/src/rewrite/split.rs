@@ -1,28 +1,24 @@
-//! Cuts a sum of products whose rows are so long that a useful number of them would not fit in cache beside the weights.
+//! Cuts a sum of products whose rows are so long that a useful number of them would not fit in cache beside the
+//! weights.
 //!
 //! ```text
 //! y = f(sum of x * w over k < 4096)      becomes      p = sum over k < 2048;  y = f(p + sum over the rest)
 //! ```
 
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Module, Op, Values, WeightId};
+use tosa_aot_ir::linalg::{Module, Op, Values, WeightPart};
 use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_lowering::sums::split_sum;
 use tosa_aot_machine::Target;
 
 use crate::pattern::Pattern;
 
-/// The share of the second-level cache that one row of the input may take before it is cut, and after.
-const LONGEST_ROW: f64 = 1.0 / 128.0;
-const PART_OF_ROW: f64 = 1.0 / 256.0;
-
 pub fn split_sums(module: &mut Module, target: &Target) -> bool {
-    // The parts of a weight are packed apart. So all of its readers are cut alike, or none is.
-    let mut by_weight: FxHashMap<WeightId, i64> = FxHashMap::default();
+    // Each part of a sum packs its own weights. So all of its readers are cut alike, or none is.
+    let mut by_weight: FxHashMap<WeightPart, i64> = FxHashMap::default();
     for (weight, readers) in module.weight_readers() {
         let wishes = readers.into_iter().map(|(op, values)| {
-            let sum =
-                contraction(op, values).filter(|sum| values[sum.weights.access.value].weight() == Some(weight))?;
+            let sum = contraction(op, values).filter(|sum| values.weight_part(&sum.weights.access) == Some(weight))?;
             Some(most_terms(&sum, op, values, target))
         });
         if let Some(most) = wishes.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().flatten().min()) {
@@ -31,7 +27,7 @@ pub fn split_sums(module: &mut Module, target: &Target) -> bool {
     }
     module.replace_ops(|op, values| {
         let sum = contraction(op, values)?;
-        let most = match values[sum.weights.access.value].weight() {
+        let most = match values.weight_part(&sum.weights.access) {
             Some(weight) => *by_weight.get(&weight)?,
             None => most_terms(&sum, op, values, target)?,
         };
@@ -45,10 +41,11 @@ fn contraction(op: &Op, values: &Values) -> Option<SumOfProducts> {
 
 /// How long the parts of a sum should be, if it gains from being cut.
 fn most_terms(sum: &SumOfProducts, op: &Op, values: &Values, target: &Target) -> Option<i64> {
-    let input = &values[sum.input.access.value];
+    let (input, costs) = (&values[sum.input.access.value], &target.costs.register_tile);
     let (element_bytes, cache) = (input.dtype.bytes() as i64, target.l2_bytes as f64);
     let input_bytes = sum.input.access.distinct_points(&op.dims).min(input.elements) * element_bytes;
     let row_bytes = op.dims.depth() * element_bytes;
-    let is_too_long = input_bytes as f64 > cache / 2.0 && row_bytes as f64 > cache * LONGEST_ROW;
-    is_too_long.then_some((cache * PART_OF_ROW) as i64 / element_bytes)
+    let is_too_long =
+        input_bytes as f64 > cache * costs.uncut_input_l2_share && row_bytes as f64 > cache * costs.uncut_row_l2_share;
+    is_too_long.then_some((cache * costs.cut_row_l2_share) as i64 / element_bytes)
 }

@@ -1,20 +1,7 @@
 //! Matrix products and convolutions: a register tile of broadcast inputs by vectors of weights.
 //!
-//! ```text
-//!                     weights: one step of a panel
-//!                    ┌───────┬───────┬───────┐
-//!                    │vector │vector │vector │
-//!   input            ├───────┼───────┼───────┤
-//!   row 0 broadcast ▶│  sum  │  sum  │  sum  │      Each step of the depth loads 3 vectors and 4 scalars, and does
-//!   row 1 broadcast ▶│  sum  │  sum  │  sum  │      12 multiply-adds. The sums stay in registers until the epilogue.
-//!   row 2 broadcast ▶│  sum  │  sum  │  sum  │
-//!   row 3 broadcast ▶│  sum  │  sum  │  sum  │
-//!                    └───────┴───────┴───────┘
-//!                    ◀──────── width ────────▶
-//! ```
-//!
 //! The width is fixed here, since the weights are packed for it. The rows and the loop order are chosen for each tile
-//! that the tiling asks about. docs/contraction.md explains the choices.
+//! that the tiling asks about. docs/contraction.md has a picture, and explains the choices.
 
 use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
@@ -219,7 +206,8 @@ impl Contraction {
     /// The share of the loads of weights that come from the second-level cache.
     fn streamed_share(&self, nest: &Nest, extents: &Extents, row_tiles: f64) -> f64 {
         let (panel_bytes, batches) = (self.panel_bytes(nest, extents), self.batches(nest, extents) as f64);
-        let fits = |bytes: f64| bytes <= self.target.l1_bytes as f64 / 2.0;
+        let fits =
+            |bytes: f64| bytes <= self.target.l1_bytes as f64 * self.target.costs.register_tile.resident_l1_share;
         if !fits(panel_bytes as f64) {
             return 1.0;
         }
@@ -268,7 +256,8 @@ impl Contraction {
     /// Whether rows run within each panel. Where all panels stay in the first-level cache, panels run within rows.
     fn has_outer_panels(&self, nest: &Nest, extents: &Extents) -> bool {
         let is_packed_batch = nest.references[self.weights].panels.is_some() && self.batch_dims(nest).next().is_some();
-        is_packed_batch || self.panel_bytes(nest, extents) * self.panels(extents) > self.target.l1_bytes * 3 / 4
+        let room = self.target.l1_bytes as f64 * self.target.costs.register_tile.inner_panels_l1_share;
+        is_packed_batch || (self.panel_bytes(nest, extents) * self.panels(extents)) as f64 > room
     }
 }
 

@@ -56,7 +56,8 @@ fn across_depth(nest: &mut Nest, sum: &SumOfProducts, kind: DotKind, depth: DimI
     replace_update(nest, kind, word, weights);
 }
 
-/// Takes one product in each lane, where that pays. A zero beside each weight cancels the upper half of the widened input.
+/// Takes one product in each lane, where that pays. A zero beside each weight cancels the upper half of the widened
+/// input.
 pub fn within_lanes(nest: &mut Nest, sum: &SumOfProducts, unpacked: &mut Unpacked, target: &Target) {
     let is_narrow = narrow_type(sum, &sum.input).is_some() && narrow_type(sum, &sum.weights) == Some(DType::I16);
     if target.dot_is_multiply && is_narrow {

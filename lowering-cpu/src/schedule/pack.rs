@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Affine, DimId, PerDim, Storage, Values, Weight, WeightId};
+use tosa_aot_ir::linalg::{Affine, DimId, PerDim, Storage, Values, Weight, WeightId, WeightPart};
 use tosa_aot_ir::{DType, Tensor, TensorType, ceil_div};
 
 use crate::nest::{Nest, Panels, ReferenceId};
@@ -77,8 +77,8 @@ pub fn merge_for_packing(
 
 impl Unpacked {
     /// Equal for the references that could share their panels.
-    pub fn columns(&self) -> (WeightId, Loops) {
-        (self.weight.id(), self.loops_of([self.column]))
+    pub fn columns(&self) -> (WeightPart, Loops) {
+        (WeightPart { weight: self.weight.id(), start: self.start }, self.loops_of([self.column]))
     }
 
     pub fn share_lanes(&mut self, group: i64, along: Option<DimId>) {

@@ -166,8 +166,8 @@ impl<'a> Estimate<'a> {
         self.touched.iter().map(cycles).sum()
     }
 
-    /// For a value that exists whole, of which one thread's tasks touch `bytes` together. The share `evicted` of what one
-    /// task leaves in cache is gone when the next wants it again.
+    /// For a value that exists whole, of which one thread's tasks touch `bytes` together. The share `evicted` of what
+    /// one task leaves in cache is gone when the next wants it again.
     fn tensor_cycles(&self, value: ValueId, bytes: f64, threads: i64, evicted: f64) -> f64 {
         let (memory, l2) = (&self.target.costs.memory, self.target.l2_bytes);
         let size = self.function.padded_bytes(value) as f64;

@@ -23,7 +23,8 @@ pub struct Group {
     pub(super) cut: Cut,
     /// The *cold* form of each task, which needs nothing in scratch.
     pub tasks: Vec<Task>,
-    /// For each task, a cheaper *warm* form that works in the same windows, for a thread that has just run the one before.
+    /// For each task, a cheaper *warm* form that works in the same windows, for a thread that has just run the one
+    /// before.
     pub warm_tasks: Vec<Option<Task>>,
     /// Whether sharing the tasks out pays.
     pub parallel: bool,

@@ -1,8 +1,8 @@
 //! Finds the cheapest way to divide a function's stages into groups.
 //!
-//! For each stage, every cut of it is tried as the end of groups of growing length, and estimated from two sample tasks.
-//! Dynamic programming then picks the groups with the least total. The winners are built with all their tasks, and if one
-//! proves dearer than its samples said, the choice is made again.
+//! For each stage, every cut of it is tried as the end of groups of growing length, and estimated from two sample
+//! tasks. Dynamic programming then picks the groups with the least total. The winners are built with all their tasks,
+//! and if one proves dearer than its samples said, the choice is made again.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use itertools::Itertools;
@@ -51,7 +51,8 @@ pub fn cheapest_groups(flow: &Flow, target: &Target) -> Vec<Group> {
     unreachable!("stages alone always stand")
 }
 
-/// For each stage that ends a group in the cheapest way to run them all, the position of that group among its candidates.
+/// For each stage that ends a group in the cheapest way to run them all, the position of that group among its
+/// candidates.
 fn cheapest_cover(by_last: &[Vec<Candidate>], trusts_estimates: bool) -> PrimaryMap<StageId, Option<usize>> {
     // For each stage, the least that all up to it can cost, and the last group of that way.
     let mut best = PrimaryMap::<StageId, (f64, usize)>::new();

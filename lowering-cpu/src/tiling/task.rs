@@ -64,8 +64,8 @@ impl Task {
         span_of(&self.windows, value)
     }
 
-    /// The task with the stage before those that it has. `before` has taken that stage in already, and will have run just
-    /// before this task on the same thread.
+    /// The task with the stage before those that it has. `before` has taken that stage in already, and will have run
+    /// just before this task on the same thread.
     pub(super) fn prepend(mut self, flow: &Flow, stage: StageId, before: Option<&Self>) -> Result<Self, Declined> {
         let value = flow.result(stage)?;
         if flow.dies_by(value, self.pieces[0].stage) {
@@ -114,8 +114,8 @@ impl Task {
         Ok(())
     }
 
-    /// Whether the task carries so much of the result of the stage that it took in last that it leaves its share of that
-    /// stage to other tasks, which then take longer.
+    /// Whether the task carries so much of the result of the stage that it took in last that it leaves its share of
+    /// that stage to other tasks, which then take longer.
     fn is_unbalanced(&self, flow: &Flow, stage: StageId) -> bool {
         let share = |piece: &Piece| piece.share(flow.function);
         let carries_result = self.carried.last().is_some_and(|&(value, _)| flow.result(stage) == Ok(value));

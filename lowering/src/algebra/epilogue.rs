@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{AccumulatorId, DimId, Leaf, Op, Values, WeightId};
+use tosa_aot_ir::linalg::{AccumulatorId, DimId, Leaf, Op, Values, WeightPart};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, build, two_to};
 
 use crate::dataflow::{readers, sole_readers, substitute};
@@ -18,7 +18,7 @@ const LONGEST_SCALED_SUM: i64 = 256;
 const MOST_CHANNELS: i64 = 1 << 18;
 
 /// No scale goes into the `shared` weights, since that would store them once more.
-pub fn fold(op: &mut Op, values: &mut Values, shared: &FxHashSet<WeightId>) {
+pub fn fold(op: &mut Op, values: &mut Values, shared: &FxHashSet<WeightPart>) {
     if let Some(folded) = Chain::of(op, values, shared).and_then(|chain| chain.fold(op.clone(), values)) {
         *op = folded;
     }
@@ -36,7 +36,7 @@ struct Chain {
 }
 
 impl Chain {
-    fn of(op: &Op, values: &Values, shared: &FxHashSet<WeightId>) -> Option<Self> {
+    fn of(op: &Op, values: &Values, shared: &FxHashSet<WeightPart>) -> Option<Self> {
         let sum = SumOfProducts::of(op, values)?;
         let Multiply::Separate(term) = sum.multiply else { return None };
         let accumulator = op.accumulators[AccumulatorId::FIRST];
@@ -81,7 +81,7 @@ impl Chain {
                 op.dims.depth() <= LONGEST_SCALED_SUM && op.dims.points_of(dims.iter().copied()) <= weights.elements;
             let is_private = readers[sum.weights.node].len() == 1
                 && readers[term].len() == 1
-                && weights.weight().is_some_and(|weight| !shared.contains(&weight));
+                && values.weight_part(&sum.weights.access).is_some_and(|part| !shared.contains(&part));
             sum.weights.decode == Decode::Plain
                 && is_small
                 && is_private

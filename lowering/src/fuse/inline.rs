@@ -80,7 +80,8 @@ impl Fuser<'_> {
         Ok(())
     }
 
-    /// The operation in the slot `reader`, with the one in the slot `writer` in place of its loads of that one's result.
+    /// The operation in the slot `reader`, with the one in the slot `writer` in place of its loads of that one's
+    /// result.
     fn with_producer(&self, writer: usize, reader: usize, bijection: &Bijection) -> Result<Op, Declined> {
         let (producer, consumer) = (self.op(writer), self.op(reader));
         let (value, root) = (producer.stores[0].access.value, producer.stores[0].value);

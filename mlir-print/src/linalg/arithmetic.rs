@@ -1,4 +1,5 @@
-//! Scalar bodies in `arith` and `math`. Where those leave a result undefined, selects give the one that the node defines.
+//! Scalar bodies in `arith` and `math`. Where those leave a result undefined, selects give the one that the node
+//! defines.
 
 use std::cmp::Ordering;
 

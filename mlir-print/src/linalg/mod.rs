@@ -102,8 +102,9 @@ impl Printer {
                 Storage::Variable(variable) => {
                     let variable = &module.variables[variable];
                     let (symbol, ty) = (Quoted(&variable.name), tensor_type(value.dtype, &variable.ty.shape));
-                    let name = self.define(format_args!("ml_program.global_load @{symbol} : {ty}"));
-                    self.current.insert(id, Ssa { name, ty });
+                    let loaded = self.define(format_args!("ml_program.global_load @{symbol} : {ty}"));
+                    let own = self.copy(Ssa { name: loaded, ty });
+                    self.current.insert(id, own);
                     variables.push((id, variable));
                 }
                 Storage::Output(at) => outputs.push((at, id)),
@@ -112,13 +113,21 @@ impl Printer {
         }
         self.block(body);
         for (id, variable) in variables {
-            let Ssa { name, ty } = self.view(id, &variable.ty.shape);
+            let last = self.view(id, &variable.ty.shape);
+            let Ssa { name, ty } = self.copy(last);
             self.line(format_args!("ml_program.global_store @{} = {name} : {ty}", Quoted(&variable.name)));
         }
         outputs.sort();
         let results = outputs.into_iter().map(|(at, id)| self.view(id, &signature.outputs[at].ty.shape)).collect_vec();
         self.line(format_args!("return{}", operands(&results)));
         self.close("}");
+    }
+
+    /// For what a global loads or stores. MLIR 22 bufferizes a load to the global's own memory, which a store then
+    /// changes under its readers, and it stores garbage if the stored tensor has a later reader.
+    fn copy(&mut self, Ssa { name, ty }: Ssa) -> Ssa {
+        let empty = self.define(format_args!("tensor.empty() : {ty}"));
+        Ssa { name: self.define(format_args!("linalg.copy ins({name} : {ty}) outs({empty} : {ty}) -> {ty}")), ty }
     }
 
     fn block(&mut self, block: &Block) {

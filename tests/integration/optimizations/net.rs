@@ -77,7 +77,7 @@ impl Net {
         self.op("const", &[], &format!("values = dense<{literal}> : {ty}"), shape, dtype)
     }
 
-    fn zero(&mut self, dtype: &'static str) -> Value {
+    pub fn zero(&mut self, dtype: &'static str) -> Value {
         self.constant(if dtype == "f32" { "0.0" } else { "0" }, &[1], dtype)
     }
 

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::TARGETS;
 use super::net::{Net, Value};
+use super::{TARGETS, flops};
 
-/// The weights' bytes when each of `sizes` makes a function, as a share of what the first alone stores.
+/// A function for each of `sizes` must store hardly more than the first does alone.
 #[track_caller]
 fn assert_stored_once(sizes: &[i64], layers: impl Fn(&mut Net, i64) -> Value) {
     for target in TARGETS {
@@ -51,6 +51,20 @@ fn a_scale_is_not_folded_into_weights_that_others_read() {
         let y = product(net, 16, [128, 256], "f32");
         net.scale(&y, gain as f64 + 0.5)
     });
+}
+
+#[test]
+fn the_phases_of_a_transposed_convolution_choose_their_own_forms() {
+    let [direct, tiled] = [false, true].map(|winograd| {
+        flops(&Net::lower_with(TARGETS[0], winograd, |net| {
+            let (x, zero) = (net.argument(&[1, 28, 28, 64], "f32"), net.zero("f32"));
+            let weights = net.weights(&[64, 5, 5, 64], "f32");
+            let attributes = "acc_type = f32, out_pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 2, 2>";
+            net.op("transpose_conv2d", &[&x, &weights, &zero, &zero, &zero], attributes, &[1, 59, 59, 64], "f32")
+        }))
+    });
+    // Only some of its phases have three taps.
+    assert!(tiled < 0.9 * direct, "{tiled} of {direct}");
 }
 
 #[test]

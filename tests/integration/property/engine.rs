@@ -63,7 +63,8 @@ impl Cpu {
 impl Engine {
     pub const KINDS: [&str; 4] = ["Evaluator", "Upstream", "Llvm", "Cranelift"];
 
-    /// Each seed takes one pass, and one schedule for each backend, in turn. MLIR's tools are slow, so few seeds take them.
+    /// Each seed takes one pass, and one schedule for each backend, in turn. MLIR's tools are slow, so few seeds take
+    /// them.
     pub fn for_seed(seed: u64, scenario: &Scenario) -> Vec<Engine> {
         fn turn<T: Copy>(seed: u64, choices: &[T]) -> T {
             choices[seed as usize % choices.len()]

@@ -1,8 +1,8 @@
 //! Seeded random graphs, compiled and compared with the interpreter.
 //!
 //! `TOSA_AOT_SEEDS=100..2000` runs other seeds, and `TOSA_AOT_ENGINE=Llvm` (or another of
-//! [`Engine::KINDS`]) only that engine. A failure is shrunk, pinned on the first pass that changes its result, and saved as
-//! a file fit for `tests/cases`.
+//! [`Engine::KINDS`]) only that engine. A failure is shrunk, pinned on the first pass that changes its result, and
+//! saved as a file fit for `tests/cases`.
 
 mod blame;
 mod case;

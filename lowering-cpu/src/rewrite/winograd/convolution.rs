@@ -1,7 +1,7 @@
 //! The convolutions that Winograd's form can serve, and what each form would cost them.
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Affine, Dim, DimId, Op, Values, WeightId};
+use tosa_aot_ir::linalg::{Affine, Dim, DimId, Op, Values, WeightPart};
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir::{DType, ceil_div};
 use tosa_aot_lowering::product::{Decode, Operand, SumOfProducts};
@@ -21,7 +21,7 @@ const MOST_EPILOGUE_NODES: i64 = 768;
 pub(super) struct Convolution<'a> {
     pub op: &'a Op,
     pub sum: SumOfProducts,
-    pub weight: WeightId,
+    pub weight: WeightPart,
     /// Of both operands: `F32` or `I16`.
     pub dtype: DType,
     /// For one or two axes, each transform that could serve it.
@@ -50,7 +50,7 @@ impl<'a> Convolution<'a> {
 
     fn new(op: &'a Op, sum: SumOfProducts, values: &Values) -> Result<Self, Declined> {
         let is_constant = sum.weights.constant(values).is_some() && sum.weights.access.fill.is_none();
-        let weight = values[sum.weights.access.value].weight().filter(|_| is_constant);
+        let weight = values.weight_part(&sum.weights.access).filter(|_| is_constant);
         let weight = weight.ok_or(Declined("its weights are not constants"))?;
         let dtype = sum.operands().into_iter().map(|operand| operand_type(&sum, operand)).all_equal_value();
         let dtype = dtype.ok().flatten().ok_or(Declined("its operands are not stored as f32 or i16"))?;

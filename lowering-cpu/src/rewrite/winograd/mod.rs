@@ -16,7 +16,7 @@ mod weights;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Function, Module, Op, Values, WeightId, ops};
+use tosa_aot_ir::linalg::{Function, Module, Op, Values, WeightPart, ops};
 use tosa_aot_ir::scalar::DotKind;
 use tosa_aot_lowering::interval::{Channels, StoredRanges};
 use tosa_aot_lowering::remarks::{Declined, Remarks, require};
@@ -47,8 +47,8 @@ pub fn winograd(module: &mut Module, settings: &Settings, remarks: &mut Remarks)
 }
 
 /// One form for each weight that a convolution reads, since each form would store it again.
-fn choose_forms(module: &Module, settings: &Settings) -> FxHashMap<WeightId, Result<Form, Declined>> {
-    let mut offers = FxHashMap::<WeightId, Vec<Result<Offer, Declined>>>::default();
+fn choose_forms(module: &Module, settings: &Settings) -> FxHashMap<WeightPart, Result<Form, Declined>> {
+    let mut offers = FxHashMap::<WeightPart, Vec<Result<Offer, Declined>>>::default();
     for Function { values, body, .. } in &module.functions {
         // Transformed bytes need 16 bits, which would halve the rate of an instruction for bytes.
         let mut stored = (settings.target.dot == DotKind::I16I16).then(StoredRanges::default);
@@ -67,7 +67,7 @@ fn choose_forms(module: &Module, settings: &Settings) -> FxHashMap<WeightId, Res
         }
     }
     let readers = module.weight_readers();
-    let choose = |weight: WeightId, offers: Vec<Result<Offer, Declined>>| {
+    let choose = |weight: WeightPart, offers: Vec<Result<Offer, Declined>>| {
         let offers = offers.into_iter().collect::<Result<Vec<_>, _>>()?;
         require(offers.len() == readers[&weight].len(), "another operation reads its weights as they are")?;
         cheapest_form(&offers, &settings.target.costs.winograd)
