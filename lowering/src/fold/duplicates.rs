@@ -1,6 +1,6 @@
 //! Merges operations that compute the same from the same values. Equal constants count as the same value.
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use tosa_aot_ir::linalg::{Access, Block, Effects, Function, Item, Module, Op, Uses, ValueId, Values};
@@ -14,13 +14,21 @@ pub fn merge_duplicates(module: &mut Module) {
                 renamed.insert(id, first);
             }
         }
-        Merger { values, uses: Uses::of(body), renamed, available: IndexMap::default() }.block(body);
+        Merger {
+            values,
+            uses: Uses::of(body),
+            stores_so_far: SecondaryMap::new(),
+            renamed,
+            available: IndexMap::default(),
+        }
+        .block(body);
     }
 }
 
 struct Merger<'a> {
     values: &'a Values,
     uses: Uses,
+    stores_so_far: SecondaryMap<ValueId, usize>,
     renamed: FxHashMap<ValueId, ValueId>,
     /// The operations that have surely run, without their origins and results, and those results.
     available: IndexMap<Op, Vec<ValueId>, FxBuildHasher>,
@@ -51,7 +59,11 @@ impl Merger<'_> {
             op.map_accesses(|access| Access { value: self.current(access.value), ..access.clone() });
         }
         let is_own = |id| self.values[id].is_temporary() && self.uses[id].stores.len() == 1;
-        if !op.writes().all(is_own) || op.loads().any(|access| self.values[access.value].is_mutable()) {
+        // A concatenation may be read before its last part is written, and holds more by the time it is read again.
+        let is_final = |id| !self.values[id].is_mutable() && self.stores_so_far[id] == self.uses[id].stores.len();
+        let may_merge = op.writes().all(is_own) && op.reads().all(is_final);
+        op.writes().for_each(|id| self.stores_so_far[id] += 1);
+        if !may_merge {
             return true;
         }
         let mut key = Op { origins: Vec::new(), ..op.clone() };
