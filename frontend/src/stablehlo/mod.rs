@@ -1,6 +1,7 @@
 //! StableHLO and CHLO. An operation becomes TOSA operators where they are exact, and an extended operator elsewhere.
 
 mod bits;
+mod chlo;
 mod control;
 mod convolution;
 mod custom;

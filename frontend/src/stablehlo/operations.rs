@@ -6,11 +6,11 @@ use tosa_aot_ir::scalar::{BinaryOp as B, UnaryOp as U};
 use self::Converter::{Binary, Many, One, Unary};
 use super::elementwise::Domain::{self, Any, Bits, Float, Integer, Number};
 use super::{
-    BROADCASTING, bits, control, convolution, custom, dot, dynamic, elementwise, layout, normalization, reduce, slices,
-    sort,
+    BROADCASTING, bits, chlo, control, convolution, custom, dot, dynamic, elementwise, layout, normalization, reduce,
+    slices, sort,
 };
-use crate::build::math::{self, widen, widened};
-use crate::build::{Expr, special};
+use crate::build::Expr;
+use crate::build::math::{self, widen};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 
@@ -24,7 +24,7 @@ pub enum Converter {
 
 pub fn find(name: &str) -> Option<(&'static str, Converter)> {
     let Some(mnemonic) = name.strip_prefix(BROADCASTING) else {
-        return OPERATIONS.iter().copied().find(|&(known, _)| known == name);
+        return OPERATIONS.iter().chain(chlo::OPERATIONS).copied().find(|&(known, _)| known == name);
     };
     let (name, converter) = find(&format!("stablehlo.{mnemonic}"))?;
     (matches!(converter, Binary(..)) || matches!(mnemonic, "compare" | "select")).then_some((name, converter))
@@ -112,28 +112,6 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("stablehlo.transpose", One(layout::transpose)),
     ("stablehlo.while", Many(control::while_loop)),
     ("stablehlo.xor", Binary(Bits, |a, b| a ^ b)),
-    ("chlo.acos", Unary(Float, |x| widened(x, special::acos))),
-    ("chlo.acosh", Unary(Float, |x| widened(x, special::acosh))),
-    ("chlo.asin", Unary(Float, |x| widened(x, special::asin))),
-    ("chlo.asinh", Unary(Float, |x| widened(x, special::asinh))),
-    ("chlo.atan", Unary(Float, |x| x.binary(B::Atan2, 1.0))),
-    ("chlo.atanh", Unary(Float, |x| widened(x, special::atanh))),
-    ("chlo.constant", One(layout::constant)),
-    ("chlo.constant_like", One(layout::constant_like)),
-    ("chlo.cosh", Unary(Float, |x| widened(x, special::cosh))),
-    ("chlo.digamma", Unary(Float, special::digamma)),
-    ("chlo.erf", Unary(Float, |x| x.unary(U::Erf))),
-    ("chlo.erf_inv", Unary(Float, |x| widened(x, special::erf_inv))),
-    ("chlo.erfc", Unary(Float, |x| x.unary(U::Erfc))),
-    ("chlo.is_inf", Unary(Float, |x| x.abs().eq(f64::INFINITY))),
-    ("chlo.is_neg_inf", Unary(Float, |x| x.eq(f64::NEG_INFINITY))),
-    ("chlo.is_pos_inf", Unary(Float, |x| x.eq(f64::INFINITY))),
-    ("chlo.lgamma", Unary(Float, special::lgamma)),
-    ("chlo.next_after", Binary(Float, bits::next_after)),
-    ("chlo.sinh", Unary(Float, |x| widened(x, special::sinh))),
-    ("chlo.square", Unary(Number, |x| x * x)),
-    ("chlo.tan", Unary(Float, |x| x.unary(U::Tan))),
-    ("chlo.top_k", Many(|cx| sort::top_k(cx, cx.attributes()))),
     (super::MESH, Many(|_| refuse!("this cannot stand inside a function"))),
     ("sdy.reshard", Many(|cx| Ok(cx.operands.to_vec()))),
     ("sdy.sharding_constraint", Many(|cx| Ok(cx.operands.to_vec()))),
