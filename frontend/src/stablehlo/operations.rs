@@ -96,7 +96,7 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("stablehlo.round_nearest_afz", Unary(Float, |x| x.unary(U::RoundAway))),
     ("stablehlo.round_nearest_even", Unary(Float, |x| x.unary(U::RoundToEven))),
     ("stablehlo.rsqrt", Unary(Float, |x| x.unary(U::Rsqrt))),
-    ("stablehlo.scatter", One(slices::scatter)),
+    ("stablehlo.scatter", Many(slices::scatter)),
     ("stablehlo.select", One(elementwise::select)),
     ("stablehlo.shift_left", Binary(Integer, bits::shift_left)),
     ("stablehlo.shift_right_arithmetic", Binary(Integer, bits::shift_right_arithmetic)),

@@ -1,13 +1,14 @@
 //! Reductions of whole axes and of windows.
 
 use itertools::{Itertools, izip};
+use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{ValueId, Window};
-use tosa_aot_ir::{DType, ensure};
 
 use super::window::{padding, steps};
 use crate::build::Reduction;
 use crate::convert::OpContext;
 use crate::error::Result;
+use crate::tree::Block;
 
 pub fn reduce(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let reduction = reduction(cx)?;
@@ -30,13 +31,16 @@ pub fn reduce_window(cx: &mut OpContext) -> Result<Vec<ValueId>> {
 fn reduction(cx: &mut OpContext) -> Result<Reduction> {
     let ([block], count) = (cx.regions()?, cx.operands.len());
     ensure!(count > 0 && count % 2 == 0, "expected an initial value for each input, found {count} operands");
-    ensure!(block.arguments.len() == count, "expected a region of {count} arguments, found {}", block.arguments.len());
-    // The region may work in wider types than the operands have.
-    let dtypes: Vec<DType> = block.arguments[..count / 2].iter().map(|(_, ty)| ty.dtype()).try_collect()?;
-    let dtypes = dtypes.repeat(2);
-    let mut tensors: Vec<_> =
-        izip!(cx.operands, &dtypes).map(|(&operand, &dtype)| cx.convert(operand, dtype)).try_collect()?;
+    let mut tensors = promote(cx, block, cx.operands)?;
+    let parameters = cx.dtypes(&tensors);
+    let combine = cx.formula(block, &parameters)?;
     let initials = tensors.split_off(count / 2);
-    let combine = cx.formula(block, &dtypes)?;
     Reduction::new(cx, tensors, initials, combine)
+}
+
+/// Converts values to the types of a region's arguments, which may be wider.
+pub fn promote(cx: &mut OpContext, block: &Block, values: &[ValueId]) -> Result<Vec<ValueId>> {
+    let (count, found) = (values.len(), block.arguments.len());
+    ensure!(found == count, "expected a region of {count} arguments, found {found}");
+    izip!(values, &block.arguments).map(|(&value, (_, ty))| cx.convert(value, ty.dtype()?)).collect()
 }

@@ -5,6 +5,7 @@ use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{Extended, Slices, ValueId};
 
 use super::elementwise::Domain;
+use super::reduce::promote;
 use crate::build::axes::{check_axes, check_numbers, extents, other_axes};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
@@ -125,17 +126,20 @@ pub fn gather_by(cx: &mut OpContext, tensor: ValueId, indices: ValueId, sizes: &
     cx.gather(tensor, &starts, slices, shape)
 }
 
-pub fn scatter(cx: &mut OpContext) -> Result<ValueId> {
-    ensure!(cx.operands.len() <= 3, "a scatter into several tensors at once is not supported");
-    let ([tensor, indices, updates], [block]) = (cx.operands()?, cx.regions()?);
+pub fn scatter(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let ([block], operands, count) = (cx.regions()?, cx.operands, cx.operands.len() / 2);
+    ensure!(count > 0 && operands.len() % 2 == 1, "expected inputs, indices, and updates for each input");
+    let (tensor, indices, updates) = (operands[0], operands[count], operands[count + 1]);
     let numbers = cx.get("scatter_dimension_numbers")?;
     let Addressing { slices, starts, shape, within } = Addressing::read(cx, numbers, SCATTER, tensor, indices)?;
     let (across, found) = (other_axes(&within, shape.len()), cx.shape(updates));
     let agrees = found.len() == shape.len() && extents(&found, &across) == extents(&shape, &across);
     ensure!(agrees, "the updates, a {}, do not suit the indices, a {}", cx.ty(updates), cx.ty(indices));
-    let parameters = cx.dtypes(&[tensor, updates]);
-    let op = Extended::Scatter { slices, clamps: false, combine: cx.formula(block, &parameters)? };
-    Ok(cx.emit_extended(op, &[&[tensor, updates], &starts[..]].concat())?[0])
+    let inputs = promote(cx, block, &[&operands[..count], &operands[count + 1..]].concat())?;
+    let parameters = cx.dtypes(&inputs);
+    let combine = cx.formula(block, &parameters)?;
+    ensure!(combine.results.len() == count, "expected a region of {count} results, found {}", combine.results.len());
+    cx.emit_extended(Extended::Scatter { slices, clamps: false, combine }, &[inputs, starts].concat())
 }
 
 /// One slice of a tensor has a scalar start for each axis.

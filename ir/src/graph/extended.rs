@@ -19,8 +19,9 @@ pub enum Extended {
     Sort { axis: usize, before: Formula },
     /// The inputs are a tensor, then the starts. Each start is clamped so that its slice fits.
     Gather { slices: Slices, shape: Vec<i64> },
-    /// The inputs are a tensor, the updates, then the starts. `combine` takes the old element and the update, in the
-    /// updates' row-major order. Unless the starts are clamped, an update outside the tensor is dropped.
+    /// The inputs are some tensors of one shape, the updates of each, then the starts. `combine` takes the old
+    /// elements, then the updates, in the updates' row-major order. It has a result for each tensor. Unless the starts
+    /// are clamped, an update outside the tensors is dropped.
     Scatter { slices: Slices, clamps: bool, combine: Formula },
 }
 
@@ -179,10 +180,14 @@ impl Extended {
                 slices.check(tensor, shape, starts)?;
                 Ok(shaped(&dtypes[..1], shape))
             }
-            (Self::Scatter { slices, combine, .. }, [tensor, updates, starts @ ..]) => {
-                slices.check(tensor, &updates.shape, starts)?;
-                combine.check(&dtypes[..2], &dtypes[..1])?;
-                Ok(shaped(&dtypes[..1], &tensor.shape))
+            (Self::Scatter { slices, combine, .. }, _) if (1..=inputs.len() / 2).contains(&combine.results.len()) => {
+                let count = combine.results.len();
+                let (tensors, updates) = (&inputs[..count], &inputs[count..2 * count]);
+                have_one_shape(tensors)?;
+                have_one_shape(updates)?;
+                slices.check(tensors[0], &updates[0].shape, &inputs[2 * count..])?;
+                combine.check(&dtypes[..2 * count], &dtypes[..count])?;
+                Ok(shaped(&dtypes[..count], &tensors[0].shape))
             }
             _ => Err(format!("{} is the wrong number of operands", inputs.len())),
         }

@@ -1,7 +1,7 @@
 //! Removes the stores of temporaries that nothing reads, and lets go of constants that nothing reads.
 
 use cranelift_entity::EntitySet;
-use tosa_aot_ir::linalg::{Block, Effects, Function, Item, Module, ValueId, Values};
+use tosa_aot_ir::linalg::{Block, Effects, Function, Item, Module, Store, ValueId, Values};
 
 pub fn remove_dead(module: &mut Module) {
     for Function { values, body, .. } in &mut module.functions {
@@ -25,7 +25,11 @@ fn remove_in_block(block: &mut Block, values: &Values, read: &mut EntitySet<Valu
             return true;
         };
         let stores = op.stores.len();
-        op.stores.retain(|store| !values[store.access.value].is_temporary() || read.contains(store.access.value));
+        let is_needed = |store: &Store| !values[store.access.value].is_temporary() || read.contains(store.access.value);
+        // A scatter into several tensors may compute one from what it has stored in another.
+        if !(op.stores.iter().any(is_needed) && op.reads_own_result()) {
+            op.stores.retain(is_needed);
+        }
         if op.stores.is_empty() {
             return false;
         }

@@ -30,15 +30,18 @@ pub fn evaluate(op: &Extended, inputs: &[Tensor], results: &[TensorType]) -> Che
             vec![read(&inputs[0], &locate(slices, &inputs[0], &inputs[1..], true, shape, index))]
         }),
         Extended::Scatter { slices, clamps, combine } => {
-            let (tensor, updates) = (&inputs[0], &inputs[1]);
-            let mut elements = tensor.scalars().collect_vec();
-            for index in indices(&updates.ty.shape) {
-                let target = locate(slices, tensor, &inputs[2..], *clamps, &updates.ty.shape, &index);
-                if let Some(target) = position(&tensor.ty.shape, &target) {
-                    elements[target] = combine.evaluate(&[elements[target], read(updates, &index)])[0];
-                }
+            let (tensors, rest) = inputs.split_at(results.len());
+            let (updates, starts) = rest.split_at(results.len());
+            let shape = &updates[0].ty.shape;
+            let mut elements = tensors.iter().map(|tensor| tensor.scalars().collect_vec()).collect_vec();
+            for index in indices(shape) {
+                let target = locate(slices, &tensors[0], starts, *clamps, shape, &index);
+                let Some(target) = position(&results[0].shape, &target) else { continue };
+                let old = elements.iter().map(|elements| elements[target]);
+                let new = combine.evaluate(&old.chain(updates.iter().map(|update| read(update, &index))).collect_vec());
+                elements.iter_mut().zip(new).for_each(|(elements, new)| elements[target] = new);
             }
-            vec![Tensor::from_scalars(tensor.ty.clone(), elements)]
+            results.iter().zip(elements).map(|(ty, elements)| Tensor::from_scalars(ty.clone(), elements)).collect()
         }
     })
 }

@@ -26,7 +26,7 @@ pub(super) fn extended(
         Extended::Reduce { window, combine } => reduce(&draft, window, combine, inputs),
         Extended::Gather { slices, .. } => vec![slices::gather(&draft, slices, &inputs[0], &inputs[1..])],
         Extended::Scatter { slices, clamps, combine } => {
-            return vec![slices::scatter(builder, slices, *clamps, combine, inputs)];
+            return slices::scatter(builder, slices, *clamps, combine, inputs);
         }
         Extended::Sort { axis, before } => return sort::sort(builder, *axis, before, inputs),
     };

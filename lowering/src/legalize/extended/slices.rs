@@ -72,27 +72,32 @@ pub(super) fn scatter(
     clamps: bool,
     combine: &Formula,
     inputs: &[View],
-) -> View {
-    let result = builder.snapshot(&inputs[0]);
-    let (updates, starts) = (&inputs[1], &inputs[2..]);
+) -> Vec<View> {
+    let (tensors, rest) = inputs.split_at(combine.results.len());
+    let (updates, starts) = rest.split_at(tensors.len());
+    let results: Vec<_> = tensors.iter().map(|tensor| builder.snapshot(tensor)).collect();
+    let shape = updates[0].shape();
 
     // Updates can meet only if their starts differ, and never if they lie apart along an axis that has no start.
     let starts_differ = starts.iter().any(|start| start.ty.elements() > 1);
     let kind = |dim: usize| match slices.walks.iter().position(|&walker| walker == Some(dim)) {
         Some(axis) if !starts_differ || !slices.started.contains(&axis) => DimKind::Parallel,
-        _ if updates.shape()[dim] == 1 => DimKind::Parallel,
+        _ if shape[dim] == 1 => DimKind::Parallel,
         _ => DimKind::Sequential,
     };
-    let mut dims: Vec<_> = (0..updates.ty.rank()).collect();
+    let mut dims: Vec<_> = (0..shape.len()).collect();
     dims.sort_by_key(|&dim| kind(dim) == DimKind::Sequential);
     let draft = builder.draft(&[]);
     let mut point = vec![Affine::default(); dims.len()];
-    dims.into_iter().for_each(|dim| point[dim] = draft.add_dim(updates.shape()[dim], kind(dim)));
+    dims.into_iter().for_each(|dim| point[dim] = draft.add_dim(shape[dim], kind(dim)));
 
-    let address = Address::new(&draft, slices, clamps, &result, starts, &point, updates.shape());
-    let value = draft.apply(combine, &[address.load(&draft, &result), draft.load(updates, point)])[0];
+    let address = Address::new(&draft, slices, clamps, &results[0], starts, &point, shape);
+    let old = results.iter().map(|result| address.load(&draft, result));
+    let arguments: Vec<_> = old.chain(updates.iter().map(|update| draft.load(update, point.clone()))).collect();
     let [displacement, condition] = [address.displacement, address.inside].map(|part| part.map(|expr| expr.id));
-    draft.store(Store { access: result.at(address.index), value: value.id, displacement, condition });
+    for (result, value) in results.iter().zip(draft.apply(combine, &arguments)) {
+        draft.store(Store { access: result.at(address.index.clone()), value: value.id, displacement, condition });
+    }
     builder.push(&draft);
-    result
+    results
 }
