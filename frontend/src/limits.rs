@@ -9,6 +9,8 @@ pub const NESTING: usize = 64;
 pub const OPERATORS: usize = 200_000;
 /// Of all operations once calls are inlined, with their results and the entries of their lists.
 pub const OPERANDS: usize = 4_000_000;
+/// Of a tuple, with those of the tuples within it.
+pub const TUPLE_MEMBERS: usize = 10_000;
 /// Of one operation.
 pub const ATTRIBUTES: usize = 256;
 /// Text that is not constants, with aliases expanded.

@@ -4,10 +4,12 @@
 //! emitted. A general operation becomes TOSA operators where they are exact, and an extended operator elsewhere.
 
 pub mod axes;
+pub mod complex;
 mod convolution;
 mod dot;
 mod fold;
 mod formula;
+mod fourier;
 mod indexing;
 pub mod math;
 mod movement;

@@ -9,7 +9,7 @@ use super::tables::{Encoded, Tables};
 use crate::error::{Result, refusal};
 use crate::limits;
 use crate::text::dialect_attribute;
-use crate::tree::{Attribute, Element, Type, elements};
+use crate::tree::{Attribute, Quantized, Type, elements};
 
 pub struct Entries<'a> {
     tables: &'a Tables<'a>,
@@ -136,6 +136,8 @@ impl<'a> Entries<'a> {
                 let shape = stream.list(|stream| stream.signed().map(|extent| (extent >= 0).then_some(extent)))?;
                 Type::tensor(&self.next_type(stream)?, Some(shape.into()))
             }
+            ("builtin", 9) => Type::complex(&self.next_type(stream)?),
+            ("builtin", 15) => Type::tuple(stream.list(|stream| self.next_type(stream))?),
             ("builtin", 18) => Type::tensor(&self.next_type(stream)?, None),
             ("quant", code @ (4 | 5)) => self.quantized(stream, code == 4)?,
             (dialect, code) => Type::Other(format!("kind {code} of `{dialect:.100}`").into()),
@@ -144,16 +146,22 @@ impl<'a> Entries<'a> {
 
     fn quantized(&mut self, stream: &mut Stream, is_per_tensor: bool) -> Result<Type> {
         let is_signed = stream.unsigned()? & 1 == 1;
-        let (storage, _expressed) = (self.next_type(stream)?.to_string(), stream.index()?);
+        let (storage, expressed) = (self.next_type(stream)?.to_string(), self.next_type(stream)?);
         let storage =
             Type::from_spelling(&format!("{}{}", if is_signed { "" } else { "u" }, storage.trim_start_matches('u')));
-        let Type::Element(Element { dtype, .. }) = storage else { return Ok(storage) };
-        let mut quantization = None;
-        if is_per_tensor {
-            quantization =
-                Some(Quantization { scale: scalar(stream, DType::F64)?.to_f64(), zero_point: stream.signed()? });
-        }
-        Ok(Type::Element(Element { dtype, is_quantized: true, quantization }))
+        let Ok(stored) = storage.dtype() else { return Ok(storage) };
+        let Ok(expressed) = expressed.dtype() else { return Ok(expressed) };
+        let scale = |stream: &mut Stream| scalar(stream, DType::F64).map(Scalar::to_f64);
+        let range = |stream: &mut Stream| -> Result<_> { Ok((stream.signed()?.into(), stream.signed()?.into())) };
+        let (axis, scales, zero_points, range) = if is_per_tensor {
+            (None, vec![scale(stream)?], vec![stream.signed()?], range(stream)?)
+        } else {
+            let (axis, range) = (stream.index()?, range(stream)?);
+            (Some(axis), stream.list(scale)?, stream.list(Stream::signed)?, range)
+        };
+        let parameters =
+            std::iter::zip(scales, zero_points).map(|(scale, zero_point)| Quantization { scale, zero_point });
+        Ok(Type::quantized_element(stored, Quantized { range, expressed, axis, parameters: parameters.collect() }))
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Dialect {
     pub syntax: CustomSyntax,
     /// What an operation outside any function declares. `None` if it may not stand there.
     pub declare: fn(&Operation) -> Result<Option<Declaration>>,
-    /// Emits graph operators for an operation, and returns its results.
+    /// Emits graph operators for an operation, and returns the parts of its results.
     /// The caller checks them against the declared types, and adds the operation's name and place to a refusal.
     pub convert: fn(&mut OpContext) -> Result<Vec<ValueId>>,
 }

@@ -1,8 +1,13 @@
 //! One public function while it is converted, with its calls inlined.
+//!
+//! The graph has only real tensors, so a name of the file stands for a list of the graph's values: its
+//! [parts](Type::parts). Every list of operands, arguments or results is the parts of its members, one after another.
+//! Calls and control flow therefore carry tuples, tokens and complex tensors without knowing of them.
 
 use std::ops::{Deref, DerefMut};
 
 use cranelift_entity::PrimaryMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Formula, Region, ValueId, VariableId};
 use tosa_aot_ir::{DType, TensorType, ensure};
@@ -18,10 +23,19 @@ use crate::tree::{Block, Operation, SsaName, Type};
 pub struct FunctionContext<'a> {
     builder: GraphBuilder<'a>,
     symbols: &'a Symbols<'a>,
-    bindings: FxHashMap<SsaName, ValueId>,
+    bindings: FxHashMap<SsaName, Binding>,
+    /// How many names [`Self::new_name`] has given.
+    new_names: u32,
     call_stack: Vec<&'a str>,
     /// Of regions and calls together.
     depth: usize,
+}
+
+/// What a name stands for.
+pub struct Binding {
+    /// As it is declared.
+    pub ty: Type,
+    pub parts: Vec<ValueId>,
 }
 
 impl<'a> Deref for FunctionContext<'a> {
@@ -41,7 +55,7 @@ impl DerefMut for FunctionContext<'_> {
 impl<'a> FunctionContext<'a> {
     pub(super) fn new(symbols: &'a Symbols<'a>) -> Self {
         let builder = GraphBuilder::new(&symbols.variables, &symbols.emitted);
-        Self { builder, symbols, bindings: FxHashMap::default(), call_stack: Vec::new(), depth: 0 }
+        Self { builder, symbols, bindings: FxHashMap::default(), new_names: 0, call_stack: Vec::new(), depth: 0 }
     }
 
     pub(super) fn finish(self) -> PrimaryMap<ValueId, TensorType> {
@@ -60,6 +74,17 @@ impl<'a> FunctionContext<'a> {
     pub fn variable(&self, name: &str) -> Result<(VariableId, &'a TensorType)> {
         let Some(&id) = self.symbols.variable_names.get(name) else { refuse!("no variable is named `{name}`") };
         Ok((id, &self.symbols.variables[id].ty))
+    }
+
+    /// What an operand of the operation that is being converted stands for.
+    pub fn binding(&self, name: SsaName) -> &Binding {
+        &self.bindings[&name]
+    }
+
+    /// A name that the file does not use, for a dialect that rewrites a block.
+    pub fn new_name(&mut self) -> SsaName {
+        self.new_names += 1;
+        SsaName(u32::MAX - self.new_names)
     }
 
     /// The name and the body of a function of the module.
@@ -142,20 +167,30 @@ impl<'a> FunctionContext<'a> {
     }
 
     fn bound_operands(&self, operation: &Operation) -> Result<Vec<ValueId>> {
-        let bound = |(index, operand)| match self.bindings.get(operand) {
-            Some(&value) => Ok(value),
-            None => refuse!("operand {index} is used before it is defined"),
-        };
-        operation.operands.iter().enumerate().map(bound).collect()
+        let mut values = Vec::new();
+        for (index, operand) in operation.operands.iter().enumerate() {
+            let Some(binding) = self.bindings.get(operand) else {
+                refuse!("operand {index} is used before it is defined")
+            };
+            self.symbols.count_operands(binding.ty.size() - 1)?;
+            values.extend(&binding.parts);
+        }
+        Ok(values)
     }
 
-    fn bind(&mut self, role: &str, declared: &[(SsaName, Type)], values: &[ValueId]) -> Result<()> {
-        ensure!(declared.len() == values.len(), "expected {} {role}s, found {}", values.len(), declared.len());
-        for (index, ((name, ty), &value)) in declared.iter().zip(values).enumerate() {
-            let actual = self.ty(value);
-            let aspect = if ty.dtype()? == actual.dtype { "shape" } else { "element type" };
-            ensure!(ty.admits(actual), "{role} {index} has the wrong {aspect}: expected {actual}, found {ty}");
-            self.bindings.insert(*name, value);
+    fn bind(&mut self, role: &str, declared: &[(SsaName, Type)], mut values: &[ValueId]) -> Result<()> {
+        self.symbols.count_operands(declared.iter().map(|(_, ty)| ty.size() - 1).sum())?;
+        let parts = declared.iter().map(|(_, ty)| ty.parts()).collect_vec();
+        let count: usize = parts.iter().map(Vec::len).sum();
+        ensure!(count == values.len(), "expected {} {role}s, found {count}", values.len());
+        for (index, ((name, ty), parts)) in declared.iter().zip(parts).enumerate() {
+            let own = values.split_off(..parts.len()).expect("the parts were counted");
+            for (part, &value) in parts.iter().zip(own) {
+                let actual = self.ty(value);
+                let aspect = if part.dtype()? == actual.dtype { "shape" } else { "element type" };
+                ensure!(part.admits(actual), "{role} {index} has the wrong {aspect}: expected {actual}, found {part}");
+            }
+            self.bindings.insert(*name, Binding { ty: ty.clone(), parts: own.to_vec() });
         }
         Ok(())
     }

@@ -73,7 +73,11 @@ fn module(file: &File, dialects: Dialects, options: &Options) -> Result<Module> 
 fn function(symbols: &Symbols, operation: &Operation, name: &str, inputs: Vec<Port>) -> Result<Function> {
     let mut context = FunctionContext::new(symbols);
     let arguments = inputs.iter().map(|port| port.ty.clone()).collect_vec();
-    let mut body = context.build_region(&arguments, |context, arguments| context.call(name, arguments))?;
+    let mut body = context.build_region(&arguments, |context, arguments| {
+        let arguments = ports::split_inputs(context, operation, arguments)?;
+        let results = context.call(name, &arguments)?;
+        ports::join_outputs(context, operation, &results)
+    })?;
     remove_unused_constants(&mut body, &mut EntitySet::new());
     let outputs = ports::outputs(operation, context.types(&body.results))?;
     Ok(Function { signature: Signature { name: name.to_owned(), inputs, outputs }, types: context.finish(), body })

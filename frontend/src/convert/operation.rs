@@ -7,14 +7,16 @@ use tosa_aot_ir::graph::{Op, ValueId};
 use tosa_aot_ir::{DType, TensorType};
 
 use super::FunctionContext;
+use super::function::Binding;
 use crate::build::axes::check_axes;
 use crate::error::{Result, refusal, refuse};
-use crate::tree::{Attributes, Block, FromAttribute, Operation};
+use crate::tree::{Attributes, Block, FromAttribute, Operation, Type};
 
 /// What a dialect converts an operation with. It dereferences to its function, and so to the graph builder.
 pub struct OpContext<'a, 'module> {
     pub function: &'a mut FunctionContext<'module>,
     pub operation: &'a Operation,
+    /// The parts of all the operands, one after another.
     pub operands: &'a [ValueId],
 }
 
@@ -36,6 +38,15 @@ impl<'a> OpContext<'a, '_> {
     /// The operands, of which there must be `N`.
     pub fn operands<const N: usize>(&self) -> Result<[ValueId; N]> {
         self.operands.try_into().map_err(|_| refusal(format!("expected {N} operands, found {}", self.operands.len())))
+    }
+
+    /// Each operand's declared type and parts.
+    pub fn bindings(&self) -> impl Iterator<Item = &Binding> {
+        self.operation.operands.iter().map(|&name| self.binding(name))
+    }
+
+    pub fn operand_types(&self) -> impl Iterator<Item = &Type> {
+        self.bindings().map(|binding| &binding.ty)
     }
 
     /// The regions, of which there must be `N`.

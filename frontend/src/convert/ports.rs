@@ -1,13 +1,19 @@
 //! The names, types and quantization of a function's arguments and results.
+//!
+//! Each tensor within a tuple is a port, and a token is none. The port of a complex tensor has a last axis of 2, for
+//! the real and the imaginary part, which is how C lays out an array of complex numbers.
 
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
+use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::{Diagnostic, Port, TensorType, ensure, graph};
 
 use super::Symbols;
+use crate::build::GraphBuilder;
 use crate::error::{Result, blame, refusal, refuse};
+use crate::limits;
 use crate::options::InputShape;
-use crate::tree::{Attribute, Attributes, Operation, Type};
+use crate::tree::{Attribute, Attributes, Operation, Quantized, Type};
 
 /// The attribute that holds the name from an argument's `loc("name")`.
 pub const LOCATION_NAME: &str = "loc.name";
@@ -35,9 +41,24 @@ impl DeclaredPort {
         self.ty.extents().is_none_or(|extents| extents.contains(&None))
     }
 
-    fn port(self, ty: TensorType) -> Result<Port> {
-        Ok(Port { quantization: self.ty.element()?.quantization, name: self.name, ty })
+    /// `ty` is that of each part.
+    fn port(self, mut ty: TensorType) -> Result<Port> {
+        ty.shape.extend(self.ty.is_complex().then_some(2));
+        graph::verify_type(&ty)?;
+        Ok(Port { quantization: self.ty.quantized().and_then(Quantized::per_tensor), name: self.name, ty })
     }
+}
+
+/// The tensors within some ports. Member 1 of the tuple `state` is `state.1`.
+fn tensors(ports: &[DeclaredPort]) -> Result<Vec<DeclaredPort>> {
+    let members: usize = ports.iter().map(|port| port.ty.size() - 1).sum();
+    let limit = limits::TUPLE_MEMBERS;
+    ensure!(members <= limit, "its tuples have more members than the limit of {limit}");
+    let within = |port: &DeclaredPort| {
+        let name = |path: Vec<usize>| path.iter().fold(port.name.clone(), |name, index| format!("{name}.{index}"));
+        port.ty.leaves().into_iter().map(|(path, ty)| DeclaredPort { name: name(path), ty: ty.clone() }).collect_vec()
+    };
+    Ok(ports.iter().flat_map(within).collect())
 }
 
 #[derive(Clone, Copy)]
@@ -102,6 +123,7 @@ pub(super) fn inputs(symbols: &Symbols, shapes: &[InputShape]) -> Result<Vec<Vec
         functions.iter().map(|f| declared(f, Side::Input).map_err(|e| in_function(f, e))).try_collect()?;
     for (function, arguments) in functions.iter().zip(&mut all) {
         name_as_wrapped(function, symbols, arguments);
+        *arguments = tensors(arguments).map_err(|error| in_function(function, error))?;
     }
     let is_dynamic = |arguments: &[DeclaredPort]| arguments.iter().any(DeclaredPort::is_dynamic);
     let any_dynamic = all.iter().any(|arguments| is_dynamic(arguments));
@@ -140,7 +162,7 @@ fn static_ports(arguments: Vec<DeclaredPort>, targets: &[Option<usize>], shapes:
     let shape_of = |index| targets.iter().position(|&target| target == Some(index)).map(|at| &shapes[at].shape);
     // An unsupported type is refused first, since no shape would mend it.
     for argument in &arguments {
-        argument.ty.dtype()?;
+        argument.ty.element()?;
     }
     let missing =
         arguments.iter().enumerate().filter(|&(index, argument)| argument.is_dynamic() && shape_of(index).is_none());
@@ -149,16 +171,11 @@ fn static_ports(arguments: Vec<DeclaredPort>, targets: &[Option<usize>], shapes:
         return Err(refuse_dynamic(&missing));
     }
     let port = |(index, argument): (usize, DeclaredPort)| {
-        let Some(shape) = shape_of(index) else { return argument.ty.to_static().and_then(|ty| argument.port(ty)) };
-        let ty = TensorType::new(argument.ty.dtype()?, &shape[..]);
+        let part = argument.ty.part();
+        let Some(shape) = shape_of(index) else { return argument.port(part.to_static()?) };
+        let ty = TensorType::new(part.dtype()?, &shape[..]);
         let given = shape.iter().join("x");
-        ensure!(
-            argument.ty.admits(&ty),
-            "--input-shape {given} does not fit `{}`, which is a {}",
-            argument.name,
-            argument.ty
-        );
-        graph::verify_type(&ty)?;
+        ensure!(part.admits(&ty), "--input-shape {given} does not fit `{}`, which is a {}", argument.name, argument.ty);
         argument.port(ty)
     };
     arguments.into_iter().enumerate().map(port).collect()
@@ -173,12 +190,35 @@ fn refuse_dynamic(arguments: &[(usize, &DeclaredPort)]) -> Diagnostic {
     refusal(format!("shapes must be static, but {types}")).with_remedy(format!("give the sizes, as in: {flags}"))
 }
 
+/// The parts of a function's arguments, from the values of its ports.
+pub fn split_inputs(builder: &mut GraphBuilder, function: &Operation, ports: &[ValueId]) -> Result<Vec<ValueId>> {
+    let mut parts = Vec::new();
+    for (argument, &port) in tensors(&declared(function, Side::Input)?)?.iter().zip(ports) {
+        parts.extend(if argument.ty.is_complex() { builder.split_parts(port)?.to_vec() } else { vec![port] });
+    }
+    Ok(parts)
+}
+
+/// The values of a function's ports, from the parts of its results.
+pub fn join_outputs(builder: &mut GraphBuilder, function: &Operation, mut parts: &[ValueId]) -> Result<Vec<ValueId>> {
+    let results = tensors(&declared(function, Side::Output)?)?;
+    let count: usize = results.iter().map(|result| result.ty.parts().len()).sum();
+    ensure!(count == parts.len(), "it declares {count} results, but returns {}", parts.len());
+    let join = |result: &DeclaredPort| {
+        let own = parts.split_off(..result.ty.parts().len()).expect("the parts were counted");
+        for ty in builder.types(own) {
+            ensure!(result.ty.part().admits(&ty), "it declares a result of type {}, but returns a {ty}", result.ty);
+        }
+        if let [real, imaginary] = *own { builder.join_parts([real, imaginary]) } else { Ok(own[0]) }
+    };
+    results.iter().map(join).collect()
+}
+
+/// `types` are those of the values that [`join_outputs`] gave.
 pub fn outputs(function: &Operation, types: Vec<TensorType>) -> Result<Vec<Port>> {
-    let results = declared(function, Side::Output)?;
-    ensure!(results.len() == types.len(), "it declares {} results, but returns {}", results.len(), types.len());
-    let port = |(result, ty): (DeclaredPort, TensorType)| {
-        ensure!(result.ty.admits(&ty), "it declares a result of type {}, but returns a {ty}", result.ty);
+    let port = |(result, mut ty): (DeclaredPort, TensorType)| {
+        ty.shape.truncate(ty.rank() - usize::from(result.ty.is_complex()));
         result.port(ty)
     };
-    results.into_iter().zip(types).map(port).collect()
+    tensors(&declared(function, Side::Output)?)?.into_iter().zip(types).map(port).collect()
 }

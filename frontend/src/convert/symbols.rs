@@ -91,8 +91,11 @@ impl<'a> Symbols<'a> {
             Attribute::List(items) => items.len(),
             _ => 0,
         });
-        let own = operation.operands.len() + operation.results.len() + entries.sum::<usize>();
-        self.operands.update(|count| count + own);
+        self.count_operands(operation.operands.len() + operation.results.len() + entries.sum::<usize>())
+    }
+
+    pub fn count_operands(&self, more: usize) -> Result<()> {
+        self.operands.update(|count| count + more);
         ensure!(
             self.operands.get() <= limits::OPERANDS,
             "the model has more operands, results and list entries than the limit of {}",

@@ -13,10 +13,11 @@ use crate::tree::Block;
 pub fn while_loop(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let ([condition, body], operands) = (cx.regions()?, cx.operands);
     let yielded = body.operations.last().map_or(&[][..], |terminator| &terminator.operands);
-    let count = operands.len();
+    let count = cx.operation.operands.len();
     ensure!(yielded.len() == count, "expected a body of {count} results, found {}", yielded.len());
-    let varies = |&port: &usize| body.arguments.get(port).is_none_or(|(argument, _)| *argument != yielded[port]);
-    let ports = (0..count).filter(varies).collect_vec();
+    let varies = |port: usize| body.arguments.get(port).is_none_or(|(argument, _)| *argument != yielded[port]);
+    let owners = cx.bindings().enumerate().flat_map(|(port, operand)| operand.parts.iter().map(move |_| port));
+    let ports = owners.positions(varies).collect_vec();
     let carried = |values: &[ValueId]| ports.iter().map(|&port| values[port]).collect_vec();
     let complete = |carried: &[ValueId]| {
         let mut values = operands.to_vec();
@@ -29,7 +30,11 @@ pub fn while_loop(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let initials = carried(operands);
     let types = cx.types(&initials);
     let condition = cx.build_region(&types, |function, values| function.inline(condition, &complete(values)))?;
-    let body = cx.build_region(&types, |function, values| Ok(carried(&function.inline(body, &complete(values))?)))?;
+    let body = cx.build_region(&types, |function, values| {
+        let results = function.inline(body, &complete(values))?;
+        ensure!(results.len() == operands.len(), "the body does not return the types that it takes");
+        Ok(carried(&results))
+    })?;
     Ok(complete(&cx.while_loop(&initials, [condition, body])?))
 }
 

@@ -37,7 +37,7 @@ pub fn convolution(cx: &mut OpContext) -> Result<ValueId> {
 }
 
 /// For the input, the kernel and the result, the permutation to TOSA's order, from `[b, f, 0]x[o, i, 0]->[b, f, 0]`.
-fn orders(cx: &OpContext) -> Result<[Vec<usize>; 3]> {
+pub fn orders(cx: &OpContext) -> Result<[Vec<usize>; 3]> {
     let Some(Attribute::Opaque(text)) = cx.attributes().find("dimension_numbers") else {
         refuse!("expected `dimension_numbers` such as `[b, 0, f]x[0, i, o]->[b, 0, f]`")
     };

@@ -51,7 +51,7 @@ pub fn apply<const N: usize>(
 }
 
 /// The operands, with CHLO's brought to one rank. StableHLO's must have one shape, or be scalars.
-fn aligned_operands<const N: usize>(cx: &mut OpContext) -> Result<[ValueId; N]> {
+pub fn aligned_operands<const N: usize>(cx: &mut OpContext) -> Result<[ValueId; N]> {
     let mut operands = cx.operands()?;
     if !cx.operation.name.starts_with(BROADCASTING) {
         let types = operands.map(|operand| cx.ty(operand));
@@ -82,8 +82,8 @@ pub fn select(cx: &mut OpContext) -> Result<ValueId> {
     cx.elementwise(operands, |[condition, a, b]| condition.select(a, b))
 }
 
-pub fn compare(cx: &mut OpContext) -> Result<ValueId> {
-    let comparison = match cx.get("comparison_direction")? {
+pub fn comparison(cx: &OpContext) -> Result<Comparison> {
+    Ok(match cx.get("comparison_direction")? {
         "EQ" => Comparison::Equal,
         "NE" => Comparison::NotEqual,
         "LT" => Comparison::Less,
@@ -91,7 +91,11 @@ pub fn compare(cx: &mut OpContext) -> Result<ValueId> {
         "GT" => Comparison::Greater,
         "GE" => Comparison::GreaterEqual,
         other => refuse!("`{other}` is not a direction of comparison"),
-    };
+    })
+}
+
+pub fn compare(cx: &mut OpContext) -> Result<ValueId> {
+    let comparison = comparison(cx)?;
     let is_total = cx.optional("compare_type")? == Some("TOTALORDER");
     apply(cx, Domain::Any, |pair| {
         let [a, b] = pair.map(|x| if is_total || x.dtype() == DType::Bool { math::total_order(x) } else { x });

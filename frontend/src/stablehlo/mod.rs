@@ -15,11 +15,12 @@ mod reduce;
 mod slices;
 mod sort;
 mod syntax;
+mod types;
 mod window;
 
 use operations::Converter;
+use tosa_aot_ir::Scalar;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{Scalar, ensure};
 
 use crate::convert::{Declaration, Dialect, OpContext};
 use crate::error::Result;
@@ -37,18 +38,24 @@ pub const DIALECT: Dialect = Dialect {
     aliases: &[],
     terminators: &["stablehlo.return"],
     external: None,
-    supports: |name| operations::find(name).is_some(),
-    syntax: syntax::read,
+    supports: |name| find(name).is_some(),
+    syntax: |parser, operation| types::syntax(parser, operation).unwrap_or_else(|| syntax::read(parser, operation)),
     declare: |operation| Ok((operation.name == MESH).then_some(Declaration::Ignored)),
     convert,
 };
 
+fn find(name: &str) -> Option<(&'static str, Converter)> {
+    operations::find(name).or_else(|| types::OPERATIONS.iter().copied().find(|&(known, _)| known == name))
+}
+
 fn convert(cx: &mut OpContext) -> Result<Vec<ValueId>> {
-    let (name, converter) = operations::find(&cx.operation.name).expect("only what is supported is converted");
+    let (name, converter) = find(&cx.operation.name).expect("only what is supported is converted");
     cx.origin.operator = name;
-    for (_, ty) in &cx.operation.results {
-        ensure!(!ty.element()?.is_quantized, "quantized types are not supported in StableHLO");
-    }
+    types::convert(cx, name, &|cx| convert_plain(cx, converter))
+}
+
+/// Converts an operation on tensors of plain real elements.
+fn convert_plain(cx: &mut OpContext, converter: Converter) -> Result<Vec<ValueId>> {
     // Nothing need be computed for an empty result, and some TOSA operators would refuse it.
     if let (Converter::One(_), Ok(ty)) = (converter, cx.result_type())
         && ty.elements() == 0

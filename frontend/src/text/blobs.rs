@@ -3,11 +3,11 @@
 use bytes::Bytes;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::{Diagnostic, Tensor};
+use tosa_aot_ir::Diagnostic;
 
 use super::{Parser, numbers};
 use crate::error::{Result, refuse};
-use crate::tree::{Type, elements};
+use crate::tree::{Attribute, Type, elements};
 
 /// A placeholder is `#blob<N>`, an attribute of this made-up dialect.
 pub const DIALECT: &str = "blob";
@@ -27,10 +27,10 @@ enum Blob {
 
 impl Blobs {
     /// The constant that a placeholder stands for.
-    pub fn tensor(&self, placeholder: &str, ty: &Type) -> Result<Tensor> {
+    pub fn tensor(&self, placeholder: &str, ty: &Type) -> Result<Attribute> {
         match placeholder.parse().ok().and_then(|index: usize| self.placeholders.get(index)) {
             Some(Blob::Dense(data)) => elements::dense(ty, data.clone()),
-            Some(Blob::Numbers(text)) => numbers::tensor(text, ty.to_static()?),
+            Some(Blob::Numbers(text)) => numbers::tensor(text, ty),
             Some(Blob::Resource(name)) => elements::resource(ty, name, self.resources.get(name).cloned()),
             None => refuse!("unknown attribute #{DIALECT}<{placeholder}>"),
         }

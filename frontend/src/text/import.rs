@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, FloatAttribute, IntegerAttribute, TypeAttribute};
 use melior::ir::operation::OperationLike;
-use melior::ir::r#type::{FunctionType, IntegerType};
+use melior::ir::r#type::{FunctionType, IntegerType, TupleType};
 use melior::ir::{self, AttributeLike, BlockLike, RegionLike, TypeLike, ValueLike};
 use mlir_sys::{MlirAttribute, MlirStringRef};
 use rustc_hash::FxHashMap;
@@ -118,6 +118,8 @@ impl Importer<'_> {
                 (ir::Type::from_raw(mlir_sys::mlirShapedTypeGetElementType(raw)), ty.is_ranked_tensor().then(extents))
             };
             Type::tensor(&self.ty(element), shape)
+        } else if let Ok(tuple) = TupleType::try_from(ty) {
+            Type::tuple((0..tuple.type_count()).flat_map(|index| tuple.r#type(index)).map(|ty| self.ty(ty)).collect())
         } else {
             Type::from_spelling(&ty.to_string())
         };

@@ -1,23 +1,25 @@
 //! Constants that are spelled out: `1.5` for a splat, or `[[1, 2], [3, 4]]`.
 
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
+use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
 
 use super::Cursor;
 use crate::error::{Result, refusal};
-use crate::tree::elements;
+use crate::tree::{Attribute, Type, elements};
 
 /// Reads what stands between the angle brackets of `dense<...>`.
-pub fn tensor(text: &[u8], ty: TensorType) -> Result<Tensor> {
-    let mut reader = LiteralReader { cursor: Cursor::new(text), ty: &ty, data: Vec::new() };
+pub fn tensor(text: &[u8], declared: &Type) -> Result<Attribute> {
+    let (ty, is_complex) = (declared.part().to_static()?, declared.is_complex());
+    let mut reader = LiteralReader { cursor: Cursor::new(text), ty: &ty, is_complex, data: Vec::new() };
     // The places of this cursor are not those of the file.
-    reader.all().map_err(|error| refusal(format!("in the constant of {ty}: {}", error.message)))?;
+    reader.all().map_err(|error| refusal(format!("in the constant of {declared}: {}", error.message)))?;
     let data = if ty.elements() == 0 { Vec::new() } else { reader.data };
-    Ok(elements::canonical(ty, data.into()))
+    elements::by_parts(declared, data.into(), |ty, data| Ok(elements::canonical(ty, data)))
 }
 
 struct LiteralReader<'a> {
     cursor: Cursor<'a>,
     ty: &'a TensorType,
+    is_complex: bool,
     data: Vec<u8>,
 }
 
@@ -50,6 +52,17 @@ impl LiteralReader<'_> {
     }
 
     fn element(&mut self) -> Result<()> {
+        if !self.is_complex {
+            return self.number();
+        }
+        for before in ["(", ","] {
+            self.cursor.expect(before)?;
+            self.number()?;
+        }
+        self.cursor.expect(")")
+    }
+
+    fn number(&mut self) -> Result<()> {
         let (dtype, before) = (self.ty.dtype, self.cursor);
         let value = self.cursor.token().ok().and_then(|token| scalar(std::str::from_utf8(token).ok()?, dtype));
         let value = value.ok_or_else(|| before.expected(&format!("a value of {dtype}")))?;

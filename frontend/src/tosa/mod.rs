@@ -31,7 +31,10 @@ pub const DIALECT: Dialect = Dialect {
     supports: |name| name.strip_prefix("tosa.").and_then(converter).is_some(),
     syntax: syntax::read,
     declare,
-    convert: |cx| converter(cx.operation.mnemonic()).expect("only what is supported is converted")(cx),
+    convert: |cx| {
+        cx.operand_types().try_for_each(|ty| ty.dtype().map(drop))?;
+        converter(cx.operation.mnemonic()).expect("only what is supported is converted")(cx)
+    },
 };
 
 fn declare(operation: &Operation) -> Result<Option<Declaration>> {

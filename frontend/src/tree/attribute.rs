@@ -22,6 +22,8 @@ pub enum Attribute {
     /// Also a dialect's structure, such as `#tosa.conv_quant<input_zp = 1, weight_zp = 0>`.
     Dictionary(Attributes),
     Tensor(Tensor),
+    /// The real and the imaginary parts of a tensor.
+    Complex(Rc<[Tensor; 2]>),
     /// Any other attribute of a dialect, as it is written: `#stablehlo.conv<[b, 0, f]x[0, i, o]->[b, 0, f]>`.
     Opaque(Rc<str>),
     /// An attribute that could not be read. That is a refusal only if an operator needs it.
@@ -88,6 +90,12 @@ impl From<Result<Tensor>> for Attribute {
     }
 }
 
+impl From<Result<Attribute>> for Attribute {
+    fn from(attribute: Result<Attribute>) -> Self {
+        attribute.unwrap_or_else(|why| Self::Unreadable(why.into()))
+    }
+}
+
 macro_rules! from_attribute {
     ($($ty:ty, $kind:literal, $pattern:pat => $value:expr;)*) => {$(
         impl<'a> FromAttribute<'a> for $ty {
@@ -107,8 +115,9 @@ from_attribute! {
     f64, "a float", Attribute::Float(value) => Some(*value);
     &'a str, "a name", Attribute::String(text) => Some(text);
     &'a Type, "a type", Attribute::Type(ty) => Some(ty);
-    DType, "an element type", Attribute::Type(Type::Element(element)) => Some(element.dtype);
+    DType, "an element type", Attribute::Type(ty @ Type::Element(_)) => ty.dtype().ok();
     &'a Tensor, "a tensor", Attribute::Tensor(tensor) => Some(tensor);
+    &'a [Tensor; 2], "a complex tensor", Attribute::Complex(parts) => Some(parts);
     &'a Attributes, "a dictionary", Attribute::Dictionary(entries) => Some(entries);
     &'a [Attribute], "a list", Attribute::List(items) => Some(items);
 }

@@ -3,12 +3,28 @@
 use bytes::Bytes;
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 
-use super::Type;
+use super::{Attribute, Type};
 use crate::error::{Result, refusal};
 
 /// A tensor from MLIR's storage of a `dense` attribute: one element for a splat, or all of them.
-pub fn dense(ty: &Type, data: Bytes) -> Result<Tensor> {
-    let ty = ty.to_static()?;
+pub fn dense(ty: &Type, data: Bytes) -> Result<Attribute> {
+    by_parts(ty, data, dense_part)
+}
+
+/// Reads a constant with `read`: the whole of a real one, and each part of a complex one, whose parts alternate.
+pub fn by_parts(ty: &Type, data: Bytes, read: impl Fn(TensorType, Bytes) -> Result<Tensor>) -> Result<Attribute> {
+    let part = ty.part().to_static()?;
+    if !ty.is_complex() {
+        return read(part, data).map(Attribute::Tensor);
+    }
+    let size = part.dtype.bytes();
+    ensure!(data.len().is_multiple_of(2 * size), "{} bytes cannot be the elements of a {ty}", data.len());
+    let [real, imaginary] =
+        [0, 1].map(|which| read(part.clone(), data.chunks(size).skip(which).step_by(2).flatten().copied().collect()));
+    Ok(Attribute::Complex([real?, imaginary?].into()))
+}
+
+fn dense_part(ty: TensorType, data: Bytes) -> Result<Tensor> {
     let count = ty.elements() as usize;
     // Up to LLVM 22 a boolean takes a bit, and a splat is a byte of equal bits.
     if ty.dtype == DType::Bool && data.len() == count.div_ceil(8) {
@@ -22,14 +38,14 @@ pub fn dense(ty: &Type, data: Bytes) -> Result<Tensor> {
 }
 
 /// A tensor from the blob of a `dense_resource`, if the file has it.
-pub fn resource(ty: &Type, name: &str, data: Option<Bytes>) -> Result<Tensor> {
+pub fn resource(ty: &Type, name: &str, data: Option<Bytes>) -> Result<Attribute> {
     let remedy = "export the model again with its weights: print it without `large_elements_limit`, \
                   `large_resource_limit`, `use_local_scope` or the `--mlir-elide-*` flags";
     let data = data.ok_or_else(|| match name {
         "__elided__" => refusal("the weights were elided when this model was printed").with_remedy(remedy),
         _ => refusal(format!("the file holds no data for the resource `{name}`")).with_remedy(remedy),
     })?;
-    whole(ty.to_static()?, data, &format!("the resource `{name}`"))
+    by_parts(ty, data, |ty, data| whole(ty, data, &format!("the resource `{name}`")))
 }
 
 /// A tensor from all of its elements, each in the fewest whole bytes.

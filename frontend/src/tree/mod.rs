@@ -2,11 +2,13 @@
 
 mod attribute;
 pub mod elements;
+mod quantized;
 mod types;
 
 pub use attribute::{Attribute, Attributes, FromAttribute};
+pub use quantized::Quantized;
 use tosa_aot_ir::Location;
-pub use types::{Element, Type};
+pub use types::Type;
 
 /// A result or a block argument, numbered across the whole file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

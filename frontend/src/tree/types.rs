@@ -3,10 +3,13 @@
 use std::fmt;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use tosa_aot_ir::graph::{self, MAX_RANK};
-use tosa_aot_ir::{DType, Quantization, TensorType};
+use tosa_aot_ir::{DType, TensorType, ensure};
 
+use super::Quantized;
 use crate::error::{Result, refuse};
+use crate::limits;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
@@ -14,55 +17,150 @@ pub enum Type {
     Tensor { element: Element, shape: Option<Rc<[Option<i64>]>> },
     /// As in `acc_type = f32`. A value of this type is read as a tensor of rank 0.
     Element(Element),
+    /// `size` counts the types within it, at any depth.
+    Tuple { members: Rc<[Type]>, size: usize },
+    /// It orders side effects, and holds nothing.
+    Token,
     /// A type that no value may have, by its spelling.
     Other(Rc<str>),
 }
 
-/// `index` is read as `i64`, and a quantized type as what it stores.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// `index` is read as `i64`.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Element {
+    /// What a quantized type stores, and the type of each part of a complex number.
     pub dtype: DType,
-    pub is_quantized: bool,
-    /// Absent if it differs by channel.
-    pub quantization: Option<Quantization>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Plain,
+    Complex,
+    Quantized(Rc<Quantized>),
 }
 
 impl From<DType> for Element {
     fn from(dtype: DType) -> Self {
-        Self { dtype, is_quantized: false, quantization: None }
+        Self { dtype, kind: Kind::Plain }
     }
 }
 
 impl Type {
-    /// An element type, a quantized type or `!tosa.shape<N>`, which is read as `tensor<Nxi64>`.
+    /// An element type, a token or `!tosa.shape<N>`, which is read as `tensor<Nxi64>`.
     pub fn from_spelling(text: &str) -> Self {
         let inside = |prefix| text.strip_prefix(prefix)?.strip_suffix('>');
         if let Some(rank) = inside("!tosa.shape<").and_then(|rank| rank.trim().parse().ok()) {
-            return Self::from(&TensorType::new(DType::I64, [rank]));
+            Self::from(&TensorType::new(DType::I64, [rank]))
+        } else if let Some(part) = inside("complex<").and_then(dtype_named) {
+            Self::complex(&Self::Element(part.into()))
+        } else if let Some((dtype, quantized)) =
+            inside("!quant.uniform<").and_then(|text| Quantized::from_spelling(text, dtype_named))
+        {
+            Self::quantized_element(dtype, quantized)
+        } else if text == "!stablehlo.token" {
+            Self::Token
+        } else {
+            dtype_named(text).map_or_else(|| Self::Other(text.into()), |dtype| Self::Element(dtype.into()))
         }
-        let element = inside("!quant.uniform<").map_or_else(|| dtype_named(text).map(Element::from), quantized);
-        element.map_or_else(|| Self::Other(text.into()), Self::Element)
+    }
+
+    pub fn complex(part: &Type) -> Self {
+        match *part {
+            Self::Element(Element { dtype: dtype @ (DType::F32 | DType::F64), kind: Kind::Plain }) => {
+                Self::Element(Element { dtype, kind: Kind::Complex })
+            }
+            _ => Self::Other(format!("complex<{part:.200}>").into()),
+        }
+    }
+
+    pub fn quantized_element(stored: DType, quantized: Quantized) -> Self {
+        Self::Element(Element { dtype: stored, kind: Kind::Quantized(quantized.into()) })
     }
 
     pub fn tensor(element: &Type, shape: Option<Rc<[Option<i64>]>>) -> Self {
-        match *element {
+        match element {
             _ if let Some(rank) = shape.as_ref().map(|shape| shape.len()).filter(|&rank| rank > MAX_RANK) => {
                 Self::Other(format!("a tensor of rank {rank}, where the limit is {MAX_RANK}").into())
             }
-            Self::Element(element) => Self::Tensor { element, shape },
+            Self::Element(element) => Self::Tensor { element: element.clone(), shape },
             _ => Self::Other(format!("a tensor of {element:.200}").into()),
         }
     }
 
-    pub fn element(&self) -> Result<Element> {
+    pub fn tuple(members: Vec<Type>) -> Self {
+        if let Some(unsupported) = members.iter().find(|member| matches!(member, Self::Other(_))) {
+            return unsupported.clone();
+        }
+        match members.iter().map(Self::size).sum() {
+            size @ ..=limits::TUPLE_MEMBERS => Self::Tuple { members: members.into(), size },
+            _ => Self::Other(format!("a tuple of more members than the limit of {}", limits::TUPLE_MEMBERS).into()),
+        }
+    }
+
+    /// How many types it is made of, itself included.
+    pub fn size(&self) -> usize {
+        if let Self::Tuple { size, .. } = self { size + 1 } else { 1 }
+    }
+
+    pub fn element(&self) -> Result<&Element> {
         match self {
-            Self::Tensor { element, .. } | Self::Element(element) => Ok(*element),
+            Self::Tensor { element, .. } | Self::Element(element) => Ok(element),
+            Self::Tuple { .. } | Self::Token => refuse!("expected a tensor, found a {self:.200}"),
             Self::Other(name) => refuse!("unsupported type: {name}"),
         }
     }
 
+    /// The element type of a value that is one tensor of the graph.
     pub fn dtype(&self) -> Result<DType> {
+        ensure!(!self.is_complex(), "expected real numbers, found a {self}");
         Ok(self.element()?.dtype)
+    }
+
+    pub fn is_complex(&self) -> bool {
+        matches!(self, Self::Tensor { element, .. } | Self::Element(element) if element.kind == Kind::Complex)
+    }
+
+    pub fn quantized(&self) -> Option<&Quantized> {
+        let (Self::Tensor { element, .. } | Self::Element(element)) = self else { return None };
+        if let Kind::Quantized(quantized) = &element.kind { Some(quantized) } else { None }
+    }
+
+    /// A tensor of the same shape, and of plain elements.
+    pub fn with_dtype(&self, dtype: DType) -> Self {
+        Self::Tensor { element: dtype.into(), shape: self.extents().map(Into::into) }
+    }
+
+    /// The type of each part of a complex tensor. Any other type is its own.
+    pub fn part(&self) -> Self {
+        match self.element() {
+            Ok(element) if self.is_complex() => self.with_dtype(element.dtype),
+            _ => self.clone(),
+        }
+    }
+
+    /// The tensors within tuples, each with the indices that lead to it. A token has none.
+    pub fn leaves(&self) -> Vec<(Vec<usize>, &Type)> {
+        match self {
+            Self::Token => Vec::new(),
+            Self::Tuple { members, .. } => (members.iter().enumerate())
+                .flat_map(|(index, member)| {
+                    member.leaves().into_iter().map(move |(path, leaf)| ([vec![index], path].concat(), leaf))
+                })
+                .collect(),
+            _ => vec![(Vec::new(), self)],
+        }
+    }
+
+    /// The types of the graph's values that stand for a value of this type: those of a tuple's members in turn, and
+    /// the real and then the imaginary part of a complex tensor.
+    pub fn parts(&self) -> Vec<Type> {
+        match self {
+            Self::Token => Vec::new(),
+            Self::Tuple { members, .. } => members.iter().flat_map(Self::parts).collect(),
+            _ if self.is_complex() => vec![self.part(); 2],
+            _ => vec![self.clone()],
+        }
     }
 
     /// The extents, if the rank is known.
@@ -70,7 +168,7 @@ impl Type {
         match self {
             Self::Tensor { shape, .. } => shape.as_deref(),
             Self::Element(_) => Some(&[]),
-            Self::Other(_) => None,
+            Self::Tuple { .. } | Self::Token | Self::Other(_) => None,
         }
     }
 
@@ -109,24 +207,16 @@ fn dtype_named(name: &str) -> Option<DType> {
     DType::ALL.into_iter().find(|dtype| dtype.name() == name)
 }
 
-/// Reads `i8<-127:127>:f32, 0.5:-3`, or `u8:f32:0, {0.5, 0.25:1}` for one scale a channel.
-fn quantized(text: &str) -> Option<Element> {
-    let (types, parameters) = text.split_once(',')?;
-    let storage = types.split([':', '<']).next()?.trim();
-    let dtype = dtype_named(&storage.replace("ui", "u").replace('u', "ui"))?;
-    let (scale, zero_point) = parameters.split_once(':').unwrap_or((parameters, "0"));
-    let parameters = scale.trim().parse().ok().zip(zero_point.trim().parse().ok());
-    Some(Element {
-        dtype,
-        is_quantized: true,
-        quantization: parameters.map(|(scale, zero_point)| Quantization { scale, zero_point }),
-    })
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.kind == Kind::Complex { write!(f, "complex<{}>", self.dtype) } else { self.dtype.fmt(f) }
+    }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Tensor { element, shape: None } => write!(f, "tensor<*x{}>", element.dtype),
+            Self::Tensor { element, shape: None } => write!(f, "tensor<*x{element}>"),
             Self::Tensor { element, shape: Some(shape) } => {
                 f.write_str("tensor<")?;
                 for extent in shape.iter() {
@@ -135,9 +225,11 @@ impl fmt::Display for Type {
                         None => f.write_str("?x")?,
                     }
                 }
-                write!(f, "{}>", element.dtype)
+                write!(f, "{element}>")
             }
-            Self::Element(element) => element.dtype.fmt(f),
+            Self::Element(element) => element.fmt(f),
+            Self::Tuple { members, .. } => f.pad(&format!("tuple<{}>", members.iter().format(", "))),
+            Self::Token => f.pad("token"),
             Self::Other(name) => f.pad(name),
         }
     }
