@@ -1,14 +1,14 @@
 //! A general convolution, as TOSA's between changes of layout.
 
-use itertools::{Itertools, izip};
-use tosa_aot_ir::graph::{Convolution, Op, ValueId, Window};
+use itertools::izip;
+use tosa_aot_ir::graph::{Convolution, Op, Slices, ValueId, Window};
 use tosa_aot_ir::{DType, ensure};
 
 use super::GraphBuilder;
-use super::axes::{extents, inverse};
+use super::axes::{extents, inverse, other_axes};
 use crate::error::Result;
 
-/// Each list but the orders has an entry for each spatial axis, of which there are at most three.
+/// Each list but the orders has an entry for each spatial axis.
 pub struct GeneralConvolution {
     /// The input's batch axis, its spatial axes and its feature axis.
     pub input_order: Vec<usize>,
@@ -26,14 +26,17 @@ pub struct GeneralConvolution {
     pub feature_groups: i64,
     pub batch_groups: i64,
     pub dtype: DType,
+    /// Whether each result must be as accurate as its own sum, which rules out Winograd's form.
+    pub local_bound: bool,
 }
 
-/// A convolution in TOSA's layout. Each list has an entry for each of two or three spatial axes.
+/// A convolution in TOSA's layout. Each list has an entry for each spatial axis.
 struct Geometry {
     windows: Vec<Window>,
     padding: Vec<[i64; 2]>,
     input_dilations: Vec<i64>,
     accumulator: DType,
+    local_bound: bool,
 }
 
 impl GraphBuilder<'_> {
@@ -45,26 +48,68 @@ impl GraphBuilder<'_> {
         let kernel = self.transpose(kernel, &general.kernel_order)?;
         let kernel = self.reverse(kernel, (1..=spatial).filter(|axis| general.reverses_kernel[axis - 1]))?;
 
-        // TOSA's convolutions have at least two spatial axes.
-        let added = 2usize.saturating_sub(spatial);
-        let rank = added + spatial + 2;
-        let axes = [0].into_iter().chain(added + 1..rank).collect_vec();
-        let input = self.unsqueeze(input, &axes, rank)?;
-        let kernel = self.unsqueeze(kernel, &axes, rank)?;
-        let extend = |steps: &[i64]| [&vec![1; added], steps].concat();
         let sizes = self.shape(kernel).split_off(1);
-        let windows = izip!(sizes, extend(&general.strides), extend(&general.kernel_dilations));
+        let windows = izip!(sizes, &general.strides, &general.kernel_dilations);
         let geometry = Geometry {
-            windows: windows.map(|(size, stride, dilation)| Window { size, stride, dilation }).collect(),
-            padding: [&vec![[0; 2]; added], &general.padding[..]].concat(),
-            input_dilations: extend(&general.input_dilations),
+            windows: windows.map(|(size, &stride, &dilation)| Window { size, stride, dilation }).collect(),
+            padding: general.padding.clone(),
+            input_dilations: general.input_dilations.clone(),
             accumulator,
+            local_bound: general.local_bound,
         };
-
-        let result = self.convolve_groups(input, kernel, general, &geometry)?;
-        let result = self.reshape(result, extents(&self.shape(result), &axes))?;
+        let result = self.convolve_any_rank(input, kernel, general, geometry)?;
         let result = self.transpose(result, &inverse(&general.result_order))?;
         self.convert(result, general.dtype)
+    }
+
+    /// TOSA's convolutions have two or three spatial axes.
+    fn convolve_any_rank(
+        &mut self,
+        input: ValueId,
+        kernel: ValueId,
+        general: &GeneralConvolution,
+        mut geometry: Geometry,
+    ) -> Result<ValueId> {
+        let (shape, filters) = (self.shape(input), self.shape(kernel));
+        match geometry.windows.len() {
+            2 | 3 => self.convolve_groups(input, kernel, general, &geometry),
+            0 | 1 => {
+                geometry.windows.insert(0, Window { size: 1, stride: 1, dilation: 1 });
+                geometry.padding.insert(0, [0, 0]);
+                geometry.input_dilations.insert(0, 1);
+                let input = self.reshape(input, [&shape[..1], &[1], &shape[1..]].concat())?;
+                let kernel = self.reshape(kernel, [&filters[..1], &[1], &filters[1..]].concat())?;
+                let result = self.convolve_any_rank(input, kernel, general, geometry)?;
+                self.reshape(result, extents(&self.shape(result), &other_axes(&[1], shape.len() + 1)))
+            }
+            // The windows along the first spatial axis join the batch, and their taps join the features.
+            _ => {
+                let (window, last) = (geometry.windows.remove(0), shape.len() - 1);
+                let zero = self.zero(self.dtype(input))?;
+                let input = self.dilate(input, zero, &[1, geometry.input_dilations.remove(0)])?;
+                let input = self.pad_axis(input, zero, 1, geometry.padding.remove(0))?;
+                let count = window.count(self.shape(input)[1]);
+                let input = self.unfold(input, window, count)?;
+                let features = |shape: &[i64]| [&shape[2..last], &[shape[last] * window.size]].concat();
+                let input = self.reshape(input, [vec![shape[0] * count], features(&shape)].concat())?;
+                let kernel = self.transpose(kernel, &[other_axes(&[1], last + 1), vec![1]].concat())?;
+                let kernel = self.reshape(kernel, [vec![filters[0]], features(&filters)].concat())?;
+                let result = self.convolve_any_rank(input, kernel, general, geometry)?;
+                let batch = shape[0] / general.batch_groups;
+                self.reshape(result, [&[batch, count], &self.shape(result)[1..]].concat())
+            }
+        }
+    }
+
+    /// Puts `count` windows in the place of axis 1, and their taps along a new last axis.
+    fn unfold(&mut self, input: ValueId, window: Window, count: i64) -> Result<ValueId> {
+        let (mut shape, rank) = (self.shape(input), self.rank(input));
+        shape[1] = count;
+        shape.push(window.size);
+        let places = [self.coordinates(DType::I64, &shape, 1)?, self.coordinates(DType::I64, &shape, rank)?];
+        let starts = self.elementwise(places, |[place, tap]| place * window.stride + tap * window.dilation)?;
+        let walks = (0..rank).map(|axis| (axis != 1).then_some(axis)).collect();
+        self.gather(input, &[starts], Slices { walks, started: vec![1] }, shape)
     }
 
     fn convolve_groups(
@@ -144,6 +189,6 @@ impl Geometry {
 
     fn attributes(&self, pad: Vec<[i64; 2]>, stride: Vec<i64>) -> Convolution {
         let dilation = self.windows.iter().map(|window| window.dilation).collect();
-        Convolution { pad, stride, dilation, accumulator: self.accumulator, local_bound: false }
+        Convolution { pad, stride, dilation, accumulator: self.accumulator, local_bound: self.local_bound }
     }
 }

@@ -3,12 +3,12 @@
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, ValueId};
+use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, Region, ValueId};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Comparison, Node, NodeId, UnaryOp};
-use tosa_aot_ir::{DType, TensorType, ensure};
+use tosa_aot_ir::{DType, TensorType};
 
 use super::{Expr, GraphBuilder, OpenRegion};
-use crate::error::{Result, refuse};
+use crate::error::Result;
 
 impl GraphBuilder<'_> {
     /// Applies the formula that `write` makes at each index. Inputs of rank 0 repeat, as do extents of 1.
@@ -72,28 +72,43 @@ impl GraphBuilder<'_> {
         region
     }
 
-    /// The formula that such a region computes.
-    pub fn close_formula(&mut self, region: OpenRegion, results: Vec<ValueId>) -> Result<Formula> {
-        let region = self.close_region(region, results);
-        ensure!(!region.results.is_empty(), "the region returns nothing");
+    /// The formula that such a region computes, if it is elementwise and reads only its arguments and constants.
+    pub(super) fn as_formula(&self, region: &Region) -> Option<Formula> {
+        let mut body = Body::default();
+        let parameters = self.dtypes(&region.arguments).into_iter().enumerate();
+        let arguments = parameters.map(|(number, dtype)| body.leaf(number, dtype)).collect_vec();
+        let results = self.add_region(region, &arguments, &mut FxHashMap::default(), &mut body)?;
+        Some(Formula { body, results })
+    }
 
-        let (mut body, mut nodes) = (Body::default(), FxHashMap::default());
-        for (number, &argument) in region.arguments.iter().enumerate() {
-            nodes.insert(argument, body.leaf(number, self.dtype(argument)));
-        }
+    fn add_region(
+        &self,
+        region: &Region,
+        arguments: &[NodeId],
+        nodes: &mut FxHashMap<ValueId, NodeId>,
+        body: &mut Body<usize>,
+    ) -> Option<Vec<NodeId>> {
+        nodes.extend(region.arguments.iter().copied().zip(arguments.iter().copied()));
         for node in &region.nodes {
+            if matches!(node.outputs[..], [output] if self.as_constant(output).is_some()) {
+                continue;
+            }
+            let inputs = self.nodes_of(&node.inputs, nodes, body)?;
             let outputs = match &node.op {
-                Op::Const(_) => continue,
-                Op::Reshape => self.nodes_of(&node.inputs, &nodes, &mut body)?,
-                Op::Extended(_, Extended::Map(formula)) => {
-                    let arguments = self.nodes_of(&node.inputs, &nodes, &mut body)?;
-                    formula.inline(&mut body, &arguments)
+                Op::Reshape => inputs,
+                Op::Extended(_, Extended::Map(formula)) => formula.inline(body, &inputs),
+                // A formula cannot fail, so both branches may be computed.
+                Op::CondIf { then_region, else_region } => {
+                    let if_true = self.add_region(then_region, &inputs[1..], nodes, body)?;
+                    let if_false = self.add_region(else_region, &inputs[1..], nodes, body)?;
+                    let select = |(a, b)| body.add(Node::Select(inputs[0], a, b), body.dtype(a));
+                    if_true.into_iter().zip(if_false).map(select).collect()
                 }
-                op => refuse!("the region may hold only elementwise StableHLO, but it needs {}", op.name()),
+                _ => return None,
             };
             nodes.extend(node.outputs.iter().copied().zip(outputs));
         }
-        Ok(Formula { results: self.nodes_of(&region.results, &nodes, &mut body)?, body })
+        self.nodes_of(&region.results, nodes, body)
     }
 
     fn nodes_of(
@@ -101,11 +116,11 @@ impl GraphBuilder<'_> {
         values: &[ValueId],
         nodes: &FxHashMap<ValueId, NodeId>,
         body: &mut Body<usize>,
-    ) -> Result<Vec<NodeId>> {
+    ) -> Option<Vec<NodeId>> {
         let node = |value: &ValueId| match (nodes.get(value), self.as_constant(*value)) {
-            (Some(&node), _) => Ok(node),
-            (None, Some(tensor)) if tensor.ty.elements() == 1 => Ok(body.constant(tensor.get(0))),
-            _ => refuse!("the region may use only its arguments and scalar constants"),
+            (Some(&node), _) => Some(node),
+            (None, Some(tensor)) if tensor.ty.elements() == 1 => Some(body.constant(tensor.get(0))),
+            _ => None,
         };
         values.iter().map(node).collect()
     }

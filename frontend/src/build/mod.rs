@@ -5,20 +5,24 @@
 
 pub mod axes;
 pub mod complex;
+mod computation;
 mod convolution;
 mod dot;
 mod fold;
 mod formula;
 mod fourier;
 mod indexing;
+mod loops;
 pub mod math;
 mod movement;
+pub mod random;
 mod reduce;
 pub mod special;
 mod top_k;
 
 use std::cell::Cell;
 
+pub use computation::Computation;
 pub use convolution::GeneralConvolution;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 pub use dot::DotAxes;

@@ -14,6 +14,10 @@ impl GraphBuilder<'_> {
         if ty == *self.ty(value) { Ok(value) } else { self.emit(Op::Reshape, &[value], ty) }
     }
 
+    pub fn reshape_all(&mut self, values: &[ValueId], shape: &[i64]) -> Result<Vec<ValueId>> {
+        values.iter().map(|&value| self.reshape(value, shape)).collect()
+    }
+
     pub fn transpose(&mut self, value: ValueId, permutation: &[usize]) -> Result<ValueId> {
         let shape = self.shape(value);
         if permutation.iter().filter(|&&axis| shape[axis] != 1).is_sorted() {
@@ -84,6 +88,13 @@ impl GraphBuilder<'_> {
         };
         let vector = self.convert(vector, ty.dtype)?;
         self.broadcast(vector, &[axis], &ty.shape)
+    }
+
+    /// As [`Self::iota`], with an extent of 1 along the other axes of `shape`.
+    pub fn coordinates(&mut self, dtype: DType, shape: &[i64], axis: usize) -> Result<ValueId> {
+        let mut line = vec![1; shape.len()];
+        line[axis] = shape[axis];
+        self.iota(&TensorType::new(dtype, line), axis)
     }
 
     pub fn slice(&mut self, value: ValueId, start: Vec<i64>, shape: Vec<i64>) -> Result<ValueId> {

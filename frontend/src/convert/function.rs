@@ -9,15 +9,15 @@ use std::ops::{Deref, DerefMut};
 use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::graph::{Formula, Region, ValueId, VariableId};
-use tosa_aot_ir::{DType, TensorType, ensure};
+use tosa_aot_ir::graph::{Region, ValueId, VariableId};
+use tosa_aot_ir::{TensorType, ensure};
 
 use super::OpContext;
 use super::symbols::Symbols;
 use crate::build::GraphBuilder;
 use crate::error::{Result, blame, refuse};
 use crate::limits;
-use crate::tree::{Block, Operation, SsaName, Type};
+use crate::tree::{Attributes, Block, Operation, SsaName, Type};
 
 /// Walks blocks, and hands each operation to its dialect. It dereferences to its [`GraphBuilder`].
 pub struct FunctionContext<'a> {
@@ -71,6 +71,10 @@ impl<'a> FunctionContext<'a> {
         self.symbols.is_strict
     }
 
+    pub fn module_attributes(&self) -> &'a Attributes {
+        &self.symbols.attributes
+    }
+
     pub fn variable(&self, name: &str) -> Result<(VariableId, &'a TensorType)> {
         let Some(&id) = self.symbols.variable_names.get(name) else { refuse!("no variable is named `{name}`") };
         Ok((id, &self.symbols.variables[id].ty))
@@ -112,13 +116,6 @@ impl<'a> FunctionContext<'a> {
     /// Converts a block to a region whose arguments have the given types.
     pub fn region(&mut self, block: &Block, arguments: &[TensorType]) -> Result<Region> {
         self.build_region(arguments, |function, arguments| function.inline(block, arguments))
-    }
-
-    /// Converts a block whose arguments and results are scalars to a formula.
-    pub fn formula(&mut self, block: &Block, parameters: &[DType]) -> Result<Formula> {
-        let region = self.open_formula(parameters);
-        let results = self.inline(block, &region.arguments)?;
-        self.close_formula(region, results)
     }
 
     /// Inlines a function of the module.

@@ -10,10 +10,12 @@ use tosa_aot_ir::{Tensor, ensure};
 use super::{Declaration, Dialects};
 use crate::error::{Result, blame, refuse};
 use crate::limits;
-use crate::tree::{Attribute, File, Operation};
+use crate::tree::{Attribute, Attributes, File, Operation};
 
 pub struct Symbols<'a> {
     pub dialects: Dialects,
+    /// Those of the innermost module.
+    pub attributes: Attributes,
     pub functions: FxHashMap<&'a str, &'a Operation>,
     pub public: Vec<&'a Operation>,
     pub variables: PrimaryMap<VariableId, Variable>,
@@ -34,6 +36,7 @@ impl<'a> Symbols<'a> {
     pub fn new(file: &'a File, dialects: Dialects, is_strict: bool) -> Result<Self> {
         let mut symbols = Self {
             dialects,
+            attributes: Attributes::default(),
             functions: FxHashMap::default(),
             public: Vec::new(),
             variables: PrimaryMap::new(),
@@ -61,6 +64,7 @@ impl<'a> Symbols<'a> {
         let Some(declaration) = (dialect.declare)(operation)? else { refuse!("this must stand inside a function") };
         match declaration {
             Declaration::Module => {
+                self.attributes = operation.attributes.clone();
                 self.is_tosa_1 |= operation.attributes.has("tosa.fbs_version");
                 for block in &operation.regions {
                     self.declare_all(&block.operations)?;

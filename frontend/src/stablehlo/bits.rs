@@ -33,24 +33,42 @@ pub fn reduce_precision(cx: &mut OpContext) -> Result<ValueId> {
     let exponent_bits: i64 = cx.get("exponent_bits")?;
     let mantissa_bits: i64 = cx.get("mantissa_bits")?;
     ensure!(exponent_bits >= 1 && mantissa_bits >= 0, "e{exponent_bits}m{mantissa_bits} is not a format");
-    elementwise::apply(cx, Domain::Float, |[x]| {
-        let wide = widen(x);
-        let (own_exponent, own_mantissa) = if wide.dtype() == DType::F64 { (11, 52) } else { (8, 23) };
-        let mut y = wide;
-        if mantissa_bits < own_mantissa {
-            let (bits, dropped) = (unsigned(wide), own_mantissa - mantissa_bits);
-            let to_even = ((bits >> dropped) & 1) + ((1i64 << (dropped - 1)) - 1);
-            y = ((bits + to_even) & (-1i64 << dropped)).bitcast(wide.dtype());
-        }
-        let own_exponent = if x.dtype() == DType::F16 { 5 } else { own_exponent };
-        if exponent_bits < own_exponent {
-            // What would be subnormal in the format is flushed.
-            let bias = (1 << (exponent_bits - 1)) - 1;
-            let in_range = y.abs().lt(2f64.powi(1 - bias)).select(y * 0.0, y);
-            y = y.abs().lt(2f64.powi(bias + 1)).select(in_range, y * f64::INFINITY);
-        }
-        x.eq(x).select(y.convert(x.dtype()), x)
-    })
+    elementwise::apply(cx, Domain::Float, |[x]| round_to_format(x, exponent_bits, mantissa_bits))
+}
+
+/// The nearest number of a float format, in the type of `x`. A format without a mantissa has infinity for NaN.
+pub fn round_to_format(x: Expr, exponent_bits: i64, mantissa_bits: i64) -> Expr {
+    let wide = widen(x);
+    let (own_exponent, own_mantissa) = if wide.dtype() == DType::F64 { (11, 52) } else { (8, 23) };
+    let mut y = wide;
+    if mantissa_bits < own_mantissa {
+        let (bits, dropped) = (unsigned(wide), own_mantissa - mantissa_bits);
+        let to_even = ((bits >> dropped) & 1) + ((1i64 << (dropped - 1)) - 1);
+        y = ((bits + to_even) & (-1i64 << dropped)).bitcast(wide.dtype());
+    }
+    let own_exponent = if x.dtype() == DType::F16 { 5 } else { own_exponent };
+    if exponent_bits < own_exponent {
+        // What would be subnormal in the format is flushed.
+        let bias = (1 << (exponent_bits - 1)) - 1;
+        let in_range = y.abs().lt(2f64.powi(1 - bias)).select(y * 0.0, y);
+        y = y.abs().lt(2f64.powi(bias + 1)).select(in_range, y * f64::INFINITY);
+    }
+    x.eq(x).select(y.convert(x.dtype()), if mantissa_bits == 0 { x.lift(f64::INFINITY) } else { x })
+}
+
+/// The bits of `x`, as the low ones of an unsigned `word`.
+fn to_bits(x: Expr, word: DType) -> Expr {
+    let width = x.dtype().bits();
+    if width < 8 { x.convert(word) & ((1 << width) - 1) } else { unsigned(x).convert(word) }
+}
+
+/// The value whose bits are the low ones of `word`.
+pub fn from_bits(word: Expr, to: DType) -> Expr {
+    match to {
+        DType::Bool => (word & 1).ne(0),
+        _ if to.is_float() => word.convert(integer_like(to, false)).bitcast(to),
+        _ => word.convert(to),
+    }
 }
 
 /// A wider type splits into narrower ones along a new last dimension, least significant first.
@@ -60,25 +78,25 @@ pub fn bitcast_convert(cx: &mut OpContext) -> Result<ValueId> {
     if from == to {
         return Ok(operand);
     }
-    ensure!([from, to].iter().all(|dtype| dtype.bits() as usize == 8 * dtype.bytes()), "cannot read {from} as {to}");
-    let (word, width) = (integer_like(to, false), i64::from(from.bits().min(to.bits())));
+    ensure!(from.bits().is_power_of_two() && to.bits().is_power_of_two(), "cannot read {from} as {to}");
+    let word = integer_like(if from.bits() > to.bits() { from } else { to }, false);
+    let width = i64::from(from.bits().min(to.bits()));
     let parts = i64::from(from.bits().max(to.bits())) / width;
     if parts == 1 {
-        return cx.elementwise([operand], |[x]| x.bitcast(to));
+        return cx.elementwise([operand], |[x]| if width < 8 { x.convert(to) } else { x.bitcast(to) });
     }
     if from.bits() > to.bits() {
-        let ty = TensorType::new(integer_like(from, false), [vec![1; shape.len()], vec![parts]].concat());
-        let shifts = (0..parts).map(|part| Scalar::int(ty.dtype, part * width));
-        let shifts = cx.constant(Tensor::from_scalars(ty.clone(), shifts))?;
+        let ty = TensorType::new(word, [vec![1; shape.len()], vec![parts]].concat());
+        let shifts = cx.constant(Tensor::from_scalars(ty, (0..parts).map(|part| Scalar::int(word, part * width))))?;
         shape.push(1);
         let operand = cx.reshape(operand, shape)?;
-        return cx.elementwise([operand, shifts], |[x, shift]| (unsigned(x) >> shift).convert(word).bitcast(to));
+        return cx.elementwise([operand, shifts], |[x, shift]| from_bits(to_bits(x, word) >> shift, to));
     }
     ensure!(shape.pop() == Some(parts), "expected a last dimension of {parts}, found a {}", cx.ty(operand));
     let pieces = (0..parts).map(|part| cx.slice_axis(operand, shape.len(), part, 1)).collect::<Result<Vec<_>>>()?;
     let join = Formula::new(&cx.dtypes(&pieces), |pieces| {
-        let words = pieces.iter().rev().map(|&piece| unsigned(piece).convert(word));
-        words.reduce(|high, low| high << width | low).expect("there are several parts").bitcast(to)
+        let words = pieces.iter().rev().map(|&piece| to_bits(piece, word));
+        from_bits(words.reduce(|high, low| high << width | low).expect("there are several parts"), to)
     });
     let joined = cx.map(&join, &pieces)?[0];
     cx.reshape(joined, shape)

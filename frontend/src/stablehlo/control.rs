@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, TensorType, ensure};
+use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
 
+use crate::build::axes::other_axes;
 use crate::convert::{FunctionContext, OpContext};
-use crate::error::Result;
-use crate::tree::Block;
+use crate::error::{Result, refuse};
+use crate::tree::{Block, Type};
 
 /// StableHLO's loops carry all that they read. What comes back unchanged is read from outside instead, so that weights
 /// stay constants and extents stay known.
@@ -36,6 +37,48 @@ pub fn while_loop(cx: &mut OpContext) -> Result<Vec<ValueId>> {
         Ok(carried(&results))
     })?;
     Ok(complete(&cx.while_loop(&initials, [condition, body])?))
+}
+
+/// CHLO's scan. The body takes a slice of each input and the carries, and returns a slice of each output and the carries.
+pub fn scan(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let ([block], operands, axis) = (cx.regions()?, cx.operands, cx.get::<usize>("dimension")?);
+    let is_sliced =
+        |(&operand, (_, ty)): (&ValueId, &(_, Type))| ty.extents().is_some_and(|it| it.len() < cx.rank(operand));
+    let (inputs, initials) =
+        operands.split_at(operands.iter().zip(&block.arguments).take_while(|&it| is_sliced(it)).count());
+    let mut types = cx.types(operands);
+    let mut lengths = Vec::from_iter(cx.optional::<i64>("scan_dim_size")?);
+    for ty in &mut types[..inputs.len()] {
+        ensure!(axis < ty.rank(), "a {ty} has no dimension {axis}");
+        lengths.push(ty.shape.remove(axis));
+    }
+    let Ok(&length) = lengths.iter().all_equal_value() else { refuse!("expected one length, found {lengths:?}") };
+    let (body, is_reverse) = (cx.region(block, &types)?, cx.flag("is_reverse")?);
+    let Some(count) = body.results.len().checked_sub(initials.len()) else {
+        refuse!("the body must return each carry")
+    };
+
+    let mut carried = Vec::new();
+    for mut ty in cx.types(&body.results[..count]) {
+        ensure!(axis <= ty.rank(), "a {ty} cannot be stacked along dimension {axis}");
+        ty.shape.insert(axis, length);
+        carried.push(cx.splat(ty.shape, Scalar::zero(ty.dtype))?);
+    }
+    cx.repeat(length, &[&carried, initials].concat(), |builder, step, carried| {
+        let place = if is_reverse { builder.elementwise([step], |[step]| step.lift(length - 1) - step)? } else { step };
+        let mut slices = Vec::new();
+        for (&input, ty) in inputs.iter().zip(types) {
+            let slice = builder.take(input, axis, place, 1)?;
+            slices.push(builder.reshape(slice, ty.shape)?);
+        }
+        let mut results = builder.splice(body, &[&slices, &carried[count..]].concat());
+        for (result, &stack) in results.iter_mut().zip(&carried[..count]) {
+            let rank = builder.rank(stack);
+            let slice = builder.unsqueeze(*result, &other_axes(&[axis], rank), rank)?;
+            *result = builder.put(stack, axis, place, slice)?;
+        }
+        Ok(results)
+    })
 }
 
 pub fn if_else(cx: &mut OpContext) -> Result<Vec<ValueId>> {

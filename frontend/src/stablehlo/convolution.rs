@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::ensure;
-use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::graph::{MAX_RANK, ValueId};
 
 use super::window::{padding, steps};
 use crate::build::GeneralConvolution;
@@ -17,7 +17,6 @@ pub fn convolution(cx: &mut OpContext) -> Result<ValueId> {
         ensure!(cx.rank(value) == order.len(), "expected rank {}, found a {}", order.len(), cx.ty(value));
     }
     let spatial = input_order.len() - 2;
-    ensure!(spatial <= 3, "at most 3 spatial dimensions are supported, found {spatial}");
     let reversed: Vec<bool> = cx.optional("window_reversal")?.unwrap_or(vec![false; spatial]);
     ensure!(reversed.len() == spatial, "expected {spatial} flags in `window_reversal`, found {}", reversed.len());
     let convolution = GeneralConvolution {
@@ -32,8 +31,21 @@ pub fn convolution(cx: &mut OpContext) -> Result<ValueId> {
         feature_groups: cx.get("feature_group_count")?,
         batch_groups: cx.get("batch_group_count")?,
         dtype,
+        local_bound: asks_for_highest(cx)?,
     };
     cx.convolution([input, kernel], &convolution)
+}
+
+fn asks_for_highest(cx: &OpContext) -> Result<bool> {
+    let mut is_highest = false;
+    for precision in cx.optional::<&[Attribute]>("precision_config")?.unwrap_or_default() {
+        match precision {
+            Attribute::String(name) if matches!(&**name, "DEFAULT" | "HIGH") => {}
+            Attribute::String(name) if &**name == "HIGHEST" => is_highest = true,
+            _ => refuse!("expected DEFAULT, HIGH or HIGHEST in `precision_config`"),
+        }
+    }
+    Ok(is_highest)
 }
 
 /// For the input, the kernel and the result, the permutation to TOSA's order, from `[b, f, 0]x[o, i, 0]->[b, f, 0]`.
@@ -51,7 +63,7 @@ pub fn orders(cx: &OpContext) -> Result<[Vec<usize>; 3]> {
 /// Where `first`, each spatial axis and `last` stand in a list such as `b, f, 0]`.
 fn order(list: &str, [first, last]: [&str; 2]) -> Option<Vec<usize>> {
     let labels = list.split_once(']')?.0.split(',').map(str::trim).collect_vec();
-    let spatial = labels.len().checked_sub(2).filter(|&count| count < 10)?;
+    let spatial = labels.len().checked_sub(2).filter(|&count| count <= MAX_RANK)?;
     let mut wanted = vec![first.to_owned()];
     wanted.extend((0..spatial).map(|axis| axis.to_string()));
     wanted.push(last.to_owned());

@@ -46,6 +46,13 @@ pub fn get_dimension_size(cx: &mut OpContext) -> Result<ValueId> {
     cx.splat([], Scalar::int(DType::I32, extent))
 }
 
+pub fn set_dimension_size(cx: &mut OpContext) -> Result<ValueId> {
+    let [operand, size] = cx.operands()?;
+    let [size] = numbers(cx, size)?[..] else { refuse!("expected a size, found a {}", cx.ty(size)) };
+    let axis = cx.axis("dimension", operand)?;
+    cx.slice_axis(operand, axis, 0, size)
+}
+
 pub fn iota(cx: &mut OpContext) -> Result<ValueId> {
     let [shape] = cx.operands()?;
     let (ty, axis) = (result_type(cx, shape)?, cx.get("iota_dimension")?);

@@ -5,7 +5,8 @@ use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::Comparison;
 use tosa_aot_ir::{DType, ensure};
 
-use super::BROADCASTING;
+use super::region::computation;
+use super::{BROADCASTING, accuracy};
 use crate::build::{Expr, math};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
@@ -47,7 +48,11 @@ pub fn apply<const N: usize>(
 ) -> Result<ValueId> {
     let operands = aligned_operands(cx)?;
     domain.check(cx, &operands)?;
-    cx.elementwise(operands, write)
+    let dtype = cx.dtype(operands[0]);
+    match accuracy::working_type(cx, dtype)? {
+        wider if wider != dtype => cx.elementwise(operands, |all| write(all.map(|x| x.convert(wider))).convert(dtype)),
+        _ => cx.elementwise(operands, write),
+    }
 }
 
 /// The operands, with CHLO's brought to one rank. StableHLO's must have one shape, or be scalars.
@@ -96,7 +101,17 @@ pub fn comparison(cx: &OpContext) -> Result<Comparison> {
 
 pub fn compare(cx: &mut OpContext) -> Result<ValueId> {
     let comparison = comparison(cx)?;
-    let is_total = cx.optional("compare_type")? == Some("TOTALORDER");
+    let [operand, _] = cx.operands()?;
+    let (kind, dtype) = (cx.optional("compare_type")?.unwrap_or("NOTYPE"), cx.dtype(operand));
+    let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+    let suits = match kind {
+        "NOTYPE" | "FLOAT" | "TOTALORDER" => true,
+        "SIGNED" => is_equality || !dtype.is_unsigned(),
+        "UNSIGNED" => is_equality || dtype.is_unsigned() || dtype == DType::Bool,
+        _ => false,
+    };
+    ensure!(suits, "the `compare_type` {kind} does not suit {dtype}");
+    let is_total = kind == "TOTALORDER";
     apply(cx, Domain::Any, |pair| {
         let [a, b] = pair.map(|x| if is_total || x.dtype() == DType::Bool { math::total_order(x) } else { x });
         a.compare(comparison, b)
@@ -108,9 +123,9 @@ pub fn convert(cx: &mut OpContext) -> Result<ValueId> {
     cx.convert(operand, dtype)
 }
 
-pub fn map(cx: &mut OpContext) -> Result<ValueId> {
+pub fn map(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let ([block], operands) = (cx.regions()?, cx.operands);
     let parameters = cx.dtypes(operands);
-    let formula = cx.formula(block, &parameters)?;
-    Ok(cx.map(&formula, operands)?[0])
+    let function = computation(cx, block, &parameters)?;
+    cx.map_by(function, operands)
 }

@@ -1,7 +1,9 @@
 //! StableHLO and CHLO. An operation becomes TOSA operators where they are exact, and an extended operator elsewhere.
 
+mod accuracy;
 mod bits;
 mod chlo;
+mod collective;
 mod control;
 mod convolution;
 mod custom;
@@ -11,7 +13,10 @@ mod elementwise;
 mod layout;
 mod normalization;
 mod operations;
+mod ragged;
+mod random;
 mod reduce;
+mod region;
 mod slices;
 mod sort;
 mod syntax;

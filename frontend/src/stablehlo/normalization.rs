@@ -29,11 +29,36 @@ pub fn training(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     Ok(vec![result, cx.convert(mean, dtype)?, cx.convert(variance, dtype)?])
 }
 
-fn mean_by_feature(cx: &mut OpContext, value: ValueId) -> Result<ValueId> {
+/// The gradients of the operand, of the scale and of the offset.
+pub fn gradient(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let [operand, scale, mean, variance, upstream] = cx.operands()?;
+    Domain::Float.check(cx, cx.operands)?;
+    ensure!(cx.ty(upstream) == cx.ty(operand), "expected a gradient of {}, found {}", cx.ty(operand), cx.ty(upstream));
+    let (epsilon, dtype): (f64, _) = (cx.get("epsilon")?, cx.dtype(operand));
+    let [scale, mean, variance] = [scale, mean, variance].map(|vector| along_features(cx, vector, operand));
+    let factor = cx.elementwise([variance?], |[variance]| (variance + epsilon).unary(UnaryOp::Rsqrt))?;
+    let normal = cx.elementwise([operand, mean?, factor], |[x, mean, factor]| (widen(x) - mean) * factor)?;
+    let upstream = cx.elementwise([upstream], |[x]| widen(x))?;
+    let weighted = cx.elementwise([upstream, normal], |[upstream, normal]| upstream * normal)?;
+    let ((of_scale, count), (of_offset, _)) = (sum_by_feature(cx, weighted)?, sum_by_feature(cx, upstream)?);
+    let [slope, level] = [of_scale, of_offset].map(|sums| along_features(cx, sums, operand));
+    let inputs = [upstream, normal, slope?, level?, scale?, factor];
+    let of_operand = cx.elementwise(inputs, |[upstream, normal, slope, level, scale, factor]| {
+        (upstream - level / count - normal * (slope / count)) * (scale * factor)
+    })?;
+    [of_operand, of_scale, of_offset].into_iter().map(|result| cx.convert(result, dtype)).collect()
+}
+
+/// Also returns the number of terms in each sum.
+fn sum_by_feature(cx: &mut OpContext, value: ValueId) -> Result<(ValueId, i64)> {
     let (axis, shape) = (cx.axis("feature_index", value)?, cx.shape(value));
     let others = other_axes(&[axis], shape.len());
-    let sums = cx.reduce_axes(ReduceOp::Sum, value, &others)?;
-    cx.elementwise([sums], |[sum]| sum / others.iter().map(|&other| shape[other]).product::<i64>())
+    Ok((cx.reduce_axes(ReduceOp::Sum, value, &others)?, others.iter().map(|&other| shape[other]).product()))
+}
+
+fn mean_by_feature(cx: &mut OpContext, value: ValueId) -> Result<ValueId> {
+    let (sums, count) = sum_by_feature(cx, value)?;
+    cx.elementwise([sums], |[sum]| sum / count)
 }
 
 /// A vector, in at least 32 bits, laid along the feature dimension of `operand`.

@@ -1,46 +1,142 @@
-//! Reductions of whole axes and of windows.
+//! Reductions of whole axes and of windows, and the scatter that a pool's gradient needs.
 
 use itertools::{Itertools, izip};
-use tosa_aot_ir::ensure;
-use tosa_aot_ir::graph::{ValueId, Window};
+use tosa_aot_ir::graph::{Slices, ValueId, Window};
+use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
 
+use super::region::{computation, promote};
 use super::window::{padding, steps};
-use crate::build::Reduction;
+use crate::build::axes::{extents, other_axes};
+use crate::build::{Computation, Reduction};
 use crate::convert::OpContext;
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::tree::Block;
 
+const ONE_ELEMENT: Window = Window { size: 1, stride: 1, dilation: 1 };
+
+/// The operands and the region that every kind of reduction has.
+struct Reducer {
+    tensors: Vec<ValueId>,
+    initials: Vec<ValueId>,
+    combine: Computation,
+}
+
+/// For each axis, how windows slide over the padded and dilated operands.
+struct Sliding {
+    windows: Vec<Window>,
+    padding: Vec<[i64; 2]>,
+    input_dilations: Vec<i64>,
+}
+
+impl Reducer {
+    fn read(cx: &mut OpContext) -> Result<Self> {
+        let ([block], operands, count) = (cx.regions()?, cx.operands, cx.operands.len());
+        ensure!(count > 0 && count % 2 == 0, "expected an initial value for each input, found {count} operands");
+        let mut tensors = promote(cx, block, operands)?;
+        let parameters = cx.dtypes(&tensors);
+        Ok(Self { initials: tensors.split_off(count / 2), tensors, combine: computation(cx, block, &parameters)? })
+    }
+
+    fn slide(
+        self,
+        cx: &mut OpContext,
+        Sliding { windows, padding, input_dilations }: &Sliding,
+    ) -> Result<Vec<ValueId>> {
+        let Self { mut tensors, initials, combine } = self;
+        match combine {
+            Computation::Formula(formula) => {
+                let reduction = Reduction::new(cx, tensors, initials, formula)?;
+                cx.reduce_window(reduction, windows, padding, input_dilations)
+            }
+            Computation::Region(region) => {
+                for (tensor, &initial) in izip!(&mut tensors, &initials) {
+                    ensure!(cx.rank(*tensor) == windows.len(), "the window does not suit a {}", cx.ty(*tensor));
+                    let dilated = cx.dilate(*tensor, initial, input_dilations)?;
+                    *tensor = cx.pad(dilated, initial, padding)?;
+                }
+                cx.reduce_in_loop(region, &tensors, &initials, windows)
+            }
+        }
+    }
+}
+
+impl Sliding {
+    fn read(cx: &OpContext, rank: usize) -> Result<Self> {
+        let steps = |name| steps(cx, name, rank);
+        let windows = izip!(steps("window_dimensions")?, steps("window_strides")?, steps("window_dilations")?);
+        let windows = windows.map(|(size, stride, dilation)| Window { size, stride, dilation }).collect();
+        Ok(Self { windows, padding: padding(cx, rank)?, input_dilations: steps("base_dilations")? })
+    }
+}
+
 pub fn reduce(cx: &mut OpContext) -> Result<Vec<ValueId>> {
-    let reduction = reduction(cx)?;
-    let axes = cx.axes("dimensions", cx.rank(cx.operands[0]))?;
-    cx.reduce(&reduction, &axes)
+    let Reducer { tensors, initials, combine } = Reducer::read(cx)?;
+    let shape = cx.shape(tensors[0]);
+    let axes = cx.axes("dimensions", shape.len())?;
+    match combine {
+        Computation::Formula(formula) => {
+            let reduction = Reduction::new(cx, tensors, initials, formula)?;
+            cx.reduce(&reduction, &axes)
+        }
+        Computation::Region(region) => {
+            let mut windows = vec![ONE_ELEMENT; shape.len()];
+            axes.iter().for_each(|&axis| windows[axis].size = shape[axis]);
+            let results = cx.reduce_in_loop(region, &tensors, &initials, &windows)?;
+            cx.reshape_all(&results, &extents(&shape, &other_axes(&axes, shape.len())))
+        }
+    }
 }
 
 pub fn reduce_window(cx: &mut OpContext) -> Result<Vec<ValueId>> {
-    let reduction = reduction(cx)?;
-    let rank = cx.rank(cx.operands[0]);
+    let reducer = Reducer::read(cx)?;
     ensure!(cx.attributes().has("window_dimensions"), "the attribute `window_dimensions` is missing");
-    let steps = |name| steps(cx, name, rank);
-    let windows = izip!(steps("window_dimensions")?, steps("window_strides")?, steps("window_dilations")?);
-    let windows = windows.map(|(size, stride, dilation)| Window { size, stride, dilation }).collect_vec();
-    let (input_dilations, padding) = (steps("base_dilations")?, padding(cx, rank)?);
-    cx.reduce_window(reduction, &windows, &padding, &input_dilations)
+    let sliding = Sliding::read(cx, cx.rank(reducer.tensors[0]))?;
+    reducer.slide(cx, &sliding)
 }
 
-/// The operands and the region that both kinds of reduction have.
-fn reduction(cx: &mut OpContext) -> Result<Reduction> {
-    let ([block], count) = (cx.regions()?, cx.operands.len());
-    ensure!(count > 0 && count % 2 == 0, "expected an initial value for each input, found {count} operands");
-    let mut tensors = promote(cx, block, cx.operands)?;
-    let parameters = cx.dtypes(&tensors);
-    let combine = cx.formula(block, &parameters)?;
-    let initials = tensors.split_off(count / 2);
-    Reduction::new(cx, tensors, initials, combine)
+/// A reduction finds the place that each window selects, and a scatter sends the window's element of the source there.
+pub fn select_and_scatter(cx: &mut OpContext) -> Result<ValueId> {
+    let ([operand, source, initial], [select, scatter]) = (cx.operands()?, cx.regions()?);
+    let shape = cx.shape(operand);
+    let sliding = Sliding::read(cx, shape.len())?;
+    // No window spans the axes before `first` or from `last` on, so updates that differ along those never meet.
+    let slides = |&axis: &usize| sliding.windows[axis] != ONE_ELEMENT || sliding.padding[axis] != [0, 0];
+    let first = (0..shape.len()).find(slides).unwrap_or(0);
+    let last = (0..shape.len()).rfind(slides).map_or(0, |axis| axis + 1);
+    let merged =
+        |shape: &[i64]| [&shape[..first], &shape[first..last], &shape[last..]].map(|part| part.iter().product());
+
+    let places = cx.iota(&TensorType::new(DType::I32, [merged(&shape)[1]]), 0)?;
+    let places = cx.reshape(places, &shape[first..last])?;
+    let places = cx.broadcast(places, &(first..last).collect_vec(), &shape)?;
+    let dtype = cx.dtype(operand);
+    let initials = vec![cx.splat([], Scalar::zero(dtype))?, cx.splat([], Scalar::int(DType::I32, -1))?];
+    let reducer = Reducer { tensors: vec![operand, places], initials, combine: selection(cx, select, dtype)? };
+    let selected = reducer.slide(cx, &sliding)?[1];
+    let windows = cx.shape(selected);
+    ensure!(cx.shape(source) == windows, "expected a source of the shape {windows:?}, found a {}", cx.ty(source));
+
+    let promoted = promote(cx, scatter, &[initial, source])?;
+    let parameters = cx.dtypes(&promoted);
+    let combine = computation(cx, scatter, &parameters)?;
+    let blank = cx.broadcast(promoted[0], &[], &merged(&shape))?;
+    let inputs = cx.reshape_all(&[promoted[1], selected], &merged(&windows))?;
+    let slices = Slices { walks: vec![Some(0), None, Some(2)], started: vec![1] };
+    let result = cx.scatter(slices, combine, [&[blank], &inputs[..1], &inputs[1..]])?[0];
+    cx.reshape(result, shape)
 }
 
-/// Converts values to the types of a region's arguments, which may be wider.
-pub fn promote(cx: &mut OpContext, block: &Block, values: &[ValueId]) -> Result<Vec<ValueId>> {
-    let (count, found) = (values.len(), block.arguments.len());
-    ensure!(found == count, "expected a region of {count} arguments, found {found}");
-    izip!(values, &block.arguments).map(|(&value, (_, ty))| cx.convert(value, ty.dtype()?)).collect()
+/// Chooses between two elements, each with its place. A place of -1 stands for padding, or for no element yet.
+fn selection(cx: &mut OpContext, select: &Block, dtype: DType) -> Result<Computation> {
+    let region = cx.open_formula(&[dtype, DType::I32].repeat(2));
+    let [held, held_place, next, next_place] = std::array::from_fn(|number| region.arguments[number]);
+    let keeps = match cx.inline(select, &[held, next])?[..] {
+        [keeps] if *cx.ty(keeps) == TensorType::new(DType::Bool, []) => keeps,
+        _ => refuse!("the region that selects must return one tensor<i1>"),
+    };
+    let takes =
+        cx.elementwise([keeps, held_place, next_place], |[keeps, held, next]| next.ge(0) & (held.lt(0) | !keeps))?;
+    let mut choose = |next, held| cx.elementwise([takes, next, held], |[takes, next, held]| takes.select(next, held));
+    let results = vec![choose(next, held)?, choose(next_place, held_place)?];
+    cx.close_computation(region, results)
 }

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::ensure;
-use tosa_aot_ir::graph::{Extended, Slices, ValueId};
+use tosa_aot_ir::graph::{Slices, ValueId};
 
 use super::elementwise::Domain;
-use super::reduce::promote;
+use super::region::{computation, promote};
 use crate::build::axes::{check_axes, check_numbers, extents, other_axes};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
@@ -137,9 +137,26 @@ pub fn scatter(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     ensure!(agrees, "the updates, a {}, do not suit the indices, a {}", cx.ty(updates), cx.ty(indices));
     let inputs = promote(cx, block, &[&operands[..count], &operands[count + 1..]].concat())?;
     let parameters = cx.dtypes(&inputs);
-    let combine = cx.formula(block, &parameters)?;
-    ensure!(combine.results.len() == count, "expected a region of {count} results, found {}", combine.results.len());
-    cx.emit_extended(Extended::Scatter { slices, clamps: false, combine }, &[inputs, starts].concat())
+    let combine = computation(cx, block, &parameters)?;
+    cx.scatter(slices, combine, [&inputs[..count], &inputs[count..], &starts])
+}
+
+/// The indices take the place of one dimension. Their first `batch_dims` dimensions are those of the tensor.
+pub fn torch_index_select(cx: &mut OpContext) -> Result<ValueId> {
+    let [tensor, indices] = cx.operands()?;
+    let (shape, index_shape) = (cx.shape(tensor), cx.shape(indices));
+    let counted =
+        |number: i64, rank: usize| usize::try_from(if number < 0 { number + rank as i64 } else { number }).ok();
+    let (axis, batch) = (counted(cx.get("dim")?, shape.len()), counted(cx.get("batch_dims")?, index_shape.len()));
+    let suits = |&(axis, batch): &_| batch <= axis && axis < shape.len() && index_shape.starts_with(&shape[..batch]);
+    let Some((axis, batch)) = axis.zip(batch).filter(suits) else {
+        refuse!("`dim` and `batch_dims` do not suit a {} and a {}", cx.ty(tensor), cx.ty(indices))
+    };
+    let result = [&shape[..axis], &index_shape[batch..], &shape[axis + 1..]].concat();
+    let after = axis + index_shape.len() - batch;
+    let starts = cx.unsqueeze(indices, &(0..batch).chain(axis..after).collect_vec(), result.len())?;
+    let walks = (0..axis).map(Some).chain([None]).chain((after..result.len()).map(Some)).collect();
+    cx.gather(tensor, &[starts], Slices { walks, started: vec![axis] }, result)
 }
 
 /// One slice of a tensor has a scalar start for each axis.

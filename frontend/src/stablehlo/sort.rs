@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::ensure;
-use tosa_aot_ir::graph::{Extended, ValueId};
+use tosa_aot_ir::graph::ValueId;
 
+use super::region::computation;
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::tree::{Attributes, Block};
@@ -20,8 +21,8 @@ fn sort_by(cx: &mut OpContext, tensors: &[ValueId], dimension: i64, block: &Bloc
     ensure!((-rank..rank).contains(&dimension), "a {} has no dimension {dimension}", cx.ty(first));
     let pairs = cx.dtypes(tensors).into_iter().flat_map(|dtype| [dtype; 2]).collect_vec();
     let axis = dimension.rem_euclid(rank) as usize;
-    let before = cx.formula(block, &pairs)?;
-    Ok((cx.emit_extended(Extended::Sort { axis, before }, tensors)?, axis))
+    let before = computation(cx, block, &pairs)?;
+    Ok((cx.sort(axis, before, tensors)?, axis))
 }
 
 /// The exact answer meets any target for the recall. The second half of the operands are initial values.

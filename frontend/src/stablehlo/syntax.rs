@@ -10,6 +10,7 @@ pub fn read(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
         "stablehlo.constant" | "chlo.constant" => return parser.constant(operation, "value"),
         "stablehlo.reduce" => return reduce(parser, operation),
         "stablehlo.while" => return while_loop(parser, operation),
+        "chlo.scan" => return scan(parser, operation),
         "stablehlo.return" => return parser.plain(operation),
         "stablehlo.optimization_barrier" => {
             parser.attributes(operation)?;
@@ -72,6 +73,9 @@ fn attribute_name<'a>(operation: &str, keyword: &'a str) -> &'a str {
     match (operation.trim_start_matches("stablehlo."), keyword) {
         ("transpose", "dims") => "permutation",
         ("reverse", "dims") => "dimensions",
+        ("rng_bit_generator", "algorithm") => "rng_algorithm",
+        (_, "config") => "einsum_config",
+        (_, "precision") => "precision_config",
         (_, "dims") => "broadcast_dimensions",
         ("iota" | "dynamic_iota", "dim") => "iota_dimension",
         (_, "dim") => "dimension",
@@ -132,10 +136,15 @@ fn dot_general(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
     parser.operands(operation)?;
     let mut numbers = Vec::new();
     while parser.peek_word().is_some() {
-        let (keyword, left) = (keyword(parser)?, parser.group()?);
+        let keyword = keyword(parser)?;
         if let Some(role) = keyword.strip_suffix("_dims") {
+            let left = parser.group()?;
             parser.expect("x")?;
             numbers.push(format!("lhs_{role}_dimensions = {left}, rhs_{role}_dimensions = {}", parser.group()?));
+        } else if keyword == "algorithm" {
+            operation.set(keyword, format!("#stablehlo.dot_algorithm{}", parser.group()?));
+        } else {
+            operation.set(attribute_name("", keyword), parser.untyped_attribute()?);
         }
         parser.eat(",");
     }
@@ -232,4 +241,18 @@ fn while_loop(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
         operation.regions.push(parser.region(&arguments)?);
     }
     Ok(())
+}
+
+/// `(%a, %b) inits (%c) dimension = 0 attributes {...} { ... } : signature`
+fn scan(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
+    operation.operands = parser.list("(", ")", Parser::value)?;
+    parser.expect("inits")?;
+    operation.operands.extend(parser.list("(", ")", Parser::value)?);
+    ["dimension", "="].iter().try_for_each(|token| parser.expect(token))?;
+    operation.set("dimension", parser.untyped_attribute()?);
+    if parser.eat("attributes") {
+        parser.attributes(operation)?;
+    }
+    operation.regions.push(parser.region(&[])?);
+    parser.signature(operation)
 }

@@ -1,9 +1,11 @@
 //! The few operators that other dialects need, and that no TOSA operators add up to.
 
+use std::cell::RefCell;
+
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
-use crate::scalar::{self, Body, Expr, Node, NodeId};
+use crate::scalar::{Body, Expr, ExprBuilder, Node, NodeId};
 use crate::{DType, Scalar, TensorType};
 
 #[derive(Clone, Debug)]
@@ -63,11 +65,18 @@ pub struct Slices {
 impl Formula {
     /// The formula of one result that `write` makes of parameters of the given types.
     pub fn new(parameters: &[DType], write: impl for<'a> FnOnce(&[Expr<'a, usize>]) -> Expr<'a, usize>) -> Self {
-        let mut body = Body::default();
-        let result = scalar::build(&mut body, |builder| {
-            write(&parameters.iter().enumerate().map(|(number, &dtype)| builder.leaf(number, dtype)).collect_vec())
-        });
-        Self { body, results: vec![result] }
+        Self::of_many(parameters, |leaves| vec![write(leaves)])
+    }
+
+    /// The same, with any number of results.
+    pub fn of_many(
+        parameters: &[DType],
+        write: impl for<'a> FnOnce(&[Expr<'a, usize>]) -> Vec<Expr<'a, usize>>,
+    ) -> Self {
+        let body = RefCell::default();
+        let leaf = |(number, &dtype)| ExprBuilder::new(&body).leaf(number, dtype);
+        let results = write(&parameters.iter().enumerate().map(leaf).collect_vec());
+        Self { results: results.into_iter().map(|result| result.id).collect(), body: body.take() }
     }
 
     pub fn evaluate(&self, arguments: &[Scalar]) -> Vec<Scalar> {

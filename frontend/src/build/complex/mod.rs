@@ -4,12 +4,11 @@ mod exponential;
 mod inverse;
 mod logarithm;
 
-use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{Formula, ValueId};
-use tosa_aot_ir::scalar::{Comparison, ExprBuilder, two_to};
+use tosa_aot_ir::scalar::{Comparison, two_to};
 use tosa_aot_ir::{DType, ensure};
 
 use super::{Expr, GraphBuilder};
@@ -231,11 +230,7 @@ impl GraphBuilder<'_> {
         inputs: &[ValueId],
         write: impl for<'t> FnOnce(&[Expr<'t>]) -> Vec<Expr<'t>>,
     ) -> Result<Vec<ValueId>> {
-        let body = RefCell::default();
-        let leaf = |(number, dtype)| ExprBuilder::new(&body).leaf(number, dtype);
-        let leaves = self.dtypes(inputs).into_iter().enumerate().map(leaf).collect_vec();
-        let results = write(&leaves).iter().map(|result| result.id).collect();
-        self.map(&Formula { body: body.into_inner(), results }, inputs)
+        self.map(&Formula::of_many(&self.dtypes(inputs), write), inputs)
     }
 
     /// Applies a complex formula at each index. The inputs have one element type.

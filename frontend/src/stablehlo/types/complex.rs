@@ -10,6 +10,7 @@ use crate::build::complex::{Complex, Parts};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::stablehlo::elementwise::{self, Domain};
+use crate::stablehlo::region::computation;
 use crate::text::{Generic, Parser};
 use crate::tree::{Attribute, Block, Operation, SsaName, Type};
 
@@ -166,8 +167,8 @@ fn with_region(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<Value
     let block = split_arguments(cx, block, if name == "stablehlo.sort" { 2 } else { 1 });
     if name == "stablehlo.map" {
         let (operands, parameters) = (cx.operands, cx.dtypes(cx.operands));
-        let formula = cx.formula(&block, &parameters)?;
-        return cx.map(&formula, operands);
+        let formula = computation(cx, &block, &parameters)?;
+        return cx.map_by(formula, operands);
     }
     let operation = restated(cx.operation, cx.operation.results.iter().flat_map(|(_, ty)| ty.parts()), vec![block]);
     convert_as(cx, plain, &operation, cx.operands)

@@ -1,5 +1,9 @@
-"""Writes the cases in this folder: small functions as JAX exports them, with XLA's answers."""
+"""Writes the cases in this folder: small functions as JAX exports them, with XLA's answers.
 
+With names as arguments, it writes only those cases.
+"""
+
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -45,18 +49,23 @@ def write(path: Path, function: Function, inputs: Sequence[np.ndarray], text: st
     path.write_text("".join(f"// {line}\n" for line in header) + text)
 
 
-def case(*inputs: np.ndarray, tolerance: float = 0, shapes: Sequence[str] = ()) -> Callable[[Function], None]:
+def case(
+    *inputs: np.ndarray, tolerance: float = 0, shapes: Sequence[str] = (), x64: bool = False
+) -> Callable[[Function], None]:
     """Exports a function. With `shapes`, such as "b, 4", the module is polymorphic."""
 
     def export(function: Function) -> None:
+        if sys.argv[1:] and function.__name__ not in sys.argv[1:]:
+            return
         settings, jitted = [f"tolerance: {tolerance}"] if tolerance else [], jax.jit(function, keep_unused=True)
-        if shapes:
-            exported = jax.export.export(jitted)(*jax.export.symbolic_args_specs(inputs, tuple(shapes)))
-            text = without_locations(exported.mlir_module())
-            settings += [f"flags: --input-shape {'x'.join(map(str, array.shape))}" for array in inputs]
-        else:
-            text = jitted.lower(*inputs).as_text()
-        write(Path(__file__).with_name(f"{function.__name__}.mlir"), function, inputs, text, settings)
+        with jax.enable_x64(x64):
+            if shapes:
+                exported = jax.export.export(jitted)(*jax.export.symbolic_args_specs(inputs, tuple(shapes)))
+                text = without_locations(exported.mlir_module())
+                settings += [f"flags: --input-shape {'x'.join(map(str, array.shape))}" for array in inputs]
+            else:
+                text = jitted.lower(*inputs).as_text()
+            write(Path(__file__).with_name(f"{function.__name__}.mlir"), function, inputs, text, settings)
 
     return export
 
@@ -252,3 +261,72 @@ def integer_overflow(a: Array, b: Array) -> Any:
     """Integers wrap, whatever is known of their ranges, and division never fails."""
     square = jnp.clip(a, 0, 70000) * jnp.clip(b, 0, 50000)
     return a + b > a, square < 0, abs(a), a @ b, lax.div(a, b), lax.rem(a, b), a.astype(jnp.uint8) * np.uint8(9)
+
+
+@case(whole(2, 5, 4, 3), whole(7))
+def pool_gradients(x: Array, line: Array) -> Any:
+    """Windows that tie, overlap, leave gaps or lie in the padding, along inner and outer axes, and a least element."""
+
+    def gradient(x: Array, window: Sequence[int], strides: Sequence[int], padding: Any, least: bool = False) -> Array:
+        initial, pick = (jnp.inf, lax.min) if least else (-jnp.inf, lax.max)
+        pooled, back = jax.vjp(lambda x: lax.reduce_window(x, initial, pick, window, strides, padding), x)
+        return back(jnp.arange(1.0, pooled.size + 1).reshape(pooled.shape))[0]
+
+    return (
+        gradient(x, (1, 2, 2, 1), (1, 2, 2, 1), "VALID"),
+        gradient(x, (1, 3, 3, 1), (1, 2, 1, 1), "SAME"),
+        gradient(x, (2, 1, 1, 2), (1, 3, 1, 1), "SAME", least=True),
+        gradient(line, (2,), (3,), [(1, 2)]),
+    )
+
+
+@case(whole(2, 6, 6, 2) / 4, whole(3, 3, 2, 3) / 8, whole(2, 2, 1, 3) / 4, whole(12, 4) / 8, ints(3, 0), tolerance=1e-5)
+def network_gradient(x: Array, first: Array, depthwise: Array, dense: Array, labels: Array) -> Any:
+    """The loss of a small convolutional classifier, and its gradient for the input and each weight."""
+
+    def loss(x: Array, first: Array, depthwise: Array, dense: Array) -> Array:
+        layout = ("NHWC", "HWIO", "NHWC")
+        y = jax.nn.relu(lax.conv_general_dilated(x, first, (1, 1), "SAME", dimension_numbers=layout))
+        y = lax.reduce_window(y, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
+        y = lax.conv_general_dilated(y, depthwise, (2, 2), "SAME", dimension_numbers=layout, feature_group_count=3)
+        logits = jax.nn.standardize(y.reshape(2, -1)) @ dense
+        return -jnp.take_along_axis(jax.nn.log_softmax(logits), labels[:, None], 1).mean()
+
+    return jax.value_and_grad(loss, (0, 1, 2, 3))(x, first, depthwise, dense)
+
+
+@case(np.array([0x0123_4567_89AB_CDEF, 2**64 - 2], np.uint64), x64=True)
+def bit_generators(state: Array) -> Any:
+    """Each algorithm and width, at sizes that leave part of a block over, from a counter that is about to carry."""
+    kinds = [((), np.uint32), ((3, 5), np.uint32), ((3, 2, 3), np.uint8), ((3, 3), np.uint16), ((5,), np.uint64)]
+    return [lax.rng_bit_generator(state, *kind, algorithm) for algorithm in lax.RandomAlgorithm for kind in kinds]
+
+
+@case(np.array([0, 42, 7, 9], np.uint32), tolerance=1e-5)
+def rbg_keys(words: Array) -> Any:
+    """JAX's two kinds of key that use the bit generator."""
+    keys = [key for impl in ("rbg", "unsafe_rbg") for key in jax.random.split(jax.random.wrap_key_data(words, impl=impl))]
+    return [jax.random.bits(key, [3]) for key in keys[::2]], [jax.random.normal(key, [5]) for key in keys[1::2]]
+
+
+@case(whole(2, 4, 3, 2, 3, 2), whole(2, 2, 2, 1, 2, 2), whole(2, 4, 2, 2, 1, 2, 1))
+def convolution_4d(x: Array, grouped: Array, kernel: Array) -> Any:
+    """Four and five spatial dimensions, with both kinds of group, strides, dilations and padding that crops."""
+    padding = [(2, -1), (0, 0), (0, 1), (0, 0)]
+    return (
+        lax.conv_general_dilated(x, grouped, (2, 1, 2, 1), padding, (2, 1, 1, 1), (2, 1, 1, 1), feature_group_count=2),
+        lax.conv_general_dilated(x[..., None], kernel, (1,) * 5, "VALID", batch_group_count=2),
+    )
+
+
+@case(whole(1, 4))
+def collectives(x: Array) -> Any:
+    """A map over one device, which exchanges with itself."""
+
+    def local(x: Array) -> Any:
+        gathered = lax.all_gather(x, "devices"), lax.all_to_all(x, "devices", 1, 0, tiled=True)
+        sums = lax.psum(x, "devices"), lax.psum_scatter(x, "devices", tiled=True)
+        return *gathered, *sums, lax.ppermute(x, "devices", [(0, 0)]), x + lax.axis_index("devices")
+
+    mesh = jax.sharding.Mesh(np.array(jax.devices()[:1]), ["devices"])
+    return jax.shard_map(local, mesh=mesh, in_specs=jax.P("devices"), out_specs=jax.P("devices"), check_vma=False)(x)

@@ -1,0 +1,103 @@
+//! The counter-based generators Threefry and Philox, with their words laid out as XLA lays them out.
+
+use itertools::Itertools;
+use tosa_aot_ir::DType::{self, U32, U64};
+use tosa_aot_ir::TensorType;
+use tosa_aot_ir::graph::ValueId;
+
+use super::{Expr, GraphBuilder};
+use crate::error::Result;
+
+/// Random words, and the number of counters that made them.
+pub struct Drawn {
+    pub words: ValueId,
+    pub counters: i64,
+}
+
+impl GraphBuilder<'_> {
+    /// Threefry 2x32 of 20 rounds. The key and the counter are scalars of `ui64`, and `ty` is of `ui32` or `ui64`.
+    pub fn threefry(&mut self, key: ValueId, counter: ValueId, ty: &TensorType) -> Result<Drawn> {
+        // The two words of a counter are neighbors along the first even axis, or else the first of the longest.
+        let shape = &ty.shape;
+        let axis = shape.iter().position(|extent| extent % 2 == 0);
+        let axis = axis.or_else(|| shape.iter().position_min_by_key(|&&extent| -extent)).filter(|_| ty.dtype == U32);
+        let [outer, length, inner] = match axis {
+            Some(axis) => [shape[..axis].iter().product(), shape[axis], shape[axis + 1..].iter().product()],
+            None => [1, ty.elements(), 1],
+        };
+        self.draw(&[key, counter], ty, [outer, length, inner], 2, |inputs, step| {
+            threefry(halves(inputs[0]), halves(inputs[1] + step)).into()
+        })
+    }
+
+    /// Philox 4x32 of 10 rounds. The counter has 128 bits, of which the low ones come first.
+    pub fn philox(&mut self, key: ValueId, [low, high]: [ValueId; 2], ty: &TensorType) -> Result<Drawn> {
+        self.draw(&[key, low, high], ty, [1, ty.elements(), 1], 4, |inputs, step| {
+            let ([a, b], [c, d]) = advance([inputs[1], inputs[2]], step).map(halves).into();
+            philox(halves(inputs[0]), [a, b, c, d]).into()
+        })
+    }
+
+    /// `generate` makes `block` words of 32 bits from the inputs and the distance from the first counter. They become
+    /// neighbors along the middle axis of three.
+    fn draw(
+        &mut self,
+        inputs: &[ValueId],
+        ty: &TensorType,
+        [outer, length, inner]: [i64; 3],
+        block: i64,
+        generate: impl for<'a> FnOnce(&[Expr<'a>], Expr<'a>) -> Vec<Expr<'a>>,
+    ) -> Result<Drawn> {
+        let together = if ty.dtype == U64 { block / 2 } else { block };
+        let blocks = (length + together - 1) / together;
+        let counters = outer * blocks * inner;
+        let steps = self.iota(&TensorType::new(DType::I32, [counters]), 0)?;
+        let inputs = [inputs, &[self.reshape(steps, [outer, blocks, 1, inner])?]].concat();
+        let words = self.elementwise_many(&inputs, |leaves| {
+            let words = generate(leaves, leaves[leaves.len() - 1].convert(U64));
+            if ty.dtype == U32 {
+                return words;
+            }
+            words.into_iter().tuples().map(|(low, high)| low.convert(U64) | high.convert(U64) << 32).collect()
+        })?;
+        let words = self.concat(&words, 2)?;
+        let words = self.reshape(words, [outer, blocks * together, inner])?;
+        let words = self.slice_axis(words, 1, 0, length)?;
+        Ok(Drawn { words: self.reshape(words, &ty.shape[..])?, counters })
+    }
+}
+
+/// A counter of 128 bits, some steps later.
+pub fn advance<'a>([low, high]: [Expr<'a>; 2], steps: Expr<'a>) -> [Expr<'a>; 2] {
+    [low + steps, high + (low + steps).lt(low).convert(U64)]
+}
+
+fn halves(x: Expr) -> [Expr; 2] {
+    [x.convert(U32), (x >> 32).convert(U32)]
+}
+
+fn threefry<'a>(key: [Expr<'a>; 2], counter: [Expr<'a>; 2]) -> [Expr<'a>; 2] {
+    const ROTATIONS: [[i64; 4]; 2] = [[13, 15, 26, 6], [17, 29, 16, 24]];
+    const PARITY: i64 = 0x1BD1_1BDA;
+    let keys = [key[0], key[1], key[0] ^ key[1] ^ PARITY];
+    let (mut a, mut b) = (counter[0] + keys[0], counter[1] + keys[1]);
+    for group in 1..=5 {
+        for rotation in ROTATIONS[(group - 1) % 2] {
+            a = a + b;
+            b = a ^ (b << rotation | b >> (32 - rotation));
+        }
+        (a, b) = (a + keys[group % 3], b + (keys[(group + 1) % 3] + group as i64));
+    }
+    [a, b]
+}
+
+fn philox<'a>(mut key: [Expr<'a>; 2], mut words: [Expr<'a>; 4]) -> [Expr<'a>; 4] {
+    const MULTIPLIERS: [i64; 2] = [0xD251_1F53, 0xCD9E_8D57];
+    const KEY_STEPS: [i64; 2] = [0x9E37_79B9, 0xBB67_AE85];
+    for _ in 0..10 {
+        let [first, second] = [0, 1].map(|pair| halves(words[2 * pair].convert(U64) * MULTIPLIERS[pair]));
+        words = [second[1] ^ words[1] ^ key[0], second[0], first[1] ^ words[3] ^ key[1], first[0]];
+        key = [0, 1].map(|half| key[half] + KEY_STEPS[half]);
+    }
+    words
+}
