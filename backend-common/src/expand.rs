@@ -76,6 +76,11 @@ impl<'a> Expander<'a> {
                 let product = builder.binary(Binary::Mul, a, b);
                 builder.binary(Binary::Add, product, c)
             }
+            Instruction::Binary(op @ (Binary::MinOrdered | Binary::MaxOrdered), a, b)
+                if !capabilities.ordered_extrema =>
+            {
+                self.ordered_extremum(op, a, b)
+            }
             Instruction::Dot(kind, sum, a, b) if ty.lanes == 1 || !capabilities.dots.contains(&kind) => {
                 arithmetic::dot(builder, kind, sum, a, b, &capabilities.dots)
             }

@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod expand;
+mod extrema;
 mod matrix_multiply;
 mod memory;
 mod narrow_stores;
@@ -38,6 +39,8 @@ pub struct Capabilities {
     /// `Floor`, `Ceil`, `RoundToZero` and `RoundToEven`.
     pub rounding: bool,
     pub fused_mul_add: bool,
+    /// `MinOrdered` and `MaxOrdered`.
+    pub ordered_extrema: bool,
     /// The lanes of masked loads and stores.
     pub masked: Vec<Lane>,
     /// Whether one masked store is faster than a few narrower ones.

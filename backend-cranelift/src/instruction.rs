@@ -81,6 +81,8 @@ impl Translator<'_> {
             Binary::Div if float => this.ins().fdiv(a, b),
             Binary::Min if float => this.if_less([a, b], a, b),
             Binary::Max if float => this.if_less([b, a], a, b),
+            Binary::MinOrdered => this.ins().fmin(a, b),
+            Binary::MaxOrdered => this.ins().fmax(a, b),
             Binary::Add => this.ins().iadd(a, b),
             Binary::Sub => this.ins().isub(a, b),
             Binary::Mul => this.ins().imul(a, b),

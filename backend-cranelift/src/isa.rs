@@ -75,6 +75,7 @@ pub fn capabilities(machine: &Machine) -> Capabilities {
         dots: dots.into_iter().filter_map(|(kind, present)| present.then_some(kind)).collect(),
         rounding: machine.has_rounding(),
         fused_mul_add: machine.has_fma(),
+        ordered_extrema: machine.architecture != Architecture::X86_64,
         packed_bits: if has_vectors(machine) { VECTOR_BITS } else { 0 },
         ..Capabilities::default()
     }

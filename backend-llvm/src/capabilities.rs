@@ -4,7 +4,7 @@ use tosa_aot_backend_common::Capabilities;
 use tosa_aot_ir_cpu::loops::{DotKind, Lane};
 use tosa_aot_machine::{Feature, Machine};
 
-use crate::{bytes, dot};
+use crate::{bytes, dot, extrema};
 
 pub fn capabilities(machine: &Machine) -> Capabilities {
     let words = vec![Lane::I32, Lane::I64, Lane::F32, Lane::F64];
@@ -14,6 +14,7 @@ pub fn capabilities(machine: &Machine) -> Capabilities {
         matrix_mul_add: machine.has(Feature::I8mm),
         rounding: machine.has_rounding(),
         fused_mul_add: machine.has_fma(),
+        ordered_extrema: extrema::is_native(machine),
         packed_bits: bytes::packed_bits(machine),
         lookup_lanes: bytes::lookup_lanes(machine),
         ..Capabilities::default()

@@ -116,6 +116,7 @@ impl<'ctx> Translator<'_, 'ctx> {
             Binary::Max => return self.overloaded("llvm.smax", &[a, b]),
             Binary::MinUnsigned => return self.overloaded("llvm.umin", &[a, b]),
             Binary::MaxUnsigned => return self.overloaded("llvm.umax", &[a, b]),
+            Binary::MinOrdered | Binary::MaxOrdered => unreachable!("{op:?} of integers"),
             Binary::Add => Opcode::Add,
             Binary::Sub => Opcode::Sub,
             Binary::Mul => Opcode::Mul,
@@ -143,6 +144,7 @@ impl<'ctx> Translator<'_, 'ctx> {
             Binary::Sub => return self.builder.build_binop(Opcode::FSub, a, b, ""),
             Binary::Mul => return self.builder.build_binop(Opcode::FMul, a, b, ""),
             Binary::Div => return self.builder.build_binop(Opcode::FDiv, a, b, ""),
+            Binary::MinOrdered | Binary::MaxOrdered => return self.ordered_extremum(op, [a, b], ty),
             Binary::Min => Comparison::Less,
             _ => Comparison::Greater,
         };

@@ -8,6 +8,7 @@ mod capabilities;
 mod cpu;
 mod debug;
 mod dot;
+mod extrema;
 mod function;
 mod instruction;
 mod memory;

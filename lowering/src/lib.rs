@@ -26,6 +26,7 @@ mod tabulate;
 mod transposes;
 pub mod updates;
 pub mod view;
+mod zeros;
 
 use tosa_aot_ir::linalg::{DimId, Op, Values};
 

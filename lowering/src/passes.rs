@@ -2,7 +2,7 @@
 
 use crate::pipeline::{Contract, Ir, Pass};
 use crate::properties::{EXPANDED, LINALG, NO_SPLATS, NORMALIZED, SIMPLIFIED};
-use crate::{Device, algebra, expand, fold, fuse, legalize, quantized, redirect, sums, transposes, updates};
+use crate::{Device, algebra, expand, fold, fuse, legalize, quantized, redirect, sums, transposes, updates, zeros};
 
 pub const PASSES: &[Pass<Device>] = &[
     Pass {
@@ -124,6 +124,16 @@ pub const PASSES: &[Pass<Device>] = &[
         },
         run: |ir, _| ir.update_if_needed(sums::narrow_sums),
     },
+    Pass {
+        contract: Contract {
+            name: "loosen-zeros",
+            file: "lowering/src/zeros/mod.rs",
+            summary: "Drops the work that only decides the sign of a zero, where no result can show it",
+            needs: &[SIMPLIFIED],
+            gives: &[],
+        },
+        run: |ir, _| ir.update(zeros::loosen_zeros),
+    },
 ];
 
 pub const fn merge_duplicates<Settings>(name: &'static str) -> Pass<Settings> {
@@ -157,7 +167,7 @@ pub const fn simplify<Settings>(name: &'static str) -> Pass<Settings> {
         contract: Contract {
             name,
             file: "lowering/src/algebra/mod.rs",
-            summary: "Shortens bodies, and folds biases and batch norms into sums of products",
+            summary: "Shortens bodies, and merges the biases and batch norms that follow sums of products",
             needs: &[LINALG],
             gives: &[SIMPLIFIED],
         },

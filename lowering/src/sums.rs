@@ -7,7 +7,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, Accumulator, AccumulatorId, Affine, Leaf, Module, Op, Store, Values};
-use tosa_aot_ir::scalar::build;
+use tosa_aot_ir::scalar::{BinaryOp, build};
 use tosa_aot_ir::{DType, ceil_div};
 
 use crate::dataflow::substitute;
@@ -29,7 +29,7 @@ pub(crate) fn narrow_sums(module: &mut Module) -> bool {
     })
 }
 
-/// Cuts a sum along its longest reduction, into operations of at most `most_terms`. Each starts from the one before.
+/// Cuts a sum along its longest reduction, into operations of at most `most_terms`. Each adds to the one before.
 pub fn split_sum(op: &Op, most_terms: i64, values: &mut Values) -> Option<Vec<Op>> {
     let depth = op.dims.reductions().max_by_key(|&dim| op.dims[dim].extent)?;
     let extent = op.dims[depth].extent;
@@ -51,15 +51,24 @@ pub fn split_sum(op: &Op, most_terms: i64, values: &mut Values) -> Option<Vec<Op
         dims[depth].extent = length.min(extent - start);
         shifted[depth] = Affine::dim(depth) + start;
         part.reindex(dims, &shifted);
+        let reduced = part.body.leaf(Leaf::Reduced(SUM), dtype);
+        let mut total = reduced;
         if let Some(before) = partial.take() {
-            part.accumulators[SUM].initial = part.body.leaf(Leaf::Load(before), dtype);
+            let before = part.body.leaf(Leaf::Load(before), dtype);
+            // Floats are summed apart, so that their total does not drift.
+            if dtype.is_float() {
+                part.accumulators[SUM].initial = part.body.float(dtype, -0.0);
+                total = part.body.binary(BinaryOp::Add, reduced, before);
+            } else {
+                part.accumulators[SUM].initial = before;
+            }
         }
         if start + length < extent {
             let value = values.add_temporary(dtype, op.dims.points_of(op.dims.kept()));
             let access = partial.insert(Access::along(value, &op.dims, &kept));
-            part.stores = vec![Store::new(access.clone(), part.body.leaf(Leaf::Reduced(SUM), dtype))];
+            part.stores = vec![Store::new(access.clone(), reduced)];
         }
-        part.prune();
+        substitute(&mut part, &[(reduced, total)]);
         normalize(&mut part);
         part
     };

@@ -17,6 +17,7 @@ pub mod math;
 mod movement;
 pub mod random;
 mod reduce;
+mod scan;
 pub mod special;
 mod top_k;
 

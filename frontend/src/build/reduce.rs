@@ -13,14 +13,15 @@ use crate::error::Result;
 const ONE_ELEMENT: Window = Window { size: 1, stride: 1, dilation: 1 };
 
 /// Tensors of one shape that are reduced together, a scalar for each to start from, and the formula that joins them.
+#[derive(Clone)]
 pub struct Reduction {
-    tensors: Vec<ValueId>,
-    initials: Vec<ValueId>,
-    combine: Formula,
+    pub(super) tensors: Vec<ValueId>,
+    pub(super) initials: Vec<ValueId>,
+    pub(super) combine: Formula,
 }
 
 /// A reduction that TOSA has an operator for.
-struct TosaReduction {
+pub(super) struct TosaReduction {
     op: ReduceOp,
     /// Whether the initial value is the operator's identity, and so adds nothing.
     starts_from_identity: bool,
@@ -50,19 +51,35 @@ impl Reduction {
         builder.emit_extended(op, &inputs)
     }
 
-    fn constant_initials(&self, builder: &GraphBuilder) -> Option<Vec<Scalar>> {
+    pub(super) fn constant_initials(&self, builder: &GraphBuilder) -> Option<Vec<Scalar>> {
         self.initials.iter().map(|&initial| builder.as_splat(initial)).collect()
     }
 
-    fn as_tosa(&self, builder: &GraphBuilder) -> Option<TosaReduction> {
+    /// The operator and its type, if the formula is just one.
+    fn as_binary(&self) -> Option<(BinaryOp, DType)> {
         let body = &self.combine.body;
         let [result] = self.combine.results[..] else { return None };
         let Node::Binary(op, a, b) = body[result] else { return None };
         let joins_the_parameters = matches!([&body[a], &body[b]], [Node::Leaf(a), Node::Leaf(b)] if a != b);
-        if !joins_the_parameters || builder.ty(self.tensors[0]).elements() == 0 {
-            return None;
-        }
-        let dtype = body.dtype(result);
+        joins_the_parameters.then(|| (op, body.dtype(result)))
+    }
+
+    /// A sum or a product of narrow floats in `F32`, and any other reduction as it is.
+    pub(super) fn widened(&self, builder: &mut GraphBuilder) -> Result<Self> {
+        let Some((op @ (BinaryOp::Add | BinaryOp::Mul), _)) =
+            self.as_binary().filter(|&(_, dtype)| is_narrow_float(dtype))
+        else {
+            return Ok(self.clone());
+        };
+        Ok(Self {
+            tensors: vec![builder.convert(self.tensors[0], DType::F32)?],
+            initials: vec![builder.convert(self.initials[0], DType::F32)?],
+            combine: Formula::new(&[DType::F32; 2], |pair| pair[0].binary(op, pair[1])),
+        })
+    }
+
+    pub(super) fn as_tosa(&self, builder: &GraphBuilder) -> Option<TosaReduction> {
+        let (op, dtype) = self.as_binary().filter(|_| builder.ty(self.tensors[0]).elements() > 0)?;
         let is_ordered = has_arithmetic(dtype) || matches!(dtype, DType::I8 | DType::I16);
         let (op, identity) = match op {
             BinaryOp::And if dtype == DType::Bool => (ReduceOp::All, 1.0),
@@ -77,7 +94,7 @@ impl Reduction {
         Some(TosaReduction { op, starts_from_identity: self.constant_initials(builder) == Some(vec![identity]) })
     }
 
-    fn join_initials(&self, builder: &mut GraphBuilder, values: &[ValueId]) -> Result<Vec<ValueId>> {
+    pub(super) fn join_initials(&self, builder: &mut GraphBuilder, values: &[ValueId]) -> Result<Vec<ValueId>> {
         builder.map(&self.combine, &[&self.initials, values].concat())
     }
 }
@@ -86,7 +103,13 @@ impl GraphBuilder<'_> {
     /// Reduces distinct axes, which the results lack.
     pub fn reduce(&mut self, reduction: &Reduction, axes: &[usize]) -> Result<Vec<ValueId>> {
         let shape = self.shape(reduction.tensors[0]);
-        if let Some(TosaReduction { op, starts_from_identity }) = reduction.as_tosa(self) {
+        // TOSA's sum starts from 0, so it never ends as -0.
+        let (initial, dtype) = (self.as_splat(reduction.initials[0]), self.dtype(reduction.initials[0]));
+        let may_be_negative_zero =
+            dtype.is_float() && initial.is_none_or(|initial| initial == Scalar::float(dtype, -0.0));
+        if let Some(TosaReduction { op, starts_from_identity }) = reduction.as_tosa(self)
+            && !(op == ReduceOp::Sum && may_be_negative_zero)
+        {
             let result = self.reduce_axes(op, reduction.tensors[0], axes)?;
             return if starts_from_identity { Ok(vec![result]) } else { reduction.join_initials(self, &[result]) };
         }
@@ -112,11 +135,21 @@ impl GraphBuilder<'_> {
                 merged_shape.push(extent);
             }
         }
+        let (dtype, kept) = (self.dtype(value), other_axes(axes, shape.len()));
+        if merged_axes.len() > 1 && op == ReduceOp::Product {
+            // A product of some of the factors may overflow where the product of all, in order, does not.
+            let order = kept.iter().chain(axes.iter().sorted()).copied().collect_vec();
+            let ordered = self.transpose(value, &order)?;
+            return self.reduce_axes(op, ordered, &(kept.len()..shape.len()).collect_vec());
+        }
+        let is_widened = merged_axes.len() > 1 && op == ReduceOp::Sum && is_narrow_float(dtype);
+        let value = if is_widened { self.convert(value, DType::F32)? } else { value };
         let mut value = self.reshape(value, merged_shape)?;
         for axis in merged_axes.into_iter().rev() {
             value = self.infer_like_input(Op::Reduce { op, axis }, &[value])?;
         }
-        self.reshape(value, extents(&shape, &other_axes(axes, shape.len())))
+        let value = self.convert(value, dtype)?;
+        self.reshape(value, extents(&shape, &kept))
     }
 
     /// Each list has an entry for each axis. The tensors are dilated and padded with their initial values.
@@ -132,13 +165,11 @@ impl GraphBuilder<'_> {
         }
         let slides = |&axis: &usize| windows[axis] != ONE_ELEMENT || padding[axis] != [0, 0];
         let sliding = (0..windows.len()).filter(slides).collect_vec();
+        if let Some(scanned) = self.try_scan(&reduction, windows, padding, &sliding)? {
+            return Ok(scanned);
+        }
         if let Some(pooled) = self.try_max_pool(&reduction, windows, padding, &sliding)? {
             return Ok(vec![pooled]);
-        }
-        if let [axis] = sliding[..]
-            && let Some(scanned) = self.try_scan(&reduction, axis, windows[axis], padding[axis])?
-        {
-            return Ok(scanned);
         }
         for (tensor, &initial) in izip!(&mut reduction.tensors, &reduction.initials) {
             *tensor = self.pad(*tensor, initial, padding)?;
@@ -179,35 +210,8 @@ impl GraphBuilder<'_> {
         let pooled = self.infer_like_input(Op::MaxPool2d { pool, nan_mode }, &[input])?;
         self.transpose(pooled, &inverse(&order)).map(Some)
     }
+}
 
-    /// A cumulative reduction arrives as a window of the whole axis. Doubling the reach at each step takes `n log n`
-    /// operations in place of `n * n`. It is the same if the initial values, which pad the axis, may be joined any
-    /// number of times.
-    fn try_scan(
-        &mut self,
-        reduction: &Reduction,
-        axis: usize,
-        window: Window,
-        padding: [i64; 2],
-    ) -> Result<Option<Vec<ValueId>>> {
-        let length = self.shape(reduction.tensors[0])[axis];
-        let is_idempotent = |initials: Vec<Scalar>| reduction.combine.evaluate(&initials.repeat(2)) == initials;
-        let is_cumulative =
-            window == Window { size: length, ..ONE_ELEMENT } && [[length - 1, 0], [0, length - 1]].contains(&padding);
-        if !is_cumulative || !reduction.constant_initials(self).is_some_and(is_idempotent) {
-            return Ok(None);
-        }
-        let is_forward = padding[1] == 0;
-        let (mut values, mut reach) = (reduction.tensors.clone(), 1);
-        while reach < length {
-            let amounts = if is_forward { [reach, -reach] } else { [-reach, reach] };
-            let shifted: Vec<_> = izip!(&values, &reduction.initials)
-                .map(|(&value, &initial)| self.pad_axis(value, initial, axis, amounts))
-                .try_collect()?;
-            let inputs = if is_forward { [shifted, values] } else { [values, shifted] };
-            values = self.map(&reduction.combine, &inputs.concat())?;
-            reach *= 2;
-        }
-        reduction.join_initials(self, &values).map(Some)
-    }
+fn is_narrow_float(dtype: DType) -> bool {
+    dtype.is_float() && dtype.bits() < 32
 }

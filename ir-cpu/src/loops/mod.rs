@@ -196,10 +196,13 @@ pub enum Binary {
     Div,
     DivUnsigned,
     /// `if a < b { a } else { b }`, of floats or of signed integers: so the second operand, if either is NaN.
-    /// Which of two zeros it gives is unspecified.
+    /// Of two zeros, a backend that has `MinOrdered` of its own may give either.
     Min,
     /// `if a > b { a } else { b }`
     Max,
+    /// Of floats: NaN if either is, and -0 is below 0.
+    MinOrdered,
+    MaxOrdered,
     MinUnsigned,
     MaxUnsigned,
     And,

@@ -202,6 +202,7 @@ impl Binary {
     pub fn applies_to(self, lane: Lane) -> bool {
         match self {
             Binary::Add | Binary::Sub | Binary::Mul | Binary::Div | Binary::Min | Binary::Max => lane != Lane::Bool,
+            Binary::MinOrdered | Binary::MaxOrdered => lane.is_float(),
             Binary::And | Binary::Or | Binary::Xor => !lane.is_float(),
             _ => lane.is_integer(),
         }

@@ -92,10 +92,13 @@ pub enum BinaryOp {
     Div,
     /// With the sign of the dividend. For integers, `x % 0` is `x`.
     Rem,
-    /// NaN if either is. Which of two zeros is returned is unspecified, here and in the next three.
+    /// NaN if either is, and -0 is below 0.
     Min,
     Max,
-    /// NaN only if both are.
+    /// Of floats: likewise, but either of two zeros.
+    MinLoose,
+    MaxLoose,
+    /// NaN only if both are. Either of two zeros, but that the maximum with a constant 0 is never -0.
     MinNumber,
     MaxNumber,
     And,

@@ -45,20 +45,27 @@ impl Emitter<'_> {
 
     pub(super) fn binary(&mut self, op: BinaryOp, dtype: DType, a: Value, b: Value) -> Value {
         let [a, b] = self.builder.widen([a, b]);
+        if let Some(ordered) = ordered_instruction(op).filter(|_| dtype.is_float()) {
+            return self.builder.binary(ordered, a, b);
+        }
         let plain = self.builder.binary(instruction_of(op, dtype), a, b);
         if !dtype.is_float() || !is_extremum(op) {
             return plain;
         }
         // The instruction gives `b` if either is NaN.
-        let deciding = if matches!(op, BinaryOp::Min | BinaryOp::Max) { a } else { b };
+        let deciding = if drops_nan(op) { b } else { a };
         let is_nan = self.compare(Comparison::NotEqual, dtype, deciding, deciding);
         self.builder.select(is_nan, a, plain)
     }
 
     /// As [`Self::binary`], where `number` is not NaN.
-    pub(super) fn binary_with_number(&mut self, op: BinaryOp, dtype: DType, a: Value, number: Value) -> Value {
-        let [a, number] = self.builder.widen([a, number]);
-        let (left, right) = if matches!(op, BinaryOp::Min | BinaryOp::Max) { (number, a) } else { (a, number) };
+    pub(super) fn binary_with_number(&mut self, op: BinaryOp, a: Value, number: Scalar) -> Value {
+        let (dtype, b) = (number.dtype, self.constant(number));
+        if ordered_instruction(op).is_some() && dtype.is_float() && number.to_f64() == 0.0 {
+            return self.binary(op, dtype, a, b);
+        }
+        let [a, b] = self.builder.widen([a, b]);
+        let (left, right) = if is_extremum(op) && !drops_nan(op) { (b, a) } else { (a, b) };
         self.builder.binary(instruction_of(op, dtype), left, right)
     }
 
@@ -95,6 +102,19 @@ impl Emitter<'_> {
     }
 }
 
+fn drops_nan(op: BinaryOp) -> bool {
+    matches!(op, BinaryOp::MinNumber | BinaryOp::MaxNumber)
+}
+
+/// That for floats, where the operator tells the zeros apart.
+fn ordered_instruction(op: BinaryOp) -> Option<Binary> {
+    match op {
+        BinaryOp::Min => Some(Binary::MinOrdered),
+        BinaryOp::Max => Some(Binary::MaxOrdered),
+        _ => None,
+    }
+}
+
 fn instruction_of(op: BinaryOp, dtype: DType) -> Binary {
     use BinaryOp::*;
     match (op, dtype.is_unsigned()) {
@@ -110,6 +130,8 @@ fn instruction_of(op: BinaryOp, dtype: DType) -> Binary {
         (Min | MinNumber, true) => Binary::MinUnsigned,
         (Max | MaxNumber, false) => Binary::Max,
         (Max | MaxNumber, true) => Binary::MaxUnsigned,
+        (MinLoose, _) => Binary::Min,
+        (MaxLoose, _) => Binary::Max,
         (And, _) => Binary::And,
         (Or, _) => Binary::Or,
         (Xor, _) => Binary::Xor,

@@ -53,7 +53,7 @@ impl Emitter<'_> {
     }
 
     /// The node, or a multiply-add for a float product that is added to an accumulator.
-    fn fused(&self, id: NodeId) -> Node<Leaf> {
+    pub(super) fn fused(&self, id: NodeId) -> Node<Leaf> {
         let body = &self.nest.body;
         let fuse = |sum: NodeId, term: NodeId| match (&body[sum], &body[term]) {
             (Node::Leaf(Leaf::Running(_)), &Node::Binary(BinaryOp::Mul, a, b)) => Some(Node::MulAdd(a, b, sum)),
@@ -82,10 +82,10 @@ impl Emitter<'_> {
             Node::Const(value) => self.constant(value),
             Node::Unary(op, a) => self.unary(op, dtype, get(a)),
             Node::Binary(op, a, b) => {
-                let is_number = |operand| body.as_const(operand).is_some_and(|value| !value.to_f64().is_nan());
-                match (is_number(a), is_number(b)) {
-                    (_, true) => self.binary_with_number(op, dtype, get(a), get(b)),
-                    (true, _) if is_extremum(op) => self.binary_with_number(op, dtype, get(b), get(a)),
+                let number = |operand| body.as_const(operand).filter(|value| !value.to_f64().is_nan());
+                match (number(a), number(b)) {
+                    (_, Some(number)) => self.binary_with_number(op, get(a), number),
+                    (Some(number), _) if is_extremum(op) => self.binary_with_number(op, get(b), number),
                     _ => self.binary(op, dtype, get(a), get(b)),
                 }
             }
@@ -127,5 +127,6 @@ impl Emitter<'_> {
 }
 
 pub fn is_extremum(op: BinaryOp) -> bool {
-    matches!(op, BinaryOp::Min | BinaryOp::Max | BinaryOp::MinNumber | BinaryOp::MaxNumber)
+    use BinaryOp::*;
+    matches!(op, Min | Max | MinLoose | MaxLoose | MinNumber | MaxNumber)
 }

@@ -180,7 +180,12 @@ impl<Base> Nest<Base> {
             _ => return None,
         };
         let is_pure = self.body.needed_by(terms).all(|(_, node)| !matches!(node, Node::Leaf(Leaf::Running(_))));
-        (is_pure && matches!(op, Add | Mul | Min | Max | MinNumber | MaxNumber | And | Or | Xor)).then_some(op)
+        let is_free = match op {
+            // Of some of a product's factors, one lane could overflow while another vanishes.
+            Mul => !self.body.dtype(terms[0]).is_float(),
+            _ => matches!(op, Add | Min | Max | MinLoose | MaxLoose | MinNumber | MaxNumber | And | Or | Xor),
+        };
+        (is_pure && is_free).then_some(op)
     }
 
     pub fn reduces_in_any_order(&self) -> bool {

@@ -1,156 +1,174 @@
-//! Folds the constant sums and products that follow a contraction (a bias, a batch norm) into its weights and the
-//! start of its sum.
+//! Shortens the arithmetic with constants that follows a sum of products: a bias, or a batch norm.
+//!
+//! ```text
+//! integers:  r = sum from 0; y = r + bias                     becomes   y = sum from bias
+//! floats:    r = sum from 0; y = (r - mean) * gain + shift    becomes   r = sum from rest; y = r * scale + offset
+//! ```
+//!
+//! A float that is added to a sum never starts it, since it would swamp the small terms. Nor does a scale go into the
+//! weights, where it could overflow or vanish.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{AccumulatorId, DimId, Leaf, Op, Values, WeightPart};
+use tosa_aot_ir::linalg::{AccumulatorId, DimId, Expr, ExprBuilder, Leaf, Op, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, build, two_to};
 
 use crate::dataflow::{readers, sole_readers, substitute};
-use crate::product::{Decode, Multiply, Operand, SumOfProducts};
+use crate::product::{Multiply, Operand, SumOfProducts};
 use crate::tabulate::{supports, tabulate};
-
-/// After a longer sum, one multiply-add costs too little to be worth a copy of the weights.
-const LONGEST_SCALED_SUM: i64 = 256;
 
 /// A constant with more elements than this is no bias.
 const MOST_CHANNELS: i64 = 1 << 18;
 
-/// No scale goes into the `shared` weights, since that would store them once more.
-pub fn fold(op: &mut Op, values: &mut Values, shared: &FxHashSet<WeightPart>) {
-    if let Some(folded) = Chain::of(op, values, shared).and_then(|chain| chain.fold(op.clone(), values)) {
+/// A merged scale is 0, or within this many powers of two of 1.
+const SCALE_EXPONENT: i64 = 60;
+/// Each shift is below this power of two. Programs add larger ones for the sake of their rounding.
+const SHIFT_EXPONENT: i64 = 22;
+
+const SUM: AccumulatorId = AccumulatorId::FIRST;
+
+pub fn fold(op: &mut Op, values: &mut Values) {
+    let Some(chain) = Chain::of(op, values) else { return };
+    let folded = match op.body.dtype(chain.reduced) {
+        DType::F32 => chain.merge_floats(op.clone(), values),
+        _ => chain.start_sum(op.clone(), values),
+    };
+    if let Some(folded) = folded {
         *op = folded;
     }
 }
 
-/// Operations with constants, one after another, on the result of a sum of products.
+/// Operations with constants, one after another, on the result of a sum of products: shifts, and for floats then
+/// scales and one more shift.
 struct Chain {
     reduced: NodeId,
     links: Vec<(BinaryOp, NodeId)>,
     last: NodeId,
     /// The dimensions that the constants vary along, the start of the sum among them.
     dims: Vec<DimId>,
-    /// The factor of the products that may take a scale, and the dimensions that it varies along.
-    weights: Option<(NodeId, Vec<DimId>)>,
+}
+
+/// A chain as `sum * scale + offset`.
+struct Merged<'a> {
+    scale: Expr<'a>,
+    offset: Expr<'a>,
+    /// Of the sum. It makes up for the rounding of the offset.
+    start: Expr<'a>,
+    /// Whether that keeps the chain's error bound, and the sign of its zeros.
+    is_faithful: Expr<'a>,
 }
 
 impl Chain {
-    fn of(op: &Op, values: &Values, shared: &FxHashSet<WeightPart>) -> Option<Self> {
+    fn of(op: &Op, values: &Values) -> Option<Self> {
         let sum = SumOfProducts::of(op, values)?;
-        let Multiply::Separate(term) = sum.multiply else { return None };
-        let accumulator = op.accumulators[AccumulatorId::FIRST];
+        let Multiply::Separate(_) = sum.multiply else { return None };
+        let accumulator = op.accumulators[SUM];
         let find = |leaf| op.body.iter().find(|(_, node)| **node == Node::Leaf(Leaf::clone(leaf))).map(|(id, _)| id);
-        let (reduced, running) =
-            (find(&Leaf::Reduced(AccumulatorId::FIRST))?, find(&Leaf::Running(AccumulatorId::FIRST))?);
+        let (reduced, running) = (find(&Leaf::Reduced(SUM))?, find(&Leaf::Running(SUM))?);
         let (readers, supports, dtype) = (readers(op), supports(op, values), op.body.dtype(reduced));
-        if readers[running].len() > 1 || readers[accumulator.update].len() > 1 || dtype.bits() < 32 {
+        // Constants are merged in a wider type, which `F64` lacks.
+        let has_type = dtype.bits() >= 32 && dtype != DType::F64;
+        if readers[running].len() > 1 || readers[accumulator.update].len() > 1 || !has_type {
             return None;
         }
 
         let dims_of = |id: NodeId| supports[id].as_ref().map(|support| support.dims.clone());
-        let mut chain =
-            Self { reduced, links: Vec::new(), last: reduced, dims: dims_of(accumulator.initial)?, weights: None };
+        let mut chain = Self { reduced, links: Vec::new(), last: reduced, dims: dims_of(accumulator.initial)? };
         for id in sole_readers(&readers, reduced) {
-            let constant = match op.body[id] {
-                Node::Binary(link @ (BinaryOp::Add | BinaryOp::Sub), x, constant) if x == chain.last => {
-                    (link, constant)
-                }
-                Node::Binary(link @ BinaryOp::Add, constant, _) => (link, constant),
-                _ if !dtype.is_float() => break,
-                Node::Binary(link @ (BinaryOp::Mul | BinaryOp::Div), x, constant) if x == chain.last => {
-                    (link, constant)
-                }
-                Node::Binary(link @ BinaryOp::Mul, constant, _) => (link, constant),
+            use BinaryOp::*;
+            let (link, constant) = match op.body[id] {
+                Node::Binary(link @ (Add | Sub | Mul | Div), x, constant) if x == chain.last => (link, constant),
+                Node::Binary(link @ (Add | Mul), constant, _) => (link, constant),
                 _ => break,
             };
-            let Some(dims) = dims_of(constant.1) else { break };
+            let Some(dims) = dims_of(constant).filter(|_| dtype.is_float() || !is_scale(link)) else { break };
             let dims = dims.into_iter().merge(chain.dims.iter().copied()).dedup().collect_vec();
-            // A constant that varies with both factors, such as a mask, would swamp the sum that it started.
+            // A constant that varies with both factors, such as a mask, is as large as the result.
             let has_dims = |operand: &Operand| dims.iter().all(|&dim| operand.access.uses(dim));
             if op.dims.points_of(dims.iter().copied()) > MOST_CHANNELS || !sum.operands().into_iter().any(has_dims) {
                 break;
             }
-            chain.links.push(constant);
+            chain.links.push((link, constant));
             (chain.last, chain.dims) = (id, dims);
+            if !is_scale(link) && chain.scales() {
+                break;
+            }
         }
-
-        let takes_scale = |dims: &Vec<DimId>| {
-            let weights = &values[sum.weights.access.value];
-            let is_small =
-                op.dims.depth() <= LONGEST_SCALED_SUM && op.dims.points_of(dims.iter().copied()) <= weights.elements;
-            let is_private = readers[sum.weights.node].len() == 1
-                && readers[term].len() == 1
-                && values.weight_part(&sum.weights.access).is_some_and(|part| !shared.contains(&part));
-            sum.weights.decode == Decode::Plain
-                && is_small
-                && is_private
-                && chain.dims.iter().all(|dim| dims.contains(dim))
-        };
-        chain.weights = dims_of(sum.weights.node).filter(takes_scale).map(|dims| (sum.weights.node, dims));
         (!chain.links.is_empty()).then_some(chain)
     }
 
-    fn fold(&self, mut op: Op, values: &mut Values) -> Option<Op> {
-        let (dtype, initial) = (op.body.dtype(self.reduced), op.accumulators[AccumulatorId::FIRST].initial);
-        let scales = self.links.iter().any(|(link, _)| matches!(link, BinaryOp::Mul | BinaryOp::Div));
-        if scales && self.weights.is_none() && self.links.len() == 1 {
+    fn scales(&self) -> bool {
+        self.links.iter().any(|&(link, _)| is_scale(link))
+    }
+
+    /// Integers wrap, so they may be added in any order.
+    fn start_sum(&self, mut op: Op, values: &mut Values) -> Option<Op> {
+        let initial = op.accumulators[SUM].initial;
+        let start = build(&mut op.body, |builder| {
+            self.links.iter().fold(builder.get(initial), |x, &(link, by)| x.binary(link, builder.get(by)))
+        });
+        op.accumulators[SUM].initial = self.table(&mut op, start, values)?;
+        substitute(&mut op, &[(self.last, self.reduced)]);
+        Some(op)
+    }
+
+    fn merge_floats(&self, mut op: Op, values: &mut Values) -> Option<Op> {
+        let is_one_instruction = matches!(self.links[..], [_] | [(BinaryOp::Mul, _), (BinaryOp::Add, _)]);
+        if is_one_instruction || !self.scales() {
             return None;
         }
-        let wide = if dtype.is_float() { DType::F64 } else { dtype };
-        let one = scales.then(|| op.body.float(dtype, 1.0));
-        let mut chained = |start: NodeId, is_wanted: fn(BinaryOp) -> bool| {
-            build(&mut op.body, |builder| {
-                let links = self.links.iter().filter(|(link, _)| is_wanted(*link));
-                let start = builder.get(start);
-                let end =
-                    links.fold(start.convert(wide), |x, &(link, by)| x.binary(link, builder.get(by).convert(wide)));
-                end.convert(dtype)
-            })
+        let initial = op.accumulators[SUM].initial;
+        let mut part = |pick: for<'a> fn(Merged<'a>) -> Expr<'a>| {
+            let node = build(&mut op.body, |builder| pick(self.merged(builder, initial)));
+            let table = self.table(&mut op, node, values)?;
+            Some((table, op.body.as_const(table)))
         };
-        let offset = chained(initial, |_| true);
-        let scale = one.map(|one| chained(one, |link| matches!(link, BinaryOp::Mul | BinaryOp::Div)));
+        part(|merged| merged.is_faithful)?.1.filter(|holds| holds.bits != 0)?;
+        let (scale, offset) = (part(|merged| merged.scale)?.0, part(|merged| merged.offset)?.0);
+        let start = part(|merged| merged.start)?.0;
+        op.accumulators[SUM].initial = start;
+        let result = op.body.mul_add(self.reduced, scale, offset);
+        substitute(&mut op, &[(self.last, result)]);
+        Some(op)
+    }
 
-        // Near the ends of the floats, the order of operations decides what overflows and what vanishes.
-        let is_safe = |number: f64| number.abs() < two_to(60);
-        let offset = table(&mut op, offset, &self.dims, values, |offset| !dtype.is_float() || is_safe(offset))?;
-        let scale = match scale {
-            Some(scale) => {
-                Some(table(&mut op, scale, &self.dims, values, |x| is_safe(x) && (x == 0.0 || is_safe(1.0 / x)))?)
-            }
-            None => None,
-        };
-        let (mut start, mut replacements) = (offset, vec![(self.last, self.reduced)]);
-        match (scale, &self.weights) {
-            (None, _) => {}
-            (Some(scale), Some((weights, dims))) => {
-                let scaled = op.body.binary(BinaryOp::Mul, *weights, scale);
-                replacements.push((*weights, table(&mut op, scaled, dims, values, f64::is_finite)?));
-            }
-            (Some(scale), None) => {
-                start = op.body.float(dtype, 0.0);
-                replacements[0].1 = op.body.mul_add(self.reduced, scale, offset);
+    fn merged<'a>(&self, builder: ExprBuilder<'a>, initial: NodeId) -> Merged<'a> {
+        let wide = |id: NodeId| builder.get(id).convert(DType::F64);
+        let initial = wide(initial);
+        let [zero, mut scale, mut before, mut after] = [0.0, 1.0, 0.0, -0.0].map(|number| initial.lift(number));
+        let (mut has_scaled, mut largest_shift) = (false, zero);
+        for &(link, by) in &self.links {
+            let by = wide(by);
+            if is_scale(link) {
+                (scale, before, has_scaled) = (scale.binary(link, by), before.binary(link, by), true);
+            } else {
+                let shift = if has_scaled { &mut after } else { &mut before };
+                (*shift, largest_shift) = (shift.binary(link, by), largest_shift.max(by.abs()));
             }
         }
-        op.accumulators[AccumulatorId::FIRST].initial = start;
-        substitute(&mut op, &replacements);
-        Some(op)
+        // Where the first shifts come to nothing, they leave -0, which changes no sum.
+        let exact = -(zero - before) + after;
+        let offset = exact.convert(DType::F32);
+        let rest = scale.eq(0.0).select(zero, (exact - offset.convert(DType::F64)) / scale);
+
+        let is_moderate = scale.abs().gt(two_to(-SCALE_EXPONENT)) & scale.abs().lt(two_to(SCALE_EXPONENT));
+        // A sum that the first shifts cancel is 0, which any other scale turns into -0, unless the last shift undoes that.
+        let keeps_zeros = scale.gt(0.0) | after.bits().ne(i64::MIN);
+        Merged {
+            scale: scale.convert(DType::F32),
+            offset,
+            start: (initial + rest).convert(DType::F32),
+            is_faithful: (is_moderate | scale.eq(0.0)) & largest_shift.lt(two_to(SHIFT_EXPONENT)) & keeps_zeros,
+        }
+    }
+
+    /// A constant in place of a node that reads only constants.
+    fn table(&self, op: &mut Op, id: NodeId, values: &mut Values) -> Option<NodeId> {
+        let node = tabulate(op, id, &self.dims, values)?;
+        Some(op.body.add(node, op.body.dtype(id)))
     }
 }
 
-/// A constant in place of a node that reads only constants, if `accepts` each of its elements.
-fn table(
-    op: &mut Op,
-    id: NodeId,
-    dims: &[DimId],
-    values: &mut Values,
-    accepts: impl Fn(f64) -> bool,
-) -> Option<NodeId> {
-    let node = tabulate(op, id, dims, values)?;
-    let is_accepted = match &node {
-        Node::Leaf(Leaf::Load(access)) => values[access.value].as_constant()?.scalars().all(|x| accepts(x.to_f64())),
-        Node::Const(value) => accepts(value.to_f64()),
-        _ => false,
-    };
-    is_accepted.then(|| op.body.add(node, op.body.dtype(id)))
+fn is_scale(link: BinaryOp) -> bool {
+    matches!(link, BinaryOp::Mul | BinaryOp::Div)
 }

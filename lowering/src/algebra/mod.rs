@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! r = sum of x * w; y = min(max(max((r - mean) * gain + shift, 0) * 1, 0), 6)
-//!     becomes      r = bias + sum of x * scaled; y = min(max(r, 0), 6)
+//!     becomes      r = sum of x * w; y = min(max(r * scale + offset, 0), 6)
 //! ```
 
 mod epilogue;
@@ -10,16 +10,13 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashSet;
 use tosa_aot_ir::linalg::{Function, Module, ops_mut};
 use tosa_aot_ir::scalar::build;
 
 use crate::interval::{Rebuilt, StoredRanges};
 
-/// Integers keep every bit. Floats change only where constants are folded into a sum of products.
+/// Integers keep every bit. Floats change only in powers, and where the constants after a sum of products merge.
 pub fn simplify(module: &mut Module) {
-    let readers = module.weight_readers().into_iter();
-    let shared: FxHashSet<_> = readers.filter(|(_, readers)| readers.len() > 1).map(|(weight, _)| weight).collect();
     for Function { values, body, .. } in &mut module.functions {
         let mut stored = StoredRanges::default();
         for op in ops_mut(body) {
@@ -32,7 +29,7 @@ pub fn simplify(module: &mut Module) {
                 new
             });
             op.prune();
-            epilogue::fold(op, values, &shared);
+            epilogue::fold(op, values);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Exact identities, each of which looks at one node and a little below it.
+//! Identities, each of which looks at one node and a little below it. All but whole powers keep every bit.
 
 use tosa_aot_ir::scalar::{BinaryOp, Comparison, Node, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
@@ -7,6 +7,9 @@ use crate::dataflow::split_offset;
 use crate::interval::{Interval, Rebuilt};
 use tosa_aot_ir::linalg::Expr;
 use tosa_aot_ir::scalar::two_to;
+
+/// A power up to this one takes fewer instructions as products.
+const LARGEST_MULTIPLIED_EXPONENT: f64 = 64.0;
 
 pub struct Rules {
     pub ranges: Rebuilt,
@@ -76,13 +79,15 @@ impl Rules {
             Add if dtype.is_integer() => self.merge_offsets(x, constant.to_i64()),
             Sub if dtype.is_integer() => self.merge_offsets(x, constant.to_i64().wrapping_neg()),
             Div if is_machine_float && is_moderate_power_of_two(number) => Some(x * (1.0 / number)),
-            // Scaling down by a power of two commutes with the rounding of the sum.
-            Mul if is_machine_float && is_moderate_power_of_two(number) && number.abs() < 1.0 => {
+            // Scaling down by a power of two commutes with the rounding of the sum. A negative one would turn the
+            // sum's 0 into -0.
+            Mul if is_machine_float && is_moderate_power_of_two(number) && (0.0..1.0).contains(&number) => {
                 let (y, addend) = x.as_binary(Add).filter(|(_, addend)| is_moderate(addend.to_f64()))?;
                 matches!(y.node(), Node::Unary(..)).then(|| y.mul_add(number, addend.to_f64() * number))
             }
-            Pow if number == 2.0 => Some(x * x),
-            Pow if number == 3.0 && is_machine_float => Some(x * x * x),
+            Pow if number.fract() == 0.0 && number.abs() <= LARGEST_MULTIPLIED_EXPONENT => {
+                whole_power(x, number as i32)
+            }
             Min | Max | MinNumber | MaxNumber if !number.is_nan() => self.limit(op, x, constant),
             _ => None,
         }
@@ -112,6 +117,9 @@ impl Rules {
             _ if limit.to_f64().is_infinite() => {
                 matches!(op, BinaryOp::Min | BinaryOp::Max) && is_upper == (limit.to_f64() > 0.0)
             }
+            // A range does not tell the two zeros apart.
+            true if x.dtype().is_float() && point.low == 0.0 => range.high < 0.0,
+            false if x.dtype().is_float() && point.low == 0.0 => range.low > 0.0,
             true => range.high <= point.low,
             false => range.low >= point.high,
         };
@@ -160,6 +168,10 @@ impl Rules {
         // Between integers a conversion wraps, and from a float it saturates.
         let overflows_alike = |source: Expr| !to.is_integer() || source.dtype().is_float() == from.is_float();
         if let Some(source) = self.before_widening(x).filter(|&source| overflows_alike(source) || range.fits(to)) {
+            // An integer has no -0.
+            if to.is_float() && !from.is_float() && source.dtype().is_float() {
+                return Some(self.apply(source.convert(to)) + 0.0);
+            }
             // Machines make floats from `I32`s.
             if !(to.is_float() && from == DType::I32 && !source.dtype().is_float()) {
                 return Some(source.convert(to));
@@ -184,18 +196,18 @@ impl Rules {
         let (float, range) = (x.builder.get(float), self.range(base));
         let is_exact = |limit: Scalar| Interval::of_scalar(limit).fits(DType::F32);
         let shift = Interval::integers(offset as f64, offset as f64);
-        // Between -1 and 0, a float would keep its sign where an integer has none.
-        let keeps_zero =
-            self.range(float).whole || offset != 0 || limits.contains(&(BinaryOp::Max, Scalar::zero(x.dtype())));
+        // Between -1 and -0, a float would keep its sign where an integer has none. Adding anything removes that.
+        let is_floored = limits.contains(&(BinaryOp::Max, Scalar::zero(x.dtype())));
+        let is_cheaper = self.range(float).whole || offset != 0 || is_floored;
         let fits = self.range(float).magnitude() < two_to(31) && range.fits(DType::F32) && shift.fits(DType::F32);
-        if !(keeps_zero && fits && limits.iter().all(|&(_, limit)| is_exact(limit))) {
+        if !(is_cheaper && fits && limits.iter().all(|&(_, limit)| is_exact(limit))) {
             return None;
         }
         let clamped = limits.into_iter().fold(float, |y, (op, limit)| {
             y.binary(if op == BinaryOp::Min { BinaryOp::MinNumber } else { BinaryOp::MaxNumber }, limit.to_f64())
         });
         let whole = self.apply(clamped.unary(UnaryOp::RoundToZero));
-        Some(if offset == 0 { whole } else { whole + offset as f64 })
+        Some(if offset == 0 && is_floored { whole } else { whole + offset as f64 })
     }
 
     /// A scale by a power of two is a shift.
@@ -212,6 +224,20 @@ impl Rules {
             _ => None,
         }
     }
+}
+
+/// As products, if those round only once, or can be formed in a type so wide that their roundings are lost.
+fn whole_power(x: Expr<'_>, exponent: i32) -> Option<Expr<'_>> {
+    let base = match exponent {
+        -1..=2 => x,
+        _ if x.dtype() == DType::F64 => return None,
+        _ => x.convert(DType::F64),
+    };
+    let squares = std::iter::successors(Some(base), |&square| Some(square * square));
+    let bits = std::iter::successors(Some(exponent.abs()), |bits| Some(bits >> 1).filter(|&bits| bits > 0));
+    let factors = bits.zip(squares).filter(|(bits, _)| bits & 1 == 1).map(|(_, square)| square);
+    let product = factors.reduce(|a, b| a * b).unwrap_or(base.lift(1.0));
+    Some(if exponent < 0 { base.lift(1.0) / product } else { product }.convert(x.dtype()))
 }
 
 fn bitcast(x: Expr, to: DType) -> Option<Expr> {

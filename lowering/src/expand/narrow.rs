@@ -116,7 +116,9 @@ fn is_closed(node: &Node<Leaf>, dtype: DType) -> bool {
     use BinaryOp::*;
     match node {
         Node::Unary(UnaryOp::Negate | UnaryOp::Abs, _) => dtype.is_float(),
-        Node::Binary(op, ..) => matches!(op, Min | Max | MinNumber | MaxNumber | And | Or | Xor | ShiftRight),
+        Node::Binary(op, ..) => {
+            matches!(op, Min | Max | MinLoose | MaxLoose | MinNumber | MaxNumber | And | Or | Xor | ShiftRight)
+        }
         _ => matches!(node, Node::Select(..) | Node::Require { .. } | Node::Leaf(Leaf::Running(_))),
     }
 }

@@ -1,4 +1,4 @@
-//! Convolutions and matrix products: `Add(Running(0), Mul(x, w))`, then the bias.
+//! Convolutions and matrix products: `Add(Running(0), Mul(x, w))`, with the bias.
 
 use std::ops::Range;
 
@@ -121,9 +121,14 @@ impl Operands {
         }
         let x = self.input.load(draft, input, self.sum_type);
         let w = self.weight.load(draft, weight, self.sum_type);
-        let sum = draft.sum(x * w).convert(wide(self.dtype));
-        let bias = draft.load(&self.bias, [channel * i64::from(self.bias.ty.elements() > 1)]);
-        builder.emit(draft, (sum + bias.convert(wide(self.dtype))).convert(self.dtype))
+        let bias = draft.load(&self.bias, [channel * i64::from(self.bias.ty.elements() > 1)]).convert(wide(self.dtype));
+        let sum = match self.dtype.is_float() {
+            // The error bound of a convolution grows with its own bias, which may thus start the sum. No sum that
+            // started from 0 would end as -0.
+            true => draft.accumulate(&[bias + 0.0], |running| vec![running[0] + x * w])[0],
+            false => draft.sum(x * w).convert(bias.dtype()) + bias,
+        };
+        builder.emit(draft, sum.convert(self.dtype))
     }
 }
 

@@ -10,10 +10,6 @@ use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 use super::reduce::binary_op;
 
-/// Up to this exponent, multiplying in `F32` keeps within the error that the specification allows `pow`.
-const MAX_NARROW_EXPONENT: f64 = 4.0;
-const MAX_MULTIPLIED_EXPONENT: f64 = 64.0;
-
 pub(super) fn elementwise(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &TensorType) -> View {
     let draft = builder.draft(&ty.shape);
     let load = |input: &View| if input.ty.rank() > ty.rank() { draft.scalar(input) } else { draft.broadcast(input) };
@@ -38,7 +34,6 @@ fn compute<'a>(draft: &'a Draft, op: &Op, operands: &[Expr<'a>], dtype: DType) -
             raised.binary(binary_op(ReduceOp::Min(nan_mode), dtype), draft.constant(max))
         }
         Op::Reciprocal => a.lift(1.0) / a,
-        Op::Pow => power(a, operands[1]),
         Op::Mul => multiply(a, operands[1], operands[2], dtype),
         Op::IntDiv => divide(draft, a, operands[1]),
         Op::ArithmeticRightShift { round: false } => a >> operands[1],
@@ -80,6 +75,7 @@ fn as_binary(op: &Op, dtype: DType) -> Option<BinaryOp> {
     Some(match *op {
         Op::Add => BinaryOp::Add,
         Op::Sub => BinaryOp::Sub,
+        Op::Pow => BinaryOp::Pow,
         Op::BitwiseAnd | Op::LogicalAnd => BinaryOp::And,
         Op::BitwiseOr | Op::LogicalOr => BinaryOp::Or,
         Op::BitwiseXor | Op::LogicalXor => BinaryOp::Xor,
@@ -88,24 +84,6 @@ fn as_binary(op: &Op, dtype: DType) -> Option<BinaryOp> {
         Op::Minimum(nan_mode) => binary_op(ReduceOp::Min(nan_mode), dtype),
         _ => return None,
     })
-}
-
-fn power<'a>(base: Expr<'a>, exponent: Expr<'a>) -> Expr<'a> {
-    let constant = exponent.as_const().map(|exponent| exponent.to_f64());
-    let Some(count) = constant.filter(|count| count.fract() == 0.0 && count.abs() <= MAX_MULTIPLIED_EXPONENT) else {
-        return base.binary(BinaryOp::Pow, exponent);
-    };
-    let working = if (-1.0..=MAX_NARROW_EXPONENT).contains(&count) { wide(base.dtype()) } else { DType::F64 };
-    let (mut square, mut product) = (base.convert(working), None);
-    for bit in 0..u32::BITS - (count.abs() as u32).leading_zeros() {
-        if count.abs() as u32 >> bit & 1 == 1 {
-            product = Some(product.map_or(square, |product| product * square));
-        }
-        square = square * square;
-    }
-    let one = square.lift(1.0);
-    let product = product.unwrap_or(one);
-    if count < 0.0 { one / product } else { product }.convert(base.dtype())
 }
 
 /// Only a product of `I32`s is shifted.

@@ -53,8 +53,13 @@ fn along(builder: &FunctionBuilder, axis: usize, input: &View) -> (Draft, Vec<Af
 /// Reduces `element` over the draft's reductions, to a result of the same type.
 pub(super) fn combine<'a>(draft: &'a Draft, op: ReduceOp, element: Expr<'a>) -> Expr<'a> {
     let dtype = element.dtype();
-    let is_widened = dtype.is_float() || matches!(op, ReduceOp::Sum | ReduceOp::Product);
-    let working = if is_widened { wide(dtype) } else { dtype };
+    let working = match op {
+        // The specification holds a product to that in `F64`, where a partial one seldom overflows.
+        ReduceOp::Product if dtype.is_float() => DType::F64,
+        ReduceOp::Sum | ReduceOp::Product => wide(dtype),
+        _ if dtype.is_float() => wide(dtype),
+        _ => dtype,
+    };
     draft.reduce(binary_op(op, working), neutral(op, working), element.convert(working)).convert(dtype)
 }
 

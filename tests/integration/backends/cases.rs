@@ -135,7 +135,8 @@ impl Cases {
         for op in unary.into_iter().filter(|op| op.applies_to(ty.lane)) {
             self.map(&format!("{op:?}"), |w, _, [a]| w.define(ty, Instruction::Unary(op, a)));
         }
-        let binary = [Add, Sub, Mul, Div, DivUnsigned, Min, Max, MinUnsigned, MaxUnsigned, And, Or, Xor];
+        let binary =
+            [Add, Sub, Mul, Div, DivUnsigned, Min, Max, MinOrdered, MaxOrdered, MinUnsigned, MaxUnsigned, And, Or, Xor];
         for op in binary.into_iter().filter(|op| op.applies_to(ty.lane)) {
             self.map(&format!("{op:?}"), |w, _, [a, mut b]| {
                 if ty.lane.is_integer() && matches!(op, Div | DivUnsigned) {
@@ -147,6 +148,11 @@ impl Cases {
                 // Adding zero hides which zero it was.
                 if ty.lane.is_float() && matches!(op, Min | Max) { w.with_constant(Add, result, 0) } else { result }
             });
+        }
+        for op in [MinOrdered, MaxOrdered].into_iter().filter(|op| op.applies_to(ty.lane)) {
+            for (name, limit) in [("zero", 0.0), ("negative_zero", -0.0), ("one", 1.0)] {
+                self.map(&format!("{op:?}_{name}"), |w, _, [a]| w.with_constant(op, a, float_bits(ty.lane, limit)));
+            }
         }
         for op in [ShiftLeft, ShiftRightSigned, ShiftRightUnsigned].into_iter().filter(|op| op.applies_to(ty.lane)) {
             self.map(&format!("{op:?}"), |w, _, [a, b]| {

@@ -41,12 +41,17 @@ pub fn compare(a: Scalar, b: Scalar) -> Option<std::cmp::Ordering> {
     if a.dtype.is_float() { a.to_f64().partial_cmp(&b.to_f64()) } else { integer(a).partial_cmp(&integer(b)) }
 }
 
+/// With -0 below 0, as StableHLO requires and TOSA allows.
+fn rank(a: Scalar, b: Scalar) -> Option<std::cmp::Ordering> {
+    compare(a, b).map(|order| order.then(a.to_f64().total_cmp(&b.to_f64())))
+}
+
 pub fn maximum(a: Scalar, b: Scalar, nan_mode: NanMode) -> Scalar {
-    compare(a, b).map_or_else(|| compare_nan(a, b, nan_mode), |order| if order.is_ge() { a } else { b })
+    rank(a, b).map_or_else(|| compare_nan(a, b, nan_mode), |order| if order.is_ge() { a } else { b })
 }
 
 pub fn minimum(a: Scalar, b: Scalar, nan_mode: NanMode) -> Scalar {
-    compare(a, b).map_or_else(|| compare_nan(a, b, nan_mode), |order| if order.is_lt() { a } else { b })
+    rank(a, b).map_or_else(|| compare_nan(a, b, nan_mode), |order| if order.is_lt() { a } else { b })
 }
 
 fn compare_nan(a: Scalar, b: Scalar, nan_mode: NanMode) -> Scalar {

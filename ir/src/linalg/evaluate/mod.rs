@@ -1,5 +1,6 @@
 //! Runs linalg in the compiler: to fold constants, to pack weights, and to test passes without a backend.
 
+mod blocks;
 mod lanes;
 mod rows;
 

@@ -3,6 +3,7 @@
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
+use super::blocks::Blocks;
 use super::lanes::{self, Span};
 use super::{Fault, Memory};
 use crate::linalg::{Access, DimId, Leaf, Op, PerDim, Store, Values};
@@ -32,13 +33,19 @@ pub(super) fn run(memory: &mut Memory, values: &Values, op: &Op) -> Result<(), F
     let (nodes, accumulators) = (columns(op.body.len()), columns(updates.len()));
     let point = vec![0; op.dims.len() + 1].into();
     let mut row = Row { op, values, memory, along, point, count: 0, nodes, accumulators };
+    let mut long_sums = Blocks::of(op);
     // With the pieces of a long row outermost, a transposition reuses the cache lines that it strides over.
     for start in (0..length).step_by(LONGEST_ROW) {
         (row.point[along], row.count) = (start as i64, LONGEST_ROW.min(length - start));
         row.for_each(&outer, |row| {
             if !updates.is_empty() {
                 row.accumulate(&before, &initials)?;
-                row.for_each(&reductions, |row| row.accumulate(&during, &updates))?;
+                row.for_each(&reductions, |row| {
+                    row.accumulate(&during, &updates)?;
+                    long_sums.iter_mut().for_each(|sum| sum.advance(&mut row.accumulators[sum.accumulator.index()]));
+                    Ok(())
+                })?;
+                long_sums.iter_mut().for_each(|sum| sum.finish(&mut row.accumulators[sum.accumulator.index()]));
             }
             after.iter().try_for_each(|&id| row.compute(id))?;
             row.store()
