@@ -19,6 +19,7 @@ mod foreign;
 mod format;
 mod limits;
 mod options;
+mod outline;
 mod source;
 mod stablehlo;
 mod text;
@@ -29,6 +30,7 @@ mod verify;
 
 use convert::Dialects;
 pub use options::{InputShape, InputType, Options};
+pub use outline::Outline;
 pub use source::Source;
 use tosa_aot_ir::{Diagnostic, graph};
 pub use verify::verify_mlir;
@@ -38,14 +40,20 @@ const DIALECTS: Dialects = Dialects(&[&builtin::DIALECT, &tosa::DIALECT, &stable
 
 /// Reads a model in any format, or gives one or more reasons to refuse it.
 pub fn read(source: &Source, options: &Options) -> Result<graph::Module, Vec<Diagnostic>> {
+    read_with_outline(source, options).map(|(module, _)| module)
+}
+
+/// Also gives what identifies the model.
+pub fn read_with_outline(source: &Source, options: &Options) -> Result<(graph::Module, Outline), Vec<Diagnostic>> {
     read_all(source, options).map_err(error::abridge)
 }
 
-fn read_all(source: &Source, options: &Options) -> Result<graph::Module, Vec<Diagnostic>> {
-    let module = convert::convert(&format::read(source, &DIALECTS)?, DIALECTS, options)?;
+fn read_all(source: &Source, options: &Options) -> Result<(graph::Module, Outline), Vec<Diagnostic>> {
+    let file = format::read(source, &DIALECTS)?;
+    let module = convert::convert(&file, DIALECTS, options)?;
     debug_assert_eq!(graph::verify(&module), Ok(()));
     if options.strict {
         graph::profile::check(&module)?;
     }
-    Ok(module)
+    Ok((module, outline::outline(&file)))
 }
