@@ -45,6 +45,10 @@ fn find_inexpressible(region: &Region, function: &Function, refusals: &mut Vec<D
                 .push(Diagnostic::new(node.location, format!("{name}: TOSA has no operators that do this exactly")));
         } else if node.inputs.iter().chain(&node.outputs).any(is_empty) {
             refusals.push(Diagnostic::new(node.location, format!("{name}: TOSA has no empty tensors")));
+        } else if let Op::Fft2d { .. } | Op::Rfft2d { .. } = node.op
+            && let Err(why) = Op::check_fourier_sides(&function.types[node.inputs[0]])
+        {
+            refusals.push(Diagnostic::new(node.location, format!("{name}: {why}")));
         } else if matches!(node.op, Op::Scatter) && rows(node.inputs[2]) > rows(node.inputs[0]) {
             refusals.push(Diagnostic::new(node.location, format!("{name}: TOSA allows no more updates than rows")));
         }

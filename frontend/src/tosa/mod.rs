@@ -44,6 +44,12 @@ fn declare(operation: &Operation) -> Result<Option<Declaration>> {
     Ok(Some(Declaration::Variable(control::variable(operation)?)))
 }
 
+fn fourier(cx: &mut OpContext, op: Op) -> Result<Vec<ValueId>> {
+    let results = cx.emit_direct(op)?;
+    Op::check_fourier_sides(cx.ty(cx.operands[0]))?;
+    Ok(results)
+}
+
 type Converter = fn(&mut OpContext) -> Result<Vec<ValueId>>;
 
 fn converter(mnemonic: &str) -> Option<Converter> {
@@ -54,14 +60,14 @@ fn converter(mnemonic: &str) -> Option<Converter> {
         "conv2d" => |cx| window::convolution(cx, Op::Conv2d),
         "conv3d" => |cx| window::convolution(cx, Op::Conv3d),
         "depthwise_conv2d" => |cx| window::convolution(cx, Op::DepthwiseConv2d),
-        "fft2d" => |cx| cx.emit_direct(Op::Fft2d { inverse: cx.get("inverse")?, local_bound: cx.flag("local_bound")? }),
+        "fft2d" => |cx| fourier(cx, Op::Fft2d { inverse: cx.get("inverse")?, local_bound: cx.flag("local_bound")? }),
         "fully_connected" => window::fully_connected,
         "matmul" => |cx| {
             let inputs = with_zero_points(cx, 2, [0, 1], ["a_zp", "b_zp"])?;
             cx.emit_declared(Op::MatMul, &inputs)
         },
         "max_pool2d" => window::max_pool,
-        "rfft2d" => |cx| cx.emit_direct(Op::Rfft2d { local_bound: cx.flag("local_bound")? }),
+        "rfft2d" => |cx| fourier(cx, Op::Rfft2d { local_bound: cx.flag("local_bound")? }),
         "transpose_conv2d" => window::transposed_convolution,
 
         "clamp" | "reluN" => elementwise::clamp,

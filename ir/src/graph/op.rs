@@ -1,7 +1,7 @@
 //! The operators of a graph. What the result type already says (a new shape, a slice's size) is not repeated.
 
 use super::{Extended, Region, SourceName, VariableId};
-use crate::{DType, Scalar, Tensor};
+use crate::{DType, Scalar, Tensor, TensorType};
 
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -16,6 +16,7 @@ pub enum Op {
     Conv2d(Convolution),
     Conv3d(Convolution),
     DepthwiseConv2d(Convolution),
+    /// Of any height and width, as is `Rfft2d`. TOSA allows only [powers of two](Op::check_fourier_sides).
     Fft2d {
         inverse: bool,
         local_bound: bool,
@@ -201,6 +202,13 @@ impl Op {
             Op::Conv2d(it) | Op::Conv3d(it) | Op::DepthwiseConv2d(it) | Op::TransposeConv2d(it) => Some(it),
             _ => None,
         }
+    }
+
+    /// TOSA's rule for the input of a Fourier transform.
+    pub fn check_fourier_sides(input: &TensorType) -> Result<(), String> {
+        let are_powers = input.shape.iter().skip(1).all(|side| side.count_ones() == 1);
+        ensure!(are_powers, "expected a height and a width that are powers of two, found {input}");
+        Ok(())
     }
 
     pub fn regions(&self) -> impl Iterator<Item = &Region> {

@@ -52,7 +52,12 @@ impl<'a> Complex<'a> {
         self.re.abs().eq(INFINITY) & !self.im.abs().lt(INFINITY)
     }
 
+    /// StableHLO gives NaN wherever the imaginary part is infinite, where C makes an exception of an infinite real part.
     pub fn exp(self) -> Self {
+        Self::select(self.im.abs().eq(INFINITY), self.lift(f64::NAN, f64::NAN), self.exp_as_in_c())
+    }
+
+    fn exp_as_in_c(self) -> Self {
         let growth = Growth::of(self.re);
         let result = Self::rotation(self.im).map(|wave| growth.times(wave, growth.rest.exp()));
         let aimless = Self::select(self.re.lt(0.0), self.lift(0.0, 0.0), self.lift(INFINITY, f64::NAN));
@@ -125,6 +130,6 @@ impl<'a> Complex<'a> {
         // A part that is zero adds nothing, though the logarithm be infinite.
         let times = |a: Expr<'a>, b: Expr<'a>| (a.eq(0.0) | b.eq(0.0)).select(0.0, a * b);
         let re = times(exponent.re, logarithm.re) - times(exponent.im, logarithm.im);
-        Self::new(re, times(exponent.re, logarithm.im) + times(exponent.im, logarithm.re)).exp()
+        Self::new(re, times(exponent.re, logarithm.im) + times(exponent.im, logarithm.re)).exp_as_in_c()
     }
 }

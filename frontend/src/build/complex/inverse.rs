@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, LN_2};
 
 use super::Complex;
+use super::logarithm::{exact_square, exact_sum};
 use crate::build::Expr;
 
 /// Beside the square of this, 1 is lost, and so is the square of its reciprocal beside 1.
@@ -12,23 +13,18 @@ impl<'a> Complex<'a> {
     /// What the arcsine and the arccosine share: a number whose angle is the real part of the arccosine, and the
     /// magnitude of their imaginary parts.
     ///
-    /// The distances to 1 and -1 give the ellipse that the number lies on. As Hull, Fairgrieve and Tang showed, each
-    /// difference of such lengths can be written as a sum.
+    /// With `w = 1 - z²` and `e = |z|² - 1`, that number is `x + i Re √w`, and the hyperbolic sine of that magnitude is
+    /// `√((|w| + e) / 2)`. Where either sum would cancel, a quotient gives the root instead.
     fn ellipse(self) -> (Self, Expr<'a>) {
-        let (x, y) = (self.re.abs(), self.im.abs());
-        let (across, gap, is_within) = (x + 1.0, (x - 1.0).abs(), x.lt(1.0));
-        let (far, near) = (Self::new(across, y).norm().sqrt(), Self::new(gap, y).abs());
-        let axis = (far + near) * 0.5;
-        let (far_sum, near_sum) = (far + across, near + gap);
-        // Twice the axis less twice the larger of `x` and 1, over `y²`; and twice the axis less twice the smaller.
-        let narrow = x.lift(1.0) / far_sum + x.lift(1.0) / near_sum;
-        let wide = y * y / far_sum + near_sum;
-
-        let mean = (axis + x) * 0.5;
-        let height = x.gt(1.0).select(y * (mean * narrow).sqrt(), (mean * wide).sqrt());
-        let mean = (axis + 1.0) * 0.5;
-        let growth =
-            is_within.select(y * y * narrow * 0.5 + y * (mean * narrow).sqrt(), wide * 0.5 + (mean * wide).sqrt());
+        let (x, y, one) = (self.re.abs(), self.im.abs(), self.re.lift(1.0));
+        let along = exact_square(self.re).into_iter().map(|term| -term);
+        let (real, excess) =
+            (exact_sum(one, itertools::interleave(along, exact_square(self.im))), self.norm_plus(-one));
+        let magnitude = Self::new(real, x * y * 2.0).abs();
+        let root = |term: Expr<'a>| ((magnitude + term.abs()) * 0.5).sqrt();
+        let height = real.lt(0.0).select(y * (x / root(real)), root(real));
+        let sinh = excess.lt(0.0).select(y / root(excess), root(excess));
+        let growth = sinh + sinh * sinh / ((sinh * sinh + 1.0).sqrt() + 1.0);
 
         let is_huge = self.exceeds(HUGE);
         let height = x.eq(0.0).select(1.0, is_huge.select(y, height));

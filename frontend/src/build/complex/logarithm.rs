@@ -8,8 +8,8 @@ use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp, two_to};
 use super::{Complex, INFINITY};
 use crate::build::Expr;
 
-/// Products that add up to `x * x`. None is rounded, so it does not matter whether it is fused with a sum.
-fn exact_square(x: Expr<'_>) -> Vec<Expr<'_>> {
+/// Products that add up to `x * x`. None is rounded.
+pub fn exact_square(x: Expr<'_>) -> Vec<Expr<'_>> {
     if matches!(x.node(), Node::Convert(narrow) if x.builder.get(narrow).dtype() == DType::F32) {
         return vec![x * x];
     }
@@ -18,16 +18,20 @@ fn exact_square(x: Expr<'_>) -> Vec<Expr<'_>> {
     vec![high * high, high * low * 2.0, low * low]
 }
 
+/// A sum, as if in twice the precision.
+pub fn exact_sum<'a>(first: Expr<'a>, terms: impl Iterator<Item = Expr<'a>>) -> Expr<'a> {
+    let (sum, error) = terms.fold((first, first.lift(-0.0)), |(sum, error), term| {
+        let next = sum + term;
+        let taken = next - sum;
+        (next, error + ((sum - (next - taken)) + (term - taken)))
+    });
+    sum + error
+}
+
 impl<'a> Complex<'a> {
-    /// The norm plus `offset`, as if in twice the precision.
+    /// The norm plus `offset`, however much they cancel.
     pub(super) fn norm_plus(self, offset: Expr<'a>) -> Expr<'a> {
-        let terms = itertools::interleave(exact_square(self.re), exact_square(self.im));
-        let (sum, error) = terms.fold((offset, offset.lift(0.0)), |(sum, error), term| {
-            let next = sum + term;
-            let taken = next - sum;
-            (next, error + ((sum - (next - taken)) + (term - taken)))
-        });
-        sum + error
+        exact_sum(offset, itertools::interleave(exact_square(self.re), exact_square(self.im)))
     }
 
     pub(super) fn arg(self) -> Expr<'a> {

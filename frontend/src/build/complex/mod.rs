@@ -3,16 +3,15 @@
 mod exponential;
 mod inverse;
 mod logarithm;
+mod tensors;
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use itertools::Itertools;
-use tosa_aot_ir::graph::{Formula, ValueId};
+use tosa_aot_ir::DType;
+use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::{Comparison, two_to};
-use tosa_aot_ir::{DType, ensure};
 
-use super::{Expr, GraphBuilder};
-use crate::error::Result;
+use super::Expr;
 
 const INFINITY: f64 = f64::INFINITY;
 
@@ -220,59 +219,5 @@ impl Div for Complex<'_> {
             by_zero,
             Self::select(quotient.re.is_nan() & quotient.im.is_nan(), special, quotient),
         )
-    }
-}
-
-impl GraphBuilder<'_> {
-    /// Applies a formula of several results at each index. Inputs of rank 0 repeat, as do extents of 1.
-    pub fn elementwise_many(
-        &mut self,
-        inputs: &[ValueId],
-        write: impl for<'t> FnOnce(&[Expr<'t>]) -> Vec<Expr<'t>>,
-    ) -> Result<Vec<ValueId>> {
-        self.map(&Formula::of_many(&self.dtypes(inputs), write), inputs)
-    }
-
-    /// Applies a complex formula at each index. The inputs have one element type.
-    pub fn complex_elementwise<const N: usize>(
-        &mut self,
-        inputs: [Parts; N],
-        write: impl for<'t> FnOnce([Complex<'t>; N]) -> Complex<'t>,
-    ) -> Result<Parts> {
-        let results = self.elementwise_many(inputs.as_flattened(), |leaves| {
-            let result = write(std::array::from_fn(|number| Complex::new(leaves[2 * number], leaves[2 * number + 1])));
-            vec![result.re, result.im]
-        })?;
-        Ok([results[0], results[1]])
-    }
-
-    /// A product of complex tensors, from one that is linear in each of two real ones, as a matrix product is.
-    /// A factor of one part is real.
-    pub fn complex_product<Context: std::ops::DerefMut<Target = Self>>(
-        context: &mut Context,
-        [left, right]: [&[ValueId]; 2],
-        mut product: impl FnMut(&mut Context, [ValueId; 2]) -> Result<ValueId>,
-    ) -> Result<Vec<ValueId>> {
-        let terms: Vec<_> =
-            left.iter().cartesian_product(right).map(|(&a, &b)| product(context, [a, b])).try_collect()?;
-        let [rr, ri, ir, ii] = terms[..] else { return Ok(terms) };
-        Ok(vec![context.elementwise([rr, ii], |[a, b]| a - b)?, context.elementwise([ri, ir], |[a, b]| a + b)?])
-    }
-
-    /// The parts of a tensor that holds them along its last axis.
-    pub fn split_parts(&mut self, pairs: ValueId) -> Result<Parts> {
-        let mut shape = self.shape(pairs);
-        ensure!(shape.pop() == Some(2), "expected a last dimension of 2, found a {}", self.ty(pairs));
-        let [real, imaginary] = [0, 1].map(|which| {
-            let part = self.slice_axis(pairs, shape.len(), which, 1)?;
-            self.reshape(part, shape.clone())
-        });
-        Ok([real?, imaginary?])
-    }
-
-    /// A tensor that holds the parts along a new last axis.
-    pub fn join_parts(&mut self, parts: Parts) -> Result<ValueId> {
-        let [real, imaginary] = parts.map(|part| self.reshape(part, [self.shape(part), vec![1]].concat()));
-        self.concat(&[real?, imaginary?], self.rank(parts[0]))
     }
 }

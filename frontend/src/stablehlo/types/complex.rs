@@ -4,8 +4,9 @@ use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::{DType, Scalar, Tensor, ensure};
 
-use super::{MOVEMENTS, PRODUCTS, Plain, convert_as, operand_parts, restated};
+use super::{MOVEMENTS, PRODUCTS, Plain, convert_as, dot_axes, operand_parts, restated};
 use crate::build::GraphBuilder;
+use crate::build::axes::extents;
 use crate::build::complex::{Complex, Parts};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
@@ -22,6 +23,12 @@ pub fn convert(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<Value
     let parts = match name.split_once('.').map_or(name, |(_, mnemonic)| mnemonic) {
         _ if TAKE_PARTS.contains(&name) => return plain(cx),
         _ if MOVEMENTS.contains(&name) => return by_parts(cx, plain, &[]),
+        "dot" | "dot_general"
+            if !cx.attributes().has("algorithm")
+                && let Some(parts) = short_product(cx)? =>
+        {
+            parts
+        }
         _ if PRODUCTS.contains(&name) => return product(cx, plain),
         "map" | "reduce" | "reduce_window" | "scatter" | "sort" => return with_region(cx, name, plain),
         "convert" if result.is_complex() && cx.operand_types().all(Type::is_complex) => {
@@ -155,6 +162,18 @@ fn product(cx: &mut OpContext, plain: Plain) -> Result<Vec<ValueId>> {
     GraphBuilder::complex_product(cx.function, [left, right], |function, factors| {
         Ok(plain(&mut OpContext { function, operation, operands: &[&factors[..], &others.concat()].concat() })?[0])
     })
+}
+
+/// A product of few terms is one pass over its result, where four real products and their sums would be six.
+fn short_product(cx: &mut OpContext) -> Result<Option<Parts>> {
+    const MOST_TERMS: i64 = 4;
+    let (&[a, b, c, d], dtype) = (cx.operands, cx.operation.result_type(0)?.part().dtype()?) else { return Ok(None) };
+    let axes = dot_axes(cx, [a, c])?;
+    let terms = extents(&cx.shape(a), &axes[0].contracted).iter().product();
+    if !(1..=MOST_TERMS).contains(&terms) || cx.dtypes(cx.operands) != [dtype; 4] || cx.operation.operands.len() != 2 {
+        return Ok(None);
+    }
+    cx.unrolled_complex_dot([[a, b], [c, d]], axes).map(Some)
 }
 
 /// An operation on several tensors at once takes the parts as two of them.

@@ -8,9 +8,12 @@ mod quantized;
 mod tuple;
 
 use itertools::Itertools;
+use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::ValueId;
 
+use super::dot::paired_axes;
 use super::operations::Converter::{self, Many, One};
+use crate::build::DotAxes;
 use crate::convert::OpContext;
 use crate::error::Result;
 use crate::text::{Generic, Parser};
@@ -119,6 +122,15 @@ pub fn syntax(parser: &mut Parser, operation: &mut Generic) -> Option<Result<()>
         "stablehlo.tuple" => tuple::syntax(parser, operation),
         _ => return None,
     })
+}
+
+/// Of `dot` or `dot_general`.
+fn dot_axes(cx: &OpContext, operands: [ValueId; 2]) -> Result<[DotAxes; 2]> {
+    if cx.operation.mnemonic() != "dot" {
+        return paired_axes(cx, operands, cx.get("dot_dimension_numbers")?);
+    }
+    ensure!(operands.iter().all(|&operand| cx.rank(operand) > 0), "expected vectors or matrices, found a scalar");
+    Ok([cx.rank(operands[0]) - 1, 0].map(|axis| DotAxes { batch: Vec::new(), contracted: vec![axis] }))
 }
 
 /// Each operand's parts.

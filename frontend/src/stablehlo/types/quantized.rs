@@ -8,12 +8,12 @@ use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::UnaryOp;
 use tosa_aot_ir::{DType, Quantization, Scalar, Tensor, TensorType, ensure};
 
-use super::{MOVEMENTS, PRODUCTS, Plain, convert_as, restated};
+use super::{MOVEMENTS, PRODUCTS, Plain, convert_as, dot_axes, restated};
 use crate::build::axes::other_axes;
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::stablehlo::convolution;
-use crate::tree::{Attributes, Block, Quantized, Type};
+use crate::tree::{Block, Quantized, Type};
 
 /// The operations that choose among their operands by their order, which quantizing keeps.
 const CHOICES: &[&str] = &["stablehlo.clamp", "stablehlo.maximum", "stablehlo.minimum"];
@@ -178,23 +178,15 @@ struct Kernel {
 }
 
 impl Kernel {
-    /// `None` where the attributes do not suit the operands, which the product's own converter explains.
-    fn of(cx: &OpContext, name: &str, [left, right]: [usize; 2]) -> Option<Self> {
-        let (batch, summed) = match name {
-            "stablehlo.dot" => (Vec::new(), vec![0]),
-            "stablehlo.dot_general" => {
-                let numbers: &Attributes = cx.get("dot_dimension_numbers").ok()?;
-                let axes = |name| numbers.optional::<Vec<usize>>(name).ok().map(Option::unwrap_or_default);
-                (axes("rhs_batching_dimensions")?, axes("rhs_contracting_dimensions")?)
-            }
-            _ => {
-                let [_, kernel, result] = convolution::orders(cx).ok()?;
-                return Some(Self { summed: kernel[1..].to_vec(), kept: vec![(kernel[0], *result.last()?)] });
-            }
-        };
-        let free = other_axes(&[&batch[..], &summed].concat(), right);
-        let kept = izip!(batch, 0..).chain(izip!(free, left.checked_sub(summed.len())?..)).collect();
-        Some(Self { summed, kept })
+    fn of(cx: &OpContext, name: &str, operands @ [lhs, rhs]: [ValueId; 2]) -> Result<Self> {
+        if !name.starts_with("stablehlo.dot") {
+            let [_, kernel, result] = convolution::orders(cx)?;
+            return Ok(Self { summed: kernel[1..].to_vec(), kept: vec![(kernel[0], result[result.len() - 1])] });
+        }
+        let [left, right] = dot_axes(cx, operands)?;
+        let free = other_axes(&right.paired(), cx.rank(rhs));
+        let kept = izip!(right.batch, 0..).chain(izip!(free, cx.rank(lhs) - left.contracted.len()..)).collect();
+        Ok(Self { summed: right.contracted, kept })
     }
 }
 
@@ -210,7 +202,7 @@ fn integer_product(cx: &mut OpContext, name: &str, types: &[Type], plain: Plain)
     else {
         return Ok(None);
     };
-    let Some(kernel) = Kernel::of(cx, name, [cx.rank(lhs), cx.rank(rhs)]) else { return Ok(None) };
+    let kernel = Kernel::of(cx, name, [lhs, rhs])?;
     let axis = kernel.kept.iter().find(|&&(own, _)| Some(own) == right.axis).map(|&(_, axis)| axis);
     let largest = |own: &Quantized, dtype: DType| {
         let (least, greatest) = dtype.integer_range();

@@ -72,6 +72,7 @@ fn check_node(node: &Node, function: &Function, depth: i64) -> Checked {
         }
         Op::AvgPool2d { pool, .. } | Op::MaxPool2d { pool, .. } => check_window(pool.kernel, &pool.stride, &pool.pad),
         Op::Fft2d { .. } | Op::Rfft2d { .. } => {
+            Op::check_fourier_sides(input(0))?;
             at_most("a height or width", input(0).shape[1..].iter().copied(), MAX_KERNEL)
         }
         Op::Resize(resize) => {

@@ -237,8 +237,7 @@ fn gathered(values: &TensorType, indices: &TensorType) -> Checked<Vec<i64>> {
 
 fn fourier(input: &TensorType) -> Checked<[i64; 3]> {
     let shape @ [_, height, width] = extents("the input", input)?;
-    let is_power = height.count_ones() == 1 && width.count_ones() == 1;
-    ensure!(is_power, "expected a height and a width that are powers of two, found {input}");
+    ensure!(height > 0 && width > 0, "expected a height and a width that are not 0, found {input}");
     tabulated("the input", height, width)?;
     Ok(shape)
 }
