@@ -3,6 +3,7 @@
 use tosa_aot_ir::Diagnostic;
 
 use crate::error::refusal;
+use crate::vhlo;
 
 const FROM_TFLITE: &str = "convert it: pip install tosa-converter-for-tflite && \
                            tosa-converter-for-tflite model.tflite --text -o model.mlir";
@@ -13,9 +14,6 @@ const FROM_TORCH_DIALECT: &str = "export it with output_type=\"tosa\", or lower 
                                   --torch-backend-to-tosa-backend-pipeline model.mlir -o tosa.mlir";
 const FROM_ONNX: &str = "convert it with torch-mlir: torch-mlir-import-onnx model.onnx | torch-mlir-opt \
                          --torch-onnx-to-torch-backend-pipeline --torch-backend-to-tosa-backend-pipeline -o model.mlir";
-pub const FROM_VHLO: &str = "export StableHLO as text, as jax.jit(f).lower(*inputs).as_text() does, or convert it with \
-                             jaxlib.mlir.dialects.stablehlo.deserialize_portable_artifact";
-const FROM_JAX: &str = "save its text: jax.export.deserialize(bytearray(data)).mlir_module()";
 
 /// The refusal of a file that is in a well-known format of another kind.
 pub fn recognize(bytes: &[u8]) -> Option<Diagnostic> {
@@ -31,21 +29,17 @@ pub fn recognize(bytes: &[u8]) -> Option<Diagnostic> {
         }
         [0x7f, b'E', b'L', b'F', ..] => ("machine code", "give the model that it was compiled from"),
         _ if bytes.starts_with(b"version https://git-lfs") => ("a Git LFS pointer", "fetch the model: git lfs pull"),
-        // A flatbuffer with no identifier, whose first tables are followed by portable StableHLO.
-        [_, 0, 0, 0, ..] if memchr::memmem::find(&bytes[..bytes.len().min(1 << 20)], b"StableHLO_v").is_some() => {
-            ("a serialized export of JAX", FROM_JAX)
-        }
         _ => return None,
     };
     Some(refusal(format!("this is {what}, not MLIR or a TOSA flatbuffer")).with_remedy(remedy))
 }
 
-pub fn remedy_for_operation(name: &str) -> Option<&'static str> {
+pub fn remedy_for_operation(name: &str) -> Option<String> {
     Some(match name.split('.').next()? {
-        "tfl" => FROM_TFLITE,
-        "torch" | "torch_c" => FROM_TORCH_DIALECT,
-        "onnx" => FROM_ONNX,
-        "vhlo" => FROM_VHLO,
+        "tfl" => FROM_TFLITE.into(),
+        "torch" | "torch_c" => FROM_TORCH_DIALECT.into(),
+        "onnx" => FROM_ONNX.into(),
+        "vhlo" => format!("serialize the model for StableHLO {} or older", vhlo::NEWEST),
         _ => return None,
     })
 }

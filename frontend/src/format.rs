@@ -6,7 +6,7 @@ use crate::error::refusal;
 use crate::source::Source;
 use crate::text::Grammar;
 use crate::tree::File;
-use crate::{bytecode, flatbuffer, foreign, text};
+use crate::{bytecode, flatbuffer, foreign, jax, text, vhlo};
 
 struct Format {
     recognizes: fn(&[u8]) -> bool,
@@ -16,11 +16,15 @@ struct Format {
 const FORMATS: &[Format] = &[
     Format {
         recognizes: bytecode::recognizes,
-        read: |source, grammar| bytecode::read(source, grammar).map_err(|error| vec![error]),
+        read: |source, grammar| bytecode::read(source.bytes(), grammar).map_err(|error| vec![error]),
     },
     Format {
         recognizes: flatbuffer::recognizes,
         read: |source, _| flatbuffer::read(source).map_err(|error| vec![error]),
+    },
+    Format {
+        recognizes: jax::recognizes,
+        read: |source, grammar| jax::read(source, grammar).map_err(|error| vec![error]),
     },
     Format { recognizes: is_text, read: text::read },
 ];
@@ -40,7 +44,9 @@ pub fn read(source: &Source, grammar: &dyn Grammar) -> Result<File, Vec<Diagnost
         let unknown = refusal("this is not MLIR text, MLIR bytecode or a TOSA flatbuffer");
         return Err(vec![unknown.with_remedy("text must be in UTF-8, or in UTF-16 with a byte order mark")]);
     };
-    (format.read)(source, grammar)
+    let mut file = (format.read)(source, grammar)?;
+    vhlo::upgrade(&mut file.operations, &|name| grammar.supports(name)).map_err(|error| vec![error])?;
+    Ok(file)
 }
 
 fn is_text(bytes: &[u8]) -> bool {

@@ -17,6 +17,7 @@ mod error;
 mod flatbuffer;
 mod foreign;
 mod format;
+mod jax;
 mod limits;
 mod options;
 mod outline;
@@ -27,6 +28,7 @@ mod tosa;
 mod tree;
 mod unsupported;
 mod verify;
+mod vhlo;
 
 use convert::Dialects;
 pub use options::{InputShape, InputType, Options};

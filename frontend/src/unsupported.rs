@@ -12,7 +12,7 @@ pub fn refuse(uses: &[(String, Location)]) -> Result<(), Vec<Diagnostic>> {
     let refusal = |(name, places): (&str, Vec<Location>)| {
         let count = if places.len() > 1 { format!(" ({} uses)", places.len()) } else { String::new() };
         let message = format!("unsupported operation `{}`{count}", name.escape_debug());
-        Diagnostic { location: places[0], message, remedy: foreign::remedy_for_operation(name).map(str::to_owned) }
+        Diagnostic { location: places[0], message, remedy: foreign::remedy_for_operation(name) }
     };
     let refusals = groups.map(refusal).collect_vec();
     if refusals.is_empty() { Ok(()) } else { Err(refusals) }

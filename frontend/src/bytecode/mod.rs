@@ -1,17 +1,18 @@
 //! MLIR's bytecode, versions 0 to 6. MLIR reads only that of its own release, and may abort on a damaged file, so
 //! it is read here. Constants stay in the mapped file.
 
+mod dialects;
 mod entries;
 mod operations;
 mod properties;
 mod stream;
 mod tables;
 
+use bytes::Bytes;
 use stream::Stream;
 use tables::Tables;
 
 use crate::error::Result;
-use crate::source::Source;
 use crate::text::Grammar;
 use crate::tree::File;
 
@@ -33,8 +34,8 @@ pub fn recognizes(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
 }
 
-pub fn read(source: &Source, grammar: &dyn Grammar) -> Result<File> {
-    let mut stream = Stream::new(source.bytes());
+pub fn read(bytes: &Bytes, grammar: &dyn Grammar) -> Result<File> {
+    let mut stream = Stream::new(bytes);
     stream.take(MAGIC.len())?;
     let tables = Tables::read(stream)?;
     Ok(File { operations: operations::read(&tables, grammar)?, is_tosa_1: false })

@@ -1,17 +1,21 @@
 //! The section of operations, regions and blocks.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use tosa_aot_ir::ensure;
 
 use super::entries::Entries;
+use super::properties::{self, Properties};
 use super::stream::{Stream, damaged, entry};
 use super::tables::{OperationName, Tables};
-use super::{properties, version};
+use super::version;
+use crate::convert::LOCATION_NAME;
 use crate::error::{Result, refuse};
-use crate::limits;
 use crate::text::Grammar;
 use crate::tree::{Attribute, Attributes, Block, Operation, SsaName, Type};
+use crate::vhlo::Versioned;
+use crate::{builtin, limits};
 
 const HAS_ATTRIBUTES: u8 = 1;
 const HAS_RESULTS: u8 = 1 << 1;
@@ -29,6 +33,8 @@ pub fn read(tables: &Tables, grammar: &dyn Grammar) -> Result<Vec<Operation>> {
         open_regions: Vec::new(),
         values: 0,
         operations: 0,
+        attributes: 0,
+        argument_names: Vec::new(),
         depth: 0,
     };
     Ok(reader.block(&mut tables.operations.clone())?.operations)
@@ -43,6 +49,9 @@ struct OperationReader<'a> {
     open_regions: Vec<RegionValues>,
     values: u32,
     operations: usize,
+    attributes: usize,
+    /// For the block that was read last, the name that each argument has for a location.
+    argument_names: Vec<Option<Rc<str>>>,
     depth: usize,
 }
 
@@ -58,13 +67,16 @@ impl OperationReader<'_> {
         ensure!(self.operations <= limits::OPERATORS, "{}", limits::too_many_operators());
         let name = entry(&self.tables.operation_names, stream.index()?, "operation name")?;
         let (parts, _location) = (stream.byte()?, stream.index()?);
+        let versioned = Versioned::find(&name.name);
         let mut operation = Operation { name: name.name.clone(), ..Operation::default() };
         if parts & HAS_ATTRIBUTES != 0 {
-            operation.attributes = self.dictionary(stream.index()?)?;
+            operation.attributes = self.dictionary(stream.index()?)?.unread();
         }
         if parts & HAS_PROPERTIES != 0 {
-            operation.attributes = self.with_properties(name, stream.index()?, &operation.attributes)?;
+            let properties = self.properties(name, versioned.as_ref(), stream.index()?)?;
+            operation.attributes = operation.attributes.with(properties);
         }
+        self.count_attributes(&operation.attributes)?;
         if parts & HAS_RESULTS != 0 {
             operation.results = stream.list(|stream| self.define(stream.index()?))?;
         }
@@ -79,32 +91,59 @@ impl OperationReader<'_> {
         }
         if parts & HAS_REGIONS != 0 {
             operation.regions = self.regions(stream)?;
+            if *versioned.as_ref().map_or(&name.name, |versioned| &versioned.name) == builtin::FUNCTION {
+                self.name_arguments(&mut operation)?;
+            }
         }
         Ok(operation)
     }
 
-    fn dictionary(&mut self, index: usize) -> Result<Attributes> {
+    /// JAX names the arguments of a function only by their locations. In TOSA those are the names of other things.
+    fn name_arguments(&mut self, function: &mut Operation) -> Result<()> {
+        let names = std::mem::take(&mut self.argument_names);
+        if !self.tables.dialects.iter().any(|dialect| matches!(&**dialect, "stablehlo" | "vhlo")) {
+            return Ok(());
+        }
+        let notes: &[Attribute] = function.attributes.optional("arg_attrs")?.unwrap_or_default();
+        let mut named = Vec::new();
+        for (index, name) in names.into_iter().enumerate() {
+            let own = match notes.get(index) {
+                Some(Attribute::Dictionary(own)) => own.clone(),
+                _ => Attributes::default(),
+            };
+            self.count_attributes(&own)?;
+            named.push(Attribute::Dictionary(own.with(name.map(|name| (LOCATION_NAME, Attribute::String(name))))));
+        }
+        function.attributes = function.attributes.with([("arg_attrs", Attribute::List(named.into()))]);
+        Ok(())
+    }
+
+    /// Operations share their attributes in the file, and each has its own here.
+    fn count_attributes(&mut self, attributes: &Attributes) -> Result<()> {
+        self.attributes += attributes.len();
+        let limit = limits::OPERANDS;
+        ensure!(self.attributes <= limit, "the model has more attributes than the limit of {limit}");
+        Ok(())
+    }
+
+    fn dictionary(&self, index: usize) -> Result<Attributes> {
         let Attribute::Dictionary(attributes) = self.entries.attribute(index)? else {
             return Err(damaged("the attributes of an operation are no dictionary"));
         };
-        ensure!(attributes.iter().nth(limits::ATTRIBUTES).is_none(), "{}", limits::too_many_attributes());
+        ensure!(attributes.len() <= limits::ATTRIBUTES, "{}", limits::too_many_attributes());
         Ok(attributes)
     }
 
-    fn with_properties(&mut self, name: &OperationName, index: usize, others: &Attributes) -> Result<Attributes> {
+    fn properties(&self, name: &OperationName, versioned: Option<&Versioned>, index: usize) -> Result<Properties> {
         let mut stream = *entry(&self.tables.properties, index, "list of properties")?;
-        let owned = |attributes: &Attributes| {
-            attributes.iter().map(|(name, value)| (name.into(), value.clone())).collect::<Vec<_>>()
-        };
-        let properties = if !self.grammar.supports(&name.name) {
+        if !self.grammar.supports(versioned.map_or(&name.name, |versioned| &versioned.name)) {
             // It will be refused by its name, together with any others.
-            Vec::new()
+            Ok(Vec::new())
         } else if name.was_registered {
-            properties::read(&name.name, stream, &mut self.entries)?
+            properties::read(&name.name, versioned, stream, &self.entries)
         } else {
-            owned(&self.dictionary(stream.index()?)?)
-        };
-        Ok(properties.into_iter().chain(owned(others)).collect())
+            Ok(self.dictionary(stream.index()?)?.iter().map(|(name, value)| (name.into(), value.clone())).collect())
+        }
     }
 
     fn define(&mut self, ty: usize) -> Result<(SsaName, Type)> {
@@ -154,20 +193,24 @@ impl OperationReader<'_> {
 
     fn block(&mut self, stream: &mut Stream) -> Result<Block> {
         let (count, has_arguments) = stream.flagged(true)?;
-        let mut arguments = Vec::new();
+        let (mut arguments, mut names) = (Vec::new(), Vec::new());
         if has_arguments == Some(true) {
             arguments = stream.list(|stream| {
                 let (ty, has_location) = stream.flagged(self.tables.version >= version::OPTIONAL_LOCATIONS)?;
-                if has_location != Some(false) {
-                    let _location = stream.index()?;
-                }
+                names.push(if has_location == Some(false) {
+                    None
+                } else {
+                    self.entries.location_name(stream.index()?)?
+                });
                 self.define(ty)
             })?;
             if self.tables.version >= version::USE_LIST_ORDERS && stream.byte()? != 0 {
                 skip_use_list_orders(stream, arguments.len())?;
             }
         }
-        Ok(Block { arguments, operations: (0..count).map(|_| self.operation(stream)).collect::<Result<_>>()? })
+        let operations = (0..count).map(|_| self.operation(stream)).collect::<Result<_>>()?;
+        self.argument_names = names;
+        Ok(Block { arguments, operations })
     }
 }
 

@@ -7,11 +7,20 @@ use super::entries::Entries;
 use super::stream::Stream;
 use crate::error::{Result, refusal};
 use crate::tree::Attribute;
+use crate::vhlo::{self, Versioned};
 
 /// The properties that an operation has had from MLIR 17 on, newest first. Those marked `?` are optional.
 /// Some builds of MLIR 24 leave room for a visibility twice.
 fn layouts(operation: &str) -> &'static [&'static str] {
-    match operation.strip_prefix("tosa.").unwrap_or(operation) {
+    match operation.split_once('.') {
+        Some(("tosa", mnemonic)) => tosa(mnemonic),
+        Some(("stablehlo", mnemonic)) => stablehlo(mnemonic),
+        _ => others(operation),
+    }
+}
+
+fn others(operation: &str) -> &'static [&'static str] {
+    match operation {
         "builtin.module" => &["?sym_name ?sym_visibility ?sym_visibility", "?sym_name ?sym_visibility"],
         "func.func" => &[
             "?arg_attrs function_type ?no_inline ?res_attrs sym_name ?sym_visibility ?sym_visibility",
@@ -21,7 +30,76 @@ fn layouts(operation: &str) -> &'static [&'static str] {
         "func.call" => {
             &["?arg_attrs callee ?no_inline ?res_attrs", "?arg_attrs callee ?res_attrs", "callee ?no_inline", "callee"]
         }
-        "arith.constant" | "const" | "const_shape" => &["value"],
+        "arith.constant" | "chlo.constant" | "chlo.constant_like" | "sdy.constant" => &["value"],
+        "chlo.broadcast_compare" => &["?broadcast_dimensions ?compare_type comparison_direction"],
+        "chlo.ragged_dot" => &["?precision_config ragged_dot_dimension_numbers"],
+        "chlo.top_k" => &["?is_stable k", "k"],
+        _ if operation.starts_with("chlo.broadcast_") => &["?broadcast_dimensions"],
+        "sdy.mesh" => &["mesh sym_name ?sym_visibility", "mesh sym_name"],
+        "sdy.reshard" | "sdy.sharding_constraint" => &["sharding"],
+        _ => &[],
+    }
+}
+
+fn stablehlo(mnemonic: &str) -> &'static [&'static str] {
+    const CONVOLUTION: &str = "batch_group_count dimension_numbers feature_group_count ?lhs_dilation ?padding \
+                               ?precision_config ?rhs_dilation ?window_reversal ?window_strides";
+    match mnemonic {
+        "batch_norm_grad" | "batch_norm_inference" | "batch_norm_training" => &["epsilon feature_index"],
+        "broadcast" => &["broadcast_sizes"],
+        "broadcast_in_dim" => &["broadcast_dimensions"],
+        "cholesky" => &["?lower"],
+        "compare" => &["?compare_type comparison_direction"],
+        "composite" => &["?composite_attributes decomposition name ?version"],
+        "concatenate" | "get_dimension_size" | "set_dimension_size" => &["dimension"],
+        "constant" => &["value"],
+        "convolution" => &[CONVOLUTION],
+        "custom_call" => &[
+            "?api_version ?backend_config call_target_name ?called_computations ?has_side_effect ?operand_layouts \
+             ?output_operand_aliases ?result_layouts ?result_tilings",
+            "?api_version ?backend_config call_target_name ?called_computations ?has_side_effect ?operand_layouts \
+             ?output_operand_aliases ?result_layouts",
+        ],
+        "dot" => &["?precision_config"],
+        "dot_general" => {
+            &["?algorithm dot_dimension_numbers ?precision_config", "dot_dimension_numbers ?precision_config"]
+        }
+        "dynamic_broadcast_in_dim" => {
+            &["broadcast_dimensions ?known_expanding_dimensions ?known_nonexpanding_dimensions"]
+        }
+        "dynamic_conv" => &[
+            "batch_group_count dimension_numbers feature_group_count ?lhs_dilation ?precision_config ?rhs_dilation \
+             ?window_reversal ?window_strides",
+            CONVOLUTION,
+        ],
+        "dynamic_gather" => &["dimension_numbers ?indices_are_sorted"],
+        "dynamic_iota" | "iota" => &["iota_dimension"],
+        "dynamic_slice" => &["slice_sizes"],
+        "einsum" | "unary_einsum" => &["einsum_config"],
+        "fft" => &["fft_length fft_type"],
+        "gather" => &["dimension_numbers ?indices_are_sorted slice_sizes"],
+        "get_tuple_element" => &["index"],
+        "map" | "reduce" | "reverse" => &["dimensions"],
+        "pad" => &["edge_padding_high edge_padding_low interior_padding"],
+        "reduce_precision" => &["exponent_bits mantissa_bits"],
+        "reduce_window" => &["?base_dilations ?padding ?window_dilations window_dimensions ?window_strides"],
+        "rng" => &["rng_distribution"],
+        "rng_bit_generator" => &["rng_algorithm"],
+        "scatter" => &["?indices_are_sorted scatter_dimension_numbers ?unique_indices"],
+        "select_and_scatter" => &["?padding ?window_dimensions ?window_strides"],
+        "slice" => &["limit_indices start_indices strides"],
+        "sort" => &["?dimension ?is_stable"],
+        "torch_index_select" => &["batch_dims dim"],
+        "transpose" => &["permutation"],
+        "triangular_solve" => &["left_side lower transpose_a unit_diagonal"],
+        _ if vhlo::has_result_accuracy(mnemonic) => &["?result_accuracy"],
+        _ => &[],
+    }
+}
+
+fn tosa(mnemonic: &str) -> &'static [&'static str] {
+    match mnemonic {
+        "const" | "const_shape" => &["value"],
         "argmax" | "reduce_max" | "reduce_min" => &["axis ?nan_mode", "axis"],
         "concat" | "dim" | "reverse" | "reduce_all" | "reduce_any" | "reduce_prod" | "reduce_product"
         | "reduce_sum" => &["axis"],
@@ -71,20 +149,21 @@ fn layouts(operation: &str) -> &'static [&'static str] {
     }
 }
 
-type Properties = Vec<(Rc<str>, Attribute)>;
+pub type Properties = Vec<(Rc<str>, Attribute)>;
 
 /// Reads properties by the newest layout that fits them.
-pub fn read(operation: &str, stream: Stream, entries: &mut Entries) -> Result<Properties> {
+pub fn read(operation: &str, versioned: Option<&Versioned>, stream: Stream, entries: &Entries) -> Result<Properties> {
     let unknown = || refusal(format!("the bytecode is damaged, or stores {operation} in a layout that is not known"));
-    layouts(operation)
-        .iter()
-        .find_map(|layout| fit(layout, stream, entries))
-        .ok_or_else(|| unknown().with_remedy(AS_TEXT))
+    let properties = match versioned {
+        Some(versioned) => fit(versioned.attributes(), stream, entries),
+        None => layouts(operation).iter().find_map(|layout| fit(layout.split(' '), stream, entries)),
+    };
+    properties.ok_or_else(|| unknown().with_remedy(AS_TEXT))
 }
 
-fn fit(layout: &str, mut stream: Stream, entries: &mut Entries) -> Option<Properties> {
+fn fit(layout: impl Iterator<Item = &'static str>, mut stream: Stream, entries: &Entries) -> Option<Properties> {
     let mut properties = Vec::new();
-    for field in layout.split(' ') {
+    for field in layout {
         let name = field.trim_start_matches('?');
         let attribute = match stream.flagged(name != field).ok()? {
             (0, Some(false)) => continue,

@@ -7,11 +7,11 @@ use bytes::Bytes;
 use super::stream::{Stream, damaged, entry};
 use super::{AS_TEXT, version};
 use crate::error::{Result, refusal};
-use crate::foreign;
 
 pub struct Tables<'a> {
     pub version: u64,
     pub strings: Vec<Rc<str>>,
+    pub dialects: Vec<Rc<str>>,
     pub operation_names: Vec<OperationName>,
     pub attributes: Vec<Encoded<'a>>,
     pub types: Vec<Encoded<'a>>,
@@ -79,6 +79,7 @@ impl<'a> Tables<'a> {
             resources: resources.map_or(Ok(Vec::new()), |(offsets, data)| self::resources(offsets, data, &strings))?,
             operations: required(Section::Operations)?,
             strings,
+            dialects,
         })
     }
 }
@@ -94,11 +95,7 @@ fn dialects(stream: &mut Stream, version: u64, strings: &[Rc<str>]) -> Result<Ve
         if has_version == Some(true) {
             stream.section()?;
         }
-        let name = entry(strings, name, "string")?;
-        if matches!(&**name, "vhlo" | "stablehlo") {
-            return Err(refusal("StableHLO is read as text, and this is its bytecode").with_remedy(foreign::FROM_VHLO));
-        }
-        Ok(name.clone())
+        entry(strings, name, "string").cloned()
     })
 }
 

@@ -9,7 +9,8 @@ mod tensors;
 use blocks::BlockReader;
 use rustc_hash::{FxHashMap, FxHashSet};
 use schema::{Kind, block, graph, operator, region, version};
-use table::{Buffer, Table};
+pub use table::Buffer;
+use table::Table;
 
 use crate::builtin;
 use crate::error::{Result, refusal, refuse};

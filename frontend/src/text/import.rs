@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, FloatAttribute, IntegerAttribute, TypeAttribute};
 use melior::ir::operation::OperationLike;
-use melior::ir::r#type::{FunctionType, IntegerType, TupleType};
+use melior::ir::r#type::{FunctionType, IntegerType, RankedTensorType, TupleType};
 use melior::ir::{self, AttributeLike, BlockLike, RegionLike, TypeLike, ValueLike};
 use mlir_sys::{MlirAttribute, MlirStringRef};
 use rustc_hash::FxHashMap;
@@ -117,7 +117,11 @@ impl Importer<'_> {
                 let extents = || (0..mlir_sys::mlirShapedTypeGetRank(raw)).map(extent).collect();
                 (ir::Type::from_raw(mlir_sys::mlirShapedTypeGetElementType(raw)), ty.is_ranked_tensor().then(extents))
             };
-            Type::tensor(&self.ty(element), shape)
+            let tensor = Type::tensor(&self.ty(element), shape);
+            match RankedTensorType::try_from(ty).ok().and_then(|ty| ty.encoding()) {
+                Some(encoding) => tensor.with_encoding(&encoding.to_string()),
+                None => tensor,
+            }
         } else if let Ok(tuple) = TupleType::try_from(ty) {
             Type::tuple((0..tuple.type_count()).flat_map(|index| tuple.r#type(index)).map(|ty| self.ty(ty)).collect())
         } else {
@@ -143,8 +147,11 @@ impl Importer<'_> {
 
     fn new_attribute(&mut self, attribute: ir::Attribute) -> Attribute {
         if let Ok(integer) = IntegerAttribute::try_from(attribute) {
-            let is_unsigned =
-                IntegerType::try_from(attribute.r#type()).is_ok_and(|ty| ty.is_unsigned() || ty.width() == 1);
+            let ty = IntegerType::try_from(attribute.r#type()).ok();
+            if let Some(wide) = ty.filter(|ty| ty.width() > 64) {
+                return Attribute::Unreadable(refusal(format!("unsupported type: {wide}")).into());
+            }
+            let is_unsigned = ty.is_some_and(|ty| ty.is_unsigned() || ty.width() == 1);
             Attribute::Int(if is_unsigned { integer.unsigned_value() as i64 } else { integer.value() })
         } else if let Ok(float) = FloatAttribute::try_from(attribute) {
             Attribute::Float(float.value())

@@ -1,5 +1,6 @@
 //! Attributes, with the differences of spelling between MLIR's releases taken out.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use tosa_aot_ir::{DType, Diagnostic, Scalar, Tensor};
@@ -30,9 +31,29 @@ pub enum Attribute {
     Unreadable(Rc<Diagnostic>),
 }
 
-/// Attributes by name.
+/// Attributes by name. Each remembers whether it was looked at, here or in a clone, so that none is ignored.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Attributes(Rc<[(Rc<str>, Attribute)]>);
+pub struct Attributes(Rc<[Rc<Entry>]>);
+
+#[derive(Debug)]
+struct Entry {
+    name: Rc<str>,
+    value: Attribute,
+    is_read: Cell<bool>,
+}
+
+impl Entry {
+    fn read(&self) -> &Attribute {
+        self.is_read.set(true);
+        &self.value
+    }
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.value) == (&other.name, &other.value)
+    }
+}
 
 /// What an attribute can be read as.
 pub trait FromAttribute<'a>: Sized {
@@ -43,7 +64,7 @@ pub trait FromAttribute<'a>: Sized {
 
 impl Attributes {
     pub fn find(&self, name: &str) -> Option<&Attribute> {
-        self.iter().find(|&(key, _)| key == name).map(|(_, attribute)| attribute)
+        self.0.iter().find(|entry| &*entry.name == name).map(|entry| entry.read())
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -51,7 +72,27 @@ impl Attributes {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Attribute)> {
-        self.0.iter().map(|(name, attribute)| (&**name, attribute))
+        self.0.iter().map(|entry| (&*entry.name, entry.read()))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// A copy of which nothing has been looked at.
+    pub fn unread(&self) -> Self {
+        self.0.iter().map(|entry| (entry.name.clone(), entry.value.clone())).collect()
+    }
+
+    /// These, with others added or put in their place.
+    pub fn with<Name: Into<Rc<str>>>(&self, others: impl IntoIterator<Item = (Name, Attribute)>) -> Self {
+        let Self(others) = others.into_iter().collect();
+        let kept = self.0.iter().filter(|entry| others.iter().all(|other| other.name != entry.name));
+        Self(others.iter().chain(kept).cloned().collect())
     }
 
     /// An attribute that must be there: `i64`, `usize`, `bool`, `f64`, `&str`, `DType`, `&Type`, `&Tensor`,
@@ -74,7 +115,8 @@ impl Attributes {
 
 impl<Name: Into<Rc<str>>> FromIterator<(Name, Attribute)> for Attributes {
     fn from_iter<I: IntoIterator<Item = (Name, Attribute)>>(entries: I) -> Self {
-        Self(entries.into_iter().map(|(name, attribute)| (name.into(), attribute)).collect())
+        let entry = |(name, value): (Name, _)| Rc::new(Entry { name: name.into(), value, is_read: Cell::new(false) });
+        Self(entries.into_iter().map(entry).collect())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod attribute;
 pub mod elements;
+mod encoding;
 mod quantized;
 mod types;
 

@@ -200,9 +200,9 @@ impl From<&TensorType> for Type {
 fn dtype_named(name: &str) -> Option<DType> {
     let name = match name {
         "index" => "i64",
-        // TOSA's MLIR gave its one E4M3 format this name for a time.
-        "f8E4M3" => "f8E4M3FN",
-        _ => name.strip_prefix('s').unwrap_or(name),
+        // The values of `si1` are 0 and -1.
+        _ if name.starts_with("si") && name != "si1" => &name[1..],
+        _ => name,
     };
     DType::ALL.into_iter().find(|dtype| dtype.name() == name)
 }

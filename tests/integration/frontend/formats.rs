@@ -95,8 +95,7 @@ fn text_is_read_however_an_editor_saved_it() {
 
 #[test]
 fn foreign_files_come_with_their_conversion() {
-    let files: [(&[u8], &str); 9] = [
-        (b"<\0\0\x008\0d\0ML\xefR\rStableHLO_v1.15.0\0", "jax.export.deserialize"),
+    let files: [(&[u8], &str); 8] = [
         (b"\x1c\0\0\0TFL3\x14\0", "tosa-converter-for-tflite model.tflite"),
         (b"\x08\x0a\x12\x07pytorch", "torch-mlir-import-onnx"),
         (b"PK\x03\x04\0\0", "output_type=\"tosa\""),
@@ -104,7 +103,7 @@ fn foreign_files_come_with_their_conversion() {
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b"%0 = torch.aten.relu %a : !torch.vtensor<[2],f32> -> !torch.vtensor<[2],f32>", "torch-mlir-opt"),
         (b"%0 = \"tfl.relu\"(%a) : (tensor<2xf32>) -> tensor<2xf32>", "tosa-converter-for-tflite"),
-        (b"%0 = \"vhlo.abs_v1\"(%a) : (i1) -> i1", "as text"),
+        (b"%0 = \"vhlo.abs_v9\"(%a) : (i1) -> i1", "for StableHLO 1.20 or older"),
     ];
     files.into_iter().for_each(|(file, words)| assert_refused(read(file), words));
 }
