@@ -43,6 +43,7 @@ pub const DIALECT: Dialect = Dialect {
         _ => Ok(None),
     },
     convert,
+    is_inert: |operation, name, _| operation.name == CALL && matches!(name, "arg_attrs" | "res_attrs" | "no_inline"),
 };
 
 fn syntax(parser: &mut Parser, operation: &mut Generic) -> Result<()> {

@@ -198,5 +198,5 @@ fn wrapped_chlo(operation: &Operation) -> Option<(String, Attributes)> {
     let own = attributes.optional::<&Attributes>("composite_attributes").ok()?.cloned().unwrap_or_default();
     let is_plain = operation.regions.is_empty() && own.iter().all(|(_, value)| matches!(value, Attribute::Int(_)));
     let is_wrapper = operation.name == "stablehlo.composite" && attributes.get("version") == Ok(1i64);
-    (is_wrapper && is_plain).then(|| (name.to_owned(), own.unread()))
+    (is_wrapper && is_plain).then(|| (name.to_owned(), own.fresh()))
 }

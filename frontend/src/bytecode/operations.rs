@@ -70,7 +70,7 @@ impl OperationReader<'_> {
         let versioned = Versioned::find(&name.name);
         let mut operation = Operation { name: name.name.clone(), ..Operation::default() };
         if parts & HAS_ATTRIBUTES != 0 {
-            operation.attributes = self.dictionary(stream.index()?)?.unread();
+            operation.attributes = self.dictionary(stream.index()?)?.fresh();
         }
         if parts & HAS_PROPERTIES != 0 {
             let properties = self.properties(name, versioned.as_ref(), stream.index()?)?;

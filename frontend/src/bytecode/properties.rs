@@ -45,15 +45,24 @@ fn stablehlo(mnemonic: &str) -> &'static [&'static str] {
     const CONVOLUTION: &str = "batch_group_count dimension_numbers feature_group_count ?lhs_dilation ?padding \
                                ?precision_config ?rhs_dilation ?window_reversal ?window_strides";
     match mnemonic {
+        "all_gather" => &["all_gather_dim ?channel_handle replica_groups ?use_global_device_ids"],
+        "all_reduce" => &["?channel_handle replica_groups ?use_global_device_ids"],
+        "all_to_all" => &["?channel_handle concat_dimension replica_groups split_count split_dimension"],
         "batch_norm_grad" | "batch_norm_inference" | "batch_norm_training" => &["epsilon feature_index"],
         "broadcast" => &["broadcast_sizes"],
         "broadcast_in_dim" => &["broadcast_dimensions"],
         "cholesky" => &["?lower"],
+        "collective_broadcast" => {
+            &["?channel_handle ?has_dynamic_root replica_groups", "?channel_handle replica_groups"]
+        }
+        "collective_permute" => &["?channel_handle source_target_pairs"],
+        "collective_reduce" => &["?channel_handle ?has_dynamic_root replica_groups ?use_global_device_ids"],
         "compare" => &["?compare_type comparison_direction"],
         "composite" => &["?composite_attributes decomposition name ?version"],
         "concatenate" | "get_dimension_size" | "set_dimension_size" => &["dimension"],
         "constant" => &["value"],
         "convolution" => &[CONVOLUTION],
+        "cross-replica-sum" => &["replica_groups"],
         "custom_call" => &[
             "?api_version ?backend_config call_target_name ?called_computations ?has_side_effect ?operand_layouts \
              ?output_operand_aliases ?result_layouts ?result_tilings",
@@ -82,6 +91,7 @@ fn stablehlo(mnemonic: &str) -> &'static [&'static str] {
         "map" | "reduce" | "reverse" => &["dimensions"],
         "pad" => &["edge_padding_high edge_padding_low interior_padding"],
         "reduce_precision" => &["exponent_bits mantissa_bits"],
+        "reduce_scatter" => &["?channel_handle replica_groups scatter_dimension ?use_global_device_ids"],
         "reduce_window" => &["?base_dilations ?padding ?window_dilations window_dimensions ?window_strides"],
         "rng" => &["rng_distribution"],
         "rng_bit_generator" => &["rng_algorithm"],

@@ -6,7 +6,7 @@ use super::OpContext;
 use crate::error::Result;
 use crate::options::InputType;
 use crate::text::{CustomSyntax, Grammar};
-use crate::tree::Operation;
+use crate::tree::{Attribute, Operation};
 
 pub struct Dialect {
     /// The `--input-type` that allows it. A dialect with none is allowed in every model.
@@ -28,6 +28,8 @@ pub struct Dialect {
     /// Emits graph operators for an operation, and returns the parts of its results.
     /// The caller checks them against the declared types, and adds the operation's name and place to a refusal.
     pub convert: fn(&mut OpContext) -> Result<Vec<ValueId>>,
+    /// Whether an operation's attribute, or a field of one, may go unread. Any other that goes unread is refused.
+    pub is_inert: fn(&Operation, &str, &Attribute) -> bool,
 }
 
 pub enum Declaration {

@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Region, ValueId, VariableId};
 use tosa_aot_ir::{TensorType, ensure};
 
-use super::OpContext;
 use super::symbols::Symbols;
+use super::{OpContext, unread};
 use crate::build::GraphBuilder;
 use crate::error::{Result, blame, refuse};
 use crate::limits;
@@ -160,6 +160,10 @@ impl<'a> FunctionContext<'a> {
         };
         let operands = &self.bound_operands(operation)?;
         let results = (dialect.convert)(&mut OpContext { function: self, operation, operands })?;
+        // Results with no elements are made without a look at the attributes.
+        if results.is_empty() || results.iter().any(|&result| self.ty(result).elements() > 0) {
+            unread::check(operation, dialect)?;
+        }
         self.bind("result", &operation.results, &results)
     }
 

@@ -5,6 +5,7 @@ mod function;
 mod operation;
 mod ports;
 mod symbols;
+mod unread;
 
 use cranelift_entity::EntitySet;
 pub use dialect::{Declaration, Dialect, Dialects};

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Variable, VariableId};
 use tosa_aot_ir::{Tensor, ensure};
 
-use super::{Declaration, Dialects};
+use super::{Declaration, Dialects, unread};
 use crate::error::{Result, blame, refuse};
 use crate::limits;
 use crate::tree::{Attribute, Attributes, File, Operation};
@@ -78,6 +78,7 @@ impl<'a> Symbols<'a> {
                 }
             }
             Declaration::Variable(variable) => {
+                unread::check(operation, dialect)?;
                 self.count_filled(&variable)?;
                 let name = variable.name.clone();
                 ensure!(!self.variable_names.contains_key(&name), "two variables are named `{name}`");
@@ -91,7 +92,7 @@ impl<'a> Symbols<'a> {
     pub fn count_operation(&self, operation: &Operation) -> Result<()> {
         self.converted.update(|count| count + 1);
         ensure!(self.converted.get() <= limits::OPERATORS, "{}", limits::too_many_operators());
-        let entries = operation.attributes.iter().map(|(_, attribute)| match attribute {
+        let entries = operation.attributes.survey().map(|(_, attribute, _)| match attribute {
             Attribute::List(items) => items.len(),
             _ => 0,
         });

@@ -1,6 +1,7 @@
 //! Blocks of operators, whose tensors are known by name.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
@@ -37,7 +38,7 @@ impl<'a> OpenBlock<'a> {
     }
 }
 
-fn operation(name: &str, attributes: impl IntoIterator<Item = (&'static str, Attribute)>) -> Operation {
+fn operation<Name: Into<Rc<str>>>(name: &str, attributes: impl IntoIterator<Item = (Name, Attribute)>) -> Operation {
     Operation { name: name.into(), attributes: attributes.into_iter().collect(), ..Operation::default() }
 }
 
@@ -69,7 +70,7 @@ impl<'a> BlockReader<'a> {
         let outputs = table.strings(block::OUTPUTS)?;
         let operands = outputs.iter().map(|name| self.operand(&mut open, name)).collect::<Result<_>>()?;
         let types = outputs.iter().map(|name| Ok(open.declaration(name)?.ty.clone())).collect::<Result<_>>()?;
-        open.operations.push(Operation { operands, ..operation(terminator, []) });
+        open.operations.push(Operation { name: terminator.into(), operands, ..Operation::default() });
         self.depth -= 1;
         Ok((Block { arguments, operations: open.operations }, types))
     }
@@ -85,7 +86,7 @@ impl<'a> BlockReader<'a> {
         };
         let mut attributes = self.attributes(open, operator)?;
         if let ("const" | "const_shape", [output, ..]) = (mnemonic, &operator.outputs[..]) {
-            attributes.push(("values", self.contents(open.declaration(output)?).into()));
+            attributes.push(("values".into(), self.contents(open.declaration(output)?).into()));
         }
         let mut operation = operation(&format!("tosa.{mnemonic}"), attributes);
         operation.operands = operator.inputs.iter().map(|name| self.operand(open, name)).collect::<Result<_>>()?;
@@ -140,10 +141,14 @@ impl<'a> BlockReader<'a> {
         tensors::constant(self.file, tensor.ty.to_static()?, tensor.data)
     }
 
-    fn attributes(&self, open: &OpenBlock, operator: &Operator) -> Result<Vec<(&'static str, Attribute)>> {
+    fn attributes(&self, open: &OpenBlock, operator: &Operator) -> Result<Vec<(String, Attribute)>> {
         let Some(table) = operator.attributes else { return Ok(Vec::new()) };
-        let mut attributes = Vec::new();
-        for (field, &(name, kind)) in schema::attributes(operator.mnemonic).iter().enumerate() {
+        let (mut attributes, fields) = (Vec::new(), schema::attributes(operator.mnemonic));
+        // A newer schema may have added one.
+        if let Some(field) = table.first_from(fields.len())? {
+            attributes.push((format!("field {field}"), Attribute::Int(1)));
+        }
+        for (field, &(name, kind)) in fields.iter().enumerate() {
             let attribute = match kind {
                 Kind::Integer => Attribute::Int((table.unsigned(field, 4)? as i32).into()),
                 Kind::Flag => Attribute::Int(table.flag(field)?.into()),
@@ -161,7 +166,7 @@ impl<'a> BlockReader<'a> {
                 }
                 Kind::Graph => continue,
             };
-            attributes.push((name, attribute));
+            attributes.push((name.to_owned(), attribute));
         }
         Ok(attributes)
     }

@@ -67,15 +67,30 @@ impl<'a> Buffer<'a> {
 
 /// A field is known by its number. One that is absent is zero or empty.
 impl<'a> Table<'a> {
-    fn field(&self, number: usize) -> Result<Option<usize>> {
+    fn directory(&self) -> Result<usize> {
         let back = self.buffer.unsigned(self.position, 4)? as i32;
-        let directory = self.position.checked_add_signed(-(back as isize)).ok_or_else(outside)?;
-        let slot = 4 + 2 * number;
+        self.position.checked_add_signed(-(back as isize)).ok_or_else(outside)
+    }
+
+    fn field(&self, number: usize) -> Result<Option<usize>> {
+        let (directory, slot) = (self.directory()?, 4 + 2 * number);
         if slot + 2 > self.buffer.unsigned(directory, 2)? as usize {
             return Ok(None);
         }
         let offset = self.buffer.unsigned(directory + slot, 2)? as usize;
         Ok((offset != 0).then_some(self.position + offset))
+    }
+
+    /// The first field from `number` on that is present.
+    pub fn first_from(&self, number: usize) -> Result<Option<usize>> {
+        let count = (self.buffer.unsigned(self.directory()?, 2)? as usize / 2).saturating_sub(2);
+        self.buffer.spend(count)?;
+        for number in number..count {
+            if self.field(number)?.is_some() {
+                return Ok(Some(number));
+            }
+        }
+        Ok(None)
     }
 
     pub fn unsigned(&self, number: usize, size: usize) -> Result<u64> {

@@ -27,9 +27,7 @@ fn as_static<T>(
     for (&name, &shape) in names.iter().zip(shapes) {
         attributes.push((name, Attribute::List(numbers(cx, shape)?.into_iter().map(Attribute::Int).collect())));
     }
-    let others = cx.attributes().iter().filter(|(name, _)| !names.contains(name));
-    attributes.extend(others.map(|(name, attribute)| (name, attribute.clone())));
-    let operation = &Operation { attributes: attributes.into_iter().collect(), regions, ..cx.operation.clone() };
+    let operation = &Operation { attributes: cx.attributes().with(attributes), regions, ..cx.operation.clone() };
     convert(&mut OpContext { function: cx.function, operation, operands })
 }
 

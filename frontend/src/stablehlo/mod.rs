@@ -10,6 +10,7 @@ mod custom;
 mod dot;
 mod dynamic;
 mod elementwise;
+mod inert;
 mod layout;
 mod normalization;
 mod operations;
@@ -47,6 +48,7 @@ pub const DIALECT: Dialect = Dialect {
     syntax: |parser, operation| types::syntax(parser, operation).unwrap_or_else(|| syntax::read(parser, operation)),
     declare: |operation| Ok((operation.name == MESH).then_some(Declaration::Ignored)),
     convert,
+    is_inert: inert::is_inert,
 };
 
 fn find(name: &str) -> Option<(&'static str, Converter)> {

@@ -35,7 +35,19 @@ pub const DIALECT: Dialect = Dialect {
         cx.operand_types().try_for_each(|ty| ty.dtype().map(drop))?;
         converter(cx.operation.mnemonic()).expect("only what is supported is converted")(cx)
     },
+    is_inert: |operation, name, _| is_inert(operation, name),
 };
+
+/// Older releases say some things twice, and only the form that applies is read.
+fn is_inert(operation: &Operation, name: &str) -> bool {
+    match (operation.mnemonic(), name) {
+        ("clamp" | "reluN", "min_int" | "max_int" | "min_fp" | "max_fp") => true,
+        ("resize", "stride_fp" | "offset_fp") => operation.attributes.has("output_size"),
+        ("pad", "quantization_info") => operation.operands.len() == 3,
+        ("transpose_conv2d", "out_shape") | ("variable", "sym_visibility") => true,
+        _ => false,
+    }
+}
 
 fn declare(operation: &Operation) -> Result<Option<Declaration>> {
     if operation.name != VARIABLE {

@@ -75,6 +75,11 @@ impl Attributes {
         self.0.iter().map(|entry| (&*entry.name, entry.read()))
     }
 
+    /// Each attribute, and whether it has been looked at. This does not count as a look.
+    pub fn survey(&self) -> impl Iterator<Item = (&str, &Attribute, bool)> {
+        self.0.iter().map(|entry| (&*entry.name, &entry.value, entry.is_read.get()))
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -84,7 +89,7 @@ impl Attributes {
     }
 
     /// A copy of which nothing has been looked at.
-    pub fn unread(&self) -> Self {
+    pub fn fresh(&self) -> Self {
         self.0.iter().map(|entry| (entry.name.clone(), entry.value.clone())).collect()
     }
 

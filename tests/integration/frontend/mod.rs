@@ -9,6 +9,7 @@ mod operators;
 mod oracle;
 mod ports;
 mod printing;
+mod understood;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
