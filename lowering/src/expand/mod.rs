@@ -5,35 +5,69 @@
 //! ```
 
 mod convert;
+mod error_function;
 mod exponential;
 mod integer;
+mod logarithm;
 mod narrow;
-mod precise;
+mod pair;
 mod remainder;
 #[cfg(test)]
 mod tests;
 mod trigonometric;
+mod turns;
 
+use cranelift_entity::EntityRef;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Expr, ExprBuilder, Leaf, Module, Op};
-use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp, build, two_to};
+use tosa_aot_ir::linalg::{Expr, ExprBuilder, Function, Leaf, Module, Op, ops, ops_mut};
+use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, UnaryOp, build, two_to};
 
 use crate::Device;
 use crate::dataflow::readers;
+use crate::interval::{Channels, StoredRanges};
 
 pub fn expand_all(module: &mut Module, device: &Device) {
-    module.update_ops(|op, _| expand(op, device));
+    for Function { values, body, .. } in &mut module.functions {
+        let mut stored = ops(body).any(|op| angles(op).next().is_some()).then(StoredRanges::default);
+        for op in ops_mut(body) {
+            let reach = stored.as_mut().map_or(0.0, |stored| {
+                let ranges = stored.ranges(op, values, None);
+                stored.record(op, values, None, &ranges);
+                angles(op).map(|angle| reach_of(op, angle, &ranges)).fold(0.0, f64::max)
+            });
+            expand(op, reach, device);
+        }
+    }
+}
+
+/// The arguments of sines, cosines and tangents.
+fn angles(op: &Op) -> impl Iterator<Item = NodeId> {
+    op.body.iter().filter_map(|(_, node)| match *node {
+        Node::Unary(UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Tan, angle) => Some(angle),
+        _ => None,
+    })
+}
+
+/// A bound on the magnitude of a float where it is finite, from its range and from the types that it came through.
+fn reach_of(op: &Op, id: NodeId, ranges: &[Channels]) -> f64 {
+    let of_type = |id| ((op.body.dtype(id).exponent_bias() + 1) as f64).exp2();
+    let own = ranges[id.index()].hull().magnitude().min(of_type(id));
+    match op.body[id] {
+        Node::Convert(source) if op.body.dtype(source).is_float() => own.min(of_type(source)),
+        _ => own,
+    }
 }
 
 /// Leaves the types `Bool`, `I8` to `I64`, `U8` to `U64`, `F32` and `F64`, and the nodes that are an instruction of
 /// the loops. Shift counts and integer divisors are then safe, and `Convert` goes only between integers and `Bool`,
 /// from `I32`, `I64` and `U64` to floats, and between floats. An update of the form `Running ∘ term` keeps that form.
-fn expand(op: &mut Op, device: &Device) {
+/// `reach` bounds the operation's [`angles`].
+fn expand(op: &mut Op, reach: f64, device: &Device) {
     narrow::widen(op);
     if device.fma {
         fuse_products(op);
     }
-    op.rewrite(|body, _, node, dtype| build(body, |builder| expand_node(builder, node, dtype, device)));
+    op.rewrite(|body, _, node, dtype| build(body, |builder| expand_node(builder, node, dtype, reach, device)));
     op.prune();
 }
 
@@ -56,13 +90,13 @@ fn fuse_products(op: &mut Op) {
     });
 }
 
-fn expand_node<'a>(builder: ExprBuilder<'a>, node: Node<Leaf>, dtype: DType, device: &Device) -> Expr<'a> {
+fn expand_node<'a>(builder: ExprBuilder<'a>, node: Node<Leaf>, dtype: DType, reach: f64, device: &Device) -> Expr<'a> {
     let whole = builder.add(node, dtype);
     let get = |id| builder.get(id);
     match whole.node() {
-        Node::Unary(op, x) if dtype.is_float() => float_unary(op, get(x), device),
+        Node::Unary(op, x) if dtype.is_float() => float_unary(op, get(x), reach, device.fma),
         Node::Unary(op, x) => integer::unary(op, get(x)),
-        Node::Binary(BinaryOp::Pow, x, y) => precise::pow(get(x), get(y)),
+        Node::Binary(BinaryOp::Pow, x, y) => logarithm::pow(get(x), get(y), device.fma),
         Node::Binary(BinaryOp::Atan2, y, x) => trigonometric::atan2(get(y), get(x)),
         Node::Binary(BinaryOp::Rem, a, b) if dtype.is_float() => remainder::remainder(get(a), get(b)),
         Node::Binary(op, a, b) if !dtype.is_float() => integer::binary(op, get(a), get(b)),
@@ -77,25 +111,20 @@ fn expand_node<'a>(builder: ExprBuilder<'a>, node: Node<Leaf>, dtype: DType, dev
     }
 }
 
-fn float_unary<'a>(op: UnaryOp, x: Expr<'a>, device: &Device) -> Expr<'a> {
-    let is_single = x.dtype() == DType::F32;
+fn float_unary(op: UnaryOp, x: Expr, reach: f64, fma: bool) -> Expr {
     match op {
-        UnaryOp::Exp if is_single => exponential::exp(x),
-        UnaryOp::Sigmoid if is_single => exponential::sigmoid(x),
-        UnaryOp::Tanh if is_single => exponential::tanh(x, device.fma),
-        UnaryOp::Erf if is_single => exponential::erf(x, device.fma),
-        UnaryOp::Exp => precise::exp(x),
-        UnaryOp::Sigmoid => x.lift(1.0) / (precise::exp(-x) + 1.0),
-        UnaryOp::Tanh => precise::tanh(x),
-        UnaryOp::Erf => precise::erf(x),
-        UnaryOp::Erfc => precise::erfc(x),
-        UnaryOp::Expm1 => precise::expm1(x),
-        UnaryOp::Log => precise::log(x),
-        UnaryOp::Log1p => precise::log1p(x),
-        UnaryOp::Cbrt => precise::cbrt(x),
-        UnaryOp::Sin => trigonometric::sin_cos(x)[0],
-        UnaryOp::Cos => trigonometric::sin_cos(x)[1],
-        UnaryOp::Tan => trigonometric::tan(x),
+        UnaryOp::Exp => exponential::exp(x),
+        UnaryOp::Expm1 => exponential::expm1(x),
+        UnaryOp::Sigmoid => exponential::sigmoid(x),
+        UnaryOp::Tanh => exponential::tanh(x),
+        UnaryOp::Erf => error_function::erf(x, fma),
+        UnaryOp::Erfc => error_function::erfc(x, fma),
+        UnaryOp::Log => logarithm::log(x, fma),
+        UnaryOp::Log1p => logarithm::log1p(x, fma),
+        UnaryOp::Cbrt => logarithm::cbrt(x),
+        UnaryOp::Sin => trigonometric::sin(x, reach, fma),
+        UnaryOp::Cos => trigonometric::cos(x, reach, fma),
+        UnaryOp::Tan => trigonometric::tan(x, reach, fma),
         UnaryOp::Rsqrt => x.lift(1.0) / x.unary(UnaryOp::Sqrt),
         UnaryOp::RoundAway => {
             let just_under_half = 0.5 - two_to(-2 - x.dtype().fraction_bits());

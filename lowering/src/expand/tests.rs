@@ -1,6 +1,6 @@
 //! Every expansion against the definition of its node.
 
-use std::f64::consts::PI;
+use std::f64::consts::{FRAC_PI_2, PI};
 
 use cranelift_entity::EntityRef;
 use itertools::{Itertools, iproduct};
@@ -22,12 +22,22 @@ struct Case {
 
 impl Case {
     fn new(inputs: &[DType], device: &Device, node: impl FnOnce(&mut Body<Leaf>, &[NodeId]) -> NodeId) -> Self {
+        Self::within(f64::INFINITY, inputs, device, node)
+    }
+
+    /// Angles are known to be at most `reach`.
+    fn within(
+        reach: f64,
+        inputs: &[DType],
+        device: &Device,
+        node: impl FnOnce(&mut Body<Leaf>, &[NodeId]) -> NodeId,
+    ) -> Self {
         let mut plain = Op::default();
         let loads = inputs.iter().enumerate().map(|(input, &dtype)| plain.body.leaf(Leaf::Load(access(input)), dtype));
         let loads = loads.collect_vec();
         plain.stores.push(Store::new(access(inputs.len()), node(&mut plain.body, &loads)));
         let mut expanded = plain.clone();
-        expand(&mut expanded, device);
+        expand(&mut expanded, reach, device);
         expanded.body.iter().for_each(|(id, _)| assert!(is_instruction(&expanded.body, id), "{:?}", expanded.body[id]));
         expanded.rewrite(|body, _, node, dtype| match node {
             Node::MulAdd(a, b, c) if !device.fma => {
@@ -193,7 +203,7 @@ fn a_sum_of_small_floats_keeps_its_form() {
     let (initial, update) = (op.body.float(DType::F16, 0.0), op.body.binary(BinaryOp::Add, running, square));
     op.accumulators.push(Accumulator { initial, update });
     op.stores.push(Store::new(access(1), reduced));
-    expand(&mut op, &Device::WITH_FMA);
+    expand(&mut op, 0.0, &Device::WITH_FMA);
     let Node::Binary(BinaryOp::Add, running, term) = op.body[op.accumulators[AccumulatorId::FIRST].update] else {
         panic!("no sum")
     };
@@ -201,22 +211,27 @@ fn a_sum_of_small_floats_keeps_its_form() {
     assert!(matches!(op.body[term], Node::Binary(BinaryOp::Mul, ..)));
 }
 
-/// The error allowed at `x`, where the result is `y`. For `F32` it is TOSA's bound or a tighter one.
-fn bound(op: UnaryOp, dtype: DType, x: f64, y: f64) -> f64 {
-    let (epsilon, least_normal) = (two_to(-dtype.fraction_bits()), two_to(1 - dtype.exponent_bias()));
-    let size = y.abs().max(least_normal);
-    let ulp = two_to(size.log2().floor() as i64) * epsilon;
-    match (op, dtype) {
-        (UnaryOp::Exp | UnaryOp::Sigmoid, _) if y < least_normal * 1.0001 => y,
-        (UnaryOp::Exp | UnaryOp::Sigmoid, DType::F32) => (2.0 + x.abs()) * epsilon * size,
-        (UnaryOp::Tanh, DType::F32) => (6.0 + 2.0 * x.abs().min(7.0)) * epsilon * size,
-        (UnaryOp::Erf, _) => 5.0 * ulp,
-        (UnaryOp::Rsqrt | UnaryOp::Cbrt, _) => 2.0 * ulp,
-        (UnaryOp::Erfc, _) => (8.0 + x.max(0.0).powi(2)) * ulp,
-        (UnaryOp::Sin | UnaryOp::Cos, _) if x.abs() > 1e8 => 2.0,
-        (UnaryOp::Tan, _) if x.abs() > 1e8 => f64::INFINITY,
-        _ => 4.0 * ulp,
-    }
+/// The bound in `docs/functions.md`, in ulps.
+fn documented_ulps(op: UnaryOp, dtype: DType) -> f64 {
+    let (single, double) = match op {
+        UnaryOp::Exp => (1.3, 1.3),
+        UnaryOp::Sigmoid | UnaryOp::Tanh | UnaryOp::Expm1 => (2.1, 2.1),
+        UnaryOp::Log | UnaryOp::Log1p => (1.3, 1.3),
+        UnaryOp::Sin | UnaryOp::Cos => (0.51, 0.9),
+        UnaryOp::Tan => (0.51, 1.2),
+        UnaryOp::Cbrt => (1.0, 1.0),
+        UnaryOp::Rsqrt => (1.5, 1.5),
+        UnaryOp::Erf => (5.0, 2.0),
+        UnaryOp::Erfc => (7.0, 5.0),
+        _ => panic!("{op:?} has no bound"),
+    };
+    if dtype == DType::F32 { single } else { double }
+}
+
+/// So many ulps of a result, and in `F64` one more, since libm has no wider type to compute the reference in.
+fn allowance(ulps: f64, dtype: DType, exact: f64) -> f64 {
+    let binade = f64::from_bits(exact.to_bits() & f64::INFINITY.to_bits()).max(two_to(1 - dtype.exponent_bias()));
+    (ulps + f64::from(dtype == DType::F64)) * (binade * two_to(-dtype.fraction_bits()))
 }
 
 fn assert_close(what: impl std::fmt::Debug, found: Scalar, exact: f64, bound: f64) {
@@ -230,11 +245,19 @@ fn assert_close(what: impl std::fmt::Debug, found: Scalar, exact: f64, bound: f6
     assert!(holds, "{what:?} in {}: {value:e}, not {exact:e} ± {bound:e}", found.dtype);
 }
 
-fn assert_accurate(op: UnaryOp, device: &Device, dtype: DType, inputs: impl IntoIterator<Item = Scalar>) {
-    let case = Case::new(&[dtype], device, |body, x| body.unary(op, x[0]));
+fn assert_accurate(op: UnaryOp, device: &Device, reach: f64, dtype: DType, inputs: impl IntoIterator<Item = Scalar>) {
+    let case = Case::within(reach, &[dtype], device, |body, x| body.unary(op, x[0]));
     for x in inputs {
-        let (found, exact) = (case.found(&[x]), x.convert(DType::F64).unary(op).to_f64());
-        assert_close((op, x.to_f64(), device.fma), found, exact, bound(op, dtype, x.to_f64(), exact));
+        let (found, mut exact) = (case.found(&[x]), x.convert(DType::F64).unary(op).to_f64());
+        if op == UnaryOp::Sigmoid && x.to_f64() < -40.0 {
+            // The reference's quotient overflows before this underflows.
+            exact = x.to_f64().exp();
+        }
+        let may_flush = matches!(op, UnaryOp::Exp | UnaryOp::Sigmoid) && dtype == DType::F32;
+        if !(may_flush && found.bits == 0 && exact < f32::MIN_POSITIVE.into()) {
+            let bound = allowance(documented_ulps(op, dtype), dtype, exact);
+            assert_close((op, x.to_f64(), device.fma, reach), found, exact, bound);
+        }
     }
 }
 
@@ -245,7 +268,49 @@ fn functions_keep_their_bounds() {
     for (op, dtype, device) in iproduct!(functions, [DType::F32, DType::F64], &DEVICES) {
         let edges = [-745.0, -708.3, -103.0, -87.34, -87.3, -87.0, 10.2, 27.1, 88.5, 88.72, 88.73, 709.7, 709.8, PI];
         let inputs = samples(dtype, 10_000).into_iter().chain(edges.map(|x| Scalar::float(dtype, x)));
-        assert_accurate(op, device, dtype, inputs);
+        assert_accurate(op, device, f64::INFINITY, dtype, inputs);
+    }
+}
+
+/// For each spacing of floats, one that is very near a multiple of `π / 2`, by Euclid's algorithm on libm's remainders.
+fn angles_near_quarter_turns(dtype: DType) -> Vec<Scalar> {
+    let digits = dtype.fraction_bits() + 1;
+    let nearest = |unit: f64| {
+        let left = |count: f64| ((count * unit).tan().recip().atan().abs()).min((count * unit).tan().atan().abs());
+        let (mut coarse, mut fine) = ((0.0, FRAC_PI_2), 1.0);
+        loop {
+            let next = coarse.0 + (coarse.1 / left(fine)).floor().max(1.0) * fine;
+            if next >= two_to(digits) {
+                return Scalar::float(dtype, fine * unit);
+            }
+            (coarse, fine) = ((fine, left(fine)), next);
+        }
+    };
+    (1 - digits..=dtype.exponent_bias() + 1 - digits).map(|exponent| nearest(two_to(exponent))).collect()
+}
+
+#[test]
+fn angles_of_any_size_keep_every_bit_of_their_remainder() {
+    for dtype in [DType::F32, DType::F64] {
+        let mut angles = angles_near_quarter_turns(dtype);
+        let least = |x: &Scalar| x.to_f64().sin().abs().min(x.to_f64().cos().abs());
+        let close = angles.iter().filter(|x| least(x) < two_to(4 - dtype.fraction_bits())).count();
+        assert!(2 * close > angles.len(), "only {close} of {} angles are hard", angles.len());
+        angles.push(Scalar::float(dtype, 6381956970095103.0 * two_to(797)));
+        angles.extend(samples(dtype, 400));
+        let reaches = [1.0, 4.0, 1e5, 4e9, 1e15, 1e30, 1e100, f64::INFINITY];
+        for (op, device, reach) in iproduct!([UnaryOp::Sin, UnaryOp::Cos, UnaryOp::Tan], &DEVICES, reaches) {
+            let within = angles.iter().copied().filter(|x| x.to_f64().abs() <= reach || !x.to_f64().is_finite());
+            assert_accurate(op, device, reach, dtype, within);
+        }
+    }
+}
+
+#[test]
+fn a_known_range_shortens_a_sine() {
+    for dtype in [DType::F32, DType::F64] {
+        let sine = |reach| Case::within(reach, &[dtype], &Device::WITH_FMA, |body, x| body.unary(UnaryOp::Sin, x[0]));
+        assert!(4 * sine(4e9).expanded.body.len() < 3 * sine(f64::INFINITY).expanded.body.len());
     }
 }
 
@@ -256,13 +321,13 @@ fn tuned_functions_keep_their_bounds_for_every_argument_of_moderate_size() {
         let magnitudes = u64::from(0.125f32.to_bits())..u64::from(8f32.to_bits());
         let inputs =
             iproduct!([0, 1 << 31], magnitudes).map(|(sign, bits)| Scalar { dtype: DType::F32, bits: sign | bits });
-        assert_accurate(op, device, DType::F32, inputs);
+        assert_accurate(op, device, 0.0, DType::F32, inputs);
     }
 }
 
 #[test]
 fn saturating_functions_reach_one_and_never_pass_it() {
-    for ((op, start), device) in iproduct!([(UnaryOp::Erf, 3.6f32), (UnaryOp::Tanh, 6.9)], &DEVICES) {
+    for ((op, start), device) in iproduct!([(UnaryOp::Erf, 3.6f32), (UnaryOp::Tanh, 8.6)], &DEVICES) {
         let case = Case::new(&[DType::F32], device, |body, x| body.unary(op, x[0]));
         let at = |x: f32| case.found(&[Scalar::float(DType::F32, x.into())]).to_f64();
         assert_eq!([at(f32::NEG_INFINITY), at(10.0)], [-1.0, 1.0], "{op:?}");
@@ -277,14 +342,35 @@ fn functions_of_two_floats_keep_their_bounds() {
         let values = samples(dtype, 120);
         for (&a, &b) in iproduct!(&values, &values) {
             let exact = a.convert(DType::F64).binary(op, b.convert(DType::F64)).to_f64();
-            let ulps = match (op, dtype) {
-                (BinaryOp::Pow, DType::F32) => 0.51,
-                (BinaryOp::Pow, _) => 2.0 + 2.0 * exact.abs().ln().abs(),
-                _ => 3.0,
-            };
-            let size = exact.abs().max(two_to(1 - dtype.exponent_bias()));
-            let bound = ulps * two_to(-dtype.fraction_bits()) * size;
+            let bound = allowance(if op == BinaryOp::Pow { 0.52 } else { 3.5 }, dtype, exact);
             assert_close((op, a.to_f64(), b.to_f64()), case.found(&[a, b]), exact, bound);
+        }
+    }
+}
+
+#[test]
+fn powers_of_ten_are_correctly_rounded() {
+    /// Those within a hundredth of an ulp of halfway between two floats.
+    const NEAR_TIES: [i32; 3] = [-63, -21, 23];
+    for device in &DEVICES {
+        let case = Case::new(&[DType::F64; 2], device, |body, x| body.binary(BinaryOp::Pow, x[0], x[1]));
+        for exponent in (-100..=100).filter(|exponent| !NEAR_TIES.contains(exponent)) {
+            let found = case.found(&[10, exponent].map(|number| Scalar::float(DType::F64, number.into())));
+            assert_eq!(Ok(found.to_f64()), format!("1e{exponent}").parse());
+        }
+    }
+}
+
+#[test]
+fn large_powers_of_numbers_near_one_keep_their_bound() {
+    let mut random = StdRng::seed_from_u64(2);
+    for ((dtype, largest), device) in iproduct!([(DType::F32, 87.0), (DType::F64, 708.0)], &DEVICES) {
+        let case = Case::new(&[dtype; 2], device, |body, x| body.binary(BinaryOp::Pow, x[0], x[1]));
+        for _ in 0..2000 {
+            let base: f64 = random.random_range(0.5..2.0);
+            let [a, b] = [base, random.random_range(-largest..largest) / base.ln()].map(|x| Scalar::float(dtype, x));
+            let exact = a.to_f64().powf(b.to_f64());
+            assert_close((a.to_f64(), b.to_f64()), case.found(&[a, b]), exact, allowance(0.52, dtype, exact));
         }
     }
 }

@@ -1,34 +1,73 @@
-//! Sines and their relatives, for `F32` and `F64` alike.
+//! Sines and their relatives. `reach` bounds the magnitude of a finite argument.
 
-use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
 use tosa_aot_ir::DType;
-
-use super::rounder;
-use super::{alternating, factorial, full_precision, series};
 use tosa_aot_ir::linalg::Expr;
 
-/// `π / 2`. The first two parts have exact products with up to `2^27` quarter turns.
-const QUARTER_TURN: [f64; 3] = [1.5707963109016418, 1.5893254712295857e-8, 6.123233995736766e-17];
+use super::pair::Pair;
+use super::{alternating, factorial, full_precision, polynomial, series, turns};
 
-/// Past about `2^28`, the error grows with the argument, though the results stay from -1 to 1.
-pub fn sin_cos(x: Expr<'_>) -> [Expr<'_>; 2] {
-    let (dtype, wide) = (x.dtype(), x.convert(DType::F64));
-    let rounded = wide.mul_add(FRAC_2_PI, rounder(DType::F64));
-    let turns = rounded - rounder(DType::F64);
-    let r = QUARTER_TURN.into_iter().fold(wide, |r, part| turns.mul_add(-part, r)).convert(dtype).clamp(-0.8, 0.8);
-    let taylor = |odd| series(r * r, 0.62, full_precision(x), move |k| alternating(k) / factorial(2 * k + odd));
-    let (sine, cosine) = (r * taylor(1), taylor(0));
-    [0, 1].map(|phase| {
-        let quadrant = rounded.bits().convert(dtype.signed_storage()) + phase;
-        let sign = (quadrant & 2) << i64::from(dtype.bits() - 2);
-        ((quadrant & 1).ne(0).select(cosine, sine).bits() ^ sign).bitcast(dtype)
-    })
+/// `sin(r) / r` in `r²`, for `|r| ≤ 1.59`. It is a minimax fit, to 35 bits.
+const SINE: [f64; 6] = [
+    1.0,
+    -0.1666666662078438,
+    0.008333330877319202,
+    -0.00019840837461050664,
+    2.752378493356764e-6,
+    -2.3860412159842028e-8,
+];
+
+/// Below this, an `F64` is its own sine and tangent.
+const TINY: f64 = 1e-9;
+
+pub fn sin(x: Expr, reach: f64, fma: bool) -> Expr {
+    match x.dtype() {
+        DType::F32 => sine_of_single(x, 0.0, reach, fma).convert(DType::F32),
+        _ => x.abs().lt(TINY).select(x, sine_of_double(x, 0, reach, fma)),
+    }
 }
 
-pub fn tan(x: Expr) -> Expr {
-    let [sine, cosine] = sin_cos(x);
-    sine / cosine
+pub fn cos(x: Expr, reach: f64, fma: bool) -> Expr {
+    match x.dtype() {
+        DType::F32 => sine_of_single(x, 0.5, reach, fma).convert(DType::F32),
+        _ => sine_of_double(x, 1, reach, fma),
+    }
+}
+
+pub fn tan(x: Expr, reach: f64, fma: bool) -> Expr {
+    if x.dtype() == DType::F32 {
+        return (sine_of_single(x, 0.0, reach, fma) / sine_of_single(x, 0.5, reach, fma)).convert(DType::F32);
+    }
+    let (quadrant, angle) = turns::reduce_double(x, reach, fma);
+    let [sine, cosine] = sine_and_cosine(angle, fma);
+    let is_odd = (quadrant & 1).ne(0);
+    let [above, below] = [(cosine, sine), (sine, cosine)]
+        .map(|(odd, even)| Pair::new(is_odd.select(odd.high, even.high), is_odd.select(odd.low, even.low), fma));
+    x.abs().lt(TINY).select(x, ((above / below).rounded().bits() ^ (quadrant << 63)).bitcast(DType::F64))
+}
+
+/// `sin(x + phase · π)`, as an `F64`.
+fn sine_of_single(x: Expr, phase: f64, reach: f64, fma: bool) -> Expr {
+    let r = turns::fold_single(x, phase, reach, fma);
+    r * polynomial(r * r, &SINE)
+}
+
+/// `sin(x + quarters · π / 2)`
+fn sine_of_double(x: Expr, quarters: i64, reach: f64, fma: bool) -> Expr {
+    let (quadrant, angle) = turns::reduce_double(x, reach, fma);
+    let ([sine, cosine], quadrant) = (sine_and_cosine(angle, fma), quadrant + quarters);
+    ((quadrant & 1).ne(0).select(cosine.high, sine.high).bits() ^ ((quadrant & 2) << 62)).bitcast(DType::F64)
+}
+
+/// Of an angle within an eighth of a turn of 0. The high parts are the nearest floats.
+fn sine_and_cosine(angle: Pair<'_>, fma: bool) -> [Pair<'_>; 2] {
+    let (r, square) = (angle.high, angle * angle);
+    let from_power = |first: i32| series(square.high, 0.62, 57, |k| alternating(k) / factorial(2 * k + first));
+    let parabola = Pair::sum(r.lift(1.0), square.high * -0.5, fma);
+    let sine_rest = (-r * square.high).mul_add(from_power(3), angle.low * parabola.high);
+    let cosine_rest = (square.high * square.high).mul_add(from_power(4), square.low.mul_add(-0.5, parabola.low));
+    [Pair::sum(r, sine_rest, fma), Pair::sum(parabola.high, cosine_rest, fma)]
 }
 
 pub fn atan2<'a>(y: Expr<'a>, x: Expr<'a>) -> Expr<'a> {
