@@ -26,7 +26,7 @@ pub fn find(name: &str) -> Option<(&'static str, Converter)> {
     let Some(mnemonic) = name.strip_prefix(BROADCASTING) else {
         return OPERATIONS.iter().chain(chlo::OPERATIONS).copied().find(|&(known, _)| known == name);
     };
-    let (name, converter) = find(&format!("stablehlo.{mnemonic}"))?;
+    let (name, converter) = ["stablehlo", "chlo"].iter().find_map(|dialect| find(&format!("{dialect}.{mnemonic}")))?;
     (matches!(converter, Binary(..)) || matches!(mnemonic, "compare" | "select")).then_some((name, converter))
 }
 

@@ -1,9 +1,14 @@
 //! Special functions, in forms that neither cancel near 0 nor overflow before their results do.
 
+mod gamma;
+mod zeta;
+
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, PI, TAU};
 
+pub use gamma::{digamma, lgamma};
 use tosa_aot_ir::DType;
 use tosa_aot_ir::scalar::{BinaryOp, UnaryOp};
+pub use zeta::{polygamma, zeta};
 
 use super::Expr;
 
@@ -14,6 +19,16 @@ const HUGE: f64 = 1e9;
 fn odd<'a>(x: Expr<'a>, function: impl FnOnce(Expr<'a>) -> Expr<'a>) -> Expr<'a> {
     let y = function(x.abs());
     x.lt(0).select(-y, x.eq(0).select(x, y))
+}
+
+/// By Horner's rule, with the constant term first.
+fn polynomial<'a>(x: Expr<'a>, coefficients: impl IntoIterator<Item = f64, IntoIter: DoubleEndedIterator>) -> Expr<'a> {
+    let terms = coefficients.into_iter().rev().map(|coefficient| x.lift(coefficient));
+    terms.reduce(|sum, coefficient| sum * x + coefficient).expect("a coefficient")
+}
+
+fn factorial(n: i32) -> f64 {
+    (1..=n).map(f64::from).product()
 }
 
 fn one_less_square(x: Expr) -> Expr {
@@ -36,8 +51,10 @@ pub fn sinh(x: Expr) -> Expr {
 }
 
 pub fn cosh(x: Expr) -> Expr {
-    let root = (x.abs() * 0.5).exp();
-    let half = root * 0.5 * root;
+    // Where the exponential might overflow before its half does, it is the square of its root.
+    let is_large = x.abs().gt(80.0);
+    let factor = is_large.select(x.abs() * 0.5, x.abs()).exp();
+    let half = factor * is_large.select(factor * 0.5, 0.5);
     half + x.lift(0.25) / half
 }
 
@@ -70,46 +87,16 @@ pub fn erf_inv(x: Expr) -> Expr {
     })
 }
 
-/// From here on, the asymptotic series of the gamma function are as good as an `f64`.
-const ASYMPTOTIC: i64 = 10;
-
-/// The sum over the Bernoulli numbers of `B(2k) / (divisor(2k) * x^2k)`.
-fn bernoulli_series(x: Expr, divisor: fn(f64) -> f64) -> Expr {
-    const BERNOULLI: [f64; 7] = [1. / 6., -1. / 30., 1. / 42., -1. / 30., 5. / 66., -691. / 2730., 7. / 6.];
-    let coefficients = BERNOULLI.iter().enumerate().map(|(k, number)| number / divisor(2.0 * (k + 1) as f64));
-    coefficients.rev().fold(x.lift(0.0), |sum, coefficient| (sum + coefficient) / (x * x))
-}
-
-/// A function of the gamma family, in `f64`: by its series far out, by the sum of `step` at `x`, `x + 1` and so on
-/// nearer in, and by `reflect` of its value at `1 - x` and of the angle `pi * x` below one half.
-fn gamma_family<'a>(
-    x: Expr<'a>,
-    series: fn(Expr<'a>) -> Expr<'a>,
-    step: fn(Expr<'a>) -> Expr<'a>,
-    reflect: fn(Expr<'a>, Expr<'a>) -> Expr<'a>,
-) -> Expr<'a> {
-    let wide = x.convert(DType::F64);
-    let z = wide.lt(0.5).select(-wide + 1.0, wide);
-    let y = (0..ASYMPTOTIC).fold(series(z + ASYMPTOTIC), |y, offset| y - step(z + offset));
-    let y = wide.lt(0.5).select(reflect(y, (wide - wide.unary(UnaryOp::RoundToEven)) * PI), y);
-    wide.eq(f64::INFINITY).select(wide, y).convert(x.dtype())
-}
-
-pub fn lgamma(x: Expr) -> Expr {
-    let y = gamma_family(
-        x,
-        |z| (z - 0.5) * z.log() - z + 0.5 * TAU.ln() + z * bernoulli_series(z, |n| n * (n - 1.0)),
-        Expr::log,
-        |y, angle| -angle.unary(UnaryOp::Sin).abs().log() + PI.ln() - y,
-    );
-    x.eq(f64::NEG_INFINITY).select(-x, y)
-}
-
-pub fn digamma(x: Expr) -> Expr {
-    gamma_family(
-        x,
-        |z| z.log() - z.lift(0.5) / z - bernoulli_series(z, |n| n),
-        |z| z.lift(1.0) / z,
-        |y, angle| angle.eq(0.0).select(y.lift(f64::NAN), y - y.lift(PI) / angle.unary(UnaryOp::Tan)),
-    )
+/// `exp(-|x|) · I₁(x)`, in `f64`: by its power series near 0, and by its asymptotic series far out.
+pub fn bessel_i1e(x: Expr) -> Expr {
+    let (border, near_terms, far_terms) = if x.dtype() == DType::F64 { (19.0, 35, 30) } else { (11.0, 20, 12) };
+    let y = odd(x.convert(DType::F64), |x| {
+        let near = x.min(border);
+        let series = polynomial(near * near * 0.25, (0..near_terms).map(|k| 0.5 / (factorial(k) * factorial(k + 1))));
+        let ratio = |k: i32| f64::from((2 * k - 1).pow(2) - 4) / f64::from(8 * k);
+        let coefficients = (0..far_terms).map(|k| (1..=k).map(ratio).product::<f64>() / TAU.sqrt());
+        let far = polynomial(x.lift(1.0) / x.max(border), coefficients) / x.sqrt();
+        x.lt(border).select(near * series * (-near).exp(), far)
+    });
+    y.convert(x.dtype())
 }
