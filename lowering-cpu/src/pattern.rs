@@ -30,7 +30,7 @@ pub enum Pattern {
 impl Pattern {
     pub fn of(op: &Op, values: &Values) -> Self {
         let is_scatter = op.dims.has_sequential() || op.stores.iter().any(|store| store.displacement.is_some());
-        if is_scatter || op.dims.reductions().next().is_none() {
+        if is_scatter || op.reduces_rarely || op.dims.reductions().next().is_none() {
             return Self::General;
         }
         let product = match SumOfProducts::of(op, values).map(|sum| oriented(sum, op, values)) {

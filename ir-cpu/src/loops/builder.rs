@@ -205,6 +205,11 @@ impl Builder {
     pub fn when(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
         self.open_conditional_scope();
         write(self);
+        self.close_conditional_scope(condition);
+    }
+
+    /// Ends statements that run if `condition` holds.
+    pub fn close_conditional_scope(&mut self, condition: Value) {
         let body = self.close_scope();
         self.push(Statement::If { condition, merged: Vec::new(), body });
     }
@@ -227,7 +232,7 @@ impl Builder {
         self.scopes.remove(self.depth()).statements
     }
 
-    fn open_conditional_scope(&mut self) {
+    pub fn open_conditional_scope(&mut self) {
         self.scopes.push(Scope { is_conditional: true, ..Scope::default() });
     }
 

@@ -17,6 +17,9 @@ pub struct Op {
     pub stores: Vec<Store>,
     /// Whether a float sum may err in proportion to the largest input anywhere, as Winograd's does.
     pub global_bound: bool,
+    /// A hint that the reductions are a slow path. Each is read only by `select(c, reduced, ..)`, with one `c` for all
+    /// that seldom holds. A device may skip them elsewhere, and should plan for that case.
+    pub reduces_rarely: bool,
     pub origins: Vec<Origin>,
 }
 
@@ -215,6 +218,11 @@ impl Op {
             Some(Leaf::Load(access)) => Some(access),
             _ => None,
         })
+    }
+
+    /// The same, without those of reductions that rarely run.
+    pub fn usual_loads(&self) -> impl Iterator<Item = &Access> {
+        self.loads().filter(|access| !self.reduces_rarely || !self.dims.reductions().any(|dim| access.uses(dim)))
     }
 
     /// Whether a load may see what a store writes. Parts of one concatenation lie apart along some axis.

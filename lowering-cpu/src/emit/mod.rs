@@ -5,6 +5,7 @@ mod evaluate;
 mod memory;
 mod position;
 mod prefetch;
+mod rare;
 mod reduce;
 
 use std::sync::Arc;
@@ -23,17 +24,13 @@ const INTERLEAVED_POINTS: usize = 4;
 
 /// `messages` has all that the nest can fail with.
 pub fn emit(nest: &LocalNest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (PrimaryMap<Value, Type>, Vec<Statement>) {
+    let cases = nest.rare_condition().map(|condition| rare::Cases::new(nest, condition));
     let cursors = nest.dims.map(|_| Cursor::default());
     let mut emitter = Emitter { nest, plan, messages, builder: Builder::default(), cursors };
-    let outer = plan.order.iter().take_while(|&&dim| !nest.dims[dim].is_reduction()).count();
-    let (outer, reductions) = plan.order.split_at(outer);
-    emitter.loops(outer, Vec::new(), &|emitter, _| {
-        let points = emitter.points(outer);
-        emitter.prefetch_epilogue(&points);
-        let reduced = emitter.reduce(reductions, &points);
-        emitter.finish(&points, &reduced);
-        Vec::new()
-    });
+    match &cases {
+        Some(cases) => emitter.either_case(cases),
+        None => emitter.loops_from(0),
+    }
     emitter.builder.finish()
 }
 
@@ -67,6 +64,19 @@ struct Point {
 type LoopBody<'a, 'b> = dyn Fn(&mut Emitter<'a>, Vec<Value>) -> Vec<Value> + 'b;
 
 impl<'a> Emitter<'a> {
+    /// Emits the nest, within the first `open` loops of the plan.
+    fn loops_from(&mut self, open: usize) {
+        let outer = self.plan.order.iter().take_while(|&&dim| !self.nest.dims[dim].is_reduction()).count();
+        let (outer, reductions) = self.plan.order.split_at(outer);
+        self.loops(&outer[open..], Vec::new(), &|emitter, _| {
+            let points = emitter.points(outer);
+            emitter.prefetch_epilogue(&points);
+            let reduced = emitter.reduce(reductions, &points);
+            emitter.finish(&points, &reduced);
+            Vec::new()
+        });
+    }
+
     /// Emits `body` within loops over `dims`, once for each size of block.
     fn loops(&mut self, dims: &[DimId], mut carried: Vec<Value>, body: &LoopBody<'a, '_>) -> Vec<Value> {
         let Some((&dim, inner)) = dims.split_first() else { return body(self, carried) };

@@ -5,7 +5,7 @@ use tosa_aot_ir::linalg::{Affine, DimId};
 use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Comparison, Instruction, Lane, Type, Value};
 
 use super::{Cursor, Emitter, Point};
-use crate::nest::ReferenceId;
+use crate::nest::{Panels, ReferenceId};
 
 /// Where a reference's guards hold.
 #[derive(Clone, Copy)]
@@ -33,6 +33,9 @@ impl Emitter<'_> {
     /// Of the point's first lane.
     pub(super) fn address(&mut self, id: ReferenceId, point: &Point) -> Address {
         let reference = &self.nest.references[id];
+        if let Some(panels) = reference.panels.filter(|panels| self.plan.unroll[panels.dim] != panels.width) {
+            return self.address_within_panel(id, panels, point);
+        }
         let advance = |&(dim, _): &(DimId, i64)| reference.advance(dim, self.cursors[dim].start + point.offsets[dim]);
         let offset = reference.position.constant + reference.position.terms().iter().map(advance).sum::<i64>();
         Address {
@@ -40,6 +43,21 @@ impl Emitter<'_> {
             index: self.index(|dim, cursor| reference.advance(dim, cursor.size)),
             offset,
         }
+    }
+
+    /// For a loop that takes several steps through each panel, so that the address is not linear in its index.
+    fn address_within_panel(&mut self, id: ReferenceId, panels: Panels, point: &Point) -> Address {
+        let position = &self.nest.references[id].position;
+        let corner = self.cursors.iter().map(|(dim, cursor)| cursor.start + point.offsets[dim]).collect();
+        let moving = self.index(|dim, cursor| if dim == panels.dim { cursor.size } else { 0 });
+        let first = self.ramp(self.cursors[panels.dim].start + point.offsets[panels.dim], 0, Lane::I64);
+        let column = moving.map_or(first, |moving| self.builder.binary(Binary::Add, moving, first));
+        let panel = self.builder.binary_with_constant(Binary::DivUnsigned, column, panels.width as u64);
+        let gap = panels.bytes - panels.width * position.coefficient(panels.dim);
+        let gaps = self.builder.binary_with_constant(Binary::Mul, panel, gap as u64);
+        let linear = self.index(|dim, cursor| position.coefficient(dim) * cursor.size);
+        let index = linear.map_or(gaps, |linear| self.builder.binary(Binary::Add, linear, gaps));
+        Address { buffer: self.buffer(id), index: Some(index), offset: position.evaluate(&corner) }
     }
 
     pub(super) fn affine(&mut self, form: &Affine, point: &Point, lane: Lane) -> Value {

@@ -88,7 +88,7 @@ fn axis_order(producer: &Op, value: ValueId, values: &Values, layouts: &Layouts)
 
 /// The dimensions that the largest operand holds further in than the domain's own innermost one.
 fn inner_dims_of_source(op: &Op, values: &Values, layouts: &Layouts) -> Vec<DimId> {
-    let variable = op.loads().filter(|access| !values[access.value].is_constant());
+    let variable = op.usual_loads().filter(|access| !values[access.value].is_constant());
     let size = |access: &&Access| (access.distinct_points(&op.dims), layouts[access.value].is_some());
     let Some(source) = variable.max_by_key(size).map(|access| position(access, layouts)) else { return Vec::new() };
     let stride = |dim: DimId| source.coefficient(dim).abs();

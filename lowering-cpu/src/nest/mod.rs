@@ -4,6 +4,7 @@ mod merge;
 mod moves;
 mod overwrite;
 mod print;
+mod rare;
 mod tile;
 
 use std::sync::Arc;
@@ -30,6 +31,8 @@ pub struct Nest<Base = ValueId> {
     pub stores: Vec<Store>,
     /// Whether a load may see what a store of this nest wrote.
     pub reads_own_result: bool,
+    /// See [`Op::reduces_rarely`].
+    pub reduces_rarely: bool,
 }
 
 /// One tile of a nest, wherever that lies. It becomes a kernel.
@@ -141,6 +144,7 @@ impl Nest {
             body: Arc::new(body),
             accumulators: op.accumulators.clone(),
             reads_own_result: op.reads_own_result(),
+            reduces_rarely: op.reduces_rarely,
         }
     }
 

@@ -79,5 +79,6 @@ fn storing<Base>(dims: Domain, references: Vec<Reference<Base>>, body: Body<Leaf
         body: Arc::new(body),
         accumulators: PrimaryMap::new(),
         reads_own_result: false,
+        reduces_rarely: false,
     }
 }

@@ -120,6 +120,7 @@ impl Nest {
             accumulators: self.accumulators.clone(),
             stores: self.stores.clone(),
             reads_own_result: self.reads_own_result,
+            reduces_rarely: self.reduces_rarely,
         };
         (local, buffers.into_iter().map(|((value, _), offset)| (value, offset)).collect())
     }

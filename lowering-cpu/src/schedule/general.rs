@@ -16,30 +16,37 @@ pub struct General {
     pub vectors: Vectors,
     /// Unrolled by the lanes, so that a strided load becomes a transpose.
     transposed: Option<DimId>,
+    /// Along the vectors: their lanes, or the width of the panels that the nest reads.
+    pub tile_multiple: i64,
 }
 
 impl General {
     pub fn new(nest: &mut Nest, target: &Target) -> Self {
         let whole = nest.whole();
-        let loads = nest.references.iter().filter(|(_, reference)| !reference.is_stored);
+        let loads = nest.references.iter().filter(|(_, reference)| !reference.is_stored && nest.is_usual(reference));
         let largest = loads.max_by_key(|(_, reference)| reference.touched_bytes(&whole)).map(|(id, _)| id);
         nest.merge_dims(largest, None);
 
-        let (nest, extents) = (&*nest, nest.dims.extents());
+        // One test picks between the cases of a nest, so no register tile may span two values of its condition.
+        let is_uniform = nest.dims.map(|dim| !nest.rare_condition_uses(dim));
+        let usual = nest.rare_condition().map(|condition| nest.assuming(condition, false));
+        let (nest, extents) = (usual.as_ref().unwrap_or(nest), nest.dims.extents());
         let is_free = |&dim: &DimId| match nest.dims[dim].kind {
-            DimKind::Parallel => true,
-            DimKind::Reduction => nest.reduces_in_any_order(),
+            DimKind::Parallel => is_uniform[dim],
+            DimKind::Reduction => !nest.reduces_rarely && nest.reduces_in_any_order(),
             DimKind::Sequential => false,
         };
         let along = |dim: DimId| {
             let is_far = |stride: i64| !(-1..=LONGEST_SHUFFLED_STRIDE).contains(&stride);
-            let mut strided = nest.loaded().filter(|reference| is_far(reference.stride(dim)));
-            let transposed = strided.find_map(|reference| transposing_dim(nest, reference));
+            let mut strided =
+                nest.loaded().filter(|reference| nest.is_usual(reference) && is_far(reference.stride(dim)));
+            let transposed =
+                strided.find_map(|reference| transposing_dim(nest, reference)).filter(|&dim| is_uniform[dim]);
             let most = if transposed.is_some() { MOST_TRANSPOSED_LANES } else { i64::MAX };
             let lanes = lanes_for(extents[dim], full_lanes(nest, target).min(most));
-            Self { vectors: Vectors::along(nest, Some(dim), lanes, target), transposed }
+            Self { vectors: Vectors::along(nest, Some(dim), lanes, target), transposed, tile_multiple: lanes }
         };
-        let scalar = Self { vectors: Vectors::along(nest, None, 1, target), transposed: None };
+        let scalar = Self { vectors: Vectors::along(nest, None, 1, target), transposed: None, tile_multiple: 1 };
         let choices = nest.dims.ids().rev().filter(is_free).map(along).chain([scalar]);
         let cycles = |choice: &Self| choice.vectors.cycles(nest, &extents);
         choices.min_by(|a, b| cycles(a).total_cmp(&cycles(b))).expect("a choice")

@@ -47,7 +47,7 @@ impl Vectors {
         let steps = |dim: DimId| ceil_div(extents[dim], if Some(dim) == self.dim { self.lanes } else { 1 }) as f64;
         let results: f64 = nest.dims.kept().map(steps).product();
         let updates: f64 = nest.dims.reductions().map(steps).product();
-        let inner_loops: f64 = extents.values().rev().skip(1).map(|&extent| extent as f64).product();
+        let inner_loops: f64 = nest.usual_dims().rev().skip(1).map(|dim| extents[dim] as f64).product();
         results * (self.finish_cycles + updates * self.update_cycles) + inner_loops * self.loop_cycles
     }
 }

@@ -14,6 +14,7 @@ mod general;
 mod instructions;
 mod pack;
 mod plan;
+mod rare_reads;
 mod scheduled;
 mod stage;
 mod window;
@@ -53,6 +54,7 @@ pub fn schedule(functions: Functions<LaidOut>, target: &Target) -> Functions<Sch
     let mut functions = functions.collect_vec();
     scheduler.pack_contractions(&mut functions);
     gathers::read_from_panels(&mut functions, scheduler.packer.tables());
+    rare_reads::read_from_panels(&mut functions, &scheduler.packer);
     Functions(functions)
 }
 

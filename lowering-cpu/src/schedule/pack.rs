@@ -5,10 +5,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Affine, DimId, PerDim, Storage, Values, Weight, WeightId, WeightPart};
+use tosa_aot_ir::linalg::{Affine, DimId, Domain, PerDim, Storage, Values, Weight, WeightId, WeightPart};
 use tosa_aot_ir::{DType, Tensor, TensorType, ceil_div};
 
-use crate::nest::{Nest, Panels, ReferenceId};
+use crate::nest::{Nest, Panels, Reference, ReferenceId};
 use crate::rewrite::strided_offsets;
 
 /// Nested loops over a constant: pairs of an extent and a stride in elements, from the outermost.
@@ -153,9 +153,41 @@ impl Packer {
         };
         self.packed.iter().filter_map(table).collect()
     }
+
+    /// Packed weights that hold what a reference to `weight` reads, and where.
+    pub fn locate(&self, weight: WeightId, reference: &Reference, dims: &Domain) -> Option<(Weight, Affine, Panels)> {
+        self.packed.iter().filter(|(packing, _)| packing.weight == weight).find_map(|(packing, packed)| {
+            let (position, panels) = packing.locate(reference, dims)?;
+            Some((packed.clone(), position, panels))
+        })
+    }
 }
 
 impl Packing {
+    /// `None` unless one of `dims` runs along the columns.
+    fn locate(&self, reference: &Reference, dims: &Domain) -> Option<(Affine, Panels)> {
+        let (&[columns], 0, 1) = (&self.columns[..], self.start, self.group) else { return None };
+        let (source, element_bytes) = (&reference.position, reference.element_bytes);
+        // The reference's index in each loop of the packing is one digit of its position.
+        let index = |(extent, stride): (i64, i64)| {
+            let digit = |bytes: i64| bytes / element_bytes / stride % extent;
+            let terms = source.terms().iter().map(|&(dim, bytes)| Affine::term(dim, digit(bytes)));
+            terms.sum::<Affine>() + digit(source.constant)
+        };
+        let all = self.batch.iter().chain([&columns]).chain(&self.depth).copied();
+        let is_exact =
+            all.clone().all(|(extent, stride)| stride > 0 && index((extent, stride)).stays_within(dims, extent))
+                && all.map(|own| index(own) * own.1 * element_bytes).sum::<Affine>() == *source;
+        let column = dims.ids().find(|&dim| is_exact && index(columns) == Affine::dim(dim))?;
+
+        let lay = |loops: &Loops, start: (Affine, i64)| {
+            loops.iter().rev().fold(start, |(position, stride), &own| (position + index(own) * stride, stride * own.0))
+        };
+        let (position, bytes) = lay(&self.depth, (Affine::term(column, element_bytes), self.width * element_bytes));
+        let (position, _) = lay(&self.batch, (position, bytes * ceil_div(columns.0, self.width)));
+        Some((position, Panels { dim: column, width: self.width, bytes }))
+    }
+
     fn apply(&self, source: &Tensor, bytes: i64) -> Tensor {
         let mut data = vec![0; bytes as usize];
         match source.ty.dtype.bytes() {

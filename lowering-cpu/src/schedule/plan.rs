@@ -50,8 +50,11 @@ impl Plan {
         );
         ensure!(self.unroll.values().all(|&factor| factor >= 1), "a loop has no step");
         for reference in nest.references.values() {
-            let is_split = reference.panels.is_some_and(|panels| self.unroll[panels.dim] != panels.width);
-            ensure!(!is_split, "the tile is not as wide as the panels of {}", reference.base);
+            let is_split = reference.panels.is_some_and(|panels| match nest.is_usual(reference) {
+                true => self.unroll[panels.dim] != panels.width,
+                false => panels.width % self.lanes != 0,
+            });
+            ensure!(!is_split, "the tile does not suit the panels of {}", reference.base);
         }
         let Some(vector) = self.vector else { return Ok(()) };
         ensure!(self.unroll[vector] % self.lanes == 0, "the step along {vector} is not whole vectors");

@@ -76,7 +76,7 @@ impl Stage {
         let (vector, width) = match &self.schedule {
             Schedule::Contraction(schedule) => (Some(schedule.column), schedule.width),
             Schedule::Window(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
-            Schedule::General(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
+            Schedule::General(schedule) => (schedule.vectors.dim, schedule.tile_multiple),
         };
         if vector == Some(dim) { width } else { 1 }
     }
@@ -90,7 +90,7 @@ impl Stage {
         match self.schedule {
             Schedule::Contraction(_) => StageKind::Contraction,
             Schedule::Window(_) => StageKind::Window,
-            Schedule::General(_) if self.nest.accumulators.is_empty() => StageKind::Map,
+            Schedule::General(_) if self.nest.accumulators.is_empty() || self.nest.reduces_rarely => StageKind::Map,
             Schedule::General(_) => StageKind::Reduction,
         }
     }

@@ -187,7 +187,8 @@ impl<'a> Estimate<'a> {
         let stage = piece.stage(self.function);
         self.ideal_cycles += stage.cycles(&stage.nest.dims.extents());
         let mut variable_bytes = 0.0;
-        let sorted = stage.nest.references.values().sorted_by_key(|reference| reference.base).collect_vec();
+        let usual = stage.nest.references.values().filter(|reference| stage.nest.is_usual(reference));
+        let sorted = usual.sorted_by_key(|reference| reference.base).collect_vec();
         for references in sorted.chunk_by(|a, b| a.base == b.base) {
             let value = references[0].base;
             let span = references.iter().map(|own| own.span(&piece.tile)).reduce(|a, b| hull(&a, &b)).expect("one");

@@ -6,10 +6,12 @@
 //! y[tile's pixels, k] = epilogue(transform of m[tile, .., k])
 //! ```
 //!
-//! Floats change their rounding errors, so they need the operator's consent. Integers keep every bit.
+//! Integers keep every bit. Floats change their rounding errors, so they need the operator's consent, and a tile that
+//! would come out badly is [computed directly](outliers).
 
 mod convolution;
 mod operations;
+mod outliers;
 mod transform;
 mod weights;
 
@@ -40,7 +42,7 @@ pub fn winograd(module: &mut Module, settings: &Settings, remarks: &mut Remarks)
     module.replace_ops(|op, values| {
         let rewritten = Convolution::of(op, values)?.and_then(|convolution| {
             let form = forms[&convolution.weight].clone()?;
-            convolution.with_form(&form).operations(values).ok_or(Declined("a transformed weight would not be finite"))
+            convolution.with_form(&form).operations(values).ok_or(Declined("a weight is huge, or not finite"))
         });
         rewritten.map_err(|reason| remarks.decline(op.origins.first(), "not computed in Winograd's form", reason)).ok()
     })

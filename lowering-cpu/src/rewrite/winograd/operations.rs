@@ -1,4 +1,4 @@
-//! The three operations that stand for a convolution.
+//! The operations that stand for a convolution.
 
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{
@@ -9,17 +9,18 @@ use tosa_aot_ir::{DType, Scalar};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::SumOfProducts;
 
-use super::convolution::{Convolution, product_of};
-use super::transform::{LARGEST_GAIN, Transform};
+use super::convolution::{Axis, Convolution, product_of};
+use super::outliers::Fallback;
+use super::transform::Transform;
 
 const SUM: AccumulatorId = AccumulatorId::FIRST;
 
 impl Convolution<'_> {
-    /// `None` if a transformed weight is not finite.
+    /// `None` if the weights do not allow it.
     pub(super) fn operations(&self, values: &mut Values) -> Option<Vec<Op>> {
         let SumOfProducts { batch, rows, columns, .. } = &self.sum;
-        let weights = self.transformed_weights(values)?;
-        // One numbering serves all three: the old dimensions with pixels as tiles, and the first tap as the point.
+        let (weights, largest_weight) = self.transformed_weights(values)?;
+        // One numbering serves them all: the old dimensions with pixels as tiles, and the first tap as the point.
         let (mut dims, point) = (self.op.dims.clone(), self.axes[0].tap);
         rows.iter().for_each(|&dim| dims[dim].extent = self.tiles(&self.axes, dim));
         self.axes.iter().for_each(|axis| dims[axis.tap] = Dim::parallel(1));
@@ -33,28 +34,46 @@ impl Convolution<'_> {
             Access::along(values.add_temporary(dtype, dims.points_of(axes.iter().copied())), &dims, &axes)
         });
 
-        let (first, last) = (self.transform_input(&dims, &inputs), self.transform_output(&dims, &sums));
-        let mut ops = [first, self.multiply(&dims, [inputs, weights], sums), last];
-        for (op, channels) in ops.iter_mut().zip([&self.depth, columns, columns]) {
-            let order = with_channels(channels).into_iter().chain(dims.ids()).unique().collect_vec();
-            let (reordered, replacements) = op.dims.select(&order);
-            op.reindex(reordered, &replacements);
-            normalize(op);
+        let (mut ops, mut fallback) = (Vec::new(), None);
+        if self.dtype.is_float() {
+            let check = self.find_uneven_tiles(&dims, largest_weight, values);
+            fallback = Some(Fallback { is_uneven: check.stores[0].access.clone(), weights: weights.clone() });
+            ops.push((check, [&rows[..], batch].concat()));
         }
-        Some(ops.into())
+        let last = self.transform_output(&dims, &sums, fallback.as_ref());
+        let taps = self.axes.iter().map(|axis| axis.tap).collect_vec();
+        ops.push((self.transform_input(&dims, &inputs), with_channels(&self.depth)));
+        ops.push((self.multiply(&dims, [inputs, weights], sums), with_channels(columns)));
+        ops.push((last, [&rows[..], batch, columns, &taps].concat()));
+        let ordered = |(mut op, outer): (Op, Vec<DimId>)| {
+            let (reordered, replacements) = op.dims.select(&outer.into_iter().chain(dims.ids()).unique().collect_vec());
+            op.reindex(reordered, &replacements);
+            normalize(&mut op);
+            op
+        };
+        Some(ops.into_iter().map(ordered).collect())
     }
 
     fn transform_input(&self, dims: &Domain, inputs: &Access) -> Op {
         let mut op = self.elementwise(dims, &self.sum.columns);
+        let points = self.transformed(&mut op.body, Transform::input, |builder, at| self.tile_input(builder, at));
+        let store = |(at, value): (Vec<i64>, NodeId)| Store::new(self.at_point(inputs, &at), value);
+        op.stores = self.offsets(Transform::points).zip(points).map(store).collect();
+        op
+    }
+
+    /// The input at an offset from the corner of a tile.
+    pub(super) fn tile_input<'a>(&self, builder: ExprBuilder<'a>, offsets: &[i64]) -> Expr<'a> {
+        let mut point = self.pixel(&[0, 0]);
+        self.axes.iter().zip(offsets).for_each(|(axis, &tap)| point[axis.tap] = Affine::constant(tap));
+        self.input_at(builder, &point)
+    }
+
+    /// `point` gives the old dimensions, and may lie past the last pixel.
+    pub(super) fn input_at<'a>(&self, builder: ExprBuilder<'a>, point: &PerDim<Affine>) -> Expr<'a> {
         let input = &self.sum.input.access;
         let fill = input.fill.or(Some(Scalar::zero(self.dtype)));
-        let points = self.transformed(&mut op.body, Transform::input, |builder, at| {
-            let mut point = self.pixel(&[0, 0]);
-            self.axes.iter().zip(at).for_each(|(axis, &tap)| point[axis.tap] = Affine::constant(tap));
-            load(builder, Access { fill, ..input.substitute(&point) }, self.dtype)
-        });
-        op.stores = (0..).zip(points).map(|(point, value)| Store::new(self.at_point(inputs, point), value)).collect();
-        op
+        load(builder, Access { fill, ..input.substitute(point) }, self.dtype)
     }
 
     fn multiply(&self, dims: &Domain, factors: [Access; 2], sums: Access) -> Op {
@@ -69,17 +88,17 @@ impl Convolution<'_> {
         op
     }
 
-    fn transform_output(&self, dims: &Domain, sums: &Access) -> Op {
+    fn transform_output(&self, dims: &Domain, sums: &Access, fallback: Option<&Fallback>) -> Op {
         let mut op = self.elementwise(dims, &self.depth);
         let results = self.transformed(&mut op.body, Transform::output, |builder, at| {
-            let point = self.axes.iter().zip(at).fold(0, |point, (axis, at)| point * axis.transform.points() + at);
-            load(builder, self.at_point(sums, point), self.sum.dtype)
+            load(builder, self.at_point(sums, at), self.sum.dtype)
         });
-        for (at, scaled) in self.offsets(Transform::outputs).zip(results) {
-            let sum = build(&mut op.body, |builder| match self.dtype.is_integer() {
-                true => builder.get(scaled) >> self.axes.len() as i64,
-                false => builder.get(scaled) * product_of(&self.axes, |_| LARGEST_GAIN) as f64,
-            });
+        for (at, result) in self.offsets(Transform::outputs).zip(results) {
+            let sum = match fallback {
+                Some(fallback) => self.or_direct_sum(result, &at, fallback, &mut op),
+                // The filters of integers were doubled along each axis.
+                None => build(&mut op.body, |builder| builder.get(result) >> self.axes.len() as i64),
+            };
             let pixel = self.pixel(&at);
             let start = self.copy_epilogue(self.op.accumulators[SUM].initial, &pixel, sum, &mut op.body);
             let is_zero = op.body.as_const(start).is_some_and(|start| start.to_f64() == 0.0);
@@ -124,19 +143,19 @@ impl Convolution<'_> {
         results
     }
 
-    fn offsets(&self, extent: fn(Transform) -> i64) -> impl Iterator<Item = Vec<i64>> {
+    pub(super) fn offsets(&self, extent: fn(Transform) -> i64) -> impl Iterator<Item = Vec<i64>> {
         self.axes.iter().map(|axis| 0..extent(axis.transform)).multi_cartesian_product()
     }
 
     /// An operation over `dims` but for the point and `unused`.
-    fn elementwise(&self, dims: &Domain, unused: &[DimId]) -> Op {
+    pub(super) fn elementwise(&self, dims: &Domain, unused: &[DimId]) -> Op {
         let extent = |dim: DimId| if dim == self.axes[0].tap || unused.contains(&dim) { 1 } else { dims[dim].extent };
         let dims = dims.ids().map(|dim| Dim::parallel(extent(dim))).collect();
         Op { dims, origins: self.op.origins.clone(), ..Op::default() }
     }
 
     /// The old dimensions at an offset from the corner of a tile.
-    fn pixel(&self, offsets: &[i64]) -> PerDim<Affine> {
+    pub(super) fn pixel(&self, offsets: &[i64]) -> PerDim<Affine> {
         let mut point = self.op.dims.identity();
         for (axis, &offset) in self.axes.iter().zip(offsets) {
             point[axis.pixel] = Affine::term(axis.pixel, axis.transform.outputs()) + offset;
@@ -145,13 +164,23 @@ impl Convolution<'_> {
         point
     }
 
-    fn at_point(&self, access: &Access, point: i64) -> Access {
+    /// `point` has a number for each axis.
+    fn at_point(&self, access: &Access, point: &[i64]) -> Access {
+        let place = |(axis, &point): (&Axis, &i64)| Affine::constant(axis.transform.place(point));
+        self.at_place(access, self.axes.iter().zip(point).map(place))
+    }
+
+    pub(super) fn at_place(&self, access: &Access, place: impl IntoIterator<Item = Affine>) -> Access {
         let mut replacements = self.op.dims.identity();
-        replacements[self.axes[0].tap] = Affine::constant(point);
+        replacements[self.axes[0].tap] = self
+            .axes
+            .iter()
+            .zip(place)
+            .fold(Affine::default(), |outer, (axis, own)| outer * axis.transform.points() + own);
         access.substitute(&replacements)
     }
 }
 
-fn load(builder: ExprBuilder<'_>, access: Access, dtype: DType) -> Expr<'_> {
+pub(super) fn load(builder: ExprBuilder<'_>, access: Access, dtype: DType) -> Expr<'_> {
     builder.leaf(Leaf::Load(access), dtype)
 }

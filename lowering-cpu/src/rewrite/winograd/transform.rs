@@ -1,14 +1,19 @@
 //! Winograd's transforms along one axis, for a filter of three taps.
 
+use std::ops::Range;
+
+use itertools::Itertools;
 use tosa_aot_ir::linalg::Expr;
 
 /// With ±1 and ±2 in place of these, four outputs would err four times as much.
 const NEAR: f64 = 0.625;
 const FAR: f64 = 1.5;
 
-/// No transform lets a partial result pass this many times the largest input times the sum of the taps' magnitudes.
-/// Float filters are divided by it, so that a tile's sums overflow only where a direct sum might.
-pub const LARGEST_GAIN: i64 = 16;
+/// The transforms of the input and of the output together make no partial result more than this many times larger.
+pub const LARGEST_GAIN: i64 = 64;
+
+/// The place of the point -1 or -`NEAR`. See [`Transform::place`].
+pub const MIRROR: i64 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Transform {
@@ -37,6 +42,34 @@ impl Transform {
         (self.outputs() - 1) * self.stride() + 3
     }
 
+    /// Where a point is stored. The order lets a loop get the taps back from a transformed filter: each is a multiple
+    /// of the point at its own place, less the one at [`MIRROR`] for a middle tap that is mixed with the others.
+    pub fn place(self, point: i64) -> i64 {
+        let places: &[i64] = match self {
+            Self::Two => &[0, 1, MIRROR, 2],
+            Self::Four => &[0, 1, MIRROR, 4, 5, 2],
+            Self::Strided => &[0, 3, 4, 5, 2, 1, 6, 7, 8],
+        };
+        places[point as usize]
+    }
+
+    pub fn mixes_middle_tap(self) -> bool {
+        self != Self::Strided
+    }
+
+    /// Those multiples.
+    pub fn tap_scales(self) -> [f64; 3] {
+        let filter = self.stored_filter();
+        let mirrored = |tap: usize| if tap == 1 && self.mixes_middle_tap() { filter[MIRROR as usize][1] } else { 0.0 };
+        [0, 1, 2].map(|tap| (filter[tap][tap] - mirrored(tap)).recip())
+    }
+
+    /// The inputs that both outputs of a pair read, for each pair in a tile.
+    pub fn cores(self) -> impl Iterator<Item = Range<i64>> + Clone {
+        let stride = self.stride();
+        (0..self.outputs()).step_by(2).map(move |first| (first + 1) * stride..first * stride + 3)
+    }
+
     pub fn input<'a>(self, d: &[Expr<'a>]) -> Vec<Expr<'a>> {
         match self {
             Self::Two => vec![d[0] - d[2], d[1] + d[2], d[2] - d[1], d[3] - d[1]],
@@ -58,8 +91,12 @@ impl Transform {
         }
     }
 
-    /// For each point, what each tap is multiplied by.
-    pub fn filter(self) -> Vec<[f64; 3]> {
+    /// For each place, what each tap is multiplied by.
+    pub fn stored_filter(self) -> Vec<[f64; 3]> {
+        (0..).zip(self.filter()).sorted_by_key(|&(point, _)| self.place(point)).map(|(_, row)| row).collect()
+    }
+
+    fn filter(self) -> Vec<[f64; 3]> {
         let scale = |point: f64, finite: &[f64]| -> f64 {
             finite.iter().filter(|&&other| other != point).map(|other| point - other).product::<f64>().recip()
         };

@@ -8,36 +8,37 @@ use tosa_aot_ir::linalg::{DimId, Values};
 use tosa_aot_ir::{Tensor, TensorType};
 
 use super::convolution::{Convolution, product_of};
-use super::transform::{LARGEST_GAIN, Transform};
+use super::transform::Transform;
 use crate::rewrite::offsets;
 
+/// Below this, no step overflows while a tap is got back from transformed weights.
+const LARGEST_WEIGHT: f64 = 1e36;
+
 impl Convolution<'_> {
-    /// In the order batch, column, point, depth. `None` if any is not finite.
-    pub(super) fn transformed_weights(&self, values: &Values) -> Option<Tensor> {
+    /// In the order batch, column, point, depth, and the largest of their magnitudes. `None` if that is huge or NaN.
+    pub(super) fn transformed_weights(&self, values: &Values) -> Option<(Tensor, f64)> {
         let source = &values[self.sum.weights.access.value].as_constant()?.data;
         if self.dtype.is_float() {
-            let scale = (product_of(&self.axes, |_| LARGEST_GAIN) as f64).recip();
-            return self.transform(source, |weight| (weight * scale) as f32, f32::is_finite);
+            return self.transform(source, |weight| weight as f32);
         }
         let doublings = product_of(&self.axes, |_| 2) as f64;
-        self.transform(source, |weight| (weight * doublings) as i16, |_| true)
+        self.transform(source, |weight| (weight * doublings) as i16)
     }
 
     fn transform<Weight: Pod + Into<f64> + Send>(
         &self,
         source: &[u8],
         round: impl Fn(f64) -> Weight + Sync,
-        is_finite: impl Fn(Weight) -> bool + Sync,
-    ) -> Option<Tensor> {
+    ) -> Option<(Tensor, f64)> {
         let position = self.sum.weights.access.position();
         let offsets = |dims: &[DimId]| offsets(&position, &self.op.dims, dims);
         let (starts, depth) = (offsets(&[&self.sum.batch[..], &self.sum.columns].concat()), offsets(&self.depth));
         let taps = offsets(&self.axes.iter().map(|axis| axis.tap).collect_vec());
-        let matrices = self.axes.iter().map(|axis| axis.transform.filter()).collect_vec();
+        let matrices = self.axes.iter().map(|axis| axis.transform.stored_filter()).collect_vec();
 
         let length = product_of(&self.axes, Transform::points) as usize * depth.len();
         let mut data = vec![Weight::zeroed(); starts.len() * length];
-        let is_finite = data.par_chunks_mut(length).zip(&starts).all(|(data, start)| {
+        let magnitudes = data.par_chunks_mut(length).zip(&starts).map(|(data, start)| {
             let weight = |(tap, step)| {
                 let first = (position.constant + start + tap + step) as usize * size_of::<Weight>();
                 bytemuck::pod_read_unaligned::<Weight>(&source[first..][..size_of::<Weight>()]).into()
@@ -50,11 +51,13 @@ impl Convolution<'_> {
                 }
                 (filter, blocks) = (next, blocks * matrix.len());
             }
-            data.iter_mut().zip(filter).for_each(|(to, weight)| *to = round(weight));
-            data.iter().fold(true, |all, &weight| all & is_finite(weight))
+            data.iter_mut().zip(&filter).for_each(|(to, &weight)| *to = round(weight));
+            // The bits of a magnitude rise with it, and those of a NaN lie above all.
+            filter.iter().map(|&weight| (weight as f32).abs().to_bits() as i32).fold(0, i32::max)
         });
+        let largest = f64::from(f32::from_bits(magnitudes.max()? as u32));
         let ty = TensorType::new(self.dtype, [data.len() as i64]);
-        is_finite.then(|| Tensor::new(ty, Bytes::from_owner(Elements(data))))
+        (largest < LARGEST_WEIGHT).then(|| (Tensor::new(ty, Bytes::from_owner(Elements(data))), largest))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Winograd's algorithm against TOSA's accuracy rule for dot products, on the data sets of its Appendix A.
 
+mod outliers;
+
 use std::path::Path;
 
 use itertools::{Itertools, iproduct};
@@ -13,8 +15,11 @@ const LAYERS: [[usize; 3]; 3] = [[24, 8, 64], [16, 32, 32], [10, 96, 96]];
 
 #[test]
 fn every_data_set_keeps_the_rule() {
-    for (set, [side, depth, channels]) in iproduct!(0..6, LAYERS) {
-        let layer = Layer::new(set, side, depth, channels);
+    // Some sets are so large that their tiles are computed directly. Scaled down, they reach the transforms.
+    let sets = (0..6).map(|set| (set, 1.0)).chain([1, 4, 5].map(|set| (set, 2f64.powi(-32))));
+    for ((set, scale), [side, depth, channels]) in iproduct!(sets, LAYERS) {
+        let mut layer = Layer::new(set, side, depth, channels);
+        layer.input.iter_mut().chain(&mut layer.bias).for_each(|value| *value *= scale);
         let direct = layer.run(Backend::Cranelift, true, false);
         for backend in [Backend::Llvm, Backend::Cranelift] {
             let tiled = layer.run(backend, false, false);

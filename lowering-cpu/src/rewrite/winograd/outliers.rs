@@ -1,0 +1,146 @@
+//! Keeps a NaN, an infinity or a huge input from the outputs that do not read it.
+//!
+//! The transforms mix all the inputs of a tile, and leave each output with an error in proportion to the largest. So
+//! each tile's *energy*, the sum of its squares, is held against that of its *cores*: a few blocks of pixels, one of
+//! which lies in the window of any output. A tile with far more energy than some core is *uneven*, and is computed
+//! directly.
+//!
+//! ```text
+//! uneven[tile] = not (energy of the tile < 2^16 * least energy of a core)
+//! y[tile's pixels, k] = epilogue(if uneven[tile] { sum of x * taps got back from the weights } else { transform of m })
+//! ```
+
+use itertools::Itertools;
+use tosa_aot_ir::linalg::{Access, Accumulator, Affine, Dim, Domain, Expr, ExprBuilder, Leaf, Op, Store, Values};
+use tosa_aot_ir::scalar::{NodeId, build};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+
+use super::convolution::{Axis, Convolution, product_of};
+use super::operations::load;
+use super::transform::{LARGEST_GAIN, MIRROR, Transform};
+
+/// So no input of an even tile is over 256 times the norm of any output's window.
+const MOST_ENERGY_RATIO: f64 = 65536.0;
+
+/// What the direct form of a tile reads, beside the input.
+pub(super) struct Fallback {
+    pub is_uneven: Access,
+    /// The transformed ones, so that no others need be stored.
+    pub weights: Access,
+}
+
+impl Convolution<'_> {
+    /// An operation that stores a `Bool` for each tile.
+    pub(super) fn find_uneven_tiles(&self, dims: &Domain, largest_weight: f64, values: &mut Values) -> Op {
+        let mut op = self.elementwise(dims, &self.sum.columns);
+        self.depth.iter().for_each(|&dim| op.dims[dim] = self.op.dims[dim]);
+        let depth = self.op.dims.points_of(self.depth.iter().copied()) as f64;
+
+        let mut rest = self.offsets(Transform::points).collect_vec();
+        let mut cores = Vec::new();
+        for core in self.axes.iter().map(|axis| axis.transform.cores().enumerate()).multi_cartesian_product() {
+            let pixels = core.iter().map(|(_, inputs)| inputs.clone()).multi_cartesian_product().collect_vec();
+            rest.retain(|pixel| !pixels.contains(pixel));
+            let pairs = self.axes.iter().zip(&core);
+            let exemptions = pairs.filter_map(|(axis, &(pair, _))| self.exemption(axis, pair, dims, values));
+            cores.push((self.energy(&pixels, &mut op), pixels.len() as f64 * depth, exemptions.collect_vec()));
+        }
+        let rest = self.energy(&rest, &mut op);
+
+        // With less energy than this, no partial result of a tile can overflow.
+        let gain = product_of(&self.axes, |_| LARGEST_GAIN) as f64 * depth * largest_weight;
+        let ceiling = (f64::from(f32::MAX) / gain).powi(2).min(f32::MAX.into());
+        let is_uneven = build(&mut op.body, |builder| {
+            let total = cores.iter().fold(builder.get(rest), |total, &(energy, ..)| total + builder.get(energy));
+            let is_even = cores.into_iter().fold(total.lt(ceiling), |is_even, (energy, elements, exemptions)| {
+                // Zeros have no scale, and sparse inputs are full of them. So a core of zeros counts as one of ones.
+                let energy = builder.get(energy).eq(0.0).select(elements, builder.get(energy));
+                let energy = exemptions.into_iter().fold(energy, |sum, own| sum + load(builder, own, DType::F32));
+                is_even & total.lt(energy * MOST_ENERGY_RATIO)
+            });
+            !is_even
+        });
+        let axes = [&self.sum.rows[..], &self.sum.batch].concat();
+        let tiles = values.add_temporary(DType::Bool, dims.points_of(axes.iter().copied()));
+        op.stores.push(Store::new(Access::along(tiles, dims, &axes), is_uneven));
+        op
+    }
+
+    /// Makes `op` sum the squares of the inputs at some offsets in a tile.
+    fn energy(&self, pixels: &[Vec<i64>], op: &mut Op) -> NodeId {
+        let sum = op.accumulators.next_key();
+        let update = build(&mut op.body, |builder| {
+            // A chain of multiply-adds for every few pixels, so that none is long.
+            let chains = pixels.chunks(5).map(|pixels| {
+                let mut inputs = pixels.iter().map(|at| self.tile_input(builder, at));
+                let first = inputs.next().expect("a pixel");
+                inputs.fold(first * first, |sum, input| input.mul_add(input, sum))
+            });
+            builder.leaf(Leaf::Running(sum), DType::F32) + chains.tree_reduce(|a, b| a + b).expect("a pixel")
+        });
+        op.accumulators.push(Accumulator { initial: op.body.float(DType::F32, 0.0), update });
+        op.body.leaf(Leaf::Reduced(sum), DType::F32)
+    }
+
+    /// Where a pair of outputs of the last tile lies past the result, its core must not count. This gives what to add
+    /// to that core's energy: infinity in the last tile, and 0 in the others.
+    fn exemption(&self, axis: &Axis, pair: usize, dims: &Domain, values: &mut Values) -> Option<Access> {
+        let tiles = dims[axis.pixel].extent;
+        let is_past = |tile: i64| tile * axis.transform.outputs() + 2 * pair as i64 >= self.op.dims[axis.pixel].extent;
+        is_past(tiles - 1).then(|| {
+            let addends =
+                (0..tiles).map(|tile| Scalar::float(DType::F32, if is_past(tile) { f64::INFINITY } else { 0.0 }));
+            let table = values.add_constant(Tensor::from_scalars(TensorType::new(DType::F32, [tiles]), addends));
+            Access::along(table, dims, &[axis.pixel])
+        })
+    }
+
+    /// `transformed`, or in an uneven tile the direct sum for the output at `offsets`, which `op` is made to compute.
+    pub(super) fn or_direct_sum(
+        &self,
+        transformed: NodeId,
+        offsets: &[i64],
+        fallback: &Fallback,
+        op: &mut Op,
+    ) -> NodeId {
+        op.reduces_rarely = true;
+        for &dim in &self.sum.depth {
+            op.dims[dim] = Dim::reduction(self.op.dims[dim].extent);
+        }
+        let (sum, mut point) = (op.accumulators.next_key(), self.pixel(offsets));
+        self.axes.iter().for_each(|axis| point[axis.tap] = Affine::dim(axis.tap));
+        let update = build(&mut op.body, |builder| {
+            let weight = self.original_weight(builder, &fallback.weights);
+            builder.leaf(Leaf::Running(sum), DType::F32) + self.input_at(builder, &point) * weight
+        });
+        op.accumulators.push(Accumulator { initial: op.body.float(DType::F32, 0.0), update });
+        build(&mut op.body, |builder| {
+            let is_uneven = load(builder, fallback.is_uneven.clone(), DType::Bool);
+            is_uneven.select(builder.leaf(Leaf::Reduced(sum), DType::F32), builder.get(transformed))
+        })
+    }
+
+    /// The weight of the current taps, to within a few roundings of the largest of its filter's.
+    fn original_weight<'a>(&self, builder: ExprBuilder<'a>, transformed: &Access) -> Expr<'a> {
+        let tap = |axis: &Axis| builder.leaf(Leaf::Index(Affine::dim(axis.tap)), DType::I32);
+        let number = |value: f64| builder.constant(Scalar::float(DType::F32, value));
+        // Along each axis: the point at the tap's own place, less the mirror if that tap is the middle one.
+        let places = self.axes.iter().map(|axis| {
+            let mirror = (Affine::constant(MIRROR), tap(axis).eq(1).select(-1.0, number(0.0)));
+            let own = (Affine::dim(axis.tap), number(1.0));
+            [own].into_iter().chain(axis.transform.mixes_middle_tap().then_some(mirror)).collect_vec()
+        });
+        let terms = places.multi_cartesian_product().map(|places| {
+            let point = load(builder, self.at_place(transformed, places.iter().map(|own| own.0.clone())), DType::F32);
+            places.iter().fold(point, |term, &(_, sign)| term * sign)
+        });
+        let (sum, magnitude) =
+            terms.map(|term| (term, term.abs())).tree_reduce(|a, b| (a.0 + b.0, a.1 + b.1)).expect("a term");
+        // What is left of a weight of 0 is rounding, which a huge input would magnify.
+        let sum = sum.abs().gt(magnitude * f64::from(f32::EPSILON)).select(sum, 0.0);
+        self.axes.iter().fold(sum, |weight, axis| {
+            let [first, middle, last] = axis.transform.tap_scales().map(number);
+            weight * tap(axis).eq(0).select(first, tap(axis).eq(1).select(middle, last))
+        })
+    }
+}
