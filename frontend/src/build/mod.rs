@@ -12,6 +12,7 @@ mod fold;
 mod formula;
 mod fourier;
 mod indexing;
+pub mod linear;
 mod loops;
 pub mod math;
 mod movement;

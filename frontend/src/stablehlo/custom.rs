@@ -6,7 +6,7 @@ use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::UnaryOp;
 
 use super::elementwise::{self, Domain};
-use super::{dynamic, sort};
+use super::{dynamic, lapack, sort};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::tree::{Attribute, Block};
@@ -22,7 +22,10 @@ pub fn custom_call(cx: &mut OpContext) -> Result<Vec<ValueId>> {
         "stablehlo.dynamic_reduce_window" => dynamic::reduce_window(cx, called(cx)?),
         "stablehlo.dynamic_top_k" => dynamic::top_k(cx),
         "shape_assertion" => shape_assertion(cx),
-        target => refuse!("the call of `{target}` needs code that is not in the model"),
+        target => match lapack::convert(cx, target) {
+            Some(results) => results,
+            None => refuse!("the call of `{target}` needs code that is not in the model"),
+        },
     }
 }
 

@@ -6,7 +6,7 @@ use tosa_aot_ir::scalar::{BinaryOp as B, UnaryOp as U};
 use self::Converter::{Binary, Many, One, Unary};
 use super::elementwise::Domain::{self, Any, Bits, Float, Integer, Number};
 use super::{
-    BROADCASTING, bits, chlo, collective, control, convolution, custom, dot, dynamic, elementwise, layout,
+    BROADCASTING, bits, chlo, collective, control, convolution, custom, dot, dynamic, elementwise, layout, linear,
     normalization, ragged, random, reduce, slices, sort,
 };
 use crate::build::Expr;
@@ -47,6 +47,7 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("stablehlo.case", Many(control::case)),
     ("stablehlo.cbrt", Unary(Float, |x| x.unary(U::Cbrt))),
     ("stablehlo.ceil", Unary(Float, |x| x.unary(U::Ceil))),
+    ("stablehlo.cholesky", Many(linear::cholesky)),
     ("stablehlo.clamp", One(elementwise::clamp)),
     ("stablehlo.collective_broadcast", Many(collective::exchange)),
     ("stablehlo.collective_permute", Many(collective::permute)),
@@ -126,6 +127,7 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("stablehlo.tanh", Unary(Float, |x| x.unary(U::Tanh))),
     ("stablehlo.torch_index_select", One(slices::torch_index_select)),
     ("stablehlo.transpose", One(layout::transpose)),
+    ("stablehlo.triangular_solve", Many(linear::triangular_solve)),
     ("stablehlo.unary_einsum", One(dot::einsum)),
     ("stablehlo.while", Many(control::while_loop)),
     ("stablehlo.xor", Binary(Bits, |a, b| a ^ b)),

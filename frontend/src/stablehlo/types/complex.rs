@@ -16,7 +16,13 @@ use crate::text::{Generic, Parser};
 use crate::tree::{Attribute, Block, Operation, SsaName, Type};
 
 /// The operations whose converters take and return complex tensors as their parts.
-const TAKE_PARTS: &[&str] = &["stablehlo.complex", "stablehlo.fft", "chlo.broadcast_complex"];
+const TAKE_PARTS: &[&str] = &[
+    "stablehlo.cholesky",
+    "stablehlo.complex",
+    "stablehlo.fft",
+    "stablehlo.triangular_solve",
+    "chlo.broadcast_complex",
+];
 
 pub fn convert(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<ValueId>> {
     let result = cx.operation.result_type(0)?;

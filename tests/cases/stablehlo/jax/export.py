@@ -330,3 +330,91 @@ def collectives(x: Array) -> Any:
 
     mesh = jax.sharding.Mesh(np.array(jax.devices()[:1]), ["devices"])
     return jax.shard_map(local, mesh=mesh, in_specs=jax.P("devices"), out_specs=jax.P("devices"), check_vma=False)(x)
+
+
+def parts(results: Any) -> list[Array]:
+    """Each complex result as two real ones."""
+    return [part for x in jax.tree.leaves(results) for part in ([x.real, x.imag] if jnp.iscomplexobj(x) else [x])]
+
+
+def adjoint(a: Array) -> Array:
+    return a.conj().mT
+
+
+def uneven(*shape: int, dtype: Any = np.float32) -> np.ndarray:
+    """Numbers without ties, so that rounding decides no pivot."""
+    return np.random.default_rng(shape).normal(0, 2, shape).round(2).astype(dtype)
+
+
+def solutions(a: Array, b: Array) -> Any:
+    sides = [(True, True, False, False), (False, True, True, False), (True, False, True, True)]
+    triangular = [
+        lax.linalg.triangular_solve(
+            a,
+            b if left else b.mT,
+            left_side=left,
+            lower=lower,
+            transpose_a=turned,
+            conjugate_a=turned,
+            unit_diagonal=unit,
+        )
+        for left, lower, turned, unit in sides
+    ]
+    tridiagonal = lax.linalg.tridiagonal_solve(a[:, 0], a[:, 1], a[:, 2], b)
+    return parts([jnp.linalg.cholesky(a @ adjoint(a) + 1), triangular, lax.linalg.lu(a), tridiagonal])
+
+
+def reflections(a: Array, b: Array) -> Any:
+    stored, taus = jnp.linalg.qr(b, "raw")
+    products = [lax.linalg.ormqr(stored.mT, taus, a, left=left) for left in (True, False)]
+    similar = lax.linalg.hessenberg(a), lax.linalg.tridiagonal(a, lower=False)
+    return parts([jnp.linalg.qr(b, "complete"), jax.scipy.linalg.qr(b.mT, pivoting=True), products, similar])
+
+
+def spectra(a: Array, b: Array) -> Any:
+    """The phase of each vector is free, so only what does not depend on it is compared."""
+    values, vectors = jnp.linalg.eigh(a, UPLO="U", symmetrize_input=False)
+    u, s, vh = jnp.linalg.svd(b)
+    rebuilt = (vectors * values[..., None, :]) @ adjoint(vectors), (u[..., : s.shape[-1]] * s[..., None, :]) @ vh
+    return parts([values, abs(vectors), s, rebuilt, adjoint(u) @ u, jnp.linalg.svdvals(b.mT)])
+
+
+@case(uneven(2, 4, 4), uneven(2, 4, 2), tolerance=1e-4)
+def linear_systems(a: Array, b: Array) -> Any:
+    """Cholesky's and the LU factorization, and triangular and tridiagonal systems, in batches."""
+    return solutions(a, b), jnp.linalg.solve(a, b), jnp.linalg.slogdet(a), jnp.linalg.inv(a[0])
+
+
+@case(uneven(2, 4, 4), uneven(2, 4, 3), tolerance=1e-5)
+def orthogonal_factors(a: Array, b: Array) -> Any:
+    """Householder's reflections have LAPACK's signs."""
+    return reflections(a, b)
+
+
+@case(uneven(2, 5, 5), uneven(2, 4, 3), tolerance=2e-5)
+def eigenvalues_and_singular_values(a: Array, b: Array) -> Any:
+    """The vectors have free signs, so their magnitudes and their products are compared."""
+    return spectra(a, b), jnp.linalg.pinv(b)
+
+
+@case(uneven(2, 1, 3, 3, dtype=np.float64), uneven(2, 1, 3, 2, dtype=np.float64), tolerance=1e-12, x64=True)
+def complex_matrices(a: Array, b: Array) -> Any:
+    """Every factorization, of complex matrices of f64."""
+    a, b = lax.complex(*a), lax.complex(*b)
+    return solutions(a, b), reflections(a, b), spectra(a, b)
+
+
+@case(np.float32([[1, 2, 3], [2, 4, 6], [0, 0, 0]]), np.float32([1, 0, np.nan, 1e30, 1e-30]), tolerance=1e-5)
+def hard_matrices(singular: Array, scales: Array) -> Any:
+    """A batch of a singular matrix, zeros, NaN, and numbers whose squares overflow or underflow."""
+    a, units = singular * scales[:, None, None], jnp.where(scales > 0, scales, 1)[:, None]
+    u, s, vh = jnp.linalg.svd(a)
+    q, r = jnp.linalg.qr(a[:, :, :1])
+    values = s / units, jnp.linalg.eigvalsh(a) / units, r[:, 0] / units
+    return values, u.mT @ u, vh @ vh.mT, q, lax.linalg.lu(singular), jnp.linalg.cholesky(a)
+
+
+@case(uneven(2, 3, 3), tolerance=1e-4, shapes=["b, n, n"])
+def polymorphic_matrices(a: Array) -> Any:
+    """The shapes of a routine's results are among its operands."""
+    return jnp.linalg.cholesky(a @ a.mT), jnp.linalg.qr(a), jnp.linalg.eigvalsh(a), jnp.linalg.svdvals(a)

@@ -1,0 +1,264 @@
+//! Batches of real or complex matrices, and the few operations that the algorithms are made of.
+
+use itertools::Itertools;
+use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, ReduceOp, ValueId};
+use tosa_aot_ir::{DType, Scalar};
+
+use super::number::{Number, select};
+use crate::build::{Expr, GraphBuilder};
+use crate::error::Result;
+
+/// The axis that numbers the rows.
+pub const DOWN: usize = 1;
+/// The axis that numbers the columns.
+pub const ACROSS: usize = 2;
+
+/// Tensors of rank 3: the batch, the rows and the columns. A vector or a number for each matrix has extents of 1.
+#[derive(Clone, Copy)]
+pub struct Matrices {
+    pub re: ValueId,
+    pub im: Option<ValueId>,
+}
+
+impl From<ValueId> for Matrices {
+    fn from(re: ValueId) -> Self {
+        Self { re, im: None }
+    }
+}
+
+impl Matrices {
+    pub fn parts(self) -> impl Iterator<Item = ValueId> {
+        [self.re].into_iter().chain(self.im)
+    }
+
+    pub fn shape(self, b: &GraphBuilder) -> [i64; 3] {
+        b.shape(self.re).try_into().expect("matrices have three axes")
+    }
+
+    /// Does the same to each part.
+    pub fn each(self, mut change: impl FnMut(ValueId) -> Result<ValueId>) -> Result<Self> {
+        Ok(Self { re: change(self.re)?, im: self.im.map(change).transpose()? })
+    }
+
+    /// Zeros of the same element type.
+    pub fn zeros(self, b: &mut GraphBuilder, shape: [i64; 3]) -> Result<Self> {
+        self.each(|part| b.splat(shape, Scalar::zero(b.dtype(part))))
+    }
+
+    /// Ones on the diagonal, in the same element type.
+    pub fn identity(self, b: &mut GraphBuilder, shape: [i64; 3]) -> Result<Self> {
+        let zeros = self.zeros(b, shape)?;
+        let places = zeros.places(b)?;
+        compute(b, places, [zeros], |[row, column], [zero]| select(row.eq(column), zero.lift(1.0), zero))
+    }
+
+    /// The number of each row and of each column.
+    pub fn places(self, b: &mut GraphBuilder) -> Result<[ValueId; 2]> {
+        let shape = self.shape(b);
+        Ok([b.coordinates(DType::I32, &shape, DOWN)?, b.coordinates(DType::I32, &shape, ACROSS)?])
+    }
+
+    pub fn transposed(self, b: &mut GraphBuilder) -> Result<Self> {
+        self.each(|part| b.transpose(part, &[0, ACROSS, DOWN]))
+    }
+
+    pub fn conjugate(self, b: &mut GraphBuilder) -> Result<Self> {
+        Ok(Self { im: self.im.map(|im| b.elementwise([im], |[im]| -im)).transpose()?, ..self })
+    }
+
+    pub fn adjoint(self, b: &mut GraphBuilder) -> Result<Self> {
+        self.transposed(b)?.conjugate(b)
+    }
+
+    /// With the last row and the last column first.
+    pub fn flipped(self, b: &mut GraphBuilder) -> Result<Self> {
+        self.each(|part| b.reverse(part, [DOWN, ACROSS]))
+    }
+
+    /// `at` is a scalar, or a number for each matrix, here and in the next three.
+    pub fn row(self, b: &mut GraphBuilder, at: ValueId) -> Result<Self> {
+        self.each(|part| b.take(part, DOWN, at, 1))
+    }
+
+    pub fn column(self, b: &mut GraphBuilder, at: ValueId) -> Result<Self> {
+        self.each(|part| b.take(part, ACROSS, at, 1))
+    }
+
+    pub fn with_row(self, b: &mut GraphBuilder, at: ValueId, row: Self) -> Result<Self> {
+        self.with(b, DOWN, at, row)
+    }
+
+    pub fn with(self, b: &mut GraphBuilder, axis: usize, at: ValueId, update: Self) -> Result<Self> {
+        let mut updates = update.parts();
+        self.each(|part| {
+            let zeros = |b: &mut GraphBuilder| b.splat(b.shape(update.re), Scalar::zero(b.dtype(part)));
+            let update = updates.next().map_or_else(|| zeros(b), Ok)?;
+            b.put(part, axis, at, update)
+        })
+    }
+
+    /// See [`GraphBuilder::pick`].
+    pub fn pick(self, b: &mut GraphBuilder, axis: usize, places: ValueId) -> Result<Self> {
+        self.each(|part| b.pick(part, axis, places))
+    }
+
+    pub fn slice(self, b: &mut GraphBuilder, axis: usize, start: i64, size: i64) -> Result<Self> {
+        self.each(|part| b.slice_axis(part, axis, start, size))
+    }
+
+    /// Pads an axis with zeros, or crops it.
+    pub fn padded(self, b: &mut GraphBuilder, axis: usize, amounts: [i64; 2]) -> Result<Self> {
+        let zero = b.zero(b.dtype(self.re))?;
+        self.each(|part| b.pad_axis(part, zero, axis, amounts))
+    }
+
+    /// The elements `(i, i + offset)` as a column, for an offset that is not negative.
+    pub fn diagonal(self, b: &mut GraphBuilder, offset: i64) -> Result<Self> {
+        let [batch, rows, columns] = self.shape(b);
+        let (count, size) = (rows.min(columns - offset).max(0), rows * columns);
+        let line = self.each(|part| b.reshape(part, [batch, 1, size]))?;
+        let line = line.padded(b, ACROSS, [-offset, count * (columns + 1) + offset - size])?;
+        line.each(|part| b.reshape(part, [batch, count, columns + 1]))?.slice(b, ACROSS, 0, 1)
+    }
+
+    pub fn times(self, b: &mut GraphBuilder, other: Self) -> Result<Self> {
+        compute(b, [], [self, other], |[], [x, y]| x * y)
+    }
+
+    pub fn sum(self, b: &mut GraphBuilder, axis: usize) -> Result<Self> {
+        self.each(|part| reduce(b, ReduceOp::Sum, part, &[axis]))
+    }
+
+    /// The sums along an axis of each element times the conjugate of the other's.
+    pub fn inner(self, b: &mut GraphBuilder, other: Self, axis: usize) -> Result<Self> {
+        compute(b, [], [self, other], |[], [x, y]| x * y.conj())?.sum(b, axis)
+    }
+
+    /// The sums of the squared magnitudes along an axis.
+    pub fn norms(self, b: &mut GraphBuilder, axis: usize) -> Result<ValueId> {
+        Ok(compute(b, [], [self], |[], [x]| x.norm().into())?.sum(b, axis)?.re)
+    }
+
+    /// The largest magnitude of any part along some axes, or NaN.
+    pub fn largest(self, b: &mut GraphBuilder, axes: &[usize]) -> Result<ValueId> {
+        let sizes = compute(b, [], [self], |[], [x]| x.largest_part().into())?;
+        reduce(b, ReduceOp::Max(NanMode::Propagate), sizes.re, axes)
+    }
+
+    /// The elements, divided without rounding so that the largest along some axes lies from 1 to 2, and the divisors.
+    pub fn balanced(self, b: &mut GraphBuilder, axes: &[usize]) -> Result<(Self, ValueId)> {
+        let largest = self.largest(b, axes)?;
+        let scale = b.elementwise([largest], |[largest]| power_of_two_below(largest))?;
+        Ok((compute(b, [scale], [self], |[scale], [x]| x / scale)?, scale))
+    }
+}
+
+/// The greatest normal power of two that is not above a magnitude, or else the least. Infinity for what is not finite.
+pub fn power_of_two_below(magnitude: Expr) -> Expr {
+    let fraction = magnitude.dtype().fraction_bits();
+    ((magnitude.abs().bits() >> fraction).max(1) << fraction).bitcast(magnitude.dtype())
+}
+
+/// The distance from 1 to the next number of the type of `x`.
+pub fn epsilon(x: Expr) -> f64 {
+    0.5f64.powi(x.dtype().fraction_bits() as i32)
+}
+
+/// Leaves an extent of 1 along the axes.
+pub fn reduce(b: &mut GraphBuilder, op: ReduceOp, value: ValueId, axes: &[usize]) -> Result<ValueId> {
+    let mut shape = b.shape(value);
+    axes.iter().for_each(|&axis| shape[axis] = 1);
+    let reduced = b.reduce_axes(op, value, axes)?;
+    b.reshape(reduced, shape)
+}
+
+/// For each matrix, the row of the first greatest element of its one column.
+pub fn greatest_row(b: &mut GraphBuilder, column: ValueId) -> Result<ValueId> {
+    let row = b.infer(Op::ArgMax { axis: DOWN, nan_mode: NanMode::Propagate }, &[column], DType::I32)?;
+    b.reshape(row, [b.shape(column)[0], 1, 1])
+}
+
+/// LAPACK's `info` before any step: an `i32` of 0 for each matrix.
+pub fn success(b: &mut GraphBuilder, batch: i64) -> Result<Matrices> {
+    Ok(b.splat([batch, 1, 1], Scalar::zero(DType::I32))?.into())
+}
+
+/// `info` after a step. It is the number, from 1, of the first step that failed.
+pub fn first_failure<'a>(info: Expr<'a>, step: Expr<'a>, fails: Expr<'a>) -> Number<'a> {
+    (info.eq(0) & fails).select(step + 1, info).into()
+}
+
+/// Applies a formula at each index, to some real tensors and some matrices. They repeat as in a map.
+pub fn compute<const R: usize, const N: usize>(
+    b: &mut GraphBuilder,
+    reals: [ValueId; R],
+    matrices: [Matrices; N],
+    write: impl for<'a> FnOnce([Expr<'a>; R], [Number<'a>; N]) -> Number<'a>,
+) -> Result<Matrices> {
+    Ok(compute_many(b, reals, matrices, |reals, numbers| [write(reals, numbers)])?[0])
+}
+
+pub fn compute_many<const R: usize, const N: usize, const M: usize>(
+    b: &mut GraphBuilder,
+    reals: [ValueId; R],
+    matrices: [Matrices; N],
+    write: impl for<'a> FnOnce([Expr<'a>; R], [Number<'a>; N]) -> [Number<'a>; M],
+) -> Result<[Matrices; M]> {
+    let inputs = [&reals[..], &flatten(matrices)].concat();
+    let mut are_complex = [false; M];
+    let formula = Formula::of_many(&b.dtypes(&inputs), |leaves| {
+        let numbers = regroup(kinds(matrices), &leaves[R..]).map(|(re, im)| Number { re, im });
+        let results = write(std::array::from_fn(|number| leaves[number]), numbers);
+        are_complex = results.map(|result| result.im.is_some());
+        results.into_iter().flat_map(|result| [result.re].into_iter().chain(result.im)).collect()
+    });
+    Ok(unflatten(are_complex, &b.emit_extended(Extended::Map(formula), &inputs)?))
+}
+
+/// See [`GraphBuilder::repeat`].
+pub fn repeat<const N: usize>(
+    b: &mut GraphBuilder,
+    count: i64,
+    initials: [Matrices; N],
+    step: impl FnOnce(&mut GraphBuilder, ValueId, [Matrices; N]) -> Result<[Matrices; N]>,
+) -> Result<[Matrices; N]> {
+    let unflatten = |parts: &[ValueId]| unflatten(kinds(initials), parts);
+    Ok(unflatten(
+        &b.repeat(count, &flatten(initials), |b, number, parts| step(b, number, unflatten(parts)).map(flatten))?,
+    ))
+}
+
+/// Runs `step` while the first of the carried values, a boolean for each matrix, is true for any.
+pub fn repeat_while_any<const N: usize>(
+    b: &mut GraphBuilder,
+    initials: [Matrices; N],
+    step: impl FnOnce(&mut GraphBuilder, [Matrices; N]) -> Result<[Matrices; N]>,
+) -> Result<[Matrices; N]> {
+    let unflatten = |parts: &[ValueId]| unflatten(kinds(initials), parts);
+    let test = |b: &mut GraphBuilder, parts: &[ValueId]| b.reduce_axes(ReduceOp::Any, parts[0], &[0, DOWN, ACROSS]);
+    Ok(unflatten(&b.repeat_while(&flatten(initials), test, |b, parts| step(b, unflatten(parts)).map(flatten))?))
+}
+
+/// The number of a step, or in a loop that runs backward, of its mirror image.
+pub fn directed(b: &mut GraphBuilder, step: ValueId, count: i64, is_forward: bool) -> Result<ValueId> {
+    if is_forward { Ok(step) } else { b.elementwise([step], |[step]| step.lift(count - 1) - step) }
+}
+
+/// Whether each is complex.
+fn kinds<const N: usize>(matrices: [Matrices; N]) -> [bool; N] {
+    matrices.map(|matrices| matrices.im.is_some())
+}
+
+fn flatten<const N: usize>(matrices: [Matrices; N]) -> Vec<ValueId> {
+    matrices.into_iter().flat_map(Matrices::parts).collect_vec()
+}
+
+fn unflatten<const N: usize>(are_complex: [bool; N], parts: &[ValueId]) -> [Matrices; N] {
+    regroup(are_complex, parts).map(|(re, im)| Matrices { re, im })
+}
+
+fn regroup<T: Copy, const N: usize>(are_complex: [bool; N], parts: &[T]) -> [(T, Option<T>); N] {
+    let mut parts = parts.iter().copied();
+    let mut next = || parts.next().expect("each number has its parts");
+    are_complex.map(|is_complex| (next(), is_complex.then(&mut next)))
+}

@@ -1,0 +1,148 @@
+//! What each routine takes and gives, in order.
+
+use tosa_aot_ir::ensure;
+
+use super::call::Call;
+use crate::build::linear::{self, Matrices, SingularVectors, Triangle, TriangularSystem};
+use crate::error::Result;
+use crate::stablehlo::linear::{check_square, solve};
+
+/// The ranks of what there is one of for each member of a batch.
+const MATRIX: usize = 2;
+const VECTOR: usize = 1;
+const NUMBER: usize = 0;
+
+fn square(call: &mut Call) -> Result<Matrices> {
+    let a = call.operand(MATRIX)?;
+    check_square(call.builder(), a)?;
+    Ok(a)
+}
+
+fn triangle(call: &Call) -> Result<Triangle> {
+    call.choice("uplo", &[(b'U', Triangle::Upper), (b'L', Triangle::Lower)])
+}
+
+fn give<const N: usize>(call: &mut Call, results: [Matrices; N], ranks: [usize; N]) -> Result<()> {
+    results.into_iter().zip(ranks).try_for_each(|(result, rank)| call.give(result, rank))
+}
+
+fn check_length(call: &mut Call, vector: Matrices, expected: i64) -> Result<()> {
+    let [_, found, _] = vector.shape(call.builder());
+    ensure!(found == expected, "expected vectors of {expected} elements, found {found}");
+    Ok(())
+}
+
+/// The stored reflections and their factors.
+fn reflections(call: &mut Call) -> Result<[Matrices; 2]> {
+    let reflections = [call.operand(MATRIX)?, call.operand(VECTOR)?];
+    let [[_, height, width], [_, count, _]] = reflections.map(|matrices| matrices.shape(call.builder()));
+    ensure!(count <= height.min(width), "{height} rows and {width} columns cannot hold {count} reflections");
+    Ok(reflections)
+}
+
+pub fn potrf(call: &mut Call) -> Result<()> {
+    let (a, triangle) = (square(call)?, triangle(call)?);
+    let (factor, info) = linear::cholesky(call.builder(), a, triangle)?;
+    let merged = triangle.merge(call.builder(), factor, a)?;
+    give(call, [merged, info.into()], [MATRIX, NUMBER])
+}
+
+pub fn trsm(call: &mut Call) -> Result<()> {
+    let (factor, a, given) = (call.factor()?, call.operand(MATRIX)?, call.operand(MATRIX)?);
+    let cases = [(b'N', (false, false)), (b'T', (true, false)), (b'C', (true, true))];
+    let (transposes, conjugates) = call.choice("trans_x", &cases)?;
+    let is_left = call.choice("side", &[(b'R', false), (b'L', true)])?;
+    let is_unit = call.choice("diag", &[(b'N', false), (b'U', true)])?;
+    let system = TriangularSystem { is_left, triangle: triangle(call)?, is_unit, transposes, conjugates };
+    let given = factor.map_or(Ok(given), |factor| given.times(call.builder(), factor))?;
+    let solution = solve(call.builder(), a, given, &system)?;
+    call.give(solution, MATRIX)
+}
+
+pub fn getrf(call: &mut Call) -> Result<()> {
+    let a = call.operand(MATRIX)?;
+    let results = linear::lu(call.builder(), a)?;
+    give(call, results, [MATRIX, VECTOR, NUMBER])
+}
+
+pub fn gtsv(call: &mut Call) -> Result<()> {
+    let diagonals = [call.operand(VECTOR)?, call.operand(VECTOR)?, call.operand(VECTOR)?];
+    let given = call.operand(MATRIX)?;
+    let [_, size, _] = given.shape(call.builder());
+    diagonals.into_iter().try_for_each(|diagonal| check_length(call, diagonal, size))?;
+    let results = linear::solve_tridiagonal(call.builder(), diagonals, given)?;
+    give(call, results, [VECTOR, VECTOR, VECTOR, MATRIX, NUMBER])
+}
+
+pub fn geqrf(call: &mut Call) -> Result<()> {
+    let a = call.operand(MATRIX)?;
+    let results = linear::qr(call.builder(), a)?;
+    give(call, results, [MATRIX, VECTOR])
+}
+
+pub fn geqp3(call: &mut Call) -> Result<()> {
+    let (a, leads) = (call.operand(MATRIX)?, call.integers()?);
+    let [.., width] = a.shape(call.builder());
+    check_length(call, leads, width)?;
+    let results = linear::pivoted_qr(call.builder(), a, leads.re)?;
+    give(call, results, [MATRIX, VECTOR, VECTOR])
+}
+
+pub fn orgqr(call: &mut Call) -> Result<()> {
+    let reflections = reflections(call)?;
+    let [_, height, width] = reflections[0].shape(call.builder());
+    ensure!(width <= height, "{height} rows cannot have {width} orthogonal columns");
+    let q = linear::orthogonal_factor(call.builder(), reflections, width)?;
+    call.give(q, MATRIX)
+}
+
+pub fn ormqr(call: &mut Call) -> Result<()> {
+    let (reflections, c) = (reflections(call)?, call.operand(MATRIX)?);
+    let (is_left, is_adjoint) = (call.number("left")? != 0, call.number("transpose")? != 0);
+    // `C Q` is the adjoint of `Qᴴ Cᴴ`.
+    let builder = call.builder();
+    let c = if is_left { c } else { c.adjoint(builder)? };
+    let [[_, order, _], [_, found, _]] = [reflections[0], c].map(|matrices| matrices.shape(builder));
+    ensure!(found == order, "reflections of {order} elements cannot be applied to {found}");
+    let product = linear::multiply_by_q(builder, reflections, c, is_adjoint == is_left)?;
+    let product = if is_left { product } else { product.adjoint(builder)? };
+    call.give(product, MATRIX)
+}
+
+pub fn gehrd(call: &mut Call) -> Result<()> {
+    let a = square(call)?;
+    let [_, size, _] = a.shape(call.builder());
+    ensure!([call.number("low")?, call.number("high")?] == [1, size], "`low` and `high` must span the whole matrix");
+    let results = linear::hessenberg(call.builder(), a)?;
+    give(call, results, [MATRIX, VECTOR])
+}
+
+pub fn sytrd(call: &mut Call) -> Result<()> {
+    let (a, triangle) = (square(call)?, triangle(call)?);
+    let results = linear::tridiagonal(call.builder(), a, triangle)?;
+    give(call, results, [MATRIX, VECTOR, VECTOR, VECTOR])
+}
+
+/// The eigenvectors come whatever the `mode`, since LAPACK may leave anything in their place.
+pub fn syevd(call: &mut Call) -> Result<()> {
+    let (a, triangle) = (square(call)?, triangle(call)?);
+    let results = linear::hermitian_eigen(call.builder(), a, triangle)?;
+    give(call, results, [MATRIX, VECTOR, NUMBER])
+}
+
+pub fn gesdd(call: &mut Call) -> Result<()> {
+    use SingularVectors::{Full, None, Reduced};
+    let a = call.operand(MATRIX)?;
+    let wanted = match call.is_older() {
+        true if call.number("vectors")? == 0 => None,
+        true => call.choice("full", &[(b'S', Reduced), (b'A', Full)])?,
+        false => call.choice("mode", &[(b'N', None), (b'S', Reduced), (b'A', Full)])?,
+    };
+    let ([values, info], vectors) = linear::svd(call.builder(), a, wanted)?;
+    give(call, [a, values], [MATRIX, VECTOR])?;
+    match vectors {
+        Some(vectors) => give(call, vectors, [MATRIX; 2])?,
+        _ => (0..2).try_for_each(|_| call.give_zeros())?,
+    }
+    call.give(info, NUMBER)
+}
