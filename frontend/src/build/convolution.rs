@@ -2,10 +2,11 @@
 
 use itertools::izip;
 use tosa_aot_ir::graph::{Convolution, Op, Slices, ValueId, Window};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Scalar, ensure};
 
 use super::GraphBuilder;
 use super::axes::{extents, inverse, other_axes};
+use super::dot::Factors;
 use crate::error::Result;
 
 /// Each list but the orders has an entry for each spatial axis.
@@ -35,6 +36,8 @@ struct Geometry {
     windows: Vec<Window>,
     padding: Vec<[i64; 2]>,
     input_dilations: Vec<i64>,
+    /// Of the input, which is padded with its own, and of the kernel.
+    zero_points: [Scalar; 2],
     accumulator: DType,
     local_bound: bool,
 }
@@ -42,7 +45,8 @@ struct Geometry {
 impl GraphBuilder<'_> {
     /// The operands are the input and the kernel.
     pub fn convolution(&mut self, operands: [ValueId; 2], general: &GeneralConvolution) -> Result<ValueId> {
-        let ([input, kernel], accumulator) = self.promote_factors(operands, general.dtype)?;
+        let Factors { values: [input, kernel], zero_points, accumulator } =
+            self.promote_factors(operands, general.dtype)?;
         let spatial = general.strides.len();
         let input = self.transpose(input, &general.input_order)?;
         let kernel = self.transpose(kernel, &general.kernel_order)?;
@@ -54,6 +58,7 @@ impl GraphBuilder<'_> {
             windows: windows.map(|(size, &stride, &dilation)| Window { size, stride, dilation }).collect(),
             padding: general.padding.clone(),
             input_dilations: general.input_dilations.clone(),
+            zero_points,
             accumulator,
             local_bound: general.local_bound,
         };
@@ -85,7 +90,7 @@ impl GraphBuilder<'_> {
             // The windows along the first spatial axis join the batch, and their taps join the features.
             _ => {
                 let (window, last) = (geometry.windows.remove(0), shape.len() - 1);
-                let zero = self.zero(self.dtype(input))?;
+                let zero = self.splat([1], geometry.zero_points[0])?;
                 let input = self.dilate(input, zero, &[1, geometry.input_dilations.remove(0)])?;
                 let input = self.pad_axis(input, zero, 1, geometry.padding.remove(0))?;
                 let count = window.count(self.shape(input)[1]);
@@ -158,24 +163,24 @@ impl GraphBuilder<'_> {
         kernel: ValueId,
         geometry: &Geometry,
     ) -> Result<ValueId> {
-        let zero = self.zero(self.dtype(input))?;
+        let zero = self.splat([1], geometry.zero_points[0])?;
         let input = self.dilate(input, zero, &[&[1], &geometry.input_dilations[..]].concat())?;
         let (input, pad) = self.fit_windows(input, zero, &geometry.windows, &geometry.padding)?;
         let stride = geometry.windows.iter().map(|window| window.stride).collect();
-        self.emit_convolution(op(geometry.attributes(pad, stride)), input, kernel, geometry.accumulator)
+        self.emit_convolution(op(geometry.attributes(pad, stride)), input, kernel, geometry)
     }
 
     fn convolve_transposed(&mut self, input: ValueId, kernel: ValueId, geometry: &Geometry) -> Result<ValueId> {
         let mirrored = self.reverse(kernel, [1, 2])?;
         let pad = izip!(&geometry.padding, &geometry.windows).map(|(pair, window)| pair.map(|n| n + 1 - window.size));
         let op = Op::TransposeConv2d(geometry.attributes(pad.collect(), geometry.input_dilations.clone()));
-        self.emit_convolution(op, input, mirrored, geometry.accumulator)
+        self.emit_convolution(op, input, mirrored, geometry)
     }
 
-    fn emit_convolution(&mut self, op: Op, input: ValueId, kernel: ValueId, accumulator: DType) -> Result<ValueId> {
-        let bias = self.zero(accumulator)?;
-        let zero_point = self.zero(self.dtype(input))?;
-        self.infer(op, &[input, kernel, bias, zero_point, zero_point], accumulator)
+    fn emit_convolution(&mut self, op: Op, input: ValueId, kernel: ValueId, geometry: &Geometry) -> Result<ValueId> {
+        let bias = self.zero(geometry.accumulator)?;
+        let [input_zero, kernel_zero] = geometry.zero_points.map(|zero_point| self.splat([1], zero_point));
+        self.infer(op, &[input, kernel, bias, input_zero?, kernel_zero?], geometry.accumulator)
     }
 }
 

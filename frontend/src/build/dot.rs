@@ -1,7 +1,7 @@
 //! A general product of tensors, as one `tosa.matmul` between changes of layout.
 
 use tosa_aot_ir::graph::{Op, ValueId};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Scalar, ensure};
 
 use super::GraphBuilder;
 use super::axes::{extents, other_axes};
@@ -19,10 +19,26 @@ impl DotAxes {
     }
 }
 
+/// The operands of a product, in a type that TOSA multiplies.
+pub(super) struct Factors {
+    pub values: [ValueId; 2],
+    /// What is subtracted from each.
+    pub zero_points: [Scalar; 2],
+    /// The type that their products are summed in.
+    pub accumulator: DType,
+}
+
 impl GraphBuilder<'_> {
+    /// An `i8` tensor less a zero point, as `i32`. A product of two such tensors multiplies the bytes themselves.
+    pub fn centered_bytes(&mut self, bytes: ValueId, zero_point: i64) -> Result<ValueId> {
+        let difference = self.elementwise([bytes], |[byte]| byte.convert(DType::I32) - zero_point)?;
+        self.centered.insert(difference, (bytes, Scalar::int(DType::I8, zero_point)));
+        Ok(difference)
+    }
+
     /// The result has the batch axes, then the free axes of `lhs`, then those of `rhs`.
     pub fn dot(&mut self, operands: [ValueId; 2], [left, right]: [DotAxes; 2], dtype: DType) -> Result<ValueId> {
-        let ([lhs, rhs], accumulator) = self.promote_factors(operands, dtype)?;
+        let Factors { values: [lhs, rhs], zero_points, accumulator } = self.promote_factors(operands, dtype)?;
         let (lhs_shape, rhs_shape) = (self.shape(lhs), self.shape(rhs));
         let pairs = [("batching", &left.batch, &right.batch), ("contracting", &left.contracted, &right.contracted)];
         for (role, a, b) in pairs {
@@ -34,15 +50,17 @@ impl GraphBuilder<'_> {
 
         let lhs = self.merge_axes(lhs, [&left.batch, &rows, &left.contracted])?;
         let rhs = self.merge_axes(rhs, [&right.batch, &right.contracted, &columns])?;
-        let zero = self.zero(self.dtype(lhs))?;
-        let product = self.infer(Op::MatMul, &[lhs, rhs, zero, zero], accumulator)?;
+        let zero_points = [self.splat([1], zero_points[0])?, self.splat([1], zero_points[1])?];
+        let product = self.infer(Op::MatMul, &[[lhs, rhs], zero_points].concat(), accumulator)?;
         let shape = [extents(&lhs_shape, &[left.batch, rows].concat()), extents(&rhs_shape, &columns)].concat();
         let product = self.reshape(product, shape)?;
         self.convert(product, dtype)
     }
 
-    /// The two operands in a type that TOSA multiplies, and the type that their products are summed in.
-    pub(super) fn promote_factors(&mut self, [lhs, rhs]: [ValueId; 2], result: DType) -> Result<([ValueId; 2], DType)> {
+    pub(super) fn promote_factors(&mut self, [lhs, rhs]: [ValueId; 2], result: DType) -> Result<Factors> {
+        if let (Some(left), Some(right), DType::I32) = (self.centered.get(&lhs), self.centered.get(&rhs), result) {
+            return Ok(Factors { values: [left.0, right.0], zero_points: [left.1, right.1], accumulator: result });
+        }
         let (left, right) = (self.dtype(lhs), self.dtype(rhs));
         ensure!(left.is_float() == right.is_float(), "cannot multiply {left} by {right}");
         let is_wide = [left, right, result].iter().any(|dtype| dtype.bits() > 32);
@@ -55,7 +73,8 @@ impl GraphBuilder<'_> {
         } else {
             (DType::I32, DType::I32)
         };
-        Ok(([self.convert(lhs, factor)?, self.convert(rhs, factor)?], accumulator))
+        let values = [self.convert(lhs, factor)?, self.convert(rhs, factor)?];
+        Ok(Factors { values, zero_points: [Scalar::zero(factor); 2], accumulator })
     }
 
     /// Merges each of three groups of axes into one.

@@ -30,6 +30,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 pub use dot::DotAxes;
 use itertools::Itertools;
 pub use reduce::Reduction;
+use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{self, Extended, Node, Op, Region, SourceName, ValueId, Variable, VariableId};
 use tosa_aot_ir::{DType, Location, Origin, Scalar, Tensor, TensorType, ensure};
 
@@ -48,6 +49,8 @@ pub struct GraphBuilder<'a> {
     emitted: &'a Cell<usize>,
     types: PrimaryMap<ValueId, TensorType>,
     constants: SecondaryMap<ValueId, Option<Tensor>>,
+    /// For each result of [`Self::centered_bytes`], its operands.
+    centered: FxHashMap<ValueId, (ValueId, Scalar)>,
     /// The nodes of the innermost open region.
     nodes: Vec<Node>,
     /// Whether that region is to become a scalar formula, which TOSA operators cannot.
@@ -70,6 +73,7 @@ impl<'a> GraphBuilder<'a> {
             emitted,
             types: PrimaryMap::new(),
             constants: SecondaryMap::new(),
+            centered: FxHashMap::default(),
             nodes: Vec::new(),
             in_formula: false,
         }

@@ -24,8 +24,6 @@ pub struct FunctionContext<'a> {
     builder: GraphBuilder<'a>,
     symbols: &'a Symbols<'a>,
     bindings: FxHashMap<SsaName, Binding>,
-    /// How many names [`Self::new_name`] has given.
-    new_names: u32,
     call_stack: Vec<&'a str>,
     /// Of regions and calls together.
     depth: usize,
@@ -55,7 +53,7 @@ impl DerefMut for FunctionContext<'_> {
 impl<'a> FunctionContext<'a> {
     pub(super) fn new(symbols: &'a Symbols<'a>) -> Self {
         let builder = GraphBuilder::new(&symbols.variables, &symbols.emitted);
-        Self { builder, symbols, bindings: FxHashMap::default(), new_names: 0, call_stack: Vec::new(), depth: 0 }
+        Self { builder, symbols, bindings: FxHashMap::default(), call_stack: Vec::new(), depth: 0 }
     }
 
     pub(super) fn finish(self) -> PrimaryMap<ValueId, TensorType> {
@@ -83,12 +81,6 @@ impl<'a> FunctionContext<'a> {
     /// What an operand of the operation that is being converted stands for.
     pub fn binding(&self, name: SsaName) -> &Binding {
         &self.bindings[&name]
-    }
-
-    /// A name that the file does not use, for a dialect that rewrites a block.
-    pub fn new_name(&mut self) -> SsaName {
-        self.new_names += 1;
-        SsaName(u32::MAX - self.new_names)
     }
 
     /// The name and the body of a function of the module.

@@ -24,7 +24,7 @@ pub fn exchange(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let Some((_, promoted)) = cx.operation.regions.first().and_then(|block| block.arguments.first()) else {
         return Ok(operands.to_vec());
     };
-    operands.iter().map(|&operand| cx.convert(operand, promoted.dtype()?)).collect()
+    operands.iter().map(|&operand| cx.convert(operand, promoted.part().dtype()?)).collect()
 }
 
 /// A process that nothing is sent to gets zeros.

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
 
+use super::region::argument_types;
 use crate::build::axes::other_axes;
 use crate::convert::{FunctionContext, OpContext};
 use crate::error::{Result, refuse};
@@ -42,10 +43,9 @@ pub fn while_loop(cx: &mut OpContext) -> Result<Vec<ValueId>> {
 /// CHLO's scan. The body takes a slice of each input and the carries, and returns a slice of each output and the carries.
 pub fn scan(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let ([block], operands, axis) = (cx.regions()?, cx.operands, cx.get::<usize>("dimension")?);
-    let is_sliced =
-        |(&operand, (_, ty)): (&ValueId, &(_, Type))| ty.extents().is_some_and(|it| it.len() < cx.rank(operand));
+    let is_sliced = |(&operand, ty): (&ValueId, &Type)| ty.extents().is_some_and(|it| it.len() < cx.rank(operand));
     let (inputs, initials) =
-        operands.split_at(operands.iter().zip(&block.arguments).take_while(|&it| is_sliced(it)).count());
+        operands.split_at(operands.iter().zip(&argument_types(block)).take_while(|&it| is_sliced(it)).count());
     let mut types = cx.types(operands);
     let mut lengths = Vec::from_iter(cx.optional::<i64>("scan_dim_size")?);
     for ty in &mut types[..inputs.len()] {

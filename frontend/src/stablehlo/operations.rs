@@ -112,7 +112,7 @@ const OPERATIONS: &[(&str, Converter)] = &[
     ("stablehlo.rsqrt", Unary(Float, |x| x.unary(U::Rsqrt))),
     ("stablehlo.scatter", Many(slices::scatter)),
     ("stablehlo.select", One(elementwise::select)),
-    ("stablehlo.select_and_scatter", One(reduce::select_and_scatter)),
+    ("stablehlo.select_and_scatter", Many(reduce::select_and_scatter)),
     ("stablehlo.set_dimension_size", One(dynamic::set_dimension_size)),
     ("stablehlo.shift_left", Binary(Integer, bits::shift_left)),
     ("stablehlo.shift_right_arithmetic", Binary(Integer, bits::shift_right_arithmetic)),

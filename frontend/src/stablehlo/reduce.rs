@@ -95,9 +95,12 @@ pub fn reduce_window(cx: &mut OpContext) -> Result<Vec<ValueId>> {
 }
 
 /// A reduction finds the place that each window selects, and a scatter sends the window's element of the source there.
-pub fn select_and_scatter(cx: &mut OpContext) -> Result<ValueId> {
-    let ([operand, source, initial], [select, scatter]) = (cx.operands()?, cx.regions()?);
-    let shape = cx.shape(operand);
+pub fn select_and_scatter(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let (count, [select, scatter]) = (cx.operands.len() / 3, cx.regions()?);
+    let Some([operand, source, initial]) = cx.operands.chunks(count.max(1)).collect_array() else {
+        refuse!("expected an operand, a source and an initial value")
+    };
+    let shape = cx.shape(operand[0]);
     let sliding = Sliding::read(cx, shape.len())?;
     // No window spans the axes before `first` or from `last` on, so updates that differ along those never meet.
     let slides = |&axis: &usize| sliding.windows[axis] != ONE_ELEMENT || sliding.padding[axis] != [0, 0];
@@ -109,34 +112,40 @@ pub fn select_and_scatter(cx: &mut OpContext) -> Result<ValueId> {
     let places = cx.iota(&TensorType::new(DType::I32, [merged(&shape)[1]]), 0)?;
     let places = cx.reshape(places, &shape[first..last])?;
     let places = cx.broadcast(places, &(first..last).collect_vec(), &shape)?;
-    let dtype = cx.dtype(operand);
-    let initials = vec![cx.splat([], Scalar::zero(dtype))?, cx.splat([], Scalar::int(DType::I32, -1))?];
-    let reducer = Reducer { tensors: vec![operand, places], initials, combine: selection(cx, select, dtype)? };
-    let selected = reducer.slide(cx, &sliding)?[1];
+    let dtype = cx.dtype(operand[0]);
+    let initials = [vec![cx.splat([], Scalar::zero(dtype))?; count], vec![cx.splat([], Scalar::int(DType::I32, -1))?]];
+    let reducer = Reducer {
+        tensors: [operand, &[places]].concat(),
+        initials: initials.concat(),
+        combine: selection(cx, select, dtype, count)?,
+    };
+    let selected = reducer.slide(cx, &sliding)?[count];
     let windows = cx.shape(selected);
-    ensure!(cx.shape(source) == windows, "expected a source of the shape {windows:?}, found a {}", cx.ty(source));
+    ensure!(cx.shape(source[0]) == windows, "expected a source of the shape {windows:?}, found a {}", cx.ty(source[0]));
 
-    let promoted = promote(cx, scatter, &[initial, source])?;
+    let promoted = promote(cx, scatter, &[initial, source].concat())?;
     let parameters = cx.dtypes(&promoted);
     let combine = computation(cx, scatter, &parameters)?;
-    let blank = cx.broadcast(promoted[0], &[], &merged(&shape))?;
-    let inputs = cx.reshape_all(&[promoted[1], selected], &merged(&windows))?;
+    let blanks: Vec<_> =
+        promoted[..count].iter().map(|&part| cx.broadcast(part, &[], &merged(&shape))).try_collect()?;
+    let inputs = cx.reshape_all(&[&promoted[count..], &[selected]].concat(), &merged(&windows))?;
     let slices = Slices { walks: vec![Some(0), None, Some(2)], started: vec![1] };
-    let result = cx.scatter(slices, combine, [&[blank], &inputs[..1], &inputs[1..]])?[0];
-    cx.reshape(result, shape)
+    let results = cx.scatter(slices, combine, [&blanks, &inputs[..count], &inputs[count..]])?;
+    cx.reshape_all(&results, &shape)
 }
 
-/// Chooses between two elements, each with its place. A place of -1 stands for padding, or for no element yet.
-fn selection(cx: &mut OpContext, select: &Block, dtype: DType) -> Result<Computation> {
-    let region = cx.open_formula(&[dtype, DType::I32].repeat(2));
-    let [held, held_place, next, next_place] = std::array::from_fn(|number| region.arguments[number]);
-    let keeps = match cx.inline(select, &[held, next])?[..] {
+/// Chooses between two elements of `parts` parts, each with its place. A place of -1 stands for padding, or for no
+/// element yet.
+fn selection(cx: &mut OpContext, select: &Block, dtype: DType, parts: usize) -> Result<Computation> {
+    let region = cx.open_formula(&[vec![dtype; parts], vec![DType::I32]].concat().repeat(2));
+    let (held, next) = region.arguments.split_at(parts + 1);
+    let keeps = match cx.inline(select, &[&held[..parts], &next[..parts]].concat())?[..] {
         [keeps] if *cx.ty(keeps) == TensorType::new(DType::Bool, []) => keeps,
         _ => refuse!("the region that selects must return one tensor<i1>"),
     };
     let takes =
-        cx.elementwise([keeps, held_place, next_place], |[keeps, held, next]| next.ge(0) & (held.lt(0) | !keeps))?;
-    let mut choose = |next, held| cx.elementwise([takes, next, held], |[takes, next, held]| takes.select(next, held));
-    let results = vec![choose(next, held)?, choose(next_place, held_place)?];
+        cx.elementwise([keeps, held[parts], next[parts]], |[keeps, held, next]| next.ge(0) & (held.lt(0) | !keeps))?;
+    let choose = |(&next, &held)| cx.elementwise([takes, next, held], |[takes, next, held]| takes.select(next, held));
+    let results = izip!(next, held).map(choose).try_collect()?;
     cx.close_computation(region, results)
 }

@@ -7,7 +7,7 @@ use tosa_aot_ir::{DType, ensure};
 use crate::build::Computation;
 use crate::convert::FunctionContext;
 use crate::error::Result;
-use crate::tree::Block;
+use crate::tree::{Block, Type};
 
 pub fn computation(function: &mut FunctionContext, block: &Block, parameters: &[DType]) -> Result<Computation> {
     let region = function.open_formula(parameters);
@@ -15,9 +15,14 @@ pub fn computation(function: &mut FunctionContext, block: &Block, parameters: &[
     function.close_computation(region, results)
 }
 
+/// The type of each part of a region's arguments.
+pub fn argument_types(block: &Block) -> Vec<Type> {
+    block.arguments.iter().flat_map(|(_, ty)| ty.parts()).collect()
+}
+
 /// Converts values to the types of a region's arguments, which may be wider.
 pub fn promote(function: &mut FunctionContext, block: &Block, values: &[ValueId]) -> Result<Vec<ValueId>> {
-    let (count, found) = (values.len(), block.arguments.len());
-    ensure!(found == count, "expected a region of {count} arguments, found {found}");
-    izip!(values, &block.arguments).map(|(&value, (_, ty))| function.convert(value, ty.dtype()?)).collect()
+    let (count, types) = (values.len(), argument_types(block));
+    ensure!(types.len() == count, "expected a region of {count} arguments, found {}", types.len());
+    izip!(values, types).map(|(&value, ty)| function.convert(value, ty.dtype()?)).collect()
 }

@@ -4,7 +4,6 @@ use itertools::Itertools;
 use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::ValueId;
 
-use super::region::computation;
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::tree::{Attributes, Block};
@@ -21,7 +20,16 @@ fn sort_by(cx: &mut OpContext, tensors: &[ValueId], dimension: i64, block: &Bloc
     ensure!((-rank..rank).contains(&dimension), "a {} has no dimension {dimension}", cx.ty(first));
     let pairs = cx.dtypes(tensors).into_iter().flat_map(|dtype| [dtype; 2]).collect_vec();
     let axis = dimension.rem_euclid(rank) as usize;
-    let before = computation(cx, block, &pairs)?;
+    let region = cx.open_formula(&pairs);
+    // A sort gives two elements of each part in turn, and the region takes all the parts of one element together.
+    let (mut rest, mut arguments) = (&region.arguments[..], Vec::new());
+    for (_, ty) in block.arguments.iter().step_by(2) {
+        let own = rest.split_off(..2 * ty.parts().len()).unwrap_or_default();
+        arguments.extend((0..2).flat_map(|side| own.iter().skip(side).step_by(2)));
+    }
+    arguments.extend(rest);
+    let results = cx.inline(block, &arguments)?;
+    let before = cx.close_computation(region, results)?;
     Ok((cx.sort(axis, before, tensors)?, axis))
 }
 

@@ -11,7 +11,6 @@ use crate::build::complex::{Complex, Parts};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::stablehlo::elementwise::{self, Domain};
-use crate::stablehlo::region::computation;
 use crate::text::{Generic, Parser};
 use crate::tree::{Attribute, Block, Operation, SsaName, Type};
 
@@ -25,7 +24,6 @@ const TAKE_PARTS: &[&str] = &[
 ];
 
 pub fn convert(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<ValueId>> {
-    let result = cx.operation.result_type(0)?;
     let parts = match name.split_once('.').map_or(name, |(_, mnemonic)| mnemonic) {
         _ if TAKE_PARTS.contains(&name) => return plain(cx),
         _ if MOVEMENTS.contains(&name) => return by_parts(cx, plain, &[]),
@@ -36,8 +34,15 @@ pub fn convert(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<Value
             parts
         }
         _ if PRODUCTS.contains(&name) => return product(cx, plain),
-        "map" | "reduce" | "reduce_window" | "scatter" | "sort" => return with_region(cx, name, plain),
-        "convert" if result.is_complex() && cx.operand_types().all(Type::is_complex) => {
+        "reduce" | "reduce_window" | "scatter" if let Some(block) = real_region(cx) => {
+            return by_parts(cx, plain, &[block]);
+        }
+        // An operation with a region takes several tensors at once, and so takes the parts as two of them.
+        _ if !cx.operation.regions.is_empty() => return plain(cx),
+        "custom_call" if cx.get("call_target_name") == Ok("mhlo.tan") => apply(cx, |[z]| z.widened(Complex::tan))?,
+        "custom_call" => return plain(cx),
+        "unary_einsum" => return by_parts(cx, plain, &[]),
+        "convert" if cx.operation.result_type(0)?.is_complex() && cx.operand_types().all(Type::is_complex) => {
             return by_parts(cx, plain, &[]);
         }
         "convert" | "dynamic_iota" | "get_dimension_size" | "iota" => return on_real_part(cx, plain),
@@ -138,6 +143,8 @@ fn real_form(cx: &OpContext, regions: &[Block]) -> Operation {
 /// Converts an operation once for the real parts and once for the imaginary ones. Indices and the like go to both.
 fn by_parts(cx: &mut OpContext, plain: Plain, regions: &[Block]) -> Result<Vec<ValueId>> {
     let (operation, operands) = (real_form(cx, regions), operand_parts(cx));
+    let is_real = |parts: &Vec<ValueId>| parts.len() == 1 && cx.dtype(parts[0]).is_float();
+    ensure!(!operands.iter().any(is_real), "expected complex numbers, found real ones among them");
     let [real, imaginary] = [0, 1].map(|which| {
         convert_as(cx, plain, &operation, &operands.iter().map(|parts| parts[which % parts.len()]).collect_vec())
     });
@@ -182,25 +189,10 @@ fn short_product(cx: &mut OpContext) -> Result<Option<Parts>> {
     cx.unrolled_complex_dot([[a, b], [c, d]], axes).map(Some)
 }
 
-/// An operation on several tensors at once takes the parts as two of them.
-fn with_region(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<ValueId>> {
-    let [block] = cx.regions()?;
-    if let Some(block) = real_region(block).filter(|_| !matches!(name, "stablehlo.sort" | "stablehlo.map")) {
-        return by_parts(cx, plain, &[block]);
-    }
-    // A comparator takes two elements of one tensor, and then two of the next.
-    let block = split_arguments(cx, block, if name == "stablehlo.sort" { 2 } else { 1 });
-    if name == "stablehlo.map" {
-        let (operands, parameters) = (cx.operands, cx.dtypes(cx.operands));
-        let formula = computation(cx, &block, &parameters)?;
-        return cx.map_by(formula, operands);
-    }
-    let operation = restated(cx.operation, cx.operation.results.iter().flat_map(|(_, ty)| ty.parts()), vec![block]);
-    convert_as(cx, plain, &operation, cx.operands)
-}
-
-/// The region that does to each part what this one does to complex numbers, if it only adds and subtracts them.
-fn real_region(block: &Block) -> Option<Block> {
+/// The region that does to each part what an operation's does to complex numbers, if it only adds and subtracts them.
+/// A sum of parts is then compiled as any real sum is.
+fn real_region(cx: &OpContext) -> Option<Block> {
+    let [block] = cx.regions().ok()?;
     let is_own = |name: &SsaName| {
         block.arguments.iter().chain(block.operations.iter().flat_map(|own| &own.results)).any(|(own, _)| own == name)
     };
@@ -216,33 +208,6 @@ fn real_region(block: &Block) -> Option<Block> {
         *ty = ty.part();
     }
     Some(block)
-}
-
-/// The block with two real arguments for each complex one. In each run of `run` arguments, the real parts come first.
-fn split_arguments(cx: &mut OpContext, block: &Block, run: usize) -> Block {
-    let mut split = Block::default();
-    for arguments in block.arguments.chunks(run) {
-        let mut imaginary_parts = Vec::new();
-        for (name, ty) in arguments {
-            if !ty.is_complex() {
-                split.arguments.push((*name, ty.clone()));
-                continue;
-            }
-            let [real, imaginary] = [cx.new_name(), cx.new_name()];
-            split.arguments.push((real, ty.part()));
-            imaginary_parts.push((imaginary, ty.part()));
-            split.operations.push(Operation {
-                name: "stablehlo.complex".to_owned(),
-                operands: vec![real, imaginary],
-                results: vec![(*name, ty.clone())],
-                location: cx.operation.location,
-                ..Operation::default()
-            });
-        }
-        split.arguments.extend(imaginary_parts);
-    }
-    split.operations.extend_from_slice(&block.operations);
-    split
 }
 
 /// Reads the memory of one complex type as that of another.

@@ -41,14 +41,19 @@ pub const OPERATIONS: &[(&str, Converter)] = &[
 /// The operations that pass the parts of their operands on, whatever those stand for.
 const CARRIERS: &[&str] = &[
     "stablehlo.after_all",
+    "stablehlo.all_gather",
+    "stablehlo.all_to_all",
     "stablehlo.case",
+    "stablehlo.collective_broadcast",
     "stablehlo.composite",
     "stablehlo.create_token",
+    "stablehlo.cross-replica-sum",
     "stablehlo.get_tuple_element",
     "stablehlo.if",
     "stablehlo.optimization_barrier",
     "stablehlo.tuple",
     "stablehlo.while",
+    "chlo.scan",
     "sdy.reshard",
     "sdy.sharding_constraint",
 ];
@@ -57,6 +62,7 @@ const CARRIERS: &[&str] = &[
 const MOVEMENTS: &[&str] = &[
     "stablehlo.broadcast",
     "stablehlo.broadcast_in_dim",
+    "stablehlo.collective_permute",
     "stablehlo.concatenate",
     "stablehlo.dynamic_broadcast_in_dim",
     "stablehlo.dynamic_gather",
@@ -70,13 +76,21 @@ const MOVEMENTS: &[&str] = &[
     "stablehlo.reshape",
     "stablehlo.reverse",
     "stablehlo.select",
+    "stablehlo.set_dimension_size",
     "stablehlo.slice",
+    "stablehlo.torch_index_select",
     "stablehlo.transpose",
 ];
 
 /// The operations that are linear in each of their first two operands.
-const PRODUCTS: &[&str] =
-    &["stablehlo.convolution", "stablehlo.dot", "stablehlo.dot_general", "stablehlo.dynamic_conv"];
+const PRODUCTS: &[&str] = &[
+    "stablehlo.convolution",
+    "stablehlo.dot",
+    "stablehlo.dot_general",
+    "stablehlo.dynamic_conv",
+    "stablehlo.einsum",
+    "chlo.ragged_dot",
+];
 
 /// Converts an operation on any types, by the name that its table gives it.
 pub fn convert(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<ValueId>> {
@@ -84,14 +98,13 @@ pub fn convert(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<Value
         return plain(cx);
     }
     let types = || cx.operand_types().chain(cx.operation.results.iter().map(|(_, ty)| ty));
-    // The targets of a custom call take tuples, tokens and complex tensors as their parts.
-    let is_custom = name == "stablehlo.custom_call";
-    if !is_custom {
+    // The targets of a custom call take tuples and tokens as their parts.
+    if name != "stablehlo.custom_call" {
         types().try_for_each(|ty| ty.element().map(drop))?;
     }
     if types().any(|ty| ty.quantized().is_some()) {
         quantized::convert(cx, name, plain)
-    } else if types().any(Type::is_complex) && !is_custom {
+    } else if types().any(Type::is_complex) {
         complex::convert(cx, name, plain)
     } else {
         plain(cx)

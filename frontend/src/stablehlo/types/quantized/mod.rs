@@ -3,17 +3,18 @@
 //! The specification has an operation dequantize its operands, compute in floats and quantize its results. Where the
 //! stored integers give that result or a more exact one, they are used as they are.
 
+mod product;
+
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::UnaryOp;
 use tosa_aot_ir::{DType, Quantization, Scalar, Tensor, TensorType, ensure};
 
-use super::{MOVEMENTS, PRODUCTS, Plain, convert_as, dot_axes, restated};
-use crate::build::axes::other_axes;
+use self::product::integer_product;
+use super::{MOVEMENTS, Plain, convert_as, restated};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
-use crate::stablehlo::convolution;
-use crate::tree::{Block, Quantized, Type};
+use crate::tree::{Quantized, Type};
 
 /// The operations that choose among their operands by their order, which quantizing keeps.
 const CHOICES: &[&str] = &["stablehlo.clamp", "stablehlo.maximum", "stablehlo.minimum"];
@@ -42,9 +43,10 @@ pub fn convert(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<Value
         {
             return plain(cx);
         }
-        _ if let [block] = &cx.operation.regions[..] => return with_region(cx, name, block, &types, plain),
-        _ if PRODUCTS.contains(&name)
-            && let Some(result) = integer_product(cx, name, &types, plain)? =>
+        _ if !cx.operation.regions.is_empty() => return with_region(cx, name, &types, plain),
+        "stablehlo.convolution" | "stablehlo.dot" | "stablehlo.dot_general" | "stablehlo.dynamic_conv"
+            if !cx.attributes().has("algorithm")
+                && let Some(result) = integer_product(cx, name, &types, plain)? =>
         {
             return Ok(vec![result]);
         }
@@ -53,7 +55,7 @@ pub fn convert(cx: &mut OpContext, name: &str, plain: Plain) -> Result<Vec<Value
     let operands: Vec<_> = izip!(cx.operands, &types).map(|(&value, ty)| dequantize(cx, value, ty)).try_collect()?;
     let expressed =
         results.iter().map(|ty| ty.quantized().map_or_else(|| ty.clone(), |own| ty.with_dtype(own.expressed)));
-    let values = convert_as(cx, plain, &restated(cx.operation, expressed, cx.operation.regions.clone()), &operands)?;
+    let values = convert_as(cx, plain, &restated(cx.operation, expressed, Vec::new()), &operands)?;
     ensure!(values.len() == results.len(), "expected {} results, found {}", values.len(), results.len());
     izip!(values, &results).map(|(value, ty)| quantize(cx, value, ty)).collect()
 }
@@ -148,89 +150,23 @@ fn store(cx: &mut OpContext, steps: ValueId, own: &Quantized, dtype: DType) -> R
 }
 
 /// A region computes on the stored integers, once the operands have the types of its arguments.
-fn with_region(cx: &mut OpContext, name: &str, block: &Block, types: &[Type], plain: Plain) -> Result<Vec<ValueId>> {
+fn with_region(cx: &mut OpContext, name: &str, types: &[Type], plain: Plain) -> Result<Vec<ValueId>> {
     let mut operands = cx.operands.to_vec();
     let count = (types.len() / 2).max(1);
     for (index, (operand, from)) in operands.iter_mut().zip(types).enumerate() {
-        let argument = match name {
-            "stablehlo.sort" => 2 * index,
-            "stablehlo.map" => index,
-            "stablehlo.select_and_scatter" => 0,
+        let (region, argument) = match name {
+            "stablehlo.sort" => (0, 2 * index),
+            "stablehlo.select_and_scatter" => (index.min(1), 0),
             "stablehlo.scatter" if index == count => continue,
-            "stablehlo.scatter" if index > count => index - 1,
-            _ => index,
+            "stablehlo.scatter" if index > count => (0, index - 1),
+            _ => (0, index),
         };
-        if let Some((_, to)) = block.arguments.get(argument).filter(|(_, to)| to.element() != from.element()) {
+        let argument = cx.operation.regions.get(region).and_then(|block| block.arguments.get(argument));
+        if let Some((_, to)) = argument.filter(|(_, to)| to.element() != from.element()) {
             check(to)?;
             let number = dequantize(cx, *operand, from)?;
             *operand = quantize(cx, number, to)?;
         }
     }
     convert_as(cx, plain, cx.operation, &operands)
-}
-
-/// How the second factor of a product enters it.
-struct Kernel {
-    /// The axes that are summed over.
-    summed: Vec<usize>,
-    /// For each of the other axes, the axis of the result that it becomes.
-    kept: Vec<(usize, usize)>,
-}
-
-impl Kernel {
-    fn of(cx: &OpContext, name: &str, operands @ [lhs, rhs]: [ValueId; 2]) -> Result<Self> {
-        if !name.starts_with("stablehlo.dot") {
-            let [_, kernel, result] = convolution::orders(cx)?;
-            return Ok(Self { summed: kernel[1..].to_vec(), kept: vec![(kernel[0], result[result.len() - 1])] });
-        }
-        let [left, right] = dot_axes(cx, operands)?;
-        let free = other_axes(&right.paired(), cx.rank(rhs));
-        let kept = izip!(right.batch, 0..).chain(izip!(free, cx.rank(lhs) - left.contracted.len()..)).collect();
-        Ok(Self { summed: right.contracted, kept })
-    }
-}
-
-/// A product of two quantized tensors as a sum of integers that is scaled once, if that sum cannot overflow.
-fn integer_product(cx: &mut OpContext, name: &str, types: &[Type], plain: Plain) -> Result<Option<ValueId>> {
-    let (ty, [left_type, right_type, ..], &[lhs, rhs, ref others @ ..]) =
-        (cx.operation.result_type(0)?, types, cx.operands)
-    else {
-        return Ok(None);
-    };
-    let (Some(left @ Quantized { axis: None, .. }), Some(right), Some(result)) =
-        (left_type.quantized(), right_type.quantized(), ty.quantized())
-    else {
-        return Ok(None);
-    };
-    let kernel = Kernel::of(cx, name, [lhs, rhs])?;
-    let axis = kernel.kept.iter().find(|&&(own, _)| Some(own) == right.axis).map(|&(_, axis)| axis);
-    let largest = |own: &Quantized, dtype: DType| {
-        let (least, greatest) = dtype.integer_range();
-        let reach = |it: &Quantization| (greatest - i128::from(it.zero_point)).max(i128::from(it.zero_point) - least);
-        own.parameters.iter().map(reach).max().unwrap_or(0) as f64
-    };
-    let depth: f64 = kernel.summed.iter().filter_map(|&axis| cx.ty(rhs).shape.get(axis)).map(|&n| n as f64).product();
-    let fits = depth.max(1.0) * largest(left, cx.dtype(lhs)) * largest(right, cx.dtype(rhs)) <= i32::MAX.into();
-    let axes_agree = axis.is_some() == right.axis.is_some()
-        && (result.axis.is_none() || (result.axis == axis && result.parameters.len() == right.parameters.len()));
-    if !fits || !axes_agree {
-        return Ok(None);
-    }
-
-    let factors = [centered(cx, lhs, left)?, centered(cx, rhs, right)?];
-    let operation = restated(cx.operation, [ty.with_dtype(DType::I32)], Vec::new());
-    let sums = convert_as(cx, plain, &operation, &[&factors, others].concat())?[0];
-
-    let ratio = |(right, result): (Scalar, Scalar)| scales(left)[0].to_f64() * right.to_f64() / result.to_f64();
-    let ratios = scales(right).into_iter().zip(scales(result).into_iter().cycle()).map(ratio).collect_vec();
-    // A result whose scale is the product of the factors', but for the rounding of all three, is the sum itself.
-    let is_one = |ratio: &f64| (ratio - 1.0).abs() <= 2.0 * f64::from(f32::EPSILON);
-    let is_whole = result.range == DType::I32.integer_range() && result.parameters.iter().all(|it| it.zero_point == 0);
-    if is_whole && result.expressed != DType::F64 && ratios.iter().all(is_one) {
-        return Ok(Some(sums));
-    }
-    let working = result.expressed.max(DType::F32);
-    let ratios = along(cx, sums, axis, ratios.into_iter().map(|ratio| Scalar::float(working, ratio)).collect())?;
-    let steps = cx.elementwise([sums, ratios], |[sum, ratio]| sum.convert(working) * ratio)?;
-    store(cx, steps, result, ty.dtype()?).map(Some)
 }
