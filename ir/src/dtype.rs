@@ -2,9 +2,12 @@
 
 use std::fmt;
 
-/// An element type. The discriminants are those of `tosa_aot_dtype` in the C ABI.
+/// An element type. The discriminants are those of `tosa_aot_dtype` in the C ABI, which lacks the negative ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum DType {
+    I2 = -3,
+    U2,
+    U4,
     Bool = 1,
     I4,
     I8,
@@ -25,9 +28,9 @@ pub enum DType {
 }
 
 impl DType {
-    pub const ALL: [DType; 17] = {
+    pub const ALL: [DType; 20] = {
         use DType::*;
-        [Bool, I4, I8, I16, I32, I48, I64, U8, U16, U32, U64, F8E4M3, F8E5M2, F16, BF16, F32, F64]
+        [Bool, I2, I4, I8, I16, I32, I48, I64, U2, U4, U8, U16, U32, U64, F8E4M3, F8E5M2, F16, BF16, F32, F64]
     };
 
     /// The bits that carry the value.
@@ -35,7 +38,8 @@ impl DType {
         use DType::*;
         match self {
             Bool => 1,
-            I4 => 4,
+            I2 | U2 => 2,
+            I4 | U4 => 4,
             I8 | U8 | F8E4M3 | F8E5M2 => 8,
             I16 | U16 | F16 | BF16 => 16,
             I32 | U32 | F32 => 32,
@@ -44,7 +48,7 @@ impl DType {
         }
     }
 
-    /// The size in memory, where `I4` and `I48` are sign-extended.
+    /// The size in memory, where an integer is extended by its signedness.
     pub fn bytes(self) -> usize {
         self.bits().div_ceil(8).next_power_of_two() as usize
     }
@@ -54,11 +58,11 @@ impl DType {
     }
 
     pub fn is_signed(self) -> bool {
-        (DType::I4..=DType::I64).contains(&self)
+        self == DType::I2 || (DType::I4..=DType::I64).contains(&self)
     }
 
     pub fn is_unsigned(self) -> bool {
-        (DType::U8..=DType::U64).contains(&self)
+        matches!(self, DType::U2 | DType::U4) || (DType::U8..=DType::U64).contains(&self)
     }
 
     pub fn is_integer(self) -> bool {
@@ -74,6 +78,25 @@ impl DType {
     pub fn integer_range(self) -> (i128, i128) {
         let span = 1i128 << self.bits();
         if self.is_signed() { (-span / 2, span / 2 - 1) } else { (0, span - 1) }
+    }
+
+    /// Whether it is an integer that does not fill its bytes.
+    pub fn is_padded(self) -> bool {
+        self.is_integer() && self.bits() as usize != 8 * self.bytes()
+    }
+
+    /// The integer that a padded one is extended to in memory. Any other type is its own.
+    pub fn unpadded(self) -> DType {
+        match (self.is_padded(), self.is_signed()) {
+            (false, _) => self,
+            (true, true) => self.signed_storage(),
+            (true, false) => self.unsigned_storage(),
+        }
+    }
+
+    /// The type that stands for it in a signature: itself, unless the C ABI lacks it.
+    pub fn in_signature(self) -> DType {
+        if self < DType::Bool { self.unpadded() } else { self }
     }
 
     /// The signed integer that takes as much memory.
@@ -109,12 +132,15 @@ impl DType {
         use DType::*;
         match self {
             Bool => "i1",
+            I2 => "i2",
             I4 => "i4",
             I8 => "i8",
             I16 => "i16",
             I32 => "i32",
             I48 => "i48",
             I64 => "i64",
+            U2 => "ui2",
+            U4 => "ui4",
             U8 => "ui8",
             U16 => "ui16",
             U32 => "ui32",

@@ -72,7 +72,7 @@ fn hexadecimal(f: &mut Formatter<'_>, tensor: &Tensor) -> fmt::Result {
     for chunk in tensor.data.chunks(1 << 16) {
         // MLIR does not extend the sign of a type that does not fill its bytes.
         let stored: Vec<u8> = match tensor.ty.dtype {
-            DType::I4 => chunk.iter().map(|byte| byte & 15).collect(),
+            dtype @ (DType::I2 | DType::I4) => chunk.iter().map(|byte| byte & ((1 << dtype.bits()) - 1)).collect(),
             DType::I48 => chunk.chunks(8).flat_map(|element| &element[..6]).copied().collect(),
             _ => chunk.to_vec(),
         };

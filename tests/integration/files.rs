@@ -21,7 +21,7 @@ fn cranelift() {
 
 /// Every model under a folder of `tests/cases`.
 pub fn models(folder: &str) -> Vec<PathBuf> {
-    let pattern = format!("{}/tests/cases/{folder}/*.mlir", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
+    let pattern = format!("{}/tests/cases/{folder}/*.mlir*", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
     let models: Vec<_> = glob::glob(&pattern).unwrap().map(Result::unwrap).collect();
     assert!(!models.is_empty(), "nothing matches {pattern}");
     models

@@ -70,13 +70,18 @@ pub fn integer_like(dtype: DType, signed: bool) -> DType {
 /// The bits of `x`, as a signed integer.
 pub fn signed(x: Expr) -> Expr {
     let dtype = integer_like(x.dtype(), true);
-    if x.dtype().is_float() { x.bitcast(dtype) } else { x.convert(dtype) }
+    match x.dtype() {
+        DType::U2 => x.convert(DType::I2).convert(dtype),
+        DType::U4 => x.convert(DType::I4).convert(dtype),
+        other if other.is_float() => x.bitcast(dtype),
+        _ => x.convert(dtype),
+    }
 }
 
 /// The bits of `x`, as an unsigned integer.
 pub fn unsigned(x: Expr) -> Expr {
     let dtype = integer_like(x.dtype(), false);
-    if x.dtype() == DType::I4 { x.convert(dtype) & 0xf } else { x.bitcast(dtype) }
+    if x.dtype().is_padded() { x.convert(dtype) & ((1i64 << x.dtype().bits()) - 1) } else { x.bitcast(dtype) }
 }
 
 /// The position of the most significant bit.

@@ -9,7 +9,8 @@ use crate::error::{Result, refusal};
 use crate::tree::Attribute;
 use crate::vhlo::{self, Versioned};
 
-/// The properties that an operation has had from MLIR 17 on, newest first. Those marked `?` are optional.
+/// The properties that an operation has had from MLIR 17 on, newest first. Those marked `?` are optional,
+/// and those marked `#` are sizes of segments, which the types of the operation tell too.
 /// Some builds of MLIR 24 leave room for a visibility twice.
 fn layouts(operation: &str) -> &'static [&'static str] {
     match operation.split_once('.') {
@@ -33,6 +34,9 @@ fn others(operation: &str) -> &'static [&'static str] {
         "arith.constant" | "chlo.constant" | "chlo.constant_like" | "sdy.constant" => &["value"],
         "chlo.broadcast_compare" => &["?broadcast_dimensions ?compare_type comparison_direction"],
         "chlo.ragged_dot" => &["?precision_config ragged_dot_dimension_numbers"],
+        "chlo.scan" => {
+            &["dimension ?is_associative ?is_reverse ?scan_dim_size #operandSegmentSizes #resultSegmentSizes"]
+        }
         "chlo.top_k" => &["?is_stable k", "k"],
         _ if operation.starts_with("chlo.broadcast_") => &["?broadcast_dimensions"],
         "sdy.mesh" => &["mesh sym_name ?sym_visibility", "mesh sym_name"],
@@ -174,6 +178,14 @@ pub fn read(operation: &str, versioned: Option<&Versioned>, stream: Stream, entr
 fn fit(layout: impl Iterator<Item = &'static str>, mut stream: Stream, entries: &Entries) -> Option<Properties> {
     let mut properties = Vec::new();
     for field in layout {
+        if field.starts_with('#') {
+            // A count of numbers. If they are sparse, a width comes before them.
+            let (count, is_sparse) = stream.flagged(true).ok()?;
+            (0..count + usize::from(count > 0 && is_sparse == Some(true)))
+                .try_for_each(|_| stream.unsigned().map(drop))
+                .ok()?;
+            continue;
+        }
         let name = field.trim_start_matches('?');
         let attribute = match stream.flagged(name != field).ok()? {
             (0, Some(false)) => continue,

@@ -1,7 +1,8 @@
 //! The names, types and quantization of a function's arguments and results.
 //!
 //! Each tensor within a tuple is a port, and a token is none. The port of a complex tensor has a last axis of 2, for
-//! the real and the imaginary part, which is how C lays out an array of complex numbers.
+//! the real and the imaginary part, which is how C lays out an array of complex numbers. A narrow integer
+//! that the C ABI lacks crosses it as a byte.
 
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
@@ -44,6 +45,7 @@ impl DeclaredPort {
     /// `ty` is that of each part.
     fn port(self, mut ty: TensorType) -> Result<Port> {
         ty.shape.extend(self.ty.is_complex().then_some(2));
+        ty.dtype = ty.dtype.in_signature();
         graph::verify_type(&ty)?;
         Ok(Port { quantization: self.ty.quantized().and_then(Quantized::per_tensor), name: self.name, ty })
     }
@@ -194,6 +196,7 @@ fn refuse_dynamic(arguments: &[(usize, &DeclaredPort)]) -> Diagnostic {
 pub fn split_inputs(builder: &mut GraphBuilder, function: &Operation, ports: &[ValueId]) -> Result<Vec<ValueId>> {
     let mut parts = Vec::new();
     for (argument, &port) in tensors(&declared(function, Side::Input)?)?.iter().zip(ports) {
+        let port = builder.convert(port, argument.ty.element()?.dtype)?;
         parts.extend(if argument.ty.is_complex() { builder.split_parts(port)?.to_vec() } else { vec![port] });
     }
     Ok(parts)
@@ -209,7 +212,10 @@ pub fn join_outputs(builder: &mut GraphBuilder, function: &Operation, mut parts:
         for ty in builder.types(own) {
             ensure!(result.ty.part().admits(&ty), "it declares a result of type {}, but returns a {ty}", result.ty);
         }
-        if let [real, imaginary] = *own { builder.join_parts([real, imaginary]) } else { Ok(own[0]) }
+        match *own {
+            [real, imaginary] => builder.join_parts([real, imaginary]),
+            _ => builder.convert(own[0], builder.dtype(own[0]).in_signature()),
+        }
     };
     results.iter().map(join).collect()
 }

@@ -93,6 +93,10 @@ pub fn case(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     ensure!(!blocks.is_empty(), "expected at least one branch");
     // An index out of range selects the last branch. For one that is too large, the search does so by itself.
     let index = cx.elementwise([index], |[index]| index.lt(0).select(index.lift(blocks.len() as i64), index))?;
+    // An export for several platforms has branches that call another's code.
+    if let Some(known) = cx.as_splat(index) {
+        return cx.inline(&blocks[(known.to_i64() as usize).min(blocks.len() - 1)], &[]);
+    }
     search(cx, index, 0, blocks)
 }
 

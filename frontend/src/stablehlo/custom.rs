@@ -14,7 +14,7 @@ use crate::tree::{Attribute, Block};
 pub fn custom_call(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let unary = |cx: &mut OpContext, op| Ok(vec![elementwise::apply(cx, Domain::Float, |[x]| x.unary(op))?]);
     match cx.get("call_target_name")? {
-        "Sharding" | "annotate_device_placement" => Ok(cx.operands.to_vec()),
+        "Sharding" | "annotate_device_placement" | "xla.sdy.FuncResultSharding" => Ok(cx.operands.to_vec()),
         "mhlo.erf" => unary(cx, UnaryOp::Erf),
         "mhlo.tan" => unary(cx, UnaryOp::Tan),
         "mhlo.topk" => sort::top_k(cx, cx.get("mhlo.attributes")?),

@@ -7,10 +7,16 @@ use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
 use crate::build::axes::{LARGEST, check_numbers};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
-use crate::tree::Attribute;
+use crate::tree::{Attribute, elements};
 
 pub fn constant(cx: &mut OpContext) -> Result<ValueId> {
     let value: &Tensor = cx.get("value")?;
+    // The values of an unsigned quantized constant are written as signless.
+    let declared = cx.operation.result_type(0)?;
+    let dtype = declared.element()?.dtype;
+    if declared.quantized().is_some() && dtype != value.ty.dtype && dtype.differs_only_in_sign(value.ty.dtype) {
+        return cx.constant(elements::with_sign_of(dtype, value));
+    }
     cx.constant(value.clone())
 }
 

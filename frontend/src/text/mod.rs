@@ -8,6 +8,7 @@ mod numbers;
 mod parser;
 mod rewrite;
 mod structured;
+mod vhlo;
 
 pub use cursor::Cursor;
 pub use generic::{Argument, Generic};

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tosa_aot_ir::{Diagnostic, Location};
 
 use super::blobs::Blobs;
-use super::{Argument, Cursor, Generic, Grammar};
+use super::{Argument, Cursor, Generic, Grammar, vhlo};
 use crate::error::Result;
 use crate::limits;
 use crate::source::Source;
@@ -221,6 +221,9 @@ impl<'a> Parser<'a> {
         if let Some(placeholder) = self.blob()? {
             return Ok(placeholder);
         }
+        if let Some(held) = self.vhlo_attribute()? {
+            return Ok(held);
+        }
         match self.peek() {
             Some(b'[') => Ok(format!("[{}]", self.list("[", "]", Self::attribute)?.join(", "))),
             Some(b'{') => Ok(dictionary_text(&self.dictionary()?)),
@@ -325,6 +328,7 @@ impl<'a> Parser<'a> {
         self.reach(self.depth + depth)?;
         match self.alias_of(token) {
             Some((expansion, _)) => text.push_str(expansion),
+            None if let Some(plain) = vhlo::plain_type(token) => text.push_str(plain),
             None => text.push_str(&String::from_utf8_lossy(token)),
         }
         Ok(token.len())

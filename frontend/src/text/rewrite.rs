@@ -8,9 +8,10 @@ use std::fmt::Write;
 
 use tosa_aot_ir::Diagnostic;
 
-use super::{Argument, Generic, Parser};
+use super::{Argument, Generic, Parser, vhlo};
 use crate::error::Result;
 use crate::limits;
+use crate::vhlo::Versioned;
 
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> Result<String> {
@@ -74,12 +75,15 @@ impl Parser<'_> {
             self.word().map_err(|_| self.expected("an MLIR operation"))?.to_owned()
         };
         operation.name = self.grammar.full_name(name.trim_matches('"')).to_owned();
-        let syntax = self.grammar.syntax(&operation.name);
+        let versioned = Versioned::find(&operation.name);
+        let syntax = self.grammar.syntax(versioned.as_ref().map_or(&operation.name, |versioned| &versioned.name));
         if is_generic {
             self.generic(&mut operation)?;
-        } else if let Some(read) = syntax {
+        } else if operation.name == "vhlo.func_v1" {
+            vhlo::function(self, &mut operation)?;
+        } else if let (Some(read), None) = (syntax, &versioned) {
             read(self, &mut operation)?;
-        } else if operation.name.contains('.') {
+        } else if operation.name.contains('.') && syntax.is_none() {
             self.skip_unknown(operation.location.line)?;
         } else {
             return Err(Diagnostic::new(operation.location, format!("expected an MLIR operation, found `{name}`")));
@@ -91,7 +95,8 @@ impl Parser<'_> {
         let string = |key: &str| operation.attributes.iter().find(|it| it.0 == key).map(|it| it.1.trim_matches('"'));
         let external = self.grammar.external_name(&operation.name, &string);
         if syntax.is_none() || external.is_some() {
-            self.unsupported.push((external.unwrap_or(operation.name), operation.location));
+            self.unsupported
+                .push((external.or(versioned.map(|it| it.name)).unwrap_or(operation.name), operation.location));
         } else {
             write!(text, "{operation}").expect("a string can be written to");
         }

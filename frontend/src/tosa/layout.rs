@@ -6,6 +6,7 @@ use tosa_aot_ir::{Tensor, TensorType, ensure};
 use super::operands::{as_vector_of_one, is_legacy, legacy_zero_point, with_lists};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
+use crate::tree::elements;
 
 pub fn constant(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let name = if cx.attributes().has("value") { "value" } else { "values" };
@@ -13,9 +14,9 @@ pub fn constant(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let declared = cx.operation.result_type(0)?;
     // The values of an unsigned or a quantized constant are written as signless.
     let (stored, dtype) = (tensor.ty.dtype, declared.dtype()?);
-    if stored.differs_only_in_sign(dtype) {
-        tensor.ty.dtype = dtype;
-    } else if stored.is_integer() && dtype.is_integer() && !cx.is_tosa_1() {
+    if stored != dtype && stored.differs_only_in_sign(dtype) {
+        tensor = elements::with_sign_of(dtype, &tensor);
+    } else if stored != dtype && stored.is_integer() && dtype.is_integer() && !cx.is_tosa_1() {
         let [] = cx.operands()?;
         let value = cx.constant(tensor)?;
         return cx.emit_declared(Op::Cast, &[value]);

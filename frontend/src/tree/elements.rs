@@ -55,6 +55,11 @@ pub fn whole(ty: TensorType, data: Bytes, what: &str) -> Result<Tensor> {
     Ok(canonical(ty, data))
 }
 
+/// The same bits, as an integer of the same width and the other sign.
+pub fn with_sign_of(dtype: DType, tensor: &Tensor) -> Tensor {
+    canonical(TensorType::new(dtype, &tensor.ty.shape[..]), tensor.data.clone())
+}
+
 pub fn stored_bytes(dtype: DType) -> usize {
     dtype.bits().div_ceil(8) as usize
 }
@@ -68,7 +73,7 @@ pub fn canonical(ty: TensorType, data: Bytes) -> Tensor {
     let value = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte));
     match dtype {
         DType::Bool => Tensor::from_scalars(ty, data.iter().map(|&byte| Scalar::bool(byte != 0))),
-        DType::I4 | DType::I48 => {
+        _ if dtype.is_padded() => {
             Tensor::from_scalars(ty, data.chunks(size).map(|bytes| Scalar::int(dtype, value(bytes))))
         }
         _ => Tensor::new(ty, data),

@@ -3,7 +3,8 @@
 use super::Type;
 
 /// These give the most that each dynamic extent can be, and every extent is known before code is generated.
-const BOUNDS: [&str; 3] = ["#stablehlo.bounds<", "#stablehlo.type_extensions<", "#mhlo.type_extensions<"];
+const BOUNDS: [&str; 4] =
+    ["#stablehlo.bounds<", "#stablehlo.type_extensions<", "#vhlo.type_extensions_v1<", "#mhlo.type_extensions<"];
 
 impl Type {
     /// The type with an encoding, by its spelling. Any but bounds may change what the elements are, or where they lie.

@@ -1,4 +1,4 @@
-//! Moves the types that machines lack into wider ones: `I4` and `I48` into `I8` and `I64`, small floats into `F32`.
+//! Moves the types that machines lack into wider ones: padded integers into whole ones, small floats into `F32`.
 //! Each result is brought back to a value of its own type, and memory holds a small float as an unsigned integer.
 
 use rustc_hash::FxHashMap;
@@ -138,11 +138,7 @@ fn carrier(dtype: DType) -> DType {
 
 /// The type that loads and stores for `dtype`.
 fn stored(dtype: DType) -> DType {
-    match dtype {
-        DType::I4 | DType::I48 => dtype.signed_storage(),
-        _ if is_small_float(dtype) => dtype.unsigned_storage(),
-        _ => dtype,
-    }
+    if is_small_float(dtype) { dtype.unsigned_storage() } else { dtype.unpadded() }
 }
 
 fn with_stored_fill(access: &Access, dtype: DType) -> Access {
@@ -152,7 +148,7 @@ fn with_stored_fill(access: &Access, dtype: DType) -> Access {
 /// The value of `dtype` that `x` wraps or rounds to, in the type that carries it.
 fn narrowed(x: Expr, dtype: DType) -> Expr {
     match dtype {
-        DType::I4 | DType::I48 => {
+        _ if dtype.is_padded() => {
             let unused = i64::from(x.dtype().bits() - dtype.bits());
             x << unused >> unused
         }

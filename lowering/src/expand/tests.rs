@@ -81,7 +81,8 @@ fn is_instruction(body: &Body<Leaf>, id: NodeId) -> bool {
     use DType::*;
     use UnaryOp::*;
     let dtype = body.dtype(id);
-    !matches!(dtype, I4 | I48 | F8E4M3 | F8E5M2 | F16 | BF16)
+    !dtype.is_padded()
+        && !matches!(dtype, F8E4M3 | F8E5M2 | F16 | BF16)
         && match body[id] {
             Node::Unary(op, _) => {
                 matches!(op, Negate | Abs | Not | CountLeadingZeros | CountOnes)

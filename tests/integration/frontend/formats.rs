@@ -19,7 +19,7 @@ const BINARIES: [(&str, &str); 10] = [
     ("int8_mlir19_quant.mlirbc", "int8_mlir14_quant"),
 ];
 
-fn binary(name: &str) -> Vec<u8> {
+pub fn binary(name: &str) -> Vec<u8> {
     std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/binaries").join(name)).unwrap()
 }
 

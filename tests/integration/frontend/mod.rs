@@ -7,6 +7,7 @@ mod mutants;
 mod mutate;
 mod operators;
 mod oracle;
+mod portable;
 mod ports;
 mod printing;
 mod understood;
