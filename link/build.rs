@@ -9,7 +9,8 @@ const TARGETS: [(&str, &[&str]); 3] =
     [("x86_64", &[]), ("aarch64", &[]), ("riscv64", &["-mattr=+m,+a,+f,+d,+c", "-target-abi=lp64d"])];
 
 const ENTRY_POINTS: &str = "tosa_aot_get_model,tosa_aot_workspace_bytes,tosa_aot_context_bytes,tosa_aot_create,\
-                            tosa_aot_invoke,tosa_aot_destroy,tosa_aot_last_error,tosa_aot_profile";
+                            tosa_aot_invoke,tosa_aot_destroy,tosa_aot_last_error,tosa_aot_profile,\
+                            tosa_aot_count_passes";
 
 fn main() {
     let llvm = llvm_prefix();
@@ -76,7 +77,7 @@ fn portable_runtime(system: &str, untarget: &Path, out: &Path) -> PathBuf {
         .args(["../runtime-cpu/src/lib.rs", "--crate-name=runtime", "--crate-type=lib", "--edition=2024"])
         .args(["--emit=llvm-bc", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
         .args(["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"])
-        .args(["--cfg=artifact", "--cfg", system, "-o"])
+        .args(["-Cforce-unwind-tables=yes", "--cfg=artifact", "--cfg", system, "-o"])
         .arg(&path));
     run(Command::new(untarget).arg(&path));
     path

@@ -1,5 +1,5 @@
 // A program for the build script: removes from a file of LLVM bitcode all that names the machine it was compiled for.
-// `opt` can set a module's triple, but cannot remove a function's string attributes.
+// `opt` can set a module's triple, but cannot change a function's string attributes.
 
 #include <cstdio>
 #include <cstring>
@@ -31,6 +31,10 @@ int main(int count, char **arguments) {
     for (const char *name : {"target-cpu", "target-features", "probe-stack"}) {
       LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, std::strlen(name));
     }
+    // Only AArch64 asks for landing pads function by function, and the other targets ignore this.
+    const char *pads = "branch-target-enforcement";
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateStringAttribute(LLVMGetModuleContext(module), pads, std::strlen(pads), "", 0));
   }
   return LLVMWriteBitcodeToFile(module, path) != 0;
 }

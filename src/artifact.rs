@@ -1,6 +1,8 @@
 //! A compiled model, before it is linked into a file.
 
+use std::fs::Permissions;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use tosa_aot_ir::Signature;
@@ -15,6 +17,7 @@ use crate::{Backend, Error, Library, header};
 pub struct Artifact {
     pub(crate) model: CompiledModel,
     pub(crate) backend: Backend,
+    pub(crate) outline: u64,
     pub(crate) operators: std::collections::BTreeMap<String, usize>,
 }
 
@@ -45,14 +48,18 @@ impl Format {
 
 impl Artifact {
     /// Writes a `.so`, `.a` or `.o` file, and if asked a C header for it. After a failure, earlier files are unchanged.
+    ///
+    /// The SONAME of a `.so` is its file's name.
     pub fn save(&self, path: &Path, header: Option<&Path>) -> Result<(), Error> {
         let format = Format::of(path, self.model.freestanding)?;
-        let header =
-            header.map(|path| Output::prepare(path, |file| file.write_all(self.header().as_bytes()))).transpose()?;
+        Output::check_distinct([], [path].into_iter().chain(header))?;
+        let text = || header::generate(&self.model, format != Format::SharedLibrary);
+        let header = header.map(|path| Output::prepare(path, |file| file.write_all(text().as_bytes()))).transpose()?;
         let linked = match format {
             Format::SharedLibrary => {
                 let report = serde_json::to_vec(&self.report()).expect("a report is plain data");
-                link::shared_library(&self.model, MetadataSection { name: report::SECTION, contents: &report })?
+                let metadata = MetadataSection { name: report::SECTION, contents: &report };
+                link::shared_library(&self.model, path.file_name().unwrap_or_default(), metadata)?
             }
             Format::Archive | Format::Object => link::object(&self.model)?,
         };
@@ -71,7 +78,9 @@ impl Artifact {
         if Some(self.model.architecture()) != Architecture::HOST || self.model.freestanding {
             return Err(Error::Usage("a model that is freestanding, or for another target, cannot run here".into()));
         }
-        let directory = tempfile::tempdir().map_err(|error| Error::io("write to", std::env::temp_dir(), error))?;
+        // The weights may be private.
+        let directory = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir();
+        let directory = directory.map_err(|error| Error::io("write to", std::env::temp_dir(), error))?;
         let path = directory.path().join(format!("{}.so", self.model.name));
         self.save(&path, None)?;
         // SAFETY: the library is the one just compiled.
@@ -80,7 +89,7 @@ impl Artifact {
 
     /// A self-contained header for C and C++.
     pub fn header(&self) -> String {
-        header::generate(&self.model)
+        header::generate(&self.model, false)
     }
 
     /// What the compiler made of the model.

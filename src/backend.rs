@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tosa_aot_backend_common::{CodegenError, CodegenOptions};
+use tosa_aot_backend_common::{CodegenError, CodegenOptions, KernelObject};
 use tosa_aot_backend_cranelift as cranelift;
 use tosa_aot_backend_llvm as llvm;
 use tosa_aot_ir_cpu::loops::Kernel;
@@ -26,7 +26,7 @@ type Generate<T> = fn(&[Kernel], &Machine, &CodegenOptions) -> Result<T, Codegen
 pub(crate) struct Generator {
     pub name: &'static str,
     pub target: fn(&Machine) -> Target,
-    pub compile: Generate<Vec<Vec<u8>>>,
+    pub compile: Generate<Vec<KernelObject>>,
     pub emit_ir: Generate<String>,
     pub emit_assembly: Generate<String>,
 }

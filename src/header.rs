@@ -11,28 +11,38 @@ use tosa_aot_runtime_cpu::{CPP_WRAPPER, HEADER};
 
 use crate::name;
 
-pub fn generate(model: &CompiledModel) -> String {
+/// `is_static` if it comes with an object or an archive.
+pub fn generate(model: &CompiledModel, is_static: bool) -> String {
     let mut text = format!("/* Written by tosa-aot for the model `{}`. */\n\n{HEADER}\n", model.name);
-    write_model(&mut text, model).expect("a string takes any text");
+    write_model(&mut text, model, is_static).expect("a string takes any text");
     text + "\n" + CPP_WRAPPER
 }
 
-fn write_model(out: &mut String, model: &CompiledModel) -> fmt::Result {
+fn write_model(out: &mut String, model: &CompiledModel, is_static: bool) -> fmt::Result {
     let (name, entry_point, sizes) = (&model.name, model.entry_point(), model.sizes());
     let (prefix, max_threads) = (name.to_ascii_uppercase(), sizes.max_threads);
     // The macros size arrays, and C has no empty ones.
     let shared_bytes = sizes.shared_bytes.max(ALIGNMENT);
     let (scratch_bytes, context_bytes) = (sizes.scratch_bytes, sizes.context_bytes());
+    let digest = model.short_digest();
     write!(
         out,
-        r#"#ifndef TOSA_AOT_MODEL_{name}
-#define TOSA_AOT_MODEL_{name}
+        r#"#if defined(TOSA_AOT_MODEL_{name}) && TOSA_AOT_MODEL_{name} + 0 != 0x{digest:016x}u
+#error "two different models are named `{name}`: compile one of them with another --name"
+#endif
+#ifndef TOSA_AOT_MODEL_{name}
+#define TOSA_AOT_MODEL_{name} 0x{digest:016x}u
 
 #ifdef __cplusplus
 extern "C"
 #endif
 const tosa_aot_model *{entry_point}(void);
-
+"#
+    )?;
+    write_name_guard(out, model, is_static)?;
+    write!(
+        out,
+        r#"
 /* The threads that a context uses when it is asked for n, from 1 up, and the
  * bytes that it then needs on any CPU that the model was compiled for. */
 #define {prefix}_THREADS(n) ((size_t)(n) < {max_threads}u ? (size_t)(n) : {max_threads}u)
@@ -49,6 +59,37 @@ const tosa_aot_model *{entry_point}(void);
         write_function(out, &format!("{name}_{function}"), index, signature)?;
     }
     writeln!(out, "\n#endif")
+}
+
+/// Makes the link of two models with one name fail, where the linker would take the first and never open the second.
+///
+/// An archive is opened for a symbol that it alone has. No code refers to that, so a header also links without it. No
+/// symbol makes a linker read a second shared library of one SONAME, so there the two headers clash: each defines one
+/// symbol, in a section group of its own. Clang's ThinLTO would keep even equal groups, so that is for GCC alone.
+fn write_name_guard(out: &mut String, model: &CompiledModel, is_static: bool) -> fmt::Result {
+    let (name, entry_point, own) = (&model.name, model.entry_point(), model.own_symbol());
+    writeln!(out, "\n/* Keeps another model of this name out of the program. */")?;
+    if is_static {
+        return writeln!(out, "#ifdef __GNUC__\n__asm__(\".globl {own}\");\n#endif");
+    }
+    let clash = format!("two_different_models_are_named_{name}");
+    write!(
+        out,
+        r#"#if defined(__GNUC__) && !defined(__clang__)
+const tosa_aot_model *{own}(void) __asm__("{entry_point}");
+extern __inline__ __attribute__((__gnu_inline__, __always_inline__)) const tosa_aot_model *{entry_point}(void) {{
+  __asm__(".ifndef .L{own}\n"
+          ".pushsection .rodata.{own}, \"aG\", %progbits, .{own}, comdat\n"
+          ".globl {clash}\n"
+          ".hidden {clash}\n"
+          ".L{own}: {clash}:\n"
+          ".popsection\n"
+          ".endif");
+  return {own}();
+}}
+#endif
+"#
+    )
 }
 
 fn write_function(out: &mut String, name: &str, index: usize, signature: &Signature) -> fmt::Result {

@@ -20,6 +20,7 @@
 mod artifact;
 mod backend;
 mod error;
+mod flops;
 mod header;
 mod library;
 mod model;

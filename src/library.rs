@@ -228,4 +228,19 @@ impl<'a> Call<'a> {
         };
         result.map(|()| steps.iter().zip(nanoseconds).collect())
     }
+
+    /// Calls the function, and counts how often each of the steps of [`Call::profile`] runs. A library of release 0.1
+    /// tells only whether it does.
+    pub fn count_passes(&mut self) -> Result<Vec<u64>, Error> {
+        let Context { library, raw } = *self.context;
+        if !library.report.as_ref().is_some_and(|report| report.counts_passes) {
+            return Ok(self.profile()?.iter().map(|&(_, nanoseconds)| nanoseconds.min(1)).collect());
+        }
+        // SAFETY: the report says that the tables have this field, and the context is alive.
+        let count = |on| unsafe { ((*library.model.cast::<Tables>()).count_passes)(raw, on) };
+        count(true);
+        let passes = self.profile();
+        count(false);
+        Ok(passes?.iter().map(|&(_, passes)| passes).collect())
+    }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use tosa_aot_backend_common::CodegenOptions;
-use tosa_aot_frontend::Source;
+use tosa_aot_frontend::{Outline, Source};
 use tosa_aot_ir::Diagnostic;
 use tosa_aot_ir::graph;
 use tosa_aot_ir_cpu::program::Program;
@@ -20,6 +20,8 @@ use crate::{Artifact, Backend, Error, Options, Refusal, name};
 /// A model that has been read and verified.
 pub struct Model {
     graph: graph::Module,
+    /// A digest of the file's [`Outline`].
+    outline: u64,
     source: Source,
     path: PathBuf,
     options: Options,
@@ -66,7 +68,7 @@ impl Model {
     #[doc(hidden)]
     pub fn from_graph(graph: graph::Module, options: &Options) -> Result<Self, Error> {
         let (source, machines) = (Source::from_bytes(Vec::new()), options.machines()?);
-        Ok(Self { graph, source, path: "graph".into(), options: options.clone(), machines })
+        Ok(Self { graph, outline: 0, source, path: "graph".into(), options: options.clone(), machines })
     }
 
     fn new(path: &Path, options: &Options, load: impl FnOnce() -> std::io::Result<Source>) -> Result<Self, Error> {
@@ -76,8 +78,9 @@ impl Model {
         let Options { input_shapes, input_type, strict, .. } = options.clone();
         let input_type = input_type.map(|name| name.parse()).transpose().map_err(Error::Usage)?;
         let options = tosa_aot_frontend::Options { input_shapes, input_type, strict };
-        let graph = model.timed("read", || tosa_aot_frontend::read(&model.source, &options));
-        model.graph = graph.map_err(|causes| model.refuse(causes))?;
+        let read = model.timed("read", || tosa_aot_frontend::read_with_outline(&model.source, &options));
+        let (graph, outline) = read.map_err(|causes| model.refuse(causes))?;
+        (model.graph, model.outline) = (graph, digest(&outline));
         Ok(model)
     }
 
@@ -103,11 +106,19 @@ impl Model {
             let options = self.codegen_options(format!("{name}_{cpu}"));
             let kernels = program.kernels.values().as_slice();
             let objects = self.timed("generate-code", || (backend.generator().compile)(kernels, machine, &options))?;
-            Ok(Variant { machine: machine.clone(), program, symbol_prefix: options.symbol_prefix, objects })
+            let frame_bytes = objects.iter().map(|object| object.frame_bytes).max().unwrap_or(0);
+            let objects = objects.into_iter().map(|object| object.elf).collect();
+            Ok(Variant {
+                machine: machine.clone(),
+                program,
+                symbol_prefix: options.symbol_prefix,
+                objects,
+                frame_bytes,
+            })
         });
         let variants = variants.collect::<Result<_, Error>>()?;
-        let model = CompiledModel { name: name.into(), freestanding, variants };
-        Ok(Artifact { model, backend, operators: BTreeMap::new() })
+        let model = CompiledModel::new(name.into(), freestanding, variants);
+        Ok(Artifact { model, backend, outline: self.outline, operators: BTreeMap::new() })
     }
 
     /// The text of a stage, for the best of the CPUs. `Llvm` and `Clif` imply their backend.
@@ -198,6 +209,12 @@ fn verified(text: String) -> Result<String, Error> {
         Ok(()) => Ok(text),
         Err(cause) => Err(Error::Internal(format!("MLIR refuses line {} of the output: {cause}", cause.location.line))),
     }
+}
+
+/// Stored baselines hold it, so it must not change.
+fn digest(outline: &Outline) -> u64 {
+    let lines = outline.iter().map(|(operation, count)| format!("{count} {operation}")).join("\n");
+    xxhash_rust::xxh3::xxh3_64(lines.as_bytes())
 }
 
 fn count_operators(region: &graph::Region, counts: &mut BTreeMap<String, usize>) {

@@ -10,6 +10,7 @@ use tosa_aot_ir_cpu::program::{self, Compute};
 use tosa_aot_link::Variant;
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 
+use crate::flops::Multiplications;
 use crate::{Artifact, Error, library};
 
 pub(crate) const SECTION: &str = ".tosa_aot.report";
@@ -25,6 +26,9 @@ pub struct Report {
     pub name: String,
     pub target: String,
     pub backend: String,
+    pub outline: Option<String>,
+    #[serde(default)]
+    pub counts_passes: bool,
     pub functions: Vec<Function>,
     pub operators: BTreeMap<String, usize>,
     pub max_threads: u32,
@@ -60,6 +64,8 @@ pub struct Cpu {
     pub weight_bytes: u64,
     pub workspace_bytes: u64,
     pub workspace_bytes_per_thread: u64,
+    #[serde(default)]
+    pub kernel_stack_bytes: u64,
     /// One for each function.
     pub plans: Vec<Plan>,
 }
@@ -107,12 +113,14 @@ impl Report {
             name: model.name.clone(),
             target: model.architecture().triple().into(),
             backend: artifact.backend.to_string(),
+            outline: Some(format!("{:016x}", artifact.outline)),
+            counts_passes: true,
             functions: model.signatures().map(function).collect(),
             operators: artifact.operators.clone(),
             max_threads: sizes.max_threads,
             context_bytes: sizes.context_bytes(),
             context_bytes_per_thread: BYTES_PER_THREAD,
-            cpus: model.variants.iter().map(Cpu::new).collect(),
+            cpus: model.variants.iter().map(|variant| Cpu::new(variant, sizes.stack_bytes)).collect(),
         }
     }
 
@@ -144,7 +152,7 @@ impl Port {
 }
 
 impl Cpu {
-    fn new(variant: &Variant) -> Self {
+    fn new(variant: &Variant, stack_bytes: u64) -> Self {
         let Variant { machine, program, .. } = variant;
         let allocation = |program::Allocation { offset, bytes, first_step, last_step }| Allocation {
             offset,
@@ -152,8 +160,10 @@ impl Cpu {
             first_step,
             last_step,
         };
+        let multiplications = Multiplications::count(program);
+        let step = |compute: &Compute| Step::new(compute, multiplications.flops(compute), variant);
         let plan = |function: &program::Function| Plan {
-            steps: function.computes().into_iter().map(|compute| Step::new(compute, variant)).collect(),
+            steps: function.computes().into_iter().map(step).collect(),
             allocations: function.allocations.iter().copied().map(allocation).collect(),
         };
         Self {
@@ -162,14 +172,15 @@ impl Cpu {
             kernels: program.kernels.len(),
             weight_bytes: program.weights.bytes,
             workspace_bytes: program.workspace_bytes,
-            workspace_bytes_per_thread: program.scratch_bytes,
+            workspace_bytes_per_thread: program.scratch_bytes + stack_bytes,
+            kernel_stack_bytes: variant.frame_bytes,
             plans: program.functions.iter().map(plan).collect(),
         }
     }
 }
 
 impl Step {
-    fn new(compute: &Compute, variant: &Variant) -> Self {
+    fn new(compute: &Compute, flops: u64, variant: &Variant) -> Self {
         let calls = compute.runs.iter().flat_map(|run| run.cold_calls.iter().chain(&run.calls));
         let mut operators = BTreeMap::<String, BTreeSet<u32>>::new();
         for origin in &compute.origins {
@@ -180,7 +191,7 @@ impl Step {
             name: compute.name(),
             tasks: compute.tasks(),
             parallel: compute.is_shared(),
-            flops: compute.flops,
+            flops,
             kernels: calls.map(|call| variant.program.kernels[call.kernel].name.clone()).collect(),
             operators,
         }

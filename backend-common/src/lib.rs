@@ -24,6 +24,15 @@ pub struct CodegenOptions {
     pub debug_source: Option<PathBuf>,
 }
 
+/// A position-independent object with no undefined symbol. Each kernel in it is a hidden global function, with a
+/// landing pad for indirect calls and an unwind table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelObject {
+    pub elf: Vec<u8>,
+    /// The largest stack frame of its kernels, which call nothing.
+    pub frame_bytes: u64,
+}
+
 /// A code generator failed, which is a bug in the compiler.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("cannot generate code: {0}")]

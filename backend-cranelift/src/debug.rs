@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use cranelift_codegen::gimli::write::{
-    Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, Range, RangeList, RelocateWriter,
-    Relocation, RelocationTarget, Sections,
+    Address, AttributeValue, DwarfUnit, LineProgram, LineString, Range, RangeList, RelocationTarget, Sections,
 };
-use cranelift_codegen::gimli::{self, Encoding, Format, LineEncoding, LittleEndian};
+use cranelift_codegen::gimli::{self, Encoding, Format, LineEncoding};
+use object::SectionKind;
 use object::write::{Object, SymbolId};
-use object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
 use tosa_aot_backend_common::CodegenError;
 use tosa_aot_ir::Location;
 
 use crate::failure;
+use crate::section::Section;
 
 pub struct Subprogram {
     pub name: String,
@@ -24,28 +24,23 @@ pub struct Subprogram {
 
 /// Adds the sections that describe the functions of an object.
 pub fn write(object: &mut Object, subprograms: &[Subprogram], source: &Path) -> Result<(), CodegenError> {
-    let mut sections = Sections::new(Section { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
+    let mut sections = Sections::new(Section::new());
     describe(subprograms, source).write(&mut sections).map_err(failure)?;
 
     let mut added = HashMap::new();
     sections.for_each(|id, section| {
-        if !section.bytes.slice().is_empty() {
+        if !section.bytes().is_empty() {
             let new = object.add_section(Vec::new(), id.name().into(), SectionKind::Debug);
-            object.append_section_data(new, section.bytes.slice(), 1);
+            object.append_section_data(new, section.bytes(), 1);
             added.insert(id, new);
         }
         Ok::<_, CodegenError>(())
     })?;
     sections.for_each(|id, section| {
-        section.relocations.iter().try_for_each(|&Relocation { offset, size, target, addend, .. }| {
-            let symbol = match target {
-                RelocationTarget::Symbol(index) => subprograms[index].symbol,
-                RelocationTarget::Section(target) => object.section_symbol(added[&target]),
-            };
-            let (kind, encoding) = (RelocationKind::Absolute, RelocationEncoding::Generic);
-            let flags = RelocationFlags::Generic { kind, encoding, size: 8 * size };
-            let relocation = object::write::Relocation { offset: offset as u64, symbol, addend, flags };
-            object.add_relocation(added[&id], relocation).map_err(failure)
+        let Some(&own) = added.get(&id) else { return Ok(()) };
+        section.add_relocations(object, own, |object, target| match target {
+            RelocationTarget::Symbol(index) => subprograms[index].symbol,
+            RelocationTarget::Section(target) => object.section_symbol(added[&target]),
         })
     })
 }
@@ -85,26 +80,4 @@ fn describe(subprograms: &[Subprogram], source: &Path) -> DwarfUnit {
     root.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
     root.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
     dwarf
-}
-
-#[derive(Clone)]
-struct Section {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<Relocation>,
-}
-
-impl RelocateWriter for Section {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: Relocation) {
-        self.relocations.push(relocation);
-    }
 }

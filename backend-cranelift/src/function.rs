@@ -10,8 +10,8 @@ use tosa_aot_backend_common::{Definitions, PreparedKernel};
 use tosa_aot_ir_cpu::loops::{Address, Carried, Lane, Merged, Statement, Type, Value};
 use tosa_aot_machine::{Architecture, Machine};
 
-use crate::isa;
 use crate::parts::{Parts, VECTOR_BITS, scalar_type};
+use crate::{isa, unwind};
 
 const NO_TRAP: MemFlagsData = MemFlagsData::new().with_notrap();
 
@@ -125,7 +125,9 @@ impl Translator<'_> {
 
     fn return_code(&mut self, code: u32) {
         let code = self.ins().iconst(types::I32, i64::from(code));
+        self.cursor.set_srcloc(unwind::epilogue());
         self.ins().return_(&[code]);
+        self.cursor.set_srcloc(ir::SourceLoc::default());
     }
 
     fn new_block(&mut self) -> Block {

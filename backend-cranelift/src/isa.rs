@@ -13,14 +13,15 @@ use crate::parts::VECTOR_BITS;
 pub fn isa(machine: &Machine) -> Result<OwnedTargetIsa, CodegenError> {
     let mut shared = settings::builder();
     // The optimizer would reorder what the lowering has scheduled, and spill a tile's sums.
-    for (name, value) in
-        [("opt_level", "none"), ("is_pic", "true"), ("enable_verifier", "false"), ("unwind_info", "false")]
-    {
+    for (name, value) in [("opt_level", "none"), ("is_pic", "true"), ("enable_verifier", "false")] {
         shared.set(name, value).map_err(failure)?;
     }
     let mut builder = isa::lookup_by_name(machine.triple()).map_err(failure)?;
     for flag in machine.features.iter().filter_map(|&feature| flag(feature)) {
         builder.enable(flag).map_err(failure)?;
+    }
+    if machine.architecture == Architecture::AArch64 {
+        builder.enable("use_bti").map_err(failure)?;
     }
     builder.finish(settings::Flags::new(shared)).map_err(failure)
 }

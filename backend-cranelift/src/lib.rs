@@ -7,12 +7,14 @@ mod function;
 mod instruction;
 mod isa;
 mod parts;
+mod section;
+mod unwind;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, Context};
-use tosa_aot_backend_common::{CodegenError, CodegenOptions};
+use tosa_aot_backend_common::{CodegenError, CodegenOptions, KernelObject};
 use tosa_aot_backend_common::{PreparedKernel, in_batches, prepare};
 use tosa_aot_ir_cpu::loops::Kernel;
 use tosa_aot_machine::Target;
@@ -30,14 +32,17 @@ pub fn target(machine: &Machine) -> Target {
     Target { vector_bits: parts::VECTOR_BITS, vector_registers, dot_takes_row_pairs: false, costs, ..machine.target() }
 }
 
-/// Position-independent objects with no undefined symbol, in which each kernel is a hidden global function.
-pub fn compile(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<Vec<Vec<u8>>, CodegenError> {
+pub fn compile(
+    kernels: &[Kernel],
+    machine: &Machine,
+    options: &CodegenOptions,
+) -> Result<Vec<KernelObject>, CodegenError> {
     let isa = isa::isa(machine)?;
     in_batches(kernels, |batch| {
         let mut context = Context::new();
-        let mut object = elf::Writer::new(machine.architecture);
+        let mut object = elf::Writer::new(machine.architecture, &*isa);
         for (kernel, function) in translate(batch, machine, options)? {
-            object.add(&kernel, generate(&mut context, &kernel, function, &*isa)?);
+            object.add(&kernel, generate(&mut context, &kernel, function, &*isa)?)?;
         }
         object.finish(options.debug_source.as_deref())
     })

@@ -68,8 +68,13 @@ pub fn resolve(target: Option<&str>, cpu: &str) -> Result<Machine, ResolveError>
 fn host(architecture: Architecture) -> (String, Vec<String>) {
     let cpu = TargetMachine::get_host_cpu_name().to_string();
     let cpu = if features_of(architecture, &cpu).is_some() { cpu } else { architecture.baseline_cpu().into() };
-    let features = TargetMachine::get_host_cpu_features().to_string();
-    (cpu, features.split(',').filter_map(|feature| feature.strip_prefix('+')).map(str::to_owned).collect())
+    let reported = TargetMachine::get_host_cpu_features().to_string();
+    let reported = reported.split(',').filter_map(|feature| feature.strip_prefix('+'));
+    // SAFETY: any type may be asked for.
+    let words = [libc::AT_HWCAP, libc::AT_HWCAP2].map(|kind| unsafe { libc::getauxval(kind) });
+    // On Linux, LLVM reports only some of AArch64's features, and none of those that are used here.
+    let listed = architecture.features_in_auxiliary_vector(words).map(Feature::name);
+    (cpu, reported.chain(listed.map(|name| -> &str { name })).map(str::to_owned).collect())
 }
 
 /// LLVM's features of a CPU, if it is one that runs 64-bit Linux.

@@ -10,7 +10,7 @@ use inkwell::values::{BasicValueEnum, FunctionValue, InstructionValue, IntValue}
 use inkwell::{AddressSpace, GlobalVisibility, IntPredicate};
 use tosa_aot_backend_common::{Definitions, PreparedKernel};
 use tosa_aot_ir_cpu::loops::{Carried, Merged, Statement, Value};
-use tosa_aot_machine::{Feature, Machine};
+use tosa_aot_machine::{Architecture, Feature, Machine};
 
 use crate::debug::LineTable;
 
@@ -57,12 +57,18 @@ pub fn translate<'ctx>(
 }
 
 fn declare<'ctx>(symbol: &str, module: &Module<'ctx>, machine: &Machine) -> FunctionValue<'ctx> {
+    /// The value of `uwtable` for tables that a signal handler can use.
+    const AT_EVERY_INSTRUCTION: u64 = 2;
     let context = module.get_context();
     let ty = context.i32_type().fn_type(&[context.ptr_type(AddressSpace::default()).into()], false);
     let function = module.add_function(symbol, ty, None);
     function.as_global_value().set_visibility(GlobalVisibility::Hidden);
     let add = |attribute| function.add_attribute(AttributeLoc::Function, attribute);
     add(context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0));
+    add(context.create_enum_attribute(Attribute::get_named_enum_kind_id("uwtable"), AT_EVERY_INSTRUCTION));
+    if machine.architecture == Architecture::AArch64 {
+        add(context.create_string_attribute("branch-target-enforcement", ""));
+    }
     add(context.create_string_attribute("tune-cpu", &machine.cpu));
     if machine.has(Feature::Avx512F) {
         add(context.create_string_attribute("prefer-vector-width", "512"));

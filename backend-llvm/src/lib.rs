@@ -9,6 +9,7 @@ mod cpu;
 mod debug;
 mod dot;
 mod extrema;
+mod frames;
 mod function;
 mod instruction;
 mod memory;
@@ -17,22 +18,29 @@ mod values;
 pub use cpu::{ResolveError, default_cpu, resolve};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
-use inkwell::module::Module;
+use inkwell::module::{FlagBehavior, Module};
 use inkwell::targets::{FileType, TargetMachine};
-use tosa_aot_backend_common::{CodegenError, CodegenOptions};
+use tosa_aot_backend_common::{CodegenError, CodegenOptions, KernelObject};
 use tosa_aot_backend_common::{in_batches, prepare};
 use tosa_aot_ir_cpu::loops::Kernel;
-use tosa_aot_machine::Machine;
-use tosa_aot_machine::Target;
+use tosa_aot_machine::{Architecture, Machine, Target};
 
 /// What the lowering should plan for.
 pub fn target(machine: &Machine) -> Target {
     machine.target()
 }
 
-/// Position-independent objects with no undefined symbol, in which each kernel is a hidden global function.
-pub fn compile(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<Vec<Vec<u8>>, CodegenError> {
-    in_batches(kernels, |batch| generate(batch, machine, options, FileType::Object))
+pub fn compile(
+    kernels: &[Kernel],
+    machine: &Machine,
+    options: &CodegenOptions,
+) -> Result<Vec<KernelObject>, CodegenError> {
+    in_batches(kernels, |batch| {
+        with_module(batch, machine, options, |module, generator| {
+            let (elf, frame_bytes) = frames::measure(module, || generate(module, generator, FileType::Object));
+            Ok(KernelObject { elf: elf?, frame_bytes })
+        })
+    })
 }
 
 /// The LLVM IR of the kernels, as one module.
@@ -45,18 +53,13 @@ pub fn emit_ir(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) 
 
 /// The assembly of the kernels.
 pub fn emit_assembly(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<String, CodegenError> {
-    String::from_utf8(generate(kernels, machine, options, FileType::Assembly)?).map_err(failure)
+    let text =
+        with_module(kernels, machine, options, |module, generator| generate(module, generator, FileType::Assembly));
+    String::from_utf8(text?).map_err(failure)
 }
 
-fn generate(
-    kernels: &[Kernel],
-    machine: &Machine,
-    options: &CodegenOptions,
-    format: FileType,
-) -> Result<Vec<u8>, CodegenError> {
-    with_module(kernels, machine, options, |module, generator| {
-        Ok(generator.write_to_memory_buffer(module, format).map_err(failure)?.as_slice().to_vec())
-    })
+fn generate(module: &Module, generator: &TargetMachine, format: FileType) -> Result<Vec<u8>, CodegenError> {
+    Ok(generator.write_to_memory_buffer(module, format).map_err(failure)?.as_slice().to_vec())
 }
 
 fn with_module<T>(
@@ -70,6 +73,7 @@ fn with_module<T>(
     let module = context.create_module("kernels");
     module.set_triple(&generator.get_triple());
     module.set_data_layout(&generator.get_target_data().get_data_layout());
+    guard_control_flow(&module, machine.architecture);
     let lines = options.debug_source.as_deref().map(|source| debug::LineTable::new(&module, source));
     for kernel in prepare(kernels, &capabilities::capabilities(machine), options)? {
         function::translate(&kernel, &module, machine, lines.as_ref()).map_err(failure)?;
@@ -77,6 +81,17 @@ fn with_module<T>(
     // Dropping it completes it.
     drop(lines);
     finish(&module, &generator)
+}
+
+/// These flags give an object its note, and on x86-64 its landing pads too.
+fn guard_control_flow(module: &Module, architecture: Architecture) {
+    let flags: &[&str] = match architecture {
+        Architecture::X86_64 => &["cf-protection-branch", "cf-protection-return"],
+        Architecture::AArch64 => &["branch-target-enforcement", "guarded-control-stack"],
+        Architecture::RiscV64 => &[],
+    };
+    let on = module.get_context().i32_type().const_int(1, false);
+    flags.iter().for_each(|flag| module.add_basic_value_flag(flag, FlagBehavior::Override, on));
 }
 
 fn failure(error: impl ToString) -> CodegenError {

@@ -1,9 +1,13 @@
 // What LLVM's C API lacks. Strings returned from here are freed by LLVMDisposeMessage.
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <string>
 
+#include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/LLVMContext.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 
@@ -24,4 +28,23 @@ extern "C" char *tosa_aot_cpu_features(const char *triple, const char *cpu) {
     for (const SubtargetFeatureKV &feature : subtarget(triple, cpu)->getEnabledProcessorFeatures())
       names.append(feature.Key).push_back(',');
   return strdup(names.c_str());
+}
+
+namespace {
+struct FrameWatcher : DiagnosticHandler {
+  uint64_t &largest;
+  explicit FrameWatcher(uint64_t &largest) : largest(largest) {}
+
+  bool handleDiagnostics(const DiagnosticInfo &info) override {
+    const auto *frame = dyn_cast<DiagnosticInfoStackSize>(&info);
+    if (frame) largest = std::max(largest, frame->getStackSize());
+    return frame != nullptr;
+  }
+};
+} // namespace
+
+// Raises `largest` to the size in each warning about a stack frame, and silences those. A null pointer ends that.
+extern "C" void tosa_aot_watch_frames(LLVMContextRef context, uint64_t *largest) {
+  unwrap(context)->setDiagnosticHandler(largest ? std::make_unique<FrameWatcher>(*largest)
+                                                : std::make_unique<DiagnosticHandler>());
 }

@@ -176,6 +176,9 @@ fn new_object<'a>(architecture: Architecture) -> Object<'a> {
         let e_flags = elf::EF_RISCV_RVC | elf::EF_RISCV_FLOAT_ABI_DOUBLE;
         object.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags };
     }
+    if let Some((property, value)) = architecture.control_flow_property() {
+        object.add_elf_gnu_property_u32(property, value);
+    }
     object
 }
 

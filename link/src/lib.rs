@@ -15,13 +15,15 @@ mod steps;
 mod tables;
 mod weights;
 
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, Write};
 
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
 use object::build::elf::Builder;
 use object::elf;
+use tosa_aot_machine::Architecture;
+use xxhash_rust::xxh3::Xxh3;
 
-use crate::data::DataSection;
 pub use crate::model::{CompiledModel, ContextSizes, Variant};
 use crate::runtime::RuntimeFiles;
 use crate::weights::WeightSection;
@@ -58,38 +60,57 @@ pub struct Linked {
 }
 
 /// A library that needs only libc, and exports only its two entry points.
-pub fn shared_library(model: &CompiledModel, metadata: MetadataSection) -> Result<Linked, LinkError> {
-    let entry = model.entry_point();
+pub fn shared_library(model: &CompiledModel, soname: &OsStr, metadata: MetadataSection) -> Result<Linked, LinkError> {
+    let (entry, architecture) = (model.entry_point(), model.architecture());
     let exports = format!("{entry} = {ENTRY_POINT}; VERSION {{ {{ global: {entry}; {ENTRY_POINT}; local: *; }}; }}");
-    let flags = ["-shared", "-zdefs", "-znow", "--hash-style=gnu", "--eh-frame-hdr"];
-    let libc = RuntimeFiles::of(model.architecture()).libc;
-    link(model, Some(metadata), &flags, &[include_bytes!("shared.ld"), exports.as_bytes(), libc])
+    let has_properties = architecture.control_flow_property().is_some();
+    let layout: String = include_str!("shared.ld")
+        .split_inclusive('\n')
+        .filter(|line| has_properties || !line.contains("propert"))
+        .collect();
+    let others = [layout.as_bytes(), exports.as_bytes(), RuntimeFiles::of(architecture).libc];
+
+    // lld's own hash would miss the weights, which it never sees.
+    let mut hash = Xxh3::new();
+    let inputs = [&model.digest().to_le_bytes(), runtime(model), metadata.contents, soname.as_encoded_bytes()];
+    inputs.into_iter().chain(others).for_each(|input| hash.update(input));
+    let build_id = format!("--build-id=0x{:032x}", hash.digest128());
+
+    // In one word, since lld takes a word that starts with `@` for a file of arguments.
+    let soname = OsString::from_iter(["--soname=".as_ref(), soname]);
+    let flags = ["-shared", "-zdefs", "-znow", "--hash-style=gnu", "--eh-frame-hdr", &build_id];
+    let erratum = (architecture == Architecture::AArch64).then_some("--fix-cortex-a53-843419");
+    let flags = flags.into_iter().chain(erratum).map(OsStr::new).chain([&*soname]);
+    link(model, Some(metadata), &Vec::from_iter(flags), &others)
 }
 
-/// An object whose one global symbol is the model's own entry point, so that any number link into a program.
+/// An object whose global symbols start with the model's name, so that any number link into a program.
 pub fn object(model: &CompiledModel) -> Result<Linked, LinkError> {
-    let Linked { elf, weights } = link(model, None, &["-r"], &[])?;
+    let Linked { elf, weights } = link(model, None, &["-r".as_ref()], &[])?;
     Ok(Linked { elf: export_only(&elf, model)?, weights })
+}
+
+fn runtime(model: &CompiledModel) -> &'static [u8] {
+    let files = RuntimeFiles::of(model.architecture());
+    if model.freestanding { files.freestanding } else { files.linux }
 }
 
 fn link(
     model: &CompiledModel,
     metadata: Option<MetadataSection>,
-    flags: &[&str],
+    flags: &[&OsStr],
     others: &[&[u8]],
 ) -> Result<Linked, LinkError> {
-    let (mut data, mut weights) = (DataSection::default(), WeightSection::default());
-    let tables = tables::encode(model, &mut data, &mut weights);
-    let tables = data.into_object(tables, &weights, metadata, model.architecture());
-    let runtime = RuntimeFiles::of(model.architecture());
-    let mut objects = vec![if model.freestanding { runtime.freestanding } else { runtime.linux }, &tables];
+    let (tables, weights) = tables::object(model, metadata);
+    let mut objects = vec![runtime(model), &tables];
     objects.extend(model.variants.iter().flat_map(|variant| &variant.objects).map(Vec::as_slice));
     Ok(Linked { elf: lld::link(flags, &objects, others)?, weights })
 }
 
-/// Renames the runtime's entry point, and makes every other definition local.
+/// Renames the runtime's entry point, adds the model's own symbol, and makes every other definition local.
 fn export_only(object: &[u8], model: &CompiledModel) -> Result<Vec<u8>, LinkError> {
     let mut builder = Builder::read(object)?;
+    let mut entry = (None, 0);
     for symbol in builder.symbols.iter_mut().filter(|symbol| symbol.st_bind() != elf::STB_LOCAL) {
         if symbol.section.is_none() {
             if model.freestanding {
@@ -97,10 +118,17 @@ fn export_only(object: &[u8], model: &CompiledModel) -> Result<Vec<u8>, LinkErro
             }
         } else if symbol.name.as_slice() == ENTRY_POINT.as_bytes() {
             symbol.name = model.entry_point().into_bytes().into();
+            // A shared library that holds the model then calls its own, even if another has one of that name.
+            symbol.st_other = elf::STV_PROTECTED;
+            entry = (symbol.section, symbol.st_value);
         } else {
             symbol.set_st_info(elf::STB_LOCAL, symbol.st_type());
         }
     }
+    let own = builder.symbols.add();
+    own.name = model.own_symbol().into_bytes().into();
+    (own.section, own.st_value, own.st_other) = (entry.0, entry.1, elf::STV_HIDDEN);
+    own.set_st_info(elf::STB_GLOBAL, elf::STT_NOTYPE);
     let mut written = Vec::new();
     builder.write(&mut written)?;
     Ok(written)

@@ -3,10 +3,11 @@
 //! It reads from memory and writes to a pipe. With a real output file it would install signal handlers, leave that file
 //! behind when killed, and die of SIGBUS on a full disk.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, OsStr, OsString, c_char};
 use std::fs::File;
 use std::io::{self, Cursor, Read, Write};
 use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStringExt;
 use std::sync::{Mutex, PoisonError};
 
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
@@ -25,14 +26,15 @@ unsafe extern "C" {
 }
 
 /// Links `objects` with `others`, which are libraries and linker scripts, and returns the result.
-pub fn link(flags: &[&str], objects: &[&[u8]], others: &[&[u8]]) -> Result<Vec<u8>, LinkError> {
+pub fn link(flags: &[&OsStr], objects: &[&[u8]], others: &[&[u8]]) -> Result<Vec<u8>, LinkError> {
     // One archive, since there may be more objects than this process may open files.
     let mut inputs = vec![in_memory(&archive(objects)?)?];
     for contents in others {
         inputs.push(in_memory(contents)?);
     }
     let (mut reader, writer) = io::pipe()?;
-    let arguments = ["ld.lld", "--threads=1", "--whole-archive"].iter().chain(flags).map(|flag| flag.to_string());
+    let arguments = ["ld.lld", "--threads=1", "--whole-archive"].map(OsString::from).into_iter();
+    let arguments = arguments.chain(flags.iter().map(OsString::from));
     let arguments = arguments.chain(["-o".into(), path_of(&writer)]).chain(inputs.iter().map(path_of));
     let read = std::thread::Builder::new().spawn(move || {
         let mut linked = Vec::new();
@@ -46,8 +48,8 @@ pub fn link(flags: &[&str], objects: &[&[u8]], others: &[&[u8]]) -> Result<Vec<u
 }
 
 /// lld takes only paths.
-fn path_of(file: &impl AsRawFd) -> String {
-    format!("/proc/self/fd/{}", file.as_raw_fd())
+fn path_of(file: &impl AsRawFd) -> OsString {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
 fn archive(objects: &[&[u8]]) -> io::Result<Vec<u8>> {
@@ -63,14 +65,17 @@ fn in_memory(contents: &[u8]) -> io::Result<File> {
     file.write_all(contents).map(|()| file)
 }
 
-fn run(arguments: impl Iterator<Item = String>) -> Result<(), LinkError> {
+fn run(arguments: impl Iterator<Item = OsString>) -> Result<(), LinkError> {
     unsafe extern "C" fn report(printed: &mut String, text: *const c_char) {
         // SAFETY: the shim passes a C string.
         printed.push_str(unsafe { CStr::from_ptr(text) }.to_string_lossy().trim());
     }
     static LLD: Mutex<()> = Mutex::new(());
     let _alone = LLD.lock().unwrap_or_else(PoisonError::into_inner);
-    let arguments: Vec<_> = arguments.map(|argument| CString::new(argument).expect("flags hold no NUL")).collect();
+    let arguments: Vec<_> = arguments
+        .map(|argument| CString::new(argument.into_vec()))
+        .collect::<Result<_, _>>()
+        .map_err(io::Error::from)?;
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
     let mut printed = String::new();
     // SAFETY: the strings outlive the call, and the lock keeps lld's global state to one thread.

@@ -1,12 +1,23 @@
 //! What the linker takes: a model's programs and machine code, for each of its CPUs.
 
+use std::sync::OnceLock;
+
 use tosa_aot_ir::Signature;
-use tosa_aot_ir_cpu::program::{Compute, Function, Program};
+use tosa_aot_ir_cpu::program::{ALIGNMENT, Compute, Function, Program};
 use tosa_aot_machine::{Architecture, Machine};
 use tosa_aot_runtime_cpu::context;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::tables;
 
 /// No context has more threads than this, whatever is asked for.
 const MAX_THREADS: u64 = 1024;
+
+/// A model is promised to run on 64 KB of stack. The other half is for the runtime, the C library and a signal.
+const LARGEST_FRAME_ON_THREAD: u64 = 32 << 10;
+
+/// What a stack in the workspace has beyond a kernel's frame, for a signal handler that interrupts the kernel.
+const HANDLER_BYTES: u64 = 256 << 10;
 
 pub struct CompiledModel {
     /// A C identifier, which starts the exported symbols.
@@ -15,6 +26,7 @@ pub struct CompiledModel {
     pub freestanding: bool,
     /// Best first, and never empty. All have the same architecture, functions and variables.
     pub variants: Vec<Variant>,
+    digest: OnceLock<u128>,
 }
 
 /// The model as compiled for one CPU.
@@ -25,6 +37,8 @@ pub struct Variant {
     pub symbol_prefix: String,
     /// ELF objects that define the program's kernels.
     pub objects: Vec<Vec<u8>>,
+    /// The largest stack frame of a kernel.
+    pub frame_bytes: u64,
 }
 
 /// What a context needs, whichever variant it runs.
@@ -32,7 +46,10 @@ pub struct ContextSizes {
     pub max_threads: u32,
     pub max_ports: usize,
     pub shared_bytes: u64,
+    /// With `stack_bytes`.
     pub scratch_bytes: u64,
+    /// The end of each thread's scratch, on which kernels run if one's frame is too large for the thread's own stack.
+    pub stack_bytes: u64,
     pub variable_bytes: usize,
 }
 
@@ -44,6 +61,31 @@ impl ContextSizes {
 }
 
 impl CompiledModel {
+    pub fn new(name: String, freestanding: bool, variants: Vec<Variant>) -> Self {
+        Self { name, freestanding, variants, digest: OnceLock::new() }
+    }
+
+    /// A hash of the model's tables, kernels and weights.
+    pub(crate) fn digest(&self) -> u128 {
+        *self.digest.get_or_init(|| {
+            let (mut hash, (tables, weights)) = (Xxh3::new(), tables::object(self, None));
+            hash.update(&tables);
+            self.variants.iter().flat_map(|variant| &variant.objects).for_each(|object| hash.update(object));
+            weights.hash(&mut hash);
+            hash.digest128()
+        })
+    }
+
+    /// Tells this model from others of its name.
+    pub fn short_digest(&self) -> u64 {
+        self.digest() as u64
+    }
+
+    /// The symbol that no other model of this name has. An object defines it as hidden.
+    pub fn own_symbol(&self) -> String {
+        format!("{}_{:016x}", self.entry_point(), self.short_digest())
+    }
+
     /// The model's functions, in the order of their indices.
     pub fn signatures(&self) -> impl Iterator<Item = &Signature> {
         self.variants[0].program.functions.iter().map(|function| &function.signature)
@@ -53,7 +95,7 @@ impl CompiledModel {
         self.variants[0].machine.architecture
     }
 
-    /// The symbol that this model alone exports.
+    /// The symbol that programs call.
     pub fn entry_point(&self) -> String {
         format!("{}_model", self.name)
     }
@@ -62,11 +104,17 @@ impl CompiledModel {
         let programs = || self.variants.iter().map(|variant| &variant.program);
         let computes = programs().flat_map(|program| &program.functions).flat_map(Function::computes);
         let most_tasks = computes.filter(|compute| compute.is_shared()).map(Compute::tasks).max().unwrap_or(1);
+        let frame_bytes = self.variants.iter().map(|variant| variant.frame_bytes).max().unwrap_or(0);
+        let stack_bytes = match frame_bytes {
+            ..=LARGEST_FRAME_ON_THREAD => 0,
+            _ => HANDLER_BYTES + frame_bytes.next_multiple_of(ALIGNMENT),
+        };
         ContextSizes {
             max_threads: if self.freestanding { 1 } else { most_tasks.min(MAX_THREADS) as u32 },
             max_ports: self.signatures().map(|ports| ports.inputs.len() + ports.outputs.len()).max().unwrap_or(0),
             shared_bytes: programs().map(|program| program.workspace_bytes).max().unwrap_or(0),
-            scratch_bytes: programs().map(|program| program.scratch_bytes).max().unwrap_or(0),
+            scratch_bytes: programs().map(|program| program.scratch_bytes).max().unwrap_or(0) + stack_bytes,
+            stack_bytes,
             variable_bytes: self.variants[0].program.variables.bytes as usize,
         }
     }

@@ -8,19 +8,28 @@ use tosa_aot_runtime_cpu::tables::{self, FeatureSource, FeatureWord};
 
 use crate::data::{CValue, DataSection, Pointee, record};
 use crate::model::{CompiledModel, Variant};
-use crate::steps;
 use crate::weights::WeightSection;
+use crate::{MetadataSection, steps};
 
-pub fn encode(model: &CompiledModel, data: &mut DataSection, weights: &mut WeightSection) -> CValue {
+/// The object that holds a model's tables, and the weights that it has an empty section for.
+pub fn object(model: &CompiledModel, metadata: Option<MetadataSection>) -> (Vec<u8>, WeightSection) {
+    let (mut data, mut weights) = (DataSection::default(), WeightSection::default());
+    let tables = encode(model, &mut data, &mut weights);
+    (data.into_object(tables, &weights, metadata, model.architecture()), weights)
+}
+
+fn encode(model: &CompiledModel, data: &mut DataSection, weights: &mut WeightSection) -> CValue {
     let sizes = model.sizes();
     record!(tables::Tables {
         model: descriptor(model, data),
         profile: runtime("profile"),
+        count_passes: runtime("count_passes"),
         variants: data.list(&model.variants, |data, variant| encode_variant(variant, data, weights)),
         max_threads: sizes.max_threads,
         max_ports: sizes.max_ports,
         shared_bytes: sizes.shared_bytes,
         scratch_bytes: sizes.scratch_bytes,
+        stack_top: if sizes.stack_bytes > 0 { sizes.scratch_bytes } else { 0 },
         variable_bytes: sizes.variable_bytes,
         initial_values: initial_values(&model.variants[0].program.variables, data, weights),
     })

@@ -9,6 +9,7 @@ use object::write::{Object, SymbolId};
 use object::{LittleEndian as LE, SectionFlags, SectionKind, pod};
 use tosa_aot_ir_cpu::program::{ALIGNMENT, Image};
 use tosa_aot_runtime_cpu::context::HUGE_PAGE;
+use xxhash_rust::xxh3::Xxh3;
 
 /// The x86-64 ABI's name for constants that may lie over 2 GB from the code.
 const SECTION: &str = ".lrodata";
@@ -36,6 +37,15 @@ impl WeightSection {
         self.bytes = offset + image.bytes;
         self.alignment = self.alignment.max(alignment);
         offset
+    }
+
+    pub fn hash(&self, hash: &mut Xxh3) {
+        for (start, image) in &self.images {
+            for (offset, piece) in &image.pieces {
+                hash.update(&(start + offset).to_le_bytes());
+                hash.update(piece);
+            }
+        }
     }
 
     /// Never 0, which would let the linker drop the section.

@@ -160,6 +160,34 @@ impl Architecture {
         }
     }
 
+    /// The features that Linux announces in `AT_HWCAP` and `AT_HWCAP2`, given those two words.
+    pub fn features_in_auxiliary_vector(self, [hwcap, hwcap2]: [u64; 2]) -> impl Iterator<Item = Feature> {
+        let is_set = move |probe| match probe {
+            Probe::Hwcap { bit } => hwcap >> bit & 1 == 1,
+            Probe::Hwcap2 { bit } => hwcap2 >> bit & 1 == 1,
+            Probe::Cpuid { .. } | Probe::VectorBytes(_) => false,
+        };
+        Feature::ALL.iter().copied().filter(move |feature| feature.architecture() == self && is_set(feature.probe()))
+    }
+
+    /// The GNU property, and its value, of code that has a landing pad wherever an indirect branch leads, and that
+    /// returns only to its caller. A program loses those guards if one of its objects lacks it.
+    pub fn control_flow_property(self) -> Option<(u32, u32)> {
+        use object::elf::*;
+        const GNU_PROPERTY_AARCH64_FEATURE_1_GCS: u32 = 4;
+        match self {
+            Self::X86_64 => Some((
+                GNU_PROPERTY_X86_FEATURE_1_AND,
+                GNU_PROPERTY_X86_FEATURE_1_IBT | GNU_PROPERTY_X86_FEATURE_1_SHSTK,
+            )),
+            Self::AArch64 => Some((
+                GNU_PROPERTY_AARCH64_FEATURE_1_AND,
+                GNU_PROPERTY_AARCH64_FEATURE_1_BTI | GNU_PROPERTY_AARCH64_FEATURE_1_GCS,
+            )),
+            Self::RiscV64 => None,
+        }
+    }
+
     /// LLVM's name for the CPU that has no [`Feature`].
     pub fn baseline_cpu(self) -> &'static str {
         match self {

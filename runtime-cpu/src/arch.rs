@@ -1,7 +1,7 @@
-//! The processor's floating-point mode and features, through the functions in `arch/*.ll`.
+//! The processor's floating-point mode, features and stack pointer, through the functions in `arch/*.ll`.
 
 use crate::os;
-use crate::tables::{FeatureSource, FeatureWord, Requirement};
+use crate::tables::{FeatureSource, FeatureWord, Kernel, Requirement};
 
 unsafe extern "C" {
     safe fn tosa_aot_enter_default_float_mode() -> u64;
@@ -12,6 +12,8 @@ unsafe extern "C" {
     safe fn tosa_aot_cpuid(leaf: u32, subleaf: u32, register: u32) -> u32;
     fn tosa_aot_xcr0() -> u32;
     fn tosa_aot_vlenb() -> u64;
+    /// `top` is the aligned end of memory that this thread has to itself.
+    pub fn tosa_aot_call_on_stack(buffers: *const *mut u8, kernel: Kernel, top: *mut u8) -> u32;
 }
 
 /// Runs `work` with rounding to nearest, subnormals kept and traps off.

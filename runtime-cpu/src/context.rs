@@ -1,10 +1,13 @@
 //! A context: one block that holds a [`Context`], the start of each region, the variables, and a record per thread.
+//!
+//! A forked child has the block and none of the workers. A job never waits for a worker that has claimed no task, so
+//! the child's calls need no care: its one thread steals all the work.
 
 use core::cell::Cell;
 use core::ffi::{c_char, c_void};
 use core::ptr::null_mut;
-use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicPtr, AtomicU32};
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicPtr, AtomicU32, compiler_fence};
 
 use crate::abi::{self, Status};
 pub use crate::memory::HUGE_PAGE;
@@ -67,6 +70,11 @@ struct Leader {
     delegated: Cell<u32>,
     error: Cell<*const c_char>,
     profile: Cell<*mut u64>,
+    counts_passes: Cell<bool>,
+    /// A call finds this set only in a child that was forked during a job, whose pool counts on tasks that never end.
+    is_leading: Cell<bool>,
+    /// The process that the workers are in.
+    process: i32,
 }
 
 #[repr(align(64))]
@@ -125,7 +133,14 @@ impl Context {
             context.write(Self {
                 pool: Pool::new(count > 1 && count > os::cpu_count() as usize),
                 job: Job::default(),
-                leader: Leader { delegated: 0.into(), error: c"".as_ptr().into(), profile: Cell::new(null_mut()) },
+                leader: Leader {
+                    delegated: 0.into(),
+                    error: c"".as_ptr().into(),
+                    profile: Cell::new(null_mut()),
+                    counts_passes: false.into(),
+                    is_leading: false.into(),
+                    process: if count > 1 { os::process() } else { 0 },
+                },
                 variant,
                 threads: core::ptr::slice_from_raw_parts(threads, count),
                 starts,
@@ -160,15 +175,23 @@ impl Context {
         Some(())
     }
 
+    /// In a forked child there are none, and the C library may have given their handles to other threads.
+    fn stop_workers(&self) {
+        if self.threads().len() > 1 && self.leader.process == os::process() {
+            self.pool.stop();
+            for handle in self.threads().iter().filter_map(|thread| thread.handle.take()) {
+                // SAFETY: this process started the thread, and the handle is gone now.
+                unsafe { os::join(handle) };
+            }
+        }
+    }
+
     /// # Safety
     /// `context` came from `create`, and is not used again.
     pub unsafe fn destroy(context: *mut Self) {
         // SAFETY: the caller's promise. The context is moved out of its block before that is unmapped.
         unsafe {
-            (*context).pool.stop();
-            for handle in (*context).threads().iter().filter_map(|thread| thread.handle.get()) {
-                os::join(handle);
-            }
+            (*context).stop_workers();
             let Self { _workspace, _own_memory, .. } = context.read();
         }
     }
@@ -187,11 +210,14 @@ impl Context {
     pub unsafe fn run(&self, steps: &[Step]) -> Status {
         let [Thread { regions, .. }, workers @ ..] = self.threads() else { return abi::INVALID_ARGUMENT };
         let compute = |step: &Step| match step.kind {
-            StepKind::Parallel if !workers.is_empty() => self.run_parallel(step, *regions),
+            StepKind::Parallel if !workers.is_empty() && !self.leader.is_leading.get() => {
+                self.run_parallel(step, *regions)
+            }
             _ => regions.run_all(&step.runs),
         };
+        let (profile, counts_passes) = (self.leader.profile.get(), self.leader.counts_passes.get());
         // SAFETY: the promise made to `set_profile`.
-        match arch::in_default_float_mode(|| unsafe { walk(steps, *regions, self.leader.profile.get(), compute) }) {
+        match arch::in_default_float_mode(|| unsafe { walk(steps, *regions, profile, counts_passes, compute) }) {
             Ok(()) => self.finish(abi::OK, c"".as_ptr()),
             Err(failure) => {
                 let message = self.variant.messages.get(failure.get() as usize - 1);
@@ -201,11 +227,15 @@ impl Context {
     }
 
     fn run_parallel(&self, step: &Step, regions: Regions) -> Result<(), Failure> {
+        self.leader.is_leading.set(true);
+        compiler_fence(SeqCst);
         self.job.step.store(core::ptr::from_ref(step).cast_mut(), Relaxed);
         self.job.failure.store(0, Relaxed);
         let mut delegated = self.leader.delegated.get();
         self.pool.lead(self.threads(), step.tasks, &mut delegated, WorkerState::new(&self.job, regions));
         self.leader.delegated.set(delegated);
+        compiler_fence(SeqCst);
+        self.leader.is_leading.set(false);
         Failure::new(self.job.failure.load(Relaxed)).map_or(Ok(()), Err)
     }
 
@@ -223,6 +253,10 @@ impl Context {
     /// `nanoseconds` is null, or has a place for each step of every function that is run while it is set.
     pub unsafe fn set_profile(&self, nanoseconds: *mut u64) {
         self.leader.profile.set(nanoseconds);
+    }
+
+    pub fn count_passes(&self, on: bool) {
+        self.leader.counts_passes.set(on);
     }
 }
 

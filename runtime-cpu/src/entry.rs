@@ -12,7 +12,7 @@ use crate::tables::Tables;
 pub const TABLES_SYMBOL: &str = "TOSA_AOT_TABLES";
 
 unsafe extern "C" {
-    safe static TOSA_AOT_TABLES: Tables;
+    pub(crate) safe static TOSA_AOT_TABLES: Tables;
 }
 
 #[cfg_attr(artifact, unsafe(no_mangle))]
@@ -146,4 +146,14 @@ pub unsafe extern "C" fn tosa_aot_profile(context: *mut c_void, nanoseconds: *mu
         context.set_profile(nanoseconds);
         core::ptr::from_ref(context.variant).offset_from_unsigned(TOSA_AOT_TABLES.variants.as_ptr())
     }
+}
+
+/// For the compiler's own tools: makes a profile count how often each step runs, in place of its time.
+///
+/// # Safety
+/// `context` is alive.
+#[cfg_attr(artifact, unsafe(no_mangle))]
+pub unsafe extern "C" fn tosa_aot_count_passes(context: *mut c_void, on: bool) {
+    // SAFETY: the caller's promise.
+    unsafe { &*context.cast::<Context>() }.count_passes(on);
 }

@@ -1,5 +1,5 @@
 //! A model as the compiler writes it down for the runtime. Both come from one build, so this layout is free to change,
-//! but for the first two fields of [`Tables`], which tools read.
+//! but for the first three fields of [`Tables`], which tools read.
 
 use core::ffi::{c_char, c_void};
 use core::ops::Deref;
@@ -30,6 +30,8 @@ pub struct Tables {
     pub model: abi::Model,
     /// See [`crate::entry::tosa_aot_profile`].
     pub profile: unsafe extern "C" fn(*mut c_void, *mut u64) -> usize,
+    /// See [`crate::entry::tosa_aot_count_passes`].
+    pub count_passes: unsafe extern "C" fn(*mut c_void, bool),
     /// The code for each CPU, best first.
     pub variants: List<Variant>,
     /// More threads than this would find no work. At least 1.
@@ -39,6 +41,8 @@ pub struct Tables {
     /// Enough for any variant, as `scratch_bytes` is.
     pub shared_bytes: usize,
     pub scratch_bytes: usize,
+    /// Unless it is 0, kernels run on a stack that ends so far into the thread's scratch.
+    pub stack_top: usize,
     pub variable_bytes: usize,
     /// What a new context's variables hold, besides zeros.
     pub initial_values: List<Piece>,
@@ -122,9 +126,11 @@ pub struct Run {
     pub calls: List<Call>,
 }
 
+pub type Kernel = unsafe extern "C" fn(*const *mut u8) -> u32;
+
 #[repr(C)]
 pub struct Call {
-    pub kernel: unsafe extern "C" fn(*const *mut u8) -> u32,
+    pub kernel: Kernel,
     pub buffers: List<Buffer>,
 }
 

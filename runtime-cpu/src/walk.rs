@@ -3,8 +3,9 @@
 use core::mem::MaybeUninit;
 use core::num::NonZeroU32;
 
-use crate::os;
+use crate::entry::TOSA_AOT_TABLES;
 use crate::tables::{Buffer, Call, MAX_BUFFERS, Run, Step, StepKind, region};
+use crate::{arch, os};
 
 /// A kernel's reason for failing.
 pub type Failure = NonZeroU32;
@@ -39,8 +40,16 @@ impl Regions {
             for (address, buffer) in addresses.iter_mut().zip(&*call.buffers) {
                 address.write(self.address(buffer, position));
             }
-            // SAFETY: a kernel reads only the addresses of its own buffers, and stays within their regions.
-            if let Some(failure) = Failure::new(unsafe { (call.kernel)(addresses.as_ptr().cast()) }) {
+            let addresses = addresses.as_ptr().cast();
+            // SAFETY: a kernel reads only the addresses of its own buffers, and stays within their regions. The
+            // compiler has sized the stack for it.
+            let code = unsafe {
+                match TOSA_AOT_TABLES.stack_top {
+                    0 => (call.kernel)(addresses),
+                    top => arch::tosa_aot_call_on_stack(addresses, call.kernel, self.scratch.add(top)),
+                }
+            };
+            if let Some(failure) = Failure::new(code) {
                 return Err(failure);
             }
         }
@@ -64,7 +73,8 @@ impl Regions {
     }
 }
 
-/// Follows a function's jumps, and hands its other steps to `compute`. Adds their nanoseconds to `profile`, if any.
+/// Follows a function's jumps, and hands its other steps to `compute`. Adds to `profile`, if any, their nanoseconds
+/// or, if it `counts_passes`, 1.
 ///
 /// # Safety
 /// `profile` is null, or has a place for each step.
@@ -72,6 +82,7 @@ pub unsafe fn walk(
     steps: &[Step],
     regions: Regions,
     profile: *mut u64,
+    counts_passes: bool,
     mut compute: impl FnMut(&Step) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let mut clock = if profile.is_null() { 0 } else { os::nanoseconds() };
@@ -91,7 +102,7 @@ pub unsafe fn walk(
                 if !profile.is_null() {
                     let started = core::mem::replace(&mut clock, os::nanoseconds());
                     // SAFETY: the caller's promise.
-                    unsafe { *profile.add(step.index) += clock - started };
+                    unsafe { *profile.add(step.index) += if counts_passes { 1 } else { clock - started } };
                 }
             }
         }

@@ -6,11 +6,13 @@ use std::time::Instant;
 use clap::Args;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tosa_aot::{Error, Output};
+use tosa_aot::{Error, Library, Output};
 
 use crate::Verdict;
 use crate::arguments::{Subject, non_negative};
 use crate::array::Array;
+use crate::baseline::ModelIdentity;
+use crate::files;
 use crate::npy::{self, Role};
 use crate::profile::{self, StepTime};
 use crate::terminal::{self, printable};
@@ -42,6 +44,9 @@ pub struct Arguments {
     /// Fail if the median is slower than the baseline's by more than this
     #[arg(long, value_name = "PERCENT", requires = "baseline", value_parser = non_negative)]
     max_regression: Option<f64>,
+    /// Compare with the baseline even if it is of another model
+    #[arg(long, requires = "baseline")]
+    changed_model: bool,
     #[command(flatten)]
     subject: Subject,
 }
@@ -52,6 +57,8 @@ const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Results {
     format: u32,
+    /// A baseline of release 0.1 has none.
+    model: Option<ModelIdentity>,
     function: String,
     threads: u32,
     runs: usize,
@@ -79,9 +86,17 @@ impl Percentiles {
 }
 
 pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
-    Output::check_distinct(arguments.json.iter().chain([&arguments.subject.model]))?;
+    let prints = !arguments.json.as_deref().is_some_and(Output::is_stdout);
+    let read = arguments.input.iter().chain(&arguments.baseline);
+    files::check_distinct(&arguments.subject.model, read, &arguments.json, prints)?;
     let baseline = arguments.baseline.as_deref().map(read_baseline).transpose()?;
-    let results = measure(&arguments)?;
+    let (library, function) = arguments.subject.load()?;
+    let threads =
+        arguments.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |cpus| cpus.get() as u32));
+    if let Some(baseline) = &baseline {
+        arguments.check_comparable(baseline, &library, function, threads)?;
+    }
+    let results = measure(&arguments, &library, function, threads)?;
     let Results { function, threads, runs, latency, steps, .. } = &results;
     let [median, min, p10, p90] = [latency.median_ns, latency.min_ns, latency.p10_ns, latency.p90_ns].map(duration);
     let mut text = profile::tables(steps);
@@ -90,18 +105,14 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
 
     let mut change = 0.0;
     if let Some(baseline) = baseline {
-        if (&baseline.function, baseline.threads) != (function, *threads) {
-            let Results { function, threads, .. } = baseline;
-            return Err(Error::Usage(format!("the baseline is of --function {function:?} --threads {threads}")));
-        }
         change = 100.0 * (latency.median_ns as f64 / baseline.latency.median_ns.max(1) as f64 - 1.0);
         text += &format!("{change:+.1}% against the baseline's {}\n", duration(baseline.latency.median_ns));
     }
-    if !arguments.json.as_deref().is_some_and(terminal::is_stdout) {
+    if prints {
         terminal::print(text)?;
     }
     if let Some(path) = &arguments.json {
-        terminal::write_json(path, &results)?;
+        terminal::prepare(path, &terminal::json(&results))?.commit()?;
     }
     let Some(limit) = arguments.max_regression.filter(|&limit| change > limit) else { return Ok(Verdict::Passed) };
     terminal::print_error(&Error::Usage(format!("{change:.1}% slower than the baseline, and {limit}% is allowed")));
@@ -116,8 +127,7 @@ fn read_baseline(path: &Path) -> Result<Results, Error> {
     read().map_err(|error| Error::io("read the baseline", path, error))
 }
 
-fn measure(arguments: &Arguments) -> Result<Results, Error> {
-    let (library, function) = arguments.subject.load()?;
+fn measure(arguments: &Arguments, library: &Library, function: usize, threads: u32) -> Result<Results, Error> {
     let signature = &library.functions()[function];
     let inputs = if arguments.input.is_empty() {
         Array::for_ports(&signature.inputs)?.into_iter().update(Array::fill_for_timing).collect()
@@ -126,8 +136,6 @@ fn measure(arguments: &Arguments) -> Result<Results, Error> {
     };
     let mut outputs = Array::for_ports(&signature.outputs)?;
     let mut outputs = outputs.iter_mut().map(Array::as_mut).collect_vec();
-    let threads =
-        arguments.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |cpus| cpus.get() as u32));
     let mut context = library.context(threads)?;
     let mut call = context.bind(function, &inputs.iter().map(Array::as_ref).collect_vec(), &mut outputs)?;
 
@@ -137,14 +145,33 @@ fn measure(arguments: &Arguments) -> Result<Results, Error> {
     })?;
     let mut steps = Vec::new();
     if arguments.profile {
-        let count = call.profile()?.len();
-        steps = profile::summarize(&arguments.repeat(count, || call.profile())?);
+        let passes = call.count_passes()?;
+        steps = profile::summarize(&arguments.repeat(passes.len(), || call.profile())?, &passes);
     }
     let (runs, latency) = (latencies.len(), Percentiles::of(latencies));
-    Ok(Results { format: FORMAT, function: signature.name.clone(), threads, runs, latency, steps })
+    let model = Some(ModelIdentity::of(library, function));
+    Ok(Results { format: FORMAT, model, function: signature.name.clone(), threads, runs, latency, steps })
 }
 
 impl Arguments {
+    fn check_comparable(
+        &self,
+        baseline: &Results,
+        library: &Library,
+        function: usize,
+        threads: u32,
+    ) -> Result<(), Error> {
+        if (&baseline.function, baseline.threads) != (&library.functions()[function].name, threads) {
+            let Results { function, threads, .. } = baseline;
+            return Err(Error::Usage(format!("the baseline is of --function {function:?} --threads {threads}")));
+        }
+        let model = baseline.model.as_ref().filter(|_| !self.changed_model);
+        model.and_then(|model| ModelIdentity::of(library, function).difference(model)).map_or(Ok(()), |how| {
+            let remedy = "give --changed-model to compare all the same";
+            Err(Error::Usage(format!("the baseline is of another model: {}; {remedy}", printable(&how))))
+        })
+    }
+
     /// Takes samples of so many `timings` each, after one to warm the caches.
     fn repeat<T>(&self, timings: usize, mut sample: impl FnMut() -> Result<T, Error>) -> Result<Vec<T>, Error> {
         const MIN_RUNS: usize = 5;

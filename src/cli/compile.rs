@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use tosa_aot::{Artifact, Error, Format, Model, Output, Stage, Trace, default_name, pass_names};
+use tosa_aot::{Artifact, Error, Format, Model, Stage, Trace, default_name, pass_names};
 
 use crate::arguments::CompileOptions;
+use crate::files::{self, STANDARD};
 use crate::terminal::{self, Progress};
 
 #[derive(Args)]
@@ -55,8 +56,8 @@ fn emit_values() -> impl TypedValueParser<Value = Emit> {
 
 pub fn main(arguments: Arguments) -> Result<(), Error> {
     let Arguments { model, output, header, emit, options } = arguments;
-    let (path, output) = (model.unwrap_or_default(), output.unwrap_or_else(|| "-".into()));
-    Output::check_distinct([&path, &output].into_iter().chain(&header))?;
+    let (path, output) = (model.unwrap_or_default(), output.unwrap_or_else(|| STANDARD.into()));
+    files::check_distinct(&path, [], [&output].into_iter().chain(&header), false)?;
     let progress = Progress::new();
     if let Some(emit) = emit {
         let text = with_model(&path, &options, &progress, |model| match emit {
@@ -64,7 +65,7 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
             Emit::After(pass) => model.emit_after(&pass),
         })?;
         drop(progress);
-        return terminal::write(&output, text.as_bytes());
+        return terminal::prepare(&output, &text)?.commit();
     }
     Format::of(&output, options.freestanding)?;
     let artifact = compile(&path, &options, &output, &progress)?;
@@ -92,7 +93,7 @@ fn with_model<T>(
 ) -> Result<T, Error> {
     let (mut options, trace) = (arguments.to_options(), Trace::default());
     options.trace = (arguments.explain || arguments.time_passes).then(|| trace.clone());
-    let model = if path == Path::new("-") {
+    let model = if path == STANDARD {
         Model::read(std::io::stdin(), Path::new("<stdin>"), &options)?
     } else {
         progress.set("Reading");

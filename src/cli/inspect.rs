@@ -10,6 +10,7 @@ use tosa_aot::report::{Cpu, Port, Report};
 use tosa_aot::{Error, Output};
 
 use crate::arguments::Subject;
+use crate::files;
 use crate::terminal::{self, printable};
 
 #[derive(Args)]
@@ -26,7 +27,8 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<(), Error> {
-    Output::check_distinct([&arguments.subject.model].into_iter().chain(&arguments.json).chain(&arguments.html))?;
+    let prints = arguments.json.is_none() && arguments.html.is_none();
+    files::check_distinct(&arguments.subject.model, [], arguments.json.iter().chain(&arguments.html), prints)?;
     let mut report = arguments.subject.report()?;
     if arguments.subject.function.is_some() {
         let chosen =
@@ -34,13 +36,10 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
         report.functions = vec![report.functions.swap_remove(chosen)];
         report.cpus.iter_mut().for_each(|cpu| cpu.plans = vec![cpu.plans.swap_remove(chosen)]);
     }
-    if let Some(path) = &arguments.json {
-        terminal::write_json(path, &report)?;
-    }
-    if let Some(path) = &arguments.html {
-        terminal::write(path, page(&report).as_bytes())?;
-    }
-    if arguments.json.is_none() && arguments.html.is_none() {
+    let json = arguments.json.map(|path| terminal::prepare(&path, &terminal::json(&report))).transpose()?;
+    let html = arguments.html.map(|path| terminal::prepare(&path, &page(&report))).transpose()?;
+    json.into_iter().chain(html).try_for_each(Output::commit)?;
+    if prints {
         let mut text = String::new();
         describe(&mut text, &report).expect("a string takes any text");
         terminal::print(text.lines().map(|line| printable(line) + "\n").collect::<String>())?;

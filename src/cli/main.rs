@@ -2,9 +2,12 @@
 
 mod arguments;
 mod array;
+mod baseline;
 mod bench;
 mod compile;
+mod files;
 mod inspect;
+mod matching;
 mod npy;
 mod profile;
 mod run;

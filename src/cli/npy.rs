@@ -12,6 +12,7 @@ use npyz::{Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, Writer
 use tosa_aot::{DType, Error, Output, Port, TensorType};
 
 use crate::array::Array;
+use crate::matching;
 
 /// Whether files hold a function's inputs, or what its outputs are compared with.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,8 +59,12 @@ fn check_count(flag: &str, paths: &[PathBuf], ports: &[Port]) -> Result<(), Erro
     if paths.len() == ports.len() {
         return Ok(());
     }
-    let wanted = ports.iter().map(|port| format!("{:?} ({})", port.name, port.ty)).join(", ");
+    let wanted = list(ports);
     Err(Error::Usage(format!("{flag} has {} files, and needs one .npz or {} .npy: {wanted}", paths.len(), ports.len())))
+}
+
+fn list(ports: &[Port]) -> String {
+    ports.iter().map(|port| format!("{:?} ({})", port.name, port.ty)).join(", ")
 }
 
 fn invalid(message: String) -> io::Error {
@@ -70,27 +75,33 @@ fn read_npz(path: &Path, ports: &[Port], role: Role) -> io::Result<Vec<Array>> {
     let mut archive = NpzArchive::open(path)?;
     let zip = archive.zip_archive();
     let count = zip.len();
-    let name_at = |index| Ok(array_name_from_file_name(zip.by_index(index)?.name()).unwrap_or_default().to_owned());
-    let names: Vec<String> = (0..count).map(name_at).collect::<io::Result<_>>()?;
-    let by_name: Option<Vec<_>> = ports.iter().map(|port| names.iter().position(|name| *name == port.name)).collect();
-    let indices = match by_name.filter(|indices| indices.iter().all_unique()) {
-        Some(indices) => indices,
-        None if names.len() == ports.len() => (0..ports.len()).collect(),
-        None => {
-            let wanted = ports.iter().map(|port| &port.name).collect_vec();
-            return Err(invalid(format!("it holds {names:?}, and the model needs {wanted:?}")));
-        }
+    let describe = |index| {
+        let mut entry = zip.by_index(index)?;
+        let name = array_name_from_file_name(entry.name()).unwrap_or(entry.name()).to_owned();
+        // An array that no port takes may be of any kind.
+        Ok((name, read_header(&mut entry).ok()))
     };
+    let arrays: Vec<(String, Option<NpyHeader>)> = (0..count).map(describe).collect::<io::Result<_>>()?;
+    let indices = matching::assign(
+        &ports.iter().map(|port| &*port.name).collect_vec(),
+        &arrays.iter().map(|(name, _)| &**name).collect_vec(),
+        |array, port| arrays[array].1.as_ref().is_some_and(|header| fit(header, &ports[port], role).is_some()),
+    );
+    let indices = indices.ok_or_else(|| {
+        let held = arrays.iter().map(|(name, header)| match header {
+            Some(header) => format!("{name:?} ({:?} of {})", header.shape(), header.dtype().descr()),
+            None => format!("{name:?}"),
+        });
+        let (held, wanted) = (held.format(", "), list(ports));
+        invalid(format!("it holds [{held}], and the model needs [{wanted}]: give each array its tensor's name"))
+    })?;
     indices.into_iter().zip(ports).map(|(index, port)| read_npy(zip.by_index(index)?, port, role)).collect()
 }
 
 fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array> {
     let header = read_header(&mut reader)?;
-    let shape = header.shape().iter().map(|&extent| extent as i64).collect_vec();
-    let plain = if let npyz::DType::Plain(plain) = header.dtype() { Some(plain) } else { None };
-    let dtype = plain.as_ref().and_then(|plain| element_type(plain, port.ty.dtype, role));
-    let has_shape = shape == port.ty.shape;
-    let Some((plain, dtype)) = plain.zip(dtype).filter(|_| has_shape) else {
+    let Some((plain, dtype)) = fit(&header, port, role) else {
+        let shape = header.shape();
         let (found, wanted) = (header.dtype().descr(), type_string(port.ty.dtype));
         let Port { name, ty, .. } = port;
         return Err(invalid(format!(
@@ -98,12 +109,20 @@ fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array>
             ty.shape
         )));
     };
-    let mut array = Array::zeros(&TensorType::new(dtype, shape))?;
+    let mut array = Array::zeros(&TensorType::new(dtype, port.ty.shape.clone()))?;
     reader.read_exact(array.as_mut())?;
     if plain.endianness() == Endianness::Big {
         array.as_mut().chunks_exact_mut(dtype.bytes()).for_each(<[u8]>::reverse);
     }
     if header.order() == Order::Fortran { to_row_major(&array, header.strides()) } else { Ok(array) }
+}
+
+/// The stored type of an array's elements and the type to read them as, if the array will do for `port`.
+fn fit(header: &NpyHeader, port: &Port, role: Role) -> Option<(TypeStr, DType)> {
+    let npyz::DType::Plain(plain) = header.dtype() else { return None };
+    let has_shape = header.shape().iter().map(|&extent| extent as i64).eq(port.ty.shape.iter().copied());
+    let dtype = element_type(&plain, port.ty.dtype, role).filter(|_| has_shape)?;
+    Some((plain, dtype))
 }
 
 /// The parser takes exponential time on nested brackets, so it gets only what a plain array's header can be.

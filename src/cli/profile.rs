@@ -13,14 +13,17 @@ use crate::terminal::{printable, table};
 pub struct StepTime {
     #[serde(flatten)]
     step: Step,
+    /// How often a call runs it: never in a branch that is not taken, and many times in a loop.
+    passes: u64,
     #[serde(flatten)]
     time: Percentiles,
 }
 
 /// From the steps of each run to the runs of each step.
-pub fn summarize(runs: &[Vec<(&Step, u64)>]) -> Vec<StepTime> {
+pub fn summarize(runs: &[Vec<(&Step, u64)>], passes: &[u64]) -> Vec<StepTime> {
     let time = |index: usize| Percentiles::of(runs.iter().map(|run| run[index].1).collect());
-    runs[0].iter().enumerate().map(|(index, (step, _))| StepTime { step: (*step).clone(), time: time(index) }).collect()
+    let steps = runs[0].iter().zip(passes).enumerate();
+    steps.map(|(index, ((step, _), &passes))| StepTime { step: (*step).clone(), passes, time: time(index) }).collect()
 }
 
 /// A row for each step, then one for each name. Shares and rates go by the minimum, which noise moves least.
@@ -55,10 +58,10 @@ struct Cost {
 
 impl Cost {
     fn of<'a>(steps: impl IntoIterator<Item = &'a StepTime>) -> Self {
-        steps.into_iter().fold(Self::default(), |sum, StepTime { step, time }| Self {
+        steps.into_iter().fold(Self::default(), |sum, StepTime { step, passes, time }| Self {
             min_ns: sum.min_ns + time.min_ns,
             median_ns: sum.median_ns + time.median_ns,
-            flops: sum.flops.saturating_add(step.flops),
+            flops: sum.flops.saturating_add(step.flops.saturating_mul(*passes)),
         })
     }
 

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use tosa_aot::{DType, Error, Output};
+use tosa_aot::{DType, Error};
 use tosa_aot_ir::Scalar;
 
 use crate::Verdict;
 use crate::arguments::{Subject, non_negative};
 use crate::array::Array;
+use crate::files;
 use crate::npy::{self, Role};
 use crate::terminal::{self, printable};
 
@@ -36,7 +37,8 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
-    Output::check_distinct(arguments.output.iter().chain([&arguments.subject.model]))?;
+    let read = arguments.input.iter().chain(&arguments.expect);
+    files::check_distinct(&arguments.subject.model, read, &arguments.output, arguments.output.is_empty())?;
     let (library, function) = arguments.subject.load()?;
     let signature = &library.functions()[function];
     let inputs = npy::read(&arguments.input, &signature.inputs, Role::Input)?;

@@ -9,6 +9,7 @@ use tosa_aot::{Artifact, Error, Library};
 
 use crate::arguments::{CompileOptions, Subject};
 use crate::compile;
+use crate::files::STANDARD;
 use crate::terminal::Progress;
 
 impl Subject {
@@ -53,7 +54,8 @@ impl Subject {
 
     fn is_compiled(&self) -> bool {
         let mut magic = [0; 8];
-        self.model.is_file()
+        self.model != *STANDARD
+            && self.model.is_file()
             && File::open(&self.model).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
             && (magic.starts_with(&object::elf::ELFMAG) || magic == object::archive::MAGIC)
     }

@@ -13,17 +13,13 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
     out.write_all(text.as_ref()).and_then(|()| out.flush()).map_err(|error| Error::io("write", "<stdout>", error))
 }
 
-/// Writes a whole file, or standard output for `-`.
-pub fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    if is_stdout(path) { print(contents) } else { Output::prepare(path, |file| file.write_all(contents))?.commit() }
+/// A whole file, or standard output for `-`, that is yet to be committed.
+pub fn prepare(path: &Path, contents: &str) -> Result<Output, Error> {
+    Output::prepare(path, |file| file.write_all(contents.as_bytes()))
 }
 
-pub fn is_stdout(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
-pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Error> {
-    write(path, (serde_json::to_string_pretty(value).expect("results are plain data") + "\n").as_bytes())
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("results are plain data") + "\n"
 }
 
 pub fn print_error(error: &Error) {

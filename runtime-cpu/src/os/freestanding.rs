@@ -12,6 +12,10 @@ pub fn cpu_count() -> u32 {
     1
 }
 
+pub fn process() -> i32 {
+    0
+}
+
 pub fn nanoseconds() -> u64 {
     0
 }

@@ -12,6 +12,7 @@ unsafe extern "C" {
 
     fn clock_gettime(clock: i32, time: *mut Timespec) -> i32;
     safe fn getauxval(kind: u64) -> u64;
+    safe fn getpid() -> i32;
     fn madvise(start: *const u8, bytes: usize, advice: i32) -> i32;
     fn mmap(start: *mut u8, bytes: usize, protection: i32, flags: i32, file: isize, offset: i64) -> *mut u8;
     fn munmap(start: *mut u8, bytes: usize) -> i32;
@@ -34,6 +35,13 @@ const MADV_HUGEPAGE: i32 = 14;
 const MAP_PRIVATE_ANONYMOUS: i32 = 0x22;
 const PROT_READ_WRITE: i32 = 3;
 const SIG_SETMASK: i32 = 2;
+/// SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV and SIGSYS. If the thread that causes one blocks it, Linux kills the
+/// process and runs no handler.
+const FAULTS: u64 = signal(4) | signal(5) | signal(7) | signal(8) | signal(11) | signal(31);
+
+const fn signal(number: i32) -> u64 {
+    1 << (number - 1)
+}
 
 pub fn auxiliary_value(kind: u32) -> u64 {
     getauxval(kind.into())
@@ -48,6 +56,10 @@ pub fn cpu_count() -> u32 {
         core::slice::from_raw_parts(mask.as_ptr().cast::<u8>(), filled.max(0) as usize)
     };
     mask.iter().map(|byte| byte.count_ones()).sum::<u32>().max(1)
+}
+
+pub fn process() -> i32 {
+    getpid()
 }
 
 pub fn nanoseconds() -> u64 {
@@ -76,16 +88,20 @@ pub fn prefer_huge_pages(start: *const u8, bytes: usize) {
     unsafe { madvise(start, bytes, MADV_HUGEPAGE) };
 }
 
-/// Starts a thread that takes none of the program's signals.
+/// Starts a thread that takes none of the program's signals, but for the faults that it causes.
 ///
 /// # Safety
 /// `main` may be called with `argument` until the thread is joined.
 pub unsafe fn spawn(main: ThreadMain, argument: *mut c_void) -> Option<usize> {
-    static ALL: SignalSet = [u64::MAX; 16];
+    static BLOCKED: SignalSet = {
+        let mut set = [u64::MAX; 16];
+        set[0] = !FAULTS;
+        set
+    };
     let (mut thread, mut old) = (0, core::mem::MaybeUninit::uninit());
     // SAFETY: the first call fills `old`, and a thread inherits the mask of the one that starts it.
     unsafe {
-        pthread_sigmask(SIG_SETMASK, &ALL, old.as_mut_ptr());
+        pthread_sigmask(SIG_SETMASK, &BLOCKED, old.as_mut_ptr());
         let error = pthread_create(&mut thread, null(), main, argument);
         pthread_sigmask(SIG_SETMASK, old.as_ptr(), null_mut());
         (error == 0).then_some(thread)
@@ -129,6 +145,8 @@ mod tests {
         assert_eq!(MAP_PRIVATE_ANONYMOUS, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
         assert_eq!(PROT_READ_WRITE, libc::PROT_READ | libc::PROT_WRITE);
         assert_eq!(SIG_SETMASK, libc::SIG_SETMASK);
+        let faults = [libc::SIGILL, libc::SIGTRAP, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV, libc::SIGSYS];
+        assert_eq!(FAULTS, faults.map(signal).iter().sum());
         assert_eq!([AT_HWCAP, AT_HWCAP2].map(u64::from), [libc::AT_HWCAP, libc::AT_HWCAP2]);
     }
 

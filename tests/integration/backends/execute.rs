@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::process::Command;
 
 use tempfile::TempDir;
+use tosa_aot_backend_common::KernelObject;
 use tosa_aot_ir_cpu::loops::Kernel;
 use tosa_aot_machine::Architecture;
 
@@ -24,7 +25,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn link(kernels: &[Kernel], objects: &[Vec<u8>], architecture: Architecture) -> Self {
+    pub fn link(kernels: &[Kernel], objects: &[KernelObject], architecture: Architecture) -> Self {
         let architecture = architecture.triple().split('-').next().unwrap();
         let program = Self { directory: TempDir::new().unwrap(), architecture };
         let list: String = kernels.iter().map(|kernel| format!(" X({})", kernel.name)).collect();
@@ -34,7 +35,7 @@ impl Program {
         program.write("kernels.h", header.as_bytes());
         program.write("harness.c", include_bytes!("harness.c"));
         let names: Vec<String> = (0..objects.len()).map(|index| format!("{index}.o")).collect();
-        names.iter().zip(objects).for_each(|(name, object)| program.write(name, object));
+        names.iter().zip(objects).for_each(|(name, object)| program.write(name, &object.elf));
         program.tool("gcc", names.iter().map(|name| &**name).chain(["harness.c", "-static", "-o", "program"]));
         program
     }

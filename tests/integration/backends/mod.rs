@@ -7,14 +7,14 @@ mod interpret;
 mod write;
 
 // Links LLVM's libraries.
-use tosa_aot_backend_common::{CodegenError, CodegenOptions};
+use tosa_aot_backend_common::{CodegenError, CodegenOptions, KernelObject};
 use tosa_aot_frontend as _;
 use tosa_aot_ir_cpu::loops::{Kernel, Lane};
 use tosa_aot_machine::Machine;
 
 use self::execute::{Outcome, Program};
 
-type Compile = fn(&[Kernel], &Machine, &CodegenOptions) -> Result<Vec<Vec<u8>>, CodegenError>;
+type Compile = fn(&[Kernel], &Machine, &CodegenOptions) -> Result<Vec<KernelObject>, CodegenError>;
 
 const BACKENDS: [(&str, Compile); 2] =
     [("LLVM", tosa_aot_backend_llvm::compile), ("Cranelift", tosa_aot_backend_cranelift::compile)];

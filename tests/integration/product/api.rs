@@ -12,7 +12,11 @@ fn a_model_is_compiled_saved_loaded_and_called() -> Result<(), Error> {
     options.cpus = vec!["x86-64-v2".into(), "x86-64-v3".into()];
     let artifact = Model::open(&shell.path("small.mlir"), &options)?.compile("small")?;
     artifact.save(&shell.path("library.so"), Some(&shell.path("library.h")))?;
-    shell.run("tosa-aot small.mlir -o small.so --header small.h --cpu x86-64-v2,x86-64-v3; cmp {small,library}.so; cmp {small,library}.h");
+    shell.run(
+        "mkdir again; tosa-aot small.mlir -o again/library.so --name small --header again/library.h --cpu x86-64-v2,x86-64-v3
+         cmp {.,again}/library.so; cmp {.,again}/library.h",
+    );
+    assert!(matches!(artifact.save(&shell.path("a.o"), Some(&shell.path("a.o"))), Err(Error::Usage(_))));
 
     // SAFETY: the library was just compiled.
     for library in [artifact.load()?, unsafe { Library::open(&shell.path("library.so")) }?] {

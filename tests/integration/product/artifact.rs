@@ -4,7 +4,7 @@ use object::{Object, ObjectSection};
 
 use super::{BACKENDS, Shell};
 
-fn with_client() -> Shell {
+pub fn with_client() -> Shell {
     let shell = Shell::new();
     shell.run(r#"gcc -O1 -Wall -Werror -rdynamic -I"$ROOT/runtime-cpu/include" "$HERE/programs/abuse.c" -o abuse"#);
     shell
@@ -33,6 +33,16 @@ fn creating_and_loading_leak_nothing() {
 #[test]
 fn workers_sleep_keep_to_their_cpus_and_take_no_signal() {
     check("layers.mlir", &["llvm"], &["idle", "affinity", "signals"]);
+}
+
+#[test]
+fn a_fault_in_a_worker_runs_the_hosts_handler() {
+    check("layers.mlir", &["llvm"], &["crash_in_worker"]);
+}
+
+#[test]
+fn a_forked_child_uses_and_destroys_the_contexts_that_it_inherits() {
+    check("layers.mlir", &["llvm"], &["forked", "forked_during_a_call", "forked_after_unloading"]);
 }
 
 #[test]

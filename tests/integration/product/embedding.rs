@@ -12,7 +12,7 @@ fn models_of_both_backends_link_into_one_program() {
          tosa-aot digits.mlir -o second.o --header second.h --backend cranelift
          tosa-aot small.mlir -o other.a --name small --header small.h --backend cranelift",
     );
-    shell.run("nm -gj --defined-only second.o").is("second_model");
+    shell.run("nm -gj --defined-only second.o | sed -E 's/[0-9a-f]{16}/HASH/'").is("second_model\nsecond_model_HASH");
     let source = format!(r#"{STRICT} "$HERE/programs/several.c" -x none -o program"#);
     for compiler in
         ["gcc -std=c99", "clang-22 -std=c99 -static", "g++ -std=c++17 -x c++", "clang++-22 -std=c++17 -x c++"]
@@ -22,7 +22,7 @@ fn models_of_both_backends_link_into_one_program() {
     let shared = "tosa-aot digits.mlir -o first.so --cpu x86-64-v2,native
                   tosa-aot small.mlir -o small.so
                   gcc -shared -Wl,-ztext second.o -o second.so";
-    shell.run(format!("{shared}; gcc {source} ./first.so ./second.so ./small.so; ./program")).is("");
+    shell.run(format!("{shared}; gcc {source} first.so second.so small.so -Wl,-rpath,.; ./program")).is("");
 }
 
 #[test]
@@ -32,6 +32,8 @@ fn the_wrapper_checks_buffers_and_owns_its_context() {
     for compiler in ["g++", "clang++-22 -fno-exceptions"] {
         shell.run(format!(r#"{compiler} -std=c++17 {STRICT} "$HERE/programs/wrapper.cpp" small.o; ./a.out"#));
     }
+    shell.run("tosa-aot small.mlir -o small.so --header small.h");
+    shell.run(format!(r#"g++ -std=c++17 {STRICT} "$HERE/programs/wrapper.cpp" small.so -Wl,-rpath,.; ./a.out"#));
 }
 
 #[test]

@@ -203,7 +203,7 @@ fn gdb_stops_in_a_kernel_and_shows_its_line() {
     for backend in BACKENDS {
         let session = shell.run(format!(
             r#"tosa-aot digits.mlir -g --backend {backend} -o libdigits.so --header digits.h
-               gcc -I. "$ROOT/examples/c/main.c" ./libdigits.so
+               gcc -I. "$ROOT/examples/c/main.c" libdigits.so -Wl,-rpath,.
                gdb -nx -batch -ex start -ex 'rbreak ^digits_contraction' -ex continue -ex backtrace \
                  --args ./a.out "$ROOT/examples/digits/seven.txt""#
         ));

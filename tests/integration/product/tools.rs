@@ -30,6 +30,38 @@ fn run_reads_arrays_as_numpy_saves_them() {
 }
 
 #[test]
+fn run_never_guesses_which_array_is_which() {
+    let shell = with_library();
+    let (first, second) = ("tensor<2xi32>", "tensor<3xi32>");
+    let body = format!("return %b, %a : {second}, {first}");
+    shell.write("swap.mlir", format!("func.func @main(%a: {first}, %b: {second}) -> ({second}, {first}) {{ {body} }}"));
+    shell.write(
+        "same.mlir",
+        format!(
+            "func.func @main(%a: {first}, %b: {first}) -> ({first}, {first}) {{ return %a, %b : {first}, {first} }}"
+        ),
+    );
+    shell.numpy(
+        "a, b, two, three = np.full((2, 3), 12, np.int32), np.full((2, 3), 4, np.int32), np.int32([1, 2]), np.int32([3, 4, 5])
+         np.savez('misspelt.npz', divisor=b, divident=a); np.savez('other.npz', x=a, y=b); np.savez('half.npz', b, dividend=a)
+         np.savez('numbered.npz', arr_1=b, arr_0=a); np.savez('shapes.npz', p=three, q=two)
+         np.savez('crossed.npz', input0=three, q=two); np.savez('pair.npz', two, two + 1)
+         np.savez('results.npz', output1=two, outpt0=two + 1)",
+    );
+    for file in ["misspelt", "other", "half"] {
+        let refusal = shell.exits(1, format!("tosa-aot run small.so --function divide --input {file}.npz"));
+        refusal.says(r#"needs ["dividend" (tensor<2x3xi32>), "divisor" (tensor<2x3xi32>)]"#);
+    }
+    shell.exits(1, "tosa-aot bench small.so --function divide --input misspelt.npz").says(r#""divident" ([2, 3]"#);
+    shell.run("tosa-aot run small.so --function divide --input numbered.npz").says("[3, 3, 3, 3, 3, 3]");
+    shell
+        .run("tosa-aot run swap.mlir --input shapes.npz --expect shapes.npz")
+        .says("output0: tensor<3xi32>\n  [3, 4, 5]");
+    shell.exits(1, "tosa-aot run swap.mlir --input crossed.npz").says("and the model needs");
+    shell.exits(1, "tosa-aot run same.mlir --input pair.npz --expect results.npz").says("outpt0").says("output0");
+}
+
+#[test]
 fn run_compares_and_says_what_is_wrong() {
     let shell = with_library();
     shell.numpy(
@@ -89,6 +121,68 @@ fn bench_gates_on_a_baseline() {
     shell.exits(1, format!("{bench} --baseline fast.json --max-regression 10")).says("slower than the baseline");
     shell.exits(1, format!("{bench} --baseline small.mlir")).says("cannot read the baseline");
     shell.exits(2, format!("{bench} --baseline slow.json --function count")).says("the baseline is of");
+}
+
+#[test]
+fn bench_compares_only_with_a_baseline_of_its_model() {
+    let shell = Shell::new();
+    let ty = "tensor<?xf32>";
+    let constant = "%c = stablehlo.constant dense<2.0> : tensor<4xf32>";
+    let body = format!("{constant}\n%y = tosa.add %x, %c : ({ty}, tensor<4xf32>) -> {ty}\nreturn %y : {ty}");
+    shell.write("a.mlir", format!("func.func @main(%x: {ty}) -> {ty} {{\n{body}\n}}"));
+    shell.run(
+        "tosa-aot bench a.mlir --input-shape 4 --runs 1 --json a.json
+         sed 's/2.0/3.0/; s/%y/%renamed/' a.mlir > retrained.mlir; sed s/tosa.add/tosa.sub/ a.mlir > other.mlir
+         tosa-aot a.mlir --input-shape 4 -o a.so --backend cranelift --cpu x86-64-v2 -g
+         strip -R .tosa_aot.report a.so -o stripped.so",
+    );
+    // A later compiler must give the same, or stored baselines stop comparing.
+    assert_eq!(shell.json("a.json")["model"]["outline"], "538377a21125bc9d");
+    let bench = "tosa-aot bench --runs 1 --baseline a.json";
+    for model in ["a.so", "stripped.so", "retrained.mlir --input-shape 4", "other.mlir --input-shape 4 --changed-model"]
+    {
+        shell.run(format!("{bench} {model}")).says("against the baseline");
+    }
+    shell.exits(2, format!("{bench} other.mlir --input-shape 4")).says("another model: its operators");
+    shell.exits(2, format!("{bench} a.mlir --input-shape 1")).says("another model: its function is (tensor<4xf32>)");
+}
+
+/// The flops of one call of a function of `%x` and `%w`, which are 256 by 256, by its profile.
+fn profiled_flops(result: &str, body: &str) -> u64 {
+    let shell = Shell::new();
+    let model = format!("func.func @main(%x: SQUARE, %w: SQUARE) -> {result} {{\n{body}\nreturn %y : {result}\n}}");
+    let model = model.replace("PRODUCT", "contracting_dims = [1] x [0] : (SQUARE, SQUARE) -> SQUARE");
+    shell.write("a.mlir", model.replace("SQUARE", "tensor<256x256xf32>"));
+    shell.run("tosa-aot bench a.mlir --cpu x86-64-v3 --runs 1 --profile --json a.json");
+    let flops = |step: &serde_json::Value| step["flops"].as_u64().unwrap() * step["passes"].as_u64().unwrap();
+    shell.json("a.json")["steps"].as_array().unwrap().iter().map(flops).sum()
+}
+
+#[test]
+fn a_profile_counts_the_arithmetic_that_is_done() {
+    const WHOLE: u64 = 2 * 256 * 256 * 256;
+    assert_eq!(profiled_flops("SQUARE", "%y = stablehlo.dot_general %x, %w, PRODUCT"), WHOLE);
+
+    let sliced = "%all = stablehlo.dot_general %x, %w, PRODUCT
+                  %y = stablehlo.slice %all [0:64, 0:256] : (SQUARE) -> tensor<64x256xf32>";
+    assert_eq!(profiled_flops("tensor<64x256xf32>", sliced), WHOLE / 4);
+
+    for trips in [0, 3] {
+        let repeated = format!(
+            "%zero = stablehlo.constant dense<0> : tensor<i32>
+             %one = stablehlo.constant dense<1> : tensor<i32>
+             %trips = stablehlo.constant dense<{trips}> : tensor<i32>
+             %count, %y = stablehlo.while(%i = %zero, %a = %x) : tensor<i32>, SQUARE cond {{
+               %more = stablehlo.compare LT, %i, %trips : (tensor<i32>, tensor<i32>) -> tensor<i1>
+               stablehlo.return %more : tensor<i1>
+             }} do {{
+               %next = stablehlo.add %i, %one : tensor<i32>
+               %b = stablehlo.dot_general %a, %w, PRODUCT
+               stablehlo.return %next, %b : tensor<i32>, SQUARE
+             }}"
+        );
+        assert_eq!(profiled_flops("SQUARE", &repeated), trips * WHOLE);
+    }
 }
 
 #[test]

@@ -9,7 +9,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <xmmintrin.h>
 
@@ -176,13 +178,23 @@ static void float_modes(void) {
   }
 }
 
-static int takes_no_signal(int thread) { return (strtoull(status_of(thread, "SigBlk"), NULL, 16) & 0x7ffbfeff) == 0x7ffbfeff; }
+static int takes_only_faults(int thread) {
+  uint64_t blocked = strtoull(status_of(thread, "SigBlk"), NULL, 16);
+  for (int signal = 1; signal < 32; signal++) {
+    int is_fault = signal == SIGILL || signal == SIGTRAP || signal == SIGBUS || signal == SIGFPE || signal == SIGSEGV ||
+                   signal == SIGSYS;
+    if ((blocked >> (signal - 1) & 1) != !(is_fault || signal == SIGKILL || signal == SIGSTOP)) return 0;
+  }
+  return 1;
+}
 
 static void signals(void) {
   uint64_t blocked = strtoull(status_of(getpid(), "SigBlk"), NULL, 16);
   CHECK(call_all(model, create(model, 2), &HEAP) == right);
   expect_threads(2);
-  CHECK(all_workers(takes_no_signal) && strtoull(status_of(getpid(), "SigBlk"), NULL, 16) == blocked);
+  // The C library blocks everything until a thread has started.
+  for (int tries = 0; !all_workers(is_asleep); tries++) CHECK(tries < 30000 && !usleep(1000));
+  CHECK(all_workers(takes_only_faults) && strtoull(status_of(getpid(), "SigBlk"), NULL, 16) == blocked);
   for (int signal = 1; signal <= SIGRTMAX; signal++) {
     struct sigaction action;
     CHECK(sigaction(signal, NULL, &action) || action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN);
@@ -298,12 +310,96 @@ static void replaced(void) {
   CHECK(call_once(model, THREADS, &HEAP) == right);
 }
 
+// The caller's thread stays here, so a worker comes to the next task and faults too.
+static void on_fault(int signal) {
+  (void)signal;
+  if (gettid() != getpid()) _exit(0);
+  for (;;) pause();
+}
+
+static void make_unreadable(void *buffer, size_t bytes) { CHECK(!mprotect(page_of(buffer), whole_pages(bytes), PROT_NONE)); }
+
+static void crash_in_worker(void) {
+  CHECK(model->context_bytes(2) > model->context_bytes(1) && signal(SIGSEGV, on_fault) != SIG_ERR);
+  call_once(model, 2, &(Buffers){allocate_guarded, release_guarded, make_unreadable, HEAP.exponent});
+  CHECK(!"the call crashes");
+}
+
+static void in_child(void (*work)(tosa_aot_context *), tosa_aot_context *context) {
+  pid_t child = fork();
+  if (child == 0) alarm(100), work(context), _exit(0);
+  int status;
+  CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+// The child's new threads take the stacks, and so the handles, of the workers that it has lost.
+static void destroy_inherited(tosa_aot_context *context) {
+  tosa_aot_context *own = create(model, THREADS);
+  long before = kilobytes_mapped();
+  model->destroy(context);
+  CHECK(before - kilobytes_mapped() >= (long)(model->workspace_bytes(THREADS) + model->context_bytes(THREADS)) / 1024);
+  CHECK(call_all(model, own, &HEAP) == right);
+  expect_threads(THREADS);
+  model->destroy(own);
+  expect_threads(1);
+}
+
+static void use_inherited(tosa_aot_context *context) {
+  for (int i = 0; i < 2; i++) CHECK(call_all(model, context, &HEAP) == right);
+  in_child(destroy_inherited, context);
+  destroy_inherited(context);
+}
+
+// While the workers spin, and once they sleep.
+static void forked(void) {
+  tosa_aot_context *context = create(model, THREADS);
+  for (int pause = 0; pause <= 20000; pause += 20000) {
+    CHECK(call_all(model, context, &HEAP) == right && !usleep(pause));
+    in_child(use_inherited, context);
+    in_child(destroy_inherited, context);
+  }
+  model->destroy(context);
+  expect_threads(1);
+}
+
+static tosa_aot_context *busy;
+static atomic_bool is_over;
+
+static void *keep_calling(void *unused) {
+  while (!is_over) CHECK(call_all(model, busy, &HEAP) == right);
+  return unused;
+}
+
+static void use_both(tosa_aot_context *idle) {
+  use_inherited(idle);
+  use_inherited(busy);
+}
+
+static void forked_during_a_call(void) {
+  tosa_aot_context *idle = create(model, THREADS);
+  busy = create(model, THREADS);
+  pthread_t caller;
+  CHECK(!pthread_create(&caller, NULL, keep_calling, NULL));
+  for (int round = 0; round < 20; round++) in_child(use_both, idle);
+  is_over = 1;
+  CHECK(!pthread_join(caller, NULL));
+}
+
+static void do_nothing(tosa_aot_context *context) { (void)context; }
+
+static void forked_after_unloading(void) {
+  CHECK(call_once(model, THREADS, &HEAP) == right);
+  CHECK(!dlclose(library) && !dlopen(path, RTLD_NOW | RTLD_NOLOAD));
+  in_child(do_nothing, NULL);
+}
+
 int main(int argc, char **argv) {
 #define SCENARIO(name) {#name, name}
   const struct { const char *name; void (*run)(void); } scenarios[] = {
       SCENARIO(many_contexts), SCENARIO(churn),         SCENARIO(reload),      SCENARIO(small_stack), SCENARIO(idle),
       SCENARIO(affinity),      SCENARIO(float_modes),   SCENARIO(signals),     SCENARIO(heap),        SCENARIO(replaced),
-      SCENARIO(no_resources),  SCENARIO(bad_arguments), SCENARIO(guard_pages)};
+      SCENARIO(no_resources),  SCENARIO(bad_arguments), SCENARIO(guard_pages), SCENARIO(forked),
+      SCENARIO(forked_during_a_call), SCENARIO(forked_after_unloading), SCENARIO(crash_in_worker)};
   CHECK(argc == 3);
   path = argv[1];
   load();
