@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use tosa_aot_ir_cpu::program::{ALIGNMENT, Allocation};
 
-/// Lifetimes are indexed by runs of this many steps.
-const BUCKET_STEPS: usize = 32;
+use super::occupancy::Occupancy;
+
 /// A buffer that is live with more than this goes above them all, which spares a sort.
 const MOST_NEIGHBORS: usize = 512;
 /// How often the best order is tried again with a change, and how many buffers those tries may place together.
@@ -78,24 +78,15 @@ fn most_live_bytes(allocations: &[Allocation]) -> u64 {
 
 /// Puts each buffer into the tightest gap that is left.
 fn place_in_order(allocations: &mut [Allocation], order: &[usize]) -> u64 {
-    let steps = allocations.iter().map(|allocation| allocation.last_step + 1).max().unwrap_or(0);
-    let mut buckets: Vec<Vec<Allocation>> = vec![Vec::new(); steps.div_ceil(BUCKET_STEPS)];
-    let mut size = 0;
+    let (mut placed, mut size) = (Occupancy::new(allocations), 0);
     for &position in order {
-        let own = &mut allocations[position];
-        let buckets = &mut buckets[own.first_step / BUCKET_STEPS..=own.last_step / BUCKET_STEPS];
-        let is_live = |other: &&Allocation| other.first_step <= own.last_step && own.first_step <= other.last_step;
-        let is_first_meeting = |other: &Allocation, bucket| {
-            bucket == 0 || other.first_step / BUCKET_STEPS == own.first_step / BUCKET_STEPS + bucket
-        };
-        let neighbors = buckets.iter().enumerate().flat_map(|(bucket, others)| {
-            others.iter().filter(is_live).filter(move |other| is_first_meeting(other, bucket))
-        });
-        let taken =
-            neighbors.map(|other| (other.offset, other.offset + other.bytes)).take(MOST_NEIGHBORS).collect_vec();
-        own.offset = if taken.len() < MOST_NEIGHBORS { tightest_gap(taken, own.bytes) } else { size };
-        size = size.max(own.offset + own.bytes);
-        buckets.iter_mut().for_each(|bucket| bucket.push(*own));
+        let own = allocations[position];
+        let span = |other: usize| (allocations[other].offset, allocations[other].offset + allocations[other].bytes);
+        let taken = placed.neighbors(&own).take(MOST_NEIGHBORS).map(span).collect_vec();
+        let offset = if taken.len() < MOST_NEIGHBORS { tightest_gap(taken, own.bytes) } else { placed.top(&own) };
+        allocations[position].offset = offset;
+        placed.insert(position, &allocations[position]);
+        size = size.max(offset + own.bytes);
     }
     size
 }
@@ -110,4 +101,22 @@ fn tightest_gap(mut taken: Vec<(u64, u64)>, bytes: u64) -> u64 {
         end = end.max(next_end);
     }
     best.map_or(end, |(_, offset)| offset)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Crowds of buffers, each of which has died before the next crowd is born.
+    #[test]
+    fn a_crowd_takes_the_place_of_the_one_before() {
+        let crowd = 2 * MOST_NEIGHBORS;
+        let member = |number: usize| {
+            let last_step = (number / crowd + 1) * crowd - 1;
+            Allocation { offset: 0, bytes: ALIGNMENT, first_step: number, last_step }
+        };
+        let mut allocations = (0..3 * crowd).map(member).collect_vec();
+        assert_eq!(place(&mut allocations), crowd as u64 * ALIGNMENT);
+        assert!(allocations.chunks(crowd).all(|crowd| crowd.iter().map(|own| own.offset).all_unique()));
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tosa_aot_ir::linalg::{Block, Item, ValueId};
+use tosa_aot_ir::linalg::{Block, Item, ValueId, ops};
 
 use super::steps::Steps;
 
@@ -51,7 +51,7 @@ impl LiveRanges {
 pub fn live_ranges(steps: &Steps) -> BTreeMap<ValueId, LiveRanges> {
     let planned = steps.list.iter().flat_map(|step| &step.touched);
     let mut analysis = Analysis { steps, ranges: planned.map(|&value| (value, LiveRanges::default())).collect() };
-    analysis.block(&steps.body, steps.live_at_end.iter().copied().collect(), Mode::Record);
+    analysis.block(&steps.body, steps.list.len(), steps.live_at_end.iter().copied().collect(), Mode::Record);
     analysis.ranges
 }
 
@@ -70,50 +70,71 @@ struct Analysis<'a> {
 }
 
 impl Analysis<'_> {
-    /// From what is live after a block, to what is live before it.
-    fn block(&mut self, block: &Block<usize>, mut live: Live, mode: Mode) -> Live {
-        for items in block.chunk_by(|a, b| a.as_op().is_some() && b.as_op().is_some()).rev() {
-            live = match &items[0] {
-                &Item::Op(first) => self.straight_run(first, first + items.len() - 1, live, mode),
-                Item::If { condition, then_block, else_block } => {
-                    let mut before = self.block(then_block, live.clone(), mode);
-                    before.extend(self.block(else_block, live, mode));
-                    before.insert(*condition);
-                    before
+    /// From what is live after a block, to what is live before it. `next` is the first step after the block.
+    fn block(&mut self, block: &Block<usize>, mut next: usize, live: Live, mode: Mode) -> Live {
+        // For each live value, the end of the range that it is in. There is none before the first step.
+        let until = |next: usize| move |value: ValueId| (value, next.checked_sub(1).map(Moment::after));
+        let mut ends: FxHashMap<ValueId, Option<Moment>> = live.into_iter().map(until(next)).collect();
+        for item in block.iter().rev() {
+            if let &Item::Op(step) = item {
+                for &value in &self.steps.list[step].touched {
+                    ends.entry(value).or_insert(Some(Moment::during(step)));
                 }
-                Item::While { head, condition, body } => {
-                    live.insert(*condition);
-                    let round = |this: &mut Self, after_body: Live, mode: Mode| {
-                        let mut after_head = this.block(body, after_body, mode);
-                        after_head.extend(&live);
-                        this.block(head, after_head, mode)
-                    };
-                    // One round finds all that any round needs, since a second could only ask for the same again.
-                    let before = round(self, Live::default(), Mode::Probe);
-                    if mode == Mode::Record { round(self, before, mode) } else { before }
+                for &value in &self.steps.list[step].defined {
+                    self.record(value, step, ends.remove(&value).expect("what is defined is touched"), mode);
                 }
-            };
+                next = step;
+                continue;
+            }
+            // What a branch or a loop does not name stays live across it, at no cost.
+            let mut after = Live::default();
+            for inner in item.walk() {
+                let touched = inner.as_op().into_iter().flat_map(|&step| &self.steps.list[step].touched);
+                for value in touched.copied().chain(inner.condition()) {
+                    if let Some(end) = ends.remove(&value) {
+                        self.record(value, next, end, mode);
+                        after.insert(value);
+                    }
+                }
+            }
+            let before = self.control(item, next, after, mode);
+            next = item.walk().find_map(Item::as_op).map_or(next, |&first| first);
+            ends.extend(before.into_iter().map(until(next)));
         }
-        live
+        ends.iter().for_each(|(&value, &end)| self.record(value, next, end, mode));
+        ends.into_keys().collect()
     }
 
-    fn straight_run(&mut self, first: usize, last: usize, live: Live, mode: Mode) -> Live {
-        // For each live value, the end of the range that it is in.
-        let mut ends: FxHashMap<ValueId, Moment> = live.into_iter().map(|value| (value, Moment::after(last))).collect();
-        let mut record = |value: ValueId, step: usize, end: Moment| {
-            if let Some(ranges) = self.ranges.get_mut(&value).filter(|_| mode == Mode::Record) {
-                ranges.insert(Moment::during(step), end);
+    /// As [`Self::block`], for a branch or a loop.
+    fn control(&mut self, item: &Item<usize>, next: usize, mut live: Live, mode: Mode) -> Live {
+        let start_of = |last_block: &Block<usize>| ops(last_block).next().map_or(next, |&first| first);
+        match item {
+            Item::Op(_) => unreachable!("a step is no control flow"),
+            Item::If { condition, then_block, else_block } => {
+                let mut before = self.block(then_block, start_of(else_block), live.clone(), mode);
+                before.extend(self.block(else_block, next, live, mode));
+                before.insert(*condition);
+                before
             }
-        };
-        for step in (first..=last).rev() {
-            for &value in &self.steps.list[step].touched {
-                ends.entry(value).or_insert(Moment::during(step));
-            }
-            for value in &self.steps.list[step].defined {
-                record(*value, step, ends.remove(value).expect("what is defined is touched"));
+            Item::While { head, condition, body } => {
+                live.insert(*condition);
+                let round = |this: &mut Self, after_body: Live, mode: Mode| {
+                    let mut after_head = this.block(body, next, after_body, mode);
+                    after_head.extend(&live);
+                    this.block(head, start_of(body), after_head, mode)
+                };
+                // One round finds all that any round needs, since a second could only ask for the same again.
+                let before = round(self, Live::default(), Mode::Probe);
+                if mode == Mode::Record { round(self, before, mode) } else { before }
             }
         }
-        ends.iter().for_each(|(&value, &end)| record(value, first, end));
-        ends.into_keys().collect()
+    }
+
+    fn record(&mut self, value: ValueId, first: usize, end: Option<Moment>, mode: Mode) {
+        if let Some(end) = end.filter(|end| mode == Mode::Record && first <= end.step)
+            && let Some(ranges) = self.ranges.get_mut(&value)
+        {
+            ranges.insert(Moment::during(first), end);
+        }
     }
 }

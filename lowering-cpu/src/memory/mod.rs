@@ -5,6 +5,7 @@ mod arena;
 mod coalesce;
 mod in_place;
 mod liveness;
+mod occupancy;
 mod plan;
 mod steps;
 

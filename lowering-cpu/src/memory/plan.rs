@@ -2,6 +2,7 @@
 //! overlap.
 
 use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 use indexmap::IndexMap;
@@ -54,34 +55,62 @@ fn plan_workspace(tiled: &Tiled) -> Arena {
         allocation.first_step = steps_before[allocation.first_step];
         allocation.last_step = steps_before[allocation.last_step + 1].saturating_sub(1).max(allocation.first_step);
     }
-    widen_over_control_flow(tiled, &tiled.body, &mut 0, &mut arena);
+    widen_over_control_flow(tiled, &mut arena);
     arena.place()
 }
 
 /// Keeps each condition until its test in written order, and what enters a loop until that loop ends. Exact liveness
 /// may ask for less, but these rules can be verified on the program, which no longer knows its values.
-fn widen_over_control_flow(tiled: &Tiled, block: &Block<GroupId>, steps: &mut usize, arena: &mut Arena) {
-    let test = |condition: ValueId, steps: usize, arena: &mut Arena| {
+fn widen_over_control_flow(tiled: &Tiled, arena: &mut Arena) {
+    let mut outline = Outline::default();
+    outline.add(tiled, &tiled.body, None);
+    for &(condition, step) in &outline.tests {
         if let Some(own) = arena.allocations.get_mut(&tiled.aliases.host(condition)) {
-            own.last_step = own.last_step.max(steps.saturating_sub(1));
+            own.last_step = own.last_step.max(step);
         }
-    };
-    for item in block {
-        match item {
-            &Item::Op(id) => *steps += usize::from(!tiled.groups[id].is_elided),
-            Item::If { condition, .. } => {
-                test(*condition, *steps, arena);
-                item.blocks().for_each(|inner| widen_over_control_flow(tiled, inner, steps, arena));
-            }
-            Item::While { head, condition, body } => {
-                let start = *steps;
-                widen_over_control_flow(tiled, head, steps, arena);
-                // The test lies within the loop, even where no step comes before it.
-                test(*condition, (*steps).max(start + 1), arena);
-                widen_over_control_flow(tiled, body, steps, arena);
-                for own in arena.allocations.values_mut().filter(|own| own.first_step < start && start <= own.last_step)
-                {
-                    own.last_step = own.last_step.max(*steps - 1);
+    }
+    for own in arena.allocations.values_mut() {
+        let innermost = outline.loop_of_step.get(own.last_step).copied().flatten();
+        let around = std::iter::successors(innermost, |&inner| outline.loops[inner].outer);
+        let entered = around.map(|number| &outline.loops[number].steps).filter(|steps| own.first_step < steps.start);
+        own.last_step = entered.last().map_or(own.last_step, |steps| steps.end - 1);
+    }
+}
+
+/// A function's control flow, in steps.
+#[derive(Default)]
+struct Outline {
+    /// Each condition, with the last step that must leave it alone.
+    tests: Vec<(ValueId, usize)>,
+    loops: Vec<Loop>,
+    /// The innermost loop around each step.
+    loop_of_step: Vec<Option<usize>>,
+}
+
+struct Loop {
+    steps: Range<usize>,
+    outer: Option<usize>,
+}
+
+impl Outline {
+    fn add(&mut self, tiled: &Tiled, block: &Block<GroupId>, outer: Option<usize>) {
+        for item in block {
+            let start = self.loop_of_step.len();
+            match item {
+                &Item::Op(id) if tiled.groups[id].is_elided => {}
+                Item::Op(_) => self.loop_of_step.push(outer),
+                Item::If { condition, .. } => {
+                    self.tests.push((*condition, start.saturating_sub(1)));
+                    item.blocks().for_each(|inner| self.add(tiled, inner, outer));
+                }
+                Item::While { head, condition, body } => {
+                    let number = self.loops.len();
+                    self.loops.push(Loop { steps: start..start, outer });
+                    self.add(tiled, head, Some(number));
+                    // The test lies within the loop, even where no step comes before it.
+                    self.tests.push((*condition, self.loop_of_step.len().saturating_sub(1).max(start)));
+                    self.add(tiled, body, Some(number));
+                    self.loops[number].steps.end = self.loop_of_step.len();
                 }
             }
         }
