@@ -36,3 +36,21 @@ fn a_scan_reads_and_stacks_in_place() {
     let one_copy = 1024 * 16 * 4;
     assert!(report.cpus[0].workspace_bytes < 3 * one_copy, "{} bytes", report.cpus[0].workspace_bytes);
 }
+
+fn legalized(case: &str) -> String {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/stablehlo").join(case);
+    let text = std::fs::read(&path).unwrap();
+    Model::read(&text[..], &path, &Options::default()).unwrap().emit_after("legalize").unwrap()
+}
+
+#[test]
+fn a_concatenation_of_many_parts_takes_few_operations() {
+    let text = legalized("concatenate_many_parts.mlir");
+    assert_eq!(text.matches("// tosa.concat").count(), 10, "{text}");
+}
+
+#[test]
+fn a_loop_carries_only_what_is_needed() {
+    let text = legalized("unneeded_carried_values.mlir");
+    assert!(text.contains("add(") && !text.contains("mul("), "{text}");
+}

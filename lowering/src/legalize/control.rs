@@ -1,29 +1,36 @@
 //! Branches and loops. What they yield or carry lives in cells.
 
 use itertools::{Itertools, izip};
-use tosa_aot_ir::TensorType;
-use tosa_aot_ir::graph::Region;
+use tosa_aot_ir::graph::{Region, ValueId};
 use tosa_aot_ir::linalg::{Block, Item, Storage};
 
 use super::{Legalizer, View};
 
 impl Legalizer<'_> {
-    pub(super) fn cond_if(&mut self, regions: [&Region; 2], inputs: &[View], types: &[TensorType]) -> Vec<View> {
-        let cells = types.iter().map(|ty| self.builder.declare(ty.clone(), Storage::Cell)).collect_vec();
+    pub(super) fn cond_if(&mut self, regions: [&Region; 2], inputs: &[View], outputs: &[ValueId]) -> Vec<View> {
+        let declare = |&output: &ValueId| {
+            let is_needed = self.needed.contains(output);
+            let storage = if is_needed { Storage::Cell } else { Storage::Temporary };
+            (self.builder.declare(self.function.types[output].clone(), storage), is_needed)
+        };
+        let cells = outputs.iter().map(declare).collect_vec();
         let [(then_block, ()), (else_block, ())] = regions.map(|region| {
             self.block(|this| {
                 let results = this.region(region, inputs[1..].to_vec());
-                cells.iter().zip(&results).for_each(|(cell, result)| this.builder.assign(cell, result));
+                for ((cell, _), result) in cells.iter().zip(&results).filter(|((_, is_needed), _)| *is_needed) {
+                    this.builder.assign(cell, result);
+                }
             })
         });
         self.builder.block.push(Item::If { condition: inputs[0].value, then_block, else_block });
-        cells.iter().map(|cell| self.builder.snapshot(cell)).collect()
+        cells.into_iter().map(|(cell, is_needed)| if is_needed { self.builder.snapshot(&cell) } else { cell }).collect()
     }
 
     pub(super) fn while_loop(&mut self, condition: &Region, body: &Region, inputs: &[View]) -> Vec<View> {
         // What the body hands on unchanged needs no cell, so that weights stay constants within the loop.
-        let declare = |(input, argument, result): (&View, _, _)| {
-            (argument != result).then(|| self.builder.declare(input.ty.clone(), Storage::Cell))
+        let declare = |(input, &argument, &result): (&View, &ValueId, &ValueId)| {
+            let varies = argument != result && self.needed.contains(argument);
+            varies.then(|| self.builder.declare(input.ty.clone(), Storage::Cell))
         };
         let cells = izip!(inputs, &body.arguments, &body.results).map(declare).collect_vec();
         let write = |this: &mut Self, values: &[View]| {

@@ -10,10 +10,11 @@
 //! - A reshape aliases its operand. Every other change of layout is a plain copy, and so is every write of an output.
 //! - Cells and variables are read and written by whole copies, and a scatter writes into a whole copy of its operand.
 //!   So no value changes under its readers. A device removes those copies once it has fixed the order of its work.
-//! - An empty tensor gives no operation, and a splat becomes a `Const` node and is never loaded.
+//! - A tensor that is empty or that nothing needs gives no operation. A splat becomes a `Const` node and is never loaded.
 
 mod arithmetic;
 mod builder;
+mod concat;
 mod contraction;
 mod control;
 mod draft;
@@ -22,6 +23,7 @@ mod extended;
 mod fft;
 mod indexing;
 mod movement;
+mod needed;
 mod pool;
 mod reduce;
 mod rescale;
@@ -29,7 +31,7 @@ mod resize;
 mod transposed;
 
 use builder::{FunctionBuilder, View};
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use tosa_aot_ir::graph::{self, Op, VariableId};
 use tosa_aot_ir::linalg::{self, Storage, WeightPool};
 use tosa_aot_ir::{Origin, TensorType};
@@ -48,7 +50,8 @@ fn legalize_function(module: &graph::Module, function: &graph::Function, weights
     let variables = module.variables.iter().map(|(id, variable)| declare(variable.ty.clone(), Storage::Variable(id)));
     let variables = variables.collect();
 
-    let mut legalizer = Legalizer { function, builder, views: SecondaryMap::new(), variables };
+    let needed = needed::needed_values(function);
+    let mut legalizer = Legalizer { function, needed, builder, views: SecondaryMap::new(), variables };
     let results = legalizer.region(&function.body, arguments);
     let mut builder = legalizer.builder;
     for (port, result) in results.iter().enumerate() {
@@ -60,6 +63,7 @@ fn legalize_function(module: &graph::Module, function: &graph::Function, weights
 
 struct Legalizer<'a> {
     function: &'a graph::Function,
+    needed: EntitySet<graph::ValueId>,
     builder: FunctionBuilder,
     views: SecondaryMap<graph::ValueId, Option<View>>,
     variables: PrimaryMap<VariableId, View>,
@@ -73,7 +77,7 @@ impl Legalizer<'_> {
         for node in &region.nodes {
             self.builder.origin = Some(Origin { location: node.location, operator: node.op.name() });
             let types: Vec<_> = node.outputs.iter().map(|&id| self.function.types[id].clone()).collect();
-            let outputs = self.operator(&node.op, &self.lookup(&node.inputs), &types);
+            let outputs = self.operator(node, &self.lookup(&node.inputs), &types);
             self.define(&node.outputs, outputs);
         }
         self.builder.origin = outer;
@@ -88,17 +92,18 @@ impl Legalizer<'_> {
         ids.iter().map(|&id| self.views[id].clone().expect("a value is defined before its uses")).collect()
     }
 
-    fn operator(&mut self, op: &Op, inputs: &[View], types: &[TensorType]) -> Vec<View> {
-        let builder = &mut self.builder;
+    fn operator(&mut self, node: &graph::Node, inputs: &[View], types: &[TensorType]) -> Vec<View> {
+        let (op, builder) = (&node.op, &mut self.builder);
+        let is_unneeded = node.outputs.iter().all(|&output| !self.needed.contains(output));
         match op {
-            Op::CondIf { then_region, else_region } => self.cond_if([then_region, else_region], inputs, types),
+            Op::CondIf { then_region, else_region } => self.cond_if([then_region, else_region], inputs, &node.outputs),
             Op::WhileLoop { condition, body } => self.while_loop(condition, body, inputs),
             &Op::VariableRead(id) => vec![builder.snapshot(&self.variables[id])],
             &Op::VariableWrite(id) => {
                 builder.assign(&self.variables[id], &inputs[0]);
                 Vec::new()
             }
-            _ if types.iter().all(|ty| ty.elements() == 0) => {
+            _ if is_unneeded || types.iter().all(|ty| ty.elements() == 0) => {
                 types.iter().map(|ty| builder.temporary(ty.clone())).collect()
             }
             Op::Extended(_, op) => extended::extended(builder, op, inputs, types),
@@ -121,7 +126,7 @@ fn single_result(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &T
         Op::MaxPool2d { pool, nan_mode } => pool::maximum(builder, pool, *nan_mode, &inputs[0], ty),
         Op::Reduce { op, axis } => reduce::reduce(builder, *op, *axis, &inputs[0]),
         Op::ArgMax { axis, nan_mode } => reduce::argmax(builder, *axis, *nan_mode, &inputs[0], ty),
-        Op::Concat { axis } => movement::concat(builder, *axis, inputs, ty),
+        Op::Concat { axis } => concat::concat(builder, *axis, inputs, ty),
         Op::Pad { padding } => movement::pad(builder, padding, &inputs[0], &inputs[1], &ty.shape),
         Op::Reverse { axis } => movement::reverse(builder, *axis, &inputs[0]),
         Op::Slice { start } => movement::slice(builder, start, &inputs[0], &ty.shape),

@@ -1,23 +1,13 @@
 //! Operators that only move elements. Each is a plain copy.
 
+use tosa_aot_ir::Scalar;
 use tosa_aot_ir::linalg::Affine;
-use tosa_aot_ir::{Scalar, TensorType};
 
 use super::builder::{FunctionBuilder, View};
 
 /// The first dimensions, each plus its offset.
-fn shifted(offsets: impl IntoIterator<Item = i64>) -> Vec<Affine> {
+pub(super) fn shifted(offsets: impl IntoIterator<Item = i64>) -> Vec<Affine> {
     offsets.into_iter().enumerate().map(|(axis, offset)| Affine::nth(axis) + offset).collect()
-}
-
-pub(super) fn concat(builder: &mut FunctionBuilder, axis: usize, inputs: &[View], ty: &TensorType) -> View {
-    let result = builder.temporary(ty.clone());
-    let mut start = vec![0; ty.rank()];
-    for input in inputs {
-        builder.copy_into(result.at(shifted(start.clone())), input);
-        start[axis] += input.shape()[axis];
-    }
-    result
 }
 
 pub(super) fn pad(
