@@ -14,6 +14,7 @@ mod passes;
 mod product;
 mod property;
 mod stablehlo;
+mod types;
 mod upstream;
 mod verifiers;
 mod winograd;

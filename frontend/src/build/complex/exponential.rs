@@ -98,7 +98,7 @@ impl<'a> Complex<'a> {
         let norm = Self::new(sinh, wave.re).norm();
         let near = Self::new(x.eq(0.0).select(x, sinh * cosh / norm), wave.im * wave.re / norm);
         let far = Self::new(x.lift(1.0), self.is_aimless().select(0.0, wave.im * wave.re * 4.0 * (x * -2.0).exp()));
-        let result = Self::select(x.gt(FLAT), far, near);
+        let result = Self::select(x.gt(FLAT) & !far.im.is_nan(), far, near);
         Self::new(flipped(result.re, self.re), self.im.eq(0.0).select(self.im, result.im))
     }
 

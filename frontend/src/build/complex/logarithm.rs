@@ -1,6 +1,6 @@
 //! The logarithm and the roots of a complex number.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, PI};
 
 use tosa_aot_ir::DType;
 use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp, two_to};
@@ -79,7 +79,7 @@ impl<'a> Complex<'a> {
     pub fn rsqrt(self) -> Self {
         let (balanced, scale) = self.balanced(|power| two_to(-power / 2));
         let (root, magnitude) = (balanced.larger_root(), balanced.norm().sqrt());
-        let [large, small] = [root, balanced.im.abs() / (root * 2.0)].map(|part| part * scale / magnitude);
+        let [large, small] = [root, balanced.im.abs() / (root * 2.0)].map(|part| part / magnitude * scale);
         let [large, small] = [large, small].map(|part| self.is_infinite().select(0.0, part));
         Self::select(self.is_zero(), self.lift(INFINITY, f64::NAN), self.root_from(large, small).conj())
     }
@@ -96,6 +96,10 @@ impl<'a> Complex<'a> {
         let (ahead, behind) = (x + self.times_i(), x - self.times_i());
         let root = (ahead.sign() * behind.sign()).sqrt();
         let general = Self::new((ahead.sign() * root.conj()).arg(), (behind.log().re - ahead.log().re) * 0.5);
+        // That is off by a rounding of 1. The arctangent of the quotient is not, and differs only by its branch.
+        let principal = (self / x).atan();
+        let turns = ((general.re - principal.re) / PI).unary(UnaryOp::RoundToEven);
+        let general = Self::select(principal.is_finite(), Self::new(principal.re + turns * PI, principal.im), general);
         let is_real = self.im.eq(0.0) & x.im.eq(0.0);
         Self::select(is_real, Self::new(Self::new(x.re, self.re).arg(), x.re.lift(0.0)), general)
     }

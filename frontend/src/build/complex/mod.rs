@@ -126,9 +126,9 @@ impl<'a> Complex<'a> {
 
     /// The number of magnitude 1 in its direction, or 0.
     pub fn sign(self) -> Self {
-        let (balanced, _) = self.balanced(two_to);
-        let magnitude = balanced.norm().sqrt();
-        Self::select(self.is_zero(), self, balanced.map(|part| part / magnitude))
+        // Balancing a large number could lose its smaller part.
+        let scaled = Self::select(self.exceeds(2.0), self * self.re.lift(0.5), self.balanced(two_to).0);
+        Self::select(self.is_zero(), self, scaled.map(|part| part / scaled.abs()))
     }
 
     pub fn square(self) -> Self {

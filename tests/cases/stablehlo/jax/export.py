@@ -30,7 +30,14 @@ def ints(*values: Any) -> np.ndarray:
     return np.array(values, np.int32)
 
 
+def gaussian(*shape: int) -> np.ndarray:
+    """Complex numbers with small whole parts."""
+    return whole(*shape, 2).view(np.complex64)[..., 0]
+
+
 def spell(array: np.ndarray) -> str:
+    if array.dtype.kind == "c":
+        array = np.stack([array.real, array.imag], -1)
     name = array.dtype.name
     element = ELEMENTS.get(name) or name.replace("uint", "ui").replace("int", "i").replace("float", "f")
     values = array.astype({"i1": np.int8, "bf16": np.float32}.get(element, array.dtype))
@@ -305,7 +312,9 @@ def bit_generators(state: Array) -> Any:
 @case(np.array([0, 42, 7, 9], np.uint32), tolerance=1e-5)
 def rbg_keys(words: Array) -> Any:
     """JAX's two kinds of key that use the bit generator."""
-    keys = [key for impl in ("rbg", "unsafe_rbg") for key in jax.random.split(jax.random.wrap_key_data(words, impl=impl))]
+    keys = [
+        key for impl in ("rbg", "unsafe_rbg") for key in jax.random.split(jax.random.wrap_key_data(words, impl=impl))
+    ]
     return [jax.random.bits(key, [3]) for key in keys[::2]], [jax.random.normal(key, [5]) for key in keys[1::2]]
 
 
@@ -418,3 +427,35 @@ def hard_matrices(singular: Array, scales: Array) -> Any:
 def polymorphic_matrices(a: Array) -> Any:
     """The shapes of a routine's results are among its operands."""
     return jnp.linalg.cholesky(a @ a.mT), jnp.linalg.qr(a), jnp.linalg.eigvalsh(a), jnp.linalg.svdvals(a)
+
+
+@case(gaussian(3, 4), gaussian(2, 4), ints(2, 0))
+def complex_indexing(z: Array, rows: Array, places: Array) -> Any:
+    """Complex tensors are moved, gathered, scattered, sorted with a second key, reduced and carried through a scan."""
+    moved = jnp.pad(z.T[::-1, ::2], 1, constant_values=2j), lax.dynamic_update_slice(z, rows, (places[0], places[1]))
+    scattered = z.at[places].set(rows), z.at[places].add(rows), z.at[places].multiply(rows)
+    ordered = *lax.sort((z.real.astype(np.int32) // 4, z, z * 1j), num_keys=2), z.max(0), z == z[0]
+    scanned = lax.scan(lambda carry, row: (carry * row, carry.conj()), rows[0], z)
+    return *moved, z[places], *scattered, *ordered, z.sum(1), z.prod(0), z.cumsum(1), z.cumprod(0), scanned
+
+
+@case(gaussian(2, 3, 6), gaussian(6, 2), whole(2, 3))
+def complex_products(z: Array, w: Array, x: Array) -> Any:
+    """Short and long sums of products, with batches, with a real factor, and in a convolution."""
+    convolved = lax.conv_general_dilated(z, w.reshape(2, 3, 2), (2,), [(1, 0)])
+    return z @ w, jnp.einsum("bij,bik->bkj", z, z[..., :2]), x @ z, convolved, jnp.vdot(w, w)
+
+
+@case(gaussian(8) * np.complex64(0.37 + 0.1j), gaussian(2, 4).ravel() * np.complex64(0.2 - 0.3j), tolerance=1e-5)
+def complex_functions(z: Array, w: Array) -> Any:
+    """The functions that C's library lacks."""
+    unary = jnp.expm1, jnp.log1p, lax.rsqrt, lax.sign, jnp.square, jnp.angle, lambda z: 1 / (1 + jnp.exp(-z))
+    return [function(z) for function in unary], z / w, z**w, lax.atan2(z, w), (z * 0) ** jnp.abs(w), z ** (w * 0)
+
+
+@case(whole(48), gaussian(2, 3, 4), tolerance=1e-5)
+def spectra(samples: Array, z: Array) -> Any:
+    """A spectrogram, and inverses of spectra that no real signal has, to even and odd lengths."""
+    frames = samples[jnp.arange(4)[:, None] * 8 + jnp.arange(20)] * jnp.hanning(20)
+    inverses = jnp.fft.irfft(z), jnp.fft.irfft(z, 7), jnp.fft.irfftn(z), jnp.fft.ifft2(z)
+    return jnp.abs(jnp.fft.rfft(frames)) ** 2, *inverses
