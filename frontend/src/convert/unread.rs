@@ -25,6 +25,6 @@ pub fn check(operation: &Operation, dialect: &Dialect) -> Result<()> {
 /// MLIR lets any pass drop an attribute that has a dialect's prefix, so no result can depend on one. TensorFlow and XLA
 /// start their own notes with an underscore, and a few notes are known by name.
 fn is_note(name: &str) -> bool {
-    const NOTES: [&str; 6] = ["device", "layout", "onnx_node_name", "result_layout", "source_layout", "xla_shape"];
+    const NOTES: [&str; 5] = ["device", "onnx_node_name", "result_layout", "source_layout", "xla_shape"];
     name.contains('.') || name.starts_with('_') || NOTES.contains(&name)
 }
