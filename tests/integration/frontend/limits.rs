@@ -61,7 +61,7 @@ fn operators() {
 
 #[test]
 fn operands_are_counted_each_time_that_they_are_inlined() {
-    let wide = format!("%0 = tensor.empty() {{a = [{}]}} : tensor<i8> return }}", ["1"; 100_000].join(", "));
+    let wide = format!("%0 = tensor.empty() {{note.a = [{}]}} : tensor<i8> return }}", ["1"; 100_000].join(", "));
     let text = calls(10, 2).strip_suffix("return }").unwrap().to_owned() + &wide;
     assert_refused(read(text), "list entries than the limit of 4000000");
 }
