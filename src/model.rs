@@ -54,7 +54,7 @@ pub fn pass_names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Model {
-    /// Reads MLIR text, MLIR bytecode or a TOSA flatbuffer from a file.
+    /// Reads MLIR text or bytecode, a TOSA flatbuffer or a JAX export from a file.
     pub fn open(path: &Path, options: &Options) -> Result<Self, Error> {
         Self::new(path, options, || Source::open(path))
     }

@@ -13,7 +13,7 @@ use crate::terminal::{self, Progress};
 #[derive(Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// MLIR text, MLIR bytecode or a TOSA flatbuffer; - is standard input
+    /// MLIR text or bytecode, a TOSA flatbuffer or a JAX export; - is standard input
     #[arg(required = true, value_hint = ValueHint::FilePath)]
     model: Option<PathBuf>,
     /// A .so, .a or .o file; with --emit, text [default then: standard output]
