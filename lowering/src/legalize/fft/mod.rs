@@ -4,10 +4,11 @@
 //! one result, so that a device can take a line through all of them while it is in cache.
 
 mod butterfly;
+mod constant;
 mod plan;
 mod signal;
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 use tosa_aot_ir::linalg::Affine;
 use tosa_aot_ir::{DType, Scalar, Tensor};
 
@@ -131,11 +132,9 @@ fn chirp_transform(builder: &mut FunctionBuilder, signal: Signal) -> Signal {
     let longer = plan::smooth_length(2 * length - 1);
     let chirp = |sample: i64| if sample < length { root_of_unity(sample * sample, 2 * length) } else { [0.0; 2] };
 
-    // The filter's transform needs no input, so it is folded to a constant.
     let filter = (0..longer).map(|sample| chirp(sample.min(longer - sample)));
-    let filter = table(builder, DType::F64, filter.map(|[cos, sin]| [cos / longer as f64, -sin / longer as f64]));
-    let filter = smooth_transform(builder, filter, false).parts(builder, longer, dtype);
-    let filter = Signal::of_parts(filter, 1);
+    let filter = filter.map(|[cos, sin]| [cos / longer as f64, -sin / longer as f64]).collect_vec();
+    let filter = table(builder, dtype, constant::transform(&filter).into_iter());
 
     let chirp = table(builder, dtype, (0..longer).map(chirp));
     let padded = product(builder, &signal, &chirp, longer);

@@ -454,7 +454,7 @@ def complex_functions(z: Array, w: Array) -> Any:
 
 
 @case(whole(48), gaussian(2, 3, 4), tolerance=1e-5)
-def spectra(samples: Array, z: Array) -> Any:
+def spectrogram(samples: Array, z: Array) -> Any:
     """A spectrogram, and inverses of spectra that no real signal has, to even and odd lengths."""
     frames = samples[jnp.arange(4)[:, None] * 8 + jnp.arange(20)] * jnp.hanning(20)
     inverses = jnp.fft.irfft(z), jnp.fft.irfft(z, 7), jnp.fft.irfftn(z), jnp.fft.ifft2(z)
