@@ -7,7 +7,7 @@ use crate::error::{Result, refuse};
 use crate::tree::Attributes;
 
 /// In `f64`, no function that takes the attribute is further off.
-const F64_ULPS: i64 = 4;
+const F64_ULPS: i64 = 3;
 
 /// The type to compute a function of `dtype` in. Through `f64`, a narrower result is less than one ulp off.
 pub fn working_type(cx: &OpContext, dtype: DType) -> Result<DType> {

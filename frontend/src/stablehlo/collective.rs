@@ -38,7 +38,7 @@ pub fn permute(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     operands.iter().map(received).collect()
 }
 
-fn check_alone(cx: &OpContext) -> Result<()> {
+pub fn check_alone(cx: &OpContext) -> Result<()> {
     for name in ["mhlo.num_replicas", "mhlo.num_partitions"] {
         let count = cx.module_attributes().optional(name)?.unwrap_or(1i64);
         ensure!(count == 1, "the module has `{name} = {count}`, but a library is one process");

@@ -6,7 +6,7 @@ use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::UnaryOp;
 
 use super::elementwise::{self, Domain};
-use super::{dynamic, lapack, sort};
+use super::{collective, dynamic, lapack, sort};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::tree::{Attribute, Block};
@@ -14,12 +14,17 @@ use crate::tree::{Attribute, Block};
 pub fn custom_call(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let unary = |cx: &mut OpContext, op| Ok(vec![elementwise::apply(cx, Domain::Float, |[x]| x.unary(op))?]);
     match cx.get("call_target_name")? {
-        "Sharding" | "annotate_device_placement" | "xla.sdy.FuncResultSharding" => Ok(cx.operands.to_vec()),
+        "LayoutConstraint" | "Sharding" | "annotate_device_placement" | "xla.sdy.FuncResultSharding" => {
+            Ok(cx.operands.to_vec())
+        }
+        "SPMDFullToShardShape" | "SPMDShardToFullShape" => collective::check_alone(cx).map(|()| cx.operands.to_vec()),
+        "dce_sink" => Ok(Vec::new()),
         "mhlo.erf" => unary(cx, UnaryOp::Erf),
         "mhlo.tan" => unary(cx, UnaryOp::Tan),
         "mhlo.topk" => sort::top_k(cx, cx.get("mhlo.attributes")?),
-        "ApproxTopK" => sort::approximate_top_k(cx, called(cx)?),
+        "ApproxTopK" | "stablehlo.dynamic_approx_top_k" => sort::approximate_top_k(cx, called(cx)?),
         "stablehlo.dynamic_reduce_window" => dynamic::reduce_window(cx, called(cx)?),
+        "stablehlo.dynamic_rng_bit_generator" => dynamic::bit_generator(cx),
         "stablehlo.dynamic_top_k" => dynamic::top_k(cx),
         "shape_assertion" => shape_assertion(cx),
         target => match lapack::convert(cx, target) {

@@ -3,7 +3,7 @@
 use tosa_aot_ir::graph::{self, ValueId};
 use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
 
-use super::{layout, reduce, slices};
+use super::{layout, random, reduce, slices};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::tree::{Attribute, Block, Operation};
@@ -92,6 +92,13 @@ pub fn convolution(cx: &mut OpContext) -> Result<ValueId> {
 pub fn reduce_window(cx: &mut OpContext, reducer: &Block) -> Result<Vec<ValueId>> {
     let names = ["window_dimensions", "window_strides", "base_dilations", "window_dilations", "padding"];
     as_static(cx, &names, vec![reducer.clone()], reduce::reduce_window)
+}
+
+pub fn bit_generator(cx: &mut OpContext) -> Result<Vec<ValueId>> {
+    let [state, shape] = cx.operands()?;
+    let ty = TensorType::new(cx.operation.result_type(1)?.dtype()?, numbers(cx, shape)?);
+    graph::verify_type(&ty)?;
+    random::generate(cx, state, ty)
 }
 
 pub fn top_k(cx: &mut OpContext) -> Result<Vec<ValueId>> {

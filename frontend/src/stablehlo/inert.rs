@@ -34,7 +34,8 @@ pub fn is_inert(operation: &Operation, name: &str, value: &Attribute) -> bool {
         ("custom_call", "backend_config") => match value {
             Attribute::Dictionary(settings) => settings.is_empty(),
             Attribute::String(text) => {
-                text.is_empty() || operation.attributes.get("call_target_name") == Ok("Sharding")
+                let target = operation.attributes.get("call_target_name");
+                text.is_empty() || matches!(target, Ok("Sharding" | "SPMDFullToShardShape" | "SPMDShardToFullShape"))
             }
             _ => false,
         },

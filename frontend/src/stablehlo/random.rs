@@ -9,10 +9,14 @@ use crate::build::random::{Drawn, advance};
 use crate::convert::OpContext;
 use crate::error::Result;
 
-/// The state is a key, then a counter. A Philox counter that has only its low half takes the key as its high half.
 pub fn bit_generator(cx: &mut OpContext) -> Result<Vec<ValueId>> {
-    let is_threefry = cx.choice("rng_algorithm", &[("DEFAULT", false), ("PHILOX", false), ("THREE_FRY", true)])?;
     let ([state], wanted) = (cx.operands()?, cx.operation.result_type(1)?.to_static()?);
+    generate(cx, state, wanted)
+}
+
+/// The state is a key, then a counter. A Philox counter that has only its low half takes the key as its high half.
+pub fn generate(cx: &mut OpContext, state: ValueId, wanted: TensorType) -> Result<Vec<ValueId>> {
+    let is_threefry = cx.choice("rng_algorithm", &[("DEFAULT", false), ("PHILOX", false), ("THREE_FRY", true)])?;
     let (length, longest) = (cx.ty(state).elements(), if is_threefry { 2 } else { 3 });
     let is_state = cx.dtype(state) == DType::U64 && cx.rank(state) == 1 && (2..=longest).contains(&length);
     let expected = if is_threefry { "2" } else { "2 or 3" };

@@ -33,16 +33,24 @@ fn sort_by(cx: &mut OpContext, tensors: &[ValueId], dimension: i64, block: &Bloc
     Ok((cx.sort(axis, before, tensors)?, axis))
 }
 
-/// The exact answer meets any target for the recall. The second half of the operands are initial values.
+/// The exact answer meets any target for the recall. The operands are the tensors, an initial value for each, perhaps
+/// the count, and perhaps the shapes of the results.
 pub fn approximate_top_k(cx: &mut OpContext, comparator: &Block) -> Result<Vec<ValueId>> {
-    let settings: &Attributes = cx.get("mhlo.backend_config")?;
-    let tensors = &cx.operands[..cx.operands.len() / 2];
-    let (sorted, axis) = sort_by(cx, tensors, settings.get("reduction_dim")?, comparator)?;
-    // Unless it is told to aggregate, it gives more than `top_k`.
-    let count = match cx.result_extent(axis) {
-        Some(declared) => declared,
-        None => settings.get("top_k")?,
+    let (settings, operands): (&Attributes, _) = (cx.get("mhlo.backend_config")?, cx.operands);
+    let Some((tensors, rest)) = operands.split_at_checked(cx.operation.results.len()) else {
+        refuse!("expected an operand for each result")
     };
+    let (sorted, axis) = sort_by(cx, tensors, settings.get("reduction_dim")?, comparator)?;
+    let shapes: Vec<usize> = cx.optional("indices_of_shape_operands")?.unwrap_or_default();
+    // Unless it is told to aggregate, it gives more than `top_k`.
+    let count = match (cx.result_extent(axis), shapes.first().and_then(|&at| operands.get(at)), rest.get(tensors.len()))
+    {
+        (Some(declared), ..) => Some(declared),
+        (_, Some(&shape), _) => cx.constant_integers("a shape", shape)?.get(axis).copied(),
+        (.., Some(&count)) => cx.constant_integers("the count", count)?.first().copied(),
+        _ => None,
+    };
+    let count = count.map_or_else(|| settings.get("top_k"), Ok)?;
     sorted.into_iter().map(|value| cx.slice_axis(value, axis, 0, count)).collect()
 }
 

@@ -13,16 +13,16 @@ use super::number::{Number, select};
 use crate::build::GraphBuilder;
 use crate::error::Result;
 
-struct Reflection {
-    vector: Matrices,
-    tau: Matrices,
+pub(super) struct Reflection {
+    pub vector: Matrices,
+    pub tau: Matrices,
     /// What stays of the row that it was made from, and then the vector.
-    stored: Matrices,
+    pub stored: Matrices,
 }
 
 impl Reflection {
     /// The one whose adjoint clears a row after the place `at`, and makes the element there real.
-    fn clearing(b: &mut GraphBuilder, row: Matrices, at: ValueId) -> Result<Self> {
+    pub fn clearing(b: &mut GraphBuilder, row: Matrices, at: ValueId) -> Result<Self> {
         let ([_, places], head) = (row.places(b)?, row.column(b, at)?);
         let tail = compute(b, [places, at], [row], |[place, at], [x]| x.only_if(place.gt(at)))?;
         let largest = tail.largest(b, &[ACROSS])?;

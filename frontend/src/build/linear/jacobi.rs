@@ -8,11 +8,10 @@ use tosa_aot_ir::graph::{ReduceOp, ValueId};
 use tosa_aot_ir::{DType, Scalar};
 
 use super::matrices::{
-    ACROSS, DOWN, Matrices, compute, compute_many, epsilon, reduce, repeat, repeat_while_any, success,
+    ACROSS, DOWN, Matrices, ascending, compute, compute_many, epsilon, reduce, repeat, repeat_while_any, success,
 };
 use super::number::{Number, select};
 use super::{Triangle, orthogonal_factor, qr};
-use crate::build::math::total_order;
 use crate::build::{Expr, GraphBuilder};
 use crate::error::Result;
 
@@ -154,19 +153,4 @@ fn rotation<'a>([own, other]: [Expr<'a>; 2], shared: Number<'a>, is_first: Expr<
 fn normalized(b: &mut GraphBuilder, rows: Matrices) -> Result<Matrices> {
     let norms = rows.norms(b, ACROSS)?;
     compute(b, [norms], [rows], |[norm], [x]| x / norm.sqrt())
-}
-
-/// The rows of a column in the order of their elements. It counts the lesser ones of each, since the code of a sort
-/// grows with its length.
-fn ascending(b: &mut GraphBuilder, column: ValueId) -> Result<ValueId> {
-    let column = Matrices::from(column);
-    let row = column.transposed(b)?;
-    let ([rows, _], [_, columns]) = (column.places(b)?, row.places(b)?);
-    let precedes = b.elementwise([column.re, row.re, rows, columns], |[a, b, row, column]| {
-        let (a, b) = (total_order(a), total_order(b));
-        (a.lt(b) | (a.eq(b) & row.lt(column))).convert(DType::I32)
-    })?;
-    let ranks = reduce(b, ReduceOp::Sum, precedes, &[DOWN])?;
-    let sources = b.elementwise([ranks, rows, columns], |[rank, row, column]| rank.eq(row).select(column, 0))?;
-    reduce(b, ReduceOp::Sum, sources, &[ACROSS])
 }

@@ -5,7 +5,8 @@ use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, ReduceOp, ValueId};
 use tosa_aot_ir::{DType, Scalar};
 
 use super::number::{Number, select};
-use crate::build::{Expr, GraphBuilder};
+use crate::build::math::total_order;
+use crate::build::{DotAxes, Expr, GraphBuilder};
 use crate::error::Result;
 
 /// The axis that numbers the rows.
@@ -62,6 +63,11 @@ impl Matrices {
         self.each(|part| b.transpose(part, &[0, ACROSS, DOWN]))
     }
 
+    /// With an imaginary part, even if that is zero.
+    pub fn complex(self, b: &mut GraphBuilder) -> Result<Self> {
+        compute(b, [], [self], |[], [x]| x.complex().into())
+    }
+
     pub fn conjugate(self, b: &mut GraphBuilder) -> Result<Self> {
         Ok(Self { im: self.im.map(|im| b.elementwise([im], |[im]| -im)).transpose()?, ..self })
     }
@@ -75,13 +81,18 @@ impl Matrices {
         self.each(|part| b.reverse(part, [DOWN, ACROSS]))
     }
 
-    /// `at` is a scalar, or a number for each matrix, here and in the next three.
+    /// `at` is a scalar, or a number for each matrix, here and in the next four.
     pub fn row(self, b: &mut GraphBuilder, at: ValueId) -> Result<Self> {
         self.each(|part| b.take(part, DOWN, at, 1))
     }
 
     pub fn column(self, b: &mut GraphBuilder, at: ValueId) -> Result<Self> {
         self.each(|part| b.take(part, ACROSS, at, 1))
+    }
+
+    /// Three rows or columns.
+    pub fn three(self, b: &mut GraphBuilder, axis: usize, at: ValueId) -> Result<Self> {
+        self.each(|part| b.take(part, axis, at, 3))
     }
 
     pub fn with_row(self, b: &mut GraphBuilder, at: ValueId, row: Self) -> Result<Self> {
@@ -114,13 +125,27 @@ impl Matrices {
 
     /// The elements `(i, i + offset)` as a column, for an offset that is not negative.
     pub fn diagonal(self, b: &mut GraphBuilder, offset: i64) -> Result<Self> {
-        let [batch, rows, columns] = self.shape(b);
-        let (count, size) = (rows.min(columns - offset).max(0), rows * columns);
-        let line = self.each(|part| b.reshape(part, [batch, 1, size]))?;
-        let line = line.padded(b, ACROSS, [-offset, count * (columns + 1) + offset - size])?;
-        line.each(|part| b.reshape(part, [batch, count, columns + 1]))?.slice(b, ACROSS, 0, 1)
+        let [batch, height, width] = self.shape(b);
+        let shape = [batch, height.min(width - offset).max(0), 1];
+        let rows = b.coordinates(DType::I32, &shape, DOWN)?;
+        let columns = b.elementwise([rows], |[row]| row + offset)?;
+        self.slice(b, DOWN, 0, shape[DOWN])?.pick(b, ACROSS, columns)
     }
 
+    /// The elements `(i, i - 1)` as a column, after a zero for the first row.
+    pub fn left_of_diagonal(self, b: &mut GraphBuilder) -> Result<Self> {
+        self.padded(b, DOWN, [-1, 0])?.diagonal(b, 0)?.padded(b, DOWN, [1, 0])
+    }
+
+    /// The matrix product.
+    pub fn product(self, mut b: &mut GraphBuilder, other: Self) -> Result<Self> {
+        let (dtype, [left, right]) = (b.dtype(self.re), [self, other].map(|factor| flatten([factor])));
+        let axes = || [ACROSS, DOWN].map(|axis| DotAxes { batch: vec![0], contracted: vec![axis] });
+        let parts = GraphBuilder::complex_product(&mut b, [&left, &right], |b, pair| b.dot(pair, axes(), dtype))?;
+        Ok(Self { re: parts[0], im: parts.get(1).copied() })
+    }
+
+    /// The product of each pair of elements.
     pub fn times(self, b: &mut GraphBuilder, other: Self) -> Result<Self> {
         compute(b, [], [self, other], |[], [x, y]| x * y)
     }
@@ -172,10 +197,25 @@ pub fn reduce(b: &mut GraphBuilder, op: ReduceOp, value: ValueId, axes: &[usize]
     b.reshape(reduced, shape)
 }
 
-/// For each matrix, the row of the first greatest element of its one column.
-pub fn greatest_row(b: &mut GraphBuilder, column: ValueId) -> Result<ValueId> {
-    let row = b.infer(Op::ArgMax { axis: DOWN, nan_mode: NanMode::Propagate }, &[column], DType::I32)?;
-    b.reshape(row, [b.shape(column)[0], 1, 1])
+/// The row of the first greatest element of each column.
+pub fn greatest_row(b: &mut GraphBuilder, columns: ValueId) -> Result<ValueId> {
+    let rows = b.infer(Op::ArgMax { axis: DOWN, nan_mode: NanMode::Propagate }, &[columns], DType::I32)?;
+    b.unsqueeze(rows, &[0, ACROSS], 3)
+}
+
+/// The rows of a column in the order of their elements. It counts the lesser ones of each, since the code of a sort
+/// grows with its length.
+pub fn ascending(b: &mut GraphBuilder, column: ValueId) -> Result<ValueId> {
+    let column = Matrices::from(column);
+    let row = column.transposed(b)?;
+    let ([rows, _], [_, columns]) = (column.places(b)?, row.places(b)?);
+    let precedes = b.elementwise([column.re, row.re, rows, columns], |[a, b, row, column]| {
+        let (a, b) = (total_order(a), total_order(b));
+        (a.lt(b) | (a.eq(b) & row.lt(column))).convert(DType::I32)
+    })?;
+    let ranks = reduce(b, ReduceOp::Sum, precedes, &[DOWN])?;
+    let sources = b.elementwise([ranks, rows, columns], |[rank, row, column]| rank.eq(row).select(column, 0))?;
+    reduce(b, ReduceOp::Sum, sources, &[ACROSS])
 }
 
 /// LAPACK's `info` before any step: an `i32` of 0 for each matrix.

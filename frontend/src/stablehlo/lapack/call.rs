@@ -105,14 +105,15 @@ impl<'a, 'b, 'module> Call<'a, 'b, 'module> {
         options.map_or_else(|| self.cx.get("backend_config"), Ok)?.get(name)
     }
 
-    /// An option that is one of some letters. An older call gives the number of the case instead.
+    /// An option that is one of some letters. An older call may give the number of the case instead.
     pub fn choice<T: Copy>(&self, name: &str, cases: &[(u8, T)]) -> Result<T> {
         let found = self.number(name)?;
-        let code = |(number, case): (usize, &(u8, T))| if self.is_older() { number as i64 } else { case.0.into() };
-        let Some(number) = cases.iter().enumerate().position(|case| code(case) == found) else {
+        let is_meant =
+            |(case, number): &(&(u8, T), i64)| found == case.0.into() || (self.is_older() && found == *number);
+        let Some((&(_, meaning), _)) = cases.iter().zip(0..).find(is_meant) else {
             refuse!("{found} is not a supported `{name}`")
         };
-        Ok(cases[number].1)
+        Ok(meaning)
     }
 
     /// Gives the next result, which has `rank` dimensions after the batch.
@@ -122,6 +123,13 @@ impl<'a, 'b, 'module> Call<'a, 'b, 'module> {
         let parts = parts.into_iter().map(|part| reinterpret(self.cx, part, &seen, &wanted)).try_collect()?;
         self.results.push(parts);
         Ok(())
+    }
+
+    pub fn give_if_any(&mut self, matrices: Option<Matrices>, rank: usize) -> Result<()> {
+        match matrices {
+            Some(matrices) => self.give(matrices, rank),
+            None => self.give_zeros(),
+        }
     }
 
     /// Gives zeros as the next result: a workspace, an `info` that cannot fail, or what was not asked for.

@@ -1,7 +1,7 @@
 //! The calls of LAPACK that JAX makes on a CPU, such as `lapack_sgetrf_ffi`.
 //!
 //! Their options are attributes. Older releases call `lapack_sgetrf` instead, with options and sizes as the first
-//! operands, and with workspaces as the last results.
+//! operands, and with workspaces among the results.
 
 mod call;
 mod routines;
@@ -30,6 +30,8 @@ const fn routine(
 }
 
 const ROUTINES: &[Routine] = &[
+    routine(["gees"; 2], Some(&["", "", "mode", "sort"]), routines::gees),
+    routine(["geev"; 2], Some(&["", "", "compute_left", "compute_right"]), routines::geev),
     routine(["gehrd"; 2], Some(&["", "low", "high", "", "", ""]), routines::gehrd),
     routine(["geqp3"; 2], None, routines::geqp3),
     routine(["geqrf"; 2], Some(&[""; 4]), routines::geqrf),

@@ -126,6 +126,9 @@ pub fn sytrd(call: &mut Call) -> Result<()> {
 /// The eigenvectors come whatever the `mode`, since LAPACK may leave anything in their place.
 pub fn syevd(call: &mut Call) -> Result<()> {
     let (a, triangle) = (square(call)?, triangle(call)?);
+    if !call.is_older() {
+        is_wanted(call, "mode")?;
+    }
     let results = linear::hermitian_eigen(call.builder(), a, triangle)?;
     give(call, results, [MATRIX, VECTOR, NUMBER])
 }
@@ -140,9 +143,50 @@ pub fn gesdd(call: &mut Call) -> Result<()> {
     };
     let ([values, info], vectors) = linear::svd(call.builder(), a, wanted)?;
     give(call, [a, values], [MATRIX, VECTOR])?;
-    match vectors {
-        Some(vectors) => give(call, vectors, [MATRIX; 2])?,
-        _ => (0..2).try_for_each(|_| call.give_zeros())?,
-    }
+    (0..2).try_for_each(|side| call.give_if_any(vectors.map(|vectors| vectors[side]), MATRIX))?;
     call.give(info, NUMBER)
+}
+
+pub fn geev(call: &mut Call) -> Result<()> {
+    let a = square(call)?;
+    let wanted = [is_wanted(call, "compute_left")?, is_wanted(call, "compute_right")?];
+    let ([values, info], vectors) = linear::eigen(call.builder(), a, wanted)?;
+    if call.is_older() {
+        let workspaces = if a.im.is_some() { 2 } else { 3 };
+        (0..workspaces).try_for_each(|_| call.give_zeros())?;
+    }
+    give_eigenvalues(call, a, values)?;
+    vectors.into_iter().try_for_each(|vectors| call.give_if_any(vectors, MATRIX))?;
+    call.give(info, NUMBER)
+}
+
+pub fn gees(call: &mut Call) -> Result<()> {
+    let a = square(call)?;
+    call.choice("sort", &[(b'N', ())])?;
+    let [t, z, values, info] = linear::schur(call.builder(), a)?;
+    let z = is_wanted(call, "mode")?.then_some(z);
+    call.give(t, MATRIX)?;
+    if call.is_older() {
+        a.im.map_or(Ok(()), |_| call.give_zeros())?;
+        give_eigenvalues(call, a, values)?;
+        call.give_if_any(z, MATRIX)?;
+    } else {
+        call.give_if_any(z, MATRIX)?;
+        give_eigenvalues(call, a, values)?;
+    }
+    // The number of eigenvalues that a sort selected.
+    call.give_zeros()?;
+    call.give(info, NUMBER)
+}
+
+fn is_wanted(call: &Call, name: &str) -> Result<bool> {
+    call.choice(name, &[(b'N', false), (b'V', true)])
+}
+
+/// Those of a real matrix are two results.
+fn give_eigenvalues(call: &mut Call, a: Matrices, values: Matrices) -> Result<()> {
+    if a.im.is_some() {
+        return call.give(values, VECTOR);
+    }
+    values.parts().try_for_each(|part| call.give(part.into(), VECTOR))
 }

@@ -380,7 +380,7 @@ def reflections(a: Array, b: Array) -> Any:
     return parts([jnp.linalg.qr(b, "complete"), jax.scipy.linalg.qr(b.mT, pivoting=True), products, similar])
 
 
-def spectra(a: Array, b: Array) -> Any:
+def jacobi_spectra(a: Array, b: Array) -> Any:
     """The phase of each vector is free, so only what does not depend on it is compared."""
     values, vectors = jnp.linalg.eigh(a, UPLO="U", symmetrize_input=False)
     u, s, vh = jnp.linalg.svd(b)
@@ -403,14 +403,14 @@ def orthogonal_factors(a: Array, b: Array) -> Any:
 @case(uneven(2, 5, 5), uneven(2, 4, 3), tolerance=2e-5)
 def eigenvalues_and_singular_values(a: Array, b: Array) -> Any:
     """The vectors have free signs, so their magnitudes and their products are compared."""
-    return spectra(a, b), jnp.linalg.pinv(b)
+    return jacobi_spectra(a, b), jnp.linalg.pinv(b)
 
 
 @case(uneven(2, 1, 3, 3, dtype=np.float64), uneven(2, 1, 3, 2, dtype=np.float64), tolerance=1e-12, x64=True)
 def complex_matrices(a: Array, b: Array) -> Any:
     """Every factorization, of complex matrices of f64."""
     a, b = lax.complex(*a), lax.complex(*b)
-    return solutions(a, b), reflections(a, b), spectra(a, b)
+    return solutions(a, b), reflections(a, b), jacobi_spectra(a, b)
 
 
 @case(np.float32([[1, 2, 3], [2, 4, 6], [0, 0, 0]]), np.float32([1, 0, np.nan, 1e30, 1e-30]), tolerance=1e-5)
@@ -459,3 +459,32 @@ def spectrogram(samples: Array, z: Array) -> Any:
     frames = samples[jnp.arange(4)[:, None] * 8 + jnp.arange(20)] * jnp.hanning(20)
     inverses = jnp.fft.irfft(z), jnp.fft.irfft(z, 7), jnp.fft.irfftn(z), jnp.fft.ifft2(z)
     return jnp.abs(jnp.fft.rfft(frames)) ** 2, *inverses
+
+
+def general_spectra(a: Array) -> Any:
+    """The order of the eigenvalues is free, so they are sorted, and the vectors are checked by what defines them."""
+    values, left, right = lax.linalg.eig(a)
+    t, z = lax.linalg.schur(a)
+    residuals = a @ right - right * values[:, None], adjoint(left) @ a - values[..., None] * adjoint(left)
+    lengths = jnp.linalg.norm(left, axis=1), jnp.linalg.norm(right, axis=1)
+    below = jnp.tril(t, -1 if jnp.iscomplexobj(a) else -2)
+    return parts([jnp.sort(values.real + values.imag / 7), residuals, lengths, z @ t @ adjoint(z), below])
+
+
+@case(np.stack([uneven(5, 5), np.roll(np.eye(5), 1, 0), np.tri(5), np.zeros((5, 5))], dtype=np.float32), tolerance=5e-5)
+def general_eigenvalues(a: Array) -> Any:
+    """Conjugate pairs, a cycle on which the usual shifts stall, one eigenvalue five times over, and zeros."""
+    return general_spectra(a)
+
+
+@case(uneven(2, 1, 4, 4, dtype=np.float64), np.float64([1, -1001001, 1001001000, -1e9]), tolerance=1e-12, x64=True)
+def complex_eigenvalues(a: Array, polynomial: Array) -> Any:
+    """Of a complex matrix, and of a companion matrix that must be balanced: its roots are 1, 1000 and a million."""
+    return general_spectra(lax.complex(*a)), jnp.sort(jnp.roots(polynomial, strip_zeros=False).real)
+
+
+@case(whole(1, 6, 2), np.array([0, 42, 7, 9], np.uint32), shapes=["b, 2 * w, 2", "4"])
+def polymorphic_calls(x: Array, key: Array) -> Any:
+    """Random bits, a count of largest elements and a pool's gradient, whose shapes depend on unknown extents."""
+    pooled = jax.grad(lambda x: lax.reduce_window(x, -jnp.inf, lax.max, (1, 3, 1), (1, 2, 1), "SAME").sum())
+    return lax.rng_bit_generator(key, x.shape), lax.approx_max_k(x, x.shape[1] // 2, 1)[0], pooled(x)
