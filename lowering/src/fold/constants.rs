@@ -1,20 +1,24 @@
 //! Evaluates the temporaries that depend on constants alone.
 //!
-//! One walk finds them, in order. A copy is only noted, and is evaluated if something that does fold reads it.
+//! One walk finds them, in order. A copy or a large pattern is only noted, and is evaluated if something that does fold
+//! reads it.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{
     Effects, Function, Leaf, Memory, Module, Op, Uses, Value, ValueId, Values, ops_mut, replace_ops,
 };
-use tosa_aot_ir::scalar::Node;
+use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
 use tosa_aot_ir::{Scalar, Tensor};
 
 use crate::splat;
 
 /// A copy of at most this many elements is folded at once.
 const SMALL_COPY: i64 = 4096;
+
+/// A *pattern* is a cheap function of places, such as a mask or an identity matrix. One of more elements than this is
+/// computed where it is read, since storing it would make a library grow with the square of a length.
 
 /// Folding is free where it visits no more points than it reads elements. Elsewhere, these limit the elements of a
 /// result, the points of an operation, and the points of a whole function.
@@ -44,7 +48,15 @@ fn fold(Function { values, body, .. }: &mut Function, copies: Copies) {
         stores[id] = uses[id].stores.len();
         readers[id] = uses[id].readers.len() + usize::from(uses[id].is_tested);
     }
-    let mut folder = Folder { values, copies, stores, readers, writers: FxHashMap::default(), budget: BUDGET };
+    let mut folder = Folder {
+        values,
+        copies,
+        stores,
+        readers,
+        writers: FxHashMap::default(),
+        patterns: EntitySet::new(),
+        budget: BUDGET,
+    };
     ops_mut(body).for_each(|op| folder.visit(op));
     let stores_left = folder.stores;
     replace_ops(body, &mut |mut op| {
@@ -62,6 +74,7 @@ struct Folder<'a> {
     readers: SecondaryMap<ValueId, usize>,
     /// For each temporary, the operations so far that write it and could be evaluated.
     writers: FxHashMap<ValueId, Vec<Op>>,
+    patterns: EntitySet<ValueId>,
     budget: i64,
 }
 
@@ -78,7 +91,9 @@ impl Folder<'_> {
             return;
         }
         self.writers.entry(id).or_default().push(op.clone());
-        if self.is_known(id) && !self.is_kept_copy(id) {
+        if self.stores[id] == 1 && self.is_large_pattern(op) {
+            self.patterns.insert(id);
+        } else if self.is_known(id) && !self.is_kept_copy(id) {
             self.evaluate_with_sources(id);
         }
     }
@@ -95,6 +110,24 @@ impl Folder<'_> {
         let Node::Leaf(Leaf::Load(source)) = &op.body[store.value] else { return false };
         let source = &self.values[source.value];
         elements > SMALL_COPY.min(source.elements) || (!source.is_constant() && elements > 1)
+    }
+
+    fn is_large_pattern(&self, op: &Op) -> bool {
+        let is_cheap = |(id, node): (NodeId, &Node<Leaf>)| match node {
+            Node::Leaf(_) | Node::Const(_) | Node::Compare(..) | Node::Select(..) | Node::Convert(_) => true,
+            Node::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => false,
+            Node::Unary(..) | Node::Binary(..) => !op.body.dtype(id).is_float(),
+            _ => false,
+        };
+        // Places are integers, and far fewer than the points.
+        let points = op.dims.points();
+        let are_places = |source: ValueId| match &self.values[source] {
+            value if value.is_constant() => value.dtype.is_integer() && value.elements <= points / 64,
+            _ => self.patterns.contains(source),
+        };
+        op.is_elementwise()
+            && op.body.iter().all(is_cheap)
+            && op.reads().all(are_places)
     }
 
     /// Folds an operation that stores the same everywhere, by evaluating one point of it.
