@@ -14,7 +14,7 @@ use tosa_aot_runtime_cpu::abi;
 use tosa_aot_runtime_cpu::tables::Tables;
 
 use crate::Error;
-use crate::report::{Report, Step};
+use crate::report::{self, Report, Step};
 
 /// A loaded shared library that tosa-aot made.
 pub struct Library {
@@ -71,7 +71,10 @@ impl Library {
                     outputs: read_all(function.outputs, function.output_count, |tensor| read_port(tensor))?,
                 })
             });
-            let functions = functions.ok_or_else(|| Error::library(path, "it has a type of a later version"))?;
+            let mut functions = functions.ok_or_else(|| Error::library(path, "it has a type of a later version"))?;
+            for (function, reported) in functions.iter_mut().zip(report.iter().flat_map(|report| &report.functions)) {
+                mark_complex(function, reported);
+            }
             Ok(Self { model, functions, report, _loaded: loaded })
         }
     }
@@ -105,6 +108,15 @@ impl Library {
     }
 }
 
+/// The C ABI shows a complex tensor as pairs of floats, so only the report tells them apart.
+fn mark_complex(function: &mut Signature, reported: &report::Function) {
+    let ports = function.inputs.iter_mut().chain(&mut function.outputs);
+    for (port, reported) in ports.zip(reported.inputs.iter().chain(&reported.outputs)) {
+        port.is_complex =
+            reported.complex && port.ty.shape.ends_with(&[2]) && matches!(port.ty.dtype, DType::F32 | DType::F64);
+    }
+}
+
 /// # Safety
 /// `records` holds `count` valid pointers.
 unsafe fn read_all<T, U>(records: *const *const T, count: u32, read: impl Fn(&T) -> Option<U>) -> Option<Vec<U>> {
@@ -128,7 +140,7 @@ unsafe fn read_port(tensor: &abi::Tensor) -> Option<Port> {
         unsafe { (read_string(tensor.name), std::slice::from_raw_parts(tensor.shape, tensor.rank as usize)) };
     let quantization =
         (tensor.scale != 0.0).then_some(Quantization { scale: tensor.scale, zero_point: tensor.zero_point });
-    Some(Port { name, ty: TensorType::new(dtype, shape), quantization })
+    Some(Port { name, ty: TensorType::new(dtype, shape), quantization, is_complex: false })
 }
 
 /// A model's worker threads, workspace and variables.

@@ -53,6 +53,8 @@ pub struct Port {
     pub shape: Vec<i64>,
     pub scale: Option<f64>,
     pub zero_point: Option<i64>,
+    #[serde(default)]
+    pub complex: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -147,6 +149,7 @@ impl Port {
             shape: port.ty.shape.clone(),
             scale: port.quantization.map(|quantization| quantization.scale),
             zero_point: port.quantization.map(|quantization| quantization.zero_point),
+            complex: port.is_complex,
         }
     }
 }

@@ -15,6 +15,8 @@ pub struct Port {
     pub name: String,
     pub ty: TensorType,
     pub quantization: Option<Quantization>,
+    /// Whether the last axis, of extent 2, holds the real and the imaginary part of a complex number.
+    pub is_complex: bool,
 }
 
 /// `real = scale * (stored - zero_point)`

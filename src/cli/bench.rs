@@ -88,7 +88,8 @@ impl Percentiles {
 pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
     let prints = !arguments.json.as_deref().is_some_and(Output::is_stdout);
     let read = arguments.input.iter().chain(&arguments.baseline);
-    files::check_distinct(&arguments.subject.model, read, &arguments.json, prints)?;
+    let Subject { model, options, .. } = &arguments.subject;
+    files::check_distinct(model, options, read, &arguments.json, prints)?;
     let baseline = arguments.baseline.as_deref().map(read_baseline).transpose()?;
     let (library, function) = arguments.subject.load()?;
     let threads =

@@ -57,7 +57,7 @@ fn emit_values() -> impl TypedValueParser<Value = Emit> {
 pub fn main(arguments: Arguments) -> Result<(), Error> {
     let Arguments { model, output, header, emit, options } = arguments;
     let (path, output) = (model.unwrap_or_default(), output.unwrap_or_else(|| STANDARD.into()));
-    files::check_distinct(&path, [], [&output].into_iter().chain(&header), false)?;
+    files::check_distinct(&path, &options, [], [&output].into_iter().chain(&header), false)?;
     let progress = Progress::new();
     if let Some(emit) = emit {
         let text = with_model(&path, &options, &progress, |model| match emit {
@@ -65,7 +65,7 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
             Emit::After(pass) => model.emit_after(&pass),
         })?;
         drop(progress);
-        return terminal::prepare(&output, &text)?.commit();
+        return if output == *STANDARD { terminal::print(text) } else { terminal::prepare(&output, &text)?.commit() };
     }
     Format::of(&output, options.freestanding)?;
     let artifact = compile(&path, &options, &output, &progress)?;

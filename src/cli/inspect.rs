@@ -28,7 +28,8 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments) -> Result<(), Error> {
     let prints = arguments.json.is_none() && arguments.html.is_none();
-    files::check_distinct(&arguments.subject.model, [], arguments.json.iter().chain(&arguments.html), prints)?;
+    let Subject { model, options, .. } = &arguments.subject;
+    files::check_distinct(model, options, [], arguments.json.iter().chain(&arguments.html), prints)?;
     let mut report = arguments.subject.report()?;
     if arguments.subject.function.is_some() {
         let chosen =
@@ -79,7 +80,7 @@ fn describe_port(out: &mut String, kind: &str, port: &Port) -> fmt::Result {
     if let (Some(scale), Some(zero_point)) = (port.scale, port.zero_point) {
         write!(out, ", scale {scale}, zero point {zero_point}")?;
     }
-    writeln!(out)
+    writeln!(out, "{}", if port.complex { ", the parts of complex numbers" } else { "" })
 }
 
 fn describe_cpu(out: &mut String, cpu: &Cpu) -> fmt::Result {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use npyz::npz::{NpzArchive, array_name_from_file_name, file_name_from_array_name};
 use npyz::zip::write::FileOptions;
 use npyz::zip::{CompressionMethod, ZipWriter};
@@ -46,8 +46,10 @@ pub fn write(paths: &[PathBuf], ports: &[Port], arrays: &[Array]) -> Result<(), 
         return Output::prepare(path, |file| write_npz(file, ports, arrays))?.commit();
     }
     check_count("--output", paths, ports)?;
-    let prepare = |(path, array): (&PathBuf, _)| Output::prepare(path, |file| write_npy(BufWriter::new(file), array));
-    let outputs: Vec<Output> = paths.iter().zip(arrays).map(prepare).try_collect()?;
+    let prepare = |(path, port, array): (&PathBuf, _, _)| {
+        Output::prepare(path, |file| write_npy(BufWriter::new(file), port, array))
+    };
+    let outputs: Vec<Output> = izip!(paths, ports, arrays).map(prepare).try_collect()?;
     outputs.into_iter().try_for_each(Output::commit)
 }
 
@@ -101,12 +103,10 @@ fn read_npz(path: &Path, ports: &[Port], role: Role) -> io::Result<Vec<Array>> {
 fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array> {
     let header = read_header(&mut reader)?;
     let Some((plain, dtype)) = fit(&header, port, role) else {
-        let shape = header.shape();
-        let (found, wanted) = (header.dtype().descr(), type_string(port.ty.dtype));
+        let (shape, found, (wanted_shape, wanted)) = (header.shape(), header.dtype().descr(), in_numpy(port));
         let Port { name, ty, .. } = port;
         return Err(invalid(format!(
-            "it holds {shape:?} of {found}, but {name:?} is {:?} of '{wanted}' ({ty})",
-            ty.shape
+            "it holds {shape:?} of {found}, but {name:?} is {wanted_shape:?} of '{wanted}' ({ty})"
         )));
     };
     let mut array = Array::zeros(&TensorType::new(dtype, port.ty.shape.clone()))?;
@@ -114,14 +114,25 @@ fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array>
     if plain.endianness() == Endianness::Big {
         array.as_mut().chunks_exact_mut(dtype.bytes()).for_each(<[u8]>::reverse);
     }
-    if header.order() == Order::Fortran { to_row_major(&array, header.strides()) } else { Ok(array) }
+    if header.order() == Order::Fortran {
+        to_row_major(&array, &header, plain.size_field() as usize)
+    } else {
+        Ok(array)
+    }
 }
 
-/// The stored type of an array's elements and the type to read them as, if the array will do for `port`.
+/// The stored type of an array's elements and the type to read them or their parts as, if it will do for `port`.
 fn fit(header: &NpyHeader, port: &Port, role: Role) -> Option<(TypeStr, DType)> {
     let npyz::DType::Plain(plain) = header.dtype() else { return None };
-    let has_shape = header.shape().iter().map(|&extent| extent as i64).eq(port.ty.shape.iter().copied());
-    let dtype = element_type(&plain, port.ty.dtype, role).filter(|_| has_shape)?;
+    let mut shape = header.shape().iter().map(|&extent| extent as i64).collect_vec();
+    let dtype = if plain.type_char() == TypeChar::Complex {
+        shape.push(2);
+        let part = format!("<f{}", plain.size_field() / 2).parse().ok().filter(|_| port.is_complex)?;
+        element_type(&part, port.ty.dtype, role)
+    } else {
+        element_type(&plain, port.ty.dtype, role)
+    };
+    let dtype = dtype.filter(|_| shape == port.ty.shape)?;
     Some((plain, dtype))
 }
 
@@ -143,17 +154,28 @@ fn read_header(reader: &mut impl Read) -> io::Result<NpyHeader> {
     NpyHeader::from_reader(&*header)
 }
 
-fn to_row_major(stored: &Array, strides: &[u64]) -> io::Result<Array> {
-    let (mut array, size) = (Array::zeros(&stored.ty)?, stored.ty.dtype.bytes());
+/// An element takes `size` bytes.
+fn to_row_major(stored: &Array, header: &NpyHeader, size: usize) -> io::Result<Array> {
+    let mut array = Array::zeros(&stored.ty)?;
     for (position, element) in array.as_mut().chunks_exact_mut(size).enumerate() {
         let (mut rest, mut from) = (position, 0);
-        for (&extent, &stride) in stored.ty.shape.iter().zip(strides).rev() {
+        for (&extent, &stride) in header.shape().iter().zip(header.strides()).rev() {
             from += rest % extent as usize * stride as usize;
             rest /= extent as usize;
         }
         element.copy_from_slice(&stored.as_ref()[from * size..][..size]);
     }
     Ok(array)
+}
+
+/// The shape and the type of a port's array.
+fn in_numpy(port: &Port) -> (Vec<u64>, TypeStr) {
+    let mut shape = port.ty.shape.iter().map(|&extent| extent as u64).collect_vec();
+    if !port.is_complex {
+        return (shape, type_string(port.ty.dtype));
+    }
+    shape.pop();
+    (shape, format!("<c{}", 2 * port.ty.dtype.bytes()).parse().expect("NumPy has both complex types"))
 }
 
 /// How NumPy stores a type. Floats that it lacks are raw bytes, as `ml_dtypes` saves them.
@@ -189,16 +211,16 @@ fn write_npz(file: &mut File, ports: &[Port], arrays: &[Array]) -> io::Result<()
         let name = if named { port.name.clone() } else { format!("arr_{index}") };
         let options = FileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
         zip.start_file(file_name_from_array_name(&name), options.last_modified_time(Default::default()))?;
-        write_npy(&mut zip, array)?;
+        write_npy(&mut zip, port, array)?;
     }
     zip.finish()?.flush()
 }
 
-fn write_npy(writer: impl Write, array: &Array) -> io::Result<()> {
-    let shape = array.ty.shape.iter().map(|&extent| extent as u64).collect_vec();
-    let dtype = npyz::DType::Plain(type_string(array.ty.dtype));
-    let mut writer = WriteOptions::new().dtype(dtype).shape(&shape).writer(writer).begin_nd()?;
-    writer.extend(array.as_ref().chunks_exact(array.ty.dtype.bytes()).map(Element))?;
+fn write_npy(writer: impl Write, port: &Port, array: &Array) -> io::Result<()> {
+    let (shape, stored) = in_numpy(port);
+    let element_bytes = stored.size_field() as usize;
+    let mut writer = WriteOptions::new().dtype(npyz::DType::Plain(stored)).shape(&shape).writer(writer).begin_nd()?;
+    writer.extend(array.as_ref().chunks_exact(element_bytes).map(Element))?;
     writer.finish()
 }
 

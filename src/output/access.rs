@@ -28,7 +28,9 @@ pub fn inherit(file: &File, earlier_path: &Path, earlier: &Metadata) -> io::Resu
         }
     };
     // Some file systems have no modes, and only root may give a file away.
-    let _ = mode.map(|mode| file.set_permissions(Permissions::from_mode(mode)));
+    if let Some(mode) = mode {
+        let _ = file.set_permissions(Permissions::from_mode(mode));
+    }
     let _ = fchown(file, Some(earlier.uid()), None);
     Ok(())
 }

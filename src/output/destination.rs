@@ -33,6 +33,10 @@ impl Destination {
         if path == "-" {
             return Ok(Self::Descriptor(libc::STDOUT_FILENO));
         }
+        // Linux may refuse to follow a stranger's link in a shared directory, though anyone may read it.
+        if let Some(refusal) = path.metadata().err().filter(|error| error.kind() == io::ErrorKind::PermissionDenied) {
+            return Err(refusal);
+        }
         let mut path = path.to_owned();
         for _ in 0..MOST_LINKS {
             let parent = fs::canonicalize(directory(&path))?;

@@ -47,7 +47,8 @@ impl DeclaredPort {
         ty.shape.extend(self.ty.is_complex().then_some(2));
         ty.dtype = ty.dtype.in_signature();
         graph::verify_type(&ty)?;
-        Ok(Port { quantization: self.ty.quantized().and_then(Quantized::per_tensor), name: self.name, ty })
+        let quantization = self.ty.quantized().and_then(Quantized::per_tensor);
+        Ok(Port { quantization, is_complex: self.ty.is_complex(), name: self.name, ty })
     }
 }
 

@@ -20,7 +20,12 @@ fn mlir_accepts_what_is_printed_and_it_means_the_same() {
     let reprinted = String::from_utf8(mlir_opt(&texts.join("// -----\n"), &["--split-input-file"])).unwrap();
     for (module, text) in modules.iter().zip_eq(reprinted.split("// -----\n")) {
         let again = read(text).unwrap();
-        module.functions.iter().zip_eq(&again.functions).for_each(|(a, b)| assert_eq!(a.signature, b.signature));
+        for (function, printed) in module.functions.iter().zip_eq(&again.functions) {
+            // TOSA has no complex numbers, so such a port is printed as the pairs that the C ABI shows.
+            let mut signature = function.signature.clone();
+            signature.inputs.iter_mut().chain(&mut signature.outputs).for_each(|port| port.is_complex = false);
+            assert_eq!(signature, printed.signature);
+        }
         if !module.functions.iter().any(|function| has_nearest_operators(&function.body)) {
             assert_same_results(module, &again, text);
         }

@@ -43,6 +43,8 @@ fn an_output_never_overwrites_another_file_of_its_command() {
     ] {
         shell.exits(2, format!("exec 8< x.npy; tosa-aot {call}")).says("would overwrite");
     }
+    shell.exits(2, "tosa-aot small.mlir --emit tosa --time-passes -o log 2> log");
+    shell.run("cat log; : > log").says("would overwrite");
     shell.exits(1, "tosa-aot small.mlir -o new.so --header /dev/fd/3").says("cannot write `/dev/fd/3`");
     shell.exits(1, "tosa-aot inspect small.so --json b.json --html missing/a.html").says("cannot write");
     assert_eq!(shell.run(listing).0, before);

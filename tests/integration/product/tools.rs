@@ -62,6 +62,37 @@ fn run_never_guesses_which_array_is_which() {
 }
 
 #[test]
+fn run_reads_and_writes_complex_arrays() {
+    let shell = Shell::new();
+    for (part, name, other) in [("f32", "complex64", "complex128"), ("f64", "complex128", "complex64")] {
+        let (complex, pairs) = (format!("tensor<2x3xcomplex<{part}>>"), format!("tensor<3x2x{part}>"));
+        let body = format!("%y = stablehlo.multiply %z, %z : {complex}\nreturn %y, %p : {complex}, {pairs}");
+        shell.write(
+            "a.mlir",
+            format!("func.func @main(%z: {complex}, %p: {pairs}) -> ({complex}, {pairs}) {{\n{body}\n}}"),
+        );
+        let values = format!("z = np.{name}([[1 + 2j, 3 - 4j, 5j], [-6, 7 + 8j, 0.5]]); p = z.real.T.copy()");
+        shell.numpy(&format!(
+            "{values}
+             np.save('z.npy', np.asfortranarray(z).astype(z.dtype.newbyteorder('>'))); np.save('p.npy', p)
+             np.save('parts.npy', np.stack([z.real, z.imag], -1)); np.save('row.npy', z[0]); np.save('other.npy', np.{other}(z))
+             np.savez('right.npz', np.{other}(z * z), p); np.savez('conjugate.npz', np.conj(z * z), p)"
+        ));
+        let run = "tosa-aot run a.so --input";
+        shell.run(format!("tosa-aot a.mlir -o a.so; {run} z.npy p.npy --expect right.npz --output y.npy q.npy"));
+        shell.run(format!("{run} parts.npy p.npy --output all.npz"));
+        shell.numpy(&format!(
+            "{values}
+             for y in np.load('y.npy'), np.load('all.npz')['output0']: assert y.dtype == z.dtype and np.array_equal(y, z * z)
+             assert np.array_equal(np.load('q.npy'), p)"
+        ));
+        shell.exits(1, format!("{run} z.npy p.npy --expect conjugate.npz")).says("is not as expected");
+        shell.exits(1, format!("{run} other.npy p.npy")).says("is [2, 3] of '<c");
+        shell.exits(1, format!("{run} z.npy row.npy")).says("is [3, 2] of '<f");
+    }
+}
+
+#[test]
 fn run_compares_and_says_what_is_wrong() {
     let shell = with_library();
     shell.numpy(

@@ -61,8 +61,12 @@ impl Case {
         let types: PrimaryMap<_, _> = self.values.values().map(|value| value.tensor.ty.clone()).collect();
         let body = Region { arguments: self.argument_ids(), nodes: self.nodes.clone(), results: self.results.clone() };
         let ports = |kind: &str, ids: &[ValueId]| {
-            let port =
-                |(at, &id)| Port { name: format!("{kind}{at}"), ty: Clone::clone(&types[id]), quantization: None };
+            let port = |(at, &id)| Port {
+                name: format!("{kind}{at}"),
+                ty: Clone::clone(&types[id]),
+                quantization: None,
+                is_complex: false,
+            };
             ids.iter().enumerate().map(port).collect()
         };
         let signature = Signature {

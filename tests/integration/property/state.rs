@@ -108,6 +108,7 @@ impl<'a> Writer<'a> {
                 name: format!("{kind}{at}"),
                 ty: writer.types[id].clone(),
                 quantization: None,
+                is_complex: false,
             };
             ids.iter().enumerate().map(port).collect()
         };

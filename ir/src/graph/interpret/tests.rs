@@ -91,7 +91,7 @@ fn a_variable_outlives_the_call() {
         node(Op::Add, vec![old, step], vec![new]),
         node(Op::VariableWrite(total), vec![new], vec![]),
     ];
-    let ports = vec![crate::Port { name: "x".into(), ty, quantization: None }];
+    let ports = vec![crate::Port { name: "x".into(), ty, quantization: None, is_complex: false }];
     let signature = Signature { name: "main".into(), inputs: ports.clone(), outputs: ports };
     module.functions.push(Function {
         signature,
