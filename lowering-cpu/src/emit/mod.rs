@@ -1,6 +1,7 @@
 //! Turns a nest and its plan into a kernel: loops with exact tails around an unrolled tile of vectors.
 
 mod arithmetic;
+mod blocks;
 mod evaluate;
 mod memory;
 mod position;
@@ -8,6 +9,7 @@ mod prefetch;
 mod rare;
 mod reduce;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
@@ -26,7 +28,8 @@ const INTERLEAVED_POINTS: usize = 4;
 pub fn emit(nest: &LocalNest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (PrimaryMap<Value, Type>, Vec<Statement>) {
     let cases = nest.rare_condition().map(|condition| rare::Cases::new(nest, condition));
     let cursors = nest.dims.map(|_| Cursor::default());
-    let mut emitter = Emitter { nest, plan, messages, builder: Builder::default(), cursors };
+    let (spans, open_blocks) = (nest.whole(), Vec::new());
+    let mut emitter = Emitter { nest, plan, messages, builder: Builder::default(), cursors, spans, open_blocks };
     match &cases {
         Some(cases) => emitter.either_case(cases),
         None => emitter.loops_from(0),
@@ -40,6 +43,10 @@ struct Emitter<'a> {
     messages: &'a IndexSet<Arc<str>>,
     builder: Builder,
     cursors: PerDim<Cursor>,
+    /// What the loops over each dimension cover: all of it, or one part of a long sum.
+    spans: PerDim<Range<i64>>,
+    /// The open loops over such parts, which move the spans on.
+    open_blocks: Vec<(DimId, Cursor)>,
 }
 
 /// A run of equal blocks of one dimension. The block being emitted begins at `start + index * size`.
@@ -80,7 +87,8 @@ impl<'a> Emitter<'a> {
     /// Emits `body` within loops over `dims`, once for each size of block.
     fn loops(&mut self, dims: &[DimId], mut carried: Vec<Value>, body: &LoopBody<'a, '_>) -> Vec<Value> {
         let Some((&dim, inner)) = dims.split_first() else { return body(self, carried) };
-        let mut cursor = Cursor::default();
+        let start = self.spans[dim].start;
+        let mut cursor = Cursor { start, blocks_before: start / self.plan.unroll[dim], ..Cursor::default() };
         for (count, size) in self.runs(dim).into_iter().filter(|&(count, size)| count > 0 && size > 0) {
             cursor = Cursor { count, size, ..cursor };
             carried = if count == 1 {
@@ -102,7 +110,7 @@ impl<'a> Emitter<'a> {
     /// Counts and sizes of blocks. Vectors stay whole until the last; other blocks are evened out, so that none is
     /// tiny.
     fn runs(&self, dim: DimId) -> [(i64, i64); 2] {
-        let (extent, unroll) = (self.nest.dims[dim].extent, self.plan.unroll[dim]);
+        let (extent, unroll) = (self.spans[dim].end - self.spans[dim].start, self.plan.unroll[dim]);
         if self.plan.vector == Some(dim) {
             return [(extent / unroll, unroll), (1, extent % unroll)];
         }
@@ -130,6 +138,11 @@ impl<'a> Emitter<'a> {
             points = points.iter().flat_map(|point| offsets.clone().map(|offset| moved(point, offset))).collect();
         }
         points
+    }
+
+    /// The reduction that vectors lie along.
+    fn across(&self) -> Option<DimId> {
+        self.plan.vector.filter(|&dim| self.nest.dims[dim].is_reduction())
     }
 
     fn lanes(&self) -> u16 {

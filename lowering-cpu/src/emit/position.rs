@@ -20,8 +20,9 @@ impl Emitter<'_> {
     /// The sum of each open loop's index times `stride(dim, cursor)`.
     pub(super) fn index(&mut self, stride: impl Fn(DimId, &Cursor) -> i64) -> Option<Value> {
         let mut sum = None;
-        for &dim in &self.plan.order {
-            let cursor = self.cursors[dim];
+        let cursors = self.plan.order.iter().map(|&dim| (dim, self.cursors[dim]));
+        let (reductions, outer): (Vec<_>, Vec<_>) = cursors.partition(|&(dim, _)| self.nest.dims[dim].is_reduction());
+        for (dim, cursor) in [outer, self.open_blocks.clone(), reductions].concat() {
             let Some(index) = cursor.index.filter(|_| stride(dim, &cursor) != 0) else { continue };
             let stride = self.builder.constant(stride(dim, &cursor) as u64, Type::INDEX);
             let term = self.builder.binary(Binary::Mul, index, stride);
@@ -106,7 +107,9 @@ impl Emitter<'_> {
             let cursor = self.cursors[dim];
             let first = cursor.start + point.offsets[dim];
             let lanes = if self.plan.vector == Some(dim) { i64::from(point.active) } else { 1 };
-            let last = first + (cursor.count - 1) * cursor.size + lanes - 1;
+            let blocks = self.open_blocks.iter().filter(|(own, _)| *own == dim).map(|(_, cursor)| cursor);
+            let travel: i64 = blocks.chain([&cursor]).map(|cursor| (cursor.count - 1) * cursor.size).sum();
+            let last = first + travel + lanes - 1;
             let (first, last) = (first * coefficient, last * coefficient);
             (low + first.min(last), high + first.max(last))
         })

@@ -29,7 +29,8 @@ impl Emitter<'_> {
             stride * blocks(dim)
         });
         let before: i64 = self.cursors.iter().map(|(dim, cursor)| cursor.blocks_before * strides[dim]).sum();
-        let index = self.index(|dim, _| strides[dim]);
+        let unroll = &self.plan.unroll;
+        let index = self.index(|dim, cursor| strides[dim] * ceil_div(cursor.size, unroll[dim]));
         for line in 0..ceil_div(share, LINE_BYTES) {
             let offset = self.nest.references[reference].position.constant + panels.bytes + before + line * LINE_BYTES;
             let address = Address { buffer: self.buffer(reference), index, offset };

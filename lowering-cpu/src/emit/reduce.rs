@@ -1,6 +1,5 @@
 //! Reduction loops, with the accumulators of a whole tile in registers.
 
-use cranelift_entity::EntityRef;
 use itertools::{Itertools, iproduct};
 use tosa_aot_ir::linalg::{AccumulatorId, DimId};
 use tosa_aot_ir::scalar::BinaryOp;
@@ -23,17 +22,16 @@ impl Emitter<'_> {
             return initial;
         }
 
-        let Some(across) = self.plan.vector.filter(|&dim| nest.dims[dim].is_reduction()) else {
+        let Some(across) = self.across() else {
             let initial = initial.into_iter().map(|value| self.builder.splat(value, self.lanes())).collect();
-            return self.loops(dims, initial, &|emitter, sums| emitter.update(dims, points, sums));
+            return self.accumulate(dims, points, initial);
         };
         // Each vector of a block has partial accumulators of its own.
         let partials = ceil_div(self.plan.unroll[across].min(nest.dims[across].extent), self.plan.lanes) as usize;
-        let accumulator = |position: usize| AccumulatorId::new(position % nest.accumulators.len());
-        let neutral = (0..initial.len()).map(|sum| self.neutral(accumulator(sum), initial[sum])).collect_vec();
-        let sums = self.loops(dims, neutral.repeat(partials), &|emitter, sums| emitter.update(dims, points, sums));
+        let neutral = (0..initial.len()).map(|sum| self.neutral(self.accumulator(sum), initial[sum])).collect_vec();
+        let sums = self.accumulate(dims, points, neutral.repeat(partials));
         let total = |position: usize| {
-            let (op, dtype) = self.combiner(accumulator(position));
+            let (op, dtype) = self.combiner(self.accumulator(position));
             let partials = sums[position..].iter().step_by(initial.len()).copied();
             let mut total = partials.tree_reduce(|a, b| self.binary(op, dtype, a, b)).expect("a partial sum");
             while let lanes @ 2.. = self.builder.type_of(total).lanes {
@@ -46,10 +44,10 @@ impl Emitter<'_> {
         (0..initial.len()).map(total).collect()
     }
 
-    fn update(&mut self, dims: &[DimId], points: &[Point], mut sums: Vec<Value>) -> Vec<Value> {
+    pub(super) fn update(&mut self, dims: &[DimId], points: &[Point], mut sums: Vec<Value>) -> Vec<Value> {
         self.prefetch_panel();
         let nest = self.nest;
-        let across = self.plan.vector.filter(|&dim| nest.dims[dim].is_reduction());
+        let across = self.across();
         let steps = self.points(dims);
         let update = |(step, (number, point)): (&Point, (usize, &Point))| {
             let offsets = point.offsets.values().zip(step.offsets.values()).map(|(a, b)| a + b).collect();
@@ -79,18 +77,17 @@ impl Emitter<'_> {
         sums
     }
 
-    fn combiner(&self, accumulator: AccumulatorId) -> (BinaryOp, DType) {
+    pub(super) fn combiner(&self, accumulator: AccumulatorId) -> (BinaryOp, DType) {
         let op = self.nest.combiner(accumulator).expect("an update that may be reordered");
         (op, self.nest.body.dtype(self.nest.accumulators[accumulator].update))
     }
 
     /// A vector that changes nothing when each of its lanes is combined with `initial`.
-    fn neutral(&mut self, accumulator: AccumulatorId, initial: Value) -> Value {
+    pub(super) fn neutral(&mut self, accumulator: AccumulatorId, initial: Value) -> Value {
         let (op, dtype) = self.combiner(accumulator);
         let neutral = match (op, dtype.is_float()) {
             _ if is_idempotent(op) => initial,
-            (BinaryOp::Mul, true) => self.constant(Scalar::float(dtype, 1.0)),
-            (BinaryOp::Mul, false) => self.constant(Scalar::int(dtype, 1)),
+            (BinaryOp::Mul, _) => self.constant(Scalar::int(dtype, 1)),
             (_, true) => self.constant(Scalar::float(dtype, -0.0)),
             (_, false) => self.constant(Scalar::zero(dtype)),
         };

@@ -1,0 +1,126 @@
+//! Long float sums in blocks. A total that takes its terms one by one soon dwarfs them, and rounds each the same way.
+//!
+//! ```text
+//! for a<4100: r += x[a]
+//!     becomes      for i<16: r += (for j<16: s += (for a<16: t += x[256i + 16j + a]));  r += the last 4
+//! ```
+//!
+//! The blocks follow from the reductions alone, which no tile cuts. So each kernel of a stage gives the same bits.
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+use itertools::izip;
+use tosa_aot_ir::ceil_div;
+use tosa_aot_ir::linalg::{AccumulatorId, DimId};
+use tosa_aot_ir::scalar::{BinaryOp, Node};
+use tosa_aot_ir_cpu::loops::Value;
+
+use super::{Cursor, Emitter, Point};
+
+/// About this many blocks make a larger one.
+const FAN_IN: i64 = 16;
+
+/// In terms that one accumulator takes.
+struct Limits {
+    /// The longest sum that is left whole.
+    whole: i64,
+    block: i64,
+}
+
+const PLAIN: Limits = Limits { whole: 64, block: 16 };
+/// A tile of products fills the registers and the multipliers, so each of its totals costs a trip to memory. This leaves
+/// 3x3 convolutions of 512 channels whole.
+const TILE_OF_PRODUCTS: Limits = Limits { whole: 4608, block: 512 };
+
+/// What stays the same in all the blocks of a reduction.
+struct Blocks<'a> {
+    dims: &'a [DimId],
+    points: &'a [Point],
+    neutral: Vec<Value>,
+    terms: i64,
+}
+
+impl Emitter<'_> {
+    /// Updates `sums` at each point of the reductions `dims`.
+    pub(super) fn accumulate(&mut self, dims: &[DimId], points: &[Point], sums: Vec<Value>) -> Vec<Value> {
+        let Some(limits) = self.limits().filter(|limits| self.terms(dims) > limits.whole) else {
+            return self.loops(dims, sums, &|emitter, sums| emitter.update(dims, points, sums));
+        };
+        let neutral = sums.iter().enumerate().map(|(position, &sum)| self.neutral(self.accumulator(position), sum));
+        let blocks = Blocks { dims, points, neutral: neutral.collect(), terms: limits.block };
+        self.add_spans(&blocks, sums)
+    }
+
+    /// `None` unless there is a float sum, and every accumulator can be computed in parts.
+    fn limits(&self) -> Option<Limits> {
+        let (nest, body) = (self.nest, &self.nest.body);
+        let is_float_sum = |&id: &AccumulatorId| {
+            nest.combiner(id) == Some(BinaryOp::Add) && body.dtype(nest.accumulators[id].update).is_float()
+        };
+        let sum = nest.accumulators.keys().find(is_float_sum).filter(|_| nest.reduces_in_any_order())?;
+        let has_two_factors = matches!(self.fused(nest.accumulators[sum].update), Node::MulAdd(a, b, _) if a != b);
+        Some(if has_two_factors && self.across().is_none() { TILE_OF_PRODUCTS } else { PLAIN })
+    }
+
+    /// Adds all that the current spans cover to `totals`.
+    fn add_spans(&mut self, blocks: &Blocks, mut totals: Vec<Value>) -> Vec<Value> {
+        let Blocks { dims, points, .. } = *blocks;
+        let terms = self.terms(dims);
+        if terms < 2 * blocks.terms {
+            return self.loops(dims, totals, &|emitter, sums| emitter.update(dims, points, sums));
+        }
+        let dim = dims.iter().copied().find(|&dim| self.steps(dim) > 1).expect("a dimension of several terms");
+        let mut part_terms = blocks.terms;
+        while part_terms < ceil_div(terms, FAN_IN) {
+            part_terms *= FAN_IN;
+        }
+        // A power of two divides evenly at each level below.
+        let size = self.step(dim) << (part_terms / (terms / self.steps(dim))).max(1).ilog2();
+        let span = self.spans[dim].clone();
+        let count = (span.end - span.start) / size;
+
+        let first = span.start..span.start + size;
+        if count == 1 {
+            totals = self.add_part(blocks, dim, first, totals);
+        } else {
+            let open = self.builder.open_loop(count, totals);
+            self.open_blocks.push((dim, Cursor { index: Some(open.index), size, count, ..Cursor::default() }));
+            let next = self.add_part(blocks, dim, first, open.current.clone());
+            self.open_blocks.pop();
+            totals = self.builder.close_loop(open, next);
+        }
+        let rest = span.start + count * size..span.end;
+        if rest.is_empty() { totals } else { self.add_part(blocks, dim, rest, totals) }
+    }
+
+    /// Sums a part of `dim` by itself, and adds that to `totals`.
+    fn add_part(&mut self, blocks: &Blocks, dim: DimId, part: Range<i64>, totals: Vec<Value>) -> Vec<Value> {
+        let whole = std::mem::replace(&mut self.spans[dim], part);
+        let sums = self.add_spans(blocks, blocks.neutral.clone());
+        self.spans[dim] = whole;
+        let join = |(position, total, sum)| {
+            let (op, dtype) = self.combiner(self.accumulator(position));
+            self.binary(op, dtype, total, sum)
+        };
+        izip!(0.., totals, sums).map(join).collect()
+    }
+
+    /// That of a position among the carried values.
+    pub(super) fn accumulator(&self, position: usize) -> AccumulatorId {
+        AccumulatorId::new(position % self.nest.accumulators.len())
+    }
+
+    /// How far a dimension moves from one term of an accumulator to the next.
+    fn step(&self, dim: DimId) -> i64 {
+        if self.across() == Some(dim) { self.plan.unroll[dim] } else { 1 }
+    }
+
+    fn steps(&self, dim: DimId) -> i64 {
+        ceil_div(self.spans[dim].end - self.spans[dim].start, self.step(dim))
+    }
+
+    fn terms(&self, dims: &[DimId]) -> i64 {
+        dims.iter().map(|&dim| self.steps(dim)).fold(1, i64::saturating_mul)
+    }
+}
