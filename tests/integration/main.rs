@@ -8,6 +8,7 @@ mod frontend;
 mod guarded;
 mod layers;
 mod linalg;
+mod numerics;
 mod operators;
 mod optimizations;
 mod passes;

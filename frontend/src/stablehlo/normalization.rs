@@ -72,9 +72,9 @@ fn along_features(cx: &mut OpContext, vector: ValueId, operand: ValueId) -> Resu
 fn normalize(cx: &mut OpContext, operand: ValueId, vectors: [ValueId; 4]) -> Result<ValueId> {
     let epsilon: f64 = cx.get("epsilon")?;
     let [scale, offset, mean, variance] = vectors.map(|vector| along_features(cx, vector, operand));
-    let factor =
-        cx.elementwise([scale?, variance?], |[scale, variance]| scale * (variance + epsilon).unary(UnaryOp::Rsqrt))?;
-    cx.elementwise([operand, mean?, factor, offset?], |[x, mean, factor, offset]| {
-        ((widen(x) - mean) * factor + offset).convert(x.dtype())
+    let reciprocal = cx.elementwise([variance?], |[variance]| (variance + epsilon).unary(UnaryOp::Rsqrt))?;
+    // The two factors stay apart, since their product could overflow or vanish where the result does not.
+    cx.elementwise([operand, mean?, reciprocal, scale?, offset?], |[x, mean, reciprocal, scale, offset]| {
+        ((widen(x) - mean) * reciprocal * scale + offset).convert(x.dtype())
     })
 }

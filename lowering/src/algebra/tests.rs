@@ -54,7 +54,7 @@ fn edgy(random: &mut StdRng, dtype: DType) -> Scalar {
     match dtype.is_float() {
         false => Scalar::int(dtype, number),
         true => {
-            let factor = [1.0, 1.0, 1.0, 1.0, 0.25, 0.3, 1e-40, 1e30, f64::INFINITY].choose(random).unwrap();
+            let factor = [1.0, 1.0, 1.0, -1.0, 0.25, -0.25, 0.3, 1e-40, 1e30, f64::INFINITY].choose(random).unwrap();
             Scalar::float(dtype, number as f64 * factor)
         }
     }
@@ -107,8 +107,7 @@ fn random_formulas_keep_their_values() {
         });
         let simple = sketch.after(simplify);
         for (before, after) in sketch.run().into_iter().zip(simple.run()) {
-            let is_equal =
-                before.compare(Comparison::Equal, after) || (before.to_f64().is_nan() && after.to_f64().is_nan());
+            let is_equal = before == after || (before.to_f64().is_nan() && after.to_f64().is_nan());
             assert!(is_equal, "seed {seed}: {after}, not {before}, from\n{}{}", sketch.text(), simple.text());
         }
     }
@@ -133,37 +132,24 @@ fn normalized_product(depth: i64, gain: f64) -> Sketch {
 }
 
 #[test]
-fn a_batch_norm_joins_small_weights_and_follows_large_ones() {
-    for (depth, expected) in [
-        (
-            9,
-            expect![[r#"
+fn a_batch_norm_becomes_one_multiply_add() {
+    let sketch = normalized_product(9, 1.0);
+    let folded = sketch.after(simplify);
+    expect![[r#"
         for a<5 b<4 reduce c<9
-          r0 = v6[b/4], then add(r0, mul(v0[a/5, c/9], v8[b/4, c/9]))
-          v5[a/5, b/4] = max(r0, 0.0)
-    "#]],
-        ),
-        (
-            300,
-            expect![[r#"
-        for a<5 b<4 reduce c<300
-          r0 = 0.0, then add(r0, mul(v0[a/5, c/300], v1[b/4, c/300]))
-          v5[a/5, b/4] = max(mul_add(r0, v7[b/4], v6[b/4]), 0.0)
-    "#]],
-        ),
-    ] {
-        let sketch = normalized_product(depth, 1.0);
-        let folded = sketch.after(simplify);
-        expected.assert_eq(&folded.text());
-        assert_eq!(folded.after(simplify).text(), folded.text());
-        for (before, after) in sketch.run().into_iter().zip(folded.run()) {
-            assert!((before.to_f64() - after.to_f64()).abs() < 1e-6, "{after}, not {before}");
-        }
+          r0 = v9[b/4], then add(r0, mul(v0[a/5, c/9], v1[b/4, c/9]))
+          v5[a/5, b/4] = max(mul_add(r0, v7[b/4], v8[b/4]), 0.0)
+    "#]].assert_eq(&folded.text());
+    assert_eq!(folded.after(simplify).text(), folded.text());
+    for (before, after) in sketch.run().into_iter().zip(folded.run()) {
+        assert!((before.to_f64() - after.to_f64()).abs() < 1e-6, "{after}, not {before}");
     }
 }
 
 #[test]
-fn a_scale_that_would_underflow_the_weights_is_left_alone() {
-    let sketch = normalized_product(9, 1e-36);
-    assert_eq!(sketch.after(simplify).text(), sketch.text());
+fn a_scale_near_the_ends_of_the_floats_is_left_alone() {
+    for gain in [1e-36, 1e36, f64::INFINITY, f64::NAN] {
+        let sketch = normalized_product(9, gain);
+        assert_eq!(sketch.after(simplify).text(), sketch.text());
+    }
 }
