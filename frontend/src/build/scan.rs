@@ -9,6 +9,7 @@ use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{ValueId, Window};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ceil_div};
 
+use super::axes::{extents, inverse};
 use super::{GraphBuilder, Reduction};
 use crate::error::Result;
 
@@ -84,11 +85,18 @@ struct Scanner<'a, 'b> {
 impl<'b> Scanner<'_, 'b> {
     fn windows(&mut self, values: &[ValueId]) -> Result<Vec<ValueId>> {
         let Cumulative { axis, is_reversed, padding: [near, far], ends: [first, last], stride } = self.cumulative;
-        let (reversed, lengths) = (is_reversed.then_some(axis), block_lengths(last + 1));
-        let mut shape = self.builder.shape(values[0]);
+        let (shape, lengths) = (self.builder.shape(values[0]), block_lengths(last + 1));
+        // Vectors lie along the blocks, unless the axes after this one can fill them.
+        let mut order = (0..shape.len()).collect_vec();
+        if shape[axis + 1..].iter().product::<i64>() < LONGEST_BLOCK {
+            order[axis..].rotate_left(1);
+        }
+        let (mut shape, axis) = (extents(&shape, &order), inverse(&order)[axis]);
+        let reversed = is_reversed.then_some(axis);
         shape[axis] = lengths.iter().product();
         let padding = [near, far + shape[axis] - (last + 1)];
         let padded = self.each(values, |builder, value, initial| {
+            let value = builder.transpose(value, &order)?;
             let value = builder.reverse(value, reversed)?;
             builder.pad_axis(value, initial, axis, padding)
         })?;
@@ -100,7 +108,8 @@ impl<'b> Scanner<'_, 'b> {
         self.each(&scanned, |builder, value, _| {
             let value = builder.reshape(value, shape.clone())?;
             let value = builder.strided_slice(value, &starts, &limits, &strides)?;
-            builder.reverse(value, reversed)
+            let value = builder.reverse(value, reversed)?;
+            builder.transpose(value, &inverse(&order))
         })
     }
 

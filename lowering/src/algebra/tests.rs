@@ -139,7 +139,8 @@ fn a_batch_norm_becomes_one_multiply_add() {
         for a<5 b<4 reduce c<9
           r0 = v9[b/4], then add(r0, mul(v0[a/5, c/9], v1[b/4, c/9]))
           v5[a/5, b/4] = max(mul_add(r0, v7[b/4], v8[b/4]), 0.0)
-    "#]].assert_eq(&folded.text());
+    "#]]
+    .assert_eq(&folded.text());
     assert_eq!(folded.after(simplify).text(), folded.text());
     for (before, after) in sketch.run().into_iter().zip(folded.run()) {
         assert!((before.to_f64() - after.to_f64()).abs() < 1e-6, "{after}, not {before}");
