@@ -134,7 +134,8 @@ impl<'b> Scanner<'_, 'b> {
         Ok(results)
     }
 
-    /// Scans along the second axis, in order. Each step offers one element to all the places from its own on.
+    /// Scans along the second axis, in order. Each step joins one element to the places from its own on, and the
+    /// initial value to the others.
     fn scan_blocks(&mut self, blocks: &[ValueId], length: i64) -> Result<Vec<ValueId>> {
         let (shape, first) = (self.builder.shape(blocks[0]), self.element(blocks, 0)?);
         let mut running = self.each(&first, |builder, value, _| builder.expand(value, &shape))?;
@@ -143,10 +144,10 @@ impl<'b> Scanner<'_, 'b> {
             let takes =
                 self.builder.constant(Tensor::from_scalars(TensorType::new(DType::Bool, [1, length, 1, 1]), places))?;
             let element = self.element(blocks, step)?;
-            let joined = self.join(&running, &element)?;
-            let choose =
-                |(new, old)| self.builder.elementwise([takes, new, old], |[takes, new, old]| takes.select(new, old));
-            running = izip!(joined, running).map(choose).try_collect()?;
+            let offered = self.each(&element, |builder, value, initial| {
+                builder.elementwise([takes, value, initial], |[takes, value, initial]| takes.select(value, initial))
+            })?;
+            running = self.join(&running, &offered)?;
         }
         Ok(running)
     }
