@@ -58,8 +58,8 @@ pub struct Access {
     pub fill: Option<Scalar>,
 }
 
-/// An update of the form `Running(k) ∘ term`, with `∘` associative, may be applied in any order. Any other is applied
-/// in row-major order.
+/// An update of the form `Running(k) ∘ term`, with `∘` associative, may be applied in any order, unless it is a
+/// product of floats. Any other is applied in row-major order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Accumulator {
     pub initial: NodeId,

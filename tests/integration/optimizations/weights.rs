@@ -46,7 +46,7 @@ fn convolutions_of_several_sizes_take_one_form() {
 }
 
 #[test]
-fn a_scale_is_not_folded_into_weights_that_others_read() {
+fn weights_that_are_scaled_in_several_ways_are_stored_once() {
     assert_stored_once(&[1, 2, 3], |net, gain| {
         let y = product(net, 16, [128, 256], "f32");
         net.scale(&y, gain as f64 + 0.5)
