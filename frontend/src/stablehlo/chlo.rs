@@ -22,7 +22,7 @@ pub const OPERATIONS: &[(&str, Converter)] = &[
     ("chlo.cosh", Unary(Float, |x| widened(x, special::cosh))),
     ("chlo.digamma", Unary(Float, special::digamma)),
     ("chlo.erf", Unary(Float, |x| x.unary(U::Erf))),
-    ("chlo.erf_inv", Unary(Float, |x| widened(x, special::erf_inv))),
+    ("chlo.erf_inv", Unary(Float, special::erf_inv)),
     ("chlo.erfc", Unary(Float, |x| x.unary(U::Erfc))),
     ("chlo.is_inf", Unary(Float, |x| x.abs().eq(f64::INFINITY))),
     ("chlo.is_neg_inf", Unary(Float, |x| x.eq(f64::NEG_INFINITY))),

@@ -3,7 +3,7 @@
 mod gamma;
 mod zeta;
 
-use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, PI, TAU};
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, TAU};
 
 pub use gamma::{digamma, lgamma};
 use tosa_aot_ir::DType;
@@ -70,21 +70,28 @@ pub fn atanh(x: Expr) -> Expr {
     (x.log1p() - (-x).log1p()) * 0.5
 }
 
-/// Winitzki's estimate, then Halley's method.
+/// `erf_inv(x) / (x · s)` in `12 / s - 2.78`, where `s = √(10 - ln(1 - x²))`. It is a fit to 28 bits, for every `f64`.
+#[rustfmt::skip]
+const ERF_INV: [f64; 19] = [
+    0.641956618676, -0.297769974171, -0.0968848115435, -0.0198556384006, 0.0152964949127, 0.0384418225918,
+    0.0352176255006, 0.00357166573902, -0.029533292698, -0.031086091763, 0.000777331698696, 0.0285242378915,
+    0.0162889944965, -0.0136983811563, -0.0144107299657, 0.00353724636523, 0.00590055243155, -0.000376573342943,
+    -0.00100550107348,
+];
+
+/// A polynomial in `f64`, and for a result of that type one step of Halley's method.
 pub fn erf_inv(x: Expr) -> Expr {
-    const SHAPE: f64 = 0.147;
-    odd(x, |x| {
-        let logarithm = one_less_square(x).log().min(0.0);
-        let (linear, constant) = (logarithm * 0.5 + 2.0 / (PI * SHAPE), logarithm.abs() / SHAPE);
-        let mut y = (constant / ((linear * linear + constant).sqrt() + linear)).sqrt();
-        let iterations = if x.dtype() == DType::F64 { 3 } else { 2 };
-        for _ in 0..iterations {
-            let excess = x.lt(0.5).select(y.unary(UnaryOp::Erf) - x, -x + 1.0 - y.unary(UnaryOp::Erfc));
+    let y = odd(x.convert(DType::F64), |a| {
+        let s = (-one_less_square(a).log() + 10.0).sqrt();
+        let mut y = a * (s * polynomial(s.lift(12.0) / s - 2.78, ERF_INV));
+        if x.dtype() == DType::F64 {
+            let excess = a.lt(0.5).select(y.unary(UnaryOp::Erf) - a, -a + 1.0 - y.unary(UnaryOp::Erfc));
             let step = excess * (y * y).exp() / FRAC_2_SQRT_PI;
             y = y - step / (y * step + 1.0);
         }
-        x.eq(1.0).select(x.lift(f64::INFINITY), y)
-    })
+        a.eq(1.0).select(f64::INFINITY, y)
+    });
+    y.convert(x.dtype())
 }
 
 /// `exp(-|x|) · I₁(x)`, in `f64`: by its power series near 0, and by its asymptotic series far out.
