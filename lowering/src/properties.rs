@@ -56,10 +56,8 @@ fn is_instruction<Leaf>(node: &Node<Leaf>) -> bool {
     use UnaryOp::*;
     match node {
         Node::Unary(op, _) => {
-            matches!(
-                op,
-                Negate | Abs | Not | CountLeadingZeros | CountOnes | Floor | Ceil | RoundToZero | RoundToEven | Sqrt
-            )
+            matches!(op, Floor | Ceil | RoundToZero | RoundToEven | Sqrt)
+                || matches!(op, Negate | Abs | Not | Rarely | CountLeadingZeros | CountOnes)
         }
         Node::Binary(BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::Rem, ..) | Node::Scale { .. } => false,
         _ => true,

@@ -25,6 +25,8 @@ struct Scope {
     available: FxHashMap<(Instruction, Type), Value>,
     /// Under a condition, which no load may be moved out of.
     is_conditional: bool,
+    /// Seldom run, so that nothing is worth moving out of it.
+    is_rare: bool,
 }
 
 /// Where a load may go.
@@ -195,10 +197,22 @@ impl Builder {
     pub fn load_if(&mut self, condition: Value, skipped: Value, load: impl FnOnce(&mut Self) -> Value) -> Value {
         self.open_conditional_scope();
         let taken = load(self);
+        self.close_merging_scope(condition, &[taken], &[skipped])[0]
+    }
+
+    /// Starts statements that seldom run.
+    pub fn open_rare_scope(&mut self) {
+        self.scopes.push(Scope { is_conditional: true, is_rare: true, ..Scope::default() });
+    }
+
+    /// Ends statements that run if `condition` holds. Gives `taken` if they did, and `skipped` if not.
+    pub fn close_merging_scope(&mut self, condition: Value, taken: &[Value], skipped: &[Value]) -> Vec<Value> {
         let body = self.close_scope();
-        let result = self.new_value(self.types[taken]);
-        self.push(Statement::If { condition, merged: vec![Merged { taken, skipped, result }], body });
-        result
+        let merge = |(&taken, &skipped)| Merged { taken, skipped, result: self.new_value(self.types[taken]) };
+        let merged: Vec<Merged> = taken.iter().zip(skipped).map(merge).collect();
+        let results = merged.iter().map(|own| own.result).collect();
+        self.push(Statement::If { condition, merged, body });
+        results
     }
 
     /// Writes statements that run if `condition` holds.
@@ -210,8 +224,7 @@ impl Builder {
 
     /// Ends statements that run if `condition` holds.
     pub fn close_conditional_scope(&mut self, condition: Value) {
-        let body = self.close_scope();
-        self.push(Statement::If { condition, merged: Vec::new(), body });
+        self.close_merging_scope(condition, &[], &[]);
     }
 
     pub fn store_if(&mut self, condition: Option<Value>, address: Address, value: Value, lanes: Active) {
@@ -241,7 +254,8 @@ impl Builder {
         if !self.hoists {
             return self.depth();
         }
-        instruction.operands().into_iter().map(|operand| self.depths[operand]).max().unwrap_or(0)
+        let floor = self.scopes.iter().rposition(|scope| scope.is_rare).unwrap_or(0);
+        instruction.operands().into_iter().map(|operand| self.depths[operand]).fold(floor, usize::max)
     }
 
     fn new_value_at(&mut self, depth: usize, ty: Type) -> Value {

@@ -60,6 +60,8 @@ pub enum UnaryOp {
     Abs,
     /// Bitwise; logical for `Bool`.
     Not,
+    /// The same `Bool`, with a hint that it seldom holds. A `Select` on it may skip its first choice until it does.
+    Rarely,
     CountLeadingZeros,
     CountOnes,
     Floor,
@@ -240,6 +242,26 @@ impl<Leaf> Body<Leaf> {
         if let Node::Const(value) = self[id] { Some(value) } else { None }
     }
 
+    /// The condition, the rare choice and the usual one, of a `Select` whose condition [rarely](UnaryOp::Rarely) holds.
+    /// The usual one must vary wherever the others do, as when all three are functions of one node.
+    pub fn as_rare_choice(&self, id: NodeId) -> Option<[NodeId; 3]> {
+        let Node::Select(hint, rare, usual) = self[id] else { return None };
+        let Node::Unary(UnaryOp::Rarely, condition) = self[hint] else { return None };
+        Some([condition, rare, usual])
+    }
+
+    /// The operands of a node, but for a rare choice.
+    fn usual_operands(&self, id: NodeId) -> impl Iterator<Item = NodeId> + use<Leaf> {
+        let skipped = self.as_rare_choice(id).map(|_| 1);
+        self[id].operands().enumerate().filter(move |&(position, _)| Some(position) != skipped).map(|(_, own)| own)
+    }
+
+    /// The nodes that `roots` need where no rare choice is taken.
+    pub fn usually_needed_by(&self, roots: impl IntoIterator<Item = NodeId>) -> impl Iterator<Item = &Node<Leaf>> {
+        let needed = self.reachable_through(roots, |id| self.usual_operands(id));
+        self.iter().filter(move |(id, _)| needed[id.0 as usize]).map(|(_, node)| node)
+    }
+
     /// The nodes that `roots` need, each after its operands.
     pub fn needed_by(&self, roots: impl IntoIterator<Item = NodeId>) -> impl Iterator<Item = (NodeId, &Node<Leaf>)> {
         let needed = self.reachable(roots);
@@ -248,11 +270,19 @@ impl<Leaf> Body<Leaf> {
 
     /// For each node, whether any of `roots` needs it.
     pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+        self.reachable_through(roots, |id| self[id].operands())
+    }
+
+    fn reachable_through<Operands: Iterator<Item = NodeId>>(
+        &self,
+        roots: impl IntoIterator<Item = NodeId>,
+        operands: impl Fn(NodeId) -> Operands,
+    ) -> Vec<bool> {
         let mut needed = vec![false; self.len()];
         roots.into_iter().for_each(|root| needed[root.0 as usize] = true);
-        for (id, node) in self.iter().rev() {
+        for (id, _) in self.iter().rev() {
             if needed[id.0 as usize] {
-                node.operands().for_each(|operand| needed[operand.0 as usize] = true);
+                operands(id).for_each(|operand| needed[operand.0 as usize] = true);
             }
         }
         needed

@@ -88,7 +88,7 @@ impl Scalar {
         let result = match op {
             UnaryOp::Negate => value.wrapping_neg(),
             UnaryOp::Abs if self.dtype.is_signed() => value.wrapping_abs(),
-            UnaryOp::Abs => value,
+            UnaryOp::Abs | UnaryOp::Rarely => value,
             UnaryOp::Not => !value,
             UnaryOp::CountLeadingZeros => (value << unused).leading_zeros().min(self.dtype.bits()).into(),
             UnaryOp::CountOnes => (value << unused).count_ones().into(),
@@ -203,7 +203,7 @@ fn float_unary(op: UnaryOp, x: f64) -> f64 {
         UnaryOp::Erf => libm::erf(x),
         UnaryOp::Erfc => libm::erfc(x),
         UnaryOp::Sigmoid => 1.0 / (1.0 + libm::exp(-x)),
-        UnaryOp::Not | UnaryOp::CountLeadingZeros | UnaryOp::CountOnes => panic!("{op:?} of a float"),
+        UnaryOp::Not | UnaryOp::Rarely | UnaryOp::CountLeadingZeros | UnaryOp::CountOnes => panic!("{op:?} of a float"),
     }
 }
 

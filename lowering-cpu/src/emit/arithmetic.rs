@@ -28,6 +28,7 @@ impl Emitter<'_> {
     pub(super) fn unary(&mut self, op: UnaryOp, dtype: DType, a: Value) -> Value {
         let op = match op {
             UnaryOp::Abs if dtype.is_unsigned() => return a,
+            UnaryOp::Rarely => return a,
             UnaryOp::Negate => Unary::Negate,
             UnaryOp::Abs => Unary::Abs,
             UnaryOp::Not => Unary::Not,

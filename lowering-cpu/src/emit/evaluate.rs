@@ -1,15 +1,17 @@
 //! Computes the nodes of a body at a few points, each lane by lane, or once where its lanes are equal.
 
 use cranelift_entity::EntityRef;
+use itertools::{Itertools, izip};
 use tosa_aot_ir::DType;
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
-use tosa_aot_ir_cpu::loops::{Binary, Cast, Instruction, Lane, Statement, Type, Unary, Value};
+use tosa_aot_ir_cpu::loops::{Binary, Cast, Comparison, Instruction, Lane, Statement, Type, Unary, Value};
 
 use super::arithmetic::lane_of;
 use super::{Emitter, Point};
 use crate::nest::{Leaf, LocalNest};
 
 /// What is known at some points.
+#[derive(Clone)]
 pub struct Evaluated<'a> {
     points: &'a [Point],
     /// Each point's accumulators in turn.
@@ -38,7 +40,12 @@ impl Emitter<'_> {
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {
             let node = self.fused(id);
-            if let Some(operand) = node.operands().find(|&operand| !known.has(operand)) {
+            let choice = self.nest.body.as_rare_choice(id);
+            let missing = match choice {
+                Some([condition, _, usual]) => [condition, usual].into_iter().find(|&operand| !known.has(operand)),
+                None => node.operands().find(|&operand| !known.has(operand)),
+            };
+            if let Some(operand) = missing {
                 pending.push(operand);
                 continue;
             }
@@ -46,10 +53,44 @@ impl Emitter<'_> {
             if known.has(id) {
                 continue;
             }
-            for point in 0..known.points.len() {
-                known.values[id.index() * known.points.len() + point] = Some(self.compute(id, &node, known, point));
+            let values = match choice {
+                Some(choice) => self.choose_rarely(choice, known),
+                None => (0..known.points.len()).map(|point| self.compute(id, &node, known, point)).collect(),
+            };
+            for (point, value) in values.into_iter().enumerate() {
+                known.values[id.index() * known.points.len() + point] = Some(value);
             }
         }
+    }
+
+    /// A `Select` at each point, with one branch around all that only its rare choice needs.
+    fn choose_rarely(&mut self, [condition, rare, usual]: [NodeId; 3], known: &Evaluated) -> Vec<Value> {
+        let at_each =
+            |known: &Evaluated, node| (0..known.points.len()).map(|point| known.get(node, point)).collect_vec();
+        let (masks, usuals) = (at_each(known, condition), at_each(known, usual));
+        let is_taken = self.any_lane(&masks);
+        self.builder.open_rare_scope();
+        let mut within = known.clone();
+        self.evaluate(rare, &mut within);
+        let choices = izip!(masks, at_each(&within, rare), &usuals);
+        let taken = choices.map(|(mask, rare, &usual)| self.builder.select(mask, rare, usual)).collect_vec();
+        self.builder.close_merging_scope(is_taken, &taken, &usuals)
+    }
+
+    /// A scalar that holds if any lane of any of `masks` does.
+    fn any_lane(&mut self, masks: &[Value]) -> Value {
+        let mask = masks.iter().copied().reduce(|a, b| {
+            let [a, b] = self.builder.widen([a, b]);
+            self.builder.binary(Binary::Or, a, b)
+        });
+        let bytes = self.stored_form(mask.expect("a point"));
+        let bits = self.builder.type_of(bytes).bits();
+        let ty = Type::new(Lane::integer(bits.min(64)), bits.div_ceil(64) as u16);
+        let words = self.builder.cast(Cast::Bits, bytes, ty);
+        let words = (0..ty.lanes).map(|lane| self.builder.lane(words, lane)).collect_vec();
+        let all = words.into_iter().reduce(|a, b| self.builder.binary(Binary::Or, a, b)).expect("a lane");
+        let zero = self.builder.constant(0, ty.with_lanes(1));
+        self.compare(Comparison::NotEqual, DType::U64, all, zero)
     }
 
     /// The node, or a multiply-add for a float product that is added to an accumulator.

@@ -62,7 +62,7 @@ struct Pricer<'a> {
 
 impl Pricer<'_> {
     fn nodes(&self, roots: impl Iterator<Item = NodeId>) -> f64 {
-        self.nest.body.needed_by(roots).map(|(_, node)| self.node(node)).sum()
+        self.nest.body.usually_needed_by(roots).map(|node| self.node(node)).sum()
     }
 
     fn node(&self, node: &Node<Leaf>) -> f64 {

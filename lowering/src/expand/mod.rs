@@ -1,4 +1,4 @@
-//! Reduces a body to the types and operators that machines have. No expansion branches, so all of them vectorize.
+//! Reduces a body to the types and operators that machines have. Every expansion vectorizes.
 //!
 //! ```text
 //! f16: y = exp(x)      becomes      y = encode(round(polynomial(decode(x))))      in ui16 and f32
@@ -48,14 +48,9 @@ fn angles(op: &Op) -> impl Iterator<Item = NodeId> {
     })
 }
 
-/// A bound on the magnitude of a float where it is finite, from its range and from the types that it came through.
+/// A bound on the magnitude of a float where it is finite.
 fn reach_of(op: &Op, id: NodeId, ranges: &[Channels]) -> f64 {
-    let of_type = |id| ((op.body.dtype(id).exponent_bias() + 1) as f64).exp2();
-    let own = ranges[id.index()].hull().magnitude().min(of_type(id));
-    match op.body[id] {
-        Node::Convert(source) if op.body.dtype(source).is_float() => own.min(of_type(source)),
-        _ => own,
-    }
+    ranges[id.index()].hull().magnitude().min(((op.body.dtype(id).exponent_bias() + 1) as f64).exp2())
 }
 
 /// Leaves the types `Bool`, `I8` to `I64`, `U8` to `U64`, `F32` and `F64`, and the nodes that are an instruction of
@@ -122,9 +117,9 @@ fn float_unary(op: UnaryOp, x: Expr, reach: f64, fma: bool) -> Expr {
         UnaryOp::Log => logarithm::log(x, fma),
         UnaryOp::Log1p => logarithm::log1p(x, fma),
         UnaryOp::Cbrt => logarithm::cbrt(x),
-        UnaryOp::Sin => trigonometric::sin(x, reach, fma),
-        UnaryOp::Cos => trigonometric::cos(x, reach, fma),
-        UnaryOp::Tan => trigonometric::tan(x, reach, fma),
+        UnaryOp::Sin => trigonometric::of_angle(trigonometric::sin, x, reach, fma),
+        UnaryOp::Cos => trigonometric::of_angle(trigonometric::cos, x, reach, fma),
+        UnaryOp::Tan => trigonometric::of_angle(trigonometric::tan, x, reach, fma),
         UnaryOp::Rsqrt => x.lift(1.0) / x.unary(UnaryOp::Sqrt),
         UnaryOp::RoundAway => {
             let just_under_half = 0.5 - two_to(-2 - x.dtype().fraction_bits());

@@ -85,7 +85,7 @@ fn is_instruction(body: &Body<Leaf>, id: NodeId) -> bool {
         && !matches!(dtype, F8E4M3 | F8E5M2 | F16 | BF16)
         && match body[id] {
             Node::Unary(op, _) => {
-                matches!(op, Negate | Abs | Not | CountLeadingZeros | CountOnes)
+                matches!(op, Negate | Abs | Not | Rarely | CountLeadingZeros | CountOnes)
                     || matches!(op, Sqrt | Floor | Ceil | RoundToZero | RoundToEven)
             }
             Node::Binary(op, ..) => !matches!(op, BinaryOp::Rem | BinaryOp::Pow | BinaryOp::Atan2),
@@ -217,10 +217,10 @@ fn documented_ulps(op: UnaryOp, dtype: DType) -> f64 {
     let (single, double) = match op {
         UnaryOp::Exp => (1.3, 1.3),
         UnaryOp::Sigmoid | UnaryOp::Tanh | UnaryOp::Expm1 => (2.1, 2.1),
-        UnaryOp::Log | UnaryOp::Log1p => (1.3, 1.3),
+        UnaryOp::Log1p => (1.1, 1.1),
         UnaryOp::Sin | UnaryOp::Cos => (0.51, 0.9),
         UnaryOp::Tan => (0.51, 1.2),
-        UnaryOp::Cbrt => (1.0, 1.0),
+        UnaryOp::Log | UnaryOp::Cbrt => (1.0, 1.0),
         UnaryOp::Rsqrt => (1.5, 1.5),
         UnaryOp::Erf => (5.0, 2.0),
         UnaryOp::Erfc => (7.0, 5.0),
@@ -299,7 +299,7 @@ fn angles_of_any_size_keep_every_bit_of_their_remainder() {
         assert!(2 * close > angles.len(), "only {close} of {} angles are hard", angles.len());
         angles.push(Scalar::float(dtype, 6381956970095103.0 * two_to(797)));
         angles.extend(samples(dtype, 400));
-        let reaches = [1.0, 4.0, 1e5, 4e9, 1e15, 1e30, 1e100, f64::INFINITY];
+        let reaches = [4e9, f64::INFINITY];
         for (op, device, reach) in iproduct!([UnaryOp::Sin, UnaryOp::Cos, UnaryOp::Tan], &DEVICES, reaches) {
             let within = angles.iter().copied().filter(|x| x.to_f64().abs() <= reach || !x.to_f64().is_finite());
             assert_accurate(op, device, reach, dtype, within);
@@ -308,10 +308,13 @@ fn angles_of_any_size_keep_every_bit_of_their_remainder() {
 }
 
 #[test]
-fn a_known_range_shortens_a_sine() {
+fn only_large_angles_pay_for_their_reduction() {
     for dtype in [DType::F32, DType::F64] {
         let sine = |reach| Case::within(reach, &[dtype], &Device::WITH_FMA, |body, x| body.unary(UnaryOp::Sin, x[0]));
-        assert!(4 * sine(4e9).expanded.body.len() < 3 * sine(f64::INFINITY).expanded.body.len());
+        let [known, unknown] = [4e9, f64::INFINITY].map(|reach| sine(reach).expanded);
+        assert!(3 * known.body.len() < 2 * unknown.body.len());
+        // A magnitude, its bound, their comparison, the hint and the choice.
+        assert!(unknown.body.usually_needed_by(unknown.roots()).count() <= known.body.len() + 5);
     }
 }
 

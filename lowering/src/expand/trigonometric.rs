@@ -1,12 +1,14 @@
-//! Sines and their relatives. `reach` bounds the magnitude of a finite argument.
+//! Sines and their relatives.
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
 use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::Expr;
+use tosa_aot_ir::scalar::UnaryOp;
 
 use super::pair::Pair;
-use super::{alternating, factorial, full_precision, polynomial, series, turns};
+use super::turns::{self, MODERATE, Size};
+use super::{alternating, factorial, full_precision, polynomial, series};
 
 /// `sin(r) / r` in `r²`, for `|r| ≤ 1.59`. It is a minimax fit, to 35 bits.
 const SINE: [f64; 6] = [
@@ -21,25 +23,34 @@ const SINE: [f64; 6] = [
 /// Below this, an `F64` is its own sine and tangent.
 const TINY: f64 = 1e-9;
 
-pub fn sin(x: Expr, reach: f64, fma: bool) -> Expr {
+/// Applies one of the next three to an angle that, where it is finite, is at most `reach`.
+pub fn of_angle<'a>(function: fn(Expr<'a>, Size, bool) -> Expr<'a>, x: Expr<'a>, reach: f64, fma: bool) -> Expr<'a> {
+    let usual = function(x, Size::Moderate, fma);
+    if reach <= MODERATE {
+        return usual;
+    }
+    x.abs().gt(MODERATE).unary(UnaryOp::Rarely).select(function(x, Size::Any, fma), usual)
+}
+
+pub fn sin(x: Expr, size: Size, fma: bool) -> Expr {
     match x.dtype() {
-        DType::F32 => sine_of_single(x, 0.0, reach, fma).convert(DType::F32),
-        _ => x.abs().lt(TINY).select(x, sine_of_double(x, 0, reach, fma)),
+        DType::F32 => sine_of_single(x, 0.0, size, fma).convert(DType::F32),
+        _ => x.abs().lt(TINY).select(x, sine_of_double(x, 0, size, fma)),
     }
 }
 
-pub fn cos(x: Expr, reach: f64, fma: bool) -> Expr {
+pub fn cos(x: Expr, size: Size, fma: bool) -> Expr {
     match x.dtype() {
-        DType::F32 => sine_of_single(x, 0.5, reach, fma).convert(DType::F32),
-        _ => sine_of_double(x, 1, reach, fma),
+        DType::F32 => sine_of_single(x, 0.5, size, fma).convert(DType::F32),
+        _ => sine_of_double(x, 1, size, fma),
     }
 }
 
-pub fn tan(x: Expr, reach: f64, fma: bool) -> Expr {
+pub fn tan(x: Expr, size: Size, fma: bool) -> Expr {
     if x.dtype() == DType::F32 {
-        return (sine_of_single(x, 0.0, reach, fma) / sine_of_single(x, 0.5, reach, fma)).convert(DType::F32);
+        return (sine_of_single(x, 0.0, size, fma) / sine_of_single(x, 0.5, size, fma)).convert(DType::F32);
     }
-    let (quadrant, angle) = turns::reduce_double(x, reach, fma);
+    let (quadrant, angle) = turns::reduce_double(x, size, fma);
     let [sine, cosine] = sine_and_cosine(angle, fma);
     let is_odd = (quadrant & 1).ne(0);
     let [above, below] = [(cosine, sine), (sine, cosine)]
@@ -48,14 +59,14 @@ pub fn tan(x: Expr, reach: f64, fma: bool) -> Expr {
 }
 
 /// `sin(x + phase · π)`, as an `F64`.
-fn sine_of_single(x: Expr, phase: f64, reach: f64, fma: bool) -> Expr {
-    let r = turns::fold_single(x, phase, reach, fma);
+fn sine_of_single(x: Expr, phase: f64, size: Size, fma: bool) -> Expr {
+    let r = turns::fold_single(x, phase, size, fma);
     r * polynomial(r * r, &SINE)
 }
 
 /// `sin(x + quarters · π / 2)`
-fn sine_of_double(x: Expr, quarters: i64, reach: f64, fma: bool) -> Expr {
-    let (quadrant, angle) = turns::reduce_double(x, reach, fma);
+fn sine_of_double(x: Expr, quarters: i64, size: Size, fma: bool) -> Expr {
+    let (quadrant, angle) = turns::reduce_double(x, size, fma);
     let ([sine, cosine], quadrant) = (sine_and_cosine(angle, fma), quadrant + quarters);
     ((quadrant & 1).ne(0).select(cosine.high, sine.high).bits() ^ ((quadrant & 2) << 62)).bitcast(DType::F64)
 }

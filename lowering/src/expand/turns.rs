@@ -1,10 +1,7 @@
-//! Takes whole turns off an angle of any size, without a branch or a load, and keeps every bit of what is left.
-//!
-//! `reach` bounds the magnitude of a finite angle. The steps that only larger angles need are left out.
+//! Takes whole turns off an angle, and keeps every bit of what is left.
 
-use std::f64::consts::{FRAC_1_PI, PI, TAU};
+use std::f64::consts::{FRAC_1_PI, FRAC_2_PI, FRAC_PI_2, PI, TAU};
 
-use itertools::Itertools;
 use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::Expr;
 use tosa_aot_ir::scalar::{UnaryOp, two_to};
@@ -12,8 +9,18 @@ use tosa_aot_ir::scalar::{UnaryOp, two_to};
 use super::pair::{Pair, less_product};
 use super::rounder;
 
-/// What the float `PI` lacks.
-const PI_REST: f64 = 1.2246467991473532e-16;
+/// The angles that a reduction serves.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Size {
+    /// Up to [`MODERATE`].
+    Moderate,
+    Any,
+}
+
+pub const MODERATE: f64 = 4294967296.0;
+
+/// What the float `PI` lacks, and what that lacks.
+const PI_REST: [f64; 2] = [1.2246467991473532e-16, -2.9947698097183397e-33];
 
 /// Floats that are very nearly whole turns, from the continued fractions of `2^e / 2π`, each with its excess.
 const NEAR_TURNS: [(f64, f64); 2] =
@@ -29,64 +36,59 @@ const DIGITS: [i64; 23] = [
 ];
 const DIGIT_BITS: i64 = 53;
 
-/// No `F64` is within `2^-64` turns of a quarter turn, so this much is under half of any remainder's last place.
-const NEGLIGIBLE: i64 = -119;
+/// No `F64` is within `2^-64` turns of a quarter turn. So many digits leave an error far below that one's last place.
+const DIGITS_USED: usize = 5;
 
 /// For an `F32` `x`: an `F64` angle, within 1.59 of 0, whose sine is that of `x + phase · π`.
-pub fn fold_single(x: Expr, phase: f64, reach: f64, fma: bool) -> Expr {
+pub fn fold_single(x: Expr, phase: f64, size: Size, fma: bool) -> Expr {
     let (mut x, mut excesses) = (x.convert(DType::F64), Vec::new());
     let offset = rounder(DType::F64);
-    for (turns, excess) in NEAR_TURNS.into_iter().filter(|&(turns, _)| reach > turns / 2.0) {
+    for (turns, excess) in NEAR_TURNS.into_iter().filter(|_| size == Size::Any) {
         let count = x.mul_add(1.0 / turns, offset) - offset;
         x = less_product(x, count, x.lift(turns), fma);
         excesses.push((count, excess));
     }
     let rounded = if phase == 0.0 { x.mul_add(FRAC_1_PI, offset) } else { x.mul_add(FRAC_1_PI, phase) + offset };
     let half_turns = if phase == 0.0 { rounded - offset } else { rounded - offset - phase };
-    excesses.push((half_turns, -PI_REST));
+    excesses.push((half_turns, -PI_REST[0]));
     let left = less_product(x, half_turns, x.lift(PI), fma);
     let angle = excesses.into_iter().fold(left, |angle, (count, excess)| count.mul_add(excess, angle));
     (angle.bits() ^ (rounded.bits() << 63)).bitcast(DType::F64)
 }
 
 /// For an `F64` `x`: an integer whose last two bits count its quarter turns, and the angle that is left.
-pub fn reduce_double(x: Expr<'_>, reach: f64, fma: bool) -> (Expr<'_>, Pair<'_>) {
-    let parts = parts_of_turns(x, reach, fma);
-    let large = parts.iter().filter(|&&(_, bound)| bound > two_to(-20)).map(|&(part, _)| part);
-    let rounded = large.reduce(|sum, part| sum + part).unwrap_or(x.lift(0.0)).mul_add(4.0, rounder(DType::F64));
+pub fn reduce_double(x: Expr<'_>, size: Size, fma: bool) -> (Expr<'_>, Pair<'_>) {
+    let offset = rounder(DType::F64);
+    if size == Size::Moderate {
+        let rounded = x.mul_add(FRAC_2_PI, offset);
+        let count = rounded - offset;
+        let excess = Pair::new(x.lift(PI_REST[0] / -2.0), x.lift(PI_REST[1] / -2.0), fma) * Pair::of(count, fma);
+        return (rounded.bits(), Pair::of(less_product(x, count, x.lift(FRAC_PI_2), fma), fma).plus_smaller(excess));
+    }
+    let mut parts = parts_of_turns(x, fma);
+    // The first three may hold whole turns, and all after the fifth are tiny.
+    parts[..3].iter_mut().for_each(|part| *part = *part - part.unary(UnaryOp::RoundToEven));
+    let rounded = parts[1..5].iter().fold(parts[0], |sum, &part| sum + part).mul_add(4.0, offset);
     // With the quarters taken off first, a sum that later parts cancel is short enough to be exact.
-    let start = Pair::of((rounded - rounder(DType::F64)) * -0.25, fma);
-    let left = parts.into_iter().fold(start, |sum, (part, _)| sum.plus_smaller(Pair::of(part, fma)));
-    (rounded.bits(), left * Pair::new(x.lift(TAU), x.lift(2.0 * PI_REST), fma))
+    let start = Pair::of((rounded - offset) * -0.25, fma);
+    let left = parts.into_iter().fold(start, |sum, part| sum.plus_smaller(Pair::of(part, fma)));
+    (rounded.bits(), left * Pair::new(x.lift(TAU), x.lift(2.0 * PI_REST[0]), fma))
 }
 
-/// Floats whose sum is `x / 2π` but for whole turns, from the coarsest, each with a bound on it.
-fn parts_of_turns(mut x: Expr<'_>, reach: f64, fma: bool) -> Vec<(Expr<'_>, f64)> {
+/// Floats whose sum is `x / 2π` but for whole turns, from the coarsest.
+fn parts_of_turns(mut x: Expr<'_>, fma: bool) -> Vec<Expr<'_>> {
     // A digit whose product with the last place of `x` is whole adds only whole turns. Such digits are shifted out.
-    let least_to_skip = |digits: i64| two_to(DType::F64.fraction_bits() + DIGIT_BITS * digits);
-    let mut digits = DIGITS.map(|digit| x.lift(digit)).to_vec();
-    for count in [16, 8, 4, 2, 1].into_iter().filter(|&count| reach >= least_to_skip(count)) {
-        let skips = x.abs().ge(least_to_skip(count));
-        let shifted = digits.iter().zip(&digits[count as usize..]).map(|(&near, &far)| skips.select(far, near));
-        for (position, digit) in shifted.collect_vec().into_iter().enumerate() {
-            digits[position] = digit;
+    let mut digits = DIGITS.map(|digit| x.lift(digit));
+    for count in [16, 8, 4, 2, 1] {
+        let skips = x.abs().ge(two_to(DType::F64.fraction_bits() + DIGIT_BITS * count as i64));
+        for near in 0..digits.len() - count {
+            digits[near] = skips.select(digits[near + count], digits[near]);
         }
-        x = x * skips.select(two_to(-DIGIT_BITS * count), x.lift(1.0));
+        x = x * skips.select(two_to(-DIGIT_BITS * count as i64), x.lift(1.0));
     }
-
-    let (mut parts, mut bound) = (Vec::new(), reach.clamp(1.0, least_to_skip(1)) / 2.0);
-    for digit in digits {
+    let products = digits[..DIGITS_USED].iter().map(|&digit| {
         x = x * two_to(-DIGIT_BITS);
-        let product = Pair::product(x, digit, fma);
-        parts.extend([(product.high, bound), (product.low, bound * two_to(-DIGIT_BITS))]);
-        bound *= two_to(-DIGIT_BITS);
-        if bound < two_to(NEGLIGIBLE) {
-            break;
-        }
-    }
-    parts.retain(|&(_, bound)| bound >= two_to(NEGLIGIBLE));
-    for (part, _) in parts.iter_mut().filter(|(_, bound)| *bound > 0.5) {
-        *part = *part - part.unary(UnaryOp::RoundToEven);
-    }
-    parts
+        Pair::product(x, digit, fma)
+    });
+    products.flat_map(|product| [product.high, product.low]).collect()
 }

@@ -121,7 +121,7 @@ impl Printer {
             }
             UnaryOp::Abs if dtype.is_float() => "math.absf",
             UnaryOp::Abs if dtype.is_signed() => "math.absi",
-            UnaryOp::Abs => return a.clone(),
+            UnaryOp::Abs | UnaryOp::Rarely => return a.clone(),
             UnaryOp::CountLeadingZeros => "math.ctlz",
             UnaryOp::CountOnes => "math.ctpop",
             UnaryOp::Floor => "math.floor",
