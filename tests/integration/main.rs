@@ -6,6 +6,7 @@ mod dot_products;
 mod files;
 mod frontend;
 mod guarded;
+mod lapack;
 mod layers;
 mod linalg;
 mod numerics;

@@ -2,7 +2,11 @@
 
 use std::path::Path;
 
-use tosa_aot::{Model, Options};
+use tosa_aot::{Artifact, Model, Options};
+
+pub fn compile(source: &str) -> Artifact {
+    Model::read(source.as_bytes(), Path::new("model.mlir"), &Options::default()).unwrap().compile("model").unwrap()
+}
 
 /// The running sums of 1024 rows, as `jax.lax.scan` writes them.
 const SCAN: &str = "
@@ -31,8 +35,7 @@ func.func @main(%input: !all, %first: !row) -> !all {
 /// The results are held once in the loop and once after it. A copy that each round made would need more room.
 #[test]
 fn a_scan_reads_and_stacks_in_place() {
-    let model = Model::read(SCAN.as_bytes(), Path::new("scan.mlir"), &Options::default()).unwrap();
-    let report = model.compile("scan").unwrap().report();
+    let report = compile(SCAN).report();
     let one_copy = 1024 * 16 * 4;
     assert!(report.cpus[0].workspace_bytes < 3 * one_copy, "{} bytes", report.cpus[0].workspace_bytes);
 }
@@ -53,4 +56,26 @@ fn a_concatenation_of_many_parts_takes_few_operations() {
 fn a_loop_carries_only_what_is_needed() {
     let text = legalized("unneeded_carried_values.mlir");
     assert!(text.contains("add(") && !text.contains("mul("), "{text}");
+}
+
+/// Winograd's form shows in its weights, which are larger than the kernel.
+#[test]
+fn the_highest_precision_keeps_a_convolution_direct() {
+    let weights: String = (0..9 * 32 * 32).map(|n| format!("{:08X}", (n as f32).to_bits().swap_bytes())).collect();
+    let is_transformed = |precision: &str| {
+        let source = format!(
+            r#"!image = tensor<1x16x16x32xf32>
+            !kernel = tensor<3x3x32x32xf32>
+            func.func @main(%x: !image) -> !image {{
+              %w = stablehlo.constant dense<"0x{weights}"> : !kernel
+              %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f],
+                window = {{pad = [[1, 1], [1, 1]]}} {{batch_group_count = 1 : i64, feature_group_count = 1 : i64,
+                precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision {precision}>]}}
+                : (!image, !kernel) -> !image
+              return %y : !image
+            }}"#
+        );
+        compile(&source).report().cpus[0].weight_bytes > 3 * 9 * 32 * 32 * 4 / 2
+    };
+    assert_eq!(["DEFAULT", "HIGH", "HIGHEST"].map(is_transformed), [true, true, false]);
 }

@@ -125,9 +125,7 @@ impl Folder<'_> {
             value if value.is_constant() => value.dtype.is_integer() && value.elements <= points / 64,
             _ => self.patterns.contains(source),
         };
-        op.is_elementwise()
-            && op.body.iter().all(is_cheap)
-            && op.reads().all(are_places)
+        op.is_elementwise() && op.body.iter().all(is_cheap) && op.reads().all(are_places)
     }
 
     /// Folds an operation that stores the same everywhere, by evaluating one point of it.
