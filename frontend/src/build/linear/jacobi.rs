@@ -11,7 +11,8 @@ use super::matrices::{
     ACROSS, DOWN, Matrices, ascending, compute, compute_many, epsilon, reduce, repeat, repeat_while_any, success,
 };
 use super::number::{Number, select};
-use super::{Triangle, orthogonal_factor, qr};
+use super::{Triangle, multiply_by_q, orthogonal_factor, pivoted_qr, qr};
+use crate::build::complex::Complex;
 use crate::build::{Expr, GraphBuilder};
 use crate::error::Result;
 
@@ -53,7 +54,7 @@ pub fn svd(
     a: Matrices,
     wanted: SingularVectors,
 ) -> Result<([Matrices; 2], Option<[Matrices; 2]>)> {
-    let [batch, count, length] = a.shape(b);
+    let [batch, length, count] = a.shape(b);
     if count > length {
         let transposed = a.transposed(b)?;
         let (values, vectors) = svd(b, transposed, wanted)?;
@@ -61,8 +62,13 @@ pub fn svd(
         return Ok((values, Some([right.transposed(b)?, left.transposed(b)?])));
     }
     let (a, scale) = a.balanced(b, &[DOWN, ACROSS])?;
+    // With `A P = Q R`, the rows of `R` are short and fall off in size, so they take few sweeps whatever `A` is like.
+    let unmarked = b.splat([batch, count, 1], Scalar::zero(DType::I32))?;
+    let [stored, pivots, taus] = pivoted_qr(b, a, unmarked)?;
+    let (square, zeros) = (stored.slice(b, DOWN, 0, count)?, a.zeros(b, [batch, count, count])?);
+    let r = Triangle::Upper.merge(b, square, zeros)?;
     let identity = a.identity(b, [batch, count, if wanted == SingularVectors::None { 0 } else { count }])?;
-    let [w, v, info] = diagonalize(b, Problem::SingularValues, [a, identity], scale)?;
+    let [w, v, info] = diagonalize(b, Problem::SingularValues, [r, identity], scale)?;
     let (balanced, row_scales) = w.balanced(b, &[ACROSS])?;
     let inputs = [balanced.norms(b, ACROSS)?, row_scales, scale];
     let values = b.elementwise(inputs, |[norm, row_scale, scale]| norm.sqrt() * row_scale * scale)?;
@@ -74,16 +80,23 @@ pub fn svd(
     }
 
     // The rows of `W` are the right vectors times the values. Reflections make them orthonormal even where a value is
-    // zero, and complete them. That may turn a vector around, and then its left one is turned too.
+    // zero. That may turn a vector around, and then its left one is turned too.
     let columns = balanced.pick(b, DOWN, order)?.transposed(b)?;
-    let reflections = qr(b, columns)?;
-    let right = orthogonal_factor(b, reflections, if wanted == SingularVectors::Full { length } else { count })?;
+    let (reflections, places) = (qr(b, columns)?, ascending(b, pivots.re)?);
+    let right = orthogonal_factor(b, reflections, count)?.pick(b, DOWN, places)?;
     let (lengths, v) = (reflections[0].diagonal(b, 0)?, normalized(b, v)?.pick(b, DOWN, order)?);
-    let left = compute(b, [lengths.re], [v], |[length], [x]| select(length.lt(0.0), -x, x))?;
-    Ok((values, Some([left.adjoint(b)?, right.transposed(b)?])))
+    let left = compute(b, [lengths.re], [v], |[length], [x]| select(length.lt(0.0), -x, x))?.adjoint(b)?;
+
+    // `Q` takes the left vectors of `R` to those of `A`, and its further columns complete them.
+    let further = if wanted == SingularVectors::Full { length - count } else { 0 };
+    let left = left.padded(b, DOWN, [0, length - count])?.padded(b, ACROSS, [0, further])?;
+    let places = left.places(b)?;
+    let left = compute(b, places, [left], |[row, column], [x]| select(row.eq(column) & row.ge(count), x.lift(1.0), x))?;
+    Ok((values, Some([multiply_by_q(b, [stored, taus], left, false)?, right.transposed(b)?])))
 }
 
-/// Rotates `W` and `V`, and also returns `info`. The largest element of `W` lies from 1 to 2, unless `scale` is infinite.
+/// Rotates `W` and `V`, and also returns `info`. `W` comes from a matrix that was divided by `scale`, so that
+/// its largest element lay from 1 to 2.
 fn diagonalize(b: &mut GraphBuilder, problem: Problem, [w, v]: [Matrices; 2], scale: ValueId) -> Result<[Matrices; 3]> {
     let ([batch, count, length], [rows, _]) = (w.shape(b), w.places(b)?);
     let is_finite = b.elementwise([scale], |[scale]| scale.lt(f64::INFINITY))?;
@@ -142,8 +155,8 @@ impl Problem {
 /// whose diagonal element is `own`. A cosine would round to 1 at small angles, and let the rows grow.
 fn rotation<'a>([own, other]: [Expr<'a>; 2], shared: Number<'a>, is_first: Expr<'a>) -> [Number<'a>; 2] {
     let (magnitude, one) = (shared.abs(), own.lift(1.0));
-    let cotangent = (other - own).abs() / (magnitude * 2.0);
-    let tangent = one / (cotangent + (cotangent * cotangent + 1.0).sqrt());
+    let half_gap = (other - own).abs() * 0.5;
+    let tangent = magnitude / (half_gap + Complex::new(half_gap, magnitude).abs());
     let secant = (tangent * tangent + 1.0).sqrt();
     let sine = own.eq(other).select(is_first, own.lt(other)).select(tangent, -tangent) / secant;
     let rotates = magnitude.gt(own.abs().sqrt() * other.abs().sqrt() * (epsilon(own) / 4.0) + epsilon(own).powi(5));

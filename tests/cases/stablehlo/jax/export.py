@@ -423,6 +423,13 @@ def hard_matrices(singular: Array, scales: Array) -> Any:
     return values, u.mT @ u, vh @ vh.mT, q, lax.linalg.lu(singular), jnp.linalg.cholesky(a)
 
 
+@case(uneven(8, 8), np.logspace(0, -15, 8, dtype=np.float32), tolerance=1e-5)
+def graded_matrices(a: Array, grades: Array) -> Any:
+    """Rows or columns so unequal that a ratio of their squared lengths overflows when it is squared."""
+    u, s, vh = jnp.linalg.svd(jnp.stack([a * grades, a * grades[:, None]]))
+    return s, (u * s[:, None]) @ vh, u.mT @ u
+
+
 @case(uneven(2, 3, 3), tolerance=1e-4, shapes=["b, n, n"])
 def polymorphic_matrices(a: Array) -> Any:
     """The shapes of a routine's results are among its operands."""
