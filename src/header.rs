@@ -63,14 +63,17 @@ const tosa_aot_model *{entry_point}(void);
 
 /// Makes the link of two models with one name fail, where the linker would take the first and never open the second.
 ///
-/// An archive is opened for a symbol that it alone has. No code refers to that, so a header also links without it. No
-/// symbol makes a linker read a second shared library of one SONAME, so there the two headers clash: each defines one
-/// symbol, in a section group of its own. Clang's ThinLTO would keep even equal groups, so that is for GCC alone.
+/// With GCC, the headers of two such models clash: each defines one symbol, in a section group of its own. Clang's
+/// ThinLTO would keep even equal groups, so that is not for Clang.
+///
+/// An archive is also opened for a symbol that it alone has. No code refers to that, so a program links without it. A
+/// shared library would pass the need on to its users, so code for one asks only where it has no other guard.
 fn write_name_guard(out: &mut String, model: &CompiledModel, is_static: bool) -> fmt::Result {
     let (name, entry_point, own) = (&model.name, model.entry_point(), model.own_symbol());
     writeln!(out, "\n/* Keeps another model of this name out of the program. */")?;
     if is_static {
-        return writeln!(out, "#ifdef __GNUC__\n__asm__(\".globl {own}\");\n#endif");
+        writeln!(out, "#if defined(__clang__) || (defined(__GNUC__) && (defined(__PIE__) || !defined(__PIC__)))")?;
+        writeln!(out, "__asm__(\".globl {own}\");\n#endif")?;
     }
     let clash = format!("two_different_models_are_named_{name}");
     write!(

@@ -110,7 +110,7 @@ fn link(
 /// Renames the runtime's entry point, adds the model's own symbol, and makes every other definition local.
 fn export_only(object: &[u8], model: &CompiledModel) -> Result<Vec<u8>, LinkError> {
     let mut builder = Builder::read(object)?;
-    let mut entry = (None, 0);
+    let mut entry = (None, 0, 0);
     for symbol in builder.symbols.iter_mut().filter(|symbol| symbol.st_bind() != elf::STB_LOCAL) {
         if symbol.section.is_none() {
             if model.freestanding {
@@ -120,15 +120,16 @@ fn export_only(object: &[u8], model: &CompiledModel) -> Result<Vec<u8>, LinkErro
             symbol.name = model.entry_point().into_bytes().into();
             // A shared library that holds the model then calls its own, even if another has one of that name.
             symbol.st_other = elf::STV_PROTECTED;
-            entry = (symbol.section, symbol.st_value);
+            entry = (symbol.section, symbol.st_value, symbol.st_size);
         } else {
             symbol.set_st_info(elf::STB_LOCAL, symbol.st_type());
         }
     }
     let own = builder.symbols.add();
     own.name = model.own_symbol().into_bytes().into();
-    (own.section, own.st_value, own.st_other) = (entry.0, entry.1, elf::STV_HIDDEN);
-    own.set_st_info(elf::STB_GLOBAL, elf::STT_NOTYPE);
+    (own.section, own.st_value, own.st_size) = entry;
+    own.st_other = elf::STV_PROTECTED;
+    own.set_st_info(elf::STB_GLOBAL, elf::STT_FUNC);
     let mut written = Vec::new();
     builder.write(&mut written)?;
     Ok(written)

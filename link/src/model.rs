@@ -81,7 +81,7 @@ impl CompiledModel {
         self.digest() as u64
     }
 
-    /// The symbol that no other model of this name has. An object defines it as hidden.
+    /// The symbol that no other model of this name has. Only an object defines it.
     pub fn own_symbol(&self) -> String {
         format!("{}_{:016x}", self.entry_point(), self.short_digest())
     }

@@ -44,7 +44,10 @@ const CLANG: [&str; 2] = ["clang-22", "clang-22 -flto=thin -fuse-ld=lld"];
 fn archives_do_not_link() {
     let shell = with_two_models("libmodel.a");
     for compiler in GCC.iter().chain(&CLANG) {
-        shell.exits(1, format!("{compiler} main.c a.c b.c a/libmodel.a b/libmodel.a")).says("model_model");
+        for kind in ["main.c", "-fPIC -shared"] {
+            let refusal = shell.exits(1, format!("{compiler} {kind} a.c b.c a/libmodel.a b/libmodel.a")).0;
+            assert!(refusal.contains("model_model") || refusal.contains("two_different_models"), "{refusal}");
+        }
         shell.exits(22, format!("{compiler} main.c a.c b_with_a.c a/libmodel.a a/libmodel.a; ./a.out"));
     }
     shell.exits(1, "gcc main.c a.c b_with_a.c b/libmodel.a a/libmodel.a").says("multiple definition");
@@ -87,4 +90,14 @@ fn each_of_two_shared_libraries_calls_the_archive_that_it_holds() {
 #[test]
 fn a_header_still_links_with_retrained_weights() {
     with_two_models("libmodel.a").exits(33, "gcc main.c a.c b_with_a.c b/libmodel.a; ./a.out");
+}
+
+#[test]
+fn a_shared_library_may_call_the_archive_in_another() {
+    let shell = with_two_models("libmodel.a");
+    for compiler in ["gcc", "clang-22"] {
+        let shared = format!("{compiler} -shared -fPIC");
+        shell.run(format!("{shared} a.c a/libmodel.a -o a.so; {shared} b_with_a.c ./a.so -o b.so"));
+        shell.exits(22, "gcc main.c ./a.so ./b.so; ./a.out");
+    }
 }
