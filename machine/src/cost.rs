@@ -86,6 +86,8 @@ pub struct MemoryCosts {
     /// How a task's scratch overflows the first-level cache, and the second.
     pub scratch_leaves_l1: Overflow,
     pub scratch_leaves_l2: Overflow,
+    /// The same for the third, in multiples of the second. It starts early, since all threads share that cache.
+    pub scratch_leaves_l3: Overflow,
     /// How all that a task touches pushes what the task before left out of the second-level cache.
     pub task_evicts_l2: Overflow,
     /// How a thread's part of a tensor leaves the second-level cache between two steps.
@@ -175,6 +177,7 @@ impl CostModel {
             refetch_share: 0.6,
             scratch_leaves_l1: Overflow { starts: 0.7, ends: 1.5 },
             scratch_leaves_l2: Overflow { starts: 0.4, ends: 1.1 },
+            scratch_leaves_l3: Overflow { starts: 2.0, ends: 256.0 },
             task_evicts_l2: Overflow { starts: 0.6, ends: 1.2 },
             tensor_leaves_l2: Overflow { starts: 0.2, ends: 0.8 },
             tensor_leaves_l3: Overflow { starts: 2.0, ends: 16.0 },

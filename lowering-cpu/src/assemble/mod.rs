@@ -113,7 +113,7 @@ impl Assembler<'_> {
     fn slide(&mut self, (value, bytes): &(ValueId, Range<i64>), before: &Task, task: &Task) -> Option<Call> {
         let line = ALIGNMENT as i64;
         let (start, end) = (bytes.start / line * line, ceil_div(bytes.end, line) * line);
-        let [from, to] = [before, task].map(|task| self.tensors.buffer(*value, start, task));
+        let [from, to] = [before, task].map(|task| self.tensors.buffer(*value, start, task.window(*value)));
         (from != to && start < end)
             .then(|| Call { kernel: self.kernels.add_copy(end - start, self.target), buffers: vec![from, to] })
     }
@@ -123,8 +123,10 @@ impl Assembler<'_> {
         let call = |piece: &Piece| {
             let stage = piece.stage(&self.planned.tiled.function);
             let (nest, starts) = stage.nest.localize(&piece.tile);
-            let buffers: Vec<Buffer> =
-                starts.values().map(|&(value, start)| self.tensors.buffer(value, start, task)).collect();
+            let buffers: Vec<Buffer> = starts
+                .values()
+                .map(|&(value, start)| self.tensors.buffer(value, start, piece.window(value, task)))
+                .collect();
             Call { kernel: self.kernels.add(stage, nest), buffers }
         };
         pieces.iter().rev().map(call).collect()

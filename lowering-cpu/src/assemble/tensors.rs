@@ -1,5 +1,7 @@
 //! Where each value of a function lies. The program keeps a record of that, so that its verifier can hold calls to it.
 
+use std::ops::Range;
+
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{Storage, ValueId};
@@ -7,7 +9,7 @@ use tosa_aot_ir_cpu::program::{Buffer, Place, Region, Tensor, TensorId};
 
 use super::images::Images;
 use crate::memory::Planned;
-use crate::tiling::{GroupId, Task};
+use crate::tiling::GroupId;
 
 pub struct Tensors<'a> {
     planned: &'a Planned,
@@ -41,9 +43,9 @@ impl<'a> Tensors<'a> {
         }
     }
 
-    /// Points to the byte `start` of a value, as `task` sees it.
-    pub fn buffer(&mut self, value: ValueId, start: i64, task: &Task) -> Buffer {
-        let (tensor, offset) = match task.window(value) {
+    /// Points to the byte `start` of a value, of which scratch may hold a `window`.
+    pub fn buffer(&mut self, value: ValueId, start: i64, window: Option<&Range<i64>>) -> Buffer {
+        let (tensor, offset) = match window {
             Some(window) => (self.windows[&value], start - window.start),
             None => (self.whole(value), start),
         };

@@ -73,9 +73,13 @@ impl Steps {
                 .all(|task| task.window(result).map(|own| own.start) == task.window(operand).map(|own| own.start))
         };
         let step = |id| {
-            let mut step = StepEffects::new(&[&function.stages[id]], |value| windowed.contains(&value));
-            step.defined = step.written.iter().copied().filter(|value| !carried.contains(value)).collect();
-            step.overwritable.retain(starts_agree);
+            // Stages that take turns each need all that any of them does.
+            let (first, last) = group.turns_with(id);
+            let stages = first.up_to(last).map(|id| &function.stages[id]).collect_vec();
+            let mut step = StepEffects::new(&stages, |value| windowed.contains(&value));
+            step.defined =
+                step.written.iter().copied().filter(|value| id == first && !carried.contains(value)).collect();
+            step.overwritable.retain(|pair| first == last && starts_agree(pair));
             step
         };
         let list = group.stages().map(step).collect_vec();

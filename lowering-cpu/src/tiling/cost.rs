@@ -8,9 +8,10 @@ use tosa_aot_ir::linalg::ValueId;
 use tosa_aot_machine::{CostModel, Target};
 
 use super::cut::Cut;
+use super::flow::Flow;
 use super::task::{Piece, Samples, Task};
 use crate::nest::{extents, hull};
-use crate::schedule::Scheduled;
+use crate::schedule::{Scheduled, StageId};
 
 pub fn slide_cycles(bytes: &Range<i64>, costs: &CostModel) -> f64 {
     costs.tasks.call_cycles + (bytes.end - bytes.start) as f64 * costs.memory.slide_cycles_per_byte
@@ -33,7 +34,7 @@ pub struct Score {
 
 /// Follows the samples of a cut as they take in stages.
 pub struct Estimate<'a> {
-    function: &'a Scheduled,
+    flow: &'a Flow<'a>,
     target: &'a Target,
     tasks: i64,
     remainders: i64,
@@ -62,6 +63,10 @@ struct Touched {
     /// The most that one piece touches.
     bytes: f64,
     pieces: f64,
+    /// The stage that touched it last, or the one that ends that stage's chain.
+    turn: StageId,
+    /// If it exists only in slices, the bytes of all the windows of one.
+    slice_bytes: Option<f64>,
 }
 
 impl Tally {
@@ -81,10 +86,10 @@ impl Tally {
 }
 
 impl<'a> Estimate<'a> {
-    pub fn new(function: &'a Scheduled, cut: &Cut, target: &'a Target) -> Self {
+    pub fn new(flow: &'a Flow, cut: &Cut, target: &'a Target) -> Self {
         let empty = Tally::new(target.costs);
         Self {
-            function,
+            flow,
             target,
             tasks: cut.tasks(),
             remainders: cut.remainders(),
@@ -98,8 +103,8 @@ impl<'a> Estimate<'a> {
     }
 
     pub fn update(&mut self, samples: &Samples) -> Score {
-        let (function, costs, typical) = (self.function, self.target.costs, &samples.typical.task);
-        typical.pieces[self.typical.pieces..].iter().for_each(|piece| self.touch(piece));
+        let (function, costs, typical) = (self.flow.function, self.target.costs, &samples.typical.task);
+        typical.pieces[self.typical.pieces..].iter().for_each(|piece| self.touch(piece, typical.pieces[0].stage));
         self.typical.update(function, typical, costs);
         self.remainder.update(function, &samples.remainder.task, costs);
         self.cold.update(function, samples.typical.before.as_ref().unwrap_or(typical), costs);
@@ -155,12 +160,16 @@ impl<'a> Estimate<'a> {
         let sliding: i64 = sliding.map(|window| window.end - window.start).sum();
         let scratch = if sample.windows.is_empty() { 0.0 } else { self.peak_bytes.max(sliding as f64) };
 
-        let scratch_cycles_per_byte = memory.l2_cycles_per_byte * memory.scratch_leaves_l1.missed_share(scratch, l1)
-            + memory.l3_cycles_per_byte * memory.scratch_leaves_l2.missed_share(scratch, l2);
+        let scratch_cycles_per_byte = |touched: &Touched| {
+            let scratch = touched.slice_bytes.unwrap_or(scratch);
+            memory.l2_cycles_per_byte * memory.scratch_leaves_l1.missed_share(scratch, l1)
+                + memory.l3_cycles_per_byte * memory.scratch_leaves_l2.missed_share(scratch, l2)
+                + memory.dram_cycles_per_byte * memory.scratch_leaves_l3.missed_share(scratch, l2)
+        };
         let evicted = memory.task_evicts_l2.missed_share(shared + scratch, l2);
         let rounds = ceil_div(self.tasks, threads) as f64;
         let cycles = |touched: &Touched| match is_scratch(touched) {
-            true => rounds * touched.bytes * touched.pieces * scratch_cycles_per_byte,
+            true => rounds * touched.bytes * touched.pieces * scratch_cycles_per_byte(touched),
             false => self.tensor_cycles(touched.value, rounds * touched.bytes, threads, evicted),
         };
         self.touched.iter().map(cycles).sum()
@@ -170,10 +179,10 @@ impl<'a> Estimate<'a> {
     /// one task leaves in cache is gone when the next wants it again.
     fn tensor_cycles(&self, value: ValueId, bytes: f64, threads: i64, evicted: f64) -> f64 {
         let (memory, l2) = (&self.target.costs.memory, self.target.l2_bytes);
-        let size = self.function.padded_bytes(value) as f64;
+        let size = self.flow.function.padded_bytes(value) as f64;
         let (first_touches, own_part) = (size.min(bytes), size / threads as f64);
         let refetches = (bytes - first_touches) * memory.l3_cycles_per_byte * evicted * memory.refetch_share;
-        if self.function.values[value].is_constant() {
+        if self.flow.function.values[value].is_constant() {
             return first_touches * memory.l3_cycles_per_byte + refetches;
         }
         let cycles_per_byte = memory.l2_cycles_per_byte
@@ -183,9 +192,11 @@ impl<'a> Estimate<'a> {
         first_touches * cycles_per_byte + from_other_cores * memory.other_core_cycles_per_byte + refetches
     }
 
-    fn touch(&mut self, piece: &Piece) {
-        let stage = piece.stage(self.function);
+    /// `last` ends the group.
+    fn touch(&mut self, piece: &Piece, last: StageId) {
+        let stage = piece.stage(self.flow.function);
         self.ideal_cycles += stage.cycles(&stage.nest.dims.extents());
+        let chain = self.flow.chain(piece.stage).filter(|chain| *chain.stages.end() <= last);
         let mut variable_bytes = 0.0;
         let usual = stage.nest.references.values().filter(|reference| stage.nest.is_usual(reference));
         let sorted = usual.sorted_by_key(|reference| reference.base).collect_vec();
@@ -194,12 +205,19 @@ impl<'a> Estimate<'a> {
             let span = references.iter().map(|own| own.span(&piece.tile)).reduce(|a, b| hull(&a, &b)).expect("one");
             let apart: i64 = references.iter().map(|own| own.touched_bytes(&piece.tile)).sum();
             let bytes = apart.min(span.end - span.start) as f64;
-            if !self.function.values[value].is_constant() {
-                variable_bytes += bytes;
+            let slice_bytes = self.flow.slices(value, piece.stage, last).map(|chain| chain.bytes as f64);
+            if !self.flow.function.values[value].is_constant() {
+                variable_bytes += if slice_bytes.is_some() { 0.0 } else { bytes };
             }
+            let turn = chain.filter(|_| slice_bytes.is_none()).map_or(piece.stage, |chain| *chain.stages.end());
             match self.touched.iter_mut().find(|touched| touched.value == value) {
-                Some(touched) => (touched.bytes, touched.pieces) = (touched.bytes.max(bytes), touched.pieces + 1.0),
-                None => self.touched.push(Touched { value, bytes, pieces: 1.0 }),
+                Some(touched) => {
+                    // A slice of an operand is still in cache for the next stage of its chain.
+                    let is_cached = chain.is_some() && touched.turn == turn;
+                    touched.pieces += f64::from(!is_cached);
+                    (touched.bytes, touched.turn) = (touched.bytes.max(bytes), turn);
+                }
+                None => self.touched.push(Touched { value, bytes, pieces: 1.0, turn, slice_bytes }),
             }
         }
         self.peak_bytes = self.peak_bytes.max(variable_bytes);

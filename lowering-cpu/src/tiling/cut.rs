@@ -87,5 +87,7 @@ fn piece_sizes(stage: &Stage, dim: DimId) -> impl Iterator<Item = i64> + use<> {
     let rounded = rounded.map(move |(count, unit)| extent.min(ceil_div(ceil_div(extent, unit), count) * unit));
     // The dimension may be an image's rows and columns merged. Only its divisors can then give tiles of whole rows.
     let divisors = (2..=MOST_EVEN_PIECES).filter(move |count| extent % (count * required) == 0);
-    rounded.chain(divisors.map(move |count| extent / count)).unique()
+    // In a tall picture, those miss the thin bands that hold whole tiles of Winograd's form.
+    let bands = [4, 8].into_iter().filter(move |rows| required == 1 && extent > MOST_EVEN_PIECES * rows);
+    rounded.chain(divisors.map(move |count| extent / count)).chain(bands).unique()
 }

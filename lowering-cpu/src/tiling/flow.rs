@@ -4,8 +4,9 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Block, Effects, Item, Uses, ValueId};
 use tosa_aot_lowering::remarks::{Declined, require};
-use tosa_aot_machine::CostModel;
+use tosa_aot_machine::{CostModel, Target};
 
+use super::slices::Chain;
 use crate::schedule::{Scheduled, StageId};
 
 pub struct Flow<'a> {
@@ -13,14 +14,29 @@ pub struct Flow<'a> {
     pub costs: &'a CostModel,
     uses: Uses<StageId>,
     results: PrimaryMap<StageId, Result<ValueId, Declined>>,
+    chains: Vec<Chain>,
 }
 
 impl<'a> Flow<'a> {
-    pub fn of(function: &'a Scheduled, costs: &'a CostModel) -> Self {
+    pub fn of(function: &'a Scheduled, target: &'a Target) -> Self {
         let results = function.stages.keys().map(|_| Err(Declined("a branch or a loop lies between them"))).collect();
-        let mut flow = Self { function, costs, uses: function.uses(), results };
+        let mut flow = Self { function, costs: target.costs, uses: function.uses(), results, chains: Vec::new() };
         flow.find_results(&function.body, &flow.overwritten());
+        let cache_bytes = target.l2_bytes as f64 * target.costs.memory.scratch_leaves_l2.starts;
+        flow.chains = Chain::all(&flow, cache_bytes as i64);
         flow
+    }
+
+    /// The chain that a stage is part of.
+    pub fn chain(&self, stage: StageId) -> Option<&Chain> {
+        let chain = self.chains.get(self.chains.partition_point(|chain| *chain.stages.end() < stage))?;
+        chain.stages.contains(&stage).then_some(chain)
+    }
+
+    /// The same, if in a group that ends at `last` a value that the stage touches exists only in the chain's slices.
+    pub fn slices(&self, value: ValueId, stage: StageId, last: StageId) -> Option<&Chain> {
+        let (chain, &writer) = (self.chain(stage)?, self.uses[value].stores.first()?);
+        ((*chain.stages.start()..*chain.stages.end()).contains(&writer) && *chain.stages.end() <= last).then_some(chain)
     }
 
     /// The one value that a stage makes, if it can run in pieces ahead of the next stage.

@@ -1,5 +1,7 @@
 //! A run of stages with all its tasks.
 
+use std::ops::RangeInclusive;
+
 use cranelift_entity::entity_impl;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -8,6 +10,7 @@ use tosa_aot_ir::linalg::ValueId;
 use super::cost::{Score, task_cycles};
 use super::cut::Cut;
 use super::flow::Flow;
+use super::slices::slice_tasks;
 use super::task::{Piece, Task};
 use crate::memory::Aliases;
 use crate::schedule::{Scheduled, StageId};
@@ -26,6 +29,8 @@ pub struct Group {
     /// For each task, a cheaper *warm* form that works in the same windows, for a thread that has just run the one
     /// before.
     pub warm_tasks: Vec<Option<Task>>,
+    /// The runs of stages that take turns, a slice at a time.
+    sliced: Vec<RangeInclusive<StageId>>,
     /// Whether sharing the tasks out pays.
     pub parallel: bool,
     /// The estimate for one thread.
@@ -59,6 +64,7 @@ impl Group {
             };
             warm_tasks.push(task(tile, Some(before)).filter(is_usable));
         }
+        let sliced = slice_tasks(flow, (first, last), &mut tasks, &mut warm_tasks);
         tasks[0].fill_shared_borders(flow, first, last);
         Some(Self {
             first,
@@ -66,6 +72,7 @@ impl Group {
             cut: cut.clone(),
             tasks,
             warm_tasks,
+            sliced,
             parallel: score.parallel,
             cycles: score.serial_cycles,
             aliases: Aliases::default(),
@@ -75,6 +82,12 @@ impl Group {
 
     pub fn stages(&self) -> impl DoubleEndedIterator<Item = StageId> + Clone + use<> {
         self.first.up_to(self.last)
+    }
+
+    /// The first and the last of the stages that take turns with one. That is itself, unless it is sliced.
+    pub fn turns_with(&self, stage: StageId) -> (StageId, StageId) {
+        let run = self.sliced.iter().find(|run| run.contains(&stage));
+        run.map_or((stage, stage), |run| (*run.start(), *run.end()))
     }
 
     /// The values that exist only as windows in scratch.

@@ -15,6 +15,7 @@ mod flow;
 mod group;
 mod print;
 mod search;
+mod slices;
 mod task;
 mod verify;
 
@@ -41,7 +42,7 @@ pub struct Tiled {
 
 pub fn tile(functions: Functions<Scheduled>, target: &Target, remarks: &mut Remarks) -> Functions<Tiled> {
     functions.map(|function| {
-        let flow = Flow::of(&function, target.costs);
+        let flow = Flow::of(&function, target);
         let groups: PrimaryMap<GroupId, Group> = search::cheapest_groups(&flow, target).into_iter().collect();
         groups.values().for_each(|group| explain(group, &flow, remarks));
         let mut ends = groups.iter().peekable();

@@ -77,7 +77,7 @@ fn cheapest_cover(by_last: &[Vec<Candidate>], trusts_estimates: bool) -> Primary
 fn candidates(flow: &Flow, last: StageId, target: &Target) -> Vec<Candidate> {
     let mut by_length: [Vec<Candidate>; MOST_STAGES] = Default::default();
     for cut in Cut::all(&flow.function.stages[last], flow.costs) {
-        let (mut samples, mut estimate) = (Samples::new(flow, last, &cut), Estimate::new(flow.function, &cut, target));
+        let (mut samples, mut estimate) = (Samples::new(flow, last, &cut), Estimate::new(flow, &cut, target));
         // One task would gain nothing from a group, since its values would exist whole anyway.
         let longest = if cut.tasks() == 1 { 1 } else { MOST_STAGES };
         for (first, best) in StageId::new(0).up_to(last).rev().zip(&mut by_length[..longest]) {

@@ -13,7 +13,7 @@ use crate::nest::{Nest, Tile, extents, hull};
 use crate::schedule::{Scheduled, Stage, StageId};
 
 /// A sample that does less than this much of its share of a stage is not typical.
-const LEAST_SHARE: f64 = 0.75;
+const LEAST_SHARE: f64 = 0.95;
 
 /// A range of bytes of each of some values.
 type Spans = Vec<(ValueId, Range<i64>)>;
@@ -26,7 +26,7 @@ pub struct Task {
     pub windows: Spans,
     /// The bytes of those that it takes over from the task before, instead of computing them.
     pub carried: Spans,
-    /// The bytes that the pieces read.
+    /// The bytes that the pieces read. For a window, also those that are computed with them anyway.
     demand: Spans,
     /// The bytes that stages other than the last write for later groups.
     exports: Vec<Range<i64>>,
@@ -38,9 +38,20 @@ pub struct Piece {
     /// A position in [`Stage::borders`].
     pub border: Option<usize>,
     pub tile: Tile,
+    /// Those of its [slice](super::slices), which stand in for the task's.
+    pub windows: Spans,
 }
 
 impl Piece {
+    fn new(stage: StageId, border: Option<usize>, tile: Tile) -> Self {
+        Self { stage, border, tile, windows: Spans::new() }
+    }
+
+    /// The bytes of a value that scratch holds while the piece runs in `task`.
+    pub fn window<'a>(&'a self, value: ValueId, task: &'a Task) -> Option<&'a Range<i64>> {
+        span_of(&self.windows, value).or(task.window(value))
+    }
+
     pub fn stage<'a>(&self, function: &'a Scheduled) -> &'a Stage {
         let stage = &function.stages[self.stage];
         self.border.map_or(stage, |border| &stage.borders[border])
@@ -56,7 +67,7 @@ impl Piece {
 impl Task {
     pub(super) fn new(flow: &Flow, last: StageId, tile: Tile) -> Self {
         let mut task = Self::default();
-        task.push(flow.function, Piece { stage: last, border: None, tile });
+        task.push(flow.function, Piece::new(last, None, tile));
         task
     }
 
@@ -79,16 +90,18 @@ impl Task {
     /// Computes into scratch what the task reads of `value`, but for what it can take over from `before`.
     fn add_window(&mut self, flow: &Flow, id: StageId, value: ValueId, before: Option<&Self>) {
         let (function, stage) = (flow.function, &flow.function.stages[id]);
-        let Some(mut window) = span_of(&self.demand, value).cloned() else { return };
-        let (bytes, mut missing) = (function.padded_bytes(value), window.clone());
-        if let Some(held) = before.and_then(|before| span_of(&before.demand, value))
+        let Some((_, demand)) = self.demand.iter_mut().find(|(own, _)| *own == value) else { return };
+        demand.end = with_surplus(stage, demand);
+        let (bytes, mut window, mut missing) = (function.padded_bytes(value), demand.clone(), demand.clone());
+        if flow.slices(value, id, self.pieces[0].stage).is_none()
+            && let Some(held) = before.and_then(|before| span_of(&before.demand, value))
             && let Some(kept) = worth_keeping(flow, stage, held, &window)
         {
             missing.start = kept.end;
             self.carried.push((value, kept.start.max(0)..kept.end.min(bytes)));
         }
         for border in (0..stage.borders.len()).map(Some).chain([None]) {
-            let piece = Piece { stage: id, border, tile: Tile::new() };
+            let piece = Piece::new(id, border, Tile::new());
             let Some(tile) = cover(piece.stage(function), &missing) else { continue };
             window = hull(&window, &piece.stage(function).nest.written(&tile));
             self.push(function, Piece { tile, ..piece });
@@ -110,7 +123,7 @@ impl Task {
         let tile =
             tile.ok_or(Declined("its result is also needed later, and tasks would read each other's parts of it"))?;
         self.exports.push(stage.nest.written(&tile));
-        self.push(function, Piece { stage: id, border: None, tile });
+        self.push(function, Piece::new(id, None, tile));
         Ok(())
     }
 
@@ -152,7 +165,7 @@ impl Task {
         let is_exported = |&id: &StageId| id == last || flow.result(id).is_ok_and(|value| !flow.dies_by(value, last));
         for id in first.up_to(last).filter(is_exported) {
             for (border, stage) in flow.function.stages[id].borders.iter().enumerate() {
-                self.pieces.push(Piece { stage: id, border: Some(border), tile: stage.nest.whole() });
+                self.pieces.push(Piece::new(id, Some(border), stage.nest.whole()));
             }
         }
     }
@@ -233,6 +246,16 @@ fn span_of(spans: &Spans, value: ValueId) -> Option<&Range<i64>> {
 
 fn cover(stage: &Stage, span: &Range<i64>) -> Option<Tile> {
     if span.is_empty() { None } else { stage.nest.cover(span, |dim| stage.required_tile_multiple(dim)) }
+}
+
+/// Where the bytes end that a stage computes along with `wanted`. One whose points each store several rows makes up to
+/// that many more, which the next task can take over.
+fn with_surplus(stage: &Stage, wanted: &Range<i64>) -> i64 {
+    let surplus = (stage.nest.stores.len() > 1).then(|| cover(stage, wanted)).flatten().and_then(|tile| {
+        let end = stage.nest.written(&tile).end;
+        (cover(stage, &(wanted.start..end)) == Some(tile)).then_some(end)
+    });
+    surplus.unwrap_or(wanted.end).max(wanted.end)
 }
 
 /// The start of `wanted`, if it is `held` already and costs less to move than to compute.

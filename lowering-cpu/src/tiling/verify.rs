@@ -96,7 +96,10 @@ impl Tiled {
             let span = if reference.is_displaced { all.clone() } else { reference.span(&piece.tile) };
             // Guards keep it within the value.
             let span = span.start.max(0)..span.end.min(all.end);
-            ensure!(task.window(value).is_some_and(|window| holds(window, &span)), "{id} leaves its window on {value}");
+            ensure!(
+                piece.window(value, task).is_some_and(|window| holds(window, &span)),
+                "{id} leaves its window on {value}"
+            );
         }
         Ok(())
     }
