@@ -177,7 +177,7 @@ impl CostModel {
             refetch_share: 0.6,
             scratch_leaves_l1: Overflow { starts: 0.7, ends: 1.5 },
             scratch_leaves_l2: Overflow { starts: 0.4, ends: 1.1 },
-            scratch_leaves_l3: Overflow { starts: 2.0, ends: 256.0 },
+            scratch_leaves_l3: Overflow { starts: 2.0, ends: 128.0 },
             task_evicts_l2: Overflow { starts: 0.6, ends: 1.2 },
             tensor_leaves_l2: Overflow { starts: 0.2, ends: 0.8 },
             tensor_leaves_l3: Overflow { starts: 2.0, ends: 16.0 },

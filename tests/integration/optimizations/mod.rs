@@ -48,6 +48,20 @@ fn an_expanded_tensor_slides_through_the_scratch() {
 }
 
 #[test]
+fn a_large_picture_takes_only_a_few_rows_of_memory() {
+    for (target, [height, width]) in TARGETS.into_iter().cartesian_product([[720, 1280], [2160, 3840]]) {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, height, width, 3], "f32");
+            [32, 32, 32, 3].into_iter().fold(x, |x, channels| net.conv(&x, channels, [3, 3], 1))
+        });
+        let rows = (program.workspace_bytes + program.scratch_bytes) as i64 / (width * 32 * 4);
+        assert!(rows < 200, "{width} by {height} takes {rows} rows, in {:?}", groups(&program));
+        let share = steps(&program).map(|step| step.executed_flops as f64).sum::<f64>() / flops(&program);
+        assert!(share < 1.03, "{width} by {height}: {share}");
+    }
+}
+
+#[test]
 fn one_thread_computes_little_twice() {
     for (target, side) in TARGETS.into_iter().cartesian_product([28, 37, 56]) {
         let program = Net::lower(target, |net| {

@@ -69,6 +69,11 @@ fn wide_convolutions() {
 }
 
 #[test]
+fn rows_that_overflow_the_cache() {
+    check("panorama", networks::panorama, 0..10);
+}
+
+#[test]
 fn strided_narrow_and_integer_winograd() {
     check("variants", networks::wide_variants, 0..14);
 }

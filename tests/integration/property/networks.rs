@@ -38,6 +38,23 @@ pub fn wide(generator: &mut Generator) -> Vec<ValueId> {
     vec![result.unwrap_or(x)]
 }
 
+/// Pictures so wide that, with tiny caches, a row of Winograd's tiles is taken in slices.
+pub fn panorama(generator: &mut Generator) -> Vec<ValueId> {
+    let shape = [generator.pick(&[1, 1, 2]), generator.int(5..=22), generator.int(130..=170), 16];
+    let (mut network, mut x) = Network::starting(generator, F32, &shape);
+    let first = x;
+    for _ in 0..network.generator.int(1..=2) {
+        let sums = network.generator.convolution(x, Window::same(3, 1), 16);
+        x = sums.and_then(|sums| network.finish_layer(sums)).unwrap_or(x);
+    }
+    let result = match network.generator.below(3) {
+        0 => network.join(x, first),
+        1 => network.pool(x),
+        _ => None,
+    };
+    vec![result.unwrap_or(x)]
+}
+
 /// The other convolutions that Winograd's algorithm takes: strided, along one axis, and of integers.
 pub fn wide_variants(generator: &mut Generator) -> Vec<ValueId> {
     let (dtype, window, [height, width, channels]) = match generator.below(4) {
