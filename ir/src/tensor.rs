@@ -83,6 +83,11 @@ impl Tensor {
         (self.data.len() == self.ty.dtype.bytes()).then(|| self.get(0))
     }
 
+    /// The bytes of every element, with a splat's repeated.
+    pub fn dense_data(&self) -> Bytes {
+        if self.as_splat().is_some() { self.data.repeat(self.ty.elements() as usize).into() } else { self.data.clone() }
+    }
+
     /// The element at a row-major position.
     pub fn get(&self, position: usize) -> Scalar {
         let size = self.ty.dtype.bytes();

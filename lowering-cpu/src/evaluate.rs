@@ -81,7 +81,7 @@ fn evaluate_linalg(
 }
 
 fn bytes_of(tensor: &Tensor) -> Vec<u8> {
-    tensor.data.repeat(tensor.ty.bytes() / tensor.data.len().max(1))
+    tensor.dense_data().into()
 }
 
 /// The memory of one call.

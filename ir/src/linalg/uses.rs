@@ -75,13 +75,9 @@ impl<Id: EntityRef + Ord> Uses<Id> {
 }
 
 impl<Id: Copy + Ord> ValueUses<Id> {
-    pub fn is_read(&self) -> bool {
-        self.is_tested || !self.readers.is_empty()
-    }
-
-    /// The operations that write it, each once.
-    pub fn writers(&self) -> impl Iterator<Item = Id> + '_ {
-        self.stores.iter().copied().dedup()
+    /// Whether more than one operation writes it.
+    pub fn has_several_writers(&self) -> bool {
+        self.stores.first() != self.stores.last()
     }
 
     /// The operations that read or write it, each once, in rising order.

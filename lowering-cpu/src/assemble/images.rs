@@ -3,6 +3,7 @@
 use bytes::Bytes;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
+use tosa_aot_ir::Tensor;
 use tosa_aot_ir::graph::{Variable, VariableId};
 use tosa_aot_ir::linalg::{Weight, WeightId};
 use tosa_aot_ir_cpu::program::{ALIGNMENT, Image};
@@ -20,11 +21,7 @@ impl Images {
         let mut image = Image::default();
         let place = |variable: &Variable| {
             let initial = variable.initial.as_ref().filter(|tensor| tensor.data.iter().any(|&byte| byte != 0));
-            let data = initial.map(|tensor| match tensor.as_splat() {
-                Some(_) => tensor.data.repeat(tensor.ty.elements() as usize).into(),
-                None => tensor.data.clone(),
-            });
-            append(&mut image, data, variable.ty.bytes())
+            append(&mut image, initial.map(Tensor::dense_data), variable.ty.bytes())
         };
         let variable_offsets = variables.values().map(place).collect();
         Self { weights: Image::default(), variables: image, weight_offsets: FxHashMap::default(), variable_offsets }

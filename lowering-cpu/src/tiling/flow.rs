@@ -53,7 +53,7 @@ impl<'a> Flow<'a> {
     pub fn dies_by(&self, value: ValueId, last: StageId) -> bool {
         let uses = &self.uses[value];
         self.function.values[value].is_temporary()
-            && uses.stores.first() == uses.stores.last()
+            && !uses.has_several_writers()
             && !uses.is_tested
             && uses.readers.last().is_some_and(|&end| end <= last)
     }
@@ -61,9 +61,8 @@ impl<'a> Flow<'a> {
     /// For each value, whether two stages write one element of it, as a copy and a scatter do.
     fn overwritten(&self) -> SecondaryMap<ValueId, bool> {
         let (mut stored, mut is_overwritten) = (SecondaryMap::<ValueId, i64>::new(), SecondaryMap::new());
-        let has_several_writers = |value: ValueId| self.uses[value].stores.first() != self.uses[value].stores.last();
         for nest in self.function.stages.values().map(|stage| &stage.nest) {
-            for reference in nest.stored().filter(|reference| has_several_writers(reference.base)) {
+            for reference in nest.stored().filter(|reference| self.uses[reference.base].has_several_writers()) {
                 let value = reference.base;
                 stored[value] += nest.dims.points_of(nest.dims.parallel());
                 is_overwritten[value] |= reference.is_displaced || stored[value] > self.function.values[value].elements;

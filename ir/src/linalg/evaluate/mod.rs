@@ -23,7 +23,7 @@ pub struct Memory {
 
 impl Memory {
     pub fn set(&mut self, id: ValueId, tensor: &Tensor) {
-        self.buffers.insert(id, tensor.data.repeat(tensor.ty.bytes() / tensor.data.len().max(1)));
+        self.buffers.insert(id, tensor.dense_data().into());
     }
 
     /// Removes a value, and returns it with rank 1.
