@@ -18,10 +18,11 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::graph::{Variable, VariableId};
 use tosa_aot_ir::linalg::{Block, Item, ValueId};
-use tosa_aot_ir_cpu::program::{ALIGNMENT, Buffer, Call, Compute, Function, Program, Run, Step};
+use tosa_aot_ir_cpu::program::{ALIGNMENT, Call, Compute, Function, KernelId, Program, Run, Step};
 use tosa_aot_machine::Target;
 
 use self::images::Images;
@@ -29,6 +30,8 @@ use self::kernels::Kernels;
 use self::tensors::Tensors;
 use crate::level::Functions;
 use crate::memory::Planned;
+use crate::nest::{BufferId, Tile};
+use crate::schedule::StageId;
 use crate::tiling::{GroupId, Piece, Task};
 
 pub fn assemble(
@@ -39,7 +42,8 @@ pub fn assemble(
     let (mut program, mut images, mut kernels) = (Program::default(), Images::new(variables), Kernels::default());
     for planned in &functions.0 {
         let tensors = Tensors::new(planned, &mut images);
-        let mut assembler = Assembler { planned, target, kernels: &mut kernels, tensors };
+        let mut assembler =
+            Assembler { planned, target, kernels: &mut kernels, tensors, localized: FxHashMap::default() };
         program.functions.push(Function {
             signature: planned.tiled.function.signature.clone(),
             steps: assembler.block(&planned.tiled.body),
@@ -59,7 +63,11 @@ struct Assembler<'a> {
     target: &'a Target,
     kernels: &'a mut Kernels,
     tensors: Tensors<'a>,
+    /// For each piece of the current step, its kernel and where that one's buffers start. Tasks repeat many pieces.
+    localized: FxHashMap<(StageId, Option<usize>, Tile), (KernelId, Starts)>,
 }
+
+type Starts = PrimaryMap<BufferId, (ValueId, i64)>;
 
 impl Assembler<'_> {
     fn block(&mut self, block: &Block<GroupId>) -> Vec<Step> {
@@ -83,6 +91,7 @@ impl Assembler<'_> {
     fn compute(&mut self, id: GroupId) -> Compute {
         let (function, group) = (&self.planned.tiled.function, &self.planned.tiled.groups[id]);
         self.kernels.start_step();
+        self.localized.clear();
         self.tensors.start_step(id);
         let mut runs = Vec::new();
         for (number, (cold, warm)) in group.tasks.iter().zip(&group.warm_tasks).enumerate() {
@@ -121,13 +130,15 @@ impl Assembler<'_> {
     /// The calls for `pieces`, in the windows of `task`.
     fn calls(&mut self, pieces: &[Piece], task: &Task) -> Vec<Call> {
         let call = |piece: &Piece| {
-            let stage = piece.stage(&self.planned.tiled.function);
-            let (nest, starts) = stage.nest.localize(&piece.tile);
-            let buffers: Vec<Buffer> = starts
-                .values()
-                .map(|&(value, start)| self.tensors.buffer(value, start, piece.window(value, task)))
-                .collect();
-            Call { kernel: self.kernels.add(stage, nest), buffers }
+            let (kernel, starts) =
+                self.localized.entry((piece.stage, piece.border, piece.tile.clone())).or_insert_with(|| {
+                    let stage = piece.stage(&self.planned.tiled.function);
+                    let (nest, starts) = stage.nest.localize(&piece.tile);
+                    (self.kernels.add(stage, nest), starts)
+                });
+            let buffer =
+                |&(value, start): &(ValueId, i64)| self.tensors.buffer(value, start, piece.window(value, task));
+            Call { kernel: *kernel, buffers: starts.values().map(buffer).collect() }
         };
         pieces.iter().rev().map(call).collect()
     }

@@ -10,7 +10,6 @@ use tosa_aot_ir::linalg::ValueId;
 use super::cost::{Score, task_cycles};
 use super::cut::Cut;
 use super::flow::Flow;
-use super::slices::slice_tasks;
 use super::task::{Piece, Task};
 use crate::memory::Aliases;
 use crate::schedule::{Scheduled, StageId};
@@ -30,7 +29,7 @@ pub struct Group {
     /// before.
     pub warm_tasks: Vec<Option<Task>>,
     /// The runs of stages that take turns, a slice at a time.
-    sliced: Vec<RangeInclusive<StageId>>,
+    pub(super) sliced: Vec<RangeInclusive<StageId>>,
     /// Whether sharing the tasks out pays.
     pub parallel: bool,
     /// The estimate for one thread.
@@ -64,7 +63,6 @@ impl Group {
             };
             warm_tasks.push(task(tile, Some(before)).filter(is_usable));
         }
-        let sliced = slice_tasks(flow, (first, last), &mut tasks, &mut warm_tasks);
         tasks[0].fill_shared_borders(flow, first, last);
         Some(Self {
             first,
@@ -72,7 +70,7 @@ impl Group {
             cut: cut.clone(),
             tasks,
             warm_tasks,
-            sliced,
+            sliced: Vec::new(),
             parallel: score.parallel,
             cycles: score.serial_cycles,
             aliases: Aliases::default(),

@@ -43,7 +43,8 @@ pub struct Tiled {
 pub fn tile(functions: Functions<Scheduled>, target: &Target, remarks: &mut Remarks) -> Functions<Tiled> {
     functions.map(|function| {
         let flow = Flow::of(&function, target);
-        let groups: PrimaryMap<GroupId, Group> = search::cheapest_groups(&flow, target).into_iter().collect();
+        let mut groups: PrimaryMap<GroupId, Group> = search::cheapest_groups(&flow, target).into_iter().collect();
+        groups.values_mut().for_each(|group| group.slice_chains(&flow));
         groups.values().for_each(|group| explain(group, &flow, remarks));
         let mut ends = groups.iter().peekable();
         let body = map_ops(function.body.clone(), &mut |stage| {

@@ -8,12 +8,15 @@
 //! The stages between two halos have no such need.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::ceil_div;
-use tosa_aot_ir::linalg::{DimId, ValueId};
+use tosa_aot_ir::linalg::DimId;
 
+use super::Group;
 use super::flow::Flow;
 use super::task::{Piece, Task};
 use crate::nest::{Extents, Tile};
@@ -95,50 +98,56 @@ impl Chain {
         (!has_halo && !first.up_to(last).any(is_placed)).then_some(Self { stages: first..=last, sizes, bytes })
     }
 
-    /// Puts slices in the place of the task's pieces of the chain, from the stage `first` on.
-    fn slice_task(&self, flow: &Flow, first: StageId, task: &mut Task) {
-        let last = *self.stages.end();
-        let is_sliced = |piece: &Piece| piece.border.is_none() && (first..=last).contains(&piece.stage);
-        let Some(position) = task.pieces.iter().position(is_sliced) else { return };
-        let ranges = task.pieces[position].tile.iter().map(|(dim, range)| {
+    /// The tiles of the slices of a task's piece of the last stage.
+    fn tiles(&self, task: &Task) -> Vec<Tile> {
+        let own = task.pieces.iter().find(|piece| piece.border.is_none() && piece.stage == *self.stages.end());
+        let Some(piece) = own else { return Vec::new() };
+        let ranges = piece.tile.iter().map(|(dim, range)| {
             let size = self.sizes[dim];
             range.clone().step_by(size as usize).map(|start| start..range.end.min(start + size)).collect_vec()
         });
-        let tiles = ranges.multi_cartesian_product().map(Tile::from).collect_vec();
-        let slices = tiles.into_iter().rev().flat_map(|tile| {
-            let Task { pieces, windows, .. } = slice(flow, first, last, tile);
-            pieces.into_iter().map(move |piece| Piece { windows: windows.clone(), ..piece })
-        });
-        task.pieces.retain(|piece| !is_sliced(piece));
-        task.pieces.splice(position..position, slices);
+        ranges.multi_cartesian_product().map(Tile::from).collect()
     }
 }
 
-/// Slices all forms of the tasks of the group from `first` to `last`. Returns the runs of stages that now take turns.
-pub fn slice_tasks(
-    flow: &Flow,
-    (first, last): (StageId, StageId),
-    tasks: &mut [Task],
-    warm_tasks: &mut [Option<Task>],
-) -> Vec<RangeInclusive<StageId>> {
-    let chains = first.up_to(last).skip(1).filter_map(|id| flow.chain(id).filter(|chain| *chain.stages.end() == id));
-    let slice_all = |chain: &Chain| {
-        let first = first.max(*chain.stages.start());
-        let mut longest = FxHashMap::<ValueId, i64>::default();
-        for task in tasks.iter_mut().chain(warm_tasks.iter_mut().flatten()) {
-            chain.slice_task(flow, first, task);
-            for (value, window) in task.pieces.iter().flat_map(|piece| &piece.windows) {
-                let longest = longest.entry(*value).or_default();
-                *longest = (*longest).max(window.end - window.start);
+impl Group {
+    /// Cuts each task's share of each chain into slices.
+    pub(super) fn slice_chains(&mut self, flow: &Flow) {
+        for last in self.stages().skip(1) {
+            if let Some(chain) = flow.chain(last).filter(|chain| *chain.stages.end() == last) {
+                self.slice_chain(flow, chain, self.first.max(*chain.stages.start()), last);
             }
         }
-        // A task's own window on such a value now only says how much room the slices need.
-        for (value, window) in tasks.iter_mut().flat_map(|task| &mut task.windows) {
-            *window = longest.get(value).map_or(window.clone(), |&bytes| 0..bytes);
+    }
+
+    fn slice_chain(&mut self, flow: &Flow, chain: &Chain, first: StageId, last: StageId) {
+        // Cold tasks overlap, so most slices are wanted several times.
+        let forms = self.tasks.iter().chain(self.warm_tasks.iter().flatten());
+        let tiles: FxHashSet<Tile> = forms.flat_map(|task| chain.tiles(task)).collect();
+        let with_own_windows = |tile: Tile| {
+            let Task { pieces, windows, .. } = slice(flow, first, last, tile.clone());
+            let windows = Some(Arc::new(windows));
+            (tile, pieces.into_iter().map(|piece| Piece { windows: windows.clone(), ..piece }).collect_vec())
+        };
+        let slices: FxHashMap<Tile, Vec<Piece>> = tiles.into_par_iter().map(with_own_windows).collect();
+
+        let is_sliced = |piece: &Piece| piece.border.is_none() && (first..=last).contains(&piece.stage);
+        for task in self.tasks.iter_mut().chain(self.warm_tasks.iter_mut().flatten()) {
+            let Some(position) = task.pieces.iter().position(is_sliced) else { continue };
+            let tiles = chain.tiles(task);
+            task.pieces.retain(|piece| !is_sliced(piece));
+            task.pieces.splice(position..position, tiles.iter().rev().flat_map(|tile| slices[tile].iter().cloned()));
         }
-        first..=*chain.stages.end()
-    };
-    chains.map(slice_all).collect()
+        // A task's own window on an inner value now only says how much room the slices need.
+        let windows = slices.values().flat_map(|pieces| pieces[0].windows.as_deref()).flatten();
+        let room = windows.map(|(value, window)| (*value, window.end - window.start)).into_grouping_map().max();
+        for (value, window) in self.tasks.iter_mut().flat_map(|task| &mut task.windows) {
+            if let Some(&bytes) = room.get(value) {
+                *window = 0..bytes;
+            }
+        }
+        self.sliced.push(first..=last);
+    }
 }
 
 fn slice(flow: &Flow, first: StageId, last: StageId, tile: Tile) -> Task {

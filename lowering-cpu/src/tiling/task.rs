@@ -1,6 +1,7 @@
 //! Works back from a tile of a group's last stage to the tiles of the stages before it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use tosa_aot_ir::linalg::{DimKind, ValueId};
 use tosa_aot_ir_cpu::program::ALIGNMENT;
@@ -33,23 +34,24 @@ pub struct Task {
 }
 
 /// A tile of a stage, or of one that writes its border.
+#[derive(Clone)]
 pub struct Piece {
     pub stage: StageId,
     /// A position in [`Stage::borders`].
     pub border: Option<usize>,
     pub tile: Tile,
     /// Those of its [slice](super::slices), which stand in for the task's.
-    pub windows: Spans,
+    pub windows: Option<Arc<Spans>>,
 }
 
 impl Piece {
     fn new(stage: StageId, border: Option<usize>, tile: Tile) -> Self {
-        Self { stage, border, tile, windows: Spans::new() }
+        Self { stage, border, tile, windows: None }
     }
 
     /// The bytes of a value that scratch holds while the piece runs in `task`.
     pub fn window<'a>(&'a self, value: ValueId, task: &'a Task) -> Option<&'a Range<i64>> {
-        span_of(&self.windows, value).or(task.window(value))
+        self.windows.as_ref().and_then(|own| span_of(own, value)).or(task.window(value))
     }
 
     pub fn stage<'a>(&self, function: &'a Scheduled) -> &'a Stage {
