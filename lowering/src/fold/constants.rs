@@ -19,6 +19,7 @@ const SMALL_COPY: i64 = 4096;
 
 /// A *pattern* is a cheap function of places, such as a mask or an identity matrix. One of more elements than this is
 /// computed where it is read, since storing it would make a library grow with the square of a length.
+const LARGEST_STORED_PATTERN: i64 = 1 << 14;
 
 /// Folding is free where it visits no more points than it reads elements. Elsewhere, these limit the elements of a
 /// result, the points of an operation, and the points of a whole function.
@@ -125,7 +126,10 @@ impl Folder<'_> {
             value if value.is_constant() => value.dtype.is_integer() && value.elements <= points / 64,
             _ => self.patterns.contains(source),
         };
-        op.is_elementwise() && op.body.iter().all(is_cheap) && op.reads().all(are_places)
+        op.is_elementwise()
+            && points > LARGEST_STORED_PATTERN
+            && op.body.iter().all(is_cheap)
+            && op.reads().all(are_places)
     }
 
     /// Folds an operation that stores the same everywhere, by evaluating one point of it.
