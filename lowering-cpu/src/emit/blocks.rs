@@ -29,8 +29,8 @@ struct Limits {
 }
 
 const PLAIN: Limits = Limits { whole: 64, block: 16 };
-/// A tile of products fills the registers and the multipliers, so each of its totals costs a trip to memory. This leaves
-/// 3x3 convolutions of 512 channels whole.
+/// A tile of products fills the registers and the multipliers, so each of its totals costs a trip to memory. This
+/// leaves 3x3 convolutions of 512 channels whole.
 const TILE_OF_PRODUCTS: Limits = Limits { whole: 4608, block: 512 };
 
 /// What stays the same in all the blocks of a reduction.

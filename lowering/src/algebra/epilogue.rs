@@ -152,7 +152,7 @@ impl Chain {
         let rest = scale.eq(0.0).select(zero, (exact - offset.convert(DType::F64)) / scale);
 
         let is_moderate = scale.abs().gt(two_to(-SCALE_EXPONENT)) & scale.abs().lt(two_to(SCALE_EXPONENT));
-        // A sum that the first shifts cancel is 0, which any other scale turns into -0, unless the last shift undoes that.
+        // Where the first shifts cancel the sum, a negative scale gives -0. Only a last shift hides that.
         let keeps_zeros = scale.gt(0.0) | after.bits().ne(i64::MIN);
         Merged {
             scale: scale.convert(DType::F32),

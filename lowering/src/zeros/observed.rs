@@ -11,7 +11,7 @@ pub struct Observers {
 }
 
 impl Observers {
-    /// For each node of the operation before, whether the sign of its zero can matter. `absent` tells which are never -0.
+    /// For each node of the operation before, whether the sign of its zero can matter. Those in `absent` are not -0.
     pub fn previous(&mut self, op: &Op, values: &Values, absent: &[bool]) -> Vec<bool> {
         let mut observed = vec![false; op.body.len()];
         for store in &op.stores {

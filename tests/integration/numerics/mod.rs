@@ -79,7 +79,8 @@ impl Program {
 
     fn reduce_window(&mut self, operation: &str, x: &Value, initial: f64, windows: &[Window]) -> Value {
         let attributes = format!(
-            "window_dimensions = array<i64: {}>, window_strides = array<i64: {}>, padding = dense<{:?}> : tensor<{}x2xi64>",
+            "window_dimensions = array<i64: {}>, window_strides = array<i64: {}>, \
+             padding = dense<{:?}> : tensor<{}x2xi64>",
             windows.iter().map(|window| window.size).format(", "),
             windows.iter().map(|window| window.stride).format(", "),
             windows.iter().map(|window| window.padding).collect_vec(),
