@@ -1,6 +1,6 @@
 //! The logarithm and the roots of a complex number.
 
-use std::f64::consts::{LN_2, PI};
+use std::f64::consts::{FRAC_PI_2, LN_2, PI};
 
 use tosa_aot_ir::DType;
 use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp, two_to};
@@ -92,14 +92,15 @@ impl<'a> Complex<'a> {
 
     /// `-i log((x + iy) / sqrt(x² + y²))`, where this number is `y`.
     pub fn atan2(self, x: Self) -> Self {
-        // The squares' sum is the product of these two, and neither one's magnitude changes the angle.
+        let (_, scale) = Self::new(self.abs(), x.abs()).balanced(|power| two_to(-power));
+        let root = ((x * scale).square() + (self * scale).square()).sqrt();
         let (ahead, behind) = (x + self.times_i(), x - self.times_i());
-        let root = (ahead.sign() * behind.sign()).sqrt();
-        let general = Self::new((ahead.sign() * root.conj()).arg(), (behind.log().re - ahead.log().re) * 0.5);
-        // That is off by a rounding of 1. The arctangent of the quotient is not, and differs only by its branch.
+        let rough = Self::new((ahead.sign() * root.conj()).arg(), (behind.log().re - ahead.log().re) * 0.5);
+        // That is off by a rounding of 1. The arctangent of the quotient is not, but may lie half a turn away.
         let principal = (self / x).atan();
-        let turns = ((general.re - principal.re) / PI).unary(UnaryOp::RoundToEven);
-        let general = Self::select(principal.is_finite(), Self::new(principal.re + turns * PI, principal.im), general);
+        let opposite = principal.re - x.re.lift(PI).with_sign_of(principal.re);
+        let angle = (rough.re - principal.re).abs().gt(FRAC_PI_2).select(opposite, principal.re);
+        let general = Self::select(principal.is_finite(), Self::new(angle, principal.im), rough);
         let is_real = self.im.eq(0.0) & x.im.eq(0.0);
         Self::select(is_real, Self::new(Self::new(x.re, self.re).arg(), x.re.lift(0.0)), general)
     }
