@@ -183,8 +183,8 @@ impl<'a> CallMemory<'a> {
             return Ok(());
         }
         self.scratch_aliases = &group.aliases;
-        for (number, (cold, warm)) in group.tasks.iter().zip(&group.warm_tasks).enumerate() {
-            let task = warm.as_ref().filter(|_| number % 3 != 0).unwrap_or(cold);
+        for (number, (cold, warm)) in group.all_tasks().enumerate() {
+            let task = warm.filter(|_| number % 3 != 0).unwrap_or(&cold);
             for (value, _) in &cold.windows {
                 let carried =
                     task.carried.iter().find(|(own, _)| own == value).map_or(0..0, |(_, bytes)| bytes.clone());

@@ -94,7 +94,8 @@ impl Assembler<'_> {
         self.localized.clear();
         self.tensors.start_step(id);
         let mut runs = Vec::new();
-        for (number, (cold, warm)) in group.tasks.iter().zip(&group.warm_tasks).enumerate() {
+        for (number, (cold, warm)) in group.all_tasks().enumerate() {
+            let cold = &*cold;
             let mut task = Run { count: 1, cold_calls: Vec::new(), calls: Vec::new() };
             if let Some(warm) = warm {
                 let slide = |carried| self.slide(carried, &group.tasks[number - 1], cold);
@@ -104,7 +105,7 @@ impl Assembler<'_> {
                     task.cold_calls = self.calls(&cold.pieces, cold);
                 }
             }
-            task.calls.extend(self.calls(&warm.as_ref().unwrap_or(cold).pieces, cold));
+            task.calls.extend(self.calls(&warm.unwrap_or(cold).pieces, cold));
             runs::append(&mut runs, task);
         }
         let stages = group.stages().map(|stage| &function.stages[stage]);

@@ -96,7 +96,7 @@ pub struct Panels {
 
 impl Nest {
     pub fn new(op: &Op, values: &Values, layouts: &Layouts) -> Self {
-        let mut references = PrimaryMap::new();
+        let mut references = PrimaryMap::with_capacity(op.accesses().count());
         let mut refer = |access: &Access, is_stored: bool, is_displaced: bool| {
             let value = &values[access.value];
             let element_bytes = value.dtype.bytes() as i64;

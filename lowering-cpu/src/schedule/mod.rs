@@ -19,10 +19,14 @@ mod scheduled;
 mod stage;
 mod window;
 
+use std::sync::Arc;
+
 use cranelift_entity::{EntitySet, PrimaryMap};
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use tosa_aot_ir::linalg::{Effects, Function, Op, map_ops};
+use tosa_aot_ir::scalar::Body;
 use tosa_aot_lowering::product::{Multiply, SumOfProducts};
 use tosa_aot_lowering::updates::Updates;
 use tosa_aot_machine::Target;
@@ -38,7 +42,7 @@ pub use self::stage::{Stage, StageId};
 use self::window::Window;
 use crate::layout::LaidOut;
 use crate::level::Functions;
-use crate::nest::{Nest, border_fills};
+use crate::nest::{Leaf, Nest, border_fills};
 use crate::pattern::Pattern;
 
 /// A contraction whose constant weights wait for the width of their panels.
@@ -49,7 +53,8 @@ struct Waiting {
 }
 
 pub fn schedule(functions: Functions<LaidOut>, target: &Target) -> Functions<Scheduled> {
-    let mut scheduler = Scheduler { target, packer: Packer::default(), waiting: Vec::new() };
+    let mut scheduler =
+        Scheduler { target, packer: Packer::default(), waiting: Vec::new(), bodies: FxHashSet::default() };
     let functions = functions.0.into_iter().enumerate().map(|(number, function)| scheduler.function(number, function));
     let mut functions = functions.collect_vec();
     scheduler.pack_contractions(&mut functions);
@@ -62,13 +67,14 @@ struct Scheduler<'a> {
     target: &'a Target,
     packer: Packer,
     waiting: Vec<Waiting>,
+    bodies: FxHashSet<Arc<Body<Leaf>>>,
 }
 
 impl Scheduler<'_> {
     fn function(&mut self, number: usize, LaidOut { function, layouts, patterns }: LaidOut) -> Scheduled {
         let (Function { signature, mut values, body }, target) = (function, self.target);
         let (updates, mut written) = (Updates::of(&body), EntitySet::new());
-        let (mut stages, mut patterns) = (PrimaryMap::new(), patterns.values());
+        let (mut stages, mut patterns) = (PrimaryMap::with_capacity(patterns.len()), patterns.values());
         let body = map_ops(body, &mut |op: Op| {
             let (mut nest, pattern) = (Nest::new(&op, &values, &layouts), patterns.next().expect("a pattern"));
             // The first stage that writes a value fills its border.
@@ -100,9 +106,18 @@ impl Scheduler<'_> {
                 Pattern::General => Schedule::General(General::new(&mut nest, target)),
             };
             let flops = pattern.product().map_or(0, |sum| flops(&op, sum));
+            nest.body = self.shared(nest.body);
             [stages.push(Stage { nest, schedule, borders, origins: op.origins, flops, removable_copy })]
         });
         Scheduled { signature, values, layouts, stages, body }
+    }
+
+    /// Stages that compute alike hold one body between them.
+    fn shared(&mut self, body: Arc<Body<Leaf>>) -> Arc<Body<Leaf>> {
+        self.bodies.get(&body).cloned().unwrap_or_else(|| {
+            self.bodies.insert(body.clone());
+            body
+        })
     }
 
     /// All the contractions on one weight take the width that costs them least together, so that it is packed once.

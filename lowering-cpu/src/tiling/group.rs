@@ -1,9 +1,9 @@
 //! A run of stages with all its tasks.
 
-use std::ops::RangeInclusive;
+use std::ops::{Deref, RangeInclusive};
 
 use cranelift_entity::entity_impl;
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use rustc_hash::FxHashSet;
 use tosa_aot_ir::linalg::ValueId;
 
@@ -23,7 +23,8 @@ pub struct Group {
     pub first: StageId,
     pub last: StageId,
     pub(super) cut: Cut,
-    /// The *cold* form of each task, which needs nothing in scratch.
+    /// The *cold* form of each task, which needs nothing in scratch. A stage alone keeps only its first task: the others
+    /// have no windows, and [`Self::all_tasks`] makes them from the cut.
     pub tasks: Vec<Task>,
     /// For each task, a cheaper *warm* form that works in the same windows, for a thread that has just run the one
     /// before.
@@ -47,7 +48,11 @@ impl Group {
             let mut earlier = first.up_to(last).rev().skip(1);
             earlier.try_fold(Task::new(flow, last, tile), |task, stage| task.prepend(flow, stage, before)).ok()
         };
-        let mut tasks: Vec<Task> = cut.tiles().map(|tile| task(tile, None)).collect::<Option<_>>()?;
+        let kept = if first == last { 1 } else { cut.tasks() as usize };
+        let mut tasks = Vec::with_capacity(kept);
+        for tile in cut.tiles().take(kept) {
+            tasks.push(task(tile, None)?);
+        }
         if !tasks.iter().tuple_windows().all(|(before, after)| before.exports_precede(after)) {
             return None;
         }
@@ -82,6 +87,17 @@ impl Group {
         self.first.up_to(self.last)
     }
 
+    pub fn task_count(&self) -> usize {
+        self.cut.tasks() as usize
+    }
+
+    /// The cold form of each task, and the warm one if it has that.
+    pub fn all_tasks(&self) -> impl Iterator<Item = (impl Deref<Target = Task>, Option<&Task>)> {
+        let kept = self.tasks.iter().zip(&self.warm_tasks).map(|(cold, warm)| (Either::Left(cold), warm.as_ref()));
+        let others = (self.first == self.last).then(|| self.cut.tiles().skip(1)).into_iter().flatten();
+        kept.chain(others.map(|tile| (Either::Right(Box::new(Task::alone(self.last, tile))), None)))
+    }
+
     /// The first and the last of the stages that take turns with one. That is itself, unless it is sliced.
     pub fn turns_with(&self, stage: StageId) -> (StageId, StageId) {
         let run = self.sliced.iter().find(|run| run.contains(&stage));
@@ -96,15 +112,15 @@ impl Group {
     /// Twice the multiply-adds of one thread that runs every task.
     pub fn executed_flops(&self, function: &Scheduled) -> u64 {
         let flops = |piece: &Piece| piece.stage(function).flops as f64 * piece.share(function);
-        self.forms_in_a_row().flat_map(|task| &task.pieces).map(flops).sum::<f64>().round() as u64
+        self.sum_in_a_row(|task| task.pieces.iter().map(flops).sum()).round() as u64
     }
 
     /// Of the calls of that thread.
     pub(super) fn task_cycles(&self, flow: &Flow) -> f64 {
-        self.forms_in_a_row().map(|task| task_cycles(flow.function, task, flow.costs)).sum()
+        self.sum_in_a_row(|task| task_cycles(flow.function, task, flow.costs))
     }
 
-    fn forms_in_a_row(&self) -> impl Iterator<Item = &Task> {
-        self.tasks.iter().zip(&self.warm_tasks).map(|(cold, warm)| warm.as_ref().unwrap_or(cold))
+    fn sum_in_a_row(&self, measure: impl Fn(&Task) -> f64) -> f64 {
+        self.all_tasks().map(|(cold, warm)| measure(warm.unwrap_or(&cold))).sum()
     }
 }

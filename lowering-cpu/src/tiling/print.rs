@@ -27,7 +27,7 @@ impl Display for Described<'_> {
             return writeln!(f, "no copy from {source} to {destination}{}", describe_origins(&last.origins));
         }
         let threads = if group.parallel { "on any threads" } else { "on one thread" };
-        let count = group.tasks.len();
+        let count = group.task_count();
         writeln!(f, "{count} task{} {threads}, about {:.0} cycles", if count == 1 { "" } else { "s" }, group.cycles)?;
 
         let needed: u64 = group.stages().map(|id| function.stages[id].flops).sum();
@@ -37,7 +37,7 @@ impl Display for Described<'_> {
         }
 
         let middle = count / 2;
-        let (cold, warm) = (&group.tasks[middle], group.warm_tasks[middle].as_ref());
+        let (cold, warm) = group.all_tasks().nth(middle).expect("a task");
         for (value, window) in cold.windows.iter().rev() {
             write!(f, "  task {middle} holds the bytes {window:?} of {value} in scratch")?;
             if let Some((_, bytes)) = warm.and_then(|warm| warm.carried.iter().find(|(carried, _)| carried == value)) {
@@ -49,7 +49,7 @@ impl Display for Described<'_> {
             writeln!(f)?;
         }
         for id in group.stages() {
-            let piece = warm.unwrap_or(cold).pieces.iter().find(|piece| piece.stage == id && piece.border.is_none());
+            let piece = warm.unwrap_or(&cold).pieces.iter().find(|piece| piece.stage == id && piece.border.is_none());
             let stage = &function.stages[id];
             format!("{id}: {}", stage.describe(piece.map(|piece| &piece.tile)))
                 .lines()

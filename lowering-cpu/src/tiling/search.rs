@@ -31,7 +31,7 @@ struct Candidate {
     last: StageId,
     cut: Cut,
     score: Score,
-    built: Option<Group>,
+    built: Option<Box<Group>>,
 }
 
 /// Groups that hold every stage, in order. None crosses a branch or a loop.
@@ -45,7 +45,7 @@ pub fn cheapest_groups(flow: &Flow, target: &Target) -> Vec<Group> {
         // Every winner is built, even after one has failed, so that the next round knows as much as it can.
         let stands = chosen.par_iter_mut().map(|winner| winner.built.is_some() || winner.confirm(flow));
         if stands.reduce(|| true, |a, b| a && b) {
-            return chosen.into_iter().filter_map(|winner| winner.built.take()).collect();
+            return chosen.into_iter().filter_map(|winner| winner.built.take()).map(|group| *group).collect();
         }
     }
     unreachable!("stages alone always stand")
@@ -96,7 +96,9 @@ fn candidates(flow: &Flow, last: StageId, target: &Target) -> Vec<Candidate> {
             }
         }
     }
-    by_length.into_iter().flatten().collect()
+    let mut all = Vec::with_capacity(by_length.iter().map(Vec::len).sum());
+    all.extend(by_length.into_iter().flatten());
+    all
 }
 
 /// Why a group, as it is cut, does not start at the stage `before` it.
@@ -114,7 +116,7 @@ pub fn why_not_prepended(flow: &Flow, group: &Group, before: StageId) -> Decline
 impl Candidate {
     /// Builds the group, and tells whether its score stands. If not, the score is corrected.
     fn confirm(&mut self, flow: &Flow) -> bool {
-        self.built = Group::build(flow, self.first, self.last, &self.cut, self.score);
+        self.built = Group::build(flow, self.first, self.last, &self.cut, self.score).map(Box::new);
         let excess =
             self.built.as_ref().map_or(f64::INFINITY, |group| group.task_cycles(flow) - self.score.task_cycles);
         let stands = self.first == self.last || excess <= TOLERATED_EXCESS * self.score.cycles;

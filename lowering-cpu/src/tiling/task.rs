@@ -68,9 +68,15 @@ impl Piece {
 
 impl Task {
     pub(super) fn new(flow: &Flow, last: StageId, tile: Tile) -> Self {
-        let mut task = Self::default();
+        // Most tasks stay at one piece, for which a vector would otherwise reserve four.
+        let mut task = Self { pieces: Vec::with_capacity(1), ..Self::default() };
         task.push(flow.function, Piece::new(last, None, tile));
         task
+    }
+
+    /// A task that will take in no other stage.
+    pub(super) fn alone(stage: StageId, tile: Tile) -> Self {
+        Self { pieces: vec![Piece::new(stage, None, tile)], ..Self::default() }
     }
 
     pub fn window(&self, value: ValueId) -> Option<&Range<i64>> {

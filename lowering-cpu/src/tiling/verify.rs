@@ -57,14 +57,16 @@ impl Tiled {
         let windowed = group.windowed();
         for id in group.stages().filter(|&id| self.function.stages[id].writes().all(|value| !windowed.contains(&value)))
         {
-            let pieces =
-                group.tasks.iter().flat_map(|task| &task.pieces).filter(|own| own.stage == id && own.border.is_none());
-            let points: i128 =
-                pieces.map(|piece| extents(&piece.tile).values().map(|&own| i128::from(own)).product::<i128>()).sum();
+            let points_in = |task: &Task| -> i128 {
+                let pieces = task.pieces.iter().filter(|own| own.stage == id && own.border.is_none());
+                pieces.map(|piece| extents(&piece.tile).values().map(|&own| i128::from(own)).product::<i128>()).sum()
+            };
+            let points: i128 = group.all_tasks().map(|(cold, _)| points_in(&cold)).sum();
             let all: i128 = self.function.stages[id].nest.dims.values().map(|dim| i128::from(dim.extent)).product();
             ensure!(points == all, "the tasks compute {points} points of {id}, which has {all}");
         }
-        for (number, (cold, warm)) in group.tasks.iter().zip(&group.warm_tasks).enumerate() {
+        for (number, (cold, warm)) in group.all_tasks().enumerate() {
+            let cold = &*cold;
             let check = || {
                 let mut pieces = cold.pieces.iter().chain(warm.iter().flat_map(|warm| &warm.pieces));
                 pieces.try_for_each(|piece| self.verify_piece(piece, cold, |value| windowed.contains(&value)))?;
