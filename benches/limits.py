@@ -65,6 +65,39 @@ def weights(megabytes: int) -> Text:
     return function(ty, megabytes // 4, lambda n: dense_layer(n, ty, 1024, small_floats(n, 1 << 20)))
 
 
+def called(ty: str, body: str, times: int) -> Text:
+    """The body computes %y from %x."""
+    yield f"func.func private @f(%x: {ty}) -> {ty} {{\n{body}\nreturn %y : {ty}\n}}\n"
+    yield from function(ty, times, lambda n: f"%{n + 1} = call @f(%{n}) : ({ty}) -> {ty}\n")
+
+
+def repeated_operands(millions: int) -> Text:
+    ty, width = "tensor<4xf32>", 10_000
+    wide, signature = f"tensor<{4 * width}xf32>", ", ".join([ty] * width)
+    body = (
+        f"%all = stablehlo.concatenate {', '.join(['%x'] * width)}, dim = 0 : ({signature}) -> {wide}\n"
+        f"%y = stablehlo.slice %all [2:6] : ({wide}) -> {ty}"
+    )
+    return called(ty, body, millions * 1_000_000 // width)
+
+
+def carried_values(count: int) -> Text:
+    """Loops that rotate 500 values each."""
+    ty, ports = "tensor<i1>", range(500)
+    types = ", ".join(ty for _ in ports)
+    body = (
+        f"%last:{len(ports)} = stablehlo.while({', '.join(f'%v{n} = %x' for n in ports)}) : {types}\n"
+        f"cond {{ stablehlo.return %v0 : {ty} }}\n"
+        f"do {{ stablehlo.return {', '.join(f'%v{n}' for n in [*ports[1:], 0])} : {types} }}\n"
+        f"%y = stablehlo.not %last#0 : {ty}"
+    )
+    return called(ty, body, count // len(ports))
+
+
+def special_functions(count: int) -> Text:
+    return called("tensor<4xf32>", "%y = chlo.lgamma %x : tensor<4xf32> -> tensor<4xf32>", count)
+
+
 def calls(depth: int) -> Text:
     ty = "tensor<4xf32>"
     for n in range(depth):
@@ -95,6 +128,9 @@ GROWTH = [
     (layers, 20_000),
     (weights, 100),
     (weights, 1_000),
+    (repeated_operands, 3),
+    (carried_values, 5_000),
+    (special_functions, 500),
 ]
 PAST_A_LIMIT = [(nested, 1_000_000), (elementwise, 1_000_000), (calls, 40), (aliases, 40), (long_attribute, 30)]
 

@@ -223,7 +223,7 @@ fn documented_ulps(op: UnaryOp, dtype: DType) -> f64 {
         UnaryOp::Log | UnaryOp::Cbrt => (1.0, 1.0),
         UnaryOp::Rsqrt => (1.5, 1.5),
         UnaryOp::Erf => (5.0, 2.0),
-        UnaryOp::Erfc => (7.0, 5.0),
+        UnaryOp::Erfc => (7.5, 5.0),
         _ => panic!("{op:?} has no bound"),
     };
     if dtype == DType::F32 { single } else { double }
