@@ -1,6 +1,7 @@
 //! Adds borders for padded reads, and skews strides that would crowd a cache set.
 
 use cranelift_entity::PrimaryMap;
+use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{Access, DimId, Domain, Function, Op, OpId, ValueId, ops};
 
 use super::{Border, Layout, Layouts};
@@ -9,6 +10,8 @@ use crate::pattern::{Pattern, input_rows};
 /// Rows this far apart fall in at most four of the first-level cache's sets.
 pub const ALIASING_BYTES: i64 = 1024;
 const SKEW_BYTES: i64 = 64;
+/// Rows this long start on a cache line, so that all bands of a large picture lie alike and can share their calls.
+const SHORTEST_ALIGNED_BYTES: i64 = 4096;
 
 /// A border may make a value this many times larger. Past that, loads test their indices instead.
 const MOST_GROWTH: i64 = 4;
@@ -61,6 +64,9 @@ impl Layout {
     fn set_strides(&mut self, element_bytes: i64, is_skewed: impl Fn(usize) -> bool) {
         let mut stride = 1;
         for &axis in self.order.iter().rev() {
+            if self.border.is_some() && stride * element_bytes >= SHORTEST_ALIGNED_BYTES {
+                stride = ceil_div(stride * element_bytes, SKEW_BYTES) * SKEW_BYTES / element_bytes;
+            }
             if is_skewed(axis) && stride * element_bytes % ALIASING_BYTES == 0 {
                 stride += SKEW_BYTES / element_bytes;
             }

@@ -14,7 +14,9 @@ use crate::nest::{Nest, Tile, extents, hull};
 use crate::schedule::{Scheduled, Stage, StageId};
 
 /// A sample that does less than this much of its share of a stage is not typical.
-const LEAST_SHARE: f64 = 0.95;
+const LEAST_SHARE: f64 = 0.75;
+/// The same where each point stores several rows. Unless a band is a multiple of those, some tasks do one point more.
+const LEAST_SHARE_OF_BLOCKS: f64 = 0.98;
 
 /// A range of bytes of each of some values.
 type Spans = Vec<(ValueId, Range<i64>)>;
@@ -101,7 +103,8 @@ impl Task {
         let Some((_, demand)) = self.demand.iter_mut().find(|(own, _)| *own == value) else { return };
         demand.end = with_surplus(stage, demand);
         let (bytes, mut window, mut missing) = (function.padded_bytes(value), demand.clone(), demand.clone());
-        if flow.slices(value, id, self.pieces[0].stage).is_none()
+        let is_sliced = flow.slices(value, id, self.pieces[0].stage).is_some();
+        if !is_sliced
             && let Some(held) = before.and_then(|before| span_of(&before.demand, value))
             && let Some(kept) = worth_keeping(flow, stage, held, &window)
         {
@@ -114,7 +117,9 @@ impl Task {
             window = hull(&window, &piece.stage(function).nest.written(&tile));
             self.push(function, Piece { tile, ..piece });
         }
-        let start = window.start.max(0) / ALIGNMENT as i64 * ALIGNMENT as i64;
+        // Windows slide by whole lines. Those of slices never slide, and look alike only if each starts with its data.
+        let line = if is_sliced { 1 } else { ALIGNMENT as i64 };
+        let start = window.start.max(0) / line * line;
         self.windows.push((value, start..window.end.clamp(start, bytes.max(start))));
     }
 
@@ -141,7 +146,8 @@ impl Task {
         let share = |piece: &Piece| piece.share(flow.function);
         let carries_result = self.carried.last().is_some_and(|&(value, _)| flow.result(stage) == Ok(value));
         let own = self.pieces.last().filter(|piece| piece.stage == stage && piece.border.is_none());
-        carries_result && own.map_or(0.0, share) < LEAST_SHARE * share(&self.pieces[0])
+        let least = if flow.function.stages[stage].nest.stores.len() > 1 { LEAST_SHARE_OF_BLOCKS } else { LEAST_SHARE };
+        carries_result && own.map_or(0.0, share) < least * share(&self.pieces[0])
     }
 
     /// Whether all that this task writes for later groups lies before what `next` does.
