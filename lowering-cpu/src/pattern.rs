@@ -30,7 +30,7 @@ pub enum Pattern {
 impl Pattern {
     pub fn of(op: &Op, values: &Values) -> Self {
         let is_scatter = op.dims.has_sequential() || op.stores.iter().any(|store| store.displacement.is_some());
-        if is_scatter || op.reduces_rarely || op.dims.reductions().next().is_none() {
+        if is_scatter || op.dims.reductions().next().is_none() || op.reduces_rarely() {
             return Self::General;
         }
         let product = match SumOfProducts::of(op, values).map(|sum| oriented(sum, op, values)) {
@@ -42,6 +42,10 @@ impl Pattern {
             Some((load, access, sliding_channel(op, access)?))
         });
         let Some((load, input, channel)) = window else { return Self::General };
+        // That schedule serves one load, and does not suit sums that each read the tensor in places of their own.
+        if op.accumulators.len() > 1 && op.loads().filter(|access| access.value == input.value).count() > 1 {
+            return Self::General;
+        }
         if product.as_ref().is_some_and(|sum| sum.input.load != load || !sum.weights.access.uses(channel)) {
             return Self::General;
         }

@@ -46,7 +46,10 @@ impl Regions {
             let code = unsafe {
                 match TOSA_AOT_TABLES.stack_top {
                     0 => (call.kernel)(addresses),
-                    top => arch::tosa_aot_call_on_stack(addresses, call.kernel, self.scratch.add(top)),
+                    top => {
+                        core::hint::cold_path();
+                        arch::tosa_aot_call_on_stack(addresses, call.kernel, self.scratch.add(top))
+                    }
                 }
             };
             if let Some(failure) = Failure::new(code) {

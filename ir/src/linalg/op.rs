@@ -17,9 +17,6 @@ pub struct Op {
     pub stores: Vec<Store>,
     /// Whether a float sum may err in proportion to the largest input anywhere, as Winograd's does.
     pub global_bound: bool,
-    /// A hint that the reductions are a slow path. Each is read only by `select(c, reduced, ..)`, with one `c` for all
-    /// that seldom holds. A device may skip them elsewhere, and should plan for that case.
-    pub reduces_rarely: bool,
     pub origins: Vec<Origin>,
 }
 
@@ -222,7 +219,15 @@ impl Op {
 
     /// The same, without those of reductions that rarely run.
     pub fn usual_loads(&self) -> impl Iterator<Item = &Access> {
-        self.loads().filter(|access| !self.reduces_rarely || !self.dims.reductions().any(|dim| access.uses(dim)))
+        let reduces_rarely = self.reduces_rarely();
+        self.loads().filter(move |access| !reduces_rarely || !self.dims.reductions().any(|dim| access.uses(dim)))
+    }
+
+    /// Whether the reductions are a slow path: each is the [rare choice](Body::as_rare_choice) of a `Select`, with one
+    /// condition for all, and nothing else reads it. A device may skip them elsewhere, and should plan for that case.
+    pub fn reduces_rarely(&self) -> bool {
+        let mut choices = self.body.iter().filter_map(|(id, _)| self.body.as_rare_choice(id));
+        choices.any(|[_, rare, _]| matches!(self.body[rare], Node::Leaf(Leaf::Reduced(_))))
     }
 
     /// Whether a load may see what a store writes. Parts of one concatenation lie apart along some axis.

@@ -243,7 +243,8 @@ impl<Leaf> Body<Leaf> {
     }
 
     /// The condition, the rare choice and the usual one, of a `Select` whose condition [rarely](UnaryOp::Rarely) holds.
-    /// The usual one must vary wherever the others do, as when all three are functions of one node.
+    /// Unless the rare one is a reduction, the usual one must vary wherever the others do, as when all three are
+    /// functions of one node.
     pub fn as_rare_choice(&self, id: NodeId) -> Option<[NodeId; 3]> {
         let Node::Select(hint, rare, usual) = self[id] else { return None };
         let Node::Unary(UnaryOp::Rarely, condition) = self[hint] else { return None };

@@ -29,12 +29,15 @@ impl<'a> Emitter<'a> {
             emitter.evaluate(cases.condition, &mut known);
             let holds = known.get(cases.condition, 0);
             let fails = emitter.builder.pure(Instruction::Unary(Unary::Not, holds), emitter.builder.type_of(holds));
-            for (condition, case) in [(fails, &cases.usual), (holds, &cases.rare)] {
-                emitter.nest = case;
-                emitter.builder.open_conditional_scope();
-                emitter.loops_from(open);
-                emitter.builder.close_conditional_scope(condition);
-            }
+            emitter.builder.open_conditional_scope();
+            emitter.nest = &cases.usual;
+            emitter.loops_from(open);
+            emitter.builder.close_conditional_scope(fails);
+
+            emitter.builder.open_rare_scope();
+            emitter.nest = &cases.rare;
+            emitter.loops_from(open);
+            emitter.builder.close_conditional_scope(holds);
             emitter.nest = nest;
             Vec::new()
         });

@@ -64,7 +64,7 @@ impl Layout {
     fn set_strides(&mut self, element_bytes: i64, is_skewed: impl Fn(usize) -> bool) {
         let mut stride = 1;
         for &axis in self.order.iter().rev() {
-            if self.border.is_some() && stride * element_bytes >= SHORTEST_ALIGNED_BYTES {
+            if self.border.is_some() && self.shape[axis] > 1 && stride * element_bytes >= SHORTEST_ALIGNED_BYTES {
                 stride = ceil_div(stride * element_bytes, SKEW_BYTES) * SKEW_BYTES / element_bytes;
             }
             if is_skewed(axis) && stride * element_bytes % ALIASING_BYTES == 0 {

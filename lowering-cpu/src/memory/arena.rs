@@ -44,6 +44,7 @@ pub fn place(allocations: &mut [Allocation]) -> u64 {
             best = latest.clone();
         }
     }
+    move_to_warm_places(&mut best.placed, best.size);
     allocations.copy_from_slice(&best.placed);
     best.size
 }
@@ -60,6 +61,51 @@ impl Attempt {
     fn new(allocations: &[Allocation], order: Vec<usize>) -> Self {
         let mut placed = allocations.to_vec();
         Self { size: place_in_order(&mut placed, &order), placed, order }
+    }
+}
+
+/// Lets each buffer start where one ended its life in the step before, if it fits there, or can trade places with the
+/// later buffer that is in its way. Those lines are in cache, and mostly in that of the thread that will write them.
+fn move_to_warm_places(allocations: &mut [Allocation], size: u64) {
+    if allocations.len() > MOST_NEIGHBORS {
+        return;
+    }
+    let clash = |a: &Allocation, b: &Allocation| {
+        a.first_step <= b.last_step
+            && b.first_step <= a.last_step
+            && a.offset < b.offset + b.bytes
+            && b.offset < a.offset + a.bytes
+    };
+    let order = (0..allocations.len()).sorted_by_key(|&own| allocations[own].first_step).collect_vec();
+    for (rank, &position) in order.iter().enumerate() {
+        let own = allocations[position];
+        let (earlier, later) = (&order[..rank], &order[rank + 1..]);
+        let just_dead =
+            earlier.iter().map(|&other| allocations[other]).filter(|dead| dead.last_step + 1 == own.first_step);
+        let Some(dead) = just_dead.max_by_key(|dead| dead.bytes) else { continue };
+        let moved = Allocation { offset: dead.offset.min(size - own.bytes), ..own };
+        if moved == own || earlier.iter().any(|&other| clash(&allocations[other], &moved)) {
+            continue;
+        }
+        // Later buffers that are in the way need gaps of their own.
+        let mut trial = allocations.to_vec();
+        trial[position] = moved;
+        let displaced = later.iter().copied().filter(|&other| clash(&trial[other], &moved)).collect_vec();
+        let fits = displaced.iter().enumerate().all(|(done, &other)| {
+            let own = trial[other];
+            let is_neighbor = |(at, neighbor): &(usize, &Allocation)| {
+                !displaced[done..].contains(at)
+                    && neighbor.first_step <= own.last_step
+                    && own.first_step <= neighbor.last_step
+            };
+            let taken =
+                trial.iter().enumerate().filter(is_neighbor).map(|(_, own)| (own.offset, own.offset + own.bytes));
+            trial[other].offset = tightest_gap(taken.collect(), own.bytes);
+            trial[other].offset + own.bytes <= size
+        });
+        if fits {
+            allocations.copy_from_slice(&trial);
+        }
     }
 }
 

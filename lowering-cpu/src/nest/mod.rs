@@ -144,7 +144,7 @@ impl Nest {
             body: Arc::new(body),
             accumulators: op.accumulators.clone(),
             reads_own_result: op.reads_own_result(),
-            reduces_rarely: op.reduces_rarely,
+            reduces_rarely: op.reduces_rarely(),
         }
     }
 

@@ -11,11 +11,9 @@ use super::{Leaf, Nest, Reference};
 impl<Base> Nest<Base> {
     /// The `Bool` that holds where rare reductions are needed.
     pub fn rare_condition(&self) -> Option<NodeId> {
-        let guard = |(_, node): (_, &Node<Leaf>)| match *node {
-            Node::Select(condition, sum, _) if matches!(self.body[sum], Node::Leaf(Leaf::Reduced(_))) => {
-                Some(condition)
-            }
-            _ => None,
+        let guard = |(id, node): (_, &Node<Leaf>)| {
+            let [_, rare, _] = self.body.as_rare_choice(id)?;
+            node.operands().next().filter(|_| matches!(self.body[rare], Node::Leaf(Leaf::Reduced(_))))
         };
         self.reduces_rarely.then(|| self.body.iter().find_map(guard))?
     }

@@ -10,6 +10,7 @@ use tosa_aot_ir::linalg::Expr;
 pub fn unary(op: UnaryOp, x: Expr) -> Expr {
     match (op, x.dtype()) {
         (UnaryOp::Not | UnaryOp::CountLeadingZeros, DType::Bool) => !x,
+        (UnaryOp::Rarely, _) => x.unary(op),
         (_, DType::Bool) => x,
         (UnaryOp::Abs, dtype) if dtype.is_unsigned() => x,
         _ => x.unary(op),

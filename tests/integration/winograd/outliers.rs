@@ -32,6 +32,9 @@ fn markers_stay_in_their_windows() {
             let pixel = random.random_range(0..input.len() / shape.depth);
             input[pixel * shape.depth + random.random_range(0..shape.depth)] = marker;
         }
+        // The corner of a tile, for each transform.
+        let corner = (7 * shape.size[1] + 7) % (shape.size[0] * shape.size[1]);
+        input[corner * shape.depth] = f32::INFINITY;
         // A region without data, as at the edge of a map.
         input[..3 * shape.depth].fill(1e20);
         let expected = layer.reference(&input);

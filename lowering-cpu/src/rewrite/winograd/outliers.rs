@@ -12,7 +12,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, Accumulator, Affine, Dim, Domain, Expr, ExprBuilder, Leaf, Op, Store, Values};
-use tosa_aot_ir::scalar::{NodeId, build};
+use tosa_aot_ir::scalar::{NodeId, UnaryOp, build};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 use super::convolution::{Axis, Convolution, product_of};
@@ -36,7 +36,10 @@ impl Convolution<'_> {
         self.depth.iter().for_each(|&dim| op.dims[dim] = self.op.dims[dim]);
         let depth = self.op.dims.points_of(self.depth.iter().copied()) as f64;
 
-        let mut rest = self.offsets(Transform::points).collect_vec();
+        // A corner reaches only the output that reads it, so it does not count.
+        let is_corner =
+            |pixel: &[i64]| self.axes.iter().zip(pixel).all(|(axis, &at)| at == 0 || at == axis.transform.points() - 1);
+        let mut rest = self.offsets(Transform::points).filter(|pixel| !is_corner(pixel)).collect_vec();
         let mut cores = Vec::new();
         for core in self.axes.iter().map(|axis| axis.transform.cores().enumerate()).multi_cartesian_product() {
             let pixels = core.iter().map(|(_, inputs)| inputs.clone()).multi_cartesian_product().collect_vec();
@@ -68,18 +71,15 @@ impl Convolution<'_> {
 
     /// Makes `op` sum the squares of the inputs at some offsets in a tile.
     fn energy(&self, pixels: &[Vec<i64>], op: &mut Op) -> NodeId {
-        let sum = op.accumulators.next_key();
-        let update = build(&mut op.body, |builder| {
+        add_sum(op, |builder| {
             // A chain of multiply-adds for every few pixels, so that none is long.
-            let chains = pixels.chunks(5).map(|pixels| {
+            let chains = pixels.chunks(8).map(|pixels| {
                 let mut inputs = pixels.iter().map(|at| self.tile_input(builder, at));
                 let first = inputs.next().expect("a pixel");
                 inputs.fold(first * first, |sum, input| input.mul_add(input, sum))
             });
-            builder.leaf(Leaf::Running(sum), DType::F32) + chains.tree_reduce(|a, b| a + b).expect("a pixel")
-        });
-        op.accumulators.push(Accumulator { initial: op.body.float(DType::F32, 0.0), update });
-        op.body.leaf(Leaf::Reduced(sum), DType::F32)
+            chains.tree_reduce(|a, b| a + b).unwrap_or(builder.constant(Scalar::zero(DType::F32)))
+        })
     }
 
     /// Where a pair of outputs of the last tile lies past the result, its core must not count. This gives what to add
@@ -103,20 +103,16 @@ impl Convolution<'_> {
         fallback: &Fallback,
         op: &mut Op,
     ) -> NodeId {
-        op.reduces_rarely = true;
         for &dim in &self.sum.depth {
             op.dims[dim] = Dim::reduction(self.op.dims[dim].extent);
         }
-        let (sum, mut point) = (op.accumulators.next_key(), self.pixel(offsets));
+        let mut point = self.pixel(offsets);
         self.axes.iter().for_each(|axis| point[axis.tap] = Affine::dim(axis.tap));
-        let update = build(&mut op.body, |builder| {
-            let weight = self.original_weight(builder, &fallback.weights);
-            builder.leaf(Leaf::Running(sum), DType::F32) + self.input_at(builder, &point) * weight
-        });
-        op.accumulators.push(Accumulator { initial: op.body.float(DType::F32, 0.0), update });
+        let sum =
+            add_sum(op, |builder| self.input_at(builder, &point) * self.original_weight(builder, &fallback.weights));
         build(&mut op.body, |builder| {
-            let is_uneven = load(builder, fallback.is_uneven.clone(), DType::Bool);
-            is_uneven.select(builder.leaf(Leaf::Reduced(sum), DType::F32), builder.get(transformed))
+            let is_uneven = load(builder, fallback.is_uneven.clone(), DType::Bool).unary(UnaryOp::Rarely);
+            is_uneven.select(builder.get(sum), builder.get(transformed))
         })
     }
 
@@ -143,4 +139,12 @@ impl Convolution<'_> {
             weight * tap(axis).eq(0).select(first, tap(axis).eq(1).select(middle, last))
         })
     }
+}
+
+/// Makes `op` sum a term over its reductions, and returns the total.
+fn add_sum(op: &mut Op, term: impl for<'a> FnOnce(ExprBuilder<'a>) -> Expr<'a>) -> NodeId {
+    let sum = op.accumulators.next_key();
+    let update = build(&mut op.body, |builder| builder.leaf(Leaf::Running(sum), DType::F32) + term(builder));
+    op.accumulators.push(Accumulator { initial: op.body.float(DType::F32, 0.0), update });
+    op.body.leaf(Leaf::Reduced(sum), DType::F32)
 }

@@ -106,7 +106,14 @@ impl Transform {
             Self::Four => {
                 let finite = [0.0, NEAR, -NEAR, FAR, -FAR];
                 let row = |point: f64| [1.0, point, point * point].map(|power| power * scale(point, &finite));
-                finite.map(row).into_iter().chain([last]).collect()
+                // These factors each save the output's transform a product.
+                let factors = [1.0, NEAR * NEAR, NEAR * NEAR, FAR, FAR];
+                finite
+                    .into_iter()
+                    .zip(factors)
+                    .map(|(point, by)| row(point).map(|tap| tap * by))
+                    .chain([last])
+                    .collect()
             }
             Self::Strided => {
                 let finite = [0.0, 1.0, -1.0, 0.5];
@@ -123,10 +130,10 @@ impl Transform {
             Self::Four => {
                 let (far_sum, far_difference) = (m[3] + m[4], m[3] - m[4]);
                 vec![
-                    m[0] + sum + far_sum,
-                    difference.mul_add(NEAR, far_difference * FAR),
-                    sum.mul_add(NEAR * NEAR, far_sum * (FAR * FAR)),
-                    difference.mul_add(NEAR.powi(3), far_difference.mul_add(FAR.powi(3), m[5])),
+                    sum.mul_add(NEAR.powi(-2), far_sum.mul_add(FAR.recip(), m[0])),
+                    difference.mul_add(NEAR.recip(), far_difference),
+                    far_sum.mul_add(FAR, sum),
+                    difference.mul_add(NEAR, far_difference.mul_add(FAR * FAR, m[5])),
                 ]
             }
             Self::Strided => vec![
