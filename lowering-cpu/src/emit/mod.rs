@@ -14,8 +14,10 @@ use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use indexmap::IndexSet;
+use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{DimId, PerDim};
+use tosa_aot_ir::scalar::NodeId;
 use tosa_aot_ir_cpu::loops::{Builder, Statement, Type, Value};
 
 use crate::nest::{LocalNest, ReferenceId};
@@ -23,6 +25,7 @@ use crate::schedule::Plan;
 
 /// Results are finished this many at a time, so that their instructions interleave.
 const INTERLEAVED_POINTS: usize = 4;
+const FEWEST_NETWORK_STORES: usize = 8;
 
 /// `messages` has all that the nest can fail with.
 pub fn emit(nest: &LocalNest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (PrimaryMap<Value, Type>, Vec<Statement>) {
@@ -159,7 +162,12 @@ impl<'a> Emitter<'a> {
             if nest.reads_own_result {
                 nest.stores.iter().for_each(|store| self.evaluate(store.value, &mut known));
             }
-            for store in &nest.stores {
+            let mut network = self.network().into_iter().peekable();
+            let in_written_order = network.peek().is_some();
+            for store in nest.stores.iter().sorted_by_key(|store| in_written_order.then_some(store.value)) {
+                network
+                    .peeking_take_while(|&node| node <= store.value)
+                    .for_each(|node| self.evaluate(node, &mut known));
                 let nodes = [Some(store.value), store.displacement, store.condition];
                 nodes.into_iter().flatten().for_each(|node| self.evaluate(node, &mut known));
                 for (number, point) in points.iter().enumerate() {
@@ -168,6 +176,19 @@ impl<'a> Emitter<'a> {
                 }
             }
         }
+    }
+
+    /// The arithmetic of a body with many results, such as a transform's, in the order in which it was written: one
+    /// layer after another. Working back from each result in turn would keep the inputs of every layer live at once.
+    fn network(&self) -> Vec<NodeId> {
+        let LocalNest { body, stores, .. } = self.nest;
+        let is_network = stores.len() >= FEWEST_NETWORK_STORES
+            && self.nest.accumulators.is_empty()
+            && !self.nest.reads_own_result
+            && stores.iter().all(|store| !store.is_data_dependent())
+            && body.iter().all(|(id, _)| body.as_rare_choice(id).is_none());
+        let needed = body.needed_by(stores.iter().map(|store| store.value).filter(|_| is_network));
+        needed.filter(|(_, node)| node.operands().next().is_some()).map(|(id, _)| id).collect()
     }
 
     fn buffer(&self, reference: ReferenceId) -> u32 {
