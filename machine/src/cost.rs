@@ -188,7 +188,7 @@ impl CostModel {
             shortest_task_cycles: 300.0,
             barrier_cycles: 2500.0,
             straggler_share: 0.04,
-            cold_starts_per_thread: 1.5,
+            cold_starts_per_thread: 1.25,
             thread_counts: [(1, 0.45), (2, 0.42), (4, 0.09), (8, 0.03), (16, 0.01)],
         },
         winograd: WinogradCosts {
