@@ -64,9 +64,10 @@ impl Attempt {
     }
 }
 
-/// Lets each buffer start where one ended its life in the step before, if it fits there, or can trade places with the
-/// later buffer that is in its way. Those lines are in cache, and mostly in that of the thread that will write them.
+/// Lets each buffer start where one ended its life in the step before, if it fits there, and any later buffer in its
+/// way fits elsewhere. Those lines are in cache, and mostly in that of the thread that will write them.
 fn move_to_warm_places(allocations: &mut [Allocation], size: u64) {
+    // The search takes quadratic time.
     if allocations.len() > MOST_NEIGHBORS {
         return;
     }
@@ -152,6 +153,14 @@ fn tightest_gap(mut taken: Vec<(u64, u64)>, bytes: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_buffer_starts_where_one_has_just_died() {
+        let buffer = |first_step, last_step| Allocation { offset: 0, bytes: ALIGNMENT, first_step, last_step };
+        let mut allocations = [buffer(0, 1), buffer(1, 2), buffer(3, 4), buffer(4, 5)];
+        assert_eq!(place(&mut allocations), 2 * ALIGNMENT);
+        assert_eq!(allocations.map(|own| own.offset), [0, ALIGNMENT, ALIGNMENT, 0]);
+    }
 
     /// Crowds of buffers, each of which has died before the next crowd is born.
     #[test]
