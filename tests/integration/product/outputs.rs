@@ -9,7 +9,8 @@ fn strike_each_write(fault: &str, status: i32, output: &str) {
     let compile = format!("tosa-aot small.mlir -o out/{output} --header out/a.h");
     for write in 1.. {
         let strace = format!("strace -o trace -e trace=write -e inject=write:{fault}:when={write}");
-        let (found, printed) = shell.attempt(&format!("TMPDIR=tmp {strace} {compile}"));
+        // Tests that a script runs in the background inherit an ignored SIGINT.
+        let (found, printed) = shell.attempt(&format!("env --default-signal=INT TMPDIR=tmp {strace} {compile}"));
         if found == 0 {
             assert!(write > 3, "only {write} writes were tried");
             break;
