@@ -77,7 +77,7 @@ fn portable_runtime(system: &str, untarget: &Path, out: &Path) -> PathBuf {
         .args(["../runtime-cpu/src/lib.rs", "--crate-name=runtime", "--crate-type=lib", "--edition=2024"])
         .args(["--emit=llvm-bc", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
         .args(["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"])
-        .args(["-Cforce-unwind-tables=yes", "--cfg=artifact", "--cfg", system, "-o"])
+        .args(["-Cforce-unwind-tables=yes", "-Cjump-tables=no", "--cfg=artifact", "--cfg", system, "-o"])
         .arg(&path));
     run(Command::new(untarget).arg(&path));
     path

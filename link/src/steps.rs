@@ -5,7 +5,7 @@
 //! while { H } c { B }          0: H     1: if !c goto 4     2: B     3: goto 0
 //! ```
 
-use tosa_aot_ir_cpu::program::{self, Call, Compute, Function, Place, Region, Step};
+use tosa_aot_ir_cpu::program::{self, Call, Compute, Function, Place, Region, Run, Step};
 use tosa_aot_runtime_cpu::tables::{self, StepKind, region};
 
 use crate::data::{CValue, DataSection, Pointee, record};
@@ -32,7 +32,8 @@ pub fn encode(function: &Function, variant: &Variant, data: &mut DataSection) ->
             kind: if if_zero.is_some() { StepKind::JumpIfZero } else { StepKind::Jump } as u32,
             tasks: 0u32,
             index: target,
-            runs: CValue::list(Pointee::Data(0), 0),
+            runs: no_items(),
+            calls: no_items(),
             condition: if_zero.map_or(CValue::zeroed::<tables::Buffer>(), |place| encoder.buffer(place, 0)),
         }),
     })
@@ -63,6 +64,10 @@ fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<FlatStep<'a>>) {
     }
 }
 
+fn no_items() -> CValue {
+    CValue::list(Pointee::Data(0), 0)
+}
+
 struct StepEncoder<'a> {
     variant: &'a Variant,
     inputs: usize,
@@ -72,23 +77,37 @@ impl StepEncoder<'_> {
     /// `index` is the step's place in [`Function::computes`], and so in a profile.
     fn compute(&self, compute: &Compute, index: usize, data: &mut DataSection) -> CValue {
         assert!(compute.tasks() < 1 << 31, "the step `{}` has more tasks than the runtime counts", compute.name());
+        let runs = compute.runs.iter().filter(|run| run.count > 0);
+        let (kind, runs, calls) = match runs.clone().next() {
+            Some(run) if compute.tasks() == 1 => (StepKind::Single, no_items(), self.calls(&run.calls, data)),
+            _ if compute.is_shared() => (StepKind::Parallel, self.runs(runs, data), no_items()),
+            _ => (StepKind::Serial, self.runs(runs, data), no_items()),
+        };
+        record!(tables::Step {
+            kind: kind as u32,
+            tasks: compute.tasks() as u32,
+            index: index,
+            runs: runs,
+            calls: calls,
+            condition: CValue::zeroed::<tables::Buffer>(),
+        })
+    }
+
+    fn runs<'r>(&self, runs: impl Iterator<Item = &'r Run>, data: &mut DataSection) -> CValue {
         let mut tasks = 0;
-        let runs = data.list(compute.runs.iter().filter(|run| run.count > 0), |data, run| {
+        data.list(runs, |data, run| {
             tasks += run.count;
             record!(tables::Run {
                 first: tasks - run.count,
                 end: tasks,
-                cold_calls: data.list(&run.cold_calls, |data, call| self.call(call, data)),
-                calls: data.list(&run.calls, |data, call| self.call(call, data)),
+                cold_calls: self.calls(&run.cold_calls, data),
+                calls: self.calls(&run.calls, data),
             })
-        });
-        record!(tables::Step {
-            kind: if compute.is_shared() { StepKind::Parallel } else { StepKind::Serial } as u32,
-            tasks: tasks,
-            index: index,
-            runs: runs,
-            condition: CValue::zeroed::<tables::Buffer>(),
         })
+    }
+
+    fn calls(&self, calls: &[Call], data: &mut DataSection) -> CValue {
+        data.list(calls, |data, call| self.call(call, data))
     }
 
     fn call(&self, call: &Call, data: &mut DataSection) -> CValue {

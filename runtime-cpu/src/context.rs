@@ -226,6 +226,8 @@ impl Context {
         }
     }
 
+    /// Out of line, which leaves the registers to the walk of a loop of small steps.
+    #[inline(never)]
     fn run_parallel(&self, step: &Step, regions: Regions) -> Result<(), Failure> {
         self.leader.is_leading.set(true);
         compiler_fence(SeqCst);

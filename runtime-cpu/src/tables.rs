@@ -101,14 +101,18 @@ pub struct Step {
     pub tasks: u32,
     /// Of a jump, the step to go on at. Of any other step, its place in a profile.
     pub index: usize,
-    /// None is empty.
+    /// Of a serial or parallel step. None is empty.
     pub runs: List<Run>,
+    /// Of a single step.
+    pub calls: List<Call>,
     pub condition: Buffer,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
 pub enum StepKind {
+    /// Has one task, and no runs to go through. Most steps of a loop with small rounds do.
+    Single,
     Serial,
     Parallel,
     Jump,

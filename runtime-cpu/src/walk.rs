@@ -60,6 +60,7 @@ impl Regions {
     }
 
     /// Runs every task of a step, in order.
+    #[inline(never)]
     pub fn run_all(self, runs: &[Run]) -> Result<(), Failure> {
         for run in runs {
             for position in 0..run.end - run.first {
@@ -76,8 +77,8 @@ impl Regions {
     }
 }
 
-/// Follows a function's jumps, and hands its other steps to `compute`. Adds to `profile`, if any, their nanoseconds
-/// or, if it `counts_passes`, 1.
+/// Follows a function's jumps, and hands its steps of several tasks to `compute`. Adds to `profile`, if any, each
+/// step's nanoseconds or, if it `counts_passes`, 1.
 ///
 /// # Safety
 /// `profile` is null, or has a place for each step.
@@ -93,21 +94,21 @@ pub unsafe fn walk(
     while let Some(step) = steps.get(next) {
         next += 1;
         match step.kind {
-            StepKind::Jump => next = step.index,
-            StepKind::JumpIfZero => {
+            StepKind::Single => regions.call(&step.calls, 0)?,
+            StepKind::Serial | StepKind::Parallel => compute(step)?,
+            StepKind::Jump | StepKind::JumpIfZero => {
                 // SAFETY: the condition lies in its region, and no task is running.
-                if unsafe { *regions.address(&step.condition, 0) } == 0 {
+                if step.kind == StepKind::Jump || unsafe { *regions.address(&step.condition, 0) } == 0 {
                     next = step.index;
                 }
+                continue;
             }
-            StepKind::Serial | StepKind::Parallel => {
-                compute(step)?;
-                if !profile.is_null() {
-                    let started = core::mem::replace(&mut clock, os::nanoseconds());
-                    // SAFETY: the caller's promise.
-                    unsafe { *profile.add(step.index) += if counts_passes { 1 } else { clock - started } };
-                }
-            }
+        }
+        if !profile.is_null() {
+            core::hint::cold_path();
+            let started = core::mem::replace(&mut clock, os::nanoseconds());
+            // SAFETY: the caller's promise.
+            unsafe { *profile.add(step.index) += if counts_passes { 1 } else { clock - started } };
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! The schedule that serves any nest: vectors along the dimension that costs least.
 
+use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{DimId, DimKind};
 use tosa_aot_machine::Target;
 
@@ -7,8 +8,8 @@ use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, transposing_dim};
 use super::plan::{Plan, lanes_for};
 use crate::nest::{Extents, LocalNest, Nest};
 
-/// Independent vectors hide latency, until a body is this long.
-const UNROLLED_NODES: usize = 96;
+/// The longest that interleaving makes a body.
+const UNROLLED_NODES: usize = 512;
 const MOST_VECTORS: usize = 4;
 const MOST_TRANSPOSED_LANES: i64 = 16;
 
@@ -57,12 +58,28 @@ impl General {
         match (self.vectors.dim, self.transposed) {
             (Some(_), Some(dim)) => plan.unroll[dim] = self.vectors.lanes.min(extents[dim]),
             (Some(dim), None) if nest.dims.kept().all(|other| other <= dim) => {
-                plan.unroll[dim] *= 1 << (UNROLLED_NODES / nest.body.len().max(1)).clamp(1, MOST_VECTORS).ilog2();
+                let wanted = interleaved_vectors(nest);
+                plan.unroll[dim] *= wanted;
+                // Rows too short to hold that many go a few at a time.
+                let is_row = |&row: &DimId| {
+                    row < dim && nest.dims[row].kind == DimKind::Parallel && !nest.rare_condition_uses(row)
+                };
+                if let Some(row) = nest.dims.ids().rfind(is_row).filter(|_| nest.accumulators.is_empty()) {
+                    let in_a_row = ceil_div(extents[dim], self.vectors.lanes).max(1);
+                    plan.unroll[row] = (wanted / in_a_row).min(extents[row]).max(1);
+                }
             }
             _ => {}
         }
         plan
     }
+}
+
+/// Independent vectors hide latency. A function such as `exp` is one long chain, and a core does not look far enough
+/// ahead to overlap the iterations of its loop. A node of 64 bits takes two registers, so it counts twice.
+fn interleaved_vectors(nest: &Nest) -> i64 {
+    let size: usize = nest.body.iter().map(|(id, _)| nest.body.dtype(id).bytes().div_ceil(4)).sum();
+    1 << (UNROLLED_NODES / size.max(1)).clamp(1, MOST_VECTORS).ilog2()
 }
 
 impl Plan {
