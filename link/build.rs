@@ -71,6 +71,7 @@ fn build_untarget(llvm: &Path, out: &Path) -> PathBuf {
 /// The runtime as LLVM bitcode that names no target. Compiling it for each would need that target's Rust library.
 ///
 /// LLVM reads the bitcode of every earlier release, so rustc's LLVM need only be no newer than the one linked.
+/// It has no jump tables: among the few kinds of step, a compare is quicker than an indirect jump.
 fn portable_runtime(system: &str, untarget: &Path, out: &Path) -> PathBuf {
     let path = out.join(format!("{system}.bc"));
     run(Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"))

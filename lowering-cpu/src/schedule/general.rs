@@ -76,10 +76,11 @@ impl General {
 }
 
 /// Independent vectors hide latency. A function such as `exp` is one long chain, and a core does not look far enough
-/// ahead to overlap the iterations of its loop. A node of 64 bits takes two registers, so it counts twice.
+/// ahead to overlap the iterations of its loop. A node of 64 bits takes two registers, so it counts twice. A body
+/// with several results has as many chains of its own, and needs fewer vectors.
 fn interleaved_vectors(nest: &Nest) -> i64 {
     let size: usize = nest.body.iter().map(|(id, _)| nest.body.dtype(id).bytes().div_ceil(4)).sum();
-    1 << (UNROLLED_NODES / size.max(1)).clamp(1, MOST_VECTORS).ilog2()
+    1 << (UNROLLED_NODES / (size * nest.stores.len()).max(1)).clamp(1, MOST_VECTORS).ilog2()
 }
 
 impl Plan {

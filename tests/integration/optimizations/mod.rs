@@ -98,6 +98,22 @@ fn attention_keeps_its_scores_in_cache() {
 }
 
 #[test]
+fn a_long_formula_takes_four_vectors_at_once_even_from_short_rows() {
+    for (target, width) in TARGETS.into_iter().cartesian_product([16, 1024]) {
+        let program = Net::lower(target, |net| {
+            let [x, shifts] = [width, 1].map(|width| net.argument(&[4096, width], "f32"));
+            let shifted = net.map("sub", &[&x, &shifts], "");
+            net.map("exp", &[&shifted], "")
+        });
+        let stores = |statement: &Statement| match statement {
+            Statement::For { body, .. } => body.iter().filter(|inner| matches!(inner, Statement::Store { .. })).count(),
+            _ => 0,
+        };
+        assert_eq!(statements(&program).into_iter().map(stores).max(), Some(4), "{width}");
+    }
+}
+
+#[test]
 fn a_skip_connection_is_written_into_its_concatenation() {
     let program = Net::lower(Target::AVX2, |net| {
         let x = net.argument(&[1, 32, 32, 16], "f32");
