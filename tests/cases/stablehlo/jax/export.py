@@ -413,7 +413,11 @@ def complex_matrices(a: Array, b: Array) -> Any:
     return solutions(a, b), reflections(a, b), jacobi_spectra(a, b)
 
 
-@case(np.float32([[1, 2, 3], [2, 4, 6], [0, 0, 0]]), np.float32([1, 0, np.nan, 1e30, 1e-30]), tolerance=1e-5)
+@case(
+    np.array([[1, 2, 3], [2, 4, 6], [0, 0, 0]], np.float32),
+    np.array([1, 0, np.nan, 1e30, 1e-30], np.float32),
+    tolerance=1e-5,
+)
 def hard_matrices(singular: Array, scales: Array) -> Any:
     """A batch of a singular matrix, zeros, NaN, and numbers whose squares overflow or underflow."""
     a, units = singular * scales[:, None, None], jnp.where(scales > 0, scales, 1)[:, None]
@@ -484,7 +488,7 @@ def general_eigenvalues(a: Array) -> Any:
     return general_spectra(a)
 
 
-@case(uneven(2, 1, 4, 4, dtype=np.float64), np.float64([1, -1001001, 1001001000, -1e9]), tolerance=1e-12, x64=True)
+@case(uneven(2, 1, 4, 4, dtype=np.float64), np.array([1, -1001001, 1001001000, -1e9]), tolerance=1e-12, x64=True)
 def complex_eigenvalues(a: Array, polynomial: Array) -> Any:
     """Of a complex matrix, and of a companion matrix that must be balanced: its roots are 1, 1000 and a million."""
     return general_spectra(lax.complex(*a)), jnp.sort(jnp.roots(polynomial, strip_zeros=False).real)
