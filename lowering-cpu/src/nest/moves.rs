@@ -10,14 +10,14 @@ use tosa_aot_ir::{DType, Scalar};
 use super::{BufferId, Leaf, LocalNest, Nest, Reference, ReferenceId, Store};
 use crate::layout::Layout;
 
-/// One nest for what lies before the first element, and one for the gaps of each axis that has them.
+/// One nest for what lies before the first element, and one for each axis after whose runs a padded load may read.
 pub fn border_fills(value: ValueId, layout: &Layout) -> Vec<Nest> {
     let Some(border) = &layout.border else { return Vec::new() };
     let mut nests = Vec::new();
     if layout.origin > 0 {
         nests.push(fill(value, border.fill, 0, vec![(layout.origin, 1)]));
     }
-    for (depth, &axis) in layout.order.iter().enumerate().filter(|&(_, &axis)| border.gap(axis) > 0) {
+    for (depth, &axis) in layout.order.iter().enumerate() {
         let outer = layout.order[..depth].iter().map(|&outer| (layout.shape[outer], layout.strides[outer]));
         let filled = layout.shape[axis] * layout.strides[axis];
         // The gap reaches to the next run, so that a skew between them is filled too.
@@ -25,7 +25,11 @@ pub fn border_fills(value: ValueId, layout: &Layout) -> Vec<Nest> {
             Some(&outer) => layout.strides[outer],
             None => filled + border.gap(axis) * layout.strides[axis],
         };
-        nests.push(fill(value, border.fill, layout.origin + filled, outer.chain([(period - filled, 1)]).collect()));
+        // A run's first element has its inner borders before it, so they lie in that skew even if this axis has no gap.
+        let is_read = border.gap(axis) > 0 || layout.order[depth..].iter().any(|&inner| border.before[inner] > 0);
+        if is_read && period > filled {
+            nests.push(fill(value, border.fill, layout.origin + filled, outer.chain([(period - filled, 1)]).collect()));
+        }
     }
     nests
 }
@@ -80,5 +84,49 @@ fn storing<Base>(dims: Domain, references: Vec<Reference<Base>>, body: Body<Leaf
         accumulators: PrimaryMap::new(),
         reads_own_result: false,
         reduces_rarely: false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::{Itertools, iproduct};
+    use rustc_hash::FxHashSet;
+
+    use super::*;
+    use crate::layout::Border;
+    use crate::nest::Tile;
+
+    const SHAPE: [i64; 3] = [2, 2, 3];
+
+    #[test]
+    fn each_padded_load_finds_the_fill_however_strides_are_skewed() {
+        let each_axis = |choices: &[i64]| SHAPE.map(|_| choices.to_vec()).into_iter().multi_cartesian_product();
+        for (before, after, skews) in iproduct!(each_axis(&[0, 2]), each_axis(&[0, 1]), each_axis(&[0, 1])) {
+            let border = Border { fill: Scalar::zero(DType::I8), before, after };
+            let mut strides = vec![1; SHAPE.len()];
+            for axis in (1..SHAPE.len()).rev() {
+                strides[axis - 1] = strides[axis] * (SHAPE[axis] + border.gap(axis)) + skews[axis];
+            }
+            let distance = |index: &[i64]| index.iter().zip(&strides).map(|(at, stride)| at * stride).sum::<i64>();
+            let (origin, order) = (distance(&border.before), vec![0, 1, 2]);
+            let layout =
+                Layout { shape: SHAPE.into(), order, strides: strides.clone(), origin, border: Some(border.clone()) };
+            let filled = filled_bytes(&layout);
+            assert!(filled.iter().all(|byte| (0..layout.elements()).contains(byte)), "{layout}");
+
+            let padded = (0..SHAPE.len()).map(|axis| -border.before[axis]..SHAPE[axis] + border.after[axis]);
+            for index in padded.multi_cartesian_product() {
+                let is_inside = index.iter().zip(SHAPE).all(|(at, extent)| (0..extent).contains(at));
+                assert_eq!(filled.contains(&(origin + distance(&index))), !is_inside, "{index:?} in {layout}");
+            }
+        }
+    }
+
+    fn filled_bytes(layout: &Layout) -> FxHashSet<i64> {
+        let bytes_of = |nest: &Nest| {
+            let points = nest.whole().values().cloned().multi_cartesian_product();
+            points.flat_map(|point| nest.written(&point.iter().map(|&at| at..at + 1).collect::<Tile>())).collect_vec()
+        };
+        border_fills(ValueId::from_u32(0), layout).iter().flat_map(bytes_of).collect()
     }
 }

@@ -74,6 +74,11 @@ fn rows_that_overflow_the_cache() {
 }
 
 #[test]
+fn batches_that_are_padded_along_one_axis() {
+    check("padded", networks::one_padded_axis, 0..28);
+}
+
+#[test]
 fn strided_narrow_and_integer_winograd() {
     check("variants", networks::wide_variants, 0..14);
 }

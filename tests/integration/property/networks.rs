@@ -55,6 +55,26 @@ pub fn panorama(generator: &mut Generator) -> Vec<ValueId> {
     vec![result.unwrap_or(x)]
 }
 
+/// Batches of pictures or volumes that are padded along one axis, and large enough for their strides to be aligned.
+pub fn one_padded_axis(generator: &mut Generator) -> Vec<ValueId> {
+    let (axes, dtype) = (generator.pick(&[2, 2, 3]), generator.pick(&[F32, F32, BF16, I8]));
+    let sides = if axes == 2 { 15..=30 } else { 6..=10 };
+    let mut shape = vec![generator.int(2..=3)];
+    shape.extend((0..axes).map(|_| generator.int(sides.clone())));
+    shape.push(generator.pick(&[3, 5, 7, 9]));
+    let tensor = generator.data(dtype, &shape);
+    let x = generator.argument(tensor);
+    let x = generator.clamp(x, -100.0, 100.0).unwrap_or(x);
+
+    let (padded, mut window) = (generator.below(axes), Window::random(generator, axes));
+    for axis in 0..axes {
+        (window.kernel[axis], window.pad[axis]) = if axis == padded { (3, [1, 1]) } else { (1, [0, 0]) };
+        window.stride[axis] = 1;
+    }
+    let channels = generator.pick(&[4, 8, 11]);
+    vec![generator.convolution(x, window, channels).unwrap_or(x)]
+}
+
 /// The other convolutions that Winograd's algorithm takes: strided, along one axis, and of integers.
 pub fn wide_variants(generator: &mut Generator) -> Vec<ValueId> {
     let (dtype, window, [height, width, channels]) = match generator.below(4) {
