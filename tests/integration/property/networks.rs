@@ -40,7 +40,10 @@ pub fn wide(generator: &mut Generator) -> Vec<ValueId> {
 
 /// Pictures so wide that, with tiny caches, a row of Winograd's tiles is taken in slices.
 pub fn panorama(generator: &mut Generator) -> Vec<ValueId> {
-    let shape = [generator.pick(&[1, 1, 2]), generator.int(5..=22), generator.int(130..=170), 16];
+    let batch = generator.pick(&[1, 1, 2]);
+    // The generator takes no larger tensor.
+    let tallest = if batch == 1 { 22 } else { 18 };
+    let shape = [batch, generator.int(5..=tallest), generator.int(130..=170), 16];
     let (mut network, mut x) = Network::starting(generator, F32, &shape);
     let first = x;
     for _ in 0..network.generator.int(1..=2) {
