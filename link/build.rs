@@ -71,14 +71,13 @@ fn build_untarget(llvm: &Path, out: &Path) -> PathBuf {
 /// The runtime as LLVM bitcode that names no target. Compiling it for each would need that target's Rust library.
 ///
 /// LLVM reads the bitcode of every earlier release, so rustc's LLVM need only be no newer than the one linked.
-/// It has no jump tables: among the few kinds of step, a compare is quicker than an indirect jump.
 fn portable_runtime(system: &str, untarget: &Path, out: &Path) -> PathBuf {
     let path = out.join(format!("{system}.bc"));
     run(Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"))
         .args(["../runtime-cpu/src/lib.rs", "--crate-name=runtime", "--crate-type=lib", "--edition=2024"])
         .args(["--emit=llvm-bc", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
         .args(["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"])
-        .args(["-Cforce-unwind-tables=yes", "-Cjump-tables=no", "--cfg=artifact", "--cfg", system, "-o"])
+        .args(["-Cforce-unwind-tables=yes", "--cfg=artifact", "--cfg", system, "-o"])
         .arg(&path));
     run(Command::new(untarget).arg(&path));
     path
