@@ -61,10 +61,9 @@ impl General {
                 let wanted = interleaved_vectors(nest);
                 plan.unroll[dim] *= wanted;
                 // Rows too short to hold that many go a few at a time.
-                let is_row = |&row: &DimId| {
-                    row < dim && nest.dims[row].kind == DimKind::Parallel && !nest.rare_condition_uses(row)
-                };
-                if let Some(row) = nest.dims.ids().rfind(is_row).filter(|_| nest.accumulators.is_empty()) {
+                if nest.accumulators.is_empty()
+                    && let Some(row) = nest.dims.parallel().rfind(|&row| row < dim)
+                {
                     let in_a_row = ceil_div(extents[dim], self.vectors.lanes).max(1);
                     plan.unroll[row] = (wanted / in_a_row).min(extents[row]).max(1);
                 }
