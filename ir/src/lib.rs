@@ -16,10 +16,12 @@ pub mod linalg;
 mod location;
 pub mod scalar;
 mod signature;
+pub mod size;
 mod tensor;
 
 pub use dtype::DType;
 pub use location::{Diagnostic, Location, Origin, SourceNode, SourceNodes};
 pub use scalar::Scalar;
 pub use signature::{Port, Quantization, Signature};
-pub use tensor::{Tensor, TensorType, ceil_div, row_major_strides};
+pub use size::{IntoShape, Size};
+pub use tensor::{Tensor, TensorType, ValueType, ceil_div, row_major_strides};

@@ -4,8 +4,10 @@ use std::fmt;
 
 use bytes::Bytes;
 
-use crate::{DType, Scalar};
+use crate::size::{fixed_shape, largest_shape};
+use crate::{DType, IntoShape, Scalar, Size};
 
+/// The type of a tensor whose shape is known.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TensorType {
     pub dtype: DType,
@@ -34,6 +36,81 @@ impl fmt::Display for TensorType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("tensor<")?;
         self.shape.iter().try_for_each(|extent| write!(f, "{extent}x"))?;
+        write!(f, "{}>", self.dtype)
+    }
+}
+
+/// The type of a value of a graph, whose extents may vary from call to call.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ValueType {
+    pub dtype: DType,
+    pub shape: Vec<Size>,
+}
+
+impl ValueType {
+    pub fn new(dtype: DType, shape: impl IntoShape) -> Self {
+        Self { dtype, shape: shape.into_shape() }
+    }
+
+    pub fn scalar(dtype: DType) -> Self {
+        Self { dtype, shape: Vec::new() }
+    }
+
+    pub fn rank(&self) -> usize {
+        self.shape.len()
+    }
+
+    pub fn elements(&self) -> Size {
+        self.shape.iter().product()
+    }
+
+    /// Those of [`Self::largest`].
+    pub fn most_elements(&self) -> i64 {
+        self.shape.iter().map(|extent| extent.most().max(0)).fold(1, i64::saturating_mul)
+    }
+
+    pub fn varies(&self) -> bool {
+        self.shape.iter().any(|extent| extent.varies())
+    }
+
+    pub fn as_fixed(&self) -> Option<TensorType> {
+        Some(TensorType::new(self.dtype, fixed_shape(&self.shape)?))
+    }
+
+    /// With each extent at its bound.
+    pub fn largest(&self) -> TensorType {
+        TensorType::new(self.dtype, largest_shape(&self.shape))
+    }
+
+    pub fn map_sizes(&self, map: impl FnMut(Size) -> Size) -> Self {
+        Self::new(self.dtype, self.shape.iter().copied().map(map))
+    }
+}
+
+impl From<TensorType> for ValueType {
+    fn from(ty: TensorType) -> Self {
+        Self::new(ty.dtype, ty.shape)
+    }
+}
+
+impl From<&TensorType> for ValueType {
+    fn from(ty: &TensorType) -> Self {
+        Self::new(ty.dtype, &ty.shape)
+    }
+}
+
+impl PartialEq<TensorType> for ValueType {
+    fn eq(&self, other: &TensorType) -> bool {
+        self.dtype == other.dtype && self.shape == other.shape
+    }
+}
+
+impl fmt::Display for ValueType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("tensor<")?;
+        for extent in &self.shape {
+            if extent.is_fixed() { write!(f, "{extent}x") } else { write!(f, "{{{extent}}}x") }?;
+        }
         write!(f, "{}>", self.dtype)
     }
 }

@@ -1,4 +1,7 @@
-//! A model as TOSA 1.0 operators on tensors of static shape. Every input format ends here.
+//! A model as TOSA 1.0 operators on tensors of bounded shape. Every input format ends here.
+//!
+//! An extent may be a [`Size`](crate::Size) that varies. An operator then gives the same as it would in a graph for the
+//! sizes of that call, except that a stride need not divide what it steps over.
 
 mod extended;
 pub mod interpret;
@@ -9,9 +12,9 @@ mod verify;
 use cranelift_entity::{PrimaryMap, entity_impl};
 pub use extended::{Extended, Formula, Slices, SourceName, Window};
 pub use op::{Convolution, NanMode, Op, Pool, ReduceOp, Rescale, Resize, ResizeMode, Rounding};
-pub use verify::{MAX_ELEMENTS, MAX_RANK, result_shape, verify, verify_node, verify_type};
+pub use verify::{MAX_ELEMENTS, MAX_RANK, MAX_SIZE_COMPLEXITY, result_shape, verify, verify_node, verify_type};
 
-use crate::{Location, Signature, SourceNodes, Tensor, TensorType};
+use crate::{Location, Signature, SourceNodes, Tensor, TensorType, ValueType};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ValueId(u32);
@@ -42,7 +45,7 @@ pub struct Variable {
 pub struct Function {
     /// A port may differ from its value in signedness alone.
     pub signature: Signature,
-    pub types: PrimaryMap<ValueId, TensorType>,
+    pub types: PrimaryMap<ValueId, ValueType>,
     pub body: Region,
 }
 

@@ -1,7 +1,7 @@
 //! The operators of a graph. What the result type already says (a new shape, a slice's size) is not repeated.
 
 use super::{Extended, Region, SourceName, VariableId};
-use crate::{DType, Scalar, Tensor, TensorType};
+use crate::{DType, Scalar, Size, Tensor, ValueType};
 
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -90,17 +90,17 @@ pub enum Op {
     },
     /// Elements before and after, for each dimension.
     Pad {
-        padding: Vec<[i64; 2]>,
+        padding: Vec<[Size; 2]>,
     },
     Reshape,
     Reverse {
         axis: usize,
     },
     Slice {
-        start: Vec<i64>,
+        start: Vec<Size>,
     },
     Tile {
-        multiples: Vec<i64>,
+        multiples: Vec<Size>,
     },
     Transpose {
         permutation: Vec<usize>,
@@ -207,10 +207,37 @@ impl Op {
     }
 
     /// TOSA's rule for the input of a Fourier transform.
-    pub fn check_fourier_sides(input: &TensorType) -> Result<(), String> {
-        let are_powers = input.shape.iter().skip(1).all(|side| side.count_ones() == 1);
+    pub fn check_fourier_sides(input: &ValueType) -> Result<(), String> {
+        let are_powers =
+            input.shape.iter().skip(1).all(|side| side.as_fixed().is_some_and(|side| side.count_ones() == 1));
         ensure!(are_powers, "expected a height and a width that are powers of two, found {input}");
         Ok(())
+    }
+
+    /// Whether it must run even if nothing reads a result of it. Those in its regions do not count.
+    pub fn has_effect(&self) -> bool {
+        matches!(self, Op::VariableWrite(_) | Op::Extended(_, Extended::Measure(_) | Extended::Assume(_)))
+    }
+
+    /// Those that its attributes name, but not its regions.
+    pub fn sizes(&self) -> Vec<Size> {
+        let mut sizes = Vec::new();
+        self.map_sizes(&mut |size| {
+            sizes.push(size);
+            size
+        });
+        sizes
+    }
+
+    /// The operator with other sizes in its attributes. `None` if it names none.
+    pub fn map_sizes(&self, map: &mut impl FnMut(Size) -> Size) -> Option<Op> {
+        Some(match self {
+            Op::Pad { padding } => Op::Pad { padding: padding.iter().map(|pair| pair.map(&mut *map)).collect() },
+            Op::Slice { start } => Op::Slice { start: start.iter().copied().map(map).collect() },
+            Op::Tile { multiples } => Op::Tile { multiples: multiples.iter().copied().map(map).collect() },
+            Op::Extended(name, op) => Op::Extended(*name, op.map_sizes(map)),
+            _ => return None,
+        })
     }
 
     pub fn regions(&self) -> impl Iterator<Item = &Region> {

@@ -105,7 +105,7 @@ pub fn write_body<Leaf, Place>(
     for (id, node) in body.needed_by(roots()) {
         let (operands, node) = (node.operands().map(|operand| &texts[operand]).join(", "), node.map(&leaf, |id| id));
         texts[id] = match node {
-            Node::Leaf(_) | Node::Const(_) => node.name(),
+            Node::Leaf(_) | Node::Const(_) | Node::Size(_) => node.name(),
             Node::Convert(_) => format!("{}({operands})", body.dtype(id)),
             Node::Bitcast(_) => format!("bitcast_{}({operands})", body.dtype(id)),
             _ => format!("{}({operands})", node.name()),

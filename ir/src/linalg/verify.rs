@@ -181,6 +181,7 @@ impl Op {
         match *node {
             Node::Leaf(_) | Node::Convert(_) => true,
             Node::Const(value) => value.dtype == dtype,
+            Node::Size(_) => is_index(dtype),
             Node::Gather(ref leaf, displacement) => matches!(leaf, Leaf::Load(_)) && is_index(of(displacement)),
             Node::Compare(_, a, b) => dtype == DType::Bool && of(a) == of(b),
             Node::Select(condition, a, b) => [of(condition), of(a), of(b)] == [DType::Bool, dtype, dtype],

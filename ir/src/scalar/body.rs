@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use crate::{DType, Scalar};
+use crate::{DType, Scalar, Size};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(u32);
@@ -21,6 +21,8 @@ pub enum Node<Leaf> {
     /// It must lie within the tensor.
     Gather(Leaf, NodeId),
     Const(Scalar),
+    /// An `I32` or `I64` that is the same throughout a call, but cannot be evaluated before it.
+    Size(Size),
     Unary(UnaryOp, NodeId),
     Binary(BinaryOp, NodeId, NodeId),
     /// A `Bool`, from two operands of one type. Only `NotEqual` holds for a NaN.
@@ -144,7 +146,7 @@ impl<Leaf> Node<Leaf> {
 
     pub fn operands(&self) -> impl Iterator<Item = NodeId> + use<Leaf> {
         let slots = match *self {
-            Node::Leaf(_) | Node::Const(_) => [None; 3],
+            Node::Leaf(_) | Node::Const(_) | Node::Size(_) => [None; 3],
             Node::Gather(_, a) | Node::Unary(_, a) | Node::Convert(a) | Node::Truncate(a) | Node::Bitcast(a) => {
                 [Some(a), None, None]
             }
@@ -165,6 +167,7 @@ impl<Leaf> Node<Leaf> {
             Node::Leaf(ref old) => Node::Leaf(leaf(old)),
             Node::Gather(ref old, a) => Node::Gather(leaf(old), operand(a)),
             Node::Const(value) => Node::Const(value),
+            Node::Size(size) => Node::Size(size),
             Node::Unary(op, a) => Node::Unary(op, operand(a)),
             Node::Binary(op, a, b) => Node::Binary(op, operand(a), operand(b)),
             Node::Compare(op, a, b) => Node::Compare(op, operand(a), operand(b)),
@@ -236,6 +239,11 @@ impl<Leaf> Body<Leaf> {
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node<Leaf>)> {
         self.nodes.iter().enumerate().map(|(index, (node, _))| (NodeId(index as u32), node))
+    }
+
+    /// Those that its nodes name.
+    pub fn sizes(&self) -> impl Iterator<Item = Size> + '_ {
+        self.iter().filter_map(|(_, node)| if let Node::Size(size) = node { Some(*size) } else { None })
     }
 
     pub fn as_const(&self, id: NodeId) -> Option<Scalar> {
@@ -320,6 +328,17 @@ impl<Leaf: Hash + Eq> Body<Leaf> {
 
     pub fn constant(&mut self, value: Scalar) -> NodeId {
         self.add(Node::Const(value), value.dtype)
+    }
+
+    /// A constant, if the size is fixed.
+    pub fn size(&mut self, dtype: DType, size: Size) -> NodeId {
+        let Some(value) = size.as_fixed() else {
+            let is_short = [size.least(), size.most()].into_iter().all(|end| i32::try_from(end).is_ok());
+            let node =
+                self.add(Node::Size(size), if is_short && dtype != DType::I64 { DType::I32 } else { DType::I64 });
+            return self.convert(node, dtype);
+        };
+        if dtype.is_float() { self.float(dtype, value as f64) } else { self.int(dtype, value) }
     }
 
     pub fn int(&mut self, dtype: DType, value: i64) -> NodeId {

@@ -21,7 +21,7 @@ impl<Leaf> Body<Leaf> {
 }
 
 impl<Leaf> Node<Leaf> {
-    /// The value of this node, of type `dtype`, or the message of a `Require` that fails.
+    /// The value of this node, of type `dtype`, or the message of a `Require` that fails. A `Size` fails too.
     /// `leaf` is as in [`Body::evaluate`]. `MulAdd` rounds once.
     pub fn evaluate(
         &self,
@@ -33,6 +33,7 @@ impl<Leaf> Node<Leaf> {
             Node::Leaf(ref source) => leaf(source, dtype, 0),
             Node::Gather(ref source, a) => leaf(source, dtype, operand(a).to_i64()),
             Node::Const(value) => value,
+            Node::Size(size) => return Err(format!("{size} is not known before a call").into()),
             Node::Unary(op, a) => operand(a).unary(op),
             Node::Binary(op, a, b) => operand(a).binary(op, operand(b)),
             Node::Compare(comparison, a, b) => Scalar::bool(operand(a).compare(comparison, operand(b))),

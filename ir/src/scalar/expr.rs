@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::ops;
 
 use super::{BinaryOp, Body, Comparison, Node, NodeId, UnaryOp};
-use crate::{DType, Scalar};
+use crate::{DType, Scalar, Size};
 
 /// Lets `formula` add to `body`, and returns the node of its result.
 pub fn build<Leaf>(
@@ -81,6 +81,12 @@ impl<'a, Leaf: Clone + Hash + Eq> Operand<'a, Leaf> for i64 {
     }
 }
 
+impl<'a, Leaf: Clone + Hash + Eq> Operand<'a, Leaf> for Size {
+    fn like(self, other: Expr<'a, Leaf>) -> Expr<'a, Leaf> {
+        other.builder.size(other.dtype(), self)
+    }
+}
+
 impl<'a, Leaf> ExprBuilder<'a, Leaf> {
     pub fn new(body: &'a RefCell<Body<Leaf>>) -> Self {
         Self(body)
@@ -116,6 +122,10 @@ impl<'a, Leaf: Clone + Hash + Eq> ExprBuilder<'a, Leaf> {
 
     pub fn constant(self, value: Scalar) -> Expr<'a, Leaf> {
         self.get(self.0.borrow_mut().constant(value))
+    }
+
+    pub fn size(self, dtype: DType, size: Size) -> Expr<'a, Leaf> {
+        self.get(self.0.borrow_mut().size(dtype, size))
     }
 }
 

@@ -23,6 +23,7 @@ impl<Leaf: Display> Node<Leaf> {
             Node::Leaf(leaf) => leaf.to_string(),
             Node::Gather(leaf, _) => format!("gather {leaf}"),
             Node::Const(value) => value.to_string(),
+            Node::Size(size) => format!("{{{size}}}"),
             Node::Unary(op, _) => snake_case(op),
             Node::Binary(op, ..) => snake_case(op),
             Node::Compare(comparison, ..) => snake_case(comparison),

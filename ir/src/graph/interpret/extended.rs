@@ -6,7 +6,7 @@ use itertools::{Itertools, iproduct};
 
 use super::array::{indices, position, read, read_broadcast, with};
 use super::number::integer;
-use super::{Checked, Violation, require};
+use super::{Checked, Violation, fixed, require};
 use crate::graph::{Extended, Formula, Slices, Window};
 use crate::{DType, Scalar, Tensor, TensorType};
 
@@ -28,8 +28,9 @@ pub fn evaluate(op: &Extended, inputs: &[Tensor], results: &[TensorType]) -> Che
                 inputs.iter().map(|input| read(input, &source)).collect()
             })
         }
-        Extended::Gather { slices, shape } => generate_all(results, |index| {
-            vec![read(&inputs[0], &locate(slices, &inputs[0], &inputs[1..], true, shape, index))]
+        Extended::Measure(_) | Extended::Assume(_) => unreachable!("it has no result"),
+        Extended::Gather { slices, .. } => generate_all(results, |index| {
+            vec![read(&inputs[0], &locate(slices, &inputs[0], &inputs[1..], true, &results[0].shape, index))]
         }),
         Extended::Scatter { slices, clamps, combine } => {
             let (tensors, rest) = inputs.split_at(results.len());
@@ -59,7 +60,7 @@ fn generate_all(types: &[TensorType], elements: impl Fn(&[i64]) -> Vec<Scalar>) 
 fn reduce(inputs: &[Tensor], window: &[Window], combine: &Formula, index: &[i64]) -> Vec<Scalar> {
     let (tensors, initials) = inputs.split_at(inputs.len() / 2);
     let mut running = initials.iter().map(|initial| initial.get(0)).collect_vec();
-    for tap in indices(&window.iter().map(|window| window.size).collect_vec()) {
+    for tap in indices(&window.iter().map(|window| fixed(window.size)).collect_vec()) {
         let coordinate = |axis: usize| index[axis] * window[axis].stride + tap[axis] * window[axis].dilation;
         let source = (0..window.len()).map(coordinate).collect_vec();
         running.extend(tensors.iter().map(|tensor| read(tensor, &source)));

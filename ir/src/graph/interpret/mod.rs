@@ -15,9 +15,11 @@ mod tests;
 mod window;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
-use super::{Function, Module, Node, Op, Region, ValueId, VariableId};
-use crate::{Origin, Scalar, Tensor, TensorType};
+use super::{Extended, Function, Module, Node, Op, Region, ValueId, VariableId, verify_node};
+use crate::size::Symbol;
+use crate::{Origin, Scalar, Size, Tensor, TensorType};
 
 /// A REQUIRE of the specification that did not hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -49,9 +51,24 @@ pub struct Interpreter<'a> {
 struct Frame<'a> {
     function: &'a Function,
     values: SecondaryMap<ValueId, Option<Tensor>>,
+    /// By their numbers.
+    symbols: FxHashMap<u32, i64>,
 }
 
 impl Frame<'_> {
+    fn symbol(&self, symbol: &Symbol) -> i64 {
+        self.symbols[&symbol.number]
+    }
+
+    fn size(&self, size: Size) -> Size {
+        size.evaluate(&|symbol| self.symbol(symbol)).into()
+    }
+
+    /// The type that a value has in this call.
+    fn ty(&self, value: ValueId) -> TensorType {
+        self.function.types[value].map_sizes(|size| self.size(size)).largest()
+    }
+
     fn get(&self, values: &[ValueId]) -> Vec<Tensor> {
         values.iter().map(|&value| self.values[value].clone().expect("a value is defined before its use")).collect()
     }
@@ -68,19 +85,22 @@ impl<'a> Interpreter<'a> {
         Self { module, written: SecondaryMap::new() }
     }
 
-    /// Calls `module.functions[function]`. Arguments and results have the types of its signature.
+    /// Calls `module.functions[function]`. Arguments and results have the types of its signature, in which the
+    /// arguments choose the sizes that vary.
     pub fn call(&mut self, function: usize, arguments: &[Tensor]) -> Result<Vec<Tensor>, Failure> {
         let function = &self.module.functions[function];
-        assert!(
-            arguments.iter().map(|argument| &argument.ty).eq(function.signature.inputs.iter().map(|port| &port.ty))
-        );
+        let symbols = function.signature.symbols();
+        let symbols = symbols.map(|(symbol, input, axis)| (symbol.number, arguments[input].ty.shape[axis])).collect();
+        let mut frame = Frame { function, values: SecondaryMap::new(), symbols };
+        let expected =
+            function.signature.inputs.iter().map(|port| port.value_type().map_sizes(|size| frame.size(size)));
+        assert!(expected.eq(arguments.iter().map(|argument| argument.ty.clone())));
         let arguments = arguments.iter().zip(&function.body.arguments);
-        let arguments = arguments.map(|(tensor, &value)| array::retype(tensor, &function.types[value])).collect();
-        let results = self.region(&mut Frame { function, values: SecondaryMap::new() }, &function.body, arguments)?;
-        Ok(results
-            .iter()
-            .zip(&function.signature.outputs)
-            .map(|(tensor, port)| array::retype(tensor, &port.ty))
+        let arguments = arguments.map(|(tensor, &value)| array::retype(tensor, &frame.ty(value))).collect();
+        let results = self.region(&mut frame, &function.body, arguments)?;
+        let ports = results.iter().zip(&function.signature.outputs);
+        Ok(ports
+            .map(|(tensor, port)| array::retype(tensor, &TensorType::new(port.ty.dtype, &*tensor.ty.shape)))
             .collect())
     }
 
@@ -96,7 +116,22 @@ impl<'a> Interpreter<'a> {
     fn node(&mut self, frame: &mut Frame, node: &Node) -> Result<Vec<Tensor>, Failure> {
         let holds = |condition: &Tensor| condition.get(0).bits != 0;
         let mut inputs = frame.get(&node.inputs);
+        let fail =
+            |violation| Failure { origin: Origin { location: node.location, operator: node.op.name() }, violation };
+        if !frame.symbols.is_empty() {
+            let needs = verify_node(node, &frame.function.types, &self.module.variables).expect("a verified module");
+            if !needs.iter().all(|requirement| requirement.holds(&|symbol| frame.symbol(symbol))) {
+                return Err(fail(Violation::BadData("the sizes do not suit the operator")));
+            }
+        }
         match &node.op {
+            Op::Extended(_, Extended::Assume(_)) => Ok(Vec::new()),
+            Op::Extended(_, Extended::Measure(size)) => {
+                let (symbol, value) = (size.as_symbol().expect("a symbol"), inputs[0].get(0).to_i64());
+                frame.symbols.insert(symbol.number, value);
+                let is_within = (symbol.least..=symbol.most).contains(&value);
+                is_within.then(Vec::new).ok_or(fail(Violation::BadData("a size is out of its bounds")))
+            }
             Op::CondIf { then_region, else_region } => {
                 let region = if holds(&inputs.remove(0)) { then_region } else { else_region };
                 self.region(frame, region, inputs)
@@ -117,15 +152,16 @@ impl<'a> Interpreter<'a> {
                 Ok(Vec::new())
             }
             op => {
-                let types: Vec<_> = node.outputs.iter().map(|&value| frame.function.types[value].clone()).collect();
-                let origin = Origin { location: node.location, operator: op.name() };
-                evaluate(op, &inputs, &types).map_err(|violation| Failure { origin, violation })
+                let types: Vec<_> = node.outputs.iter().map(|&value| frame.ty(value)).collect();
+                let sized = op.map_sizes(&mut |size| frame.size(size));
+                evaluate(sized.as_ref().unwrap_or(op), &inputs, &types).map_err(fail)
             }
         }
     }
 }
 
-/// The results, of the given types, of a verified operator that is neither control flow nor a use of a variable.
+/// The results, of the given types, of a verified operator that has a result, is neither control flow nor a use of a
+/// variable, and names no size that varies.
 pub fn evaluate(op: &Op, inputs: &[Tensor], results: &[TensorType]) -> Result<Vec<Tensor>, Violation> {
     let ty = &results[0];
     let result = match op {
@@ -144,9 +180,14 @@ pub fn evaluate(op: &Op, inputs: &[Tensor], results: &[TensorType]) -> Result<Ve
         Op::Resize(resize) => window::resize(&inputs[0], resize, ty),
 
         &Op::Concat { axis } => layout::concat(inputs, axis, ty),
-        Op::Pad { padding } => layout::pad(&inputs[0], padding, inputs[1].get(0), ty),
+        Op::Pad { padding } => layout::pad(
+            &inputs[0],
+            &padding.iter().map(|pair| pair.map(fixed)).collect::<Vec<_>>(),
+            inputs[1].get(0),
+            ty,
+        ),
         &Op::Reverse { axis } => layout::reverse(&inputs[0], axis),
-        Op::Slice { start } => layout::slice(&inputs[0], start, ty),
+        Op::Slice { start } => layout::slice(&inputs[0], &start.iter().copied().map(fixed).collect::<Vec<_>>(), ty),
         Op::Tile { .. } => layout::tile(&inputs[0], ty),
         Op::Transpose { permutation } => layout::transpose(&inputs[0], permutation, ty),
         Op::Gather => layout::gather(inputs, ty),
@@ -160,6 +201,10 @@ pub fn evaluate(op: &Op, inputs: &[Tensor], results: &[TensorType]) -> Result<Ve
         _ => elementwise::apply(op, inputs, ty),
     };
     Ok(vec![result?])
+}
+
+fn fixed(size: Size) -> i64 {
+    size.as_fixed().expect("a size that has been evaluated")
 }
 
 fn require(holds: bool, otherwise: &'static str) -> Checked<()> {

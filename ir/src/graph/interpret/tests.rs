@@ -84,14 +84,14 @@ fn a_variable_outlives_the_call() {
     let mut module = Module::default();
     let total = module.variables.push(Variable { name: "total".into(), ty: ty.clone(), initial: None });
     let mut types = PrimaryMap::new();
-    let [step, old, new] = [(); 3].map(|()| types.push(ty.clone()));
+    let [step, old, new] = [(); 3].map(|()| types.push((&ty).into()));
     let node = |op, inputs, outputs| Node { op, inputs, outputs, location: Location::default() };
     let nodes = vec![
         node(Op::VariableRead(total), vec![], vec![old]),
         node(Op::Add, vec![old, step], vec![new]),
         node(Op::VariableWrite(total), vec![new], vec![]),
     ];
-    let ports = vec![crate::Port { name: "x".into(), ty, quantization: None, is_complex: false }];
+    let ports = vec![crate::Port::new("x", ty)];
     let signature = Signature { name: "main".into(), inputs: ports.clone(), outputs: ports };
     module.functions.push(Function {
         signature,

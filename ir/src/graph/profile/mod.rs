@@ -51,8 +51,8 @@ fn check_region(region: &Region, function: &Function, depth: i64, found: &mut Ve
 }
 
 fn check_node(node: &Node, function: &Function, depth: i64) -> Checked {
-    let input = |index: usize| &function.types[node.inputs[index]];
-    let output = || &function.types[node.outputs[0]];
+    let input = |index: usize| function.types[node.inputs[index]].largest();
+    let output = || function.types[node.outputs[0]].largest();
     let mnemonic = node.op.tosa_mnemonic().ok_or("TOSA 1.0 has no operators that do this")?;
     check_types(mnemonic, |role| match (role, &node.op) {
         (Role::Input, _) => input(0).dtype,
@@ -61,18 +61,19 @@ fn check_node(node: &Node, function: &Function, depth: i64) -> Checked {
         (Role::Accumulator, op) => op.convolution().expect("only pools and convolutions accumulate").accumulator,
         (Role::Output, _) => output().dtype,
     })?;
-    node.inputs.iter().chain(&node.outputs).try_for_each(|&value| check_tensor(&function.types[value]))?;
+    node.inputs.iter().chain(&node.outputs).try_for_each(|&value| check_tensor(&function.types[value].largest()))?;
 
     match &node.op {
         op if let Some(convolution) = op.convolution() => {
-            let kernel = if matches!(op, Op::DepthwiseConv2d(_)) { &input(1).shape[..] } else { &input(1).shape[1..] };
+            let filter = input(1).shape;
+            let kernel = if matches!(op, Op::DepthwiseConv2d(_)) { &filter[..] } else { &filter[1..] };
             let reach =
                 kernel.iter().zip(&convolution.dilation).map(|(kernel, &dilation)| kernel.saturating_mul(dilation));
             check_window(reach, &convolution.stride, &convolution.pad)
         }
         Op::AvgPool2d { pool, .. } | Op::MaxPool2d { pool, .. } => check_window(pool.kernel, &pool.stride, &pool.pad),
         Op::Fft2d { .. } | Op::Rfft2d { .. } => {
-            Op::check_fourier_sides(input(0))?;
+            Op::check_fourier_sides(&function.types[node.inputs[0]])?;
             at_most("a height or width", input(0).shape[1..].iter().copied(), MAX_KERNEL)
         }
         Op::Resize(resize) => {

@@ -2,7 +2,7 @@
 
 use super::Checked;
 use crate::graph::{Op, ReduceOp, Rescale, ResizeMode, Rounding};
-use crate::{DType, TensorType};
+use crate::{DType, ValueType};
 
 #[derive(Clone, Copy)]
 enum Class {
@@ -40,7 +40,7 @@ fn expect_dtype(what: &str, expected: DType, found: DType) -> Checked {
 }
 
 /// The number of inputs has been checked.
-pub fn verify(op: &Op, inputs: &[&TensorType], output: &TensorType) -> Checked {
+pub fn verify(op: &Op, inputs: &[&ValueType], output: &ValueType) -> Checked {
     let result = output.dtype;
     let input = |index: usize| inputs[index].dtype;
     let operand_is = |index: usize, dtype| expect_dtype(&format!("operand {index}"), dtype, input(index));
