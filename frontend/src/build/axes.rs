@@ -1,16 +1,20 @@
 //! Lists of axes and of sizes.
 
 use itertools::Itertools;
-use tosa_aot_ir::ensure;
+use tosa_aot_ir::{IntoShape, Size, ensure};
 
 use crate::error::Result;
 
 /// No size, offset or step may be larger, so that sums of a few cannot overflow.
 pub const LARGEST: i64 = 1 << 48;
 
-pub fn check_numbers(name: &str, numbers: &[i64], count: usize, least: i64) -> Result<()> {
+/// A number that varies passes if it is sometimes at least `least`. The operator that takes it asks for the rest.
+pub fn check_numbers(name: &str, numbers: &[impl Into<Size> + Copy], count: usize, least: i64) -> Result<()> {
+    let numbers = numbers.iter().copied().into_shape();
     ensure!(numbers.len() == count, "expected {count} numbers in `{name}`, found {}", numbers.len());
-    let in_range = numbers.iter().all(|number| (least..=LARGEST).contains(number));
+    let in_range = numbers
+        .iter()
+        .all(|number| (least..=LARGEST).contains(&number.most()) && number.least() >= least.min(-LARGEST));
     ensure!(in_range, "expected numbers from {least} to 2^48 in `{name}`, found {numbers:?}");
     Ok(())
 }
@@ -48,8 +52,13 @@ pub fn other_axes(axes: &[usize], rank: usize) -> Vec<usize> {
     (0..rank).filter(|axis| !axes.contains(axis)).collect()
 }
 
-pub fn extents(shape: &[i64], axes: &[usize]) -> Vec<i64> {
+pub fn extents<Extent: Copy>(shape: &[Extent], axes: &[usize]) -> Vec<Extent> {
     axes.iter().map(|&axis| shape[axis]).collect()
+}
+
+/// The distance, in elements, between neighbors along each axis of a dense tensor.
+pub fn strides(shape: &[Size]) -> Vec<Size> {
+    (1..=shape.len()).map(|next| shape[next..].iter().product()).collect()
 }
 
 /// The permutation that undoes another.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, IntoShape, Size, ensure};
 
 use super::axes::other_axes;
 use super::{DotAxes, Expr, GraphBuilder, math};
@@ -25,7 +25,7 @@ impl GraphBuilder<'_> {
     /// Both are of one type. The small powers that exporters write for products are computed as such.
     pub fn power(&mut self, base: ValueId, exponent: ValueId) -> Result<ValueId> {
         let known = self.uniform(exponent).map(|exponent| exponent.to_f64());
-        let shape = self.common_shape(&self.shape(base), &self.shape(exponent))?;
+        let shape = self.common_shape(self.shape(base), self.shape(exponent))?;
         let result = match known {
             Some(1.0) => base,
             Some(2.0) => self.apply([base], |[x]| x * x)?,
@@ -45,39 +45,42 @@ impl GraphBuilder<'_> {
     }
 
     /// Repeats a value to fill a shape, with which it is aligned at the last axes.
-    pub fn broadcast_to(&mut self, value: ValueId, shape: &[i64]) -> Result<ValueId> {
+    pub fn broadcast_to(&mut self, value: ValueId, shape: impl IntoShape) -> Result<ValueId> {
+        let shape = shape.into_shape();
         ensure!(self.rank(value) <= shape.len(), "a {} does not broadcast to {shape:?}", self.ty(value));
         let aligned = self.raise_rank(value, shape.len())?;
         self.expand(aligned, shape)
     }
 
     /// The shape that two broadcast to.
-    pub fn common_shape(&self, first: &[i64], second: &[i64]) -> Result<Vec<i64>> {
-        let pairs = first.iter().rev().zip_longest(second.iter().rev()).map(|pair| pair.or(&1, &1));
-        let agree = pairs.clone().all(|(&a, &b)| a == b || a == 1 || b == 1);
+    pub fn common_shape(&mut self, first: impl IntoShape, second: impl IntoShape) -> Result<Vec<Size>> {
+        let (first, second) = (first.into_shape(), second.into_shape());
+        let pairs = first.iter().rev().zip_longest(second.iter().rev()).map(|pair| pair.or(&Size::ONE, &Size::ONE));
+        let agree = pairs.clone().all(|(&a, &b)| a == 1 || b == 1 || a.may_equal(b));
         ensure!(agree, "the shapes {first:?} and {second:?} do not broadcast");
-        Ok(pairs.map(|(&a, &b)| if a == 1 { b } else { a }).rev().collect())
+        pairs.rev().map(|(&a, &b)| if a == 1 || b == 1 { Ok(a * b) } else { self.agree(a, b) }).collect()
     }
 
     /// Lays a vector, or one number, along an axis of a tensor of some rank.
     pub fn along(&mut self, vector: ValueId, axis: usize, rank: usize) -> Result<ValueId> {
         ensure!(axis < rank, "a tensor of rank {rank} has no axis {axis}");
-        let mut shape = vec![1; rank];
+        let mut shape = vec![Size::ONE; rank];
         shape[axis] = self.ty(vector).elements();
         self.reshape(vector, shape)
     }
 
     /// The extents of a value that must have rank `N`. A refusal calls it `what`.
-    pub fn extents<const N: usize>(&self, what: &str, value: ValueId) -> Result<[i64; N]> {
+    pub fn extents<const N: usize>(&self, what: &str, value: ValueId) -> Result<[Size; N]> {
         let ty = self.ty(value);
         ensure!(ty.rank() == N, "expected rank {N} for {what}, found a {ty}");
         Ok(std::array::from_fn(|axis| ty.shape[axis]))
     }
 
     /// Refuses a value of another shape. A refusal calls it `what`.
-    pub fn check_shape(&self, what: &str, value: ValueId, shape: &[i64]) -> Result<()> {
-        ensure!(self.ty(value).shape == shape, "expected the shape {shape:?} for {what}, found a {}", self.ty(value));
-        Ok(())
+    pub fn check_shape(&mut self, what: &str, value: ValueId, shape: impl IntoShape) -> Result<()> {
+        let (ty, shape) = (self.ty(value), shape.into_shape());
+        ensure!(self.may_agree(&ty.shape, &shape), "expected the shape {shape:?} for {what}, found a {ty}");
+        self.agree_shapes(self.shape(value), shape).map(drop)
     }
 
     /// The product of the matrices in the last two axes, each of which may be transposed first. An operand of rank 1 is

@@ -6,8 +6,9 @@
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Extended, Formula, Region, Slices, ValueId, Window};
 use tosa_aot_ir::scalar::Body;
-use tosa_aot_ir::{DType, Scalar, TensorType, ensure, row_major_strides};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType, ensure, shape};
 
+use super::axes::strides;
 use super::{GraphBuilder, OpenRegion};
 use crate::error::Result;
 
@@ -30,8 +31,10 @@ impl GraphBuilder<'_> {
 
     /// Applies a function at each index of some tensors of one shape.
     pub fn map_by(&mut self, function: Computation, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
-        let agree = inputs.iter().map(|&input| &self.ty(input).shape).all_equal_value().is_ok();
+        let agree =
+            !inputs.is_empty() && inputs.iter().all(|&it| self.may_agree(self.shape(it), self.shape(inputs[0])));
         ensure!(agree, "expected operands of one shape, found ({})", self.types(inputs).iter().join(", "));
+        let inputs = &self.conform_all(inputs)?;
         match function {
             Computation::Formula(formula) => self.map(&formula, inputs),
             Computation::Region(region) => self.map_in_loop(region, inputs),
@@ -44,7 +47,8 @@ impl GraphBuilder<'_> {
             Computation::Formula(before) => self.emit_extended(Extended::Sort { axis, before }, tensors),
             Computation::Region(region) => {
                 self.extended_types(&Extended::Sort { axis, before: self.stand_in(&region) }, tensors)?;
-                self.sort_in_loop(axis, region, tensors)
+                let tensors = self.conform_all(tensors)?;
+                self.sort_in_loop(axis, region, &tensors)
             }
         }
     }
@@ -66,6 +70,7 @@ impl GraphBuilder<'_> {
         let inputs = [tensors, updates, starts].concat();
         let Some(region) = region else { return self.emit_extended(op, &inputs) };
         self.extended_types(&op, &inputs)?;
+        let (tensors, updates) = (&self.conform_all(tensors)?, &self.conform_all(updates)?);
         let shape = self.shape(tensors[0]);
         let targets = self.scatter_targets(&slices, &shape, &self.shape(updates[0]), starts)?;
         self.scatter_in_loop(region, tensors, updates, targets)
@@ -81,15 +86,16 @@ impl GraphBuilder<'_> {
     ) -> Result<Vec<ValueId>> {
         let op = Extended::Reduce { window: windows.to_vec(), combine: self.stand_in(&combine) };
         let shape = self.extended_types(&op, &[tensors, initials].concat())?.swap_remove(0).shape;
+        let tensors = self.conform_all(tensors)?;
         let initials: Vec<_> = initials.iter().map(|&initial| self.broadcast(initial, &[], &shape)).try_collect()?;
-        if shape.contains(&0) {
+        if shape.contains(&Size::ZERO) {
             return Ok(initials);
         }
         let sizes = windows.iter().map(|window| window.size).collect_vec();
         let slices = Slices { walks: vec![None; shape.len()], started: (0..shape.len()).collect() };
-        self.repeat(sizes.iter().product(), &initials, |this, tap, running| {
+        self.repeat(sizes.iter().product::<Size>(), &initials, |this, tap, running| {
             let mut starts = Vec::new();
-            for (axis, (window, step)) in izip!(windows, row_major_strides(&sizes)).enumerate() {
+            for (axis, (window, step)) in izip!(windows, strides(&sizes)).enumerate() {
                 let places = this.coordinates(DType::I64, &shape, axis)?;
                 starts.push(this.elementwise([places, tap], |[place, tap]| {
                     let tap = tap.convert(DType::I64) / step;
@@ -97,7 +103,7 @@ impl GraphBuilder<'_> {
                 })?);
             }
             let mut arguments = running.to_vec();
-            for &tensor in tensors {
+            for &tensor in &tensors {
                 arguments.push(this.gather(tensor, &starts, slices.clone(), shape.clone())?);
             }
             this.map_in_loop(combine, &arguments)
@@ -113,7 +119,7 @@ impl GraphBuilder<'_> {
 
     fn map_in_loop(&mut self, region: Region, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
         let (shape, count) = (self.shape(inputs[0]), self.ty(inputs[0]).elements());
-        let inputs = self.reshape_all(inputs, &[count])?;
+        let inputs = self.reshape_all(inputs, [count])?;
         let dtypes = self.dtypes(&region.results);
         let blanks: Vec<_> = dtypes.into_iter().map(|dtype| self.splat([count], Scalar::zero(dtype))).try_collect()?;
         let results = self.repeat(count, &blanks, |this, place, results| {
@@ -128,13 +134,13 @@ impl GraphBuilder<'_> {
     /// the elements, which also break ties.
     fn sort_in_loop(&mut self, axis: usize, before: Region, tensors: &[ValueId]) -> Result<Vec<ValueId>> {
         let shape = self.shape(tensors[0]);
-        if shape.contains(&0) {
+        if shape.contains(&Size::ZERO) {
             return Ok(tensors.to_vec());
         }
-        let levels = 0..(shape[axis] as u64).next_power_of_two().ilog2();
+        let levels = 0..(shape[axis].most() as u64).next_power_of_two().ilog2();
         let masks = levels.flat_map(|level| [(2 << level) - 1].into_iter().chain((0..level).rev().map(|bit| 1 << bit)));
         let masks = masks.collect_vec();
-        let unsorted = self.iota(&TensorType::new(DType::I32, &shape[..]), axis)?;
+        let unsorted = self.iota(&ValueType::new(DType::I32, &shape[..]), axis)?;
         let table = self.integer_vector(DType::I32, &masks)?;
         let order = self.repeat(masks.len() as i64, &[unsorted], |this, layer, order| {
             let (own, mask) = (order[0], this.elements_at(&[table], layer)?[0]);
@@ -158,14 +164,14 @@ impl GraphBuilder<'_> {
     fn scatter_targets(
         &mut self,
         slices: &Slices,
-        shape: &[i64],
-        updates: &[i64],
+        shape: &[Size],
+        updates: &[Size],
         starts: &[ValueId],
     ) -> Result<ValueId> {
-        let outside: i64 = shape.iter().product();
-        let zero = self.splat([], Scalar::zero(DType::I64))?;
+        let outside: Size = shape.iter().product();
+        let zero = self.splat(shape![], Scalar::zero(DType::I64))?;
         let mut targets = self.broadcast(zero, &[], updates)?;
-        for (axis, (&extent, stride)) in izip!(shape, row_major_strides(shape)).enumerate() {
+        for (axis, (&extent, stride)) in izip!(shape, strides(shape)).enumerate() {
             let walked = slices.walks[axis].map_or(Ok(zero), |walker| self.coordinates(DType::I64, updates, walker))?;
             let start = slices.started.iter().position(|&started| started == axis).map_or(zero, |at| starts[at]);
             targets = self.elementwise([targets, walked, start], |[target, walked, start]| {
@@ -187,12 +193,12 @@ impl GraphBuilder<'_> {
     ) -> Result<Vec<ValueId>> {
         let (shape, size, count) =
             (self.shape(tensors[0]), self.ty(tensors[0]).elements(), self.ty(targets).elements());
-        let mut padded = self.reshape_all(tensors, &[size])?;
+        let mut padded = self.reshape_all(tensors, [size])?;
         for tensor in &mut padded {
             let zero = self.zero(self.dtype(*tensor))?;
             *tensor = self.pad_axis(*tensor, zero, 0, [0, 1])?;
         }
-        let sources = self.reshape_all(&[&[targets], updates].concat(), &[count])?;
+        let sources = self.reshape_all(&[&[targets], updates].concat(), [count])?;
         let results = self.repeat(count, &padded, |this, place, tensors| {
             let source = this.elements_at(&sources, place)?;
             let old = this.elements_at(tensors, source[0])?;
@@ -205,11 +211,11 @@ impl GraphBuilder<'_> {
 
     fn elements_at(&mut self, vectors: &[ValueId], place: ValueId) -> Result<Vec<ValueId>> {
         let elements: Vec<_> = vectors.iter().map(|&vector| self.take(vector, 0, place, 1)).try_collect()?;
-        self.reshape_all(&elements, &[])
+        self.reshape_all(&elements, shape![])
     }
 
     fn replace_elements(&mut self, vectors: &[ValueId], place: ValueId, elements: &[ValueId]) -> Result<Vec<ValueId>> {
-        let elements = self.reshape_all(elements, &[1])?;
+        let elements = self.reshape_all(elements, [1])?;
         izip!(vectors, elements).map(|(&vector, element)| self.put(vector, 0, place, element)).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! A general product of tensors, as one `tosa.matmul` between changes of layout.
 
 use tosa_aot_ir::graph::{Op, ValueId};
-use tosa_aot_ir::{DType, Scalar, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ensure};
 
 use super::GraphBuilder;
 use super::axes::{extents, other_axes};
@@ -44,12 +44,16 @@ impl GraphBuilder<'_> {
         let common = self.dtype(lhs).max(self.dtype(rhs));
         let (lhs, rhs) = (self.convert(lhs, common)?, self.convert(rhs, common)?);
         let zero_points = zero_points.map(|zero_point| zero_point.convert(common));
-        let (lhs_shape, rhs_shape) = (self.shape(lhs), self.shape(rhs));
+        let (mut lhs_shape, mut rhs_shape) = (self.shape(lhs), self.shape(rhs));
         let pairs = [("batching", &left.batch, &right.batch), ("contracting", &left.contracted, &right.contracted)];
         for (role, a, b) in pairs {
             let (a, b) = (extents(&lhs_shape, a), extents(&rhs_shape, b));
-            ensure!(a == b, "the {role} dimensions differ: {a:?} and {b:?}");
+            ensure!(self.may_agree(&a, &b), "the {role} dimensions differ: {a:?} and {b:?}");
         }
+        for (a, b) in left.paired().into_iter().zip(right.paired()) {
+            [lhs_shape[a], rhs_shape[b]] = [self.agree(lhs_shape[a], rhs_shape[b])?; 2];
+        }
+        let (lhs, rhs) = (self.conform(lhs, &lhs_shape)?, self.conform(rhs, &rhs_shape)?);
         let rows = other_axes(&left.paired(), lhs_shape.len());
         let columns = other_axes(&right.paired(), rhs_shape.len());
 
@@ -86,7 +90,7 @@ impl GraphBuilder<'_> {
 
     /// Merges each of three groups of axes into one.
     fn merge_axes(&mut self, value: ValueId, groups: [&[usize]; 3]) -> Result<ValueId> {
-        let shape = groups.map(|group| extents(&self.shape(value), group).iter().product());
+        let shape = groups.map(|group| extents(&self.shape(value), group).iter().product::<Size>());
         let ordered = self.transpose(value, &groups.concat())?;
         self.reshape(ordered, shape)
     }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, Region, ValueId};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Comparison, Node, NodeId, UnaryOp};
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::{DType, ValueType};
 
 use super::{Expr, GraphBuilder, OpenRegion};
 use crate::error::Result;
@@ -71,7 +71,7 @@ impl GraphBuilder<'_> {
 
     /// Opens a region whose arguments and results are scalars.
     pub fn open_formula(&mut self, parameters: &[DType]) -> OpenRegion {
-        let region = self.open_region(&parameters.iter().map(|&dtype| TensorType::new(dtype, [])).collect_vec());
+        let region = self.open_region(&parameters.iter().map(|&dtype| ValueType::scalar(dtype)).collect_vec());
         self.in_formula = true;
         region
     }
@@ -124,10 +124,63 @@ impl GraphBuilder<'_> {
         let node = |value: &ValueId| match (nodes.get(value), self.as_constant(*value)) {
             (Some(&node), _) => Some(node),
             (None, Some(tensor)) if tensor.ty.elements() == 1 => Some(body.constant(tensor.get(0))),
+            // Of a float, a size would not give the sign of a zero.
+            (None, None) if !self.dtype(*value).is_float() => {
+                Some(body.size(self.dtype(*value), self.sizes_in(*value)?.into_iter().exactly_one().ok()?))
+            }
             _ => None,
         };
         values.iter().map(node).collect()
     }
+}
+
+/// Whether each element of the result follows from those at its index, and from parameters such as a zero point.
+pub(super) fn is_elementwise(op: &Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        Clamp { .. }
+            | Erf
+            | Sigmoid
+            | Tanh
+            | Add
+            | ArithmeticRightShift { .. }
+            | BitwiseAnd
+            | BitwiseOr
+            | BitwiseXor
+            | IntDiv
+            | LogicalAnd
+            | LogicalLeftShift
+            | LogicalRightShift
+            | LogicalOr
+            | LogicalXor
+            | Maximum(_)
+            | Minimum(_)
+            | Mul
+            | Pow
+            | Sub
+            | Table
+            | Abs
+            | BitwiseNot
+            | Ceil
+            | Clz
+            | Cos
+            | Exp
+            | Floor
+            | Log
+            | LogicalNot
+            | Negate
+            | Reciprocal
+            | Rsqrt
+            | Sin
+            | Select
+            | Equal
+            | Greater
+            | GreaterEqual
+            | Cast
+            | Identity
+            | Extended(_, self::Extended::Map(_))
+    )
 }
 
 /// Whether TOSA adds, multiplies and compares a type without widening it.

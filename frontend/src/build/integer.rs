@@ -53,7 +53,7 @@ impl GraphBuilder<'_> {
 
     /// The value of every element, if they are known to be equal.
     pub fn uniform(&self, value: ValueId) -> Option<Scalar> {
-        let known = self.known(value)?;
+        let Some(known) = self.known(value) else { return self.as_splat(value) };
         known.as_splat().or_else(|| known.scalars().all_equal_value().ok())
     }
 

@@ -2,9 +2,10 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Extended, Formula, Node, Op, Region, Slices, ValueId};
-use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType, ensure, shape};
 
 use super::GraphBuilder;
+use super::regions::is_measured_in;
 use crate::error::Result;
 
 impl GraphBuilder<'_> {
@@ -28,15 +29,16 @@ impl GraphBuilder<'_> {
     /// Runs `step` `count` times. It takes its number, as an `i32` from 0, and the carried values.
     pub fn repeat(
         &mut self,
-        count: i64,
+        count: impl Into<Size>,
         initials: &[ValueId],
         step: impl FnOnce(&mut Self, ValueId, &[ValueId]) -> Result<Vec<ValueId>>,
     ) -> Result<Vec<ValueId>> {
-        ensure!(count <= i32::MAX.into(), "a loop of {count} steps is over the limit of {}", i32::MAX);
+        let count = count.into();
+        ensure!(count.most() <= i32::MAX.into(), "a loop of {} steps is over the limit of {}", count.most(), i32::MAX);
         if count == 0 {
             return Ok(initials.to_vec());
         }
-        let first = self.splat([], Scalar::zero(DType::I32))?;
+        let first = self.splat(shape![], Scalar::zero(DType::I32))?;
         let mut results = self.repeat_while(
             &[&[first], initials].concat(),
             |this, carried| this.elementwise([carried[0]], |[number]| number.lt(count)),
@@ -49,11 +51,12 @@ impl GraphBuilder<'_> {
     }
 
     /// The types of the slices of some tensors along their first axes, which have one length.
-    pub fn slice_types(&self, sequences: &[ValueId]) -> Result<Vec<TensorType>> {
+    pub fn slice_types(&self, sequences: &[ValueId]) -> Result<Vec<ValueType>> {
         let types = self.types(sequences);
-        let agree = matches!(types.iter().map(|ty| ty.shape.first()).all_equal_value(), Ok(Some(_)));
+        let lengths: Vec<_> = types.iter().map(|ty| ty.shape.first()).collect::<Option<_>>().unwrap_or_default();
+        let agree = !lengths.is_empty() && lengths.iter().all(|length| length.may_equal(lengths[0]));
         ensure!(agree, "expected sequences of one length, found ({})", types.iter().join(", "));
-        Ok(types.iter().map(|ty| TensorType::new(ty.dtype, &ty.shape[1..])).collect())
+        Ok(types.iter().map(|ty| ValueType::new(ty.dtype, &ty.shape[1..])).collect())
     }
 
     /// Walks the first axes of some sequences, perhaps from their ends. `step` takes the place as `i32`, the states and
@@ -66,13 +69,21 @@ impl GraphBuilder<'_> {
         step: impl FnOnce(&mut Self, ValueId, &[ValueId], &[ValueId]) -> Result<(Vec<ValueId>, Vec<ValueId>)>,
     ) -> Result<(Vec<ValueId>, Vec<ValueId>)> {
         let (slices, count) = (self.slice_types(sequences)?, states.len());
-        let length = self.shape(sequences[0])[0];
+        let mut length = self.shape(sequences[0])[0];
+        for &sequence in sequences {
+            length = self.agree(length, self.shape(sequence)[0])?;
+        }
         // The body comes first, since its outputs give the types of the stacks.
         let open =
-            self.open_region(&[vec![TensorType::new(DType::I32, [])], self.types(states), slices.clone()].concat());
+            self.open_region(&[vec![ValueType::scalar(DType::I32)], self.types(states), slices.clone()].concat());
         let (next, outputs) = step(self, open.arguments[0], &open.arguments[1..=count], &open.arguments[count + 1..])?;
-        ensure!(self.types(&next) == self.types(states), "a state changes its type from step to step");
+        let suits = |(&next, &state): (&ValueId, &ValueId)| self.may_conform(next, self.ty(state));
+        ensure!(next.len() == count && izip!(&next, states).all(suits), "a state changes its type from step to step");
+        let next: Vec<_> =
+            izip!(next, states).map(|(next, &state)| self.conform(next, self.shape(state))).try_collect()?;
         let body = self.close_region(open, [&next[..], &outputs].concat());
+        let is_ragged = outputs.iter().flat_map(|&output| self.shape(output)).any(|size| is_measured_in(&body, size));
+        ensure!(!is_ragged, "the data of each step decides the shape of its output, so they cannot be stacked");
         let mut carried = states.to_vec();
         for ty in self.types(&outputs) {
             carried.push(self.zeros(ty.dtype, [vec![length], ty.shape].concat())?);
@@ -91,7 +102,7 @@ impl GraphBuilder<'_> {
             }
             Ok(results)
         };
-        let first = self.zeros(DType::I32, [])?;
+        let first = self.zeros(DType::I32, shape![])?;
         let mut results = if length == 1 { run(self, first, &carried)? } else { self.repeat(length, &carried, run)? };
         let stacks = results.split_off(count);
         Ok((results, stacks))
@@ -105,7 +116,8 @@ impl GraphBuilder<'_> {
 
     /// The sequence with that slice replaced.
     fn put_step(&mut self, sequence: ValueId, place: ValueId, slice: ValueId) -> Result<ValueId> {
-        let ([rows, place], slice) = (self.as_steps(sequence, place)?, self.reshape_inferring(slice, vec![1, 1, -1])?);
+        let ([rows, place], slice) =
+            (self.as_steps(sequence, place)?, self.reshape(slice, shape![1, 1, self.ty(slice).elements()])?);
         let updated = self.infer_like_input(Op::Scatter, &[rows, place, slice])?;
         self.reshape(updated, self.shape(sequence))
     }
@@ -114,7 +126,8 @@ impl GraphBuilder<'_> {
     fn as_steps(&mut self, sequence: ValueId, place: ValueId) -> Result<[ValueId; 2]> {
         let shape = self.shape(sequence);
         let place = self.elementwise([place], |[place]| place.clamp(0, shape[0] - 1))?;
-        Ok([self.reshape(sequence, [1, shape[0], shape[1..].iter().product()])?, self.reshape(place, [1, 1])?])
+        let row: Size = shape[1..].iter().product();
+        Ok([self.reshape(sequence, shape![1, shape[0], row])?, self.reshape(place, [1, 1])?])
     }
 
     /// Runs a region here, on arguments of its types. No other operator may hold that region.
@@ -128,9 +141,9 @@ impl GraphBuilder<'_> {
     }
 
     /// The `size` places along an axis from `start`, which is clamped so that they fit. It repeats as in a map.
-    pub fn take(&mut self, tensor: ValueId, axis: usize, start: ValueId, size: i64) -> Result<ValueId> {
+    pub fn take(&mut self, tensor: ValueId, axis: usize, start: ValueId, size: impl Into<Size>) -> Result<ValueId> {
         let mut shape = self.shape(tensor);
-        shape[axis] = size;
+        shape[axis] = size.into();
         Ok(self.emit_extended(Extended::Gather { slices: along(axis, shape.len()), shape }, &[tensor, start])?[0])
     }
 

@@ -11,6 +11,7 @@ mod computation;
 mod convolution;
 mod domain;
 mod dot;
+mod element;
 mod fold;
 mod formula;
 mod fourier;
@@ -20,16 +21,20 @@ pub mod linear;
 mod lookup;
 mod loops;
 pub mod math;
+mod measure;
 mod movement;
 mod normalize;
 mod pool;
 pub mod random;
 mod reduce;
+mod regions;
 mod resample;
 mod scaled;
 mod scan;
 mod selection;
+mod sizes;
 pub mod special;
+mod symbolic;
 mod tidy;
 mod top_k;
 mod transposes;
@@ -42,21 +47,29 @@ pub use convolution::GeneralConvolution;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 pub use domain::Domain;
 pub use dot::DotAxes;
+use indexmap::IndexSet;
 pub use integer::{Factor, Multiplier};
 use itertools::Itertools;
 pub use lookup::{Combine, Edge};
+pub use measure::{Measures, OpenSize};
 pub use pool::Sliding;
 pub use reduce::Reduction;
+pub use regions::OpenRegion;
 pub use resample::Sampling;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 pub use scaled::Scaled;
 pub use selection::{Distinct, Suppression, declared_size};
-use tosa_aot_ir::graph::{self, Extended, Node, Op, Region, SourceName, ValueId};
-use tosa_aot_ir::{DType, Location, Origin, Scalar, Tensor, TensorType, ensure};
+pub use sizes::fixed;
+use tosa_aot_ir::graph::{self, Extended, Node, Op, SourceName, ValueId};
+use tosa_aot_ir::size::{Requirement, Requirements};
+use tosa_aot_ir::{DType, IntoShape, Location, Origin, Scalar, Size, Tensor, TensorType, ValueType, ensure, shape};
 pub use variables::Variables;
 
 use crate::error::{Result, refusal};
 use crate::limits;
+
+/// Far above any rank. It keeps a splat from being expanded.
+const LONGEST_LIST: i64 = 1024;
 
 /// An expression in a formula, whose leaves are the numbers of its parameters.
 pub type Expr<'a> = tosa_aot_ir::scalar::Expr<'a, usize>;
@@ -66,11 +79,17 @@ pub struct GraphBuilder<'a> {
     /// The operation of the model that what is emitted comes from. Only extended operators keep its name.
     pub origin: Origin,
     pub variables: &'a Variables,
+    pub measures: Measures,
     /// Counts the operators of all the module's functions.
     emitted: &'a Cell<usize>,
-    types: PrimaryMap<ValueId, TensorType>,
+    types: PrimaryMap<ValueId, ValueType>,
     constants: SecondaryMap<ValueId, Option<Tensor>>,
     deferred: fold::Deferred,
+    symbolic: symbolic::Symbolic,
+    /// The one element of each splat whose shape varies.
+    splats: FxHashMap<ValueId, Scalar>,
+    /// What the open regions have asked of sizes so far.
+    assumed: IndexSet<Requirement, FxBuildHasher>,
     /// For each result of [`Self::centered`], its operands.
     centered: FxHashMap<ValueId, (ValueId, Scalar)>,
     /// For each result of [`Self::unsigned_bytes`], its operand.
@@ -83,23 +102,19 @@ pub struct GraphBuilder<'a> {
     in_formula: bool,
 }
 
-/// A region that operators are being emitted into.
-#[must_use]
-pub struct OpenRegion {
-    pub arguments: Vec<ValueId>,
-    outer_nodes: Vec<Node>,
-    outer_in_formula: bool,
-}
-
 impl<'a> GraphBuilder<'a> {
     pub fn new(variables: &'a Variables, emitted: &'a Cell<usize>) -> Self {
         Self {
             origin: Origin { location: Location::default(), operator: "" },
             variables,
+            measures: Measures::default(),
             emitted,
             types: PrimaryMap::new(),
             constants: SecondaryMap::new(),
             deferred: fold::Deferred::default(),
+            symbolic: symbolic::Symbolic::default(),
+            splats: FxHashMap::default(),
+            assumed: IndexSet::default(),
             centered: FxHashMap::default(),
             signed_twins: FxHashMap::default(),
             scaled: FxHashMap::default(),
@@ -109,19 +124,19 @@ impl<'a> GraphBuilder<'a> {
     }
 
     /// The type of every value of the function.
-    pub fn finish(self) -> PrimaryMap<ValueId, TensorType> {
+    pub fn finish(self) -> PrimaryMap<ValueId, ValueType> {
         self.types
     }
 
-    pub fn ty(&self, value: ValueId) -> &TensorType {
+    pub fn ty(&self, value: ValueId) -> &ValueType {
         &self.types[value]
     }
 
-    pub fn types(&self, values: &[ValueId]) -> Vec<TensorType> {
+    pub fn types(&self, values: &[ValueId]) -> Vec<ValueType> {
         values.iter().map(|&value| self.ty(value).clone()).collect()
     }
 
-    pub fn shape(&self, value: ValueId) -> Vec<i64> {
+    pub fn shape(&self, value: ValueId) -> Vec<Size> {
         self.ty(value).shape.clone()
     }
 
@@ -143,15 +158,14 @@ impl<'a> GraphBuilder<'a> {
     }
 
     pub fn as_splat(&self, value: ValueId) -> Option<Scalar> {
-        self.as_constant(value)?.as_splat()
+        self.as_constant(value).map_or_else(|| self.splats.get(&value).copied(), Tensor::as_splat)
     }
 
     /// The elements of a shape or a similar list. A refusal calls it `what`.
     pub fn constant_integers(&self, what: &str, value: ValueId) -> Result<Vec<i64>> {
-        /// Far above any rank. It keeps a splat from being expanded.
-        const LONGEST: i64 = 1024;
-        let (tensor, ty) = (self.constant_tensor(what, value)?, self.ty(value));
-        ensure!(ty.dtype.is_integer() && ty.elements() <= LONGEST, "expected a few integers for {what}, found a {ty}");
+        let tensor = self.constant_tensor(what, value)?;
+        let (ty, is_short) = (&tensor.ty, tensor.ty.elements() <= LONGEST_LIST);
+        ensure!(ty.dtype.is_integer() && is_short, "expected a few integers for {what}, found a {ty}");
         Ok(tensor.scalars().map(Scalar::to_i64).collect())
     }
 
@@ -162,12 +176,14 @@ impl<'a> GraphBuilder<'a> {
     }
 
     pub fn constant_tensor(&self, what: &str, value: ValueId) -> Result<Tensor> {
+        self.fixed_shape(what, value)?;
+        self.sizes_in(value).into_iter().flatten().try_for_each(|size| fixed(what, size).map(drop))?;
         let remedy = "make it a constant of the model, or a function of the shapes of the inputs";
         self.known(value).ok_or_else(|| refusal(format!("{what} must be known at compile time")).with_remedy(remedy))
     }
 
     /// Emits an operator with any number of results.
-    pub fn emit_many(&mut self, op: Op, inputs: &[ValueId], results: Vec<TensorType>) -> Result<Vec<ValueId>> {
+    pub fn emit_many(&mut self, op: Op, inputs: &[ValueId], results: Vec<ValueType>) -> Result<Vec<ValueId>> {
         // One operation of the model makes a few operators.
         self.emitted.update(|count| count + 1);
         ensure!(self.emitted.get() <= 4 * limits::OPERATORS, "{}", limits::too_many_operators());
@@ -178,19 +194,21 @@ impl<'a> GraphBuilder<'a> {
         if let [output] = outputs[..] {
             self.constants[output] = self.fold(&node);
         }
+        self.follow_splats(&node);
+        self.follow_sizes(&node);
         self.defer(&node);
         self.nodes.push(node);
         Ok(outputs)
     }
 
-    pub fn emit(&mut self, op: Op, inputs: &[ValueId], result: TensorType) -> Result<ValueId> {
+    pub fn emit(&mut self, op: Op, inputs: &[ValueId], result: ValueType) -> Result<ValueId> {
         Ok(self.emit_many(op, inputs, vec![result])?[0])
     }
 
     /// Emits a TOSA operator whose result's shape follows from its inputs: any with one result but reshape and slice.
     pub fn infer(&mut self, op: Op, inputs: &[ValueId], dtype: DType) -> Result<ValueId> {
         let shape = self.result_shape(&op, inputs)?;
-        self.emit(op, inputs, TensorType::new(dtype, shape))
+        self.emit(op, inputs, ValueType::new(dtype, shape))
     }
 
     /// As [`Self::infer`], where the result has the element type of the first input.
@@ -198,8 +216,9 @@ impl<'a> GraphBuilder<'a> {
         self.infer(op, inputs, self.dtype(inputs[0]))
     }
 
-    pub fn result_shape(&self, op: &Op, inputs: &[ValueId]) -> Result<Vec<i64>> {
-        graph::result_shape(op, &inputs.iter().map(|&input| self.ty(input)).collect_vec()).map_err(refusal)
+    pub fn result_shape(&self, op: &Op, inputs: &[ValueId]) -> Result<Vec<Size>> {
+        let inputs = inputs.iter().map(|&input| self.ty(input)).collect_vec();
+        graph::result_shape(op, &inputs, &mut Requirements::default()).map_err(refusal)
     }
 
     /// Emits an operator that TOSA lacks.
@@ -208,19 +227,24 @@ impl<'a> GraphBuilder<'a> {
         self.emit_many(Op::Extended(SourceName::new(self.origin.operator), op), inputs, results)
     }
 
-    fn extended_types(&self, op: &Extended, inputs: &[ValueId]) -> Result<Vec<TensorType>> {
-        op.result_types(&inputs.iter().map(|&input| self.ty(input)).collect_vec()).map_err(refusal)
+    fn extended_types(&self, op: &Extended, inputs: &[ValueId]) -> Result<Vec<ValueType>> {
+        let inputs = inputs.iter().map(|&input| self.ty(input)).collect_vec();
+        op.result_types(&inputs, &mut Requirements::default()).map_err(refusal)
     }
 
     pub fn constant(&mut self, tensor: Tensor) -> Result<ValueId> {
-        let ty = tensor.ty.clone();
+        let ty = ValueType::from(&tensor.ty);
         self.emit(Op::Const(tensor), &[], ty)
     }
 
-    pub fn splat(&mut self, shape: impl Into<Vec<i64>>, value: Scalar) -> Result<ValueId> {
-        let ty = TensorType::new(value.dtype, shape);
+    pub fn splat(&mut self, shape: impl IntoShape, value: Scalar) -> Result<ValueId> {
+        let ty = ValueType::new(value.dtype, shape);
         graph::verify_type(&ty)?;
-        self.constant(Tensor::splat(ty.shape, value))
+        if let Some(fixed) = ty.as_fixed() {
+            return self.constant(Tensor::splat(fixed.shape, value));
+        }
+        let one = self.constant(Tensor::splat(vec![1; ty.rank()], value))?;
+        self.infer_like_input(Op::Tile { multiples: ty.shape }, &[one])
     }
 
     /// A zero of shape `[1]`, as TOSA takes a zero point or a shift.
@@ -251,7 +275,7 @@ impl<'a> GraphBuilder<'a> {
         self.known(value).map_or(Ok(value), |tensor| self.constant(tensor))
     }
 
-    pub fn zeros(&mut self, dtype: DType, shape: impl Into<Vec<i64>>) -> Result<ValueId> {
+    pub fn zeros(&mut self, dtype: DType, shape: impl IntoShape) -> Result<ValueId> {
         self.splat(shape, Scalar::zero(dtype))
     }
 
@@ -261,7 +285,14 @@ impl<'a> GraphBuilder<'a> {
             ensure!(holds.scalars().all(|holds| holds.bits != 0), "{fault}");
             return Ok(value);
         }
-        let condition = if self.ty(condition).elements() == 1 { self.reshape(condition, [])? } else { condition };
+        if let Some(flags) = self.sizes_in(condition) {
+            flags.into_iter().try_for_each(|holds| self.require_positive(holds)).map_err(|_| refusal(fault))?;
+            return Ok(value);
+        }
+        if self.as_splat(condition).is_some_and(|holds| holds.bits != 0) {
+            return Ok(value);
+        }
+        let condition = if self.ty(condition).elements() == 1 { self.reshape(condition, shape![])? } else { condition };
         Ok(self.emit_extended(Extended::Require { message: fault.into() }, &[condition, value])?[0])
     }
 
@@ -269,30 +300,6 @@ impl<'a> GraphBuilder<'a> {
     /// Emits nothing if the value has that element type.
     pub fn cast(&mut self, value: ValueId, dtype: DType) -> Result<ValueId> {
         if dtype == self.dtype(value) { Ok(value) } else { self.infer(Op::Cast, &[value], dtype) }
-    }
-
-    /// What is emitted from now on goes into a new region, until that is closed.
-    pub fn open_region(&mut self, arguments: &[TensorType]) -> OpenRegion {
-        OpenRegion {
-            arguments: arguments.iter().map(|ty| self.types.push(ty.clone())).collect(),
-            outer_nodes: std::mem::take(&mut self.nodes),
-            outer_in_formula: self.in_formula,
-        }
-    }
-
-    pub fn close_region(&mut self, region: OpenRegion, results: Vec<ValueId>) -> Region {
-        self.in_formula = region.outer_in_formula;
-        Region { arguments: region.arguments, nodes: std::mem::replace(&mut self.nodes, region.outer_nodes), results }
-    }
-
-    /// The inputs are the condition, then the arguments of both regions.
-    pub fn cond_if(&mut self, inputs: &[ValueId], [then_region, else_region]: [Region; 2]) -> Result<Vec<ValueId>> {
-        let results = self.types(&then_region.results);
-        self.emit_many(Op::CondIf { then_region, else_region }, inputs, results)
-    }
-
-    pub fn while_loop(&mut self, initials: &[ValueId], [condition, body]: [Region; 2]) -> Result<Vec<ValueId>> {
-        self.emit_many(Op::WhileLoop { condition, body }, initials, self.types(initials))
     }
 }
 

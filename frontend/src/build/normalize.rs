@@ -1,8 +1,8 @@
 //! Means, softmax and the normalizations of layers.
 
-use tosa_aot_ir::DType;
 use tosa_aot_ir::graph::{NanMode, Op, ReduceOp, ValueId};
 use tosa_aot_ir::scalar::UnaryOp;
+use tosa_aot_ir::{DType, Size};
 
 use super::axes::extents;
 use super::reduce::ONE_ELEMENT;
@@ -31,17 +31,15 @@ impl GraphBuilder<'_> {
 
     /// The same, with a kind of sum.
     pub fn mean_by(&mut self, sum: ReduceOp, value: ValueId, axes: &[usize]) -> Result<ValueId> {
-        let (dtype, count) = (self.dtype(value), extents(&self.shape(value), axes).iter().product::<i64>());
+        let (dtype, count) = (self.dtype(value), extents(&self.shape(value), axes).iter().product::<Size>());
         let wide =
             if dtype.is_float() || dtype == DType::U64 { self.widen(value)? } else { self.convert(value, DType::I64)? };
         let sum = self.reduce_keeping(sum, wide, axes)?;
-        let mean =
-            self.elementwise(
-                [sum],
-                |[sum]| {
-                    if dtype.is_float() { sum * (1.0 / count as f64) } else { sum / count.max(1) }
-                },
-            )?;
+        let mean = self.elementwise([sum], |[sum]| match count.as_fixed() {
+            _ if !dtype.is_float() => sum / count.max(1),
+            Some(count) => sum * (1.0 / count as f64),
+            None => sum * (sum.lift(1) / count),
+        })?;
         self.convert(mean, dtype)
     }
 
@@ -86,9 +84,9 @@ impl GraphBuilder<'_> {
     ) -> Result<ValueId> {
         let (wide, rank) = (self.widen(value)?, self.rank(value));
         let squares = self.elementwise([wide], |[x]| x * x)?;
-        let reach = reach.map(|places| places.min(self.shape(value)[rank - 1]));
+        let reach = reach.map(|places| places.min(self.shape(value)[rank - 1].most()));
         let (mut windows, mut padding) = (vec![ONE_ELEMENT; rank], vec![[0; 2]; rank]);
-        (windows[rank - 1].size, padding[rank - 1]) = (reach[0] + 1 + reach[1], reach);
+        (windows[rank - 1].size, padding[rank - 1]) = ((reach[0] + 1 + reach[1]).into(), reach);
         let zero = self.number(self.dtype(wide), 0.0)?;
         let sums = self.reduce_windows_by(math::add, squares, zero, &windows, &padding)?;
         let result = self.elementwise([wide, sums], |[x, sum]| x * ((sum * alpha + bias).log() * -beta).exp())?;

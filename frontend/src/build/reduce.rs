@@ -3,14 +3,15 @@
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, Pool, ReduceOp, ValueId, Window};
 use tosa_aot_ir::scalar::{BinaryOp, Node};
-use tosa_aot_ir::{DType, Scalar, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ensure};
 
 use super::axes::{extents, inverse, other_axes};
 use super::formula::has_arithmetic;
+use super::movement::as_sizes;
 use super::{Combine, GraphBuilder, math};
 use crate::error::Result;
 
-pub(super) const ONE_ELEMENT: Window = Window { size: 1, stride: 1, dilation: 1 };
+pub(super) const ONE_ELEMENT: Window = Window { size: Size::ONE, stride: 1, dilation: 1 };
 
 /// Tensors of one shape that are reduced together, a scalar for each to start from, and the formula that joins them.
 #[derive(Clone)]
@@ -79,7 +80,7 @@ impl Reduction {
     }
 
     pub(super) fn as_tosa(&self, builder: &GraphBuilder) -> Option<TosaReduction> {
-        let (op, dtype) = self.as_binary().filter(|_| builder.ty(self.tensors[0]).elements() > 0)?;
+        let (op, dtype) = self.as_binary().filter(|_| builder.ty(self.tensors[0]).elements() != 0)?;
         let is_ordered = has_arithmetic(dtype) || matches!(dtype, DType::I8 | DType::I16);
         let (op, identity) = match op {
             BinaryOp::And if dtype == DType::Bool => (ReduceOp::All, 1.0),
@@ -125,10 +126,13 @@ impl GraphBuilder<'_> {
     pub fn reduce_axes(&mut self, op: ReduceOp, value: ValueId, axes: &[usize]) -> Result<ValueId> {
         let shape = self.shape(value);
         let (mut merged_shape, mut merged_axes) = (Vec::new(), Vec::new());
+        // To merge axes that vary takes a copy, which is only worth it where the order of the elements shows.
+        let is_ordered = matches!(op, ReduceOp::Product | ReduceOp::PlainSum);
+        let may_merge = |axis: usize| is_ordered || (shape[axis - 1].is_fixed() && shape[axis].is_fixed());
         for (axis, &extent) in shape.iter().enumerate() {
             if !axes.contains(&axis) {
                 merged_shape.push(extent);
-            } else if axis > 0 && axes.contains(&(axis - 1)) {
+            } else if axis > 0 && axes.contains(&(axis - 1)) && may_merge(axis) {
                 *merged_shape.last_mut().expect("the axis before has an extent") *= extent;
             } else {
                 merged_axes.push(merged_shape.len());
@@ -155,7 +159,7 @@ impl GraphBuilder<'_> {
     /// As [`Self::reduce_axes`], but each of the axes stays, with an extent of 1.
     pub fn reduce_keeping(&mut self, op: ReduceOp, value: ValueId, axes: &[usize]) -> Result<ValueId> {
         let mut shape = self.shape(value);
-        axes.iter().for_each(|&axis| shape[axis] = 1);
+        axes.iter().for_each(|&axis| shape[axis] = Size::ONE);
         let reduced = self.reduce_axes(op, value, axes)?;
         self.reshape(reduced, shape)
     }
@@ -163,10 +167,11 @@ impl GraphBuilder<'_> {
     /// The place of the first greatest element along an axis, which stays with an extent of 1.
     pub fn first_greatest(&mut self, value: ValueId, axis: usize) -> Result<ValueId> {
         let mut shape = self.shape(value);
-        ensure!(shape[axis] <= i32::MAX.into(), "an axis of {} is over the limit of {}", shape[axis], i32::MAX);
+        let longest = shape[axis].most();
+        ensure!(longest <= i32::MAX.into(), "an axis of {longest} is over the limit of {}", i32::MAX);
         let value = if self.dtype(value) == DType::Bool { self.convert(value, DType::I8)? } else { value };
         let places = self.infer(Op::ArgMax { axis, nan_mode: NanMode::Propagate }, &[value], DType::I32)?;
-        shape[axis] = 1;
+        shape[axis] = Size::ONE;
         self.reshape(places, shape)
     }
 
@@ -181,13 +186,15 @@ impl GraphBuilder<'_> {
         [exclusive, is_reversed]: [bool; 2],
     ) -> Result<ValueId> {
         let (shape, rank) = (self.shape(value), self.rank(value));
-        if shape.contains(&0) {
+        if shape.contains(&Size::ZERO) {
             return Ok(value);
         }
-        let toward_the_end = |near: i64, far: i64| if is_reversed { [far, near] } else { [near, far] };
-        let value = if exclusive { self.pad_axis(value, identity, axis, toward_the_end(1, -1))? } else { value };
-        let (mut windows, mut padding) = (vec![ONE_ELEMENT; rank], vec![[0; 2]; rank]);
-        (windows[axis].size, padding[axis]) = (shape[axis], toward_the_end(shape[axis] - 1, 0));
+        let toward_the_end = |near: Size, far: i64| if is_reversed { [far.into(), near] } else { [near, far.into()] };
+        let value =
+            if exclusive { self.pad_axis(value, identity, axis, toward_the_end(Size::ONE, -1))? } else { value };
+        let (mut windows, mut padding) = (vec![ONE_ELEMENT; rank], vec![[Size::ZERO; 2]; rank]);
+        let length = shape[axis].max(1);
+        (windows[axis].size, padding[axis]) = (length, toward_the_end(length - 1, 0));
         self.reduce_windows_by(combine, value, identity, &windows, &padding)
     }
 
@@ -203,7 +210,7 @@ impl GraphBuilder<'_> {
         value: ValueId,
         initial: ValueId,
         windows: &[Window],
-        padding: &[[i64; 2]],
+        padding: &[[impl Into<Size> + Copy; 2]],
     ) -> Result<ValueId> {
         let combine = Formula::new(&[self.dtype(value); 2], |pair| combine(pair[0], pair[1]));
         let reduction = Reduction::new(self, vec![value], vec![initial], combine)?;
@@ -215,12 +222,13 @@ impl GraphBuilder<'_> {
         &mut self,
         mut reduction: Reduction,
         windows: &[Window],
-        padding: &[[i64; 2]],
+        padding: &[[impl Into<Size> + Copy; 2]],
         input_dilations: &[i64],
     ) -> Result<Vec<ValueId>> {
         for (tensor, &initial) in izip!(&mut reduction.tensors, &reduction.initials) {
             *tensor = self.dilate(*tensor, initial, input_dilations)?;
         }
+        let padding = &as_sizes(padding);
         let slides = |&axis: &usize| windows[axis] != ONE_ELEMENT || padding[axis] != [0, 0];
         let sliding = (0..windows.len()).filter(slides).collect_vec();
         if let Some(scanned) = self.try_scan(&reduction, windows, padding, &sliding)? {
@@ -240,7 +248,7 @@ impl GraphBuilder<'_> {
         &mut self,
         reduction: &Reduction,
         windows: &[Window],
-        padding: &[[i64; 2]],
+        padding: &[[Size; 2]],
         sliding: &[usize],
     ) -> Result<Option<ValueId>> {
         let shape = self.shape(reduction.tensors[0]);
@@ -252,19 +260,18 @@ impl GraphBuilder<'_> {
         let [y, x] = other_axes(&[batch, channel], shape.len())[..] else { return Ok(None) };
         let suits = |axis: usize| {
             let (window, [low, high]) = (windows[axis], padding[axis]);
-            window.dilation == 1 && low.max(high) < window.size && window.count(low + shape[axis] + high) > 0
+            window.dilation == 1
+                && low.max(high).is_below(window.size)
+                && window.count(low + shape[axis] + high).most() > 0
         };
+        let [Some(height), Some(width)] = [y, x].map(|axis| windows[axis].size.as_fixed()) else { return Ok(None) };
         if !suits(y) || !suits(x) {
             return Ok(None);
         }
         let (order, windows) = ([batch, y, x, channel], [windows[y], windows[x]]);
         let input = self.transpose(reduction.tensors[0], &order)?;
         let (input, pad) = self.fit_windows(input, reduction.initials[0], &windows, &[padding[y], padding[x]])?;
-        let pool = Pool {
-            kernel: windows.map(|window| window.size),
-            stride: windows.map(|window| window.stride),
-            pad: [pad[0], pad[1]],
-        };
+        let pool = Pool { kernel: [height, width], stride: windows.map(|window| window.stride), pad: [pad[0], pad[1]] };
         let pooled = self.infer_like_input(Op::MaxPool2d { pool, nan_mode }, &[input])?;
         self.transpose(pooled, &inverse(&order)).map(Some)
     }

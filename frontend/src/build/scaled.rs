@@ -4,8 +4,8 @@
 //! what each such float stands for, so that a converter can compute on the integers. The floats are still emitted, for
 //! any other reader, and go if there is none.
 
-use tosa_aot_ir::DType;
 use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::{DType, shape};
 
 use super::{Factor, GraphBuilder};
 use crate::error::Result;
@@ -50,7 +50,7 @@ impl GraphBuilder<'_> {
             value = self.apply([value, offset], |[x, offset]| x + offset)?;
         }
         value = self.bound(value, scaled.bounds)?;
-        self.check_shape("a tensor times its scale", value, &self.shape(scaled.stored))?;
+        self.check_shape("a tensor times its scale", value, self.shape(scaled.stored))?;
         self.scaled.insert(value, scaled);
         Ok(value)
     }
@@ -67,7 +67,7 @@ impl GraphBuilder<'_> {
         let signed = self.signed_bytes(stored)?;
         let zero_point = match zero_point {
             None if from != DType::U8 => return self.convert(stored, dtype),
-            None => self.zeros(exact, [])?,
+            None => self.zeros(exact, shape![])?,
             Some(zero_point) => self.convert(zero_point, exact)?,
         };
         let zero_point = if from == DType::U8 { self.elementwise([zero_point], |[it]| it - 128)? } else { zero_point };

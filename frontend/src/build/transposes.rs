@@ -9,11 +9,12 @@
 use cranelift_entity::EntitySet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::TensorType;
 use tosa_aot_ir::graph::{Extended, Node, Op, Region, Slices, ValueId};
+use tosa_aot_ir::{Size, ValueType};
 
 use super::GraphBuilder;
 use super::axes::inverse;
+use super::formula::is_elementwise;
 use crate::error::Result;
 
 /// A value whose axis `i` is the axis `permutation[i]` of `source`.
@@ -73,10 +74,12 @@ impl GraphBuilder<'_> {
         if let Op::Transpose { permutation } = &node.op {
             return Ok(Some(orders.transpose(node.inputs[0], permutation)));
         }
+        let fills_result = |input: ValueId| {
+            let (own, full) = (&self.ty(input).shape, &self.ty(output).shape);
+            self.may_agree(own, full) && own.iter().zip(full).all(|(&own, &full)| own != 1 || full == 1)
+        };
         let is_leading = |input: &&ValueId| {
-            matches!(node.op, Op::Concat { .. })
-                || **input == node.inputs[0]
-                || self.shape(**input) == self.shape(output)
+            matches!(node.op, Op::Concat { .. }) || **input == node.inputs[0] || fills_result(**input)
         };
         let mut transposed = node.inputs.iter().filter(is_leading).filter_map(|input| orders.transposed.get(input));
         let Some(leader) = transposed.find(|it| orders.channels_last.contains(it.source)).cloned() else {
@@ -100,7 +103,7 @@ impl GraphBuilder<'_> {
             }
             (op, leader.permutation)
         };
-        let source = self.emit(op, &inputs, TensorType::new(self.dtype(output), placed(&shape, &permutation)))?;
+        let source = self.emit(op, &inputs, ValueType::new(self.dtype(output), placed(&shape, &permutation)))?;
         orders.channels_last.insert(source);
         Ok(Some(Transposed { source, permutation }))
     }
@@ -113,46 +116,7 @@ impl GraphBuilder<'_> {
             return is_map.then(|| node.op.clone());
         }
         Some(match &node.op {
-            Clamp { .. }
-            | Erf
-            | Sigmoid
-            | Tanh
-            | Add
-            | ArithmeticRightShift { .. }
-            | BitwiseAnd
-            | BitwiseOr
-            | BitwiseXor
-            | IntDiv
-            | LogicalAnd
-            | LogicalLeftShift
-            | LogicalRightShift
-            | LogicalOr
-            | LogicalXor
-            | Maximum(_)
-            | Minimum(_)
-            | Mul
-            | Pow
-            | Sub
-            | Table
-            | Abs
-            | BitwiseNot
-            | Ceil
-            | Clz
-            | Cos
-            | Exp
-            | Floor
-            | Log
-            | LogicalNot
-            | Negate
-            | Reciprocal
-            | Rsqrt
-            | Sin
-            | Select
-            | Equal
-            | Greater
-            | GreaterEqual
-            | Cast
-            | Identity => node.op.clone(),
+            op if is_elementwise(op) => node.op.clone(),
             Rescale(_) if self.ty(node.inputs[1]).elements() == 1 => node.op.clone(),
             &Reduce { op, axis } => Reduce { op, axis: places[axis] },
             &Concat { axis } => Concat { axis: places[axis] },
@@ -185,16 +149,11 @@ fn is_window(op: &Op) -> bool {
 
 /// A general reduction is left out, since the order in which it takes a window's elements can show.
 fn reordered_extended(op: &Extended, places: &[usize]) -> Option<Extended> {
-    match op {
-        Extended::Map(_) => Some(op.clone()),
-        Extended::Gather { slices, shape } => {
-            let walks = slices.walks.iter().map(|walker| walker.map(|axis| places[axis])).collect_vec();
-            let started = slices.started.iter().map(|&axis| places[axis]).collect();
-            let slices = Slices { walks: placed(&walks, places), started };
-            Some(Extended::Gather { slices, shape: placed(shape, places) })
-        }
-        _ => None,
-    }
+    let Extended::Gather { slices, shape } = op else { return None };
+    let walks = slices.walks.iter().map(|walker| walker.map(|axis| places[axis])).collect_vec();
+    let started = slices.started.iter().map(|&axis| places[axis]).collect();
+    let slices = Slices { walks: placed(&walks, places), started };
+    Some(Extended::Gather { slices, shape: placed(shape, places) })
 }
 
 /// A list with each entry `i` at `places[i]`.
@@ -204,21 +163,24 @@ fn placed<Entry: Copy>(list: &[Entry], places: &[usize]) -> Vec<Entry> {
 
 /// Where each axis of the shape `to` lies in a reshaped source, if those of `from` lie at `places`. There is no such
 /// source if the reshape merges axes that are no neighbors in it.
-fn after_reshape(from: &[i64], places: &[usize], to: &[i64]) -> Option<Vec<usize>> {
-    if from.contains(&0) {
+fn after_reshape(from: &[Size], places: &[usize], to: &[Size]) -> Option<Vec<usize>> {
+    if from.contains(&Size::ZERO) {
         return None;
     }
-    let long = (0..from.len()).filter(|&axis| from[axis] > 1).collect_vec();
+    let long = (0..from.len()).filter(|&axis| from[axis] != 1).collect_vec();
     let order = |axis: usize| long.iter().filter(|&&other| places[other] < places[axis]).count();
     let (mut axes, mut keys) = (long.iter().copied(), Vec::new());
     // Both count the elements of the axes so far. An axis goes where the last one that it takes elements from is.
-    let (mut taken, mut given, mut key) = (1, 1, 0);
+    let (mut taken, mut given, mut key) = (Size::ONE, Size::ONE, 0);
     for &extent in to {
         let start = given;
         given *= extent;
-        while taken < given {
-            let axis = axes.next()?;
-            if taken > start && order(axis) != key + 1 {
+        // In doubt it takes one more axis, which can only ask for more neighbors.
+        while taken.exact_div(given).is_none()
+            && !given.is_at_most(taken)
+            && let Some(axis) = axes.next()
+        {
+            if taken - start != 0 && order(axis) != key + 1 {
                 return None;
             }
             (taken, key) = (taken * from[axis], order(axis));
@@ -230,15 +192,30 @@ fn after_reshape(from: &[i64], places: &[usize], to: &[i64]) -> Option<Vec<usize
 
 #[cfg(test)]
 mod tests {
+    use tosa_aot_ir::size::Symbol;
+    use tosa_aot_ir::{IntoShape, Size, shape};
+
     use super::after_reshape;
 
     #[test]
     fn a_reshape_merges_only_axes_that_are_neighbors_in_the_source() {
-        let channels_first = |to: &[i64]| after_reshape(&[2, 6, 4, 5], &[0, 3, 1, 2], to);
+        let channels_first = |to: &[i64]| after_reshape(&shape![2, 6, 4, 5], &[0, 3, 1, 2], &to.into_shape());
         assert_eq!(channels_first(&[2, 6, 20]), Some(vec![0, 2, 1]));
         assert_eq!(channels_first(&[2, 2, 3, 10, 2]), Some(vec![0, 3, 4, 1, 2]));
         assert_eq!(channels_first(&[2, 6, 4, 1, 5, 1]), Some(vec![0, 5, 1, 2, 3, 4]));
         assert_eq!(channels_first(&[12, 20]), None);
         assert_eq!(channels_first(&[2, 3, 8, 5]), None);
+    }
+
+    #[test]
+    fn so_does_one_of_sizes_that_vary() {
+        let symbol = |number| Size::from(Symbol { number, name: "n".into(), least: 1, most: 9, is_measured: false });
+        let [n, h, w] = [0, 1, 2].map(symbol);
+        let channels_first = |to: Vec<Size>| after_reshape(&shape![n, 6, h, w], &[0, 3, 1, 2], &to);
+        assert_eq!(channels_first(shape![n, 6, h * w]), Some(vec![0, 2, 1]));
+        assert_eq!(channels_first(shape![n, 2, 3, h, w]), Some(vec![0, 3, 4, 1, 2]));
+        assert_eq!(channels_first(shape![n, 6, h / 2, 2, w]), Some(vec![0, 4, 1, 2, 3]));
+        assert_eq!(channels_first(shape![n * 6, h * w]), None);
+        assert_eq!(channels_first(shape![n, 3, h * 2, w]), None);
     }
 }
