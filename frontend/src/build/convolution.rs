@@ -2,10 +2,11 @@
 
 use itertools::izip;
 use tosa_aot_ir::graph::{Convolution, Op, Slices, ValueId, Window};
-use tosa_aot_ir::{DType, Scalar, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ensure};
 
 use super::axes::{extents, inverse, other_axes};
 use super::dot::Factors;
+use super::reduce::ONE_ELEMENT;
 use super::{GraphBuilder, Sliding};
 use crate::error::Result;
 
@@ -19,7 +20,7 @@ pub struct GeneralConvolution {
     pub result_order: Vec<usize>,
     pub strides: Vec<i64>,
     /// Negative padding crops.
-    pub padding: Vec<[i64; 2]>,
+    pub padding: Vec<[Size; 2]>,
     /// Above 1 in a transposed convolution.
     pub input_dilations: Vec<i64>,
     pub kernel_dilations: Vec<i64>,
@@ -73,7 +74,7 @@ impl GeneralConvolution {
 /// A convolution in TOSA's layout. Each list has an entry for each spatial axis.
 struct Geometry {
     windows: Vec<Window>,
-    padding: Vec<[i64; 2]>,
+    padding: Vec<[Size; 2]>,
     input_dilations: Vec<i64>,
     /// Of the input, which is padded with its own, and of the kernel.
     zero_points: [Scalar; 2],
@@ -87,6 +88,7 @@ impl GraphBuilder<'_> {
         let Factors { values: [input, kernel], zero_points, accumulator } =
             self.promote_factors(operands, general.dtype)?;
         let spatial = general.strides.len();
+        self.fixed_shape("the weights", kernel)?;
         let input = self.transpose(input, &general.input_order)?;
         let kernel = self.transpose(kernel, &general.kernel_order)?;
         let kernel = self.reverse(kernel, (1..=spatial).filter(|axis| general.reverses_kernel[axis - 1]))?;
@@ -118,11 +120,11 @@ impl GraphBuilder<'_> {
         match geometry.windows.len() {
             2 | 3 => self.convolve_groups(input, kernel, general, &geometry),
             0 | 1 => {
-                geometry.windows.insert(0, Window { size: 1, stride: 1, dilation: 1 });
-                geometry.padding.insert(0, [0, 0]);
+                geometry.windows.insert(0, ONE_ELEMENT);
+                geometry.padding.insert(0, [Size::ZERO; 2]);
                 geometry.input_dilations.insert(0, 1);
-                let input = self.reshape(input, [&shape[..1], &[1], &shape[1..]].concat())?;
-                let kernel = self.reshape(kernel, [&filters[..1], &[1], &filters[1..]].concat())?;
+                let input = self.insert_axis(input, 1)?;
+                let kernel = self.insert_axis(kernel, 1)?;
                 let result = self.convolve_any_rank(input, kernel, general, geometry)?;
                 self.reshape(result, extents(&self.shape(result), &other_axes(&[1], shape.len() + 1)))
             }
@@ -134,7 +136,7 @@ impl GraphBuilder<'_> {
                 let input = self.pad_axis(input, zero, 1, geometry.padding.remove(0))?;
                 let count = window.count(self.shape(input)[1]);
                 let input = self.unfold(input, window, count)?;
-                let features = |shape: &[i64]| [&shape[2..last], &[shape[last] * window.size]].concat();
+                let features = |shape: &[Size]| [&shape[2..last], &[shape[last] * window.size]].concat();
                 let input = self.reshape(input, [vec![shape[0] * count], features(&shape)].concat())?;
                 let kernel = self.transpose(kernel, &[other_axes(&[1], last + 1), vec![1]].concat())?;
                 let kernel = self.reshape(kernel, [vec![filters[0]], features(&filters)].concat())?;
@@ -146,7 +148,7 @@ impl GraphBuilder<'_> {
     }
 
     /// Puts `count` windows in the place of axis 1, and their taps along a new last axis.
-    fn unfold(&mut self, input: ValueId, window: Window, count: i64) -> Result<ValueId> {
+    fn unfold(&mut self, input: ValueId, window: Window, count: Size) -> Result<ValueId> {
         let (mut shape, rank) = (self.shape(input), self.rank(input));
         shape[1] = count;
         shape.push(window.size);
@@ -164,30 +166,34 @@ impl GraphBuilder<'_> {
         geometry: &Geometry,
     ) -> Result<ValueId> {
         let GeneralConvolution { feature_groups, batch_groups, .. } = *general;
-        let (shape, filters) = (self.shape(input), self.shape(kernel));
+        let (mut shape, filters) = (self.shape(input), self.fixed_shape("the weights", kernel)?);
         let (last, is_2d) = (shape.len() - 1, shape.len() == 4);
         let (groups, axis) = if batch_groups == 1 { (feature_groups, last) } else { (batch_groups, 0) };
         ensure!(
-            feature_groups.min(batch_groups) == 1 && shape[axis] % groups == 0 && filters[0] % groups == 0,
+            feature_groups.min(batch_groups) == 1 && (shape[axis] % groups).may_equal(0) && filters[0] % groups == 0,
             "{feature_groups} feature groups and {batch_groups} batch groups do not divide {shape:?} and {filters:?}"
         );
         let channels = shape[last] / feature_groups;
-        ensure!(filters[last] == channels, "expected a kernel of {channels} input features, found {}", filters[last]);
+        let found = filters[last];
+        ensure!(channels.may_equal(found), "expected a kernel of {channels} input features, found {found}");
+        shape[last] = Size::from(found) * feature_groups;
+        self.agree(shape[0] % batch_groups, 0)?;
+        let input = self.conform(input, &shape)?;
 
         let (inputs, outputs) = (shape[axis] / groups, filters[0] / groups);
         let bias = general.bias.map(|bias| self.convert(bias, geometry.accumulator)).transpose()?;
         if let Some(bias) = bias {
             ensure!(self.shape(bias) == [filters[0]], "expected a bias of {}, found a {}", filters[0], self.ty(bias));
         }
-        if feature_groups > 1 && channels == 1 && is_2d {
+        if feature_groups > 1 && found == 1 && is_2d {
             let kernel = self.transpose(kernel, &[1, 2, 0, 3])?;
             let kernel = self.reshape(kernel, [filters[1], filters[2], groups, outputs])?;
             return self.convolve(Op::DepthwiseConv2d, input, kernel, bias, geometry);
         }
-        ensure!(groups == 1 || inputs > 0, "there are {groups} groups of nothing");
+        ensure!(groups == 1 || inputs != 0, "there are {groups} groups of nothing");
         let mut results = Vec::new();
         for group in 0..groups {
-            let input = self.slice_axis(input, axis, group * inputs, inputs)?;
+            let input = self.slice_axis(input, axis, inputs * group, inputs)?;
             let kernel = self.slice_axis(kernel, 0, group * outputs, outputs)?;
             let bias = bias.map(|bias| self.slice_axis(bias, 0, group * outputs, outputs)).transpose()?;
             results.push(if !is_2d {
@@ -224,9 +230,17 @@ impl GraphBuilder<'_> {
         geometry: &Geometry,
     ) -> Result<ValueId> {
         let mirrored = self.reverse(kernel, [1, 2])?;
-        let pad = izip!(&geometry.padding, &geometry.windows).map(|(pair, window)| pair.map(|n| n + 1 - window.size));
-        let op = Op::TransposeConv2d(geometry.attributes(pad.collect(), geometry.input_dilations.clone()));
-        self.emit_convolution(op, input, mirrored, bias, geometry)
+        // Where the padding varies, the operator takes the most, and what that adds to the result is cropped.
+        let (mut pad, mut cropping) = (Vec::new(), vec![[Size::ZERO; 2]; 4]);
+        for (amounts, window, cropping) in izip!(&geometry.padding, &geometry.windows, &mut cropping[1..]) {
+            pad.push(amounts.map(|amount| amount.most() + 1 - window.size.most()));
+            *cropping = amounts.map(|amount| amount - amount.most());
+        }
+        let op = Op::TransposeConv2d(geometry.attributes(pad, geometry.input_dilations.clone()));
+        let result = self.emit_convolution(op, input, mirrored, bias, geometry)?;
+        let starts = cropping.iter().map(|[low, _]| -*low);
+        let extents = izip!(self.shape(result), &cropping).map(|(extent, [low, high])| extent + low + high);
+        self.slice(result, starts, extents)
     }
 
     fn emit_convolution(
@@ -248,7 +262,7 @@ impl Geometry {
     fn is_transposed(&self) -> bool {
         self.input_dilations.iter().any(|&step| step > 1)
             && self.windows.iter().all(|window| window.stride == 1 && window.dilation == 1)
-            && self.padding.as_flattened().iter().all(|&amount| amount >= 0)
+            && self.padding.as_flattened().iter().all(|amount| amount.most() >= 0)
     }
 
     fn attributes(&self, pad: Vec<[i64; 2]>, stride: Vec<i64>) -> Convolution {

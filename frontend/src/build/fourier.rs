@@ -1,12 +1,12 @@
 //! Fourier transforms along any number of last axes, as TOSA's along two.
 
 use itertools::Itertools;
-use tosa_aot_ir::TensorType;
 use tosa_aot_ir::graph::{Op, ValueId};
+use tosa_aot_ir::{Size, ValueType, shape};
 
-use super::GraphBuilder;
 use super::axes::{inverse, other_axes};
 use super::complex::Parts;
+use super::{GraphBuilder, fixed};
 use crate::error::Result;
 
 /// Each transforms along the last `rank` axes of tensors that are not empty.
@@ -57,7 +57,7 @@ impl GraphBuilder<'_> {
     }
 
     fn mean_of_terms(&mut self, sums: ValueId, rank: usize) -> Result<ValueId> {
-        let terms: i64 = self.shape(sums).iter().rev().take(rank).product();
+        let terms: Size = self.shape(sums).iter().rev().take(rank).product();
         self.elementwise([sums], |[sum]| sum / terms)
     }
 
@@ -65,15 +65,16 @@ impl GraphBuilder<'_> {
     fn transform(&mut self, parts: &[ValueId], rank: usize, inverse: bool) -> Result<Parts> {
         let (mut shape, dtype) = (self.shape(parts[0]), self.dtype(parts[0]));
         let last = shape.len() - 1;
-        let plane = [if rank > 1 { shape[last - 1] } else { 1 }, shape[last]];
-        let planes = [self.ty(parts[0]).elements() / plane[0] / plane[1], plane[0], plane[1]];
-        let inputs: Vec<_> = parts.iter().map(|&part| self.reshape(part, planes)).try_collect()?;
+        let first = last - usize::from(rank > 1);
+        let side = |extents: &[Size]| fixed("the length of a Fourier transform", extents.iter().product());
+        let planes = shape![shape[..first].iter().product::<Size>(), side(&shape[first..last])?, side(&shape[last..])?];
+        let inputs: Vec<_> = parts.iter().map(|&part| self.reshape(part, &planes)).try_collect()?;
         let op = if parts.len() == 1 {
             Op::Rfft2d { local_bound: false }
         } else {
             Op::Fft2d { inverse, local_bound: false }
         };
-        let ty = TensorType::new(dtype, self.result_shape(&op, &inputs)?);
+        let ty = ValueType::new(dtype, self.result_shape(&op, &inputs)?);
         shape[last] = ty.shape[2];
         let results = self.emit_many(op, &inputs, vec![ty; 2])?;
         let parts = [self.reshape(results[0], shape.clone())?, self.reshape(results[1], shape)?];

@@ -2,7 +2,7 @@
 
 use tosa_aot_ir::graph::{Rounding, ValueId};
 use tosa_aot_ir::scalar::{Comparison, UnaryOp, two_to};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure};
 
 use super::fixed::{self, multiplier, times};
 use super::operands::{Fused, activate, is_quantized, plain};
@@ -205,7 +205,8 @@ pub fn bit_cast(cx: &mut FunctionContext, node: &Node) -> Result<Vec<Binding>> {
         let single = cx.insert_axis(bits, rank)?;
         bits = cx.apply([single, shifts], |[word, shift]| (word >> shift).convert(to.unsigned_storage()))?;
     } else if from.bits() < to.bits() {
-        ensure!(cx.shape(x).last() == cx.shape(shifts).last(), "the last axis of a {} does not fill a {to}", cx.ty(x));
+        let fills = cx.shape(x).last().is_some_and(|&last| last == cx.ty(shifts).elements());
+        ensure!(fills, "the last axis of a {} does not fill a {to}", cx.ty(x));
         let placed = cx.apply([bits, shifts], |[part, shift]| part.convert(word) << shift)?;
         bits = cx.reduce_axes(tosa_aot_ir::graph::ReduceOp::Sum, placed, &[rank - 1])?;
     }
@@ -233,13 +234,13 @@ pub fn fourier(cx: &mut FunctionContext, node: &Node) -> Result<Vec<Binding>> {
     crate::build::axes::check_numbers("the lengths", &lengths, 2, 1)?;
     let (shape, ty) = (cx.shape(x), node.declared(0).unranked());
     ensure!(
-        shape.len() >= 2 && !shape.contains(&0) && ty.is_complex() && ty.element()?.dtype == cx.dtype(x),
+        shape.len() >= 2 && !shape.contains(&Size::ZERO) && ty.is_complex() && ty.element()?.dtype == cx.dtype(x),
         "expected matrices, and a complex result"
     );
     let dtype = cx.dtype(x);
     let (mut padded, zero) = (x, cx.zero(dtype)?);
     for (axis, length) in (shape.len() - 2..).zip(lengths) {
-        padded = cx.pad_axis(padded, zero, axis, [0, length - shape[axis]])?;
+        padded = cx.pad_axis(padded, zero, axis, [Size::ZERO, -shape[axis] + length])?;
     }
     Ok(vec![Binding { ty, parts: cx.real_fft(padded, 2)?.into() }])
 }

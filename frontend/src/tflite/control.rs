@@ -144,7 +144,7 @@ pub fn assign_variable(cx: &mut FunctionContext, node: &Node) -> Result<Vec<Bind
         let initial = cx.constant_tensor("what a variable starts with", value)?;
         cx.ensure_variable(name, initial)?;
     } else {
-        let zeros = Tensor::splat(cx.shape(value), Scalar::zero(cx.dtype(value)));
+        let zeros = Tensor::splat(cx.fixed_shape("a variable", value)?, Scalar::zero(cx.dtype(value)));
         cx.ensure_variable(name, zeros)?;
         cx.write_variable(name, value)?;
     }

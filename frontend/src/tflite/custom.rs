@@ -3,7 +3,7 @@
 use itertools::izip;
 use tosa_aot_ir::graph::ValueId;
 use tosa_aot_ir::scalar::{BinaryOp, UnaryOp};
-use tosa_aot_ir::{DType, Tensor, ensure};
+use tosa_aot_ir::{DType, Size, Tensor, ensure};
 
 use super::flexbuffer;
 use super::operands::plain;
@@ -65,8 +65,8 @@ pub fn max_pool_with_places(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Val
         sliding.pad_same(&extents[1..3], true);
     }
     let (counts, least) = (sliding.counts(&extents[1..3]), b.number(b.dtype(x), f32::MIN.into())?);
-    ensure!(counts.iter().all(|&count| count > 0), "the window is larger than the input");
-    let padded = b.pad(x, least, &[[0; 2], sliding.padding[0], sliding.padding[1], [0; 2]])?;
+    ensure!(counts.iter().all(|&count| count != 0), "the window is larger than the input");
+    let padded = b.pad(x, least, &[[Size::ZERO; 2], sliding.padding[0], sliding.padding[1], [Size::ZERO; 2]])?;
     let mut best = vec![least, b.number(b.dtype(x), 0.1)?];
     for place in 0..height * width {
         let rows = b.take_strided(padded, 1, place / width, down, counts[0])?;
@@ -86,7 +86,7 @@ pub fn unpool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     b.check_shape("the places", places, &extents)?;
     Sliding::new(&[height, width], &[down, across], &[1; 2])?;
     ensure!(
-        (1..=i64::from(i32::MAX) / (height * width)).contains(&b.ty(x).elements()),
+        (1..=i64::from(i32::MAX) / (height * width)).contains(&b.ty(x).most_elements()),
         "the result is empty, or too large"
     );
     let shape = [batch, rows * height, columns * width, channels];
@@ -103,7 +103,7 @@ pub fn unpool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         is_inside.select(((image * shape[1] + row) * shape[2] + column) * channels + channel, -1).convert(DType::I32)
     })?;
     let (blank, flat) =
-        (b.zeros(b.dtype(x), [shape.iter().product()])?, b.reshape_all(&[targets, x], &[b.ty(x).elements()])?);
+        (b.zeros(b.dtype(x), [shape.iter().product::<Size>()])?, b.reshape_all(&[targets, x], &[b.ty(x).elements()])?);
     let filled = b.put_rows([blank, flat[0], flat[1]], |_, new| new)?;
     b.reshape(filled, shape)
 }
@@ -111,7 +111,7 @@ pub fn unpool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn resample(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [image, points] = plain(b, node, Domain::Float)?;
     let [batch, height, width, _] = b.extents("the image", image)?;
-    b.check_shape("the points", points, &[batch, height, width, 2])?;
+    b.check_shape("the points", points, [batch, height, width, 2.into()])?;
     let points = b.split(points, 3, &[1; 2])?;
     sample(b, image, [points[0], points[1]])
 }
@@ -119,7 +119,7 @@ pub fn resample(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 /// Samples an image bilinearly, at a column and a row for each pixel of the result. It is 0 outside.
 pub fn sample(b: &mut GraphBuilder, image: ValueId, points: [ValueId; 2]) -> Result<ValueId> {
     let [batch, height, width, channels] = b.extents("the image", image)?;
-    ensure!((1..=i32::MAX.into()).contains(&b.ty(image).elements()), "the image is empty, or too large");
+    ensure!((1..=i32::MAX.into()).contains(&b.ty(image).most_elements()), "the image is empty, or too large");
     let pixels = b.reshape(image, [batch, height * width, channels])?;
     let mut sum = b.zero(b.dtype(image))?;
     for steps in [[0, 0], [1, 1], [0, 1], [1, 0]] {

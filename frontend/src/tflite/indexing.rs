@@ -1,9 +1,9 @@
 //! Gathers, scatters, ranges and random numbers.
 
-use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, ensure};
+use tosa_aot_ir::graph::{NanMode, ReduceOp, ValueId};
+use tosa_aot_ir::{DType, Scalar, Size, ensure, shape};
 
-use super::operands::{axis, integer, integers, plain, stored_zero};
+use super::operands::{axis, count, plain, result_shape, stored_zero};
 use crate::build::axes::signed_axis;
 use crate::build::{Combine, Domain, GraphBuilder, math};
 use crate::convert::Node;
@@ -30,7 +30,7 @@ pub fn embedding(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let ([indices, table], dtype) = (node.inputs()?, node.declared(0).dtype()?);
     ensure!(b.rank(table) > 0, "the table is a scalar");
     if let Some(scales) = node.optional_input(3)? {
-        let scales = b.reshape_inferring(scales, vec![b.shape(table)[0], -1])?;
+        let scales = b.reshape_inferring(scales, shape![b.shape(table)[0], -1])?;
         let (rows, scales) = (b.take_indices(table, 0, indices, 0)?, b.take_indices(scales, 0, indices, 0)?);
         let floats = super::products::dequantize_blocks(b, rows, scales)?;
         return b.convert(floats, dtype);
@@ -72,14 +72,15 @@ pub fn scatter_points(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     if b.dtype(updates) == DType::I8 && node.operand(1)?.ty.dtype()? == DType::U8 {
         updates = b.unsigned_bytes(updates)?;
     }
-    let blank = b.zeros(b.dtype(updates), integers(b, node, "the shape", 2)?)?;
+    let shape = result_shape(b, node, 2)?;
+    let blank = b.zeros(b.dtype(updates), shape)?;
     b.put_points([blank, indices, updates], math::add)
 }
 
 pub fn sparse_to_dense(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let ([indices, _, values, default], shape) = (node.inputs()?, integers(b, node, "the shape", 1)?);
+    let ([indices, _, values, default], shape) = (node.inputs()?, result_shape(b, node, 1)?);
     let points = b.reshape_inferring(indices, vec![-1, shape.len() as i64])?;
-    let default = b.reshape(default, [])?;
+    let default = b.reshape(default, shape![])?;
     let operands = [b.broadcast_to(default, &shape)?, points, b.broadcast_to(values, &b.shape(points)[..1])?];
     b.put_points(operands, |_, new| new)
 }
@@ -89,8 +90,8 @@ pub fn update_slice(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     Domain::Any.check(b, &[x, update])?;
     b.check_shape("the starts", starts, &[b.rank(x) as i64])?;
     ensure!(b.rank(update) == b.rank(x), "the update, a {}, does not suit a {}", b.ty(update), b.ty(x));
-    let starts = b.split(starts, 0, &vec![1; b.rank(x)])?;
-    let starts = b.reshape_all(&starts, &[])?;
+    let starts = b.split(starts, 0, vec![Size::ONE; b.rank(x)])?;
+    let starts = b.reshape_all(&starts, shape![])?;
     b.dynamic_update_slice(x, update, &starts)
 }
 
@@ -99,14 +100,8 @@ pub fn segments(b: &mut GraphBuilder, node: &Node, combine: Combine, identity: f
     let ([x], numbers) = (plain(b, node, Domain::Number)?, node.input(1)?);
     Domain::Integer.check(b, &[numbers])?;
     let count = match node.optional_input(2)? {
-        Some(_) => integer(b, node, "the number of segments", 2)?,
-        None => b
-            .constant_tensor("the numbers of the segments", numbers)?
-            .scalars()
-            .take(1 << 24)
-            .map(Scalar::to_i64)
-            .max()
-            .map_or(0, |last| last.saturating_add(1)),
+        Some(_) => count(b, node, "the number of segments", 2, None)?,
+        None => sorted_segments(b, numbers)?,
     };
     let Some(rest) = b.ty(x).shape.get(b.rank(numbers)..) else { refuse!("the numbers do not suit a {}", b.ty(x)) };
     let identity = Scalar::float(
@@ -117,8 +112,22 @@ pub fn segments(b: &mut GraphBuilder, node: &Node, combine: Combine, identity: f
     b.put_rows([blank, numbers, x], combine)
 }
 
+/// The count of segments whose numbers rise from 0 and skip none.
+fn sorted_segments(b: &mut GraphBuilder, numbers: ValueId) -> Result<Size> {
+    if let Some(known) = b.known(numbers) {
+        let last = known.scalars().take(1 << 24).map(Scalar::to_i64).max();
+        return Ok(last.map_or(Size::ZERO, |last| Size::from(last) + 1));
+    }
+    let [length] = b.extents("the numbers of the segments", numbers)?;
+    let counts = b.apply([numbers], |[number]| (number + 1).max(0))?;
+    let none = b.zero(b.dtype(counts))?;
+    let counts = b.concat(&[none, counts], 0)?;
+    let count = b.reduce_axes(ReduceOp::Max(NanMode::Propagate), counts, &[0])?;
+    b.measure("the number of segments", count, Some(length))
+}
+
 pub fn one_hot(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let ([indices, _, on, off], depth) = (node.inputs()?, integer(b, node, "the depth", 1)?);
+    let ([indices, _, on, off], depth) = (node.inputs()?, count(b, node, "the depth", 1, None)?);
     let indices = b.convert(indices, DType::I64)?;
     b.one_hot(indices, axis(node, b.rank(indices) + 1)?, depth, [off, on])
 }
@@ -140,7 +149,7 @@ pub fn set_diagonal(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         if inputs.len() > 1 { inputs[0] } else { b.broadcast_to(zero, &[&own[..], &own[rank - 1..]].concat())? };
     let shape = b.shape(matrices);
     ensure!(shape.len() == rank + 1, "the diagonals, a {}, do not suit a {}", b.ty(diagonals), b.ty(matrices));
-    let column = b.pad_axis(diagonals, zero, rank - 1, [0, shape[rank - 1] - own[rank - 1]])?;
+    let column = b.pad_axis(diagonals, zero, rank - 1, [Size::ZERO, shape[rank - 1] - own[rank - 1]])?;
     let all = [
         b.coordinates(DType::I32, &shape, rank - 1)?,
         b.coordinates(DType::I32, &shape, rank)?,
@@ -165,7 +174,7 @@ pub fn nonzero(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 
 pub fn unique(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let x = node.input(0)?;
-    let rows = b.reshape(x, [b.extents::<1>("the input", x)?[0], 1])?;
+    let rows = b.reshape(x, [b.extents::<1>("the input", x)?[0], Size::ONE])?;
     let distinct = b.distinct_rows(rows, false, declared_count(node))?;
     Ok(vec![b.pick(x, 0, distinct.firsts)?, b.convert(distinct.numbers, node.declared(1).dtype()?)?])
 }
@@ -175,14 +184,17 @@ fn seed(node: &Node) -> Result<u64> {
 }
 
 pub fn uniform(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    b.random_uniform(&integers(b, node, "the shape", 0)?, seed(node)?)
+    let shape = result_shape(b, node, 0)?;
+    b.random_uniform(shape, seed(node)?)
 }
 
 pub fn normal(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    b.random_normal(&integers(b, node, "the shape", 0)?, seed(node)?)
+    let shape = result_shape(b, node, 0)?;
+    b.random_normal(shape, seed(node)?)
 }
 
 pub fn multinomial(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let classes = b.random_classes(node.input(0)?, integer(b, node, "the number of samples", 1)?, seed(node)?)?;
+    let samples = count(b, node, "the number of samples", 1, None)?;
+    let classes = b.random_classes(node.input(0)?, samples, seed(node)?)?;
     b.convert(classes, node.declared(0).dtype()?)
 }

@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use tosa_aot_ir::graph::{NanMode, ReduceOp, ValueId};
 use tosa_aot_ir::scalar::{BinaryOp, UnaryOp};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, IntoShape, Size, ensure};
 
 use super::custom::{option, option_bytes, positive, sample};
 use super::flexbuffer;
@@ -23,7 +23,7 @@ fn crop_size(node: &Node) -> Result<[i64; 2]> {
 /// The transform of a crop that holds some of the landmarks, turned so that two of them lie at a given angle.
 pub fn transform_around(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [landmarks] = plain(b, node, Domain::Float)?;
-    b.extents::<3>("the landmarks", landmarks)?;
+    b.fixed_extents::<3>("the landmarks", landmarks)?;
     if option(node, "multiplier", Some(1.0))? != 1.0 {
         return Err(unsupported("a `multiplier` of landmarks"));
     }
@@ -61,7 +61,7 @@ pub fn transform_around(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 
 /// The `x` and the `y` of some rows of `points`, each as a column.
 fn chosen(b: &mut GraphBuilder, points: ValueId, rows: Vec<f64>) -> Result<[ValueId; 2]> {
-    let count = b.shape(points)[0];
+    let [count, _] = b.fixed_extents("the landmarks", points)?;
     let are_valid = !rows.is_empty() && rows.iter().all(|row| (0.0..count as f64).contains(row));
     ensure!(are_valid, "the options must name some of the {count} landmarks");
     let rows = b.integer_vector(DType::I32, &rows.into_iter().map(|row| row as i64).collect_vec())?;
@@ -88,8 +88,8 @@ fn mapped(b: &mut GraphBuilder, transform: ValueId, [x, y]: [ValueId; 2]) -> Res
 pub fn transform_landmarks(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [landmarks, transform] = plain(b, node, Domain::Float)?;
     let [batch, _, axes] = b.extents("the landmarks", landmarks)?;
-    ensure!(batch == 1 && matches!(axes, 2 | 3), "expected a list of points, found a {}", b.ty(landmarks));
-    let mut coordinates = b.split(landmarks, 2, &vec![1; axes as usize])?;
+    ensure!(batch == 1 && (axes == 2 || axes == 3), "expected a list of points, found a {}", b.ty(landmarks));
+    let mut coordinates = b.split(landmarks, 2, vec![Size::ONE; axes.most() as usize])?;
     let moved = mapped(b, transform, [coordinates[0], coordinates[1]])?;
     coordinates[..2].copy_from_slice(&moved);
     b.concat(&coordinates, 2)
@@ -100,7 +100,7 @@ pub fn crop(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let ([image, transform], [columns, rows]) = (plain(b, node, Domain::Float)?, crop_size(node)?);
     let ([batch, height, width, _], dtype) = (b.extents("the image", image)?, b.dtype(image));
     ensure!(batch == 1, "expected one image, found a {}", b.ty(image));
-    let shape = [1, rows, columns, 1];
+    let shape = [1, rows, columns, 1].into_shape();
     let mut centers = [b.coordinates(DType::I32, &shape, 2)?, b.coordinates(DType::I32, &shape, 1)?];
     for center in &mut centers {
         *center = b.apply([*center], |[place]| place.convert(dtype) + 0.5)?;

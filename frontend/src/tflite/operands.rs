@@ -1,9 +1,9 @@
 //! The ways in which TFLite's operators take their operands and options.
 
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
-use crate::build::axes::signed_axis;
+use crate::build::axes::{check_numbers, signed_axis};
 use crate::build::{Domain, Expr, GraphBuilder, activation};
 use crate::convert::Node;
 use crate::error::{Result, unsupported};
@@ -24,7 +24,7 @@ pub fn is_quantized(node: &Node, index: usize) -> bool {
         .is_ok_and(|it| it.ty.quantized().is_some() && it.ty.dtype().is_ok_and(|dtype| dtype.bits() <= 16))
 }
 
-/// An operand that decides a shape. A refusal calls it `what`.
+/// An operand that must be the same in every call. A refusal calls it `what`.
 pub fn integers(b: &GraphBuilder, node: &Node, what: &str, index: usize) -> Result<Vec<i64>> {
     b.constant_integers(what, node.input(index)?)
 }
@@ -33,6 +33,49 @@ pub fn integer(b: &GraphBuilder, node: &Node, what: &str, index: usize) -> Resul
     let list = integers(b, node, what, index)?;
     ensure!(list.len() == 1, "expected one number for {what}, found {list:?}");
     Ok(list[0])
+}
+
+/// An operand that may follow from the shapes of the inputs.
+pub fn sizes(b: &GraphBuilder, node: &Node, what: &str, index: usize) -> Result<Vec<Size>> {
+    b.constant_sizes(what, node.input(index)?)
+}
+
+/// As [`check_numbers`]. What a size that varies may break is left for the call to check.
+pub fn check_sizes(b: &mut GraphBuilder, what: &str, sizes: &[Size], count: usize, least: i64) -> Result<()> {
+    check_numbers(what, sizes, count, least)?;
+    sizes.iter().try_for_each(|&size| b.require_at_most(least, size))
+}
+
+/// One element of a vector, as a scalar.
+pub fn element(b: &mut GraphBuilder, vector: ValueId, place: usize) -> Result<ValueId> {
+    let element = b.slice_axis(vector, 0, place as i64, 1)?;
+    b.reshape(element, shape![])
+}
+
+/// The one integer of an operand, which the data may decide. `most` is its bound, if the operator gives one.
+pub fn count(b: &mut GraphBuilder, node: &Node, what: &str, index: usize, most: Option<Size>) -> Result<Size> {
+    let value = node.input(index)?;
+    if b.known_sizes(value).is_none() && b.ty(value).elements() == 1 && b.dtype(value).is_integer() {
+        return b.measure(what, value, most);
+    }
+    let list = sizes(b, node, what, index)?;
+    ensure!(list.len() == 1, "expected one number for {what}, found {list:?}");
+    Ok(list[0])
+}
+
+/// An operand that is the shape of the result. The data may decide it, if the file declares that the result varies.
+pub fn result_shape(b: &mut GraphBuilder, node: &Node, index: usize) -> Result<Vec<Size>> {
+    let (shape, declared) = (node.input(index)?, node.declared(0).extents().unwrap_or_default());
+    let suits = b.dtype(shape).is_integer() && b.shape(shape) == [declared.len() as i64];
+    if b.known_sizes(shape).is_some() || !suits || !declared.contains(&None) {
+        return sizes(b, node, "the shape", index);
+    }
+    let measure = |(axis, &extent): (usize, &Option<i64>)| {
+        let stated = element(b, shape, axis)?;
+        let found = b.measure("the shape", stated, extent.map(Size::from))?;
+        extent.map_or(Ok(found), |extent| b.agree(found, extent))
+    };
+    declared.iter().enumerate().map(measure).collect()
 }
 
 /// The result's element with no bit set. Where unsigned bytes are computed as signed ones, that is -128.

@@ -5,7 +5,7 @@
 use itertools::Itertools;
 use tosa_aot_ir::graph::{NanMode, ReduceOp, Rounding, ValueId};
 use tosa_aot_ir::scalar::{UnaryOp, apply_scale};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
 use super::fixed::{multiplier, shortened};
 use super::operands::Fused;
@@ -144,7 +144,7 @@ pub fn dequantize_blocks(b: &mut GraphBuilder, stored: ValueId, scales: ValueId)
     Domain::Float.check(b, &[scales])?;
     let ([rows, depth], [_, blocks]) = (b.extents("the weights", stored)?, b.extents("the scales", scales)?);
     let (scales, stored) = (b.convert(scales, DType::F32)?, b.reshape(stored, [rows, blocks, depth / blocks.max(1)])?);
-    let scales = b.reshape(scales, [rows, blocks, 1])?;
+    let scales = b.reshape(scales, [rows, blocks, Size::ONE])?;
     let floats = b.dequantize(Scaled::new(stored, scales, None))?;
     b.reshape(floats, [rows, depth])
 }
@@ -153,7 +153,7 @@ pub fn dequantize_blocks(b: &mut GraphBuilder, stored: ValueId, scales: ValueId)
 fn blockwise_product(b: &mut GraphBuilder, node: &Node, rows: ValueId, scales: ValueId) -> Result<ValueId> {
     node.flag("asymmetric_inputs")?;
     let matrix = node.input(1)?;
-    let scales = b.reshape_inferring(scales, vec![b.shape(matrix)[0], -1])?;
+    let scales = b.reshape_inferring(scales, shape![b.shape(matrix)[0], -1])?;
     let (weights, (input, own)) = (dequantize_blocks(b, matrix, scales)?, quantize_dynamically(b, rows, &[1], true)?);
     let steps = b.steps_from_zero(input, DType::F32)?;
     let sums = b.matmul([steps, weights], [false, true], DType::F32)?;
@@ -165,7 +165,7 @@ pub fn add_bias(b: &mut GraphBuilder, value: ValueId, bias: Option<ValueId>) -> 
     let Some(bias) = bias else { return Ok(value) };
     ensure!(b.dtype(bias).is_float() == b.dtype(value).is_float(), "cannot add a {} to a {}", b.ty(bias), b.ty(value));
     let bias = b.convert(bias, b.dtype(value))?;
-    let bias = b.reshape(bias, [b.shape(value).pop().unwrap_or(1)])?;
+    let bias = b.reshape(bias, [b.shape(value).pop().unwrap_or(Size::ONE)])?;
     b.apply([value, bias], |[x, bias]| x + bias)
 }
 
@@ -178,7 +178,7 @@ pub fn fully_connected(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     // Weights of 16 bits have a kernel of their own, whose sums are always wide and are scaled as a convolution's.
     let has_wide_weights = b.dtype(matrix) == DType::I16;
     let dtype = if has_wide_weights { DType::I48 } else { dtype };
-    let rows = b.reshape_inferring(x, vec![-1, depth])?;
+    let rows = b.reshape_inferring(x, shape![-1, depth])?;
     let result = if b.dtype(x).is_float() {
         let product = match node.optional_input(3)? {
             Some(scales) => blockwise_product(b, node, rows, scales)?,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tosa_aot_ir::graph::{NanMode, Op, Rounding, ValueId};
 use tosa_aot_ir::scalar::UnaryOp;
-use tosa_aot_ir::{DType, Quantization, Scalar, ensure};
+use tosa_aot_ir::{DType, Quantization, Scalar, Size, ensure, shape};
 
 use super::fixed::multiplier;
 use super::operands::{Fused, plain};
@@ -110,14 +110,15 @@ pub struct Channels {
 
 impl Channels {
     /// `shape` is that of the tensor.
-    pub fn of(ty: &Type, shape: &[i64]) -> Result<Self> {
+    pub fn of(ty: &Type, shape: &[Size]) -> Result<Self> {
         let (Some(quantized), (_, offset)) = (ty.quantized(), signed(ty)?) else {
             refuse!("expected a quantized tensor, found a {ty}")
         };
         let (parameters, count) = (&quantized.parameters, quantized.parameters.len() as i64);
         // Old converters give a bias the axis of its weights.
         let axis = quantized.axis.filter(|_| shape.len() > 1).unwrap_or(0);
-        ensure!(count == 1 || shape.get(axis) == Some(&count), "{count} scales do not suit axis {axis} of {shape:?}");
+        let suits = count == 1 || shape.get(axis).is_some_and(|extent| extent.may_equal(count));
+        ensure!(suits, "{count} scales do not suit axis {axis} of {shape:?}");
         let zero_points = parameters.iter().map(|it| it.zero_point - offset).collect();
         Ok(Self { scales: parameters.iter().map(|it| it.scale as f32).collect(), zero_points, axis })
     }
@@ -128,7 +129,7 @@ impl Channels {
         let zero_points = if self.zero_points.iter().all_equal() { &self.zero_points[..1] } else { &self.zero_points };
         let zero_points = b.integer_vector(DType::I32, zero_points)?;
         let mut lay = |vector| {
-            if b.ty(vector).elements() == 1 { b.reshape(vector, []) } else { b.along(vector, self.axis, rank) }
+            if b.ty(vector).elements() == 1 { b.reshape(vector, shape![]) } else { b.along(vector, self.axis, rank) }
         };
         Ok([lay(scales)?, lay(zero_points)?])
     }

@@ -2,24 +2,24 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, ceil_div, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ensure, shape};
 
-use super::operands::{Fused, activate, integers, is_quantized, plain};
+use super::operands::{Fused, activate, check_sizes, integers, is_quantized, plain, sizes};
 use super::products::{Weights, add_bias, factor, hybrid_result, quantize_dynamically, requantize, sum_type};
 use super::quantization::{Affine, clamp};
-use crate::build::axes::{check_numbers, moving};
-use crate::build::{Combine, Domain, GeneralConvolution, GraphBuilder, Sliding, math};
+use crate::build::axes::moving;
+use crate::build::{Combine, Domain, GeneralConvolution, GraphBuilder, Sliding, fixed, math};
 use crate::convert::Node;
 use crate::error::{Result, unsupported};
 
 /// The spatial extents of a channels-last value, or of weights whose spatial axes follow the first.
-fn spatial(b: &GraphBuilder, value: ValueId, count: usize) -> Result<Vec<i64>> {
+fn spatial(b: &GraphBuilder, value: ValueId, count: usize) -> Result<Vec<Size>> {
     ensure!(b.rank(value) == count + 2, "expected rank {}, found a {}", count + 2, b.ty(value));
     Ok(b.shape(value)[1..=count].to_vec())
 }
 
 /// Windows of some sizes over some extents, by the node's options.
-fn sliding(node: &Node, sizes: &[i64], extents: &[i64]) -> Result<Sliding> {
+fn sliding(node: &Node, sizes: &[Size], extents: &[Size]) -> Result<Sliding> {
     let option = |name: &str, default: i64| {
         ["d", "h", "w"][3 - sizes.len()..]
             .iter()
@@ -71,10 +71,15 @@ impl Layer {
     }
 }
 
+/// Of an image or of weights, but at least 1.
+fn channels(b: &GraphBuilder, value: ValueId) -> Result<i64> {
+    fixed("the number of channels", b.shape(value)[3].max(1))
+}
+
 pub fn convolution(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [x, kernel] = node.inputs()?;
     let sliding = sliding(node, &spatial(b, kernel, 2)?, &spatial(b, x, 2)?)?;
-    let groups = (b.shape(x)[3] / b.shape(kernel)[3].max(1)).max(1);
+    let groups = (channels(b, x)? / channels(b, kernel)?).max(1);
     Layer::PLAIN.convolve(b, node, GeneralConvolution::channels_last(&sliding, groups, b.dtype(x)))
 }
 
@@ -84,7 +89,7 @@ pub fn depthwise(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let sliding = sliding(node, &spatial(b, kernel, 2)?, &spatial(b, x, 2)?)?;
     let general = GeneralConvolution {
         kernel_order: vec![3, 1, 2, 0],
-        ..GeneralConvolution::channels_last(&sliding, b.shape(x)[3].max(1), b.dtype(x))
+        ..GeneralConvolution::channels_last(&sliding, channels(b, x)?, b.dtype(x))
     };
     Layer { is_always_asymmetric: true, ..Layer::PLAIN }.convolve(b, node, general)
 }
@@ -99,8 +104,8 @@ pub fn convolution_3d(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 
 /// The first operand is the shape of the result. In three dimensions, the weights end in the outputs and the inputs.
 pub fn transposed(b: &mut GraphBuilder, node: &Node, count: usize) -> Result<ValueId> {
-    let ([_, kernel, x], shape) = (node.inputs()?, integers(b, node, "the shape of the result", 0)?);
-    check_numbers("the shape of the result", &shape, count + 2, 1)?;
+    let ([_, kernel, x], shape) = (node.inputs()?, sizes(b, node, "the shape of the result", 0)?);
+    check_sizes(b, "the shape of the result", &shape, count + 2, 1)?;
     let (extents, kernel_order) = (spatial(b, x, count)?, moving(if count == 3 { 3 } else { 0 }, 0, count + 2));
     spatial(b, kernel, count)?;
     let sizes = crate::build::axes::extents(&b.shape(kernel), &kernel_order[1..=count]);
@@ -109,7 +114,9 @@ pub fn transposed(b: &mut GraphBuilder, node: &Node, count: usize) -> Result<Val
     for ([low, high], window, span, extent, wanted) in
         izip!(&mut sliding.padding, &sliding.windows, spans, extents, &shape[1..])
     {
-        ensure!(extent <= ceil_div(*wanted + span, window.stride), "a result of {shape:?} does not suit a {}", b.ty(x));
+        let longest = (wanted + span).ceil_div(window.stride);
+        ensure!(!longest.is_below(extent), "a result of {shape:?} does not suit a {}", b.ty(x));
+        b.require_at_most(extent, longest)?;
         *high = (extent - 1) * window.stride + span - *low - wanted;
     }
     let general = GeneralConvolution { kernel_order, ..GeneralConvolution::transposed(&sliding, 1, b.dtype(x)) };
@@ -126,14 +133,15 @@ pub fn reduce(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         4 | 6 => math::maximum,
         other => return Err(unsupported(format!("the reduction of number {other}"))),
     };
-    let [sizes, strides, dilations] = [2, 3, 4].map(|index| integers(b, node, "the window", index));
-    let (sliding, initial) = (Sliding::new(&sizes?, &strides?, &dilations?)?, b.reshape(initial, [])?);
+    let [strides, dilations] = [3, 4].map(|index| integers(b, node, "the window", index));
+    let sliding = Sliding::new(sizes(b, node, "the window", 2)?, &strides?, &dilations?)?;
+    let initial = b.reshape(initial, shape![])?;
     ensure!(sliding.windows.len() == b.rank(x), "the window does not have the rank of a {}", b.ty(x));
     b.reduce_windows_by(combine, x, initial, &sliding.windows, &sliding.padding)
 }
 
 fn pool_windows(b: &GraphBuilder, node: &Node) -> Result<Sliding> {
-    sliding(node, &[node.get_or("size_h", 0)?, node.get_or("size_w", 0)?], &spatial(b, node.input(0)?, 2)?)
+    sliding(node, &shape![node.get_or("size_h", 0i64)?, node.get_or("size_w", 0i64)?], &spatial(b, node.input(0)?, 2)?)
 }
 
 /// A pool of integers keeps their scale.
@@ -156,16 +164,16 @@ pub fn average_pool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let pooled = if is_quantized(node, 0) {
         // A tie rounds away from a stored 0.
         let stored_zero = if node.operand(0)?.ty.dtype()? == DType::U8 { -128 } else { 0 };
-        b.average_pool_2d(x, &sliding, Scalar::int(b.dtype(x), stored_zero))?
+        b.integer_average_pool(x, &sliding, Scalar::int(b.dtype(x), stored_zero))?
     } else {
-        b.average_pool(plain::<1>(b, node, Domain::Float)?[0], &sliding, &[[0; 2]; 2])?
+        b.average_pool(plain::<1>(b, node, Domain::Float)?[0], &sliding, &[[Size::ZERO; 2]; 2])?
     };
     bounded(b, node, pooled)
 }
 
 pub fn root_mean_square_pool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let squares = b.apply(plain(b, node, Domain::Float)?, |[x]| x * x)?;
-    let means = b.average_pool(squares, &pool_windows(b, node)?, &[[0; 2]; 2])?;
+    let means = b.average_pool(squares, &pool_windows(b, node)?, &[[Size::ZERO; 2]; 2])?;
     let roots = b.apply([means], |[mean]| mean.sqrt())?;
     activate(b, node, roots)
 }

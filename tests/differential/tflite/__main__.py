@@ -15,8 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
-from . import operators
+from . import operators, varying
 from .case import CASES, Case, batches
+from .compare import first_difference
 from .engines import Failure, compiled, reference
 from .file import merged, serialize
 from .graph import Array, Graph
@@ -27,20 +28,6 @@ class Trial:
     case: Case
     graph: Graph
     expected: list[Array]
-
-
-def difference(got: Array, expected: Array, tolerance: float) -> str | None:
-    if (got.dtype, got.shape) != (expected.dtype, expected.shape):
-        return f"is {got.dtype}{list(got.shape)}, not {expected.dtype}{list(expected.shape)}"
-    if expected.dtype.kind in "fc":
-        largest = float(np.abs(expected[np.isfinite(expected)]).max(initial=0))
-        wrong = ~np.isclose(got, expected, rtol=0, atol=tolerance * largest, equal_nan=True).ravel()
-    else:
-        wrong = (got != expected).ravel()
-    if not wrong.any():
-        return None
-    places = np.flatnonzero(wrong)[:4]
-    return f"has {wrong.sum()} of {wrong.size} wrong: {got.ravel()[places]} for {expected.ravel()[places]} at {places}"
 
 
 def faults(trials: Sequence[Trial], backend: str) -> Iterator[tuple[Trial, str]]:
@@ -60,9 +47,8 @@ def faults(trials: Sequence[Trial], backend: str) -> Iterator[tuple[Trial, str]]
         return
     remaining = iter(results)
     for trial in trials:
-        problems = [difference(next(remaining), expected, trial.case.tolerance) for expected in trial.expected]
-        if wrong := [f"result {number} {problem}" for number, problem in enumerate(problems) if problem]:
-            yield trial, wrong[0]
+        if wrong := first_difference([next(remaining) for _ in trial.expected], trial.expected, trial.case.tolerance):
+            yield trial, wrong
 
 
 def save(trial: Trial, parent: Path) -> None:
@@ -73,19 +59,8 @@ def save(trial: Trial, parent: Path) -> None:
     np.savez(folder / "expected.npz", *trial.expected)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--backend", choices=["llvm", "cranelift"], default="cranelift")
-    parser.add_argument("--only", default="", metavar="REGEX", help="the cases to run")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--batch", type=int, default=24, help="how many cases share a file")
-    parser.add_argument("--save", type=Path, metavar="FOLDER", help="keep the files of each case that fails")
-    parser.add_argument("--reference-only", action="store_true", help="only check that LiteRT runs each case")
-    options = parser.parse_args()
-    for module in pkgutil.iter_modules(operators.__path__):
-        importlib.import_module(f"{operators.__name__}.{module.name}")
-
-    chosen = [case for case in CASES if re.search(options.only, case.name)]
+def run_fixed(chosen: Sequence[Case], options: argparse.Namespace) -> int:
+    """Returns how many cases fail."""
     failed = 0
     for batch in batches(chosen, options.batch):
         trials = []
@@ -104,6 +79,27 @@ def main() -> int:
             if options.save:
                 save(trial, options.save)
     print(f"{len(chosen) - failed} of {len(chosen)} cases match LiteRT")
+    return failed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--backend", choices=["llvm", "cranelift"], default="cranelift")
+    parser.add_argument("--only", default="", metavar="REGEX", help="the cases to run")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--batch", type=int, default=24, help="how many cases share a file")
+    parser.add_argument("--save", type=Path, metavar="FOLDER", help="keep the files of each case that fails")
+    parser.add_argument("--reference-only", action="store_true", help="only check that LiteRT runs each case")
+    parser.add_argument("--varying", type=int, default=60, metavar="COUNT", help="how many also run at other sizes")
+    parser.add_argument("--varying-only", action="store_true", help="leave out the runs at the cases' own sizes")
+    options = parser.parse_args()
+    for module in pkgutil.iter_modules(operators.__path__):
+        importlib.import_module(f"{operators.__name__}.{module.name}")
+
+    chosen = [case for case in CASES if re.search(options.only, case.name)]
+    failed = 0 if options.varying_only else run_fixed(chosen, options)
+    if not options.reference_only:
+        failed += varying.run(chosen, options.varying, options.seed, options.backend, options.save)
     return 1 if failed or not chosen else 0
 
 

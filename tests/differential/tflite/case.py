@@ -23,6 +23,8 @@ class Case:
     tolerance: float
     # Whether it needs a file to itself.
     alone: bool
+    # Whether it is there for sizes that vary, so that every sample has it.
+    varies: bool
 
     def graph(self, seed: int) -> Graph:
         graph = Graph(np.random.default_rng([seed, zlib.crc32(self.name.encode())]), self.calls)
@@ -34,14 +36,19 @@ CASES: list[Case] = []
 
 
 def cases(
-    *axes: Sequence[Any], repeat: int = 1, calls: int = 1, tolerance: float = 1e-5, alone: bool = False
+    *axes: Sequence[Any],
+    repeat: int = 1,
+    calls: int = 1,
+    tolerance: float = 1e-5,
+    alone: bool = False,
+    varies: bool = False,
 ) -> Callable[[Build], Build]:
     """Makes `repeat` cases of a function for each combination of arguments. It takes a Graph, then those."""
 
     def register(build: Build) -> Build:
         for *arguments, number in itertools.product(*axes, range(repeat)):
             name = "/".join([build.__name__, *map(str, arguments), str(number)])
-            CASES.append(Case(name, build, tuple(arguments), calls, tolerance, alone or calls > 1))
+            CASES.append(Case(name, build, tuple(arguments), calls, tolerance, alone or calls > 1, varies))
         return build
 
     return register

@@ -44,10 +44,35 @@ class Worker:
             raise Failure(str(error)) from None
 
 
-def interpret(graph: Graph) -> tuple[list[Array], dict[int, tuple[int, ...]]]:
-    engine = litert.Interpreter(
+def load(graph: Graph) -> Any:
+    return litert.Interpreter(
         model_content=serialize(graph), experimental_op_resolver_type=litert.OpResolverType[graph.kernels]
     )
+
+
+def contents(engine: Any, index: int) -> Array:
+    # LiteRT gives no array for an empty tensor.
+    details = next(tensor for tensor in engine.get_tensor_details() if tensor["index"] == index)
+    return (
+        np.zeros(details["shape"], details["dtype"]) if 0 in details["shape"] else np.asarray(engine.get_tensor(index))
+    )
+
+
+def interpret_resized(graph: Graph, feeds: list[Array]) -> list[Array]:
+    """The results of one call, whose inputs may have other shapes than the file."""
+    engine, index = load(graph), {tensor: number for number, tensor in enumerate(tensors_of(graph))}
+    for tensor, feed in zip(graph.inputs, feeds, strict=True):
+        if feed.shape != tensor.shape:
+            engine.resize_tensor_input(index[tensor], feed.shape)
+    engine.allocate_tensors()
+    for tensor, feed in zip(graph.inputs, feeds, strict=True):
+        engine.set_tensor(index[tensor], feed)
+    engine.invoke()
+    return [contents(engine, index[tensor]) for tensor in graph.results()]
+
+
+def interpret(graph: Graph) -> tuple[list[Array], dict[int, tuple[int, ...]]]:
+    engine = load(graph)
     engine.allocate_tensors()
     results: list[Array] = []
     for key, function in graph.signatures.items():
@@ -58,7 +83,7 @@ def interpret(graph: Graph) -> tuple[list[Array], dict[int, tuple[int, ...]]]:
         for tensor in graph.inputs:
             engine.set_tensor(index[tensor], tensor.feeds[call])
         engine.invoke()
-        results += [np.asarray(engine.get_tensor(index[tensor])) for tensor in graph.results()]
+        results += [contents(engine, index[tensor]) for tensor in graph.results()]
     return results, {tensor["index"]: tuple(tensor["shape"].tolist()) for tensor in engine.get_tensor_details()}
 
 
@@ -138,7 +163,7 @@ def compiled(graph: Graph, folder: Path, backend: str) -> list[Array]:
         feeds: dict[str, Any] = {port(part, t) if key else f"arr_{n}": t.feeds[0] for n, t in enumerate(part.inputs)}
         np.savez(inputs, **feeds)
         flags = [*(["--function", key] if key else []), *(["--input", str(inputs)] if feeds else [])]
-        command("run", model, "--backend", backend, "--threads", "1", "--output", outputs, *flags)
+        command("run", model, "--backend", backend, "--threads", "1", "--output", outputs, *flags, *graph.flags)
         with np.load(outputs) as saved:
             names = [port(part, tensor) for tensor in part.results()] if key else saved.files
             if missing := set(names) - set(saved.files):

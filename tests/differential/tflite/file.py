@@ -56,6 +56,8 @@ class Writer:
         )
         result.type = getattr(schema.TensorType, type.name.upper())
         result.isVariable, result.sparsity = tensor.variable, tensor.sparsity
+        signature = [-1 if axis in tensor.open_axes else extent for axis, extent in enumerate(result.shape)]
+        result.shapeSignature = signature if -1 in signature else None
         if type.scales:
             result.quantization = table("QuantizationParameters", scale=type.scales, quantizedDimension=type.axis)
             result.quantization.zeroPoint = [type.zero_point] * len(type.scales)

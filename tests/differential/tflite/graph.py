@@ -1,6 +1,6 @@
 """The tensors and operators of a TFLite subgraph, with random data for them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 Shape = Sequence[int]
 T = TypeVar("T")
+EVERY_AXIS = range(8)
 # The types that share bytes, with their limits.
 PACKED = {"int2": (-2, 1), "int4": (-8, 7), "uint4": (0, 15)}
 
@@ -52,6 +53,8 @@ class Tensor:
     # An input's value in each call.
     feeds: list[Array] = field(default_factory=list)
     variable: bool = False
+    # The axes that are -1 in its signature.
+    open_axes: Container[int] = ()
     # The schema's SparsityParametersT, if `data` holds only the stored values.
     sparsity: Any = None
     # A scale for each block of the last axis.
@@ -88,6 +91,8 @@ class Graph:
         self.kernels = "BUILTIN_REF"
         # The subgraphs to export by signature. Each is called and compared.
         self.signatures: dict[str, Graph] = {}
+        # More arguments for the compiler.
+        self.flags: list[str] = []
         # The results, for operators that LiteRT has no kernel for.
         self.expected: list[Array] | None = None
 

@@ -196,7 +196,7 @@ fn densified(table: Table, ty: TensorType, mut data: Bytes) -> Result<Tensor> {
         positions = next;
     }
     let values = TensorType::new(ty.dtype, [positions.len() as i64]);
-    graph::verify_type(&values)?;
+    graph::verify_type(&(&values).into())?;
     data.truncate(stored_bytes(&values));
     elements::scattered(ty.shape, positions, &elements::packed(values, data)?)
 }

@@ -4,7 +4,7 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
 use super::curves::Curve;
 use super::lstm::{CELL, Cell, Gate, INPUT};
@@ -47,9 +47,9 @@ pub fn dense(
     width: i64,
     unit: f32,
 ) -> Result<ValueId> {
-    let (what, depth) = (format!("operand {index}"), b.shape(rows).pop().unwrap_or(1));
+    let (what, depth) = (format!("operand {index}"), b.shape(rows).pop().unwrap_or(Size::ONE));
     let weights = Factor { stored: check_type(b, &what, node.input(index)?, DType::I8)?, zero_point: None };
-    b.check_shape(&what, weights.stored, &[width, depth])?;
+    b.check_shape(&what, weights.stored, shape![width, depth])?;
     let zero_point = Some(b.number(DType::I32, from.zero_point as f64)?);
     let rows = Factor { stored: check_type(b, "the input", rows, DType::I8)?, zero_point };
     let sums = b.integer_matmul([rows, weights], [false, true], DType::I32)?;
@@ -90,7 +90,8 @@ pub fn walk(b: &mut GraphBuilder, node: &Node, pass: &Pass, cell: &Cell) -> Resu
     let exponent = memory.scale.log2().round();
     let is_valid = (-15.0..=-9.0).contains(&exponent) && (memory.scale.log2() - exponent).abs() < 1e-3;
     ensure!(is_valid, "expected a power of 2 from 2^-15 to 2^-9 as the memory's scale, found {}", memory.scale);
-    let [outputs, cells] = [0, 1].map(|state| b.shape(pass.states[state])[1]);
+    let ([_, outputs], [_, cells]) =
+        (b.fixed_extents("a state", pass.states[0])?, b.fixed_extents("a state", pass.states[1])?);
     // LiteRT applies them to as many cells as there are outputs.
     if outputs != cells && cell.gates[0].peephole.is_some() {
         return Err(unsupported("peepholes in an integer LSTM whose projection changes the size"));
@@ -153,7 +154,7 @@ fn open(
     fed: ValueId,
     [output, memory]: [ValueId; 2],
 ) -> Result<ValueId> {
-    let (cells, unit) = (b.shape(memory)[1], scales.of_gate(gate)?);
+    let ([_, cells], unit) = (b.fixed_extents("a state", memory)?, scales.of_gate(gate)?);
     let steps = dense(b, node, (output, scales.output), (gate.recurrent, None), cells, unit)?;
     let mut sum = b.apply([fed, steps], |[fed, steps]| saturate(fed.convert(DType::I32) + steps))?;
     if let Some(index) = gate.peephole {
@@ -166,7 +167,7 @@ fn open(
 
 /// The mean and the standardized values have 10 places.
 fn normalize(b: &mut GraphBuilder, node: &Node, x: ValueId, [weights, bias]: [usize; 2]) -> Result<ValueId> {
-    let (cells, unit) = (b.shape(x)[1], Affine::operand(node, weights)?.scale);
+    let ([_, cells], unit) = (b.fixed_extents("a gate", x)?, Affine::operand(node, weights)?.scale);
     let (ratio, least_variance) = (ratio(unit / GATE_SCALE)?, i64::from((1e4 * unit) as i32).max(1));
     let (weights, bias) =
         (widened(b, node, weights, DType::I16, &[cells])?, widened(b, node, bias, DType::I32, &[cells])?);

@@ -52,7 +52,7 @@ pub fn lstm(b: &mut GraphBuilder, node: &Node, span: Span) -> Result<Vec<ValueId
     let present = |index: usize| node.operand(index).is_ok().then_some(index);
     layer(b, node, span, &layout, |b, pass| {
         // LiteRT's kernel then reads past the end of its states.
-        if node.flag("merge_outputs")? && !node.get_or("time_major", true)? && b.shape(pass.input)[1] > 1 {
+        if node.flag("merge_outputs")? && !node.get_or("time_major", true)? && b.shape(pass.input)[1] != 1 {
             return Err(unsupported("merged outputs whose first axis is a batch of several"));
         }
         let first = pass.weights;

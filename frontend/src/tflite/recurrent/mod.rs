@@ -11,12 +11,12 @@ use itertools::{Itertools, izip};
 pub use lstm::lstm;
 pub use svdf::svdf;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
 use super::operands::Fused;
 use super::products::{Weights, project};
 use super::quantization::Affine;
-use crate::build::GraphBuilder;
+use crate::build::{GraphBuilder, fixed};
 use crate::convert::Node;
 use crate::error::{Result, unsupported};
 
@@ -69,12 +69,15 @@ fn layer(
         _ => b.extents::<3>("the input", x).and_then(|_| b.transpose(x, &order)),
     };
     let input = sequence(b, node.input(0)?)?;
-    ensure!(b.ty(input).elements() > 0, "the input is empty");
+    ensure!(b.ty(input).elements() != 0, "the input is empty");
+    let batch = fixed("the batch of a recurrent layer", b.shape(input)[1])?;
     let second = if span == Span::BothWays { node.optional_input(layout.auxiliary)? } else { None };
     let second = second.map(|x| sequence(b, x)).transpose()?;
-    if second.is_some_and(|second| b.ty(second) != b.ty(input)) {
+    let shape = b.shape(input);
+    if second.is_some_and(|second| b.dtype(second) != b.dtype(input) || !b.may_agree(&b.shape(second), &shape)) {
         return Err(unsupported("an auxiliary input that differs in type from the input"));
     }
+    let second = second.map(|second| b.conform(second, &shape)).transpose()?;
     let is_weighted = has_auxiliary_weights(node, layout);
     let (mut outputs, mut states) = (Vec::new(), Vec::new());
     for way in 0..if span == Span::BothWays { 2 } else { 1 } {
@@ -84,10 +87,7 @@ fn layer(
             auxiliary: second.filter(|_| is_weighted).map(|second| (second, layout.auxiliary_weights[way])),
             weights: layout.weights[way],
             state_operands: layout.states[way],
-            states: stored
-                .iter()
-                .map(|&state| b.reshape_inferring(state, vec![b.shape(input)[1], -1]))
-                .try_collect()?,
+            states: stored.iter().map(|&state| b.reshape_inferring(state, shape![batch, -1])).try_collect()?,
             is_reversed: way == 1,
         };
         let (last, output) = walk(b, &pass)?;
@@ -124,7 +124,7 @@ fn check_type(b: &GraphBuilder, what: &str, value: ValueId, dtype: DType) -> Res
 }
 
 /// An operand of some shape as `f32`. A hybrid layer stores it in bytes.
-fn floats(b: &mut GraphBuilder, node: &Node, index: usize, shape: &[i64]) -> Result<ValueId> {
+fn floats(b: &mut GraphBuilder, node: &Node, index: usize, shape: &[Size]) -> Result<ValueId> {
     let (value, what) = (node.input(index)?, format!("operand {index}"));
     b.check_shape(&what, value, shape)?;
     if b.dtype(value) != DType::I8 {
@@ -137,7 +137,7 @@ fn floats(b: &mut GraphBuilder, node: &Node, index: usize, shape: &[i64]) -> Res
 
 /// Adds the product of some rows and an operand to a sum, whose last axis has one place for each row of the operand.
 fn accumulate(b: &mut GraphBuilder, node: &Node, sum: ValueId, rows: ValueId, index: usize) -> Result<ValueId> {
-    let shape = [sum, rows].map(|value| b.shape(value).pop().unwrap_or(1));
+    let shape = [sum, rows].map(|value| b.shape(value).pop().unwrap_or(Size::ONE));
     b.check_shape(&format!("operand {index}"), node.input(index)?, &shape)?;
     if b.dtype(node.input(index)?) != DType::F32
         && Affine::operand(node, index).ok().is_none_or(|it| it.dtype != DType::I8)

@@ -1,11 +1,11 @@
 //! SVDF: a filter over features, and then one over the latest few results of that.
 
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, IntoShape, ensure};
 
 use super::integer::{dense, ratio, saturate, widened};
 use super::{accumulate, check_type, floats, results};
-use crate::build::GraphBuilder;
+use crate::build::{GraphBuilder, fixed};
 use crate::convert::Node;
 use crate::error::Result;
 use crate::tflite::fixed::times;
@@ -16,13 +16,14 @@ const STATE: usize = 4;
 
 pub fn svdf(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let ([x, _, over_time], stored, fused) = (node.inputs()?, node.input(STATE)?, Fused::of(node)?);
-    let ([batch, _], [filters, length]) = (b.extents("the input", x)?, b.extents("the weights of time", over_time)?);
+    let batch = fixed("the batch of a recurrent layer", b.extents::<2>("the input", x)?[0])?;
+    let [filters, length] = b.fixed_extents("the weights of time", over_time)?;
     let rank = node.get_or("rank", 0)?;
     ensure!(rank > 0 && filters % rank == 0 && length > 0, "a rank of {rank} does not suit a {}", b.ty(over_time));
     let (units, is_float) = (filters / rank, b.dtype(x).is_float());
     check_type(b, "the state", stored, if is_float { DType::F32 } else { DType::I16 })?;
     let operand = |b: &mut GraphBuilder, index, dtype, shape: &[i64]| {
-        if is_float { floats(b, node, index, shape) } else { widened(b, node, index, dtype, shape) }
+        if is_float { floats(b, node, index, &shape.into_shape()) } else { widened(b, node, index, dtype, shape) }
     };
 
     let newest = if is_float {
