@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{Extended, Formula, Op, Slices, ValueId};
-use tosa_aot_ir::{DType, ensure, row_major_strides};
+use tosa_aot_ir::scalar::BinaryOp;
+use tosa_aot_ir::{DType, IntoShape, Size, ensure, shape};
 
-use super::{Domain, Expr, GraphBuilder, check_table};
+use super::{Domain, Expr, GraphBuilder, check_table, fixed};
 use crate::error::Result;
 
 /// Places that form more runs than this are gathered, and not joined from slices.
@@ -28,9 +29,10 @@ pub enum Edge {
 
 impl GraphBuilder<'_> {
     /// Indices from `-extent` on, as `i32` from 0 on. One that is out of range is -1 or `extent`.
-    pub fn wrap_indices(&mut self, indices: ValueId, extent: i64) -> Result<ValueId> {
+    pub fn wrap_indices(&mut self, indices: ValueId, extent: impl Into<Size>) -> Result<ValueId> {
+        let extent = extent.into();
         Domain::Integer.check(self, &[indices])?;
-        ensure!(extent < i32::MAX.into(), "an axis of {extent} is over the limit of {} for indexing", i32::MAX);
+        check_indexable(extent)?;
         self.elementwise([indices], |[index]| {
             let index = index.convert(if index.dtype() <= DType::I32 { DType::I32 } else { DType::I64 });
             let index = index.clamp(-extent - 1, extent).convert(DType::I32);
@@ -39,7 +41,8 @@ impl GraphBuilder<'_> {
     }
 
     /// As [`Self::wrap_indices`], but one that is out of range ends the call.
-    pub fn checked_indices(&mut self, indices: ValueId, extent: i64) -> Result<ValueId> {
+    pub fn checked_indices(&mut self, indices: ValueId, extent: impl Into<Size>) -> Result<ValueId> {
+        let extent = extent.into();
         let indices = self.wrap_indices(indices, extent)?;
         let is_inside = self.elementwise([indices], |[index]| index.ge(0) & index.lt(extent))?;
         self.require(is_inside, indices, &format!("an index is out of range for an axis of {extent}"))
@@ -49,22 +52,49 @@ impl GraphBuilder<'_> {
     pub fn take_indices(&mut self, tensor: ValueId, axis: usize, indices: ValueId, shared: usize) -> Result<ValueId> {
         let (shape, index_shape) = (self.shape(tensor), self.shape(indices));
         ensure!(
-            shared <= axis && index_shape.starts_with(&shape[..shared]),
+            shared <= axis && index_shape.get(..shared).is_some_and(|own| self.may_agree(own, &shape[..shared])),
             "a {} and a {} do not share {shared} axes before axis {axis}",
             self.ty(tensor),
             self.ty(indices)
         );
+        self.agree_shapes(&index_shape[..shared], &shape[..shared])?;
         let result = [&shape[..axis], &index_shape[shared..], &shape[axis + 1..]].concat();
+        if shared == 0
+            && let Some(taken) = self.try_slice_at(tensor, axis, indices)?
+        {
+            return self.reshape(taken, result);
+        }
         let indices = self.wrap_indices(indices, shape[axis])?;
-        if let Some(known) = self.as_constant(indices).filter(|_| shared == 0) {
+        if let (Some(known), Some(extent), 0) = (self.as_constant(indices), shape[axis].as_fixed(), shared) {
             let places = known.scalars().map(|place| place.to_i64()).collect_vec();
-            let are_inside = places.iter().all(|place| (0..shape[axis]).contains(place));
+            let are_inside = places.iter().all(|place| (0..extent).contains(place));
             ensure!(are_inside, "an index is out of range for axis {axis} of a {}", self.ty(tensor));
             let taken = self.take_places(tensor, axis, &places)?;
             return self.reshape(taken, result);
         }
         let taken = self.take_rows(tensor, axis, indices, shared)?;
         self.reshape(taken, result)
+    }
+
+    /// Where the axis or the indices vary, those that lie at known distances from one place pick from a slice.
+    fn try_slice_at(&mut self, tensor: ValueId, axis: usize, indices: ValueId) -> Result<Option<ValueId>> {
+        let extent = self.shape(tensor)[axis];
+        let Some(known) = self.known_sizes(indices).filter(|_| self.dtype(indices).is_integer()) else {
+            return Ok(None);
+        };
+        if extent.is_fixed() && known.iter().all(|index| index.is_fixed()) {
+            return Ok(None);
+        }
+        let wrap =
+            |index: Size| if index.is_below(0) { Some(index + extent) } else { (index.least() >= 0).then_some(index) };
+        let Some(places) = known.into_iter().map(wrap).collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let offsets: Option<Vec<_>> = places.iter().map(|place| (place - places[0]).as_fixed()).collect();
+        let Some((&low, &high)) = offsets.iter().flatten().minmax().into_option() else { return Ok(None) };
+        let (start, end) = (places[0] + low, places[0] + high + 1);
+        let may_fit = !start.is_below(0) && !extent.is_below(end);
+        ensure!(may_fit, "an index is out of range for axis {axis} of a {}", self.ty(tensor));
+        let part = self.slice_axis(tensor, axis, start, end - start)?;
+        self.take_places(part, axis, &offsets.iter().flatten().map(|offset| offset - low).collect_vec()).map(Some)
     }
 
     /// The entries of a vector at some indices of `i32`, none of which is negative.
@@ -78,10 +108,10 @@ impl GraphBuilder<'_> {
         let shape = self.shape(tensor);
         let [batch, outer, inner, count] =
             [&shape[..shared], &shape[shared..axis], &shape[axis + 1..], &self.ty(indices).shape[shared..]]
-                .map(|part| part.iter().product::<i64>());
+                .map(|part| part.iter().product::<Size>());
         let table = self.reshape(tensor, [batch * outer, shape[axis], inner])?;
-        let indices = self.reshape(indices, [batch, 1, count])?;
-        let indices = self.expand(indices, &[batch, outer, count])?;
+        let indices = self.reshape(indices, shape![batch, 1, count])?;
+        let indices = self.expand(indices, [batch, outer, count])?;
         let indices = self.reshape(indices, [batch * outer, count])?;
         self.infer_like_input(Op::Gather, &[table, indices])
     }
@@ -97,10 +127,10 @@ impl GraphBuilder<'_> {
             rest = &rest[length..];
         }
         if places.is_empty() || runs.len() > MOST_RUNS {
-            let indices =
-                self.integer_vector(if shape[axis] > i32::MAX.into() { DType::I64 } else { DType::I32 }, places)?;
+            let indices = self
+                .integer_vector(if shape[axis].most() > i32::MAX.into() { DType::I64 } else { DType::I32 }, places)?;
             let taken = self.take_rows(tensor, axis, indices, 0)?;
-            shape[axis] = places.len() as i64;
+            shape[axis] = Size::fixed(places.len() as i64);
             return self.reshape(taken, shape);
         }
         let mut parts = Vec::new();
@@ -108,49 +138,104 @@ impl GraphBuilder<'_> {
             let last = first + (length - 1) * step;
             let part = self.slice_axis(tensor, axis, first.min(last), (last - first).abs() + 1)?;
             let part = self.reverse(part, (step < 0).then_some(axis))?;
-            shape[axis] = length;
+            shape[axis] = length.into();
             parts.push(self.expand(part, &shape)?);
         }
         self.concat(&parts, axis)
     }
 
     /// `count` elements along an axis from `start`, `step` apart. The step may be negative.
-    pub fn take_strided(&mut self, tensor: ValueId, axis: usize, start: i64, step: i64, count: i64) -> Result<ValueId> {
-        if count <= 1 {
-            return self.slice_axis(tensor, axis, if count == 0 { 0 } else { start }, count);
+    pub fn take_strided(
+        &mut self,
+        tensor: ValueId,
+        axis: usize,
+        start: impl Into<Size>,
+        step: i64,
+        count: impl Into<Size>,
+    ) -> Result<ValueId> {
+        let (start, count, mut limits) = (start.into(), count.into(), self.shape(tensor));
+        if count == 0 || count == 1 {
+            return self.slice_axis(tensor, axis, start * count, count);
         }
-        let (last, rank) = (start + (count - 1) * step, self.rank(tensor));
-        let (mut starts, mut limits, mut strides) = (vec![0; rank], self.shape(tensor), vec![1; rank]);
-        (starts[axis], limits[axis], strides[axis]) = (start.min(last), start.max(last) + 1, step.abs());
-        let taken = self.strided_slice(tensor, &starts, &limits, &strides)?;
+        let (last, rank) = (start + (count - 1) * step, limits.len());
+        let [low, high] = if step < 0 { [last, start] } else { [start, last] };
+        let taken = if start.is_fixed() && count.is_fixed() {
+            let (mut starts, mut strides) = (vec![Size::ZERO; rank], vec![1; rank]);
+            (starts[axis], limits[axis], strides[axis]) = (low, high + 1, step.abs());
+            self.strided_slice(tensor, &starts, &limits, &strides)?
+        } else if step.abs() == 1 {
+            // If there is nothing to take, the start may lie anywhere.
+            let low = if count.least() > 0 { low } else { low.clamp(0, limits[axis]) };
+            self.slice_axis(tensor, axis, low, count)?
+        } else {
+            return self.take_computed(tensor, axis, count, |number| number * step + start);
+        };
         self.reverse(taken, (step < 0).then_some(axis))
     }
 
+    /// `count` elements along an axis. `place` gives the place of each from its number, as `i32`.
+    fn take_computed(
+        &mut self,
+        tensor: ValueId,
+        axis: usize,
+        count: Size,
+        place: impl for<'t> FnOnce(Expr<'t>) -> Expr<'t>,
+    ) -> Result<ValueId> {
+        let mut shape = self.shape(tensor);
+        check_indexable(shape[axis])?;
+        shape[axis] = count;
+        let numbers = self.coordinates(DType::I32, &shape, axis)?;
+        let places = self.elementwise([numbers], |[number]| place(number))?;
+        self.pick(tensor, axis, places)
+    }
+
     /// Pads with the tensor's own elements. Negative padding crops first.
-    pub fn pad_by_edge(&mut self, tensor: ValueId, padding: &[[i64; 2]], edge: Edge) -> Result<ValueId> {
+    pub fn pad_by_edge(&mut self, tensor: ValueId, padding: &[[Size; 2]], edge: Edge) -> Result<ValueId> {
         let cropping = padding.iter().map(|pair| pair.map(|amount| amount.min(0))).collect_vec();
         let zero = self.zero(self.dtype(tensor))?;
         let mut tensor = self.pad(tensor, zero, &cropping)?;
-        for (axis, &[low, high]) in padding.iter().enumerate().filter(|(_, [low, high])| *low > 0 || *high > 0) {
-            let (extent, [low, high]) = (self.shape(tensor)[axis], [low.max(0), high.max(0)]);
-            ensure!(extent > 0, "axis {axis} is empty, so it cannot be padded with its own elements");
-            check_table(&[low + high])?;
-            let folded =
-                |place: i64, period: i64, back: i64| place.rem_euclid(period).min(back - place.rem_euclid(period));
-            let source = |place: i64| match edge {
-                Edge::Repeat => place.clamp(0, extent - 1),
-                Edge::Reflect => folded(place, (2 * extent - 2).max(1), 2 * extent - 2),
-                Edge::Mirror => folded(place, 2 * extent, 2 * extent - 1),
-                Edge::Wrap => place.rem_euclid(extent),
-            };
+        let margins = padding.iter().map(|pair| pair.map(|amount| amount.max(0)));
+        for (axis, [low, high]) in margins.enumerate().filter(|(_, pair)| *pair != [0, 0]) {
+            let (extent, needed) = (self.shape(tensor)[axis], (low + high).min(1));
+            ensure!(!extent.is_below(needed), "axis {axis} is empty, so it cannot be padded with its own elements");
+            self.require_at_most(needed, extent)?;
+            check_table(&[(low + high).as_fixed().unwrap_or(0)])?;
             let mut parts = vec![tensor];
-            for (at, places) in [(1, extent..extent + high), (0, -low..0)].into_iter().filter(|(_, it)| !it.is_empty())
+            for (at, start, count) in [(1, extent, high), (0, -low, low)].into_iter().filter(|&(.., count)| count != 0)
             {
-                parts.insert(at, self.take_places(tensor, axis, &places.map(source).collect_vec())?);
+                parts.insert(at, self.margin(tensor, axis, [start, count], edge)?);
             }
             tensor = self.concat(&parts, axis)?;
         }
         Ok(tensor)
+    }
+
+    /// What lies at `count` places from `start`, which are beyond an end of the axis.
+    fn margin(&mut self, tensor: ValueId, axis: usize, [start, count]: [Size; 2], edge: Edge) -> Result<ValueId> {
+        let extent = self.shape(tensor)[axis];
+        // The elements come again after a period, within which they turn round where a place passes `back` less itself.
+        let (period, back) = match edge {
+            Edge::Reflect => ((extent * 2 - 2).max(1), extent * 2 - 2),
+            Edge::Mirror => ((extent * 2).max(1), extent * 2 - 1),
+            Edge::Repeat | Edge::Wrap => (extent.max(1), extent * 2),
+        };
+        if let (true, Some(start), Some(count)) = (extent.is_fixed(), start.as_fixed(), count.as_fixed()) {
+            let source = |place: Size| match edge {
+                Edge::Repeat => place.clamp(0, extent - 1),
+                _ => (place % period).min(back - place % period),
+            };
+            let places = (start..start + count).filter_map(|place| source(place.into()).as_fixed());
+            return self.take_places(tensor, axis, &places.collect_vec());
+        }
+        check_indexable(back + count)?;
+        self.take_computed(tensor, axis, count, |number| {
+            if edge == Edge::Repeat {
+                return (number + start).clamp(0, extent - 1);
+            }
+            let within = (number + start).binary(BinaryOp::Rem, period);
+            let within = within.lt(0).select(within + period, within);
+            within.min(within.lift(back) - within)
+        })
     }
 
     /// For each index, the tensor's element at that place along an axis, and at the index's own place along the others.
@@ -205,10 +290,10 @@ impl GraphBuilder<'_> {
     pub fn put_rows(&mut self, [tensor, rows, updates]: [ValueId; 3], combine: Combine) -> Result<ValueId> {
         let (shape, count) = (self.shape(tensor), self.ty(rows).elements());
         self.check_shape("the updates", updates, &[&self.shape(rows), &shape[1..]].concat())?;
-        let inner = shape[1..].iter().product();
+        let inner: Size = shape[1..].iter().product();
         let flat = [
             self.reshape(tensor, [shape[0], inner])?,
-            self.reshape(rows, [count, 1])?,
+            self.reshape(rows, shape![count, 1])?,
             self.reshape(updates, [count, inner])?,
         ];
         let updated = self.scatter_by(flat, Slices { walks: vec![None, Some(1)], started: vec![0] }, combine)?;
@@ -233,14 +318,20 @@ impl GraphBuilder<'_> {
     /// lies just past the end.
     fn as_rows(&mut self, tensor: ValueId, indices: ValueId, shared: usize) -> Result<(ValueId, ValueId)> {
         let (shape, mut index_shape) = (self.shape(tensor), self.shape(indices));
-        let end = index_shape.pop().map(|count| shared.saturating_add(count as usize));
+        let count = index_shape.pop().map(|count| fixed("the number of coordinates of an index", count)).transpose()?;
+        let end = count.map(|count| shared.saturating_add(count as usize));
         let suits = end.is_some_and(|end| end <= shape.len()) && shared <= index_shape.len();
         ensure!(suits, "the indices, a {}, do not suit a {}", self.ty(indices), self.ty(tensor));
         let (indexed, rest) = shape[shared..].split_at(end.unwrap_or(shared) - shared);
-        let rows: i64 = indexed.iter().product();
-        ensure!(rows < i32::MAX.into(), "{rows} slices are over the limit of {} for indexing", i32::MAX);
+        let rows: Size = indexed.iter().product();
+        ensure!(
+            rows.most() < i32::MAX.into(),
+            "{} slices are over the limit of {} for indexing",
+            rows.most(),
+            i32::MAX
+        );
         let mut place = self.zeros(DType::I32, &index_shape[..])?;
-        for (component, (&extent, stride)) in (0..).zip(indexed.iter().zip(row_major_strides(indexed))) {
+        for (component, (&extent, stride)) in (0i64..).zip(indexed.iter().zip(strides(indexed))) {
             let own = self.slice_axis(indices, index_shape.len(), component, 1)?;
             let own = self.reshape(own, &index_shape[..])?;
             let own = self.wrap_indices(own, extent)?;
@@ -252,14 +343,24 @@ impl GraphBuilder<'_> {
     }
 
     /// A new axis of `depth` that holds `on` at each index, and `off` elsewhere. The indices are `i64`.
-    pub fn one_hot(&mut self, indices: ValueId, axis: usize, depth: i64, [off, on]: [ValueId; 2]) -> Result<ValueId> {
+    pub fn one_hot(
+        &mut self,
+        indices: ValueId,
+        axis: usize,
+        depth: impl Into<Size>,
+        [off, on]: [ValueId; 2],
+    ) -> Result<ValueId> {
         Domain::Any.check(self, &[off, on])?;
         let mut shape = self.shape(indices);
-        shape.insert(axis, 1);
+        shape.insert(axis, Size::ONE);
         let indices = self.reshape(indices, &shape[..])?;
-        shape[axis] = depth;
-        let inputs =
-            [indices, self.coordinates(DType::I64, &shape, axis)?, self.reshape(off, [])?, self.reshape(on, [])?];
+        shape[axis] = depth.into();
+        let inputs = [
+            indices,
+            self.coordinates(DType::I64, &shape, axis)?,
+            self.reshape(off, shape![])?,
+            self.reshape(on, shape![])?,
+        ];
         self.elementwise(inputs, |[index, place, off, on]| index.eq(place).select(on, off))
     }
 
@@ -281,18 +382,20 @@ impl GraphBuilder<'_> {
     }
 
     /// Cuts an axis into parts of some sizes.
-    pub fn split(&mut self, tensor: ValueId, axis: usize, sizes: &[i64]) -> Result<Vec<ValueId>> {
-        let extent = self.shape(tensor)[axis];
-        let fits = sizes.iter().all(|size| (0..=extent).contains(size)) && sizes.iter().sum::<i64>() == extent;
+    pub fn split(&mut self, tensor: ValueId, axis: usize, sizes: impl IntoShape) -> Result<Vec<ValueId>> {
+        let (extent, sizes) = (self.shape(tensor)[axis], sizes.into_shape());
+        let total: Size = sizes.iter().sum();
+        let fits = sizes.iter().all(|&size| !size.is_below(0) && !extent.is_below(size)) && total.may_equal(extent);
         ensure!(fits, "axis {axis} of a {} cannot be split into {sizes:?}", self.ty(tensor));
-        let starts = sizes.iter().scan(0, |start, size| Some(std::mem::replace(start, *start + size)));
-        starts.zip(sizes).map(|(start, &size)| self.slice_axis(tensor, axis, start, size)).collect()
+        self.agree(total, extent)?;
+        let starts = sizes.iter().scan(Size::ZERO, |start, size| Some(std::mem::replace(start, *start + size)));
+        starts.zip(&sizes).map(|(start, &size)| self.slice_axis(tensor, axis, start, size)).collect()
     }
 
     /// Inserts an axis of extent 1.
     pub fn insert_axis(&mut self, tensor: ValueId, axis: usize) -> Result<ValueId> {
         let mut shape = self.shape(tensor);
-        shape.insert(axis, 1);
+        shape.insert(axis, Size::ONE);
         self.reshape(tensor, shape)
     }
 
@@ -300,10 +403,11 @@ impl GraphBuilder<'_> {
     pub fn remove_axes(&mut self, tensor: ValueId, axes: &[usize]) -> Result<ValueId> {
         let shape = self.shape(tensor);
         ensure!(
-            axes.iter().all(|&axis| shape[axis] == 1),
+            axes.iter().all(|&axis| shape[axis].may_equal(1)),
             "not all of the axes {axes:?} of a {} are 1",
             self.ty(tensor)
         );
+        axes.iter().try_for_each(|&axis| self.agree(shape[axis], Size::ONE).map(drop))?;
         self.reshape(tensor, super::axes::extents(&shape, &super::axes::other_axes(axes, shape.len())))
     }
 
@@ -311,6 +415,10 @@ impl GraphBuilder<'_> {
     pub fn squeeze(&mut self, tensor: ValueId, axes: &[i64]) -> Result<ValueId> {
         let shape = self.shape(tensor);
         let axes = if axes.is_empty() {
+            // The rank cannot vary, so an extent that does is never 1.
+            for &extent in shape.iter().filter(|extent| extent.varies() && extent.may_equal(1)) {
+                self.require_at_most(2, extent)?;
+            }
             shape.iter().positions(|&extent| extent == 1).collect()
         } else {
             super::axes::signed_axes(axes, shape.len())?
@@ -321,7 +429,7 @@ impl GraphBuilder<'_> {
     /// As [`Self::concat`], of at least one tensor. One that is empty is passed over, whatever its shape.
     pub fn join(&mut self, tensors: &[ValueId], axis: usize) -> Result<ValueId> {
         Domain::Any.check(self, tensors)?;
-        let filled = tensors.iter().copied().filter(|&tensor| self.ty(tensor).elements() > 0).collect_vec();
+        let filled = tensors.iter().copied().filter(|&tensor| self.ty(tensor).elements() != 0).collect_vec();
         self.concat(if filled.is_empty() { tensors } else { &filled }, axis)
     }
 
@@ -334,20 +442,38 @@ impl GraphBuilder<'_> {
     }
 
     /// Reshapes to a shape of which one extent may be -1, for whatever is left.
-    pub fn reshape_inferring(&mut self, tensor: ValueId, mut shape: Vec<i64>) -> Result<ValueId> {
+    pub fn reshape_inferring(&mut self, tensor: ValueId, shape: impl IntoShape) -> Result<ValueId> {
+        let mut shape = shape.into_shape();
         if let Some(axis) = shape.iter().position(|&extent| extent == -1) {
-            let others = shape.iter().fold(-1i64, |product, &extent| product.saturating_mul(extent));
-            let elements = self.ty(tensor).elements();
-            ensure!(others > 0 && elements % others == 0, "a {} cannot be reshaped to {shape:?}", self.ty(tensor));
+            let (others, elements) = (-shape.iter().product::<Size>(), self.ty(tensor).elements());
+            let may_divide = others.most() > 0 && (elements % others).may_equal(0);
+            ensure!(may_divide, "a {} cannot be reshaped to {shape:?}", self.ty(tensor));
             shape[axis] = elements / others;
         }
         self.reshape(tensor, shape)
     }
 
     /// Splits the axes of a tensor into `parts`, puts those in another order, and merges them into `shape`.
-    pub fn rearrange(&mut self, tensor: ValueId, parts: &[i64], order: &[usize], shape: &[i64]) -> Result<ValueId> {
+    pub fn rearrange(
+        &mut self,
+        tensor: ValueId,
+        parts: impl IntoShape,
+        order: &[usize],
+        shape: impl IntoShape,
+    ) -> Result<ValueId> {
         let split = self.reshape(tensor, parts)?;
         let ordered = self.transpose(split, order)?;
         self.reshape(ordered, shape)
     }
+}
+
+fn check_indexable(extent: Size) -> Result<()> {
+    let most = extent.most();
+    ensure!(most < i32::MAX.into(), "an axis of {most} is over the limit of {} for indexing", i32::MAX);
+    Ok(())
+}
+
+/// The distance between neighbors along each axis of a dense tensor.
+pub(super) fn strides(shape: &[Size]) -> Vec<Size> {
+    (1..=shape.len()).map(|after| shape[after..].iter().product()).collect()
 }

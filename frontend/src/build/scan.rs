@@ -7,7 +7,7 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{ValueId, Window};
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ceil_div};
+use tosa_aot_ir::{DType, Scalar, Size, Tensor, TensorType, ceil_div, shape};
 
 use super::axes::{extents, inverse};
 use super::{GraphBuilder, Reduction};
@@ -23,27 +23,31 @@ struct Cumulative {
     /// Whether that end is the last.
     is_reversed: bool,
     /// The rest is as seen from that end. This is the padding that some window ends in.
-    padding: [i64; 2],
+    padding: [Size; 2],
     /// Where the first and the last window end, once that is added.
-    ends: [i64; 2],
+    ends: [Size; 2],
     stride: i64,
 }
 
 impl Cumulative {
-    fn of(axis: usize, length: i64, window: Window, [low, high]: [i64; 2]) -> Option<Self> {
+    fn of(axis: usize, length: Size, window: Window, [low, high]: [Size; 2]) -> Option<Self> {
         let count = window.count(low + length + high);
-        if window.dilation != 1 || window.size < 2 || count < 2 {
+        if window.dilation != 1
+            || window.size.is_below(2)
+            || count.is_below(2)
+            || (count.least() < 1 && window.stride > 1)
+        {
             return None;
         }
         let travel = (count - 1) * window.stride;
         // What the last window leaves of the padding counts for nothing.
         let high = travel + window.size - low - length;
-        let is_reversed = low < travel;
+        let is_reversed = !travel.is_at_most(low);
         let [near, far] = if is_reversed { [high, low] } else { [low, high] };
         let unused = near.min(window.size - 1);
         let first = window.size - 1 - unused;
         let (padding, ends) = ([near - unused, far], [first, first + travel]);
-        (near >= travel).then_some(Self { axis, is_reversed, padding, ends, stride: window.stride })
+        travel.is_at_most(near).then_some(Self { axis, is_reversed, padding, ends, stride: window.stride })
     }
 }
 
@@ -54,11 +58,13 @@ impl GraphBuilder<'_> {
         &mut self,
         reduction: &Reduction,
         windows: &[Window],
-        padding: &[[i64; 2]],
+        padding: &[[Size; 2]],
         sliding: &[usize],
     ) -> Result<Option<Vec<ValueId>>> {
         let (ty, dtypes) = (self.ty(reduction.tensors[0]).clone(), self.dtypes(&reduction.tensors));
-        let is_idempotent = |initials: Vec<Scalar>| reduction.combine.evaluate(&initials.repeat(2)) == initials;
+        let names_no_size = reduction.combine.body.sizes().next().is_none();
+        let is_idempotent =
+            |initials: Vec<Scalar>| names_no_size && reduction.combine.evaluate(&initials.repeat(2)) == initials;
         let takes_axes_in_turn = sliding.len() == 1 || (sliding.len() > 1 && reduction.as_tosa(self).is_some());
         if !takes_axes_in_turn || ty.elements() == 0 || !reduction.constant_initials(self).is_some_and(is_idempotent) {
             return Ok(None);
@@ -85,15 +91,15 @@ struct Scanner<'a, 'b> {
 impl<'b> Scanner<'_, 'b> {
     fn windows(&mut self, values: &[ValueId]) -> Result<Vec<ValueId>> {
         let Cumulative { axis, is_reversed, padding: [near, far], ends: [first, last], stride } = self.cumulative;
-        let (shape, lengths) = (self.builder.shape(values[0]), block_lengths(last + 1));
+        let (shape, lengths) = (self.builder.shape(values[0]), (last + 1).as_fixed().map(block_lengths));
         // Vectors lie along the blocks, unless the axes after this one can fill them.
         let mut order = (0..shape.len()).collect_vec();
-        if shape[axis + 1..].iter().product::<i64>() < LONGEST_BLOCK {
+        if shape[axis + 1..].iter().product::<Size>().is_below(LONGEST_BLOCK) {
             order[axis..].rotate_left(1);
         }
         let (mut shape, axis) = (extents(&shape, &order), inverse(&order)[axis]);
         let reversed = is_reversed.then_some(axis);
-        shape[axis] = lengths.iter().product();
+        shape[axis] = lengths.as_ref().map_or(last + 1, |lengths| lengths.iter().product());
         let padding = [near, far + shape[axis] - (last + 1)];
         let padded = self.each(values, |builder, value, initial| {
             let value = builder.transpose(value, &order)?;
@@ -101,9 +107,13 @@ impl<'b> Scanner<'_, 'b> {
             builder.pad_axis(value, initial, axis, padding)
         })?;
 
-        let scanned =
-            self.scan(padded, &lengths, [&shape[..=axis], &shape[axis + 1..]].map(|part| part.iter().product()))?;
-        let (mut starts, mut limits, mut strides) = (vec![0; shape.len()], shape.clone(), vec![1; shape.len()]);
+        let [outer, columns] = [&shape[..axis], &shape[axis + 1..]].map(|part| part.iter().product::<Size>());
+        let scanned = match lengths {
+            Some(lengths) => self.scan(padded, &lengths, [outer * shape[axis], columns])?,
+            None => self.scan_varying(&padded, [outer, shape[axis], columns])?,
+        };
+        let (mut starts, mut limits, mut strides) =
+            (vec![Size::ZERO; shape.len()], shape.clone(), vec![1; shape.len()]);
         (starts[axis], limits[axis], strides[axis]) = (first, last + 1, stride);
         self.each(&scanned, |builder, value, _| {
             let value = builder.reshape(value, shape.clone())?;
@@ -114,19 +124,19 @@ impl<'b> Scanner<'_, 'b> {
     }
 
     /// Scans down the rows of matrices, afresh after as many as the product of `lengths`.
-    fn scan(&mut self, values: Vec<ValueId>, lengths: &[i64], [mut rows, columns]: [i64; 2]) -> Result<Vec<ValueId>> {
+    fn scan(&mut self, values: Vec<ValueId>, lengths: &[i64], [mut rows, columns]: [Size; 2]) -> Result<Vec<ValueId>> {
         let (mut totals, mut results, mut span) = (values, Vec::new(), 1);
         for &length in lengths {
-            rows /= length;
-            let blocks = self.reshape(&totals, &[rows, length, 1, columns])?;
-            let scanned = self.scan_blocks(&blocks, length)?;
-            totals = self.element(&scanned, length - 1)?;
+            rows = rows / length;
+            let blocks = self.reshape(&totals, &shape![rows, length, 1, columns])?;
+            let scanned = self.scan_blocks(&blocks, 1, length)?;
+            totals = self.element(&scanned, 1, length - 1)?;
             results = if span == 1 {
                 scanned
             } else {
                 let before =
                     self.each(&scanned, |builder, value, initial| builder.pad_axis(value, initial, 1, [1, -1]))?;
-                let within = self.reshape(&results, &[rows, length, span, columns])?;
+                let within = self.reshape(&results, &shape![rows, length, span, columns])?;
                 self.join(&before, &within)?
             };
             span *= length;
@@ -134,16 +144,52 @@ impl<'b> Scanner<'_, 'b> {
         Ok(results)
     }
 
-    /// Scans along the second axis, in order. Each step joins one element to the places from its own on, and the
+    /// Scans the middle one of three axes, whose length varies. There are as many levels as its bound needs, but each
+    /// has only as many blocks as the length does.
+    fn scan_varying(&mut self, values: &[ValueId], [outer, length, columns]: [Size; 3]) -> Result<Vec<ValueId>> {
+        let block = length.most().clamp(1, LONGEST_BLOCK);
+        let count = length.ceil_div(block);
+        let scan_level = |this: &mut Self, values: &[ValueId], length: Size| {
+            let count = length.ceil_div(block);
+            let blocks = this.each(values, |builder, value, initial| {
+                let rows = builder.reshape(value, [outer, length, columns])?;
+                let padded = builder.pad_axis(rows, initial, 1, [Size::ZERO, count * block - length])?;
+                builder.reshape(padded, shape![outer, count, block, columns])
+            })?;
+            this.scan_blocks(&blocks, 2, block)
+        };
+        let mut results = scan_level(self, values, length)?;
+        let (mut scanned, mut totals, mut span) = (results.clone(), count, 1);
+        while totals.most() > 1 {
+            let ends = self.element(&scanned, 2, block - 1)?;
+            scanned = scan_level(self, &ends, totals)?;
+            totals = totals.ceil_div(block);
+            let numbers = self.builder.coordinates(DType::I32, shape![1, count, 1, 1], 1)?;
+            let places = self.builder.elementwise([numbers], |[number]| number >> i64::from(i64::ilog2(span)))?;
+            let before = self.each(&scanned, |builder, value, initial| {
+                let before = builder.pad_axis(value, initial, 2, [1, -1])?;
+                let before = builder.reshape(before, shape![outer, totals * block, 1, columns])?;
+                builder.pick(before, 1, places)
+            })?;
+            results = self.join(&before, &results)?;
+            span *= block;
+        }
+        self.each(&results, |builder, value, _| {
+            let rows = builder.reshape(value, [outer, count * block, columns])?;
+            builder.slice_axis(rows, 1, 0, length)
+        })
+    }
+
+    /// Scans along one of four axes, in order. Each step joins one element to the places from its own on, and the
     /// initial value to the others.
-    fn scan_blocks(&mut self, blocks: &[ValueId], length: i64) -> Result<Vec<ValueId>> {
-        let (shape, first) = (self.builder.shape(blocks[0]), self.element(blocks, 0)?);
+    fn scan_blocks(&mut self, blocks: &[ValueId], axis: usize, length: i64) -> Result<Vec<ValueId>> {
+        let (shape, first) = (self.builder.shape(blocks[0]), self.element(blocks, axis, 0)?);
+        let line: [i64; 4] = std::array::from_fn(|own| if own == axis { length } else { 1 });
         let mut running = self.each(&first, |builder, value, _| builder.expand(value, &shape))?;
         for step in 1..length {
             let places = (0..length).map(|place| Scalar::bool(place >= step));
-            let takes =
-                self.builder.constant(Tensor::from_scalars(TensorType::new(DType::Bool, [1, length, 1, 1]), places))?;
-            let element = self.element(blocks, step)?;
+            let takes = self.builder.constant(Tensor::from_scalars(TensorType::new(DType::Bool, line), places))?;
+            let element = self.element(blocks, axis, step)?;
             let offered = self.each(&element, |builder, value, initial| {
                 builder.elementwise([takes, value, initial], |[takes, value, initial]| takes.select(value, initial))
             })?;
@@ -157,11 +203,11 @@ impl<'b> Scanner<'_, 'b> {
         self.builder.map(&self.reduction.combine, &inputs.concat())
     }
 
-    fn element(&mut self, blocks: &[ValueId], place: i64) -> Result<Vec<ValueId>> {
-        self.each(blocks, |builder, value, _| builder.slice_axis(value, 1, place, 1))
+    fn element(&mut self, blocks: &[ValueId], axis: usize, place: i64) -> Result<Vec<ValueId>> {
+        self.each(blocks, |builder, value, _| builder.slice_axis(value, axis, place, 1))
     }
 
-    fn reshape(&mut self, values: &[ValueId], shape: &[i64]) -> Result<Vec<ValueId>> {
+    fn reshape(&mut self, values: &[ValueId], shape: &[Size]) -> Result<Vec<ValueId>> {
         self.each(values, |builder, value, _| builder.reshape(value, shape))
     }
 

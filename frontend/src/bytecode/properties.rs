@@ -39,6 +39,17 @@ fn others(operation: &str) -> &'static [&'static str] {
         }
         "chlo.top_k" => &["?is_stable k", "k"],
         _ if operation.starts_with("chlo.broadcast_") => &["?broadcast_dimensions"],
+        "arith.addi" | "arith.muli" | "arith.subi" | "arith.trunci" => &["?overflowFlags"],
+        "arith.addf" | "arith.divf" | "arith.extf" | "arith.mulf" | "arith.subf" | "arith.truncf" => {
+            &["?fastmath ?roundingmode", "?fastmath"]
+        }
+        "arith.cmpi" => &["predicate"],
+        "arith.divsi" | "arith.divui" => &["?isExact"],
+        "arith.extui" | "arith.index_castui" | "arith.uitofp" => &["?nonNeg"],
+        "shape.broadcast" => &["?error"],
+        "shape.const_shape" => &["shape"],
+        "shape.const_witness" => &["passing"],
+        "shape.cstr_require" => &["msg"],
         "sdy.mesh" => &["mesh sym_name ?sym_visibility", "mesh sym_name"],
         "sdy.reshard" | "sdy.sharding_constraint" => &["sharding"],
         _ => &[],

@@ -1,7 +1,7 @@
 //! Operations on the bits of numbers.
 
 use tosa_aot_ir::graph::{Formula, ValueId};
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, Tensor, TensorType, ensure};
 
 use super::elementwise;
 use crate::build::Domain;
@@ -89,11 +89,11 @@ pub fn bitcast_convert(cx: &mut OpContext) -> Result<ValueId> {
     if from.bits() > to.bits() {
         let ty = TensorType::new(word, [vec![1; shape.len()], vec![parts]].concat());
         let shifts = cx.constant(Tensor::from_scalars(ty, (0..parts).map(|part| Scalar::int(word, part * width))))?;
-        shape.push(1);
+        shape.push(Size::ONE);
         let operand = cx.reshape(operand, shape)?;
         return cx.elementwise([operand, shifts], |[x, shift]| from_bits(to_bits(x, word) >> shift, to));
     }
-    ensure!(shape.pop() == Some(parts), "expected a last dimension of {parts}, found a {}", cx.ty(operand));
+    ensure!(shape.pop() == Some(parts.into()), "expected a last dimension of {parts}, found a {}", cx.ty(operand));
     let pieces = (0..parts).map(|part| cx.slice_axis(operand, shape.len(), part, 1)).collect::<Result<Vec<_>>>()?;
     let join = Formula::new(&cx.dtypes(&pieces), |pieces| {
         let words = pieces.iter().rev().map(|&piece| to_bits(piece, word));

@@ -1,7 +1,7 @@
 //! Operations among processes. A library is one process, so each has only itself to exchange with.
 
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, ensure};
+use tosa_aot_ir::{DType, Scalar, ensure, shape};
 
 use crate::convert::OpContext;
 use crate::error::Result;
@@ -9,7 +9,7 @@ use crate::error::Result;
 /// `replica_id` and `partition_id`.
 pub fn process_id(cx: &mut OpContext) -> Result<ValueId> {
     check_alone(cx)?;
-    cx.splat([], Scalar::zero(DType::U32))
+    cx.splat(shape![], Scalar::zero(DType::U32))
 }
 
 /// A gather, a reduction or any other exchange within a group of one gives its operands back.

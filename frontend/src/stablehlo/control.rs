@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType, ensure};
 
 use super::region::argument_types;
 use crate::build::axes::other_axes;
@@ -47,12 +47,14 @@ pub fn scan(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let (inputs, initials) =
         operands.split_at(operands.iter().zip(&argument_types(block)).take_while(|&it| is_sliced(it)).count());
     let mut types = cx.types(operands);
-    let mut lengths = Vec::from_iter(cx.optional::<i64>("scan_dim_size")?);
+    let mut lengths = Vec::from_iter(cx.optional::<i64>("scan_dim_size")?.map(Size::from));
     for ty in &mut types[..inputs.len()] {
         ensure!(axis < ty.rank(), "a {ty} has no dimension {axis}");
         lengths.push(ty.shape.remove(axis));
     }
-    let Ok(&length) = lengths.iter().all_equal_value() else { refuse!("expected one length, found {lengths:?}") };
+    let may_agree = lengths.iter().all(|length| length.may_equal(lengths[0]));
+    ensure!(!lengths.is_empty() && may_agree, "expected one length, found {lengths:?}");
+    let length = lengths.iter().try_fold(lengths[0], |length, &own| cx.agree(length, own))?;
     let (body, is_reverse) = (cx.region(block, &types)?, cx.flag("is_reverse")?);
     let Some(count) = body.results.len().checked_sub(initials.len()) else {
         refuse!("the body must return each carry")
@@ -89,7 +91,7 @@ pub fn if_else(cx: &mut OpContext) -> Result<Vec<ValueId>> {
 
 pub fn case(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let ([index], blocks) = (cx.operands()?, &cx.operation.regions);
-    ensure!(*cx.ty(index) == TensorType::new(DType::I32, []), "expected a tensor<i32>, found a {}", cx.ty(index));
+    ensure!(*cx.ty(index) == ValueType::scalar(DType::I32), "expected a tensor<i32>, found a {}", cx.ty(index));
     ensure!(!blocks.is_empty(), "expected at least one branch");
     // An index out of range selects the last branch. For one that is too large, the search does so by itself.
     let index = cx.elementwise([index], |[index]| index.lt(0).select(index.lift(blocks.len() as i64), index))?;

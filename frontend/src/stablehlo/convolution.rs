@@ -1,17 +1,22 @@
 //! The attributes of a convolution.
 
 use itertools::Itertools;
-use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{MAX_RANK, ValueId};
+use tosa_aot_ir::{Size, ensure};
 
-use super::window::{padding, steps};
+use super::window::{padding, pairs, steps};
 use crate::build::GeneralConvolution;
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::tree::Attribute;
 
 pub fn convolution(cx: &mut OpContext) -> Result<ValueId> {
-    let ([input, kernel], dtype) = (cx.operands()?, cx.result_dtype()?);
+    convolution_by(cx, cx.operands()?, None)
+}
+
+/// The padding is that of the attribute, unless it is `given`.
+pub fn convolution_by(cx: &mut OpContext, [input, kernel]: [ValueId; 2], given: Option<Vec<Size>>) -> Result<ValueId> {
+    let dtype = cx.result_dtype()?;
     let [input_order, kernel_order, result_order] = orders(cx)?;
     for (value, order) in [(input, &input_order), (kernel, &kernel_order)] {
         ensure!(cx.rank(value) == order.len(), "expected rank {}, found a {}", order.len(), cx.ty(value));
@@ -25,7 +30,7 @@ pub fn convolution(cx: &mut OpContext) -> Result<ValueId> {
         result_order,
         strides: steps(cx, "window_strides", spatial)?,
         kernel_dilations: steps(cx, "rhs_dilation", spatial)?,
-        padding: padding(cx, spatial)?,
+        padding: if let Some(given) = given { pairs(cx, given, spatial)? } else { padding(cx, spatial)? },
         input_dilations: steps(cx, "lhs_dilation", spatial)?,
         reverses_kernel: reversed,
         feature_groups: cx.get("feature_group_count")?,

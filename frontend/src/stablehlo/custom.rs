@@ -45,8 +45,10 @@ fn called<'module>(cx: &OpContext<'_, 'module>) -> Result<&'module Block> {
 
 /// The operands after the condition fill the places `{0}`, `{1}` and so on in the message.
 fn shape_assertion(cx: &mut OpContext) -> Result<Vec<ValueId>> {
-    let values: Option<Vec<_>> = cx.operands.iter().map(|&operand| cx.as_splat(operand)).collect();
-    let Some([holds, arguments @ ..]) = values.as_deref() else { refuse!("an assertion about shapes depends on data") };
+    let values: Option<Vec<_>> = cx.operands.iter().map(|&operand| cx.known_size(operand)).collect();
+    let Some(&[holds, ref arguments @ ..]) = values.as_deref() else {
+        refuse!("an assertion about shapes depends on data")
+    };
     let template = cx.optional::<&str>("error_message")?.unwrap_or("an assertion about shapes fails");
     let fill = |piece: &str| {
         let filled = piece
@@ -54,6 +56,7 @@ fn shape_assertion(cx: &mut OpContext) -> Result<Vec<ValueId>> {
             .and_then(|(number, rest)| Some((arguments.get(number.parse::<usize>().ok()?)?, rest)));
         filled.map_or_else(|| piece.to_owned(), |(argument, rest)| format!("{argument}{rest}"))
     };
-    ensure!(holds.bits != 0, "{}", template.split('{').map(fill).join(""));
+    ensure!(holds != 0, "{}", template.split('{').map(fill).join(""));
+    cx.require_positive(holds)?;
     Ok(Vec::new())
 }

@@ -31,8 +31,11 @@ pub fn aligned_operands<const N: usize>(cx: &mut OpContext) -> Result<[ValueId; 
     let mut operands = cx.operands()?;
     if !cx.operation.name.starts_with(BROADCASTING) {
         let types = operands.map(|operand| cx.ty(operand));
-        let agree = types.iter().filter(|ty| ty.rank() > 0).map(|ty| &ty.shape).all_equal();
-        ensure!(agree, "expected operands of one shape, found {}", types.iter().join(", "));
+        let shapes = types.iter().filter(|ty| ty.rank() > 0).map(|ty| ty.shape.clone()).collect_vec();
+        let may_agree = shapes.iter().all(|shape| cx.may_agree(shape, &shapes[0]));
+        ensure!(may_agree, "expected operands of one shape, found {}", types.iter().join(", "));
+        // The formula would repeat an extent of 1, where StableHLO wants the other to be 1 too.
+        shapes.iter().try_for_each(|shape| cx.agree_shapes(shape, &shapes[0]).map(drop))?;
         return Ok(operands);
     }
     let rank = operands.iter().map(|&operand| cx.rank(operand)).max().unwrap_or(0);

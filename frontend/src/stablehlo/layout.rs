@@ -1,9 +1,10 @@
-//! Constants, and operations that move elements by static amounts.
+//! Constants, and operations that move elements by amounts that follow from shapes.
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
+use tosa_aot_ir::{DType, IntoShape, Scalar, Size, Tensor, ValueType, ensure};
 
+use super::window::check_sizes;
 use crate::build::axes::{LARGEST, check_numbers};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
@@ -32,11 +33,17 @@ pub fn constant_like(cx: &mut OpContext) -> Result<ValueId> {
 
 pub fn iota(cx: &mut OpContext) -> Result<ValueId> {
     let (ty, axis) = (cx.result_type()?, cx.get("iota_dimension")?);
-    cx.iota(&ty, axis)
+    cx.iota(&ty.into(), axis)
 }
 
 pub fn reshape(cx: &mut OpContext) -> Result<ValueId> {
-    let ([operand], ty) = (cx.operands()?, cx.result_type()?);
+    let [operand] = cx.operands()?;
+    if let Some(extents) = cx.operation.result_type(0)?.extents()
+        && extents.iter().filter(|extent| extent.is_none()).count() == 1
+    {
+        return cx.reshape_inferring(operand, extents.iter().map(|extent| extent.unwrap_or(-1)));
+    }
+    let ty = cx.result_type()?;
     cx.reshape(operand, ty.shape)
 }
 
@@ -63,48 +70,62 @@ pub fn broadcast(cx: &mut OpContext) -> Result<ValueId> {
     let [operand] = cx.operands()?;
     let sizes: Vec<i64> = cx.get("broadcast_sizes")?;
     let axes = (sizes.len()..sizes.len() + cx.rank(operand)).collect_vec();
-    let shape = [sizes, cx.shape(operand)].concat();
+    let shape = [sizes.into_shape(), cx.shape(operand)].concat();
     cx.broadcast(operand, &axes, &shape)
 }
 
+/// A dynamic extent of the result is that of the operand.
 pub fn broadcast_in_dim(cx: &mut OpContext) -> Result<ValueId> {
-    let ([operand], ty) = (cx.operands()?, cx.result_type()?);
-    let axes = cx.axes("broadcast_dimensions", ty.rank())?;
-    cx.broadcast(operand, &axes, &ty.shape)
+    let ([operand], declared) = (cx.operands()?, cx.operation.result_type(0)?.extents().unwrap_or_default());
+    let (axes, own) = (cx.axes("broadcast_dimensions", declared.len())?, cx.shape(operand));
+    let inherited = |axis| own.get(axes.iter().position(|&target| target == axis)?).copied();
+    let extent = |(axis, declared): (usize, &Option<i64>)| declared.map(Size::from).or_else(|| inherited(axis));
+    let shape = match declared.iter().enumerate().map(extent).collect() {
+        Some(shape) if declared.contains(&None) => shape,
+        _ => cx.result_type()?.shape.into_shape(),
+    };
+    cx.broadcast(operand, &axes, &shape)
 }
 
 pub fn slice(cx: &mut OpContext) -> Result<ValueId> {
     let ([operand], attributes) = (cx.operands()?, cx.attributes());
-    let [starts, limits, strides] = ["start_indices", "limit_indices", "strides"].map(|name| attributes.get(name));
-    slice_by(cx, operand, [starts?, limits?, strides?])
+    let [starts, limits, strides] =
+        ["start_indices", "limit_indices", "strides"].map(|name| attributes.get::<Vec<i64>>(name));
+    slice_by(cx, operand, [starts?.into_shape(), limits?.into_shape()], &strides?)
 }
 
-pub fn slice_by(cx: &mut OpContext, operand: ValueId, [starts, limits, strides]: [Vec<i64>; 3]) -> Result<ValueId> {
+pub fn slice_by(
+    cx: &mut OpContext,
+    operand: ValueId,
+    [starts, limits]: [Vec<Size>; 2],
+    strides: &[i64],
+) -> Result<ValueId> {
     let rank = cx.rank(operand);
-    check_numbers("start_indices", &starts, rank, 0)?;
-    check_numbers("limit_indices", &limits, rank, 0)?;
-    check_numbers("strides", &strides, rank, 1)?;
-    cx.strided_slice(operand, &starts, &limits, &strides)
+    check_sizes(cx, "start_indices", &starts, rank, 0)?;
+    check_sizes(cx, "limit_indices", &limits, rank, 0)?;
+    check_numbers("strides", strides, rank, 1)?;
+    cx.strided_slice(operand, &starts, &limits, strides)
 }
 
 pub fn pad(cx: &mut OpContext) -> Result<ValueId> {
     let ([operand, fill], attributes) = (cx.operands()?, cx.attributes());
     let [low, high, interior] =
-        ["edge_padding_low", "edge_padding_high", "interior_padding"].map(|name| attributes.get(name));
-    pad_by(cx, operand, fill, [low?, high?, interior?])
+        ["edge_padding_low", "edge_padding_high", "interior_padding"].map(|name| attributes.get::<Vec<i64>>(name));
+    pad_by(cx, operand, fill, [low?.into_shape(), high?.into_shape()], &interior?)
 }
 
 pub fn pad_by(
     cx: &mut OpContext,
     operand: ValueId,
     fill: ValueId,
-    [low, high, interior]: [Vec<i64>; 3],
+    [low, high]: [Vec<Size>; 2],
+    interior: &[i64],
 ) -> Result<ValueId> {
-    let (rank, scalar) = (cx.rank(operand), TensorType::new(cx.dtype(operand), []));
+    let (rank, scalar) = (cx.rank(operand), ValueType::scalar(cx.dtype(operand)));
     ensure!(*cx.ty(fill) == scalar, "expected a {scalar} to pad with, found a {}", cx.ty(fill));
-    check_numbers("edge_padding_low", &low, rank, -LARGEST)?;
-    check_numbers("edge_padding_high", &high, rank, -LARGEST)?;
-    check_numbers("interior_padding", &interior, rank, 0)?;
+    check_sizes(cx, "edge_padding_low", &low, rank, -LARGEST)?;
+    check_sizes(cx, "edge_padding_high", &high, rank, -LARGEST)?;
+    check_numbers("interior_padding", interior, rank, 0)?;
     let dilated = cx.dilate(operand, fill, &interior.iter().map(|gap| gap + 1).collect_vec())?;
     cx.pad(dilated, fill, &low.into_iter().zip(high).map(Into::into).collect_vec())
 }

@@ -1,8 +1,8 @@
 //! `cholesky` and `triangular_solve`, and the view of an operand as a batch of matrices.
 
 use itertools::Itertools;
-use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::{Size, ensure};
 
 use crate::build::Domain;
 use crate::build::GraphBuilder;
@@ -12,7 +12,7 @@ use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 
 /// The leading dimensions that the operands and the results of an operation share.
-pub struct Batch(Vec<i64>);
+pub struct Batch(Vec<Size>);
 
 impl Batch {
     /// That of some matrices.
@@ -27,10 +27,11 @@ impl Batch {
     pub fn merge(&self, builder: &mut GraphBuilder, parts: &[ValueId], rank: usize) -> Result<Matrices> {
         let ([re, im @ ..], Self(batch)) = (parts, self) else { refuse!("expected a tensor") };
         let shape = builder.shape(*re);
-        let Some(own) = shape.strip_prefix(&batch[..]).filter(|own| own.len() == rank && im.len() < 2) else {
-            refuse!("expected {rank} dimensions after {batch:?}, found a {}", builder.ty(*re))
-        };
-        let shape = [&[batch.iter().product()], own, &vec![1; 2 - rank]].concat();
+        let (leading, own) = shape.split_at(batch.len().min(shape.len()));
+        let suits = builder.may_agree(leading, batch) && own.len() == rank && im.len() < 2;
+        ensure!(suits, "expected {rank} dimensions after {batch:?}, found a {}", builder.ty(*re));
+        builder.agree_shapes(leading, batch)?;
+        let shape = [&[batch.iter().product()], own, &vec![Size::ONE; 2 - rank]].concat();
         Matrices { re: *re, im: im.first().copied() }.each(|part| builder.reshape(part, &shape[..]))
     }
 
@@ -41,18 +42,22 @@ impl Batch {
     }
 }
 
-pub fn check_square(builder: &GraphBuilder, matrices: Matrices) -> Result<()> {
-    let [_, height, width] = matrices.shape(builder);
-    ensure!(height == width, "expected square matrices, found {height} rows and {width} columns");
-    Ok(())
+/// The matrices, which must have as many columns as rows.
+pub fn square(builder: &mut GraphBuilder, matrices: Matrices) -> Result<Matrices> {
+    let [batch, height, width] = matrices.shape(builder);
+    ensure!(height.may_equal(width), "expected square matrices, found {height} rows and {width} columns");
+    let side = builder.agree(height, width)?;
+    matrices.each(|part| builder.conform(part, [batch, side, side]))
 }
 
 /// Checks the shapes, and solves.
 pub fn solve(builder: &mut GraphBuilder, a: Matrices, given: Matrices, system: &TriangularSystem) -> Result<Matrices> {
-    check_square(builder, a)?;
-    let ([_, size, _], [_, height, width]) = (a.shape(builder), given.shape(builder));
-    let (found, what) = if system.is_left { (height, "rows") } else { (width, "columns") };
-    ensure!(found == size, "expected a right-hand side of {size} {what}, found {found}");
+    let a = square(builder, a)?;
+    let ([_, size, _], mut shape) = (a.shape(builder), given.shape(builder));
+    let (axis, what) = if system.is_left { (1, "rows") } else { (2, "columns") };
+    let found = std::mem::replace(&mut shape[axis], size);
+    ensure!(found.may_equal(size), "expected a right-hand side of {size} {what}, found {found}");
+    let given = given.each(|part| builder.conform(part, shape))?;
     linear::solve_triangular(builder, a, given, system)
 }
 
@@ -60,7 +65,7 @@ pub fn solve(builder: &mut GraphBuilder, a: Matrices, given: Matrices, system: &
 pub fn cholesky(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let triangle = triangle(cx)?;
     on_matrices(cx, |builder, [a]| {
-        check_square(builder, a)?;
+        let a = square(builder, a)?;
         let (factor, info) = linear::cholesky(builder, a, triangle)?;
         factor.each(|part| builder.elementwise([info, part], |[info, x]| info.eq(0).select(x, f64::NAN)))
     })

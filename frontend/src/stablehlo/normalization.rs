@@ -1,8 +1,8 @@
 //! Batch normalization, which PyTorch/XLA also writes for layer and group normalization.
 
-use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
 use tosa_aot_ir::scalar::UnaryOp;
+use tosa_aot_ir::{Size, ensure};
 
 use crate::build::Domain;
 use crate::build::axes::other_axes;
@@ -33,7 +33,12 @@ pub fn training(cx: &mut OpContext) -> Result<Vec<ValueId>> {
 pub fn gradient(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let [operand, scale, mean, variance, upstream] = cx.operands()?;
     Domain::Float.check(cx, cx.operands)?;
-    ensure!(cx.ty(upstream) == cx.ty(operand), "expected a gradient of {}, found {}", cx.ty(operand), cx.ty(upstream));
+    ensure!(
+        cx.may_agree(&cx.shape(upstream), &cx.shape(operand)),
+        "expected a gradient of {}, found {}",
+        cx.ty(operand),
+        cx.ty(upstream)
+    );
     let (epsilon, dtype): (f64, _) = (cx.get("epsilon")?, cx.dtype(operand));
     let [scale, mean, variance] = [scale, mean, variance].map(|vector| along_features(cx, vector, operand));
     let factor = cx.elementwise([variance?], |[variance]| (variance + epsilon).unary(UnaryOp::Rsqrt))?;
@@ -50,7 +55,7 @@ pub fn gradient(cx: &mut OpContext) -> Result<Vec<ValueId>> {
 }
 
 /// Also returns the number of terms in each sum.
-fn sum_by_feature(cx: &mut OpContext, value: ValueId) -> Result<(ValueId, i64)> {
+fn sum_by_feature(cx: &mut OpContext, value: ValueId) -> Result<(ValueId, Size)> {
     let (axis, shape) = (cx.axis("feature_index", value)?, cx.shape(value));
     let others = other_axes(&[axis], shape.len());
     Ok((cx.reduce_axes(ReduceOp::Sum, value, &others)?, others.iter().map(|&other| shape[other]).product()))
@@ -64,7 +69,12 @@ fn mean_by_feature(cx: &mut OpContext, value: ValueId) -> Result<ValueId> {
 /// A vector, in at least 32 bits, laid along the feature dimension of `operand`.
 fn along_features(cx: &mut OpContext, vector: ValueId, operand: ValueId) -> Result<ValueId> {
     let (axis, shape) = (cx.axis("feature_index", operand)?, cx.shape(operand));
-    ensure!(cx.shape(vector) == [shape[axis]], "expected {} features, found a {}", shape[axis], cx.ty(vector));
+    ensure!(
+        cx.may_agree(&cx.shape(vector), &[shape[axis]]),
+        "expected {} features, found a {}",
+        shape[axis],
+        cx.ty(vector)
+    );
     let wide = cx.elementwise([vector], |[x]| widen(x))?;
     cx.unsqueeze(wide, &[axis], shape.len())
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ensure};
 
 use super::dot::paired_axes;
 use crate::build::Domain;
@@ -51,7 +51,13 @@ pub fn ragged_dot(cx: &mut OpContext) -> Result<ValueId> {
         (false, false, &[grouped]) => {
             let count = through_ragged(&rows);
             let groups = Groups::new(cx, sizes, &shape[..count])?;
-            ensure!(rhs_shape[grouped] == groups.count, "expected {} groups, found a {}", groups.count, cx.ty(rhs));
+            ensure!(
+                rhs_shape[grouped].may_equal(groups.count),
+                "expected {} groups, found a {}",
+                groups.count,
+                cx.ty(rhs)
+            );
+            cx.agree(rhs_shape[grouped], groups.count)?;
             let blank = cx.splat(&shape[..], Scalar::zero(dtype))?;
             groups.fold(cx, blank, |builder, group, is_member, result| {
                 let own = builder.take(rhs, grouped, group, 1)?;
@@ -67,19 +73,21 @@ pub fn ragged_dot(cx: &mut OpContext) -> Result<ValueId> {
 
 /// The cuts of the last axis of a shape. They may differ along the other axes.
 struct Groups {
-    count: i64,
+    count: Size,
     /// With the groups along the last axis.
     sizes: ValueId,
     places: ValueId,
 }
 
 impl Groups {
-    fn new(builder: &mut GraphBuilder, sizes: ValueId, shape: &[i64]) -> Result<Self> {
+    fn new(builder: &mut GraphBuilder, sizes: ValueId, shape: &[Size]) -> Result<Self> {
         let (found, last) = (builder.shape(sizes), shape.len() - 1);
-        let Some((&count, _)) = found.split_last().filter(|(_, outer)| outer.is_empty() || **outer == shape[..last])
+        let Some((&count, _)) =
+            found.split_last().filter(|(_, outer)| outer.is_empty() || builder.may_agree(*outer, &shape[..last]))
         else {
             refuse!("the group sizes, a {}, do not suit the dimensions {shape:?}", builder.ty(sizes))
         };
+        builder.agree_shapes(&found[..found.len() - 1], &shape[..found.len() - 1])?;
         let sizes = builder.convert(sizes, DType::I64)?;
         let places = builder.coordinates(DType::I64, shape, last)?;
         Ok(Self { count, sizes: builder.raise_rank(sizes, shape.len())?, places })
@@ -94,7 +102,7 @@ impl Groups {
     ) -> Result<ValueId> {
         let mut shape = builder.shape(self.sizes);
         let last = shape.len() - 1;
-        shape[last] = 1;
+        shape[last] = Size::ONE;
         let start = builder.splat(shape, Scalar::zero(DType::I64))?;
         let results = builder.repeat(self.count, &[initial, start], |builder, group, carried| {
             let size = builder.take(self.sizes, last, group, 1)?;

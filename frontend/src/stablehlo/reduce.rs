@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Slices, ValueId, Window};
-use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType, ensure, shape};
 
 use super::region::{computation, promote};
 use super::window::{padding, steps};
@@ -12,32 +12,37 @@ use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::tree::Block;
 
-const ONE_ELEMENT: Window = Window { size: 1, stride: 1, dilation: 1 };
+const ONE_ELEMENT: Window = Window { size: Size::ONE, stride: 1, dilation: 1 };
 
 /// The operands and the region that every kind of reduction has.
-struct Reducer {
+pub struct Reducer {
     tensors: Vec<ValueId>,
     initials: Vec<ValueId>,
     combine: Computation,
 }
 
 /// For each axis, how windows slide over the padded and dilated operands.
-struct Sliding {
-    windows: Vec<Window>,
-    padding: Vec<[i64; 2]>,
-    input_dilations: Vec<i64>,
+pub struct Sliding {
+    pub windows: Vec<Window>,
+    pub padding: Vec<[Size; 2]>,
+    pub input_dilations: Vec<i64>,
 }
 
 impl Reducer {
     fn read(cx: &mut OpContext) -> Result<Self> {
-        let ([block], operands, count) = (cx.regions()?, cx.operands, cx.operands.len());
+        let [block] = cx.regions()?;
+        Self::new(cx, block, cx.operands)
+    }
+
+    pub fn new(cx: &mut OpContext, block: &Block, operands: &[ValueId]) -> Result<Self> {
+        let count = operands.len();
         ensure!(count > 0 && count % 2 == 0, "expected an initial value for each input, found {count} operands");
         let mut tensors = promote(cx, block, operands)?;
         let parameters = cx.dtypes(&tensors);
         Ok(Self { initials: tensors.split_off(count / 2), tensors, combine: computation(cx, block, &parameters)? })
     }
 
-    fn slide(
+    pub fn slide(
         self,
         cx: &mut OpContext,
         Sliding { windows, padding, input_dilations }: &Sliding,
@@ -61,11 +66,12 @@ impl Reducer {
 }
 
 impl Sliding {
-    fn read(cx: &OpContext, rank: usize) -> Result<Self> {
+    fn read(cx: &mut OpContext, rank: usize) -> Result<Self> {
         let steps = |name| steps(cx, name, rank);
         let windows = izip!(steps("window_dimensions")?, steps("window_strides")?, steps("window_dilations")?);
-        let windows = windows.map(|(size, stride, dilation)| Window { size, stride, dilation }).collect();
-        Ok(Self { windows, padding: padding(cx, rank)?, input_dilations: steps("base_dilations")? })
+        let windows = windows.map(|(size, stride, dilation)| Window { size: size.into(), stride, dilation }).collect();
+        let input_dilations = steps("base_dilations")?;
+        Ok(Self { windows, padding: padding(cx, rank)?, input_dilations })
     }
 }
 
@@ -106,14 +112,16 @@ pub fn select_and_scatter(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let slides = |&axis: &usize| sliding.windows[axis] != ONE_ELEMENT || sliding.padding[axis] != [0, 0];
     let first = (0..shape.len()).find(slides).unwrap_or(0);
     let last = (0..shape.len()).rfind(slides).map_or(0, |axis| axis + 1);
-    let merged =
-        |shape: &[i64]| [&shape[..first], &shape[first..last], &shape[last..]].map(|part| part.iter().product());
+    let merged = |shape: &[Size]| {
+        [&shape[..first], &shape[first..last], &shape[last..]].map(|part| part.iter().product::<Size>())
+    };
 
-    let places = cx.iota(&TensorType::new(DType::I32, [merged(&shape)[1]]), 0)?;
+    let places = cx.iota(&ValueType::new(DType::I32, [merged(&shape)[1]]), 0)?;
     let places = cx.reshape(places, &shape[first..last])?;
     let places = cx.broadcast(places, &(first..last).collect_vec(), &shape)?;
     let dtype = cx.dtype(operand[0]);
-    let initials = [vec![cx.splat([], Scalar::zero(dtype))?; count], vec![cx.splat([], Scalar::int(DType::I32, -1))?]];
+    let initials =
+        [vec![cx.splat(shape![], Scalar::zero(dtype))?; count], vec![cx.splat(shape![], Scalar::int(DType::I32, -1))?]];
     let reducer = Reducer {
         tensors: [operand, &[places]].concat(),
         initials: initials.concat(),
@@ -121,7 +129,9 @@ pub fn select_and_scatter(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     };
     let selected = reducer.slide(cx, &sliding)?[count];
     let windows = cx.shape(selected);
-    ensure!(cx.shape(source[0]) == windows, "expected a source of the shape {windows:?}, found a {}", cx.ty(source[0]));
+    let suits = cx.may_agree(&cx.shape(source[0]), &windows);
+    ensure!(suits, "expected a source of the shape {windows:?}, found a {}", cx.ty(source[0]));
+    cx.check_shape("the source", source[0], &windows)?;
 
     let promoted = promote(cx, scatter, &[initial, source].concat())?;
     let parameters = cx.dtypes(&promoted);
@@ -140,7 +150,7 @@ fn selection(cx: &mut OpContext, select: &Block, dtype: DType, parts: usize) -> 
     let region = cx.open_formula(&[vec![dtype; parts], vec![DType::I32]].concat().repeat(2));
     let (held, next) = region.arguments.split_at(parts + 1);
     let keeps = match cx.inline(select, &[&held[..parts], &next[..parts]].concat())?[..] {
-        [keeps] if *cx.ty(keeps) == TensorType::new(DType::Bool, []) => keeps,
+        [keeps] if *cx.ty(keeps) == ValueType::scalar(DType::Bool) => keeps,
         _ => refuse!("the region that selects must return one tensor<i1>"),
     };
     let takes =

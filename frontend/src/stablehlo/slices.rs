@@ -1,10 +1,11 @@
 //! Operations that read or write slices whose starts are data.
 
 use itertools::Itertools;
-use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{Slices, ValueId};
+use tosa_aot_ir::{IntoShape, Size, ensure};
 
 use super::region::{computation, promote};
+use super::window::check_sizes;
 use crate::build::Domain;
 use crate::build::axes::{check_axes, check_numbers, extents, other_axes};
 use crate::convert::OpContext;
@@ -44,7 +45,7 @@ struct Addressing {
     slices: Slices,
     starts: Vec<ValueId>,
     /// That of a gather's result or of a scatter's updates, with 1 for each axis within a slice.
-    shape: Vec<i64>,
+    shape: Vec<Size>,
     /// The axes of that shape that lie within a slice.
     within: Vec<usize>,
 }
@@ -60,7 +61,7 @@ impl Addressing {
         let vector_axis = numbers.optional("index_vector_dim")?.unwrap_or(0);
         let mut index_shape = cx.shape(indices);
         if vector_axis == index_shape.len() {
-            index_shape.push(1);
+            index_shape.push(Size::ONE);
         }
         let indices = cx.reshape(indices, index_shape.clone())?;
         check_axes(names.index_batching, &[&index_batching[..], &[vector_axis]].concat(), index_shape.len())?;
@@ -85,7 +86,13 @@ impl Addressing {
             names.within
         );
         let batches = (extents(&tensor_shape, &batching), extents(&index_shape, &index_batching));
-        ensure!(batches.0 == batches.1, "the batching dimensions differ: {:?} and {:?}", batches.0, batches.1);
+        ensure!(
+            cx.may_agree(&batches.0, &batches.1),
+            "the batching dimensions differ: {:?} and {:?}",
+            batches.0,
+            batches.1
+        );
+        cx.agree_shapes(&batches.0, &batches.1)?;
 
         let across = other_axes(&within, rank);
         let mut walks = vec![None; tensor_shape.len()];
@@ -96,31 +103,35 @@ impl Addressing {
             walks[axis] = Some(across[index_axis - usize::from(index_axis > vector_axis)]);
         }
         index_shape.remove(vector_axis);
-        let mut shape = vec![1; rank];
+        let mut shape = vec![Size::ONE; rank];
         for (&axis, extent) in across.iter().zip(index_shape) {
             shape[axis] = extent;
         }
-        let start = |component| {
+        let count = started.len() as i64;
+        let start = |component: i64| {
             let start = cx.slice_axis(indices, vector_axis, component, 1)?;
             cx.reshape(start, shape.clone())
         };
-        Ok(Self { slices: Slices { walks, started }, starts: (0..length).map(start).try_collect()?, shape, within })
+        Ok(Self { slices: Slices { walks, started }, starts: (0..count).map(start).try_collect()?, shape, within })
     }
 }
 
 pub fn gather(cx: &mut OpContext) -> Result<ValueId> {
     let [tensor, indices] = cx.operands()?;
-    gather_by(cx, tensor, indices, &cx.get::<Vec<_>>("slice_sizes")?)
+    gather_by(cx, tensor, indices, &cx.get::<Vec<i64>>("slice_sizes")?.into_shape())
 }
 
-pub fn gather_by(cx: &mut OpContext, tensor: ValueId, indices: ValueId, sizes: &[i64]) -> Result<ValueId> {
+pub fn gather_by(cx: &mut OpContext, tensor: ValueId, indices: ValueId, sizes: &[Size]) -> Result<ValueId> {
     let numbers = cx.get("dimension_numbers")?;
     let Addressing { slices, starts, mut shape, within } = Addressing::read(cx, numbers, GATHER, tensor, indices)?;
-    check_numbers("slice_sizes", sizes, cx.rank(tensor), 0)?;
+    check_sizes(cx, "slice_sizes", sizes, cx.rank(tensor), 0)?;
     for (walker, &size) in slices.walks.iter().zip(sizes) {
         match walker.filter(|walker| within.contains(walker)) {
             Some(walker) => shape[walker] = size,
-            None => ensure!(size <= 1, "a collapsed or batching dimension has a slice size of {size}"),
+            None => {
+                ensure!(size.least() <= 1, "a collapsed or batching dimension has a slice size of {size}");
+                cx.require_at_most(size, Size::ONE)?;
+            }
         }
     }
     cx.gather(tensor, &starts, slices, shape)
@@ -133,8 +144,9 @@ pub fn scatter(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let numbers = cx.get("scatter_dimension_numbers")?;
     let Addressing { slices, starts, shape, within } = Addressing::read(cx, numbers, SCATTER, tensor, indices)?;
     let (across, found) = (other_axes(&within, shape.len()), cx.shape(updates));
-    let agrees = found.len() == shape.len() && extents(&found, &across) == extents(&shape, &across);
+    let agrees = found.len() == shape.len() && cx.may_agree(&extents(&found, &across), &extents(&shape, &across));
     ensure!(agrees, "the updates, a {}, do not suit the indices, a {}", cx.ty(updates), cx.ty(indices));
+    cx.agree_shapes(&extents(&found, &across), &extents(&shape, &across))?;
     let inputs = promote(cx, block, &[&operands[..count], &operands[count + 1..]].concat())?;
     let parameters = cx.dtypes(&inputs);
     let combine = computation(cx, block, &parameters)?;
@@ -148,10 +160,12 @@ pub fn torch_index_select(cx: &mut OpContext) -> Result<ValueId> {
     let counted =
         |number: i64, rank: usize| usize::try_from(if number < 0 { number + rank as i64 } else { number }).ok();
     let (axis, batch) = (counted(cx.get("dim")?, shape.len()), counted(cx.get("batch_dims")?, index_shape.len()));
-    let suits = |&(axis, batch): &_| batch <= axis && axis < shape.len() && index_shape.starts_with(&shape[..batch]);
+    let shares = |batch| index_shape.get(..batch).is_some_and(|own| cx.may_agree(own, &shape[..batch]));
+    let suits = |&(axis, batch): &_| batch <= axis && axis < shape.len() && shares(batch);
     let Some((axis, batch)) = axis.zip(batch).filter(suits) else {
         refuse!("`dim` and `batch_dims` do not suit a {} and a {}", cx.ty(tensor), cx.ty(indices))
     };
+    cx.agree_shapes(&index_shape[..batch], &shape[..batch])?;
     let result = [&shape[..axis], &index_shape[batch..], &shape[axis + 1..]].concat();
     let after = axis + index_shape.len() - batch;
     let starts = cx.unsqueeze(indices, &(0..batch).chain(axis..after).collect_vec(), result.len())?;

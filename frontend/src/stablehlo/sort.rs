@@ -1,8 +1,8 @@
 //! Sorts. Every one is stable.
 
 use itertools::Itertools;
-use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::{Size, ensure};
 
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
@@ -45,17 +45,17 @@ pub fn approximate_top_k(cx: &mut OpContext, comparator: &Block) -> Result<Vec<V
     // Unless it is told to aggregate, it gives more than `top_k`.
     let count = match (cx.result_extent(axis), shapes.first().and_then(|&at| operands.get(at)), rest.get(tensors.len()))
     {
-        (Some(declared), ..) => Some(declared),
-        (_, Some(&shape), _) => cx.constant_integers("a shape", shape)?.get(axis).copied(),
-        (.., Some(&count)) => cx.constant_integers("the count", count)?.first().copied(),
+        (Some(declared), ..) => Some(declared.into()),
+        (_, Some(&shape), _) => cx.constant_sizes("a shape", shape)?.get(axis).copied(),
+        (.., Some(&count)) => cx.constant_sizes("the count", count)?.first().copied(),
         _ => None,
     };
-    let count = count.map_or_else(|| settings.get("top_k"), Ok)?;
+    let count = count.map_or_else(|| settings.get::<i64>("top_k").map(Size::from), Ok)?;
     sorted.into_iter().map(|value| cx.slice_axis(value, axis, 0, count)).collect()
 }
 
 pub fn top_k(cx: &mut OpContext, attributes: &Attributes) -> Result<Vec<ValueId>> {
     let [operand] = cx.operands()?;
     ensure!(attributes.optional("largest")? != Some(false), "only the largest elements can be taken");
-    cx.top_k(operand, attributes.get("k")?)
+    cx.top_k(operand, attributes.get::<i64>("k")?)
 }

@@ -3,12 +3,12 @@
 use std::ops::{Add, DerefMut};
 
 use itertools::Itertools;
-use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{Formula, ValueId};
+use tosa_aot_ir::{Size, ensure};
 
 use super::{Complex, Parts};
 use crate::build::axes::{extents, other_axes};
-use crate::build::{DotAxes, Expr, GraphBuilder};
+use crate::build::{DotAxes, Expr, GraphBuilder, fixed};
 use crate::error::Result;
 
 impl GraphBuilder<'_> {
@@ -53,12 +53,14 @@ impl GraphBuilder<'_> {
         let [batch, contracted] = [|axes: &DotAxes| axes.batch.clone(), |axes: &DotAxes| axes.contracted.clone()]
             .map(|role| [0, 1].map(|side| extents(&shapes[side], &role(&axes[side]))));
         for (role, [a, b]) in [("batching", &batch), ("contracting", &contracted)] {
-            ensure!(a == b, "the {role} dimensions differ: {a:?} and {b:?}");
+            ensure!(self.may_agree(a, b), "the {role} dimensions differ: {a:?} and {b:?}");
+            self.agree_shapes(a, b)?;
         }
-        let (terms, mut shape, mut factors) = (contracted[0].iter().product(), batch[0].clone(), Vec::new());
+        let terms = fixed("the number of terms", contracted[0].iter().product())?;
+        let (mut shape, mut factors) = (batch[0].clone(), Vec::new());
         for side in 0..2 {
             let free = other_axes(&axes[side].paired(), shapes[side].len());
-            let mut merged = [terms, batch[0].iter().product(), 1, 1];
+            let mut merged = [terms.into(), batch[0].iter().product(), Size::ONE, Size::ONE];
             merged[2 + side] = extents(&shapes[side], &free).iter().product();
             shape.extend(extents(&shapes[side], &free));
             for part in operands[side] {
@@ -83,7 +85,11 @@ impl GraphBuilder<'_> {
     /// The parts of a tensor that holds them along its last axis.
     pub fn split_parts(&mut self, pairs: ValueId) -> Result<Parts> {
         let mut shape = self.shape(pairs);
-        ensure!(shape.pop() == Some(2), "expected a last dimension of 2, found a {}", self.ty(pairs));
+        ensure!(
+            shape.pop().is_some_and(|last| last == 2),
+            "expected a last dimension of 2, found a {}",
+            self.ty(pairs)
+        );
         let [real, imaginary] = [0, 1].map(|which| {
             let part = self.slice_axis(pairs, shape.len(), which, 1)?;
             self.reshape(part, shape.clone())
@@ -93,7 +99,7 @@ impl GraphBuilder<'_> {
 
     /// A tensor that holds the parts along a new last axis.
     pub fn join_parts(&mut self, parts: Parts) -> Result<ValueId> {
-        let [real, imaginary] = parts.map(|part| self.reshape(part, [self.shape(part), vec![1]].concat()));
+        let [real, imaginary] = parts.map(|part| self.reshape(part, [self.shape(part), vec![Size::ONE]].concat()));
         self.concat(&[real?, imaginary?], self.rank(parts[0]))
     }
 }

@@ -1,12 +1,12 @@
 //! Similar matrices whose eigenvalues rounding moves less. Neither change rounds anything.
 
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, Scalar, shape};
 
 use super::matrices::{
     ACROSS, DOWN, Matrices, ascending, compute, compute_many, epsilon, power_of_two_below, repeat, repeat_while_any,
 };
-use crate::build::GraphBuilder;
+use crate::build::{GraphBuilder, fixed};
 use crate::error::Result;
 
 /// A matrix with its rows and columns in an order that makes it upper triangular, but for one block.
@@ -23,9 +23,9 @@ pub fn isolate(b: &mut GraphBuilder, a: Matrices) -> Result<Isolated> {
     let ([batch, size, _], [rows, columns]) = (a.shape(b), a.places(b)?);
     let links = compute(b, [rows, columns], [a], |[row, column], [x]| (row.ne(column) & !x.is_zero()).into())?.re;
     let initials = [
-        b.splat([batch, 1, 1], Scalar::int(DType::Bool, 1))?,
-        b.splat([batch, size, 1], Scalar::zero(DType::I32))?,
-        b.splat([1, 1, 1], Scalar::int(DType::I32, size))?,
+        b.splat(shape![batch, 1, 1], Scalar::int(DType::Bool, 1))?,
+        b.splat(shape![batch, size, 1], Scalar::zero(DType::I32))?,
+        b.splat([1, 1, 1], Scalar::int(DType::I32, fixed("the side of a matrix", size)?))?,
     ];
     let [_, keys, _] = repeat_while_any(b, initials.map(Matrices::from), |b, [_, keys, distance]| {
         let across = keys.transposed(b)?.re;
@@ -53,8 +53,8 @@ impl Isolated {
         let sizes = compute(b, [self.in_block, across], [self.matrices], |[row, column], [x]| {
             (row & column).select(x.size(), 0).into()
         })?;
-        let ones = b.splat([batch, size, 1], Scalar::float(b.dtype(sizes.re), 1.0))?;
-        let [no, yes] = [0, 1].map(|bit| b.splat([batch, 1, 1], Scalar::int(DType::Bool, bit)));
+        let ones = b.splat(shape![batch, size, 1], Scalar::float(b.dtype(sizes.re), 1.0))?;
+        let [no, yes] = [0, 1].map(|bit| b.splat(shape![batch, 1, 1], Scalar::int(DType::Bool, bit)));
         let [_, scales] = repeat_while_any(b, [yes?.into(), ones.into()], |b, [_, scales]| {
             repeat(b, size, [no?.into(), scales], |b, at, [has_changed, scales]| {
                 let (own, row, column) =

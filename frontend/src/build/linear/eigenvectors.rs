@@ -1,6 +1,7 @@
 //! The eigenvalues and eigenvectors of general matrices, from Schur's form.
 
 use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::shape;
 
 use super::balance::isolate;
 use super::matrices::{
@@ -15,7 +16,7 @@ use crate::error::Result;
 pub fn eigen(b: &mut GraphBuilder, a: Matrices, wanted: [bool; 2]) -> Result<([Matrices; 2], [Option<Matrices>; 2])> {
     let [batch, size, _] = a.shape(b);
     if batch * size == 0 {
-        return Ok(([a.zeros(b, [batch, size, 1])?.complex(b)?, success(b, batch)?], [None; 2]));
+        return Ok(([a.zeros(b, shape![batch, size, 1])?.complex(b)?, success(b, batch)?], [None; 2]));
     }
     let isolated = isolate(b, a)?;
     let (even, scales) = isolated.even_out(b)?;

@@ -1,6 +1,6 @@
 //! Gaussian elimination with partial pivoting, of dense and of tridiagonal matrices.
 
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, Scalar, shape};
 
 use super::matrices::{DOWN, Matrices, compute, compute_many, directed, first_failure, greatest_row, repeat, success};
 use super::number::select;
@@ -11,7 +11,7 @@ use crate::error::Result;
 pub fn lu(b: &mut GraphBuilder, a: Matrices) -> Result<[Matrices; 3]> {
     let ([batch, height, width], [rows, columns]) = (a.shape(b), a.places(b)?);
     let steps = height.min(width);
-    let initials = [a, b.splat([batch, steps, 1], Scalar::zero(DType::I32))?.into(), success(b, batch)?];
+    let initials = [a, b.splat(shape![batch, steps, 1], Scalar::zero(DType::I32))?.into(), success(b, batch)?];
     repeat(b, steps, initials, |b, step, [a, swaps, info]| {
         let candidates = a.column(b, step)?;
         let sizes =
@@ -48,7 +48,7 @@ pub fn solve_tridiagonal(b: &mut GraphBuilder, diagonals: [Matrices; 3], given: 
     let [below, middle, above, next_given] = [below, middle, above, given].map(|all| all.padded(b, DOWN, [-1, 1]));
     let next = [below?, middle?, above?, next_given?];
 
-    let (blank, blanks) = (given.zeros(b, [batch, size, 1])?, given.zeros(b, shape)?);
+    let (blank, blanks) = (given.zeros(b, shape![batch, size, 1])?, given.zeros(b, shape)?);
     let initials = [lead?, beside?, rest?, blank, blank, blank, blanks, success(b, batch)?];
     let [.., main, near, far, reduced, info] = repeat(b, size, initials, |b, step, carried| {
         let [lead, beside, rest, main, near, far, reduced, info] = carried;
@@ -75,7 +75,7 @@ pub fn solve_tridiagonal(b: &mut GraphBuilder, diagonals: [Matrices; 3], given: 
         Ok([lead, beside, rest, main?, near?, far?, reduced?, info])
     })?;
 
-    let none = given.zeros(b, [batch, 1, width])?;
+    let none = given.zeros(b, shape![batch, 1, width])?;
     let [solution, ..] = repeat(b, size, [blanks, none, none], |b, step, [solution, next, after]| {
         let at = directed(b, step, size, false)?;
         let [main, near, far, reduced] = [main, near, far, reduced].map(|all| all.row(b, at));

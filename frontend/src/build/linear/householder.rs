@@ -4,6 +4,7 @@
 //! The work is done on transposes, in which a column is one run of memory.
 
 use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::{Size, shape};
 
 use super::Triangle;
 use super::matrices::{
@@ -63,7 +64,7 @@ impl Reflection {
 /// `R` with the reflections below it, and their `τ`.
 pub fn qr(b: &mut GraphBuilder, a: Matrices) -> Result<[Matrices; 2]> {
     let [batch, height, width] = a.shape(b);
-    let initials = [a.transposed(b)?, a.zeros(b, [batch, height.min(width), 1])?];
+    let initials = [a.transposed(b)?, a.zeros(b, shape![batch, height.min(width), 1])?];
     let [a, taus] = repeat(b, height.min(width), initials, |b, step, [a, taus]| {
         let (a, reflection) = Reflection::clear(b, a, step, step)?;
         Ok([a, taus.with_row(b, step, reflection.tau)?])
@@ -77,7 +78,7 @@ pub fn pivoted_qr(b: &mut GraphBuilder, a: Matrices, leads: ValueId) -> Result<[
     let ([batch, height, width], a) = (a.shape(b), a.transposed(b)?);
     let [rows, columns] = a.places(b)?;
     let order = b.elementwise([rows, leads], |[row, _]| row + 1)?;
-    let initials = [a, order.into(), leads.into(), a.zeros(b, [batch, height.min(width), 1])?];
+    let initials = [a, order.into(), leads.into(), a.zeros(b, shape![batch, height.min(width), 1])?];
     let [a, order, _, taus] = repeat(b, height.min(width), initials, |b, step, [a, order, leads, taus]| {
         let rest =
             compute(b, [rows, columns, step], [a], |[row, column, step], [x]| x.only_if(row.min(column).ge(step)))?;
@@ -122,7 +123,7 @@ pub fn multiply_by_q(
 pub fn orthogonal_factor(
     b: &mut GraphBuilder,
     reflections @ [stored, _]: [Matrices; 2],
-    width: i64,
+    width: Size,
 ) -> Result<Matrices> {
     let [batch, height, _] = stored.shape(b);
     let identity = stored.identity(b, [batch, height, width])?;
@@ -133,7 +134,7 @@ pub fn orthogonal_factor(
 pub fn hessenberg(b: &mut GraphBuilder, a: Matrices) -> Result<[Matrices; 2]> {
     let ([batch, size, _], [rows, _]) = (a.shape(b), a.places(b)?);
     let steps = (size - 1).max(0);
-    let initials = [a.transposed(b)?, a.zeros(b, [batch, steps, 1])?];
+    let initials = [a.transposed(b)?, a.zeros(b, shape![batch, steps, 1])?];
     let [a, taus] = repeat(b, steps, initials, |b, step, [a, taus]| {
         let below = b.elementwise([step], |[step]| step + 1)?;
         let (a, Reflection { vector, tau, .. }) = Reflection::clear(b, a, step, below)?;

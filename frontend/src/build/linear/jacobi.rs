@@ -5,7 +5,7 @@
 //! rotated at once, so `n` rounds meet each pair once. About ten sweeps suffice.
 
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, Scalar, Size, shape};
 
 use super::matrices::{
     ACROSS, DOWN, Matrices, ascending, compute, compute_many, epsilon, repeat, repeat_while_any, success,
@@ -13,7 +13,7 @@ use super::matrices::{
 use super::number::{Number, select};
 use super::{Triangle, multiply_by_q, orthogonal_factor, pivoted_qr, qr};
 use crate::build::complex::Complex;
-use crate::build::{Expr, GraphBuilder};
+use crate::build::{Expr, GraphBuilder, fixed};
 use crate::error::Result;
 
 const MOST_SWEEPS: i64 = 60;
@@ -35,8 +35,8 @@ pub enum SingularVectors {
 /// The eigenvectors as columns, the eigenvalues from the least, and `info`.
 pub fn hermitian_eigen(b: &mut GraphBuilder, a: Matrices, triangle: Triangle) -> Result<[Matrices; 3]> {
     let shape @ [batch, size, _] = a.shape(b);
-    if shape.contains(&0) {
-        return Ok([a, Matrices::from(a.re).zeros(b, [batch, size, 1])?, success(b, batch)?]);
+    if shape.contains(&Size::ZERO) {
+        return Ok([a, Matrices::from(a.re).zeros(b, shape![batch, size, 1])?, success(b, batch)?]);
     }
     let (a, scale) = triangle.mirror(b, a)?.balanced(b, &[DOWN, ACROSS])?;
     let identity = a.identity(b, shape)?;
@@ -55,7 +55,7 @@ pub fn svd(
     wanted: SingularVectors,
 ) -> Result<([Matrices; 2], Option<[Matrices; 2]>)> {
     let [batch, length, count] = a.shape(b);
-    if count > length {
+    if fixed("the side of a matrix", count)? > fixed("the side of a matrix", length)? {
         let transposed = a.transposed(b)?;
         let (values, vectors) = svd(b, transposed, wanted)?;
         let Some([left, right]) = vectors else { return Ok((values, None)) };
@@ -63,11 +63,11 @@ pub fn svd(
     }
     let (a, scale) = a.balanced(b, &[DOWN, ACROSS])?;
     // With `A P = Q R`, the rows of `R` are short and fall off in size, so they take few sweeps whatever `A` is like.
-    let unmarked = b.splat([batch, count, 1], Scalar::zero(DType::I32))?;
+    let unmarked = b.splat(shape![batch, count, 1], Scalar::zero(DType::I32))?;
     let [stored, pivots, taus] = pivoted_qr(b, a, unmarked)?;
-    let (square, zeros) = (stored.slice(b, DOWN, 0, count)?, a.zeros(b, [batch, count, count])?);
+    let (square, zeros) = (stored.slice(b, DOWN, 0, count)?, a.zeros(b, shape![batch, count, count])?);
     let r = Triangle::Upper.merge(b, square, zeros)?;
-    let identity = a.identity(b, [batch, count, if wanted == SingularVectors::None { 0 } else { count }])?;
+    let identity = a.identity(b, [batch, count, if wanted == SingularVectors::None { Size::ZERO } else { count }])?;
     let [w, v, info] = diagonalize(b, Problem::SingularValues, [r, identity], scale)?;
     let (balanced, row_scales) = w.balanced(b, &[ACROSS])?;
     let inputs = [balanced.norms(b, ACROSS)?, row_scales, scale];
@@ -88,8 +88,8 @@ pub fn svd(
     let left = compute(b, [lengths.re], [v], |[length], [x]| select(length.lt(0.0), -x, x))?.adjoint(b)?;
 
     // `Q` takes the left vectors of `R` to those of `A`, and its further columns complete them.
-    let further = if wanted == SingularVectors::Full { length - count } else { 0 };
-    let left = left.padded(b, DOWN, [0, length - count])?.padded(b, ACROSS, [0, further])?;
+    let further = if wanted == SingularVectors::Full { length - count } else { Size::ZERO };
+    let left = left.padded(b, DOWN, [Size::ZERO, length - count])?.padded(b, ACROSS, [Size::ZERO, further])?;
     let places = left.places(b)?;
     let left = compute(b, places, [left], |[row, column], [x]| select(row.eq(column) & row.ge(count), x.lift(1.0), x))?;
     Ok((values, Some([multiply_by_q(b, [stored, taus], left, false)?, right.transposed(b)?])))
@@ -99,8 +99,9 @@ pub fn svd(
 /// its largest element lay from 1 to 2.
 fn diagonalize(b: &mut GraphBuilder, problem: Problem, [w, v]: [Matrices; 2], scale: ValueId) -> Result<[Matrices; 3]> {
     let ([batch, count, length], [rows, _]) = (w.shape(b), w.places(b)?);
+    let length = fixed("the side of a matrix", length)?;
     let is_finite = b.elementwise([scale], |[scale]| scale.lt(f64::INFINITY))?;
-    let settled = b.splat([batch, count, 1], Scalar::zero(DType::Bool))?.into();
+    let settled = b.splat(shape![batch, count, 1], Scalar::zero(DType::Bool))?.into();
     let none = success(b, batch)?;
     let [_, unsettled, _, w, v] =
         repeat_while_any(b, [is_finite.into(), is_finite.into(), none, w, v], |b, carried| {

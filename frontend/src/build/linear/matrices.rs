@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{Extended, Formula, NanMode, Op, ReduceOp, ValueId};
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, IntoShape, Scalar, Size, shape};
 
 use super::number::{Number, select};
 use crate::build::math::total_order;
@@ -32,7 +32,7 @@ impl Matrices {
         [self.re].into_iter().chain(self.im)
     }
 
-    pub fn shape(self, b: &GraphBuilder) -> [i64; 3] {
+    pub fn shape(self, b: &GraphBuilder) -> [Size; 3] {
         b.shape(self.re).try_into().expect("matrices have three axes")
     }
 
@@ -42,12 +42,13 @@ impl Matrices {
     }
 
     /// Zeros of the same element type.
-    pub fn zeros(self, b: &mut GraphBuilder, shape: [i64; 3]) -> Result<Self> {
-        self.each(|part| b.splat(shape, Scalar::zero(b.dtype(part))))
+    pub fn zeros(self, b: &mut GraphBuilder, shape: impl IntoShape) -> Result<Self> {
+        let shape = shape.into_shape();
+        self.each(|part| b.splat(&shape, Scalar::zero(b.dtype(part))))
     }
 
     /// Ones on the diagonal, in the same element type.
-    pub fn identity(self, b: &mut GraphBuilder, shape: [i64; 3]) -> Result<Self> {
+    pub fn identity(self, b: &mut GraphBuilder, shape: [Size; 3]) -> Result<Self> {
         let zeros = self.zeros(b, shape)?;
         let places = zeros.places(b)?;
         compute(b, places, [zeros], |[row, column], [zero]| select(row.eq(column), zero.lift(1.0), zero))
@@ -113,12 +114,13 @@ impl Matrices {
         self.each(|part| b.pick(part, axis, places))
     }
 
-    pub fn slice(self, b: &mut GraphBuilder, axis: usize, start: i64, size: i64) -> Result<Self> {
+    pub fn slice(self, b: &mut GraphBuilder, axis: usize, start: i64, size: impl Into<Size>) -> Result<Self> {
+        let size = size.into();
         self.each(|part| b.slice_axis(part, axis, start, size))
     }
 
     /// Pads an axis with zeros, or crops it.
-    pub fn padded(self, b: &mut GraphBuilder, axis: usize, amounts: [i64; 2]) -> Result<Self> {
+    pub fn padded(self, b: &mut GraphBuilder, axis: usize, amounts: [impl Into<Size> + Copy; 2]) -> Result<Self> {
         let zero = b.zero(b.dtype(self.re))?;
         self.each(|part| b.pad_axis(part, zero, axis, amounts))
     }
@@ -126,7 +128,7 @@ impl Matrices {
     /// The elements `(i, i + offset)` as a column, for an offset that is not negative.
     pub fn diagonal(self, b: &mut GraphBuilder, offset: i64) -> Result<Self> {
         let [batch, height, width] = self.shape(b);
-        let shape = [batch, height.min(width - offset).max(0), 1];
+        let shape = [batch, height.min(width - offset).max(0), Size::ONE];
         let rows = b.coordinates(DType::I32, &shape, DOWN)?;
         let columns = b.elementwise([rows], |[row]| row + offset)?;
         self.slice(b, DOWN, 0, shape[DOWN])?.pick(b, ACROSS, columns)
@@ -211,8 +213,8 @@ pub fn ascending(b: &mut GraphBuilder, column: ValueId) -> Result<ValueId> {
 }
 
 /// LAPACK's `info` before any step: an `i32` of 0 for each matrix.
-pub fn success(b: &mut GraphBuilder, batch: i64) -> Result<Matrices> {
-    Ok(b.splat([batch, 1, 1], Scalar::zero(DType::I32))?.into())
+pub fn success(b: &mut GraphBuilder, batch: Size) -> Result<Matrices> {
+    Ok(b.splat(shape![batch, 1, 1], Scalar::zero(DType::I32))?.into())
 }
 
 /// `info` after a step. It is the number, from 1, of the first step that failed.
@@ -250,7 +252,7 @@ pub fn compute_many<const R: usize, const N: usize, const M: usize>(
 /// See [`GraphBuilder::repeat`].
 pub fn repeat<const N: usize>(
     b: &mut GraphBuilder,
-    count: i64,
+    count: impl Into<Size>,
     initials: [Matrices; N],
     step: impl FnOnce(&mut GraphBuilder, ValueId, [Matrices; N]) -> Result<[Matrices; N]>,
 ) -> Result<[Matrices; N]> {
@@ -272,7 +274,7 @@ pub fn repeat_while_any<const N: usize>(
 }
 
 /// The number of a step, or in a loop that runs backward, of its mirror image.
-pub fn directed(b: &mut GraphBuilder, step: ValueId, count: i64, is_forward: bool) -> Result<ValueId> {
+pub fn directed(b: &mut GraphBuilder, step: ValueId, count: Size, is_forward: bool) -> Result<ValueId> {
     if is_forward { Ok(step) } else { b.elementwise([step], |[step]| step.lift(count - 1) - step) }
 }
 

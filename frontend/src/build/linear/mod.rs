@@ -1,7 +1,7 @@
 //! Factorizations and solvers for batches of real or complex matrices, with LAPACK's conventions.
 //!
-//! Each is a loop of a few operators, so its code does not grow with the matrices. Shapes are static, so a step that
-//! needs only part of a matrix goes over all of it, under a mask.
+//! Each is a loop of a few operators, so its code does not grow with the matrices. No shape changes from step to
+//! step, so one that needs only part of a matrix goes over all of it, under a mask.
 
 mod balance;
 mod eigenvectors;

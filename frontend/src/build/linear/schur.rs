@@ -3,7 +3,7 @@
 //! `T` is upper triangular, but that a real one keeps a block of two rows for each pair of complex eigenvalues.
 
 use tosa_aot_ir::graph::{NanMode, ReduceOp, ValueId};
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, Scalar, shape};
 
 use super::balance::isolate;
 use super::householder::Reflection;
@@ -23,7 +23,7 @@ const MOST_STEPS_WITHOUT_PROGRESS: i64 = 40 * PATIENCE;
 pub fn schur(b: &mut GraphBuilder, a: Matrices) -> Result<[Matrices; 4]> {
     let [batch, size, _] = a.shape(b);
     if batch * size == 0 {
-        return Ok([a, a, a.zeros(b, [batch, size, 1])?.complex(b)?, success(b, batch)?]);
+        return Ok([a, a, a.zeros(b, shape![batch, size, 1])?.complex(b)?, success(b, batch)?]);
     }
     let isolated = isolate(b, a)?;
     let (form, info) = Form::of(b, isolated.matrices)?;
@@ -154,7 +154,7 @@ fn first_column(b: &mut GraphBuilder, h: Matrices, [first, last]: [ValueId; 2], 
 /// Reflects the three rows and columns from `at`, so that the bulge below the diagonal moves down by one.
 fn chase(b: &mut GraphBuilder, carried: [Matrices; 5], [first, last]: [ValueId; 2]) -> Result<[Matrices; 5]> {
     let ([moves, Matrices { re: at, .. }, bulge, h, adjoint], start) =
-        (carried, b.splat([], Scalar::zero(DType::I32))?);
+        (carried, b.splat(shape![], Scalar::zero(DType::I32))?);
     let bulge = compute(b, [moves.re], [bulge], |[moves], [x]| x.only_if(moves))?;
     let Reflection { vector, tau, stored } = Reflection::clearing(b, bulge, start)?;
     let (upright, left) = (vector.transposed(b)?, stored.slice(b, ACROSS, 0, 1)?);

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{self, ValueId};
-use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
+use tosa_aot_ir::{DType, Scalar, ValueType, ensure};
 
 use crate::build::GraphBuilder;
 use crate::build::axes::{check_axes, extents, inverse};
@@ -137,8 +137,8 @@ impl<'a, 'b, 'module> Call<'a, 'b, 'module> {
         let number = self.results.len();
         let Some(declared) = self.declared().get(number).copied() else { refuse!("the routine has more results") };
         let ty = match self.shapes.get(number) {
-            Some(&shape) => TensorType::new(declared.part().dtype()?, self.cx.constant_integers("a shape", shape)?),
-            None => declared.part().to_static()?,
+            Some(&shape) => ValueType::new(declared.part().dtype()?, self.cx.constant_sizes("a shape", shape)?),
+            None => declared.part().to_static()?.into(),
         };
         graph::verify_type(&ty)?;
         let zeros = self.cx.splat(ty.shape, Scalar::zero(ty.dtype))?;

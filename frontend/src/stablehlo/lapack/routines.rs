@@ -1,11 +1,11 @@
 //! What each routine takes and gives, in order.
 
-use tosa_aot_ir::ensure;
+use tosa_aot_ir::{Size, ensure};
 
 use super::call::Call;
 use crate::build::linear::{self, Matrices, SingularVectors, Triangle, TriangularSystem};
 use crate::error::Result;
-use crate::stablehlo::linear::{check_square, solve};
+use crate::stablehlo::linear::solve;
 
 /// The ranks of what there is one of for each member of a batch.
 const MATRIX: usize = 2;
@@ -14,8 +14,7 @@ const NUMBER: usize = 0;
 
 fn square(call: &mut Call) -> Result<Matrices> {
     let a = call.operand(MATRIX)?;
-    check_square(call.builder(), a)?;
-    Ok(a)
+    crate::stablehlo::linear::square(call.builder(), a)
 }
 
 fn triangle(call: &Call) -> Result<Triangle> {
@@ -26,17 +25,18 @@ fn give<const N: usize>(call: &mut Call, results: [Matrices; N], ranks: [usize; 
     results.into_iter().zip(ranks).try_for_each(|(result, rank)| call.give(result, rank))
 }
 
-fn check_length(call: &mut Call, vector: Matrices, expected: i64) -> Result<()> {
+fn check_length(call: &mut Call, vector: Matrices, expected: Size) -> Result<()> {
     let [_, found, _] = vector.shape(call.builder());
-    ensure!(found == expected, "expected vectors of {expected} elements, found {found}");
-    Ok(())
+    ensure!(found.may_equal(expected), "expected vectors of {expected} elements, found {found}");
+    call.builder().agree(found, expected).map(drop)
 }
 
 /// The stored reflections and their factors.
 fn reflections(call: &mut Call) -> Result<[Matrices; 2]> {
     let reflections = [call.operand(MATRIX)?, call.operand(VECTOR)?];
     let [[_, height, width], [_, count, _]] = reflections.map(|matrices| matrices.shape(call.builder()));
-    ensure!(count <= height.min(width), "{height} rows and {width} columns cannot hold {count} reflections");
+    ensure!(!height.min(width).is_below(count), "{height} rows and {width} columns cannot hold {count} reflections");
+    call.builder().require_at_most(count, height.min(width))?;
     Ok(reflections)
 }
 
@@ -91,7 +91,8 @@ pub fn geqp3(call: &mut Call) -> Result<()> {
 pub fn orgqr(call: &mut Call) -> Result<()> {
     let reflections = reflections(call)?;
     let [_, height, width] = reflections[0].shape(call.builder());
-    ensure!(width <= height, "{height} rows cannot have {width} orthogonal columns");
+    ensure!(!height.is_below(width), "{height} rows cannot have {width} orthogonal columns");
+    call.builder().require_at_most(width, height)?;
     let q = linear::orthogonal_factor(call.builder(), reflections, width)?;
     call.give(q, MATRIX)
 }
@@ -103,7 +104,8 @@ pub fn ormqr(call: &mut Call) -> Result<()> {
     let builder = call.builder();
     let c = if is_left { c } else { c.adjoint(builder)? };
     let [[_, order, _], [_, found, _]] = [reflections[0], c].map(|matrices| matrices.shape(builder));
-    ensure!(found == order, "reflections of {order} elements cannot be applied to {found}");
+    ensure!(found.may_equal(order), "reflections of {order} elements cannot be applied to {found}");
+    builder.agree(found, order)?;
     let product = linear::multiply_by_q(builder, reflections, c, is_adjoint == is_left)?;
     let product = if is_left { product } else { product.adjoint(builder)? };
     call.give(product, MATRIX)
@@ -112,7 +114,10 @@ pub fn ormqr(call: &mut Call) -> Result<()> {
 pub fn gehrd(call: &mut Call) -> Result<()> {
     let a = square(call)?;
     let [_, size, _] = a.shape(call.builder());
-    ensure!([call.number("low")?, call.number("high")?] == [1, size], "`low` and `high` must span the whole matrix");
+    ensure!(
+        [Size::ONE, size] == [call.number("low")?, call.number("high")?],
+        "`low` and `high` must span the whole matrix"
+    );
     let results = linear::hessenberg(call.builder(), a)?;
     give(call, results, [MATRIX, VECTOR])
 }

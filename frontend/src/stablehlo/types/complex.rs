@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, Tensor, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, Tensor, ensure};
 
 use super::{MOVEMENTS, PRODUCTS, Plain, convert_as, dot_axes, operand_parts, restated};
 use crate::build::Domain;
@@ -183,8 +183,11 @@ fn short_product(cx: &mut OpContext) -> Result<Option<Parts>> {
     const MOST_TERMS: i64 = 4;
     let (&[a, b, c, d], dtype) = (cx.operands, cx.operation.result_type(0)?.part().dtype()?) else { return Ok(None) };
     let axes = dot_axes(cx, [a, c])?;
-    let terms = extents(&cx.shape(a), &axes[0].contracted).iter().product();
-    if !(1..=MOST_TERMS).contains(&terms) || cx.dtypes(cx.operands) != [dtype; 4] || cx.operation.operands.len() != 2 {
+    let terms = extents(&cx.shape(a), &axes[0].contracted).iter().product::<Size>().as_fixed();
+    if !matches!(terms, Some(1..=MOST_TERMS))
+        || cx.dtypes(cx.operands) != [dtype; 4]
+        || cx.operation.operands.len() != 2
+    {
         return Ok(None);
     }
     cx.unrolled_complex_dot([[a, b], [c, d]], axes).map(Some)

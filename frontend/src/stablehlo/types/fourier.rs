@@ -1,7 +1,7 @@
 //! `fft`, along the last one, two or three axes.
 
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, ensure};
+use tosa_aot_ir::{DType, IntoShape, Scalar, Size, ensure};
 
 use crate::build::axes::check_numbers;
 use crate::convert::OpContext;
@@ -24,17 +24,18 @@ pub fn fft(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     ensure!((1..=ty.rank().min(3)).contains(&rank), "a {ty} has no transform of rank {rank}");
     check_numbers("fft_length", &lengths, rank, 0)?;
 
-    let signal = [&ty.shape[..ty.rank() - rank], &lengths].concat();
+    let signal = [&ty.shape[..ty.rank() - rank], &(&lengths).into_shape()].concat();
     let mut spectrum = signal.clone();
     if (takes_real || gives_real) && lengths[rank - 1] > 0 {
-        spectrum[ty.rank() - 1] = lengths[rank - 1] / 2 + 1;
+        spectrum[ty.rank() - 1] = Size::fixed(lengths[rank - 1] / 2 + 1);
     }
     let (from, to) = if gives_real { (spectrum, signal) } else { (signal, spectrum) };
-    ensure!(from == ty.shape, "the lengths {lengths:?} do not suit a {ty}");
-    if to.contains(&0) {
+    ensure!(cx.may_agree(&from, &ty.shape), "the lengths {lengths:?} do not suit a {ty}");
+    let operands: Vec<_> = operands.iter().map(|&part| cx.conform(part, &from)).collect::<Result<_>>()?;
+    if to.contains(&Size::ZERO) {
         return Ok(vec![cx.splat(to, Scalar::zero(ty.dtype))?; if gives_real { 1 } else { 2 }]);
     }
-    Ok(match *operands {
+    Ok(match operands[..] {
         [re, im] if kind == "FFT" => cx.fft([re, im], rank)?.to_vec(),
         [re, im] if kind == "IFFT" => cx.inverse_fft([re, im], rank)?.to_vec(),
         [re, im] => vec![cx.inverse_real_fft([re, im], rank, lengths[rank - 1])?],

@@ -88,7 +88,7 @@ fn along(cx: &mut OpContext, like: ValueId, axis: Option<usize>, numbers: Vec<Sc
     let (mut shape, count) = (vec![1; cx.rank(like)], numbers.len() as i64);
     if let Some(axis) = axis {
         ensure!(
-            cx.shape(like).get(axis) == Some(&count),
+            cx.shape(like).get(axis) == Some(&count.into()),
             "{count} scales do not suit dimension {axis} of a {}",
             cx.ty(like)
         );

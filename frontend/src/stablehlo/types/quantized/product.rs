@@ -66,7 +66,8 @@ pub fn integer_product(cx: &mut OpContext, name: &str, types: &[Type], plain: Pl
         let reach = |it: &Quantization| (greatest - i128::from(it.zero_point)).max(i128::from(it.zero_point) - least);
         own.parameters.iter().map(reach).max().unwrap_or(0) as f64
     };
-    let depth: f64 = kernel.summed.iter().filter_map(|&axis| cx.ty(rhs).shape.get(axis)).map(|&n| n as f64).product();
+    let depth: f64 =
+        kernel.summed.iter().filter_map(|&axis| cx.ty(rhs).shape.get(axis)).map(|n| n.most() as f64).product();
     let fits = depth.max(1.0) * largest(left, cx.dtype(lhs)) * largest(right, cx.dtype(rhs)) <= i32::MAX.into();
     let axes_agree = axis.is_some() == right.axis.is_some()
         && (result.axis.is_none() || (result.axis == axis && result.parameters.len() == right.parameters.len()));
