@@ -1,11 +1,11 @@
 //! Scaled dot-product attention and rotary embeddings, with the parts that ONNX Runtime's forms share.
 
 use tosa_aot_ir::graph::{NanMode, ReduceOp, ValueId};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
 use super::control;
 use super::operands::{add_optional, count, dtype_attribute, floats, given, given_floats};
-use crate::build::{Domain, GraphBuilder, activation};
+use crate::build::{Domain, GraphBuilder, activation, fixed};
 use crate::convert::{Binding, FunctionContext, Node};
 use crate::error::{Result, refuse};
 
@@ -57,13 +57,15 @@ impl Attention {
         b.check_shape("the keys", self.keys, &[batch, shared, total, size])?;
         let [.., value_size] = b.extents::<4>("the values", self.values)?;
         b.check_shape("the values", self.values, &[batch, shared, total, value_size])?;
+        let (heads, shared) = (fixed("the number of heads", heads)?, fixed("the number of heads", shared)?);
         ensure!(shared > 0 && heads % shared == 0, "{heads} heads of the query cannot share {shared} of the keys");
-        let (dtype, grouped) = (b.dtype(self.query).max(DType::F32), heads / shared * length);
+        let (dtype, grouped) = (b.dtype(self.query).max(DType::F32), length * (heads / shared));
 
-        let query = b.reshape(self.query, [batch, shared, grouped, size])?;
+        let query = b.reshape(self.query, shape![batch, shared, grouped, size])?;
         let products = b.matmul([query, self.keys], [false, true], dtype)?;
-        let products = b.reshape(products, [batch, heads, length, total])?;
-        let scale = if self.scale == 0.0 { 1.0 / (size as f64).sqrt() } else { self.scale };
+        let products = b.reshape(products, shape![batch, heads, length, total])?;
+        let scale =
+            if self.scale == 0.0 { 1.0 / (fixed("the size of a head", size)? as f64).sqrt() } else { self.scale };
         b.apply([products], |[x]| x * scale)
     }
 
@@ -81,7 +83,7 @@ impl Attention {
         let [batch, heads, length, total] = b.extents("the scores", scores)?;
         let sinks = b.convert(sinks, b.dtype(scores))?;
         let sinks = b.along(sinks, 1, 4)?;
-        let sinks = b.broadcast_to(sinks, &[batch, heads, length, 1])?;
+        let sinks = b.broadcast_to(sinks, &shape![batch, heads, length, 1])?;
         let all = b.join(&[scores, sinks], 3)?;
         let shares = b.softmax(all, &[3])?;
         b.slice_axis(shares, 3, 0, total)
@@ -112,7 +114,8 @@ impl Attention {
     /// For each query and key, how far the key lies before the query. The first query is at `offsets`, which is one
     /// integer or one for each of the batch.
     pub fn distances(&self, b: &mut GraphBuilder, offsets: ValueId) -> Result<ValueId> {
-        let shape = [1, 1, b.extents::<4>("the query", self.query)?[2], b.extents::<4>("the keys", self.keys)?[2]];
+        let shape =
+            shape![1, 1, b.extents::<4>("the query", self.query)?[2], b.extents::<4>("the keys", self.keys)?[2]];
         let offsets = b.convert(offsets, DType::I32)?;
         let inputs =
             [b.along(offsets, 0, 4)?, b.coordinates(DType::I32, &shape, 2)?, b.coordinates(DType::I32, &shape, 3)?];
@@ -131,8 +134,13 @@ impl Attention {
 /// From `[batch, length, heads * size]` to `[batch, heads, length, size]`.
 pub fn split_heads(b: &mut GraphBuilder, value: ValueId, heads: i64) -> Result<ValueId> {
     let [batch, length, width] = b.extents("an operand", value)?;
-    ensure!(heads > 0 && width % heads == 0, "{heads} heads do not divide a {}", b.ty(value));
-    b.rearrange(value, &[batch, length, heads, width / heads], &[0, 2, 1, 3], &[batch, heads, length, width / heads])
+    ensure!(heads > 0 && (width % heads).may_equal(0), "{heads} heads do not divide a {}", b.ty(value));
+    b.rearrange(
+        value,
+        &shape![batch, length, heads, width / heads],
+        &[0, 2, 1, 3],
+        &shape![batch, heads, length, width / heads],
+    )
 }
 
 pub fn join_heads(b: &mut GraphBuilder, value: ValueId) -> Result<ValueId> {
@@ -143,6 +151,16 @@ pub fn join_heads(b: &mut GraphBuilder, value: ValueId) -> Result<ValueId> {
 /// Puts the keys or values of earlier calls first, if there are any.
 pub fn after_past(b: &mut GraphBuilder, past: Option<ValueId>, new: ValueId) -> Result<ValueId> {
     past.map_or(Ok(new), |past| b.concat(&[past, new], 2))
+}
+
+/// `then` in a call in which the two sizes are equal.
+pub fn if_equal(b: &mut GraphBuilder, [left, right]: [Size; 2], then: ValueId, otherwise: ValueId) -> Result<ValueId> {
+    if left == right || !left.may_equal(right) {
+        return Ok(if left == right { then } else { otherwise });
+    }
+    let otherwise = b.convert(otherwise, b.dtype(then))?;
+    let inputs = [b.size_scalar(DType::I64, left - right)?, then, otherwise];
+    b.apply(inputs, |[difference, then, otherwise]| difference.eq(0).select(then, otherwise))
 }
 
 pub fn standard(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
@@ -167,16 +185,17 @@ pub fn standard(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
         let (mask, dtype) = (b.raise_rank(mask, b.rank(mask).max(1))?, b.dtype(mask));
         let (last, never) =
             (b.rank(mask) - 1, b.number(dtype, if dtype == DType::Bool { 0.0 } else { f64::NEG_INFINITY })?);
-        let mask = b.pad_axis(mask, never, last, [0, (total - b.shape(mask)[last]).max(0)])?;
+        let mask = b.pad_axis(mask, never, last, [Size::ZERO, (total - b.shape(mask)[last]).max(0)])?;
         if dtype == DType::Bool { &mut attention.masks } else { &mut attention.biases }.push(mask);
         attention.guards_empty_rows = true;
     }
-    let mut offsets = b.number(DType::I64, (total - new) as f64)?;
+    let mut offsets = b.size_scalar(DType::I64, total - new)?;
     if let Some(lengths) = lengths {
         Domain::Integer.check(b, &[lengths])?;
         attention.masks.push(attention.among_first(b, lengths)?);
         attention.guards_empty_rows = true;
-        offsets = if total == new { b.apply([lengths], |[valid]| valid - length)? } else { offsets };
+        let without_past = b.apply([lengths], |[valid]| valid - length)?;
+        offsets = if_equal(b, [total, new], without_past, offsets)?;
     }
     let bound = |name| Result::<_>::Ok(Some(node.get_or(name, -1i64)?.min(i32::MAX.into())).filter(|&size| size >= 0));
     let (before, after) = (bound("left_window_size")?, bound("right_window_size")?);
@@ -220,8 +239,8 @@ pub fn rotate(b: &mut GraphBuilder, x: ValueId, angles: [ValueId; 2], is_interle
     let ([batch, heads, length, size], [_, _, pairs]) =
         (b.extents("the input", x)?, b.extents("the cosines", angles[0])?);
     Domain::Float.check(b, &[x, angles[0], angles[1]])?;
-    let parts = b.split(x, 3, &[2 * pairs, size - 2 * pairs])?;
-    let (inner, axis) = if is_interleaved { ([pairs, 2], 4) } else { ([2, pairs], 3) };
+    let parts = b.split(x, 3, &[pairs * 2, size - pairs * 2])?;
+    let (inner, axis) = if is_interleaved { (shape![pairs, 2], 4) } else { (shape![2, pairs], 3) };
     let turned = b.reshape(parts[0], [&[batch, heads, length], &inner[..]].concat())?;
     let mut inputs = b.split(turned, axis, &[1, 1])?;
     for angle in angles {
@@ -232,7 +251,7 @@ pub fn rotate(b: &mut GraphBuilder, x: ValueId, angles: [ValueId; 2], is_interle
     let halves =
         b.elementwise_many(&inputs, |it| vec![it[0] * it[2] - it[1] * it[3], it[0] * it[3] + it[1] * it[2]])?;
     let turned = b.concat(&halves, axis)?;
-    let turned = b.reshape(turned, [batch, heads, length, 2 * pairs])?;
+    let turned = b.reshape(turned, [batch, heads, length, pairs * 2])?;
     b.join(&[turned, parts[1]], 3)
 }
 
@@ -246,7 +265,7 @@ pub fn rotate_heads(
     let (x, is_interleaved) = (node.input(0)?, node.flag("interleaved")?);
     let (stated, pairs) = (node.get_or("rotary_embedding_dim", 0i64)?, b.extents::<3>("the cosines", angles[0])?[2]);
     ensure!(
-        stated == 0 || stated == 2 * pairs,
+        stated == 0 || pairs * 2 == stated,
         "`rotary_embedding_dim` is {stated}, but there are angles for {pairs} pairs"
     );
     node.optional::<i64>("num_heads")?;

@@ -2,12 +2,12 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Region, ValueId};
-use tosa_aot_ir::{DType, Scalar, TensorType, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType, ensure, shape};
 
 use super::GRAPHS;
 use super::operands::{declared_extent, given, opset, scalar};
+use crate::build::Domain;
 use crate::build::axes::{moving, signed_axis};
-use crate::build::{Domain, declared_size};
 use crate::convert::{Binding, FunctionContext, Node};
 use crate::error::{Result, refuse, unsupported};
 use crate::tree::{Attribute, Block, FromAttribute};
@@ -69,7 +69,7 @@ impl Loop<'_> {
         number: ValueId,
         carried: Vec<Binding>,
     ) -> Result<(ValueId, Vec<Binding>, Vec<ValueId>)> {
-        let holds = cx.splat([], Scalar::bool(true))?;
+        let holds = cx.splat(shape![], Scalar::bool(true))?;
         let mut results = cx.inline_with(self.body, [vec![number.into(), holds.into()], carried].concat())?;
         ensure!(results.len() > self.initials.len(), "the body must give a condition, and each carried value");
         let stacked = results.split_off(1 + self.initials.len()).iter().map(Binding::tensor).try_collect()?;
@@ -82,34 +82,80 @@ impl Loop<'_> {
             .find_map(|result| declared_extent(self.node, result, 0))
     }
 
-    fn rolled(&self, cx: &mut FunctionContext) -> Result<Vec<Binding>> {
-        let initials: Vec<_> = self.initials.iter().map(Binding::tensor).try_collect()?;
-        let (types, count) = (cx.types(&initials), initials.len());
-        let body: Region =
-            cx.build_region(&[&[TensorType::new(DType::I64, [])], &types[..]].concat(), |cx, arguments| {
-                let (continues, carried, stacked) =
-                    self.step(cx, arguments[0], arguments[1..].iter().map(|&it| it.into()).collect())?;
-                let carried: Vec<_> = carried.iter().map(Binding::tensor).try_collect()?;
+    /// It takes the number of the step and the carried values, and gives what [`Self::step`] does.
+    fn body(&self, cx: &mut FunctionContext, types: &[ValueType]) -> Result<Region> {
+        cx.build_region(&[&[ValueType::scalar(DType::I64)], types].concat(), |cx, arguments| {
+            let (continues, carried, stacked) =
+                self.step(cx, arguments[0], arguments[1..].iter().map(|&it| it.into()).collect())?;
+            let mut results = vec![continues];
+            for (next, ty) in izip!(carried, types) {
+                let next = next.tensor()?;
                 ensure!(
-                    cx.types(&carried) == types,
+                    stays(ty, cx.ty(next)),
                     "a carried value changes its shape, and the number of steps is not known"
                 );
-                Ok([vec![continues], carried, stacked].concat())
-            })?;
+                results.push(cx.conform(next, &ty.shape)?);
+            }
+            Ok([results, stacked].concat())
+        })
+    }
+
+    fn rolled(&self, cx: &mut FunctionContext) -> Result<Vec<Binding>> {
+        /// A greater limit is there to be no limit, and is no size for a stack.
+        const MOST_STACKED: i64 = 1 << 20;
+        let initials: Vec<_> = self.initials.iter().map(Binding::tensor).try_collect()?;
+        let (types, count) = (cx.types(&initials), initials.len());
+        let mut body = self.body(cx, &types)?;
         let always = |flag: ValueId| cx.uniform(flag).is_some_and(|holds| holds.bits != 0);
         let is_counted = self.starts.is_none_or(always) && always(body.results[0]);
-        let known =
-            self.limit.and_then(|limit| cx.uniform(limit)).filter(|_| is_counted).map(|limit| limit.to_i64().max(0));
-        let slices = cx.types(&body.results[1 + count..]);
-        let steps = if slices.is_empty() { 0 } else { declared_size(known.or(self.declared_steps()))? };
+        let limit = self.limit.and_then(|limit| cx.known_size(limit)).map(|limit| limit.max(0));
+        let (known, declared) = (limit.filter(|_| is_counted), self.declared_steps());
+        let room = limit.filter(|limit| limit.most() <= MOST_STACKED);
+        let steps = match known.or(declared.map(Size::from)).or(room) {
+            _ if body.results.len() == 1 + count => Size::ZERO,
+            Some(steps) => steps,
+            None => {
+                // The stacks need their size before the first step, so the steps are counted first.
+                let found = match self.limit.filter(|_| is_counted) {
+                    Some(limit) => cx.apply([limit], |[limit]| limit.max(0))?,
+                    None => {
+                        let mut counting = std::mem::replace(&mut body, self.body(cx, &types)?);
+                        counting.results.truncate(1 + count);
+                        self.run(cx, counting, &initials, Size::ZERO)?[0]
+                    }
+                };
+                cx.measure("the number of steps", found, None)?
+            }
+        };
+        let mut results = self.run(cx, body, &initials, steps)?;
+        let (taken, stacks) = (results[0], &mut results[2 + count..]);
+        match (known, declared) {
+            (None, Some(declared)) => {
+                for stack in stacks {
+                    *stack = cx.require_size(taken, declared, *stack)?;
+                }
+            }
+            (None, None) if room.is_some() && !stacks.is_empty() => {
+                let taken = cx.measure("the number of steps", taken, room)?;
+                for stack in stacks {
+                    *stack = cx.slice_axis(*stack, 0, 0, taken)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(results[2..].iter().map(|&result| result.into()).collect())
+    }
 
-        let starts = self.starts.map_or_else(|| cx.splat([], Scalar::bool(true)), Ok)?;
-        let limit = self.limit.map_or_else(|| cx.splat([], Scalar::int(DType::I64, i64::MAX)), Ok)?;
-        let mut carried = [vec![cx.zeros(DType::I64, [])?, starts], initials].concat();
-        for ty in slices {
+    /// Returns the number of steps, the last condition, the carried values, and stacks with room for `steps`.
+    fn run(&self, cx: &mut FunctionContext, body: Region, initials: &[ValueId], steps: Size) -> Result<Vec<ValueId>> {
+        let count = initials.len();
+        let starts = self.starts.map_or_else(|| cx.splat(shape![], Scalar::bool(true)), Ok)?;
+        let limit = self.limit.map_or_else(|| cx.splat(shape![], Scalar::int(DType::I64, i64::MAX)), Ok)?;
+        let mut carried = [&[cx.zeros(DType::I64, shape![])?, starts], initials].concat();
+        for ty in cx.types(&body.results[1 + count..]) {
             carried.push(cx.zeros(ty.dtype, [vec![steps], ty.shape].concat())?);
         }
-        let mut results = cx.repeat_while(
+        cx.repeat_while(
             &carried,
             |b, carried| {
                 b.apply([carried[0], limit, carried[1]], |[number, limit, continues]| number.lt(limit) & continues)
@@ -122,21 +168,17 @@ impl Loop<'_> {
                 }
                 Ok([vec![b.apply([carried[0]], |[number]| number + 1)?], results].concat())
             },
-        )?;
-        for index in (2 + count..results.len()).filter(|_| known.is_none()) {
-            results[index] = cx.require_size(results[0], steps, results[index])?;
-        }
-        Ok(results[2..].iter().map(|&result| result.into()).collect())
+        )
     }
 
     /// `None` if the number of steps is neither known nor declared.
     fn unrolled(&self, cx: &mut FunctionContext) -> Result<Option<Vec<Binding>>> {
-        let limit = self.limit.map_or_else(|| cx.splat([], Scalar::int(DType::I64, i64::MAX)), Ok)?;
-        let mut continues = self.starts.map_or_else(|| cx.splat([], Scalar::bool(true)), Ok)?;
-        let mut as_declared = cx.splat([], Scalar::bool(true))?;
+        let limit = self.limit.map_or_else(|| cx.splat(shape![], Scalar::int(DType::I64, i64::MAX)), Ok)?;
+        let mut continues = self.starts.map_or_else(|| cx.splat(shape![], Scalar::bool(true)), Ok)?;
+        let mut as_declared = cx.splat(shape![], Scalar::bool(true))?;
         let (mut carried, mut stacks) = (self.initials.to_vec(), Vec::<Vec<ValueId>>::new());
         for step in 0.. {
-            let number = cx.splat([], Scalar::int(DType::I64, step))?;
+            let number = cx.splat(shape![], Scalar::int(DType::I64, step))?;
             let runs =
                 cx.apply([number, limit, continues], |[number, limit, continues]| number.lt(limit) & continues)?;
             let is_past_limit = cx.uniform(limit).is_some_and(|limit| step >= limit.to_i64());
@@ -162,6 +204,13 @@ impl Loop<'_> {
         }
         Ok(Some(carried))
     }
+}
+
+/// Whether a carried value keeps its type, once two sizes that are not ordered are taken to be two names for one.
+fn stays(before: &ValueType, after: &ValueType) -> bool {
+    let is_same =
+        |(&a, &b): (&Size, &Size)| a == b || (a.varies() && b.varies() && !a.is_at_most(b) && !b.is_at_most(a));
+    before.dtype == after.dtype && before.rank() == after.rank() && izip!(&before.shape, &after.shape).all(is_same)
 }
 
 pub fn scan(cx: &mut FunctionContext, node: &Node) -> Result<Vec<Binding>> {

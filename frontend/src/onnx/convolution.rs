@@ -2,12 +2,12 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure};
 
 use super::operands::{add_optional, channels_first, channels_last, count, floats, given, given_floats};
 use super::quantization::{self, as_bytes, dequantize_operand, lay_along, quantize_to_operands, scaled_sums};
 use crate::build::axes::{check_numbers, moving};
-use crate::build::{Domain, Factor, GeneralConvolution, GraphBuilder, Sliding, activation};
+use crate::build::{Domain, Factor, GeneralConvolution, GraphBuilder, Sliding, activation, fixed};
 use crate::convert::Node;
 use crate::error::Result;
 
@@ -42,38 +42,39 @@ pub fn explicit_sliding(node: &Node, sizes: &[i64]) -> Result<Sliding> {
         Sliding::new(sizes, &per_axis(node, "strides", spatial, 1)?, &per_axis(node, "dilations", spatial, 1)?)?;
     let pads = per_axis(node, "pads", 2 * spatial, 0)?;
     check_numbers("pads", &pads, 2 * spatial, 0)?;
-    sliding.padding = izip!(&pads[..spatial], &pads[spatial..]).map(|(&low, &high)| [low, high]).collect();
+    sliding.padding =
+        izip!(&pads[..spatial], &pads[spatial..]).map(|(&low, &high)| [low.into(), high.into()]).collect();
     Ok(sliding)
 }
 
 /// The same over some extents, where `auto_pad` may choose the padding.
-pub fn sliding(node: &Node, sizes: &[i64], extents: &[i64]) -> Result<Sliding> {
+pub fn sliding(node: &Node, sizes: &[i64], extents: &[Size]) -> Result<Sliding> {
     ensure!(sizes.len() == extents.len(), "expected a kernel of {} spatial axes, found {sizes:?}", extents.len());
     let mut sliding = explicit_sliding(node, sizes)?;
     match auto_pad(node)? {
         AutoPad::Explicit => {}
-        AutoPad::Valid => sliding.padding.fill([0; 2]),
+        AutoPad::Valid => sliding.padding.fill([Size::ZERO; 2]),
         AutoPad::Same { odd_goes_after } => sliding.pad_same(extents, odd_goes_after),
     }
     Ok(sliding)
 }
 
 /// The spatial extents of the input and of the weights, which are both channels-first.
-pub fn spatial_extents(b: &GraphBuilder, node: &Node, [input, weights]: [ValueId; 2]) -> Result<[Vec<i64>; 2]> {
+pub fn spatial_extents(b: &GraphBuilder, node: &Node, [input, weights]: [ValueId; 2]) -> Result<(Vec<Size>, Vec<i64>)> {
     let rank = b.rank(input);
     ensure!(rank >= 3 && b.rank(weights) == rank, "the weights, a {}, do not suit a {}", b.ty(weights), b.ty(input));
-    let sizes = b.shape(weights).split_off(2);
+    let sizes = b.fixed_shape("the weights", weights)?.split_off(2);
     let stated = node.optional::<Vec<i64>>("kernel_shape")?.filter(|stated| !stated.is_empty());
     ensure!(
         stated.is_none_or(|stated| stated == sizes),
         "`kernel_shape` is not that of the weights, a {}",
         b.ty(weights)
     );
-    Ok([b.shape(input).split_off(2), sizes])
+    Ok((b.shape(input).split_off(2), sizes))
 }
 
 fn geometry(b: &GraphBuilder, node: &Node, operands: [ValueId; 2]) -> Result<GeneralConvolution> {
-    let [extents, sizes] = spatial_extents(b, node, operands)?;
+    let (extents, sizes) = spatial_extents(b, node, operands)?;
     let general = GeneralConvolution::channels_last(
         &sliding(node, &sizes, &extents)?,
         count(node, "group", Some(1))?,
@@ -116,7 +117,7 @@ fn convolve(
 
 pub fn transposed(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [input, mut weights] = floats(b, node)?;
-    let [extents, sizes] = spatial_extents(b, node, [input, weights])?;
+    let (extents, sizes) = spatial_extents(b, node, [input, weights])?;
     let (spatial, groups) = (sizes.len(), count(node, "group", Some(1))?);
     let (mut sliding, auto_pad) = (explicit_sliding(node, &sizes)?, auto_pad(node)?);
     let extra = per_axis(node, "output_padding", spatial, 0)?;
@@ -129,19 +130,23 @@ pub fn transposed(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     }
     for (axis, span) in sliding.spans().collect_vec().into_iter().enumerate() {
         let stride = sliding.windows[axis].stride;
-        let whole = (extents[axis] - 1).saturating_mul(stride).saturating_add(span + extra[axis]);
-        let same = matches!(auto_pad, AutoPad::Same { .. }).then(|| extents[axis].saturating_mul(stride));
-        let [low, high] = match wanted.as_ref().map(|shape| shape[axis]).or(same) {
-            Some(size) if size > whole => [0, whole - size],
-            Some(size) => Sliding::halves(whole - size, auto_pad == AutoPad::Same { odd_goes_after: true }),
-            None if auto_pad == AutoPad::Valid => [0; 2],
+        let whole = (extents[axis] - 1) * stride + span + extra[axis];
+        let same = matches!(auto_pad, AutoPad::Same { .. }).then(|| extents[axis] * stride);
+        let [low, high] = match wanted.as_ref().map(|shape| Size::from(shape[axis])).or(same) {
+            Some(size) => {
+                // What is missing is added at the end.
+                let odd_goes_after = auto_pad == AutoPad::Same { odd_goes_after: true };
+                let [low, _] = Sliding::halves((whole - size).max(0), odd_goes_after);
+                [low, whole - size - low]
+            }
+            None if auto_pad == AutoPad::Valid => [Size::ZERO; 2],
             None => sliding.padding[axis],
         };
         sliding.padding[axis] = [low, high - extra[axis]];
     }
 
     let mut general = channels_first_orders(GeneralConvolution::transposed(&sliding, groups, b.dtype(input)));
-    let shape = b.shape(weights);
+    let shape = b.fixed_shape("the weights", weights)?;
     ensure!(shape[0] % groups == 0, "{groups} groups do not divide the weights, a {}", b.ty(weights));
     if groups == 1 {
         general.kernel_order.swap(0, spatial + 1);
@@ -187,9 +192,9 @@ pub fn quantized(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn causal(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let [input, weights] = floats(b, node)?;
     let ([batch, channels, length], [_, _, size]) =
-        (b.extents("the input", input)?, b.extents("the weights", weights)?);
+        (b.extents("the input", input)?, b.fixed_extents("the weights", weights)?);
     let (sliding, dtype) = (Sliding::new(&[size], &[1], &[count(node, "dilation", Some(1))?])?, b.dtype(input));
-    let kept = sliding.spans().sum::<i64>() - 1;
+    let kept = sliding.spans().sum::<Size>() - 1;
     let past = given_floats(b, node, 3, dtype)?.map_or_else(|| b.zeros(dtype, [batch, channels, kept]), Ok)?;
     b.check_shape("the past state", past, &[batch, channels, kept])?;
     let samples = b.concat(&[past, input], 2)?;
@@ -198,7 +203,11 @@ pub fn causal(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     if length == 0 {
         return Ok(vec![input, present]);
     }
-    let general = GeneralConvolution::channels_last(&sliding, channels.max(1), dtype.max(DType::F32));
+    let general = GeneralConvolution::channels_last(
+        &sliding,
+        fixed("the number of channels", channels)?.max(1),
+        dtype.max(DType::F32),
+    );
     let operands = [channels_last(b, samples)?, channels_last(b, weights)?];
     let sums = b.convolution(operands, &GeneralConvolution { bias: given(b, node, 2)?, ..general })?;
     let result = b.apply([sums], |[x]| if is_swish { x * activation::sigmoid(x) } else { x }.convert(dtype))?;

@@ -1,8 +1,8 @@
 //! `Einsum`, as diagonals, sums, and products of two operands at a time.
 
 use itertools::Itertools;
-use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
+use tosa_aot_ir::{DType, ensure};
 
 use crate::build::axes::{extents, other_axes};
 use crate::build::{Domain, DotAxes, GraphBuilder};
@@ -75,10 +75,18 @@ impl Term {
         {
             let (shape, others) = (b.shape(self.value), other_axes(&[first, second], self.labels.len()));
             let size = shape[first];
-            ensure!(size == shape[second], "axes of one label have the sizes {size} and {}", shape[second]);
+            ensure!(size.may_equal(shape[second]), "axes of one label have the sizes {size} and {}", shape[second]);
+            let size = b.agree(size, shape[second])?;
             let merged = [extents(&shape, &others), vec![size * size]].concat();
             let square = b.rearrange(self.value, &shape, &[&others[..], &[first, second]].concat(), &merged)?;
-            self.value = b.take_strided(square, others.len(), 0, size + 1, size)?;
+            self.value = match size.as_fixed() {
+                Some(size) => b.take_strided(square, others.len(), 0, size + 1, size)?,
+                None => {
+                    let places = b.coordinates(DType::I64, &[size], 0)?;
+                    let places = b.apply([places], |[place]| place * (size + 1))?;
+                    b.take_indices(square, others.len(), places, 0)?
+                }
+            };
             self.labels = others.iter().chain([&first]).map(|&axis| self.labels[axis]).collect();
         }
         let (shape, labels): (Vec<_>, _) =

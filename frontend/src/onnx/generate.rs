@@ -1,9 +1,10 @@
 //! Constants, ranges and random numbers.
 
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, Tensor, ensure};
+use tosa_aot_ir::{DType, IntoShape, Scalar, Size, Tensor, ensure, shape};
 
-use super::operands::{count, declared_extent, dtype_attribute, floats, required_list};
+use super::extents::result_shape;
+use super::operands::{count, declared_extent, dtype_attribute, floats};
 use crate::build::GraphBuilder;
 use crate::convert::Node;
 use crate::error::{Result, refuse, unsupported};
@@ -16,7 +17,7 @@ pub fn constant(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     } else if let Some(numbers) = node.optional::<Vec<f64>>("value_floats")? {
         b.table(DType::F32, &[numbers.len() as i64], numbers)
     } else if let Some(number) = node.optional("value_int")? {
-        b.splat([], Scalar::int(DType::I64, number))
+        b.splat(shape![], Scalar::int(DType::I64, number))
     } else if let Some(numbers) = node.optional::<Vec<i64>>("value_ints")? {
         b.integer_vector(DType::I64, &numbers)
     } else {
@@ -30,7 +31,8 @@ pub fn constant_of_shape(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         Some(tensor) => refuse!("expected one number in `value`, found a {}", tensor.ty),
         None => Scalar::zero(DType::F32),
     };
-    b.splat(required_list(b, node, "shape", 0)?, value)
+    let shape = result_shape(b, node, "shape", 0)?;
+    b.splat(shape, value)
 }
 
 pub fn eye(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
@@ -45,10 +47,13 @@ pub fn range(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 }
 
 /// The shape and the type of what is drawn: those of the input, unless attributes give them.
-fn drawn(b: &GraphBuilder, node: &Node) -> Result<(Vec<i64>, DType)> {
+fn drawn(b: &GraphBuilder, node: &Node) -> Result<(Vec<Size>, DType)> {
     let like = node.optional_input(0)?;
     let dtype = dtype_attribute(node, "dtype")?.or(like.map(|like| b.dtype(like))).unwrap_or(DType::F32);
-    Ok((like.map_or_else(|| node.get("shape"), |like| Ok(b.shape(like)))?, dtype))
+    Ok((
+        like.map_or_else(|| node.get::<Vec<i64>>("shape").map(IntoShape::into_shape), |like| Ok(b.shape(like)))?,
+        dtype,
+    ))
 }
 
 fn seed(node: &Node) -> Result<u64> {

@@ -1,12 +1,13 @@
 //! Gathers and scatters.
 
-use itertools::{Itertools, iproduct, izip};
+use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
 use tosa_aot_ir::scalar::BinaryOp;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, IntoShape, Size, ensure, shape};
 
 use super::convolution::explicit_sliding;
-use super::operands::{axis, constant_integer, count, given, opset, required_list, scalar};
+use super::extents::{required_sizes, size_operand};
+use super::operands::{axis, count, declared_extent, given, opset, required_list, scalar};
 use crate::build::axes::{check_numbers, signed_axis};
 use crate::build::{Combine, Domain, GraphBuilder, activation, check_table, math};
 use crate::convert::Node;
@@ -70,8 +71,8 @@ pub fn scatter_points(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 /// From opset 11 on, a negative index counts from the end.
 pub fn one_hot(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [indices, depth, values] = node.inputs()?;
-    let (depth, axis) =
-        (constant_integer(b, "the depth", depth)?, signed_axis(node.get_or("axis", -1)?, b.rank(indices) + 1)?);
+    let axis = signed_axis(node.get_or("axis", -1)?, b.rank(indices) + 1)?;
+    let depth = size_operand(b, "the depth", depth, declared_extent(node, 0, axis).map(Size::from))?;
     let (indices, wraps) = (b.convert(indices, DType::I64)?, opset(node) >= 11);
     let indices = if wraps { b.apply([indices], |[index]| index.lt(0).select(index + depth, index))? } else { indices };
     b.check_shape("the values", values, &[2])?;
@@ -90,7 +91,7 @@ pub fn triangle(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let (x, is_upper) = (node.input(0)?, node.get_or("upper", true)?);
     let (shape, rank) = (b.shape(x), b.rank(x));
     ensure!(rank >= 2, "expected matrices, found a {}", b.ty(x));
-    let diagonal = given(b, node, 1)?.map_or_else(|| b.zeros(DType::I64, []), Ok)?;
+    let diagonal = given(b, node, 1)?.map_or_else(|| b.zeros(DType::I64, shape![]), Ok)?;
     let diagonal = scalar(b, diagonal)?;
     let inputs = [
         b.coordinates(DType::I64, &shape, rank - 2)?,
@@ -101,7 +102,7 @@ pub fn triangle(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         inputs,
         |[row, column, diagonal]| if is_upper { (column - row).ge(diagonal) } else { diagonal.ge(column - row) },
     )?;
-    let zero = b.zeros(b.dtype(x), [])?;
+    let zero = b.zeros(b.dtype(x), shape![])?;
     b.apply([is_kept, x, zero], |[is_kept, x, zero]| is_kept.select(x, zero))
 }
 
@@ -109,8 +110,9 @@ pub fn triangle(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn update_cache(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let ([cache, update], axis) = (node.inputs()?, axis(b, node, -2)?);
     let (shape, room) = (b.shape(update), b.shape(cache)[axis]);
-    let suits = axis > 0 && shape.len() == b.rank(cache) && shape[axis] <= room;
+    let suits = axis > 0 && shape.len() == b.rank(cache) && !room.is_below(shape[axis]);
     ensure!(suits, "the update, a {}, does not suit a {}", b.ty(update), b.ty(cache));
+    b.require_at_most(shape[axis], room)?;
     let is_circular = node.choice("mode", &[("linear", false), ("circular", true)])?;
     let starts = given(b, node, 2)?.map_or_else(|| b.zeros(DType::I64, [1]), Ok)?;
     let starts = b.convert(starts, DType::I64)?;
@@ -127,37 +129,38 @@ pub fn update_cache(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 /// Each element of each block is added to its place in the image.
 pub fn columns_to_image(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let (x, image, block) =
-        (node.input(0)?, required_list(b, node, "image_shape", 1)?, required_list(b, node, "block_shape", 2)?);
+        (node.input(0)?, required_sizes(b, node, "image_shape", 1)?, required_list(b, node, "block_shape", 2)?);
     Domain::Number.check(b, &[x])?;
     check_numbers("image_shape", &image, block.len(), 1)?;
     let ([batch, depth, blocks], sliding) = (b.extents("the input", x)?, explicit_sliding(node, &block)?);
     let counts = sliding.counts(&image);
-    check_table(&[&block[..], &counts].concat())?;
-    check_table(&image)?;
-    let (taps, pixels) = (block.iter().product::<i64>(), image.iter().product::<i64>());
+    let (taps, pixels) = (block.iter().copied().fold(1, i64::saturating_mul), image.iter().product::<Size>());
+    check_table(&[taps, counts.iter().product::<Size>().most()])?;
+    check_table(&[pixels.most()])?;
     ensure!(
-        blocks == counts.iter().product::<i64>() && depth % taps == 0,
+        blocks.may_equal(counts.iter().product::<Size>()) && (depth % taps).may_equal(0),
         "a {} does not hold the blocks of the image",
         b.ty(x)
     );
 
-    let every = |extents: &[i64]| extents.iter().map(|&extent| 0..extent).multi_cartesian_product().collect_vec();
-    let (all_taps, all_blocks) = (every(&block), every(&counts));
-    let position = |(tap, block): (&Vec<i64>, &Vec<i64>)| {
-        izip!(tap, block, &sliding.windows, &sliding.padding, &image).try_fold(
-            0,
-            |position, (tap, block, window, [low, _], &extent)| {
-                let place = block * window.stride + tap * window.dilation - low;
-                (0..extent).contains(&place).then_some(position * extent + place)
-            },
-        )
-    };
-    let positions = iproduct!(&all_taps, &all_blocks).map(|pair| position(pair).unwrap_or(-1)).collect_vec();
+    // The position in the image of each tap of each block, or -1 if it lies in the padding.
+    let grid = [(&block).into_shape(), counts].concat();
+    let mut positions = b.zeros(DType::I64, shape![])?;
+    for (axis, (window, &[low, _], &extent)) in izip!(&sliding.windows, &sliding.padding, &image).enumerate() {
+        let inputs =
+            [positions, b.coordinates(DType::I64, &grid, axis)?, b.coordinates(DType::I64, &grid, block.len() + axis)?];
+        positions = b.apply(inputs, |[position, tap, block]| {
+            let place = block * window.stride + tap * window.dilation - low;
+            (position.ge(0) & place.ge(0) & place.lt(extent)).select(position * extent + place, -1)
+        })?;
+    }
+    let positions = b.convert(positions, DType::I32)?;
+    let positions = b.reshape(positions, [blocks * taps])?;
     let planes = batch * depth / taps;
     let operands = [
         b.zeros(b.dtype(x), [pixels, planes])?,
-        b.integer_vector(DType::I32, &positions)?,
-        b.rearrange(x, &[planes, taps * blocks], &[1, 0], &[taps * blocks, planes])?,
+        b.folded(positions)?,
+        b.rearrange(x, &[planes, blocks * taps], &[1, 0], &[blocks * taps, planes])?,
     ];
     let sums = b.put_rows(operands, math::add)?;
     b.rearrange(sums, &[pixels, planes], &[1, 0], &[&[batch, depth / taps], &image[..]].concat())
@@ -169,11 +172,11 @@ pub fn count_ngrams(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     Domain::Integer.check(b, &[x])?;
     let (mut shape, tokens) = (b.shape(x), b.convert(x, DType::I64)?);
     let (rows, length) = match shape[..] {
-        [length] => (1, length),
+        [length] => (Size::ONE, length),
         [rows, length] => (rows, length),
         _ => refuse!("expected a vector or a matrix, found a {}", b.ty(x)),
     };
-    let tokens = b.reshape(tokens, [rows, length, 1])?;
+    let tokens = b.reshape(tokens, shape![rows, length, 1])?;
     let [pool, starts, columns] =
         ["pool_int64s", "ngram_counts", "ngram_indexes"].map(|name| node.get::<Vec<i64>>(name));
     let (pool, mut starts, columns) = (pool?, starts?, columns?);
@@ -188,16 +191,17 @@ pub fn count_ngrams(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let mut counts = Vec::new();
     for (size, (&first, &end)) in (1..).zip(starts.iter().tuple_windows()) {
         let grams = &pool[first as usize..(end - (end - first) % size) as usize];
-        let mut total = b.zeros(DType::I32, [rows, (end - first) / size])?;
+        let mut total = b.zeros(DType::I32, shape![rows, (end - first) / size])?;
         let gaps = if size == 1 { 1 } else { skips.saturating_add(1) };
-        for gap in (1..=gaps).take_while(|gap| sizes.contains(&size) && !grams.is_empty() && gap * (size - 1) < length)
+        for gap in
+            (1..=gaps).take_while(|gap| sizes.contains(&size) && !grams.is_empty() && gap * (size - 1) < length.most())
         {
             let mut found = b.number(DType::Bool, 1.0)?;
             for item in 0..size {
                 let wanted = grams.iter().skip(item as usize).step_by(size as usize).copied().collect_vec();
                 let inputs = [
                     found,
-                    b.slice_axis(tokens, 1, item * gap, length - gap * (size - 1))?,
+                    b.slice_axis(tokens, 1, length.min(item * gap), (length - gap * (size - 1)).max(0))?,
                     b.integer_vector(DType::I64, &wanted)?,
                 ];
                 found = b.apply(inputs, |[so_far, token, wanted]| so_far & token.eq(wanted))?;
@@ -211,8 +215,11 @@ pub fn count_ngrams(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     ensure!(!counts.is_empty(), "the pool is empty");
     let counts = b.concat(&counts, 1)?;
     let width = columns.iter().max().map_or(0, |last| last + 1);
-    let operands =
-        [b.zeros(DType::I32, [width, rows])?, b.integer_vector(DType::I64, &columns)?, b.transpose(counts, &[1, 0])?];
+    let operands = [
+        b.zeros(DType::I32, shape![width, rows])?,
+        b.integer_vector(DType::I64, &columns)?,
+        b.transpose(counts, &[1, 0])?,
+    ];
     let counts = b.put_rows(operands, math::add)?;
     let counts = b.transpose(counts, &[1, 0])?;
 
@@ -224,6 +231,6 @@ pub fn count_ngrams(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let result = b.apply([counts, weights], |[count, weight]| {
         if is_capped { count.min(1) } else { count }.convert(DType::F32) * weight
     })?;
-    *shape.last_mut().expect("there is an axis") = width;
+    *shape.last_mut().expect("there is an axis") = width.into();
     b.reshape(result, shape)
 }

@@ -2,12 +2,13 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Op, ValueId};
-use tosa_aot_ir::{DType, ceil_div, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
+use super::extents::{data_operand, entries, measured_extent, required_sizes, size_list};
 use super::operands::{axis, count, declared_extent, given, list, required_list, scalar};
 use super::quantization::{self, per_tensor, same_parameters};
 use crate::build::axes::{LARGEST, check_axes, check_numbers, other_axes, signed_axes};
-use crate::build::{Domain, Edge, GraphBuilder, declared_size};
+use crate::build::{Domain, Edge, GraphBuilder};
 use crate::convert::Node;
 use crate::error::{Result, refuse};
 
@@ -16,20 +17,58 @@ pub fn shape(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let rank = shape.len() as i64;
     let clamped = |axis: i64| if axis < 0 { axis.saturating_add(rank) } else { axis }.clamp(0, rank) as usize;
     let (start, end) = (clamped(node.get_or("start", 0)?), clamped(node.get_or("end", rank)?));
-    b.integer_vector(DType::I64, &shape[start..end.max(start)])
+    b.size_vector(DType::I64, &shape[start..end.max(start)])
 }
 
 pub fn size(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    b.number(DType::I64, b.ty(node.input(0)?).elements() as f64)
+    b.size_scalar(DType::I64, b.ty(node.input(0)?).elements())
 }
 
 pub fn reshape(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let (x, mut shape) = (node.input(0)?, required_list(b, node, "shape", 1)?);
-    if !node.flag("allowzero")? {
-        for (axis, extent) in shape.iter_mut().enumerate().filter(|(_, extent)| **extent == 0) {
-            let Some(&own) = b.ty(x).shape.get(axis) else { refuse!("a {} has no axis {axis} to keep", b.ty(x)) };
-            *extent = own;
+    let (x, zero_keeps) = (node.input(0)?, !node.flag("allowzero")?);
+    if let Some(list) = data_operand(b, node, 1)? {
+        return reshape_by_data(b, node, list, zero_keeps);
+    }
+    let mut shape = required_sizes(b, node, "shape", 1)?;
+    for (axis, extent) in shape.iter_mut().enumerate().filter(|_| zero_keeps) {
+        *extent = unless_zero(b, x, axis, *extent)?;
+    }
+    b.reshape_inferring(x, shape)
+}
+
+/// An entry of 0 stands for the input's own extent. One that varies stands for itself, so it may be 0 only if that is.
+fn unless_zero(b: &mut GraphBuilder, x: ValueId, axis: usize, entry: Size) -> Result<Size> {
+    let own = b.ty(x).shape.get(axis).copied();
+    if entry == 0 {
+        let Some(own) = own else { refuse!("a {} has no axis {axis} to keep", b.ty(x)) };
+        return Ok(own);
+    }
+    if entry.varies() && own != Some(entry) {
+        b.require_at_most(own.map_or(Size::ONE, |own| own.min(1)), entry)?;
+    }
+    Ok(entry)
+}
+
+/// The entries that the data decides may be 0 or -1 too.
+fn reshape_by_data(b: &mut GraphBuilder, node: &Node, list: ValueId, zero_keeps: bool) -> Result<ValueId> {
+    let (x, mut entries) = (node.input(0)?, entries(b, "shape", list)?);
+    let (elements, mut product) = (b.ty(x).elements(), b.number(DType::I64, 1.0)?);
+    let mut known = Vec::new();
+    for (axis, entry) in entries.iter_mut().enumerate() {
+        let size = b.known_size(*entry);
+        known.push(if zero_keeps { size.map(|size| unless_zero(b, x, axis, size)).transpose()? } else { size });
+        if let Some(own) = b.ty(x).shape.get(axis).copied().filter(|_| zero_keeps) {
+            *entry = b.apply([*entry], |[entry]| entry.eq(0).select(own, entry))?;
         }
+        product = b.apply([product, *entry], |[product, entry]| entry.eq(-1).select(product, product * entry))?;
+    }
+    let others: i64 = known.iter().flatten().map(|size| size.least().max(1)).fold(1, i64::saturating_mul);
+    let mut shape = Vec::new();
+    for (axis, (entry, known)) in izip!(entries, known).enumerate() {
+        let found = b.apply([entry, product], |[entry, product]| {
+            entry.eq(-1).select(entry.lift(elements) / product.max(1), entry)
+        })?;
+        shape.push(known.map_or_else(|| measured_extent(b, node, axis, found, Some(elements / others)), Ok)?);
     }
     b.reshape_inferring(x, shape)
 }
@@ -38,7 +77,7 @@ pub fn flatten(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let x = node.input(0)?;
     let shape = b.shape(x);
     let at = if node.get_or("axis", 1)? == shape.len() as i64 { shape.len() } else { axis(b, node, 1)? };
-    b.reshape(x, [shape[..at].iter().product(), shape[at..].iter().product()])
+    b.reshape(x, [shape[..at].iter().product::<Size>(), shape[at..].iter().product()])
 }
 
 pub fn squeeze(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
@@ -66,12 +105,39 @@ pub fn transpose(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 }
 
 pub fn expand(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let x = node.input(0)?;
-    b.broadcast_to(x, &b.common_shape(&b.shape(x), &required_list(b, node, "shape", 1)?)?)
+    let Some(list) = data_operand(b, node, 1)? else {
+        let (x, wanted) = (node.input(0)?, required_sizes(b, node, "shape", 1)?);
+        let shape = b.common_shape(&b.shape(x), &wanted)?;
+        return b.broadcast_to(x, &shape);
+    };
+    let entries = entries(b, "shape", list)?;
+    let rank = b.rank(node.input(0)?).max(entries.len());
+    let mut x = b.raise_rank(node.input(0)?, rank)?;
+    let mut shape = b.shape(x);
+    for (axis, entry) in (rank - entries.len()..).zip(entries) {
+        let own = shape[axis];
+        if own == 1 {
+            shape[axis] = measured_extent(b, node, axis, entry, None)?;
+        } else {
+            let suits = b.apply([entry], |[entry]| entry.eq(1) | entry.eq(own))?;
+            x = b.require(suits, x, &format!("axis {axis} does not broadcast to the shape"))?;
+        }
+    }
+    b.expand(x, &shape)
 }
 
 pub fn tile(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    b.infer_like_input(Op::Tile { multiples: required_list(b, node, "repeats", 1)? }, &[node.input(0)?])
+    let x = node.input(0)?;
+    let Some(list) = data_operand(b, node, 1)? else {
+        return b.infer_like_input(Op::Tile { multiples: required_sizes(b, node, "repeats", 1)? }, &[x]);
+    };
+    let mut multiples = Vec::new();
+    for (axis, (entry, own)) in izip!(entries(b, "repeats", list)?, b.shape(x)).enumerate() {
+        let declared = declared_extent(node, 0, axis).map(|extent| Size::from(extent / own.least().max(1)));
+        multiples.push(b.measure(&format!("entry {axis} of `repeats`"), entry, declared)?);
+    }
+    b.check_shape("`repeats`", list, [b.rank(x) as i64])?;
+    b.infer_like_input(Op::Tile { multiples }, &[x])
 }
 
 pub fn concat(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
@@ -91,77 +157,47 @@ pub fn concat(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn split(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let (x, axis, parts) = (node.input(0)?, axis(b, node, 0)?, node.operation.results.len() as i64);
     ensure!(parts > 0 && node.get_or("num_outputs", parts)? == parts, "`num_outputs` is not the number of results");
-    let (extent, sizes) = (b.shape(x)[axis], list(b, node, "split", 1)?.filter(|sizes| !sizes.is_empty()));
-    let each = ceil_div(extent, parts);
-    b.split(x, axis, &sizes.unwrap_or_else(|| (0..parts).map(|part| (extent - part * each).clamp(0, each)).collect()))
+    let extent = b.shape(x)[axis];
+    if let Some(list) = data_operand(b, node, 1)? {
+        let entries = entries(b, "split", list)?;
+        let sizes: Vec<_> =
+            entries.into_iter().map(|entry| b.measure("an entry of `split`", entry, Some(extent))).try_collect()?;
+        return b.split(x, axis, &sizes);
+    }
+    let (each, sizes) = (extent.ceil_div(parts), size_list(b, node, "split", 1)?.filter(|sizes| !sizes.is_empty()));
+    let end = |part: i64| (each * part).min(extent);
+    b.split(x, axis, &sizes.unwrap_or_else(|| (0..parts).map(|part| end(part + 1) - end(part)).collect()))
 }
 
-pub fn slice(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let mut x = node.input(0)?;
-    let is_computed = |index: usize| node.input(index).is_ok_and(|value| !b.is_fixed(value));
-    if is_computed(1) || is_computed(2) {
-        return slice_at_computed_places(b, node);
-    }
-    let (starts, ends) = (required_list(b, node, "starts", 1)?, required_list(b, node, "ends", 2)?);
-    ensure!(starts.len() == ends.len(), "expected as many ends as starts");
-    for ((axis, step), start, end) in izip!(sliced_axes(b, node, starts.len())?, starts, ends) {
+/// What is added before and after each axis.
+fn padding(b: &mut GraphBuilder, node: &Node, x: ValueId) -> Result<Vec<[Size; 2]>> {
+    let axes = signed_axes(&list(b, node, "axes", 3)?.unwrap_or_else(|| (0..b.rank(x) as i64).collect()), b.rank(x))?;
+    let mut padding = vec![[Size::ZERO; 2]; b.rank(x)];
+    let Some(list) = data_operand(b, node, 1)? else {
+        let pads = required_sizes(b, node, "pads", 1)?;
+        check_numbers("pads", &pads, 2 * axes.len(), -LARGEST)?;
+        for (entry, &axis) in axes.iter().enumerate() {
+            padding[axis] = [pads[entry], pads[axes.len() + entry]];
+        }
+        return Ok(padding);
+    };
+    b.check_shape("`pads`", list, [2 * axes.len() as i64])?;
+    let pads = entries(b, "pads", list)?;
+    for (&axis, &low, &high) in izip!(&axes, &pads, &pads[axes.len()..]) {
         let extent = b.shape(x)[axis];
-        let [start, end] = [start, end].map(|place| if place < 0 { place + extent } else { place });
-        let (start, end) = match step {
-            1.. => (start.clamp(0, extent), end.clamp(0, extent)),
-            _ => (start.max(0).min(extent - 1), end.clamp(-1, extent - 1)),
-        };
-        x = b.take_strided(x, axis, start, step, ceil_div(((end - start) * step.signum()).max(0), step.abs()))?;
+        let found = b.apply([low, high], |[low, high]| low + high + extent)?;
+        let total = measured_extent(b, node, axis, found, None)?;
+        // A size is never negative, and at most the whole axis is cropped.
+        let found = b.apply([low], |[low]| low + extent)?;
+        let low = b.measure("a padding", found, Some(total + extent))? - extent;
+        padding[axis] = [low, total - extent - low];
     }
-    Ok(x)
-}
-
-/// Each axis that is sliced, with its step.
-fn sliced_axes(b: &GraphBuilder, node: &Node, count: usize) -> Result<Vec<(usize, i64)>> {
-    let or_default =
-        |list: Option<Vec<i64>>, default: Vec<i64>| list.filter(|list| !list.is_empty()).unwrap_or(default);
-    let axes = or_default(list(b, node, "axes", 3)?, (0..count.min(1024) as i64).collect());
-    let steps = or_default(list(b, node, "steps", 4)?, vec![1; axes.len()]);
-    ensure!(
-        axes.len() == count && steps.len() == count && !steps.contains(&0),
-        "expected {count} axes, and steps that are not 0"
-    );
-    Ok(signed_axes(&axes, b.rank(node.input(0)?))?
-        .into_iter()
-        .zip(steps.into_iter().map(|step| step.clamp(-LARGEST, LARGEST)))
-        .collect())
-}
-
-/// The data says where the slice lies, so the file must say how large it is.
-fn slice_at_computed_places(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let [mut x, starts, ends] = node.inputs()?;
-    Domain::Integer.check(b, &[starts, ends])?;
-    let [count] = b.extents("the starts", starts)?;
-    for (entry, (axis, step)) in (0..).zip(sliced_axes(b, node, count as usize)?) {
-        let (size, extent) = (declared_size(declared_extent(node, 0, axis).filter(|_| step == 1))?, b.shape(x)[axis]);
-        let mut place = |places: ValueId| {
-            let own = b.slice_axis(places, 0, entry, 1)?;
-            let own = b.reshape(own, [])?;
-            b.apply([own], |[at]| {
-                at.lt(0).select(at.convert(DType::I64) + extent, at.convert(DType::I64)).clamp(0, extent)
-            })
-        };
-        let (start, end) = (place(starts)?, place(ends)?);
-        let found = b.apply([start, end], |[start, end]| end - start)?;
-        let taken = b.take(x, axis, start, size)?;
-        x = b.require_size(found, size, taken)?;
-    }
-    Ok(x)
+    Ok(padding)
 }
 
 pub fn pad(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let (x, pads) = (node.input(0)?, required_list(b, node, "pads", 1)?);
-    let axes = signed_axes(&list(b, node, "axes", 3)?.unwrap_or_else(|| (0..b.rank(x) as i64).collect()), b.rank(x))?;
-    check_numbers("pads", &pads, 2 * axes.len(), -LARGEST)?;
-    let mut padding = vec![[0; 2]; b.rank(x)];
-    for (entry, &axis) in axes.iter().enumerate() {
-        padding[axis] = [pads[entry], pads[axes.len() + entry]];
-    }
+    let x = node.input(0)?;
+    let padding = padding(b, node, x)?;
     let stated = b.number(b.dtype(x), node.get_or("value", 0.0)?)?;
     let fill = given(b, node, 2)?.map_or(Ok(stated), |fill| scalar(b, fill))?;
     let modes = [
@@ -186,13 +222,14 @@ pub fn pad(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 }
 
 pub fn center_crop_pad(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let (x, sizes) = (node.input(0)?, required_list(b, node, "shape", 1)?);
+    let (x, sizes) = (node.input(0)?, required_sizes(b, node, "shape", 1)?);
     let axes = signed_axes(&node.get_or("axes", (0..b.rank(x) as i64).collect_vec())?, b.rank(x))?;
     check_numbers("shape", &sizes, axes.len(), 0)?;
-    let mut padding = vec![[0; 2]; b.rank(x)];
+    let mut padding = vec![[Size::ZERO; 2]; b.rank(x)];
     for (axis, size) in izip!(axes, sizes) {
         let total = size - b.shape(x)[axis];
-        padding[axis] = [total / 2, total - total / 2];
+        let low = total.max(0) / 2 - (-total).max(0) / 2;
+        padding[axis] = [low, total - low];
     }
     let zero = b.zero(b.dtype(x))?;
     b.pad(x, zero, &padding)
@@ -208,10 +245,10 @@ pub fn depth_to_space(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [batch, depth, height, width] = b.extents("the input", x)?;
     let channels = depth / (size * size);
     let (parts, order) = match channels_are_inner {
-        true => ([batch, size, size, channels, height, width], [0, 3, 4, 1, 5, 2]),
-        false => ([batch, channels, size, size, height, width], [0, 1, 4, 2, 5, 3]),
+        true => (shape![batch, size, size, channels, height, width], [0, 3, 4, 1, 5, 2]),
+        false => (shape![batch, channels, size, size, height, width], [0, 1, 4, 2, 5, 3]),
     };
-    b.rearrange(x, &parts, &order, &[batch, channels, height.saturating_mul(size), width.saturating_mul(size)])
+    b.rearrange(x, &parts, &order, &[batch, channels, height * size, width * size])
 }
 
 pub fn space_to_depth(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
@@ -221,8 +258,8 @@ pub fn space_to_depth(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let order = if channels_are_inner { [0, 3, 5, 1, 2, 4] } else { [0, 1, 3, 5, 2, 4] };
     b.rearrange(
         x,
-        &[batch, channels, rows, size, columns, size],
+        &shape![batch, channels, rows, size, columns, size],
         &order,
-        &[batch, channels.saturating_mul(size * size), rows, columns],
+        &[batch, channels * (size * size), rows, columns],
     )
 }

@@ -1,13 +1,13 @@
 //! Products of matrices, and the determinant.
 
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
 use super::operands::{add_optional, floats, given};
 use super::quantization::{self, as_bytes, dequantize_operand, lay_along, quantize_to_operands, scaled_sums};
 use crate::build::axes::moving;
 use crate::build::linear::lu;
-use crate::build::{Domain, Factor, GraphBuilder};
+use crate::build::{Domain, Factor, GraphBuilder, fixed};
 use crate::convert::Node;
 use crate::error::Result;
 
@@ -80,7 +80,7 @@ pub fn grouped(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let ([rows, weights], indices) = (floats(b, node)?, node.input(2)?);
     let ([count, depth], [_, chosen]) = (b.extents("the input", rows)?, b.extents("the indices", indices)?);
     b.extents::<3>("the weights", weights)?;
-    let operands = [b.reshape(rows, [count, 1, 1, depth])?, b.take_indices(weights, 0, indices, 0)?];
+    let operands = [b.reshape(rows, shape![count, 1, 1, depth])?, b.take_indices(weights, 0, indices, 0)?];
     let value = product(b, operands, [false, node.flag("transB")?])?;
     let value = b.reshape(value, [count, chosen, b.shape(value)[3]])?;
     let bias = given(b, node, 3)?.map(|bias| b.take_indices(bias, 0, indices, 0)).transpose()?;
@@ -91,16 +91,17 @@ pub fn grouped(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn determinant(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [x] = floats(b, node)?;
     let (shape, rank) = (b.shape(x), b.rank(x));
-    ensure!(rank >= 2 && shape[rank - 1] == shape[rank - 2], "expected square matrices, found a {}", b.ty(x));
-    let (stack, size) = (&shape[..rank - 2], shape[rank - 1]);
-    if shape.contains(&0) {
+    ensure!(rank >= 2 && shape[rank - 1].may_equal(shape[rank - 2]), "expected square matrices, found a {}", b.ty(x));
+    let (stack, size) = (&shape[..rank - 2], fixed("the side of a matrix", shape[rank - 1])?);
+    b.agree(shape[rank - 2], shape[rank - 1])?;
+    if shape.contains(&Size::ZERO) {
         let one = b.number(b.dtype(x), 1.0)?;
         return b.broadcast_to(one, stack);
     }
     let wide = b.widen(x)?;
-    let matrices = b.reshape(wide, [stack.iter().product(), size, size])?;
+    let matrices = b.reshape(wide, shape![stack.iter().product::<Size>(), size, size])?;
     let [factors, swaps, _] = lu(b, matrices.into())?;
-    let flat = b.reshape(factors.re, [stack.iter().product(), size * size, 1])?;
+    let flat = b.reshape(factors.re, shape![stack.iter().product::<Size>(), size * size, 1])?;
     let inputs = [b.take_strided(flat, 1, 0, size + 1, size)?, swaps.re, b.coordinates(DType::I32, &[1, size, 1], 1)?];
     let signed = b.elementwise(inputs, |[pivot, swapped, row]| swapped.eq(row + 1).select(pivot, -pivot))?;
     let product = b.reduce_axes(ReduceOp::Product, signed, &[1])?;

@@ -8,6 +8,7 @@ mod control;
 mod convolution;
 mod einsum;
 mod elementwise;
+mod extents;
 mod generate;
 mod indexing;
 mod layout;
@@ -26,6 +27,7 @@ mod sampling;
 mod selection;
 mod sequence;
 mod signal;
+mod slice;
 mod withdrawn;
 
 use operators::Converter;

@@ -3,9 +3,11 @@
 use itertools::Itertools;
 use tosa_aot_ir::graph::{ReduceOp, ValueId};
 use tosa_aot_ir::scalar::UnaryOp;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
-use super::operands::{add_optional, axis, channels_first, channels_last, count, floats, given_floats, opset};
+use super::operands::{
+    add_optional, axis, channels_first, channels_last, check_repeats, count, floats, given_floats, opset,
+};
 use super::pooling;
 use crate::build::axes::signed_axes;
 use crate::build::{Domain, GraphBuilder};
@@ -31,7 +33,7 @@ pub fn log_softmax(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn hardmax(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let (x, axes) = (node.input(0)?, softmax_axes(b, node, opset(node))?);
     let (shape, dtype, end) = (b.shape(x), b.dtype(x), axes[0] + axes.len());
-    let merged = [&shape[..axes[0]], &shape[axes[0]..end], &shape[end..]].map(|part| part.iter().product());
+    let merged = [&shape[..axes[0]], &shape[axes[0]..end], &shape[end..]].map(|part| part.iter().product::<Size>());
     let rows = b.reshape(x, merged)?;
     let inputs = [b.first_greatest(rows, 1)?, b.coordinates(DType::I32, &merged, 1)?];
     let marked = b.apply(inputs, |[greatest, place]| greatest.eq(place).convert(dtype))?;
@@ -49,7 +51,7 @@ pub fn affine(
     Domain::Float.check(b, &[scale])?;
     let scale = b.convert(scale, b.dtype(value))?;
     let scaled = b.apply([value, scale], |[x, scale]| x * scale)?;
-    ensure!(b.shape(scaled) == b.shape(value), "a {} does not broadcast to a {}", b.ty(scale), b.ty(value));
+    check_repeats(b, scale, value)?;
     let result = add_optional(b, scaled, bias)?;
     b.convert(result, dtype)
 }
@@ -59,7 +61,11 @@ fn per_channel(b: &mut GraphBuilder, node: &Node, index: usize, x: ValueId) -> R
     let (value, shape) = (node.input(index)?, b.shape(x));
     Domain::Float.check(b, &[value])?;
     let value = b.convert(value, b.dtype(x).max(DType::F32))?;
-    if shape.len() < 2 || b.shape(value) == shape[1..] {
+    if shape.len() < 2 {
+        return Ok(value);
+    }
+    if b.may_agree(&b.shape(value), &shape[1..]) {
+        b.agree_shapes(&b.shape(value), &shape[1..])?;
         return Ok(value);
     }
     b.check_shape("a parameter", value, &[shape[1]])?;
@@ -105,8 +111,12 @@ pub fn instance(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn group(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let ([x], groups) = (floats(b, node)?, count(node, "num_groups", None)?);
     let shape = b.shape(x);
-    ensure!(shape.len() >= 2 && shape[1] % groups == 0, "{groups} groups do not divide the channels of a {}", b.ty(x));
-    let grouped = b.reshape(x, [shape[0], groups, shape[1] / groups, shape[2..].iter().product()])?;
+    ensure!(
+        shape.len() >= 2 && (shape[1] % groups).may_equal(0),
+        "{groups} groups do not divide the channels of a {}",
+        b.ty(x)
+    );
+    let grouped = b.reshape(x, shape![shape[0], groups, shape[1] / groups, shape[2..].iter().product::<Size>()])?;
     let standard = b.standardize(grouped, &[2, 3], node.get_or("epsilon", EPSILON)?)?.value;
     let is_by_channel = b.ty(node.input(1)?).elements() == shape[1];
     let standard = if is_by_channel { b.reshape(standard, &shape[..])? } else { standard };

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, ensure, shape};
 
 use super::{OPSET, read};
 use crate::build::axes::{moving, signed_axis};
@@ -44,7 +44,7 @@ pub fn floats<const N: usize>(b: &GraphBuilder, node: &Node) -> Result<[ValueId;
 
 /// An optional operand. Exporters also leave one out by giving an empty tensor.
 pub fn given(b: &GraphBuilder, node: &Node, index: usize) -> Result<Option<ValueId>> {
-    Ok(node.optional_input(index)?.filter(|&value| b.ty(value).elements() > 0))
+    Ok(node.optional_input(index)?.filter(|&value| b.ty(value).elements() != 0))
 }
 
 /// An optional operand of floats, in some type.
@@ -56,8 +56,8 @@ pub fn given_floats(b: &mut GraphBuilder, node: &Node, index: usize, dtype: DTyp
 
 /// An operand of one element, with no axes.
 pub fn scalar(b: &mut GraphBuilder, value: ValueId) -> Result<ValueId> {
-    ensure!(b.ty(value).elements() == 1, "expected one number, found a {}", b.ty(value));
-    b.reshape(value, [])
+    ensure!(b.ty(value).elements().may_equal(1), "expected one number, found a {}", b.ty(value));
+    b.reshape(value, shape![])
 }
 
 /// An integer operand that decides a shape.
@@ -120,6 +120,14 @@ pub fn add_optional(b: &mut GraphBuilder, value: ValueId, addend: Option<ValueId
     let Some(addend) = addend else { return Ok(value) };
     Domain::Number.check(b, &[value, addend])?;
     let sum = b.apply([value, addend], |[x, addend]| x + addend)?;
-    ensure!(b.shape(sum) == b.shape(value), "a {} does not broadcast to a {}", b.ty(addend), b.ty(value));
+    check_repeats(b, addend, value)?;
     Ok(sum)
+}
+
+/// Refuses an operand that broadcasts with a value, but makes it larger.
+pub fn check_repeats(b: &mut GraphBuilder, operand: ValueId, value: ValueId) -> Result<()> {
+    let shape = b.shape(value);
+    let common = b.common_shape(&shape, &b.shape(operand))?;
+    ensure!(b.may_agree(&common, &shape), "a {} does not broadcast to a {}", b.ty(operand), b.ty(value));
+    b.agree_shapes(&common, &shape).map(drop)
 }

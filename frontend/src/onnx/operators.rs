@@ -10,7 +10,7 @@ use tosa_aot_ir::scalar::{BinaryOp, UnaryOp};
 use super::microsoft::{fused, quantized, transformer};
 use super::{
     attention, control, convolution, einsum, elementwise, generate, indexing, layout, matrix, normalization, pooling,
-    quantization, recurrent, reduction, resize, sampling, selection, sequence, signal, withdrawn,
+    quantization, recurrent, reduction, resize, sampling, selection, sequence, signal, slice, withdrawn,
 };
 use crate::build::Domain::{self, Any, Bits, Float, Number};
 use crate::build::{Expr, GraphBuilder, activation, math, special};
@@ -219,7 +219,7 @@ const SHAPES: &[Operator] = &[
     ("Reshape", 2, Moves(layout::reshape)),
     ("Shape", 1, One(layout::shape)),
     ("Size", 1, One(layout::size)),
-    ("Slice", 5, Moves(layout::slice)),
+    ("Slice", 5, Moves(slice::slice)),
     ("SpaceToDepth", 1, Moves(layout::space_to_depth)),
     ("Split", 2, MovesMany(layout::split)),
     ("Squeeze", 2, Moves(layout::squeeze)),
@@ -308,7 +308,7 @@ const SELECTION: &[Operator] = &[
 const WITHDRAWN: &[Operator] = &[
     ("Affine", 1, One(elementwise::activate)),
     ("Crop", 1, Moves(withdrawn::crop)),
-    ("DynamicSlice", 4, Moves(layout::slice)),
+    ("DynamicSlice", 4, Moves(slice::slice)),
     ("ImageScaler", 1, One(withdrawn::scale_image)),
     ("ParametricSoftplus", 1, One(elementwise::activate)),
     ("Scale", 1, One(elementwise::activate)),

@@ -3,17 +3,18 @@
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Formula, NanMode, ReduceOp, ValueId, Window};
 use tosa_aot_ir::scalar::BinaryOp;
-use tosa_aot_ir::{DType, ceil_div, ensure, row_major_strides};
+use tosa_aot_ir::{DType, Size, ensure};
 
 use super::convolution::{explicit_sliding, sliding};
-use super::operands::{channels_first, channels_last, count, floats, list};
+use super::extents::size_list;
+use super::operands::{channels_first, channels_last, count, floats};
 use super::quantization;
 use crate::build::{Domain, Expr, GraphBuilder, Reduction, Sliding};
 use crate::convert::Node;
 use crate::error::Result;
 
 /// The windows over a channels-last input, and the padding before `ceil_mode` added to it.
-fn windows(b: &GraphBuilder, node: &Node, input: ValueId) -> Result<(Sliding, Vec<[i64; 2]>)> {
+fn windows(b: &GraphBuilder, node: &Node, input: ValueId) -> Result<(Sliding, Vec<[Size; 2]>)> {
     let shape = b.shape(input);
     ensure!(shape.len() >= 3, "expected a spatial axis, found a {}", b.ty(input));
     let extents = &shape[1..shape.len() - 1];
@@ -22,13 +23,13 @@ fn windows(b: &GraphBuilder, node: &Node, input: ValueId) -> Result<(Sliding, Ve
     if node.flag("ceil_mode")? {
         for (window, [low, high], span, &extent) in izip!(&sliding.windows, &mut sliding.padding, spans, extents) {
             // A last window that is cut short counts, unless it starts past the input.
-            let slack = *low + extent + *high - span;
-            if slack <= -window.stride {
-                continue;
+            let widened = (*high + window.stride - 1).min(span - 1).max(*high - 1);
+            let count = window.count(*low + extent + widened);
+            if count.varies() {
+                *high = widened;
+            } else if count != 0 {
+                *high = ((count - 1) * window.stride + span - *low - extent).max(0);
             }
-            let last = ceil_div(slack.max(0), window.stride) * window.stride;
-            let last = if last >= *low + extent { last - window.stride } else { last };
-            *high = (last + span - *low - extent).max(0);
         }
     }
     Ok((sliding, stated))
@@ -38,7 +39,7 @@ pub fn average(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let input = channels_last(b, floats::<1>(b, node)?[0])?;
     let (sliding, mut counted) = windows(b, node, input)?;
     if !node.flag("count_include_pad")? {
-        counted.fill([0; 2]);
+        counted.fill([Size::ZERO; 2]);
     }
     let pooled = b.average_pool(input, &sliding, &counted)?;
     channels_first(b, pooled)
@@ -138,14 +139,13 @@ pub fn maximum(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
 /// The position in the whole input of the first greatest element of each window.
 fn places_of_maxima(b: &mut GraphBuilder, input: ValueId, sliding: &Sliding, is_column_major: bool) -> Result<ValueId> {
     let (shape, dtype) = (b.shape(input), b.dtype(input));
-    let mut strides = row_major_strides(&shape);
-    if is_column_major {
-        (2..shape.len()).for_each(|axis| strides[axis] = shape[2..axis].iter().product());
-    }
+    let stride = |axis: usize| -> Size {
+        if is_column_major && axis >= 2 { &shape[2..axis] } else { &shape[axis + 1..] }.iter().product()
+    };
     let mut positions = b.zeros(DType::I64, &shape[..])?;
-    for (axis, stride) in strides.into_iter().enumerate() {
+    for axis in 0..shape.len() {
         let places = b.coordinates(DType::I64, &shape, axis)?;
-        positions = b.apply([positions, places], |[position, place]| position + place * stride)?;
+        positions = b.apply([positions, places], |[position, place]| position + place * stride(axis))?;
     }
     let combine = Formula::of_many(&[dtype, DType::I64, dtype, DType::I64], |all| {
         let takes = all[3].ge(0) & (all[1].lt(0) | all[2].gt(all[0]));
@@ -153,8 +153,8 @@ fn places_of_maxima(b: &mut GraphBuilder, input: ValueId, sliding: &Sliding, is_
     });
     let initials = vec![b.number(dtype, 0.0)?, b.number(DType::I64, -1.0)?];
     let reduction = Reduction::new(b, vec![input, positions], initials, combine)?;
-    let windows = [&[Window { size: 1, stride: 1, dilation: 1 }; 2][..], &sliding.windows].concat();
-    let padding = [&[[0; 2]; 2][..], &sliding.padding].concat();
+    let windows = [&[Window { size: Size::ONE, stride: 1, dilation: 1 }; 2][..], &sliding.windows].concat();
+    let padding = [&[[Size::ZERO; 2]; 2][..], &sliding.padding].concat();
     Ok(b.reduce_window(reduction, &windows, &padding, &vec![1; shape.len()])?[1])
 }
 
@@ -164,9 +164,9 @@ pub fn unpool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let (mut shape, sliding) = (b.shape(input), explicit_sliding(node, &node.get::<Vec<i64>>("kernel_shape")?)?);
     ensure!(shape.len() == sliding.windows.len() + 2, "`kernel_shape` does not suit a {}", b.ty(input));
     for (extent, window, [low, high]) in izip!(&mut shape[2..], &sliding.windows, &sliding.padding) {
-        *extent = (*extent - 1).saturating_mul(window.stride).saturating_add(window.size - low - high);
+        *extent = (*extent - 1) * window.stride + window.size - low - high;
     }
-    let shape = list(b, node, "output_shape", 2)?.unwrap_or(shape);
+    let shape = size_list(b, node, "output_shape", 2)?.unwrap_or(shape);
     let blank = b.zeros(b.dtype(input), &shape[..])?;
     let elements = b.ty(blank).elements();
     let operands = [b.reshape(blank, [elements])?, b.checked_indices(indices, elements)?, input];

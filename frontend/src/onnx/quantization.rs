@@ -7,7 +7,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{NanMode, ReduceOp, ValueId};
-use tosa_aot_ir::{DType, ceil_div, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
 use super::elementwise;
 use super::operands::{axis, dtype_attribute, floats, given};
@@ -76,7 +76,7 @@ pub fn along(b: &mut GraphBuilder, vector: ValueId, axis: usize, rank: usize) ->
 pub fn scaled_sums(b: &mut GraphBuilder, sums: ValueId, scales: [ValueId; 2]) -> Result<ValueId> {
     Domain::Float.check(b, &scales)?;
     let scale = b.apply(scales, |[a, b]| a * b)?;
-    let scale = if b.ty(scale).elements() == 1 { b.reshape(scale, [])? } else { scale };
+    let scale = if b.ty(scale).elements() == 1 { b.reshape(scale, shape![])? } else { scale };
     b.dequantize(Scaled { is_sum: true, ..Scaled::new(sums, scale, None) })
 }
 
@@ -111,23 +111,23 @@ pub fn add_integers(b: &mut GraphBuilder, value: ValueId, bias: ValueId) -> Resu
 pub fn spread(
     b: &mut GraphBuilder,
     parameter: ValueId,
-    shape: &[i64],
+    shape: &[Size],
     axis: Result<usize>,
     block: i64,
 ) -> Result<ValueId> {
     if b.ty(parameter).elements() == 1 {
-        return b.reshape(parameter, []);
+        return b.reshape(parameter, shape![]);
     }
     let axis = axis?;
     if block == 0 {
         b.check_shape("a scale or a zero point", parameter, &[shape[axis]])?;
         return b.along(parameter, axis, shape.len());
     }
-    let (mut blocks, block) = (shape.to_vec(), block.clamp(1, shape[axis].max(1)));
-    blocks[axis] = ceil_div(shape[axis], block);
+    let (mut blocks, block) = (shape.to_vec(), block.clamp(1, shape[axis].most().max(1)));
+    blocks[axis] = shape[axis].ceil_div(block);
     b.check_shape("a scale or a zero point", parameter, &blocks)?;
     let single = b.insert_axis(parameter, axis + 1)?;
-    let repeated = b.expand(single, &[&blocks[..=axis], &[block], &blocks[axis + 1..]].concat())?;
+    let repeated = b.expand(single, &[&blocks[..=axis], &[block.into()], &blocks[axis + 1..]].concat())?;
     blocks[axis] *= block;
     let repeated = b.reshape(repeated, blocks)?;
     b.slice_axis(repeated, axis, 0, shape[axis])
@@ -178,7 +178,7 @@ pub fn dequantize_operand(
 /// As [`spread`], where a parameter that has the tensor's rank repeats as it is.
 pub fn lay_along(b: &mut GraphBuilder, parameter: ValueId, tensor: ValueId, axis: i64) -> Result<ValueId> {
     let shape = b.shape(tensor);
-    if b.rank(parameter) == shape.len() && shape.len() > 1 && b.ty(parameter).elements() > 1 {
+    if b.rank(parameter) == shape.len() && shape.len() > 1 && b.ty(parameter).most_elements() > 1 {
         return Ok(parameter);
     }
     spread(b, parameter, &shape, crate::build::axes::signed_axis(axis, shape.len()), 0)
@@ -245,7 +245,7 @@ pub fn quantize(b: &mut GraphBuilder, value: ValueId, Target { scale, zero_point
 
     // Unsigned bytes are made as signed ones, which is how a product takes them.
     let (stored, offset) = if dtype == DType::U8 { (DType::I8, 128) } else { (dtype, 0) };
-    let zero_point = zero_point.map_or_else(|| b.zeros(dtype, []), Ok)?;
+    let zero_point = zero_point.map_or_else(|| b.zeros(dtype, shape![]), Ok)?;
     let zero_point = b.apply([zero_point], |[it]| it.convert(DType::I32) - offset)?;
     let (steps, (least, greatest)) = (b.widen(steps)?, stored.integer_range());
     let working = b.dtype(steps);

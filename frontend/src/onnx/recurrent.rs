@@ -2,14 +2,14 @@
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
 use super::attention::split_heads;
 use super::elementwise::Activation;
 use super::matrix;
 use super::operands::{add_optional, count, floats, given, given_floats};
 use super::quantization::{dequantize, quantize_dynamically};
-use crate::build::{Domain, Expr, GraphBuilder};
+use crate::build::{Domain, Expr, GraphBuilder, fixed};
 use crate::convert::Node;
 use crate::error::{Result, refuse};
 use crate::tree::{Attribute, FromAttribute};
@@ -43,7 +43,7 @@ impl Direction<'_> {
     }
 
     fn gates(&self, b: &mut GraphBuilder, all: ValueId) -> Result<Vec<ValueId>> {
-        b.split(all, 1, &vec![self.hidden; (b.shape(all)[1] / self.hidden) as usize])
+        b.split(all, 1, &vec![self.hidden; (fixed("the width of the gates", b.shape(all)[1])? / self.hidden) as usize])
     }
 
     /// What the state adds to each gate.
@@ -75,7 +75,7 @@ impl Layer<'_> {
         };
         let inputs = time_first(b, x)?;
         let ([steps, batch, _], dtype) = (b.extents("the input", inputs)?, b.dtype(inputs));
-        let hidden = b.extents::<3>("R", node.input(2)?)?[if self.is_quantized { 1 } else { 2 }];
+        let hidden = b.fixed_extents::<3>("R", node.input(2)?)?[if self.is_quantized { 1 } else { 2 }];
         ensure!(hidden > 0 && node.get_or("hidden_size", hidden)? == hidden, "`hidden_size` does not suit R");
         let reversals: &[bool] = node.choice(
             "direction",
@@ -85,23 +85,27 @@ impl Layer<'_> {
         let activations = self.activations(node, reversals.len())?;
         let biases = given_floats(b, node, 3, dtype)?.map_or_else(|| b.zeros(dtype, [directions, 2 * width]), Ok)?;
         b.check_shape("B", biases, &[directions, 2 * width])?;
-        let lengths =
-            given(b, node, 4)?.filter(|&lengths| b.uniform(lengths).is_none_or(|length| length.to_i64() != steps));
+        let are_whole = |lengths: ValueId| match b.uniform(lengths) {
+            Some(length) => steps == length.to_i64(),
+            None => b.known_sizes(lengths).is_some_and(|lengths| lengths.iter().all(|&length| length == steps)),
+        };
+        let lengths = given(b, node, 4)?.filter(|&lengths| !are_whole(lengths));
         let lengths = lengths
-            .map(|lengths| b.checked_indices(lengths, steps + 1).and_then(|it| b.reshape(it, [batch, 1])))
+            .map(|lengths| b.checked_indices(lengths, steps + 1).and_then(|it| b.reshape(it, shape![batch, 1])))
             .transpose()?;
-        let mut initials = Vec::new();
+        let (mut initials, states) = (Vec::new(), shape![directions, batch, hidden]);
         for state in 0..self.states {
             let initial = given_floats(b, node, 5 + state, dtype)?.map(|it| time_first(b, it)).transpose()?;
-            initials.push(initial.map_or_else(|| b.zeros(dtype, [directions, batch, hidden]), Ok)?);
-            b.check_shape("an initial state", initials[state], &[directions, batch, hidden])?;
+            let initial = initial.map_or_else(|| b.zeros(dtype, &states), Ok)?;
+            b.check_shape("an initial state", initial, &states)?;
+            initials.push(b.conform(initial, &states)?);
         }
 
         let mut results = vec![Vec::new(); 1 + self.states];
         for (number, &is_reversed, activations) in izip!(0.., reversals, activations.chunks(self.activations.len())) {
             let biases = of_direction(b, biases, number)?;
             let biases = b.split(biases, 0, &[width; 2])?;
-            let recurrent = self.weights(b, node, 2, [directions, width, hidden], number)?;
+            let recurrent = self.weights(b, node, 2, [directions, width, hidden].map(Size::from), number)?;
             let clip = node.optional("clip")?;
             let direction = Direction {
                 number,
@@ -112,7 +116,7 @@ impl Layer<'_> {
                 recurrent_bias: biases[1],
                 is_quantized: self.is_quantized,
             };
-            let weights = self.weights(b, node, 1, [directions, width, b.shape(inputs)[2]], number)?;
+            let weights = self.weights(b, node, 1, [directions.into(), width.into(), b.shape(inputs)[2]], number)?;
             let from_inputs = direction.project(b, inputs, weights)?;
             let from_inputs = add_optional(b, from_inputs, Some(biases[0]))?;
             let states: Vec<_> = initials.iter().map(|&initial| of_direction(b, initial, number)).try_collect()?;
@@ -148,7 +152,7 @@ impl Layer<'_> {
         b: &mut GraphBuilder,
         node: &Node,
         index: usize,
-        [directions, width, depth]: [i64; 3],
+        [directions, width, depth]: [Size; 3],
         number: i64,
     ) -> Result<ValueId> {
         let all = node.input(index)?;
@@ -281,9 +285,9 @@ pub fn linear_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId
         let wide = b.convert(value, DType::F32)?;
         let split = split_heads(b, wide, own)?;
         let [batch, _, length, size] = b.extents("an operand", split)?;
-        let single = b.rearrange(split, &b.shape(split), &[2, 0, 1, 3], &[length, batch, own, 1, size])?;
-        let repeated = b.expand(single, &[length, batch, own, wanted / own, size])?;
-        b.reshape(repeated, [length, batch, wanted, size])
+        let single = b.rearrange(split, &b.shape(split), &[2, 0, 1, 3], &shape![length, batch, own, 1, size])?;
+        let repeated = b.expand(single, &shape![length, batch, own, wanted / own, size])?;
+        b.reshape(repeated, shape![length, batch, wanted, size])
     };
     let mut sequences = vec![
         by_time(b, query, query_heads, outputs)?,
@@ -295,13 +299,14 @@ pub fn linear_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId
         sequences.push(by_time(b, node.input(4)?, heads, heads)?);
     }
     if corrects {
-        let own = b.extents::<3>("beta", node.input(5)?)?[2];
+        let own = fixed("the number of betas", b.extents::<3>("beta", node.input(5)?)?[2])?;
         ensure!(own == 1 || own == heads, "expected one beta, or one for each head");
         sequences.push(by_time(b, node.input(5)?, own, heads)?);
     }
-    let (past, shape) = (node.optional_input(3)?, [batch, heads, size, value_size]);
-    let initial = given_floats(b, node, 3, DType::F32)?.map_or_else(|| b.zeros(DType::F32, shape), Ok)?;
+    let (past, shape) = (node.optional_input(3)?, shape![batch, heads, size, value_size]);
+    let initial = given_floats(b, node, 3, DType::F32)?.map_or_else(|| b.zeros(DType::F32, &shape), Ok)?;
     b.check_shape("the past state", initial, &shape)?;
+    let (initial, size) = (b.conform(initial, &shape)?, fixed("the size of a head", size)?);
     let scale = Some(node.get_or("scale", 0.0)?).filter(|&scale| scale != 0.0).unwrap_or(1.0 / (size as f64).sqrt());
 
     let (finals, results) = b.recur(&[initial], &sequences, false, |b, _, states, token| {
@@ -316,16 +321,16 @@ pub fn linear_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId
             update = b.apply(inputs, |[value, recalled, beta]| beta * (value - recalled))?;
         }
         state = b.apply([state, key, update], |[state, key, update]| state + key * update)?;
-        let rows = b.reshape(token[0], [batch, heads, outputs / heads, size])?;
+        let rows = b.reshape(token[0], shape![batch, heads, outputs / heads, size])?;
         Ok((vec![state], vec![b.matmul([rows, state], [false; 2], DType::F32)?, state]))
     })?;
     let (dtype, state_type) = (b.dtype(query), b.dtype(past.unwrap_or(query)));
     let output = b.apply([results[0]], |[x]| (x * scale).convert(dtype))?;
     let output = b.rearrange(
         output,
-        &[length, batch, outputs * value_size],
+        &[length, batch, value_size * outputs],
         &[1, 0, 2],
-        &[batch, length, outputs * value_size],
+        &[batch, length, value_size * outputs],
     )?;
     let every_state = b.transpose(results[1], &[1, 0, 2, 3, 4])?;
     Ok(vec![output, b.convert(finals[0], state_type)?, b.convert(every_state, state_type)?])

@@ -1,10 +1,11 @@
 //! Reductions, running sums, and the places of the greatest elements.
 
 use itertools::Itertools;
-use tosa_aot_ir::DType;
 use tosa_aot_ir::graph::{NanMode, ReduceOp, ValueId};
 use tosa_aot_ir::scalar::BinaryOp;
+use tosa_aot_ir::{DType, Size};
 
+use super::extents::size_operand;
 use super::operands::{axis, constant_integer, floats, list};
 use crate::build::axes::{inverse, moving, signed_axis};
 use crate::build::{Domain, Expr, GraphBuilder, activation, math};
@@ -46,7 +47,8 @@ pub fn sum(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 fn kind_of_sum(b: &GraphBuilder, x: ValueId, axes: &[usize]) -> ReduceOp {
     const MOST_PLAIN_TERMS: i64 = 1024;
     let shape = b.shape(x);
-    let is_down_rows = |axis: usize| shape[axis] <= MOST_PLAIN_TERMS && shape[axis + 1..].iter().any(|&it| it > 1);
+    let is_down_rows =
+        |axis: usize| shape[axis].is_at_most(MOST_PLAIN_TERMS) && shape[axis + 1..].iter().any(|it| it.most() > 1);
     if matches!(*axes, [axis] if is_down_rows(axis)) && b.dtype(x).is_float() {
         ReduceOp::PlainSum
     } else {
@@ -121,7 +123,10 @@ pub fn cumulative_log_sum_exp(b: &mut GraphBuilder, node: &Node) -> Result<Value
 pub fn top_k(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let (x, axis, wants_largest) = (node.input(0)?, axis(b, node, -1)?, node.get_or("largest", true)?);
     Domain::Number.check(b, &[x])?;
-    let count = node.optional_input(1)?.map_or_else(|| node.get("k"), |count| constant_integer(b, "`K`", count))?;
+    let count = match node.optional_input(1)? {
+        Some(count) => size_operand(b, "`K`", count, Some(b.shape(x)[axis]))?,
+        None => Size::fixed(node.get("k")?),
+    };
     let order = moving(axis, b.rank(x) - 1, b.rank(x));
     let rows = b.transpose(x, &order)?;
     let keys = if wants_largest { rows } else { b.apply([rows], |[x]| activation::reversed_order(x))? };

@@ -3,12 +3,13 @@
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{NanMode, ReduceOp, Slices, ValueId};
 use tosa_aot_ir::scalar::{BinaryOp, UnaryOp};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, IntoShape, Size, ValueType, ensure, shape};
 
 use super::convolution::{explicit_sliding, spatial_extents};
-use super::operands::{add_optional, channels_first, channels_last, count, floats, given_floats, opset, required_list};
+use super::extents::required_sizes;
+use super::operands::{add_optional, channels_first, channels_last, count, floats, given_floats, opset};
 use crate::build::axes::check_numbers;
-use crate::build::{Expr, GraphBuilder};
+use crate::build::{Expr, GraphBuilder, check_table, fixed};
 use crate::convert::Node;
 use crate::error::Result;
 
@@ -50,11 +51,11 @@ impl Sampler {
         &self,
         b: &mut GraphBuilder,
         positions: &[ValueId],
-        neighbors: impl for<'t> Fn(Expr<'t>, i64) -> Neighbors<'t>,
+        neighbors: impl for<'t> Fn(Expr<'t>, Size) -> Neighbors<'t>,
     ) -> Result<Vec<ValueId>> {
         let (shape, rank) = (b.shape(self.image), b.rank(self.image));
         ensure!(positions.len() <= MOST_AXES, "an image of over {MOST_AXES} spatial axes cannot be sampled");
-        let (mut along_axes, mut result) = (Vec::new(), vec![1, 1, shape[rank - 1]]);
+        let (mut along_axes, mut result) = (Vec::new(), shape![1, 1, shape[rank - 1]]);
         for (&position, &extent) in izip!(positions, &shape[1..]) {
             result = b.common_shape(&result, &b.shape(position))?;
             let all = b.elementwise_many(&[position], |position| {
@@ -88,13 +89,14 @@ impl Sampler {
     }
 }
 
-/// Folds a position back and forth into an interval.
-fn reflect(position: Expr, [low, high]: [f64; 2]) -> Expr {
-    if low == high {
+/// Folds a whole position back and forth into the interval of some length that starts at `low`.
+fn reflect(position: Expr, low: f64, length: Size) -> Expr {
+    if length == 0 {
         return position.lift(low);
     }
-    let phase = (position - low).abs().binary(BinaryOp::Rem, 2.0 * (high - low));
-    phase.min(-phase + 2.0 * (high - low)) + low
+    let period = (length * 2).max(1);
+    let phase = (position - low).abs().binary(BinaryOp::Rem, period);
+    phase.min(-phase + period) + low
 }
 
 #[derive(Clone, Copy)]
@@ -109,13 +111,14 @@ type Interpolation = fn(Expr) -> Neighbors;
 pub fn grid_sample(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let (x, grid, aligns) = (node.input(0)?, node.input(1)?, node.flag("align_corners")?);
     let (shape, grid_shape) = (b.shape(x), b.shape(grid));
-    let suits = shape.len() >= 3 && grid_shape.len() == shape.len() && grid_shape[0] == shape[0];
+    let suits = shape.len() >= 3 && grid_shape.len() == shape.len() && grid_shape[0].may_equal(shape[0]);
     ensure!(
         suits && grid_shape[shape.len() - 1] == shape.len() as i64 - 2,
         "the grid, a {}, does not suit a {}",
         b.ty(grid),
         b.ty(x)
     );
+    b.agree(grid_shape[0], shape[0])?;
     let modes: [(&str, Interpolation); 5] = [
         ("linear", linear_neighbors),
         ("bilinear", linear_neighbors),
@@ -132,17 +135,19 @@ pub fn grid_sample(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let (spatial, dtype) = (shape.len() - 2, b.dtype(x).max(b.dtype(grid)).max(DType::F32));
     let outputs = &grid_shape[1..=spatial];
     let (wide, grid) = (b.convert(x, dtype)?, b.convert(grid, dtype)?);
-    let grid = b.reshape(grid, [shape[0], outputs.iter().product(), spatial as i64])?;
+    let grid = b.reshape(grid, shape![shape[0], outputs.iter().product::<Size>(), spatial as i64])?;
     let mut positions = b.split(grid, 2, &vec![1; spatial])?;
     positions.reverse();
-    let sampler = Sampler { image: channels_last(b, wide)?, owners: b.coordinates(DType::I32, &[shape[0], 1, 1], 0)? };
+    let sampler =
+        Sampler { image: channels_last(b, wide)?, owners: b.coordinates(DType::I32, &shape![shape[0], 1, 1], 0)? };
     let terms = sampler.terms(b, &positions, |unit, extent| {
         let position = if aligns { (unit + 1) * 0.5 * (extent - 1) } else { ((unit + 1) * extent - 1) * 0.5 };
-        let margin = if aligns { 0.0 } else { 0.5 };
+
         let inward = |place| match beyond {
             Beyond::Zeros => place,
             Beyond::Border => Expr::clamp(place, 0, extent - 1),
-            Beyond::Reflection => reflect(place, [-margin, (extent - 1) as f64 + margin]),
+            Beyond::Reflection if aligns => reflect(place, -0.0, extent - 1),
+            Beyond::Reflection => reflect(place, -0.5, extent),
         };
         neighbors(position).into_iter().map(|[place, weight]| [inward(place), weight]).collect()
     })?;
@@ -153,33 +158,39 @@ pub fn grid_sample(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 }
 
 pub fn affine_grid(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let ([theta], size, aligns) = (floats(b, node)?, required_list(b, node, "size", 1)?, node.flag("align_corners")?);
+    let ([theta], size, aligns) = (floats(b, node)?, required_sizes(b, node, "size", 1)?, node.flag("align_corners")?);
     ensure!(matches!(size.len(), 4 | 5), "expected 4 or 5 numbers in `size`, found {size:?}");
     check_numbers("size", &size, size.len(), 0)?;
     let (extents, dtype, spatial) = (&size[2..], b.dtype(theta), size.len() as i64 - 2);
-    b.check_shape("theta", theta, &[size[0], spatial, spatial + 1])?;
+    b.check_shape("theta", theta, &shape![size[0], spatial, spatial + 1])?;
     let mut coordinates = Vec::new();
     for (axis, &extent) in extents.iter().enumerate().rev() {
         let (first, span) = if aligns { (0.0, (extent - 1).max(1)) } else { (1.0, extent) };
-        let line =
-            b.table(dtype, &[extent], (0..extent).map(|place| (2.0 * place as f64 + first) / span as f64 - 1.0))?;
+        check_table(&[extent.most()])?;
+        let places = b.coordinates(DType::F64, &[extent], 0)?;
+        let line = b.apply([places], |[place]| ((place * 2 + first) / span - 1).convert(dtype))?;
+        let line = b.folded(line)?;
         coordinates.push(b.broadcast(line, &[axis], extents)?);
     }
     let one = b.number(dtype, 1.0)?;
     coordinates.push(b.broadcast_to(one, extents)?);
     let points = b.stack(&coordinates, extents.len())?;
-    let points = b.reshape(points, [extents.iter().product(), spatial + 1])?;
+    let points = b.reshape(points, shape![extents.iter().product::<Size>(), spatial + 1])?;
     let moved = b.matmul([points, theta], [false, true], dtype)?;
-    b.reshape(moved, [&size[..1], extents, &[spatial]].concat())
+    b.reshape(moved, [&size[..1], extents, &[spatial.into()]].concat())
 }
 
 /// Each group of offsets is taken as an image of its own, whose samples become the columns of a product.
 pub fn deformable_convolution(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [x, weights, offsets] = floats(b, node)?;
-    let [extents, sizes] = spatial_extents(b, node, [x, weights])?;
+    let (extents, sizes) = spatial_extents(b, node, [x, weights])?;
     let (sliding, dtype) = (explicit_sliding(node, &sizes)?, b.dtype(x));
-    let (batch, channels, filters, counts) =
-        (b.shape(x)[0], b.shape(x)[1], b.shape(weights)[0], sliding.counts(&extents));
+    let (batch, channels, filters, counts) = (
+        b.shape(x)[0],
+        fixed("the number of channels", b.shape(x)[1])?,
+        b.fixed_shape("the weights", weights)?[0],
+        sliding.counts(&extents),
+    );
     let (groups, parts, spatial) = (count(node, "group", Some(1))?, count(node, "offset_group", Some(1))?, sizes.len());
     let taps: i64 = sizes.iter().product();
     let divide = channels % groups == 0 && channels % parts == 0 && filters % groups == 0 && channels > 0;
@@ -192,38 +203,43 @@ pub fn deformable_convolution(b: &mut GraphBuilder, node: &Node) -> Result<Value
     b.check_shape(
         "the offsets",
         offsets,
-        &[&[batch, (parts * spatial as i64).saturating_mul(taps)], &counts[..]].concat(),
+        &[&[batch, Size::fixed(parts) * spatial as i64 * taps], &counts[..]].concat(),
     )?;
-    let (outputs, images) = (counts.iter().product::<i64>(), batch * parts);
+    let (outputs, images) = (counts.iter().product::<Size>(), batch * parts);
 
-    let offsets = b.reshape(offsets, [images, taps, spatial as i64, outputs])?;
-    let (grid, mut positions) = ([&sizes[..], &counts].concat(), b.split(offsets, 2, &vec![1; spatial])?);
+    let offsets = b.reshape(offsets, shape![images, taps, spatial as i64, outputs])?;
+    let (grid, mut positions) =
+        ([&(&sizes).into_shape()[..], &counts].concat(), b.split(offsets, 2, &vec![1; spatial])?);
     for (axis, (position, window, [low, _])) in izip!(&mut positions, &sliding.windows, &sliding.padding).enumerate() {
         let places = [b.coordinates(DType::I64, &grid, axis)?, b.coordinates(DType::I64, &grid, spatial + axis)?];
         let regular =
             b.apply(places, |[tap, place]| (tap * window.dilation + place * window.stride - *low).convert(dtype))?;
         let regular = b.expand(regular, &grid)?;
-        let inputs = [b.reshape(regular, [1, taps * outputs, 1])?, b.reshape(*position, [images, taps * outputs, 1])?];
+        let inputs = [
+            b.reshape(regular, shape![1, outputs * taps, 1])?,
+            b.reshape(*position, shape![images, outputs * taps, 1])?,
+        ];
         *position = b.apply(inputs, |[regular, offset]| regular + offset)?;
     }
-    let image = b.reshape(x, [&[images, channels / parts], &extents[..]].concat())?;
-    let sampler = Sampler { image: channels_last(b, image)?, owners: b.coordinates(DType::I32, &[images, 1, 1], 0)? };
+    let image = b.reshape(x, [&shape![images, channels / parts], &extents[..]].concat())?;
+    let sampler =
+        Sampler { image: channels_last(b, image)?, owners: b.coordinates(DType::I32, &shape![images, 1, 1], 0)? };
     let terms = sampler.terms(b, &positions, |position, _| linear_neighbors(position))?;
     let mut samples = b.sum_of(&terms)?;
     if let Some(mask) = given_floats(b, node, 4, dtype)? {
-        let mask = b.reshape(mask, [images, taps * outputs, 1])?;
+        let mask = b.reshape(mask, shape![images, outputs * taps, 1])?;
         samples = b.apply([samples, mask], |[sample, mask]| sample * mask)?;
     }
     let depth = channels / groups * taps;
     let columns = b.rearrange(
         samples,
-        &[images, taps, outputs, channels / parts],
+        &shape![images, taps, outputs, channels / parts],
         &[0, 3, 1, 2],
-        &[batch, groups, depth, outputs],
+        &shape![batch, groups, depth, outputs],
     )?;
     let rows = b.reshape(weights, [groups, filters / groups, depth])?;
     let sums = b.matmul([rows, columns], [false; 2], dtype)?;
-    let sums = b.reshape(sums, [&[batch, filters], &counts[..]].concat())?;
+    let sums = b.reshape(sums, [&shape![batch, filters], &counts[..]].concat())?;
     let bias = given_floats(b, node, 3, dtype)?.map(|bias| b.along(bias, 1, spatial + 2)).transpose()?;
     add_optional(b, sums, bias)
 }
@@ -256,14 +272,16 @@ pub fn roi_align(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     }
     let totals = b.apply([axes[0][2], axes[1][2]], |[down, across]| down * across)?;
     let most = b.reduce_axes(ReduceOp::Max(NanMode::Propagate), totals, &[0, 1, 2])?;
-    let sampler = Sampler { image: channels_last(b, wide)?, owners: b.reshape(owners, [count_of_regions, 1, 1])? };
+    let sampler =
+        Sampler { image: channels_last(b, wide)?, owners: b.reshape(owners, shape![count_of_regions, 1, 1])? };
     let mut places = Vec::new();
     for axis in 0..2 {
-        let grid = b.iota(&tosa_aot_ir::TensorType::new(dtype, bins), axis)?;
+        let grid = b.iota(&ValueType::new(dtype, bins), axis)?;
         places.push(b.reshape(grid, [1, bins[0] * bins[1], 1])?);
     }
 
-    let initials = [b.zeros(DType::I32, [])?, b.zeros(dtype, [count_of_regions, bins[0] * bins[1], channels])?];
+    let initials =
+        [b.zeros(DType::I32, shape![])?, b.zeros(dtype, shape![count_of_regions, bins[0] * bins[1], channels])?];
     let pooled = b.repeat_while(
         &initials,
         |b, carried| b.apply([carried[0], most], |[step, most]| step.lt(most)),
@@ -303,7 +321,7 @@ pub fn roi_align(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         b.apply([pooled, totals], |[sum, total]| sum / total.max(1).convert(dtype))?
     };
     let pooled = b.convert(pooled, b.dtype(x))?;
-    let pooled = b.reshape(pooled, [count_of_regions, bins[0], bins[1], channels])?;
+    let pooled = b.reshape(pooled, shape![count_of_regions, bins[0], bins[1], channels])?;
     channels_first(b, pooled)
 }
 
@@ -319,9 +337,9 @@ pub fn max_roi_pool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let mut pooled = b.take_indices(x, 0, owners, 0)?;
     for (axis, extent) in [(1, width), (0, height)] {
         // The bins of this axis go just before it, and then it is reduced.
-        let mut shape = vec![count, 1, 1, 1, 1];
+        let mut shape = shape![count, 1, 1, 1, 1];
         let ends = b.reshape_all(&[columns[2 - axis], columns[4 - axis]], &shape)?;
-        (shape[2 + axis], shape[3 + axis]) = (bins[axis], extent);
+        (shape[2 + axis], shape[3 + axis]) = (bins[axis].into(), extent);
         let inputs = [
             ends[0],
             ends[1],

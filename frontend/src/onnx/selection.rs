@@ -1,9 +1,10 @@
 //! Operators whose results have as many elements as the data decides. The file must declare how many that is.
 
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
-use super::operands::{axis, constant_integer, declared_extent, floats, given, given_floats, scalar};
+use super::extents::{is_data, size_operand};
+use super::operands::{axis, declared_extent, floats, given, given_floats, scalar};
 use crate::build::axes::moving;
 use crate::build::{Distinct, Domain, GraphBuilder, Suppression};
 use crate::convert::Node;
@@ -22,7 +23,7 @@ fn along_axis(b: &mut GraphBuilder, node: &Node) -> Result<(ValueId, usize)> {
     if node.optional::<i64>("axis")?.is_some() {
         Ok((x, axis(b, node, 0)?))
     } else {
-        Ok((b.reshape_inferring(x, vec![-1])?, 0))
+        Ok((b.reshape_inferring(x, shape![-1])?, 0))
     }
 }
 
@@ -41,7 +42,7 @@ pub fn unique(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
         return Ok([vec![x], vec![b.integer_vector(DType::I64, &[])?; 3]].concat());
     }
     let slices = b.transpose(x, &moving(axis, 0, b.rank(x)))?;
-    let rows = b.reshape_inferring(slices, vec![b.shape(x)[axis], -1])?;
+    let rows = b.reshape(slices, [b.shape(x)[axis], b.shape(slices)[1..].iter().product()])?;
     let declared = declared_extent(node, 0, axis).or(declared_extent(node, 1, 0)).or(declared_extent(node, 3, 0));
     let Distinct { firsts, numbers, counts } = b.distinct_rows(rows, node.get_or("sorted", true)?, declared)?;
     Ok([
@@ -55,7 +56,7 @@ pub fn unique(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
 pub fn non_max_suppression(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [mut boxes, mut scores] = floats(b, node)?;
     let ([_, count, width], dtype) = (b.extents("the boxes", boxes)?, b.dtype(boxes));
-    ensure!(width == 4, "expected boxes of 4 numbers, found a {}", b.ty(boxes));
+    ensure!(width.may_equal(4), "expected boxes of 4 numbers, found a {}", b.ty(boxes));
     if node.flag("center_point_box")? {
         let parts = b.split(boxes, 2, &[2, 2])?;
         let corners = b.elementwise_many(&parts, |it| vec![it[0] - it[1] * 0.5, it[0] + it[1] * 0.5])?;
@@ -66,9 +67,17 @@ pub fn non_max_suppression(b: &mut GraphBuilder, node: &Node) -> Result<ValueId>
         scores =
             b.apply([scores, threshold], |[score, threshold]| score.gt(threshold).select(score, f64::NEG_INFINITY))?;
     }
-    let most = given(b, node, 2)?
-        .map_or(Ok(0), |most| constant_integer(b, "`max_output_boxes_per_class`", most))?
-        .clamp(0, count);
+    let most = match given(b, node, 2)? {
+        Some(most) => {
+            let most = if is_data(b, most) {
+                b.apply([most], |[most]| most.convert(DType::I64).clamp(0, count))?
+            } else {
+                most
+            };
+            size_operand(b, "`max_output_boxes_per_class`", most, Some(count))?.clamp(0, count)
+        }
+        None => Size::ZERO,
+    };
     let overlap = given_floats(b, node, 3, dtype)?.map_or_else(|| b.number(dtype, 0.0), Ok)?;
     let settings = [scalar(b, overlap)?];
     let [chosen, _] = b.suppress(

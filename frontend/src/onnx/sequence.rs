@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Scalar, ceil_div, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, ceil_div, ensure, shape};
 
 use super::control::regions;
 use super::operands::{axis, constant_integer};
-use crate::build::GraphBuilder;
 use crate::build::axes::signed_axis;
+use crate::build::{GraphBuilder, fixed};
 use crate::convert::{Binding, FunctionContext, Node};
 use crate::error::{Result, refuse};
 use crate::limits;
@@ -34,7 +34,7 @@ fn position(b: &GraphBuilder, node: &Node, index: usize, length: usize, places: 
 }
 
 pub fn has_element(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    b.splat([], Scalar::bool(node.operand(0).is_ok()))
+    b.splat(shape![], Scalar::bool(node.operand(0).is_ok()))
 }
 
 pub fn length(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
@@ -74,12 +74,13 @@ pub fn split(cx: &mut FunctionContext, node: &Node) -> Result<Vec<Binding>> {
     let (x, axis, keeps_axis) = (node.input(0)?, axis(cx, node, 0)?, node.get_or("keepdims", true)?);
     let (extent, stated) = (cx.shape(x)[axis], node.optional_input(1)?);
     let sizes = match stated.filter(|&sizes| cx.rank(sizes) > 0) {
-        Some(sizes) => cx.constant_integers("the sizes", sizes)?,
+        Some(sizes) => cx.constant_sizes("the sizes", sizes)?,
         None => {
+            let extent = fixed("the length of an axis that becomes a sequence", extent)?;
             let each = stated.map_or(Ok(1), |size| constant_integer(cx, "the size", size))?.min(extent.max(1));
             ensure!(each > 0, "expected a positive size, found {each}");
             ensure!(extent / each <= limits::OPERATORS as i64, "{}", limits::too_many_operators());
-            (0..ceil_div(extent, each)).map(|part| each.min(extent - part * each)).collect()
+            (0..ceil_div(extent, each)).map(|part| Size::from(each.min(extent - part * each))).collect()
         }
     };
     let dropped = Vec::from_iter((!keeps_axis && stated.is_none()).then_some(axis));

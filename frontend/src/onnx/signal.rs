@@ -4,21 +4,26 @@ use std::f64::consts::TAU;
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
 use super::operands::{constant_integer, dtype_attribute, floats, given, given_floats, opset};
 use crate::build::axes::{inverse, moving, signed_axis};
-use crate::build::{GraphBuilder, check_table};
+use crate::build::{GraphBuilder, check_table, fixed};
 use crate::convert::Node;
 use crate::error::{Result, refuse};
 
 /// The real part and any imaginary one, from the last axis.
 fn parts(b: &mut GraphBuilder, x: ValueId) -> Result<Vec<ValueId>> {
     let shape = b.shape(x);
-    let [ref signal @ .., count @ (1 | 2)] = shape[..] else {
+    let Some((Some(count @ (1 | 2)), signal)) = shape.split_last().map(|(last, signal)| (last.as_fixed(), signal))
+    else {
         refuse!("expected a last axis of 1 or 2, found a {}", b.ty(x))
     };
-    ensure!(!signal.is_empty() && !signal.contains(&0), "expected a signal that is not empty, found a {}", b.ty(x));
+    ensure!(
+        !signal.is_empty() && !signal.contains(&Size::ZERO),
+        "expected a signal that is not empty, found a {}",
+        b.ty(x)
+    );
     let wide = b.widen(x)?;
     let parts = b.split(wide, signal.len(), &vec![1; count as usize])?;
     b.reshape_all(&parts, signal)
@@ -35,8 +40,8 @@ fn transform(
     check_table(&[length])?;
     ensure!(length > 0, "the length is 0");
     let (axis, half, zero) = (b.rank(parts[0]) - 1, length / 2 + 1, b.zero(b.dtype(parts[0]))?);
-    let missing = if is_inverse && is_one_sided { half } else { length } - b.shape(parts[0])[axis];
-    let parts: Vec<_> = parts.iter().map(|&part| b.pad_axis(part, zero, axis, [0, missing])).try_collect()?;
+    let missing = Size::fixed(if is_inverse && is_one_sided { half } else { length }) - b.shape(parts[0])[axis];
+    let parts: Vec<_> = parts.iter().map(|&part| b.pad_axis(part, zero, axis, [Size::ZERO, missing])).try_collect()?;
     let complex = [parts[0], parts.get(1).copied().map_or_else(|| b.zeros(b.dtype(zero), b.shape(parts[0])), Ok)?];
     Ok(match (is_inverse, is_one_sided) {
         (true, true) => vec![b.inverse_real_fft(complex, 1, length)?],
@@ -54,8 +59,11 @@ pub fn fourier(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         signed_axis(given(b, node, 2)?.map_or(Ok(default), |axis| constant_integer(b, "the axis", axis))?, b.rank(x))?;
     let (parts, rank) = (parts(b, x)?, b.rank(x) - 1);
     ensure!(axis < rank, "the last axis holds the parts of a number, and cannot be transformed");
-    let own = if is_inverse && is_one_sided { 2 * (b.shape(x)[axis] - 1) } else { b.shape(x)[axis] };
-    let length = given(b, node, 1)?.map_or(Ok(own), |length| constant_integer(b, "`dft_length`", length))?;
+    let own = if is_inverse && is_one_sided { (b.shape(x)[axis] - 1) * 2 } else { b.shape(x)[axis] };
+    let length = given(b, node, 1)?.map_or_else(
+        || fixed("the length of a transform", own),
+        |length| constant_integer(b, "`dft_length`", length),
+    )?;
     let order = moving(axis, rank - 1, rank);
     let lines: Vec<_> = parts.into_iter().map(|part| b.transpose(part, &order)).try_collect()?;
     let results = transform(b, &lines, length, is_inverse, is_one_sided)?;
@@ -71,16 +79,25 @@ pub fn short_time_fourier(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> 
     let ([batch, samples, _], parts) = (b.extents("the signal", signal)?, parts(b, signal)?);
     let window = given_floats(b, node, 2, b.dtype(parts[0]))?;
     let default = window.map_or(samples, |window| b.ty(window).elements());
-    let length = given(b, node, 3)?.map_or(Ok(default), |length| constant_integer(b, "`frame_length`", length))?;
-    ensure!(step > 0 && (1..=samples).contains(&length), "frames of {length}, {step} apart, do not suit a {}", b.ty(x));
+    let length = given(b, node, 3)?.map_or_else(
+        || fixed("the length of a frame", default),
+        |length| constant_integer(b, "`frame_length`", length),
+    )?;
+    ensure!(
+        step > 0 && (1..=samples.most()).contains(&length),
+        "frames of {length}, {step} apart, do not suit a {}",
+        b.ty(x)
+    );
+    b.require_at_most(Size::fixed(length), samples)?;
     let count = (samples - length) / step + 1;
-    let places = [b.coordinates(DType::I64, &[count, length], 0)?, b.coordinates(DType::I64, &[count, length], 1)?];
+    let places =
+        [b.coordinates(DType::I64, &shape![count, length], 0)?, b.coordinates(DType::I64, &shape![count, length], 1)?];
     let places = b.apply(places, |[frame, sample]| frame * step + sample)?;
     let mut frames = Vec::new();
     for part in parts {
         let own = b.take_indices(part, 1, places, 0)?;
         let own = window.map_or(Ok(own), |window| b.apply([own, window], |[sample, weight]| sample * weight))?;
-        b.check_shape("the frames times the window", own, &[batch, count, length])?;
+        b.check_shape("the frames times the window", own, &shape![batch, count, length])?;
         frames.push(own);
     }
     let results = transform(b, &frames, length, false, node.get_or("onesided", true)?)?;

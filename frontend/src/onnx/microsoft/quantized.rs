@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, ceil_div, ensure};
+use tosa_aot_ir::{DType, Size, ceil_div, ensure};
 
 use crate::build::axes::{moving, signed_axis};
 use crate::build::{Combine, Domain, GraphBuilder, Scaled, activation};
@@ -115,7 +115,7 @@ pub fn matmul_to_float(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 }
 
 /// Unpacks the last axis of some bytes, each from its lowest bits up, into `length` of them.
-fn unpack(b: &mut GraphBuilder, bytes: ValueId, bits: i64, length: i64) -> Result<ValueId> {
+fn unpack(b: &mut GraphBuilder, bytes: ValueId, bits: i64, length: impl Into<Size>) -> Result<ValueId> {
     ensure!(b.dtype(bytes) == DType::U8 && b.rank(bytes) > 0, "expected packed bytes, found a {}", b.ty(bytes));
     let (mut shape, last) = (b.shape(bytes), b.rank(bytes) - 1);
     let inputs =

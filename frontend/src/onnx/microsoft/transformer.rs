@@ -1,14 +1,17 @@
 //! The layers of transformers, as ONNX Runtime's optimizer fuses them.
 
 use itertools::Itertools;
-use tosa_aot_ir::graph::{ReduceOp, ValueId};
-use tosa_aot_ir::{DType, ensure};
+use tosa_aot_ir::graph::{Op, ReduceOp, ValueId};
+use tosa_aot_ir::{DType, Size, ValueType, ensure, shape};
 
-use crate::build::{Domain, GraphBuilder, Scaled};
+use crate::build::{Domain, GraphBuilder, Scaled, fixed};
 use crate::convert::Node;
 use crate::error::{Result, refuse, unsupported};
-use crate::onnx::attention::{Attention, after_past, join_heads, rotate, rotate_heads, score_bias, split_heads};
-use crate::onnx::operands::{add_optional, constant_integer, count, floats, given, given_floats};
+use crate::onnx::attention::{
+    Attention, after_past, if_equal, join_heads, rotate, rotate_heads, score_bias, split_heads,
+};
+use crate::onnx::extents::size_operand;
+use crate::onnx::operands::{add_optional, count, floats, given, given_floats};
 use crate::onnx::quantization::{dequantize_operand, per_tensor};
 use crate::onnx::{matrix, normalization};
 
@@ -31,14 +34,17 @@ fn mask_keys(b: &mut GraphBuilder, node: &Node, attention: &mut Attention, mask:
     if let Some(mask) = mask {
         Domain::Integer.check(b, &[mask])?;
         let counts = match b.shape(mask)[..] {
-            [ends] if ends == batch => attention.among_first(b, mask)?,
-            [both] if both == 2 * batch => {
+            [ends] if ends.may_equal(batch) && ends != batch * 2 || ends == batch => {
+                b.agree(ends, batch)?;
+                attention.among_first(b, mask)?
+            }
+            [both] if both.may_equal(batch * 2) => {
                 let halves = b.split(mask, 0, &[batch; 2])?;
                 let inputs = [attention.among_first(b, halves[0])?, attention.among_first(b, halves[1])?];
                 b.apply(inputs, |[before_end, before_start]| before_end & !before_start)?
             }
             [own, keys] | [own, _, keys] => {
-                let mask = b.reshape_inferring(mask, vec![own, 1, -1, keys])?;
+                let mask = b.reshape_inferring(mask, shape![own, 1, -1, keys])?;
                 b.apply([mask], |[mask]| mask.gt(0))?
             }
             _ => return Err(unsupported(format!("a mask that is a {}", b.ty(mask)))),
@@ -46,8 +52,8 @@ fn mask_keys(b: &mut GraphBuilder, node: &Node, attention: &mut Attention, mask:
         let numbers = [counts, b.number(DType::F32, penalty)?];
         attention.biases.push(b.apply(numbers, |[counts, penalty]| counts.select(0, penalty))?);
     }
-    if node.flag("unidirectional")? && length > 1 {
-        let offset = b.number(DType::I32, (total - length).max(0) as f64)?;
+    if node.flag("unidirectional")? && length.most() > 1 {
+        let offset = b.size_scalar(DType::I32, (total - length).max(0))?;
         let distances = attention.distances(b, offset)?;
         attention.masks.push(b.apply([distances], |[distance]| distance.ge(0))?);
     }
@@ -64,7 +70,7 @@ fn packed_attention(
 ) -> Result<Vec<ValueId>> {
     refuse_set(node, &["do_rotary", "past_present_share_buffer", "rotary_embedding_dim"])?;
     let (heads, width) = (count(node, "num_heads", None)?, b.extents::<3>("the input times the weights", packed)?[2]);
-    let sizes: [i64; 3] = node.get_or("qkv_hidden_sizes", [width / 3; 3])?;
+    let sizes: [i64; 3] = node.get_or("qkv_hidden_sizes", [fixed("the width of the weights", width)? / 3; 3])?;
     let mut parts: Vec<_> =
         b.split(packed, 2, &sizes)?.into_iter().map(|part| split_heads(b, part, heads)).try_collect()?;
     if let Some(past) = node.optional_input(past)? {
@@ -104,11 +110,11 @@ pub fn multi_head_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Val
     // Keys and values of rank 4 come from a cache, and have had their bias.
     let width = |part: ValueId| match b.shape(part)[..] {
         [_, heads, _, size] => heads * size,
-        ref shape => shape.last().copied().unwrap_or(0),
+        ref shape => shape.last().copied().unwrap_or_default(),
     };
     let widths = parts.map(width);
     let bias = given(b, node, 3)?
-        .map(|bias| b.reshape_inferring(bias, vec![-1]).and_then(|bias| b.split(bias, 0, &widths)))
+        .map(|bias| b.reshape_inferring(bias, shape![-1]).and_then(|bias| b.split(bias, 0, &widths)))
         .transpose()?;
     for (index, part) in parts.iter_mut().enumerate() {
         if b.rank(*part) != 4 {
@@ -140,15 +146,18 @@ pub fn group_query_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Va
         let all = split_heads(b, query, heads + 2 * shared)?;
         b.split(all, 1, &[heads, shared, shared])?.into_iter().collect_array().expect("there are three parts")
     };
-    let ([batch, _, length, _], total) =
-        (b.extents("the query", query)?, constant_integer(b, "`total_sequence_length`", node.input(6)?)?);
-    ensure!(total >= length, "`total_sequence_length` is {total}, which is less than the {length} new tokens");
+    let [batch, _, length, _] = b.extents("the query", query)?;
+    let kept = node.optional_input(3)?.map(|past| b.extents::<4>("the past", past)).transpose()?;
+    let kept = kept.map_or(Size::ZERO, |[_, _, kept, _]| kept);
+    let total = size_operand(b, "`total_sequence_length`", node.input(6)?, Some(kept + length))?;
+    ensure!(!total.is_below(length), "`total_sequence_length` is {total}, which is less than the {length} new tokens");
+    b.require_at_most(length, total)?;
     let last = b.convert(node.input(5)?, DType::I32)?;
     let last = b.reshape(last, [batch])?;
     let lengths = b.apply([last], |[last]| last + 1)?;
-    let offsets =
-        if total == length { b.zeros(DType::I32, [batch])? } else { b.apply([lengths], |[all]| all - length)? };
-    let inputs = [b.along(offsets, 0, 2)?, b.coordinates(DType::I32, &[1, length], 1)?];
+    let (first, later) = (b.zeros(DType::I32, [batch])?, b.apply([lengths], |[all]| all - length)?);
+    let offsets = if_equal(b, [total, length], first, later)?;
+    let inputs = [b.along(offsets, 0, 2)?, b.coordinates(DType::I32, &shape![1, length], 1)?];
     let places = b.apply(inputs, |[offset, token]| offset + token)?;
 
     let is_interleaved = node.flag("rotary_interleaved")?;
@@ -156,12 +165,22 @@ pub fn group_query_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Va
         let angles = angles_at(b, [node.input(7)?, node.input(8)?], given(b, node, 9)?.unwrap_or(places))?;
         (query, keys) = (rotate(b, query, angles, is_interleaved)?, rotate(b, keys, angles, is_interleaved)?);
     }
+    // A state that grows can do so in place, if the new tokens go at its end. Those of a batch may each lie elsewhere.
+    let appends = kept.last_measured().is_some() && batch == 1;
+    if appends {
+        b.agree(total, kept + length)?;
+        let follows = b.apply([offsets], |[offset]| offset.eq(kept))?;
+        query = b.require(follows, query, "`seqlens_k` does not put the new tokens just after those of the state")?;
+    }
     let mut update = |index: usize, new: ValueId| {
-        let (mut shape, zero) = (b.shape(new), b.zero(b.dtype(new))?);
+        if appends {
+            return after_past(b, node.optional_input(index)?, new);
+        }
+        let mut shape = b.shape(new);
         let places = b.broadcast(places, &[0, 2], &shape)?;
-        shape[2] = 0;
+        shape[2] = Size::ZERO;
         let past = node.optional_input(index)?.map_or_else(|| b.zeros(b.dtype(new), shape), Ok)?;
-        let cache = b.pad_axis(past, zero, 2, [0, (total - b.extents::<4>("the past", past)?[2]).max(0)])?;
+        let cache = lengthened(b, past, total)?;
         b.put_elements([cache, places, new], 2, |_, new| new)
     };
     let (keys, values) = (update(3, keys)?, update(4, values)?);
@@ -174,7 +193,7 @@ pub fn group_query_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Va
     };
     for bias in score_bias(b, node, 10)? {
         let (zero, missing) = (b.zero(DType::F32)?, b.shape(keys)[2] - b.extents::<4>("the bias", bias)?[3]);
-        attention.biases.push(b.pad_axis(bias, zero, 3, [0, missing])?);
+        attention.biases.push(b.pad_axis(bias, zero, 3, [Size::ZERO, missing])?);
     }
     let window = Some(node.get_or("local_window_size", -1i64)?)
         .filter(|&size| size > 0)
@@ -184,6 +203,18 @@ pub fn group_query_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Va
     attention.masks.push(b.apply([distances], |[distance]| distance.ge(0) & distance.lt(window))?);
     let output = attention.compute(b)?.output;
     Ok(vec![join_heads(b, output)?, keys, values])
+}
+
+/// A cache with zeros after it, if it has room for fewer tokens than `total`.
+fn lengthened(b: &mut GraphBuilder, cache: ValueId, total: Size) -> Result<ValueId> {
+    let (mut shape, mut padding) = (b.extents::<4>("the past", cache)?, vec![[Size::ZERO; 2]; 4]);
+    if total.is_at_most(shape[2]) {
+        return Ok(cache);
+    }
+    // The maximum has a tighter bound than the sum of the extent and its padding.
+    (shape[2], padding[2][1]) = (shape[2].max(total), (total - shape[2]).max(0));
+    let zero = b.zero(b.dtype(cache))?;
+    b.emit(Op::Pad { padding }, &[cache, zero], ValueType::new(b.dtype(cache), shape))
 }
 
 /// The cosines and the sines of some positions.
@@ -202,15 +233,19 @@ pub fn rotary_embedding(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     };
     let (length, width) = (*length, *width);
     if b.ty(positions).elements() == 1 {
-        let inputs = [b.convert(positions, DType::I64)?, b.coordinates(DType::I64, &[1, length], 1)?];
+        let inputs = [b.convert(positions, DType::I64)?, b.coordinates(DType::I64, &shape![1, length], 1)?];
         positions = b.apply(inputs, |[first, token]| first + token)?;
     }
     let angles = angles_at(b, [cosines, sines], positions)?;
-    let size = 2 * b.shape(cosines)[1].max(1);
+    let size = b.shape(cosines)[1].max(1) * 2;
     rotate_heads(
         b,
         node,
-        || Ok(Some(node.get_or("num_heads", 0)?).filter(|&heads| heads > 0).unwrap_or(width / size)),
+        || {
+            Some(node.get_or("num_heads", 0)?)
+                .filter(|&heads| heads > 0)
+                .map_or_else(|| fixed("the number of heads", width / size), Ok)
+        },
         angles,
     )
 }
@@ -220,7 +255,7 @@ pub fn rotary_embedding(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn embedding(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let words = node.input(0)?;
     let [batch, length] = b.extents("the input", words)?;
-    let positions = given(b, node, 8)?.map_or_else(|| b.coordinates(DType::I32, &[1, length], 1), Ok)?;
+    let positions = given(b, node, 8)?.map_or_else(|| b.coordinates(DType::I32, &shape![1, length], 1), Ok)?;
     let mut sum = None;
     for (table, indices) in [(2, Some(words)), (3, Some(positions)), (4, given(b, node, 1)?)] {
         let Some(indices) = indices else { continue };

@@ -30,13 +30,13 @@ pub fn read(source: &Source) -> Result<File> {
 
     let mut reader = Reader::new(source, &model)?;
     let (body, inputs, outputs) = reader.main_graph(&graph, &model.opset_import)?;
-    let input_port = |input: &proto::ValueInfo| {
-        let names = values::dimensions(input).iter().map(|dimension| (*proto::text(&dimension.dim_param)).into());
-        builtin::port_named(&proto::text(&input.name)).with([(DIMENSION_NAMES, Attribute::List(names.collect()))])
+    let port = |value: &proto::ValueInfo| {
+        let names = values::dimensions(value).iter().map(|dimension| (*proto::text(&dimension.dim_param)).into());
+        builtin::port_named(&proto::text(&value.name)).with([(DIMENSION_NAMES, Attribute::List(names.collect()))])
     };
     // Many files declare sizes for their outputs that hold only for the inputs that they were exported with.
     let results = outputs.iter().map(|output| values::declared_type(output).unranked()).collect();
-    let output_ports = outputs.iter().map(|output| builtin::port_named(&proto::text(&output.name))).collect();
-    let main = builtin::public_function("main", body, inputs.iter().map(input_port).collect(), results, output_ports);
+    let [input_ports, output_ports] = [&inputs, &outputs].map(|values| values.iter().map(port).collect());
+    let main = builtin::public_function("main", body, input_ports, results, output_ports);
     Ok(File { operations: vec![main], language: Language::Onnx, ..reader.file })
 }

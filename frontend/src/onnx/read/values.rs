@@ -79,7 +79,7 @@ pub fn declared_type(value: &proto::ValueInfo) -> Type {
 pub fn tensor(message: &proto::Tensor, source: &Source) -> Result<Tensor> {
     const EXTERNAL: i32 = 1;
     let ty = TensorType::new(dtype_numbered(message.data_type.into())?, &message.dims[..]);
-    graph::verify_type(&ty)?;
+    graph::verify_type(&(&ty).into())?;
     let size = elements::stored_bytes(ty.dtype);
     // A narrow number is held in the low bytes of a wide one.
     let data = if message.data_location == EXTERNAL {
@@ -137,7 +137,7 @@ fn external_data(entries: &[proto::Entry], ty: &TensorType, source: &Source) -> 
 /// The indices are positions, or rows of coordinates.
 pub fn sparse_tensor(message: &proto::SparseTensor, source: &Source) -> Result<Tensor> {
     let (values, indices) = (tensor(&message.values, source)?, tensor(&message.indices, source)?);
-    graph::verify_type(&TensorType::new(values.ty.dtype, &message.dims[..]))?;
+    graph::verify_type(&(&TensorType::new(values.ty.dtype, &message.dims[..])).into())?;
     let (count, rank) = (values.ty.elements(), message.dims.len() as i64);
     let extents = match indices.ty.shape[..] {
         [rows] if rows == count => vec![message.dims.iter().product()],
