@@ -39,6 +39,6 @@ pub use name::default_name;
 pub use options::Options;
 #[doc(hidden)]
 pub use output::Output;
-pub use tosa_aot_frontend::{Dimension, InputShape};
+pub use tosa_aot_frontend::{Bounds, Dimension, InputShape, State};
 pub use tosa_aot_ir::{DType, Port, Quantization, Signature, TensorType};
 pub use trace::Trace;

@@ -75,9 +75,11 @@ impl Model {
         let mut model = Self::from_graph(graph::Module::default(), options)?;
         model.path = path.into();
         model.source = load().map_err(|error| Error::io("read", path, error))?;
-        let Options { input_shapes, dimensions, outputs, input_type, strict, .. } = options.clone();
+        let Options { input_shapes, input_ranges, dimensions, state, outputs, input_type, strict, .. } =
+            options.clone();
+        let input_shapes = input_shapes.into_iter().map(Into::into).chain(input_ranges).collect();
         let input_type = input_type.map(|name| name.parse()).transpose().map_err(Error::Usage)?;
-        let options = tosa_aot_frontend::Options { input_shapes, dimensions, outputs, input_type, strict };
+        let options = tosa_aot_frontend::Options { input_shapes, dimensions, state, outputs, input_type, strict };
         let read = model.timed("read", || tosa_aot_frontend::read_with_outline(&model.source, &options));
         let (graph, outline) = read.map_err(|causes| model.refuse(causes))?;
         (model.graph, model.outline) = (graph, digest(&outline));

@@ -4,7 +4,7 @@ use tosa_aot_backend_llvm::{ResolveError, default_cpu, resolve};
 use tosa_aot_machine::Target;
 use tosa_aot_machine::{Architecture, Machine};
 
-use crate::{Backend, Dimension, Error, InputShape, Trace};
+use crate::{Backend, Bounds, Dimension, Error, InputShape, State, Trace};
 
 /// The command's options. Start from [`Options::default`], which compiles for this machine with LLVM.
 #[derive(Clone, Debug, Default)]
@@ -19,8 +19,12 @@ pub struct Options {
     pub cpus: Vec<String>,
     /// Shapes for the inputs that have dynamic dimensions.
     pub input_shapes: Vec<InputShape>,
-    /// Sizes for the dimensions that the file gives names.
+    /// More such shapes, whose extents may vary from call to call within bounds.
+    pub input_ranges: Vec<InputShape<Bounds>>,
+    /// Sizes or ranges for dimensions, by their names.
     pub dimensions: Vec<Dimension>,
+    /// The outputs that a context keeps, and gives to the next call as inputs.
+    pub state: Vec<State>,
     /// The tensors to return in place of the model's own outputs. The model is compiled only up to them.
     pub outputs: Vec<String>,
     /// The one dialect to accept: `tosa`, `stablehlo`, `onnx` or `tflite`. By default, any mixture.

@@ -1,7 +1,7 @@
 //! Modules, functions and calls, and the few operations of MLIR's own dialects that exporters leave in a model.
 
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{Scalar, Tensor, ensure};
+use tosa_aot_ir::{Scalar, Tensor, ensure, shape};
 
 use crate::convert::{Convert, Declaration, Dialect, LOCATION_NAME, OpContext, PORT_NAME};
 use crate::error::{Result, refuse};
@@ -13,7 +13,6 @@ pub const FUNCTION: &str = "func.func";
 pub const RETURN: &str = "func.return";
 pub const CALL: &str = "func.call";
 const CONSTANT: &str = "arith.constant";
-const EMPTY: &str = "tensor.empty";
 /// These change what a type says about the bits, and leave the bits.
 const CASTS: [&str; 3] = ["builtin.unrealized_conversion_cast", "quant.scast", "tensor.cast"];
 
@@ -35,7 +34,7 @@ pub const DIALECT: Dialect = Dialect {
     ],
     terminators: &[RETURN],
     external: None,
-    supports: |name| [MODULE, FUNCTION, CALL, CONSTANT, EMPTY].contains(&name) || CASTS.contains(&name),
+    supports: |name| [MODULE, FUNCTION, CALL, CONSTANT].contains(&name) || CASTS.contains(&name),
     syntax: Some(syntax),
     declare: |operation| match operation.name.as_str() {
         MODULE => Ok(Some(Declaration::Module)),
@@ -98,7 +97,6 @@ fn syntax(parser: &mut Parser, operation: &mut Generic) -> Result<()> {
             parser.generic(operation)
         }
         CONSTANT => parser.constant(operation, "value"),
-        EMPTY => parser.generic(operation),
         RETURN => parser.plain(operation),
         _ => {
             parser.plain(operation)?;
@@ -160,14 +158,14 @@ fn convert(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let value = match (operation.name.as_str(), operands) {
         (CALL, _) => return cx.call(operation.attributes.get("callee")?, operands),
         (CONSTANT, []) => match (operation.attributes.find("value"), cx.result_dtype()?) {
-            (Some(&Attribute::Int(value)), dtype) if !dtype.is_float() => cx.splat([], Scalar::int(dtype, value))?,
-            (Some(&Attribute::Float(value)), dtype) if dtype.is_float() => cx.splat([], Scalar::float(dtype, value))?,
+            (Some(&Attribute::Int(value)), dtype) if !dtype.is_float() => {
+                cx.splat(shape![], Scalar::int(dtype, value))?
+            }
+            (Some(&Attribute::Float(value)), dtype) if dtype.is_float() => {
+                cx.splat(shape![], Scalar::float(dtype, value))?
+            }
             _ => cx.constant(operation.attributes.get::<&Tensor>("value")?.clone())?,
         },
-        (EMPTY, []) => {
-            let ty = cx.result_type()?;
-            cx.splat(ty.shape, Scalar::zero(ty.dtype))?
-        }
         (name, &[input]) if CASTS.contains(&name) => {
             let (from, to) = (cx.dtype(input), cx.result_dtype()?);
             ensure!(

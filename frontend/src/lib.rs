@@ -24,6 +24,7 @@ mod limits;
 mod onnx;
 mod options;
 mod outline;
+mod shapes;
 mod source;
 mod stablehlo;
 mod text;
@@ -37,7 +38,7 @@ mod vhlo;
 use convert::Dialects;
 pub use convert::SupportedOperator;
 pub use onnx::operators as onnx_operators;
-pub use options::{Dimension, InputShape, InputType, Options};
+pub use options::{Bounds, Dimension, InputShape, InputType, Options, State};
 pub use outline::Outline;
 pub use source::Source;
 pub use tflite::operators as tflite_operators;
@@ -48,7 +49,7 @@ pub use verify::verify_mlir;
 /// The dialects that a file may have. A function may mix them.
 fn dialects(language: Language) -> Dialects {
     Dialects(match language {
-        Language::Mlir => &[&builtin::DIALECT, &tosa::DIALECT, &stablehlo::DIALECT],
+        Language::Mlir => &[&builtin::DIALECT, &tosa::DIALECT, &stablehlo::DIALECT, &shapes::DIALECT],
         Language::Onnx => &[&builtin::DIALECT, &onnx::DIALECT],
         Language::Tflite => &[&builtin::DIALECT, &tflite::DIALECT, &stablehlo::DIALECT],
     })

@@ -9,7 +9,7 @@ use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
 use tosa_aot_ir::graph::{Extended, Formula, Module, Node, Op, Region, ValueId};
 use tosa_aot_ir::scalar::{self, BinaryOp, UnaryOp};
-use tosa_aot_ir::{DType, Location, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Location, Scalar, Size, Tensor, ValueType};
 
 pub fn with_nearest_operators(module: &Module) -> Module {
     let mut module = module.clone();
@@ -17,7 +17,7 @@ pub fn with_nearest_operators(module: &Module) -> Module {
     module
 }
 
-fn rewrite(region: &mut Region, types: &mut PrimaryMap<ValueId, TensorType>) {
+fn rewrite(region: &mut Region, types: &mut PrimaryMap<ValueId, ValueType>) {
     for mut node in std::mem::take(&mut region.nodes) {
         node.op.regions_mut().for_each(|inner| rewrite(inner, types));
         let mut writer = Writer { nodes: &mut region.nodes, types, location: node.location };
@@ -30,7 +30,7 @@ fn rewrite(region: &mut Region, types: &mut PrimaryMap<ValueId, TensorType>) {
 
 struct Writer<'a> {
     nodes: &'a mut Vec<Node>,
-    types: &'a mut PrimaryMap<ValueId, TensorType>,
+    types: &'a mut PrimaryMap<ValueId, ValueType>,
     location: Location,
 }
 
@@ -65,13 +65,13 @@ impl Writer<'_> {
 
     fn splat(&mut self, rank: usize, number: Scalar) -> ValueId {
         let tensor = Tensor::splat(vec![1; rank], number);
-        self.push(Op::Const(tensor.clone()), Vec::new(), tensor.ty)
+        self.push(Op::Const(tensor.clone()), Vec::new(), tensor.ty.into())
     }
 
     fn with_rank(&mut self, value: ValueId, rank: usize) -> ValueId {
         match &self.types[value] {
             ty if ty.rank() == rank => value,
-            ty => self.push(Op::Reshape, vec![value], TensorType::new(ty.dtype, vec![1; rank])),
+            ty => self.push(Op::Reshape, vec![value], ValueType::new(ty.dtype, vec![Size::ONE; rank])),
         }
     }
 
@@ -79,7 +79,7 @@ impl Writer<'_> {
         self.push(op, vec![value], self.types[value].clone())
     }
 
-    fn push(&mut self, op: Op, inputs: Vec<ValueId>, ty: TensorType) -> ValueId {
+    fn push(&mut self, op: Op, inputs: Vec<ValueId>, ty: ValueType) -> ValueId {
         let output = self.types.push(ty);
         self.nodes.push(Node { op, inputs, outputs: vec![output], location: self.location });
         output

@@ -1,32 +1,54 @@
 //! The attributes and the shape operands of each operator, as MLIR writes them.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{NanMode, Op, Pool, ReduceOp, ResizeMode, Rounding};
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::size::fixed_shape;
+use tosa_aot_ir::{DType, Size, ValueType};
 
 use crate::literal::Literal;
 
-pub fn changes_only_sign(from: &TensorType, to: &TensorType) -> bool {
+pub fn changes_only_sign(from: &ValueType, to: &ValueType) -> bool {
     from.dtype != to.dtype && from.dtype.differs_only_in_sign(to.dtype)
 }
 
-/// The operands of type `!tosa.shape`, which come right after the first.
-pub fn shapes(op: &Op, result: &TensorType) -> Vec<Vec<i64>> {
-    match op {
-        Op::Pad { padding } => vec![padding.concat()],
-        Op::Reshape => vec![result.shape.clone()],
-        Op::Slice { start } => vec![start.clone(), result.shape.clone()],
-        Op::Tile { multiples } => vec![multiples.clone()],
+/// The operands of type `!tosa.shape`, which come right after the first. `None` if no constants will do.
+///
+/// MLIR reads -1 as what a reshape leaves over, and as a slice to the end.
+pub fn shapes(op: &Op, input: &ValueType, result: &ValueType) -> Option<Vec<Vec<i64>>> {
+    Some(match op {
+        Op::Pad { padding } => vec![fixed_shape(padding.as_flattened())?],
+        Op::Reshape => {
+            let shape = result.shape.iter().map(|extent| extent.as_fixed().unwrap_or(-1)).collect_vec();
+            (shape.iter().filter(|&&extent| extent == -1).count() <= 1).then_some(vec![shape])?
+        }
+        Op::Slice { start } => {
+            let size = |(start, size, extent): (&Size, &Size, &Size)| {
+                size.as_fixed().or((start + size == *extent).then_some(-1))
+            };
+            vec![fixed_shape(start)?, izip!(start, &result.shape, &input.shape).map(size).collect::<Option<_>>()?]
+        }
+        Op::Tile { multiples } => vec![fixed_shape(multiples)?],
         Op::Resize(resize) => {
             let scale = resize.numerator.into_iter().interleave(resize.denominator).collect();
             vec![scale, resize.offset.into(), resize.border.into()]
         }
         _ => Vec::new(),
-    }
+    })
+}
+
+/// Whether a stride may leave a remainder of an extent that varies, which TOSA does not allow.
+pub fn strides_over_varying(op: &Op, input: &ValueType) -> bool {
+    let strides = match op {
+        Op::Conv2d(it) | Op::Conv3d(it) | Op::DepthwiseConv2d(it) => &it.stride[..],
+        Op::AvgPool2d { pool, .. } | Op::MaxPool2d { pool, .. } => &pool.stride,
+        Op::Resize(resize) => &resize.denominator,
+        _ => return false,
+    };
+    strides.iter().zip(&input.shape[1..]).any(|(&stride, extent)| stride > 1 && extent.varies())
 }
 
 /// What stands between the braces. `second` is the type of the second input.
-pub fn attributes(op: &Op, second: Option<&TensorType>) -> String {
+pub fn attributes(op: &Op, second: Option<&ValueType>) -> String {
     let axis = |axis: &usize| format!("axis = {axis} : i32");
     let array = |name: &str, values: &[i64]| format!("{name} = array<i64: {}>", values.iter().format(", "));
     let nan = |mode: &NanMode| format!("nan_mode = {}", if *mode == NanMode::Ignore { "IGNORE" } else { "PROPAGATE" });

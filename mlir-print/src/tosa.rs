@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
-use tosa_aot_ir::graph::{Function, Module, Node, Op, Region, ValueId};
-use tosa_aot_ir::{Diagnostic, Port, TensorType};
+use tosa_aot_ir::graph::{Extended, Function, Module, Node, Op, Region, ValueId};
+use tosa_aot_ir::{Diagnostic, Port, Size, ValueType};
 
 use crate::literal::{Dense, Quoted};
 use crate::{literal, nearest, operators};
@@ -40,7 +40,13 @@ fn find_inexpressible(region: &Region, function: &Function, refusals: &mut Vec<D
         let is_empty = |&value: &ValueId| function.types[value].elements() == 0;
         let rows = |value: ValueId| function.types[value].shape[1];
         let name = node.op.name();
-        if let Op::Extended(..) = node.op {
+        if let Op::Extended(_, Extended::Assume(_)) = node.op {
+            continue;
+        } else if needs_fixed_sizes(node, function) {
+            let refusal =
+                Diagnostic::new(node.location, format!("{name}: TOSA 1.0 cannot do this with sizes that vary"));
+            refusals.push(refusal.with_remedy("give each dimension one size, with --dim or --input-shape"));
+        } else if let Op::Extended(..) = node.op {
             refusals
                 .push(Diagnostic::new(node.location, format!("{name}: TOSA has no operators that do this exactly")));
         } else if node.inputs.iter().chain(&node.outputs).any(is_empty) {
@@ -49,11 +55,20 @@ fn find_inexpressible(region: &Region, function: &Function, refusals: &mut Vec<D
             && let Err(why) = Op::check_fourier_sides(&function.types[node.inputs[0]])
         {
             refusals.push(Diagnostic::new(node.location, format!("{name}: {why}")));
-        } else if matches!(node.op, Op::Scatter) && rows(node.inputs[2]) > rows(node.inputs[0]) {
+        } else if matches!(node.op, Op::Scatter) && rows(node.inputs[0]).is_below(rows(node.inputs[2])) {
             refusals.push(Diagnostic::new(node.location, format!("{name}: TOSA allows no more updates than rows")));
         }
         node.op.regions().for_each(|inner| find_inexpressible(inner, function, refusals));
     }
+}
+
+fn needs_fixed_sizes(node: &Node, function: &Function) -> bool {
+    if let Op::Extended(..) = node.op {
+        return node.op.has_effect() || node.op.sizes().iter().any(|size| size.varies());
+    }
+    let (Some(&input), Some(&output)) = (node.inputs.first(), node.outputs.first()) else { return false };
+    let (input, output) = (&function.types[input], &function.types[output]);
+    operators::shapes(&node.op, input, output).is_none() || operators::strides_over_varying(&node.op, input)
 }
 
 fn write_module(text: &mut String, module: &Module) -> std::fmt::Result {
@@ -88,10 +103,18 @@ fn types(operands: &[Operand]) -> String {
     operands.iter().map(|(_, ty)| ty).join(", ")
 }
 
+fn extents(shape: &[Size]) -> String {
+    shape.iter().map(|extent| if extent.varies() { "?x".to_owned() } else { format!("{extent}x") }).collect()
+}
+
+fn value_type(ty: &ValueType) -> String {
+    format!("tensor<{}{}>", extents(&ty.shape), ty.dtype)
+}
+
 fn port_type(port: &Port) -> String {
-    let Some(quantization) = port.quantization else { return port.ty.to_string() };
+    let Some(quantization) = port.quantization else { return value_type(&port.value_type()) };
     let storage = port.ty.dtype.name().replace("ui", "u");
-    let extents: String = port.ty.shape.iter().map(|extent| format!("{extent}x")).collect();
+    let extents = extents(&port.sizes);
     format!(
         "tensor<{extents}!quant.uniform<{storage}:f32, {}:{}>>",
         literal::decimal(quantization.scale),
@@ -104,12 +127,12 @@ impl Printer<'_> {
         writeln!(self.text, "{:1$}{line}", "", self.indent)
     }
 
-    fn ty(&self, value: ValueId) -> &TensorType {
+    fn ty(&self, value: ValueId) -> &ValueType {
         &self.function.types[value]
     }
 
     fn operands(&self, values: &[ValueId]) -> Vec<Operand> {
-        values.iter().map(|&value| (format!("%{}", value.index()), self.ty(value).to_string())).collect()
+        values.iter().map(|&value| (format!("%{}", value.index()), value_type(self.ty(value)))).collect()
     }
 
     /// Gives the bits of one value the name and the type of another.
@@ -172,6 +195,8 @@ impl Printer<'_> {
             Op::Const(tensor) => {
                 self.line(format_args!("{results}\"{name}\"() <{{values = {}}}> : {}", Dense(tensor), signature(&[])))
             }
+            // Like the bounds, it is for the caller to keep to.
+            Op::Extended(_, Extended::Assume(_)) => Ok(()),
             &Op::VariableRead(id) => self.line(format_args!("{results}{name} @{} : {}", variable(id), types(&outputs))),
             &Op::VariableWrite(id) => {
                 self.line(format_args!("{name} @{}, {} : {}", variable(id), names(&inputs), types(&inputs)))
@@ -194,7 +219,8 @@ impl Printer<'_> {
                 self.line(format_args!("{results}tosa.identity {} : {}", inputs[0].0, signature(&inputs[..1])))
             }
             op => {
-                for (index, shape) in operators::shapes(op, self.ty(node.outputs[0])).into_iter().enumerate() {
+                let shapes = operators::shapes(op, self.ty(node.inputs[0]), self.ty(node.outputs[0]));
+                for (index, shape) in shapes.expect("others were refused").into_iter().enumerate() {
                     let (name, ty) =
                         (format!("%shape{}_{index}", node.outputs[0].index()), format!("!tosa.shape<{}>", shape.len()));
                     let values = if shape.is_empty() { String::new() } else { format!("{shape:?}") };

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use tosa_aot::{Backend, Dimension, InputShape, Options};
+use tosa_aot::{Backend, Bounds, Dimension, InputShape, Options, State};
 
 use crate::{bench, compile, inspect, run};
 
@@ -59,12 +59,15 @@ pub struct CompileOptions {
     /// LLVM's names. With several, the best that runs is picked [default: native, or another target's baseline]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     cpu: Vec<String>,
-    /// Fix dynamic dimensions, as 1x224x224x3. ARG is an index or a name. Repeatable
+    /// Fix dynamic dimensions, as 1x224x224x3, or bound them, as 1..16x1..512. ARG is an index or a name. Repeatable
     #[arg(long, value_name = "[ARG=]DIMS")]
-    input_shape: Vec<InputShape>,
-    /// Fix every dimension that the file calls NAME. Repeatable
-    #[arg(long, value_name = "NAME=N")]
+    input_shape: Vec<InputShape<Bounds>>,
+    /// Fix or bound every dimension that the file calls NAME, or the one at `PORT[AXIS]`. Repeatable
+    #[arg(long, value_name = "NAME=N|NAME=LOW..HIGH")]
     dim: Vec<Dimension>,
+    /// Keep an output in the context, as that input of the next call. A * is the same text on both sides. Repeatable
+    #[arg(long, value_name = "OUTPUT=INPUT")]
+    state: Vec<State>,
     /// Compile up to these tensors, and return them instead of the model's own outputs
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     outputs: Vec<String>,
@@ -121,8 +124,9 @@ impl CompileOptions {
         options.backend = self.backend.map(Backend::from).unwrap_or_default();
         options.target = self.target.clone();
         options.cpus = self.cpu.clone();
-        options.input_shapes = self.input_shape.clone();
+        options.input_ranges = self.input_shape.clone();
         options.dimensions = self.dim.clone();
+        options.state = self.state.clone();
         options.outputs = self.outputs.clone();
         options.input_type = self.input_type.clone().filter(|name| name != ANY_INPUT_TYPE);
         options.strict = self.strict;

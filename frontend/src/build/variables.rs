@@ -69,7 +69,7 @@ impl GraphBuilder<'_> {
 
     pub fn read_variable(&mut self, name: &str) -> Result<ValueId> {
         let (id, ty) = self.variable(name)?;
-        self.emit(Op::VariableRead(id), &[], ty)
+        self.emit(Op::VariableRead(id), &[], ty.into())
     }
 
     pub fn write_variable(&mut self, name: &str, value: ValueId) -> Result<()> {

@@ -1,12 +1,12 @@
 //! A choice between two pieces of a model, for the formats whose results bring their own types.
 
 use itertools::{Itertools, izip};
-use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::ValueId;
+use tosa_aot_ir::{Diagnostic, ValueType, ensure};
 
 use super::{Binding, FunctionContext};
 use crate::build::Domain;
-use crate::error::Result;
+use crate::error::{Result, refusal};
 
 impl FunctionContext<'_> {
     /// `convert` gives the results for a condition that holds, or for one that does not.
@@ -36,13 +36,11 @@ impl FunctionContext<'_> {
         let (mut results, values) = match branches {
             [Ok((first, results)), Ok((second, others))] => {
                 let types = [&first, &second].map(|region| self.types(&region.results));
-                let agree = types[0] == types[1]
+                let agree = self.may_join(&types[0], &types[1])
                     && results.iter().map(|it| it.parts.len()).eq(others.iter().map(|it| it.parts.len()));
-                ensure!(
-                    agree,
-                    "the data chooses between results of different types: ({})",
-                    types.iter().map(|it| it.iter().join(", ")).join(") and (")
-                );
+                if !agree {
+                    return Err(self.refuse_types(condition, &types));
+                }
                 (results, self.cond_if(&[condition], [first, second])?)
             }
             [Ok((region, results)), Err(fault)] if fault.remedy.is_none() => {
@@ -56,6 +54,18 @@ impl FunctionContext<'_> {
         };
         izip!(results.iter_mut().flat_map(|result| &mut result.parts), values).for_each(|(part, value)| *part = value);
         Ok(results)
+    }
+
+    fn refuse_types(&self, condition: ValueId, types: &[Vec<ValueType>; 2]) -> Diagnostic {
+        let types = types.iter().map(|it| it.iter().join(", ")).join(") and (");
+        match self.known_size(condition).filter(|holds| holds.last_measured().is_none()) {
+            None => refusal(format!("the data chooses between results of different types: ({types})")),
+            Some(holds) => {
+                let names = holds.symbols().iter().map(|symbol| &symbol.name).join(" and ");
+                refusal(format!("sizes that vary choose between results of different types: ({types})"))
+                    .with_remedy(format!("narrow the range of {names}, so that one branch is always taken"))
+            }
+        }
     }
 
     fn only_branch(

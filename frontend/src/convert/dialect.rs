@@ -57,8 +57,8 @@ impl Dialects {
     /// The dialect that can read an operation.
     pub fn supporting(self, operation: &str) -> Option<&'static Dialect> {
         let (prefix, _) = operation.split_once('.')?;
-        let dialect = self.0.iter().find(|dialect| dialect.prefixes.contains(&prefix))?;
-        (dialect.terminators.contains(&operation) || (dialect.supports)(operation)).then_some(dialect)
+        let mut dialects = self.0.iter().copied().filter(|dialect| dialect.prefixes.contains(&prefix));
+        dialects.find(|dialect| dialect.terminators.contains(&operation) || (dialect.supports)(operation))
     }
 
     pub fn is_terminator(self, operation: &str) -> bool {

@@ -10,7 +10,7 @@ use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::graph::{Region, ValueId};
-use tosa_aot_ir::{Location, TensorType, ensure};
+use tosa_aot_ir::{Location, ValueType, ensure};
 
 use super::symbols::Symbols;
 use super::{Convert, Dialect, Node, OpContext, unread};
@@ -85,7 +85,7 @@ impl<'a> FunctionContext<'a> {
         }
     }
 
-    pub(super) fn finish(self) -> PrimaryMap<ValueId, TensorType> {
+    pub(super) fn finish(self) -> PrimaryMap<ValueId, ValueType> {
         self.builder.finish()
     }
 
@@ -121,7 +121,7 @@ impl<'a> FunctionContext<'a> {
     /// Collects what `build` emits as a region. It is given the region's arguments, and returns its results.
     pub fn build_region(
         &mut self,
-        arguments: &[TensorType],
+        arguments: &[ValueType],
         build: impl FnOnce(&mut Self, &[ValueId]) -> Result<Vec<ValueId>>,
     ) -> Result<Region> {
         let region = self.open_region(arguments);
@@ -130,7 +130,7 @@ impl<'a> FunctionContext<'a> {
     }
 
     /// Converts a block to a region whose arguments have the given types.
-    pub fn region(&mut self, block: &Block, arguments: &[TensorType]) -> Result<Region> {
+    pub fn region(&mut self, block: &Block, arguments: &[ValueType]) -> Result<Region> {
         self.build_region(arguments, |function, arguments| function.inline(block, arguments))
     }
 
@@ -174,12 +174,15 @@ impl<'a> FunctionContext<'a> {
     /// Keeps what `convert` emits only if it succeeds, so that something else can be tried in its place.
     pub fn attempt<T>(&mut self, convert: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let (depth, calls, origin, open) = (self.depth, self.call_stack.len(), self.origin, self.open_region(&[]));
+        let open_sizes = self.measures.open.len();
         let outcome = convert(self);
         let emitted = self.close_region(open, Vec::new());
         (self.depth, self.origin) = (depth, origin);
         self.call_stack.truncate(calls);
         if outcome.is_ok() {
             self.splice(emitted, &[]);
+        } else {
+            self.measures.open.truncate(open_sizes);
         }
         outcome
     }
@@ -266,15 +269,26 @@ impl<'a> FunctionContext<'a> {
         ensure!(count == values.len(), "expected {} {role}s, found {count}", values.len());
         for (index, ((name, ty), parts)) in declared.iter().zip(parts).enumerate() {
             let own = values.split_off(..parts.len()).expect("the parts were counted");
+            let mut bound = Vec::new();
             for (part, &value) in parts.iter().zip(own) {
                 let actual = self.ty(value);
                 if !part.admits(actual) {
                     let aspect = if part.dtype()? == actual.dtype { "shape" } else { "element type" };
                     refuse!("{role} {index} has the wrong {aspect}: expected {actual}, found {part}");
                 }
+                bound.push(self.as_declared(value, part)?);
             }
-            self.bindings.insert(*name, Binding { ty: ty.clone(), parts: own.to_vec() });
+            self.bindings.insert(*name, Binding { ty: ty.clone(), parts: bound });
         }
         Ok(())
+    }
+
+    /// A size that varies must equal any number that is declared for it.
+    pub fn as_declared(&mut self, value: ValueId, declared: &Type) -> Result<ValueId> {
+        if !self.ty(value).varies() {
+            return Ok(value);
+        }
+        let shape = declared.refine(&self.ty(value).shape);
+        self.conform(value, shape)
     }
 }

@@ -8,6 +8,8 @@ mod node;
 mod operation;
 mod operators;
 mod ports;
+mod sizes;
+mod state;
 mod symbols;
 mod unread;
 
@@ -19,12 +21,16 @@ use itertools::Itertools;
 pub use node::Node;
 pub use operation::OpContext;
 pub use operators::SupportedOperator;
+use ports::DeclaredPort;
 pub use ports::{DEFAULT_SHAPE, DIMENSION_NAMES, LOCATION_NAME, PORT_NAME};
+use sizes::OutputBounds;
+use state::Ties;
 use symbols::Symbols;
 use tosa_aot_ir::graph::{Function, Module, Op, Region, ValueId};
-use tosa_aot_ir::{Diagnostic, Port, Signature, ensure};
+use tosa_aot_ir::{Diagnostic, Location, Port, Signature, ensure};
 
-use crate::error::{Result, blame};
+use crate::build::OpenSize;
+use crate::error::{Result, blame, refuse};
 use crate::options::{InputType, Options};
 use crate::text::Grammar;
 use crate::tree::{File, Language, Operation};
@@ -66,39 +72,90 @@ fn check_input_type(operations: &[&Operation], dialects: Dialects, only: InputTy
     Ok(())
 }
 
-fn module(file: &File, dialects: Dialects, options: &Options) -> Result<Module> {
-    let symbols = Symbols::new(file, dialects, options.strict)?;
-    ensure!(!symbols.public.is_empty(), "the model has no function that is public");
-    let mut functions = Vec::new();
-    for (operation, inputs) in symbols.public.iter().zip(ports::inputs(&symbols, options)?) {
-        let name = operation.attributes.get("sym_name")?;
-        let converted = function(&symbols, operation, name, inputs, file.language);
-        functions.push(converted.map_err(|error| blame(error, &format!("@{name}"), operation.location))?);
-    }
-    Ok(Module { functions, variables: symbols.variables.finish(), source_nodes: file.source_nodes.clone() })
+/// A public function, and what converting it has shown so far.
+struct Plan<'a> {
+    operation: &'a Operation,
+    inputs: Vec<Port>,
+    outputs: &'a [DeclaredPort],
+    /// For each input.
+    is_state: Vec<bool>,
+    bounds: OutputBounds<'a>,
+    ties: Ties,
 }
 
-fn function(
-    symbols: &Symbols,
-    operation: &Operation,
-    name: &str,
-    inputs: Vec<Port>,
-    language: Language,
-) -> Result<Function> {
+/// Some sizes are only found by converting a function, which is then converted again with them.
+fn module(file: &File, dialects: Dialects, options: &Options) -> Result<Module> {
+    /// A model needs one, and one more each for its ties and its open sizes. Bounds may bring out more of either.
+    const ROUNDS: usize = 8;
+    let symbols = Symbols::new(file, dialects, options.strict)?;
+    ensure!(!symbols.public.is_empty(), "the model has no function that is public");
+    let in_function = |index: usize, error| match symbols.public[index] {
+        // The file is of a format that has no `func.func`.
+        Operation { location, .. } if *location == Location::default() => error,
+        Operation { name, location, .. } => blame(error, name, *location),
+    };
+    let declared = |ports: &dyn Fn(&Operation) -> Result<Vec<DeclaredPort>>| -> Result<Vec<_>> {
+        symbols.public.iter().enumerate().map(|(at, it)| ports(it).map_err(|error| in_function(at, error))).collect()
+    };
+    let inputs = declared(&|function| ports::declared_inputs(function, &symbols))?;
+    let outputs = declared(&ports::declared_outputs)?;
+    let pairs = state::pairs(&options.state, &inputs, &outputs)?;
+    sizes::check_names(&options.dimensions, &inputs, &outputs)?;
+    let plan = |(index, ports): (usize, Vec<Port>)| {
+        let (mut is_state, mut is_kept) = (vec![false; ports.len()], vec![false; outputs[index].len()]);
+        pairs.iter().filter_map(|pair| pair.inputs[index]).for_each(|input| is_state[input] = true);
+        pairs.iter().filter_map(|pair| pair.outputs[index]).for_each(|output| is_kept[output] = true);
+        let bounds = OutputBounds::new(&options.dimensions, &inputs[index], &outputs[index], is_kept);
+        let (operation, outputs) = (symbols.public[index], &outputs[index][..]);
+        Plan { operation, inputs: ports, outputs, is_state, bounds, ties: Ties::default() }
+    };
+    let mut plans = sizes::inputs(&inputs, options, in_function)?.into_iter().enumerate().map(plan).collect_vec();
+    for _ in 0..ROUNDS {
+        if let Some(mut module) = round(file, Symbols::new(file, dialects, options.strict)?, &mut plans)? {
+            sizes::check_measured(&options.dimensions, plans.iter().map(|plan| &plan.bounds))?;
+            state::keep(&mut module, &pairs)?;
+            return Ok(module);
+        }
+    }
+    refuse!("the sizes that depend on values do not settle: each bound brings out another")
+}
+
+/// `None` if a plan has changed.
+fn round(file: &File, symbols: Symbols, plans: &mut [Plan]) -> Result<Option<Module>> {
+    let (mut functions, mut has_changed) = (Vec::new(), false);
+    for plan in plans {
+        let name = plan.operation.attributes.get("sym_name")?;
+        let converted = function(&symbols, plan, name, file.language);
+        let (function, open) = converted.map_err(|error| blame(error, &format!("@{name}"), plan.operation.location))?;
+        has_changed |= plan.ties.learn(&function, &symbols.variables.declared())
+            || plan.bounds.learn(&open, &function.signature.outputs)?;
+        functions.push(function);
+    }
+    let (variables, source_nodes) = (symbols.variables.finish(), file.source_nodes.clone());
+    Ok((!has_changed).then_some(Module { functions, variables, source_nodes }))
+}
+
+fn function(symbols: &Symbols, plan: &Plan, name: &str, language: Language) -> Result<(Function, Vec<OpenSize>)> {
+    let inputs = plan.ties.apply(&plan.inputs, &plan.is_state, symbols.public.len() == 1);
+    let arguments = inputs.iter().map(Port::value_type).collect_vec();
     let mut context = FunctionContext::new(symbols);
-    let arguments = inputs.iter().map(|port| port.ty.clone()).collect_vec();
+    let numbers = inputs.iter().flat_map(|port| &port.sizes).filter_map(|size| Some(size.as_symbol()?.number));
+    context.measures.first_symbol = numbers.max().map_or(0, |last| last + 1);
+    plan.bounds.prepare(&mut context.measures);
     let mut body = context.build_region(&arguments, |context, arguments| {
-        let arguments = ports::split_inputs(context, operation, arguments)?;
+        let arguments = ports::split_inputs(context, plan.operation, arguments)?;
         let results = context.call(name, &arguments)?;
-        ports::join_outputs(context, operation, &results)
+        let results = ports::join_outputs(context, plan.outputs, &results)?;
+        plan.bounds.apply(context, results)
     })?;
     // What MLIR says stays as it is written, for `--strict` to judge and `--emit tosa` to print.
     if language != Language::Mlir {
         context.tidy(&mut body)?;
     }
     remove_unused_constants(&mut body, &mut EntitySet::new());
-    let outputs = ports::outputs(operation, context.types(&body.results))?;
-    Ok(Function { signature: Signature { name: name.to_owned(), inputs, outputs }, types: context.finish(), body })
+    let outputs = ports::outputs(plan.outputs, context.types(&body.results))?;
+    let (signature, open) = (Signature { name: name.to_owned(), inputs, outputs }, context.measures.open.clone());
+    Ok((Function { signature, types: context.finish(), body }, open))
 }
 
 /// Drops the constants that became attributes, such as shapes.

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{Op, ValueId};
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::{DType, TensorType, ValueType};
 
 use super::{Binding, FunctionContext};
 use crate::build::axes::check_axes;
@@ -114,7 +114,7 @@ impl<'a> OpContext<'a, '_> {
     pub fn emit_declared(&mut self, op: Op, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
         let shape = self.result_shape(&op, inputs)?;
         let dtypes = self.operation.results.iter().map(|(_, ty)| ty.dtype());
-        let results = dtypes.map_ok(|dtype| TensorType::new(dtype, &shape[..])).try_collect()?;
+        let results = dtypes.map_ok(|dtype| ValueType::new(dtype, &shape)).try_collect()?;
         self.emit_many(op, inputs, results)
     }
 

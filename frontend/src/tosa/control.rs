@@ -39,7 +39,7 @@ pub fn variable(operation: &Operation) -> Result<Variable> {
         Some(shape) => TensorType::new(declared.dtype()?, shape),
         None => declared.to_static()?,
     };
-    graph::verify_type(&ty)?;
+    graph::verify_type(&(&ty).into())?;
     let initial = attributes.optional::<&Tensor>("initial_value")?.cloned();
     if let Some(initial) = &initial {
         ensure!(initial.ty == ty, "wrong type for the initial value: expected {ty}, found {}", initial.ty);
@@ -49,7 +49,7 @@ pub fn variable(operation: &Operation) -> Result<Variable> {
 
 pub fn read(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let (variable, ty) = cx.variable(name(cx.operation)?)?;
-    cx.function.emit_many(Op::VariableRead(variable), cx.operands, vec![ty])
+    cx.function.emit_many(Op::VariableRead(variable), cx.operands, vec![ty.into()])
 }
 
 pub fn write(cx: &mut OpContext) -> Result<Vec<ValueId>> {

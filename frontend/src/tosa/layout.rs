@@ -1,9 +1,9 @@
 //! Constants, and the operators that move elements.
 
 use tosa_aot_ir::graph::{self, Op, ValueId};
-use tosa_aot_ir::{Tensor, TensorType, ensure};
+use tosa_aot_ir::{Size, Tensor, TensorType, ValueType, ensure};
 
-use super::operands::{as_vector_of_one, is_legacy, legacy_zero_point, with_lists};
+use super::operands::{as_vector_of_one, is_legacy, legacy_zero_point, with_lists, with_sizes};
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 use crate::tree::elements;
@@ -42,47 +42,47 @@ pub fn pad(cx: &mut OpContext) -> Result<Vec<ValueId>> {
         let [_, _, fill] = cx.operands()?;
         as_vector_of_one(cx, fill)?
     };
-    let padding = cx.constant_integers("the padding", cx.operands[1])?;
+    let padding = cx.constant_sizes("the padding", cx.operands[1])?;
     let (pairs, []) = padding.as_chunks() else { refuse!("expected pairs in the padding, found {padding:?}") };
     cx.emit_declared(Op::Pad { padding: pairs.to_vec() }, &[cx.operands[0], fill])
 }
 
 pub fn reshape(cx: &mut OpContext) -> Result<Vec<ValueId>> {
-    let (input, [mut shape]) = with_lists(cx, ["new_shape"])?;
+    let (input, [mut shape]) = with_sizes(cx, ["new_shape"])?;
     let dtype = cx.dtype(input);
-    let is_open = |extent: i64| extent == -1 || extent == i64::MIN;
+    let is_open = |extent: Size| extent == -1 || extent == i64::MIN;
     for (axis, extent) in shape.iter_mut().enumerate().filter(|(_, extent)| is_open(**extent)) {
-        *extent = cx.result_extent(axis).unwrap_or(-1);
+        *extent = cx.result_extent(axis).unwrap_or(-1).into();
     }
     if let Some(open) = shape.iter().position(|&extent| extent == -1) {
-        ensure!(!shape[open + 1..].contains(&-1), "expected at most one -1 in the shape, found {shape:?}");
-        shape[open] = 1;
-        let others = TensorType::new(dtype, &shape[..]);
+        ensure!(!shape[open + 1..].contains(&Size::fixed(-1)), "expected at most one -1 in the shape, found {shape:?}");
+        shape[open] = Size::ONE;
+        let others = ValueType::new(dtype, &shape);
         graph::verify_type(&others)?;
-        shape[open] = cx.ty(input).elements().checked_div(others.elements()).unwrap_or(0);
+        shape[open] = if others.elements() == 0 { Size::ZERO } else { cx.ty(input).elements() / others.elements() };
     }
-    Ok(vec![cx.emit(Op::Reshape, &[input], TensorType::new(dtype, shape))?])
+    Ok(vec![cx.emit(Op::Reshape, &[input], ValueType::new(dtype, shape))?])
 }
 
 pub fn slice(cx: &mut OpContext) -> Result<Vec<ValueId>> {
-    let (input, [start, mut size]) = with_lists(cx, ["start", "size"])?;
+    let (input, [start, mut size]) = with_sizes(cx, ["start", "size"])?;
     let ty = cx.ty(input);
     for (axis, (size, (start, extent))) in size.iter_mut().zip(start.iter().zip(&ty.shape)).enumerate() {
         let is_exact = cx.is_tosa_1() && cx.result_extent(axis).is_some();
-        ensure!(*size > 0 || !is_exact, "expected a size above 0 in dimension {axis}, found {size}");
+        ensure!(size.most() > 0 || !is_exact, "expected a size above 0 in dimension {axis}, found {size}");
         if *size == -1 {
-            *size = extent.saturating_sub(*start);
+            *size = extent - start;
         }
     }
-    let result = TensorType::new(ty.dtype, size);
+    let result = ValueType::new(ty.dtype, size);
     Ok(vec![cx.emit(Op::Slice { start }, &[input], result)?])
 }
 
 pub fn tile(cx: &mut OpContext) -> Result<Vec<ValueId>> {
-    let (input, [mut multiples]) = with_lists(cx, ["multiples"])?;
+    let (input, [mut multiples]) = with_sizes(cx, ["multiples"])?;
     for (axis, (count, &extent)) in multiples.iter_mut().zip(&cx.ty(input).shape).enumerate() {
         if *count == -1 && !cx.is_tosa_1() {
-            *count = cx.result_extent(axis).and_then(|tiled| tiled.checked_div(extent)).unwrap_or(-1);
+            *count = cx.result_extent(axis).filter(|_| extent != 0).map_or(*count, |tiled| Size::fixed(tiled) / extent);
         }
     }
     cx.emit_declared(Op::Tile { multiples }, &[input])

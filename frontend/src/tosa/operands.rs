@@ -1,7 +1,7 @@
 //! Operands and attributes that TOSA's releases have written in several ways.
 
 use tosa_aot_ir::graph::{NanMode, ValueId};
-use tosa_aot_ir::{DType, Scalar, ensure};
+use tosa_aot_ir::{DType, IntoShape, Scalar, Size, ensure};
 
 use crate::convert::OpContext;
 use crate::error::Result;
@@ -18,12 +18,26 @@ pub fn is_legacy(cx: &OpContext, count: usize) -> bool {
 
 /// The first operand, and lists that are the other operands or, in the legacy form, attributes.
 pub fn with_lists<const N: usize>(cx: &OpContext, names: [&str; N]) -> Result<(ValueId, [Vec<i64>; N])> {
+    read_lists(cx, names, |list| list, |name, operand| cx.constant_integers(name, operand))
+}
+
+/// The same, for lists that may follow from sizes that vary.
+pub fn with_sizes<const N: usize>(cx: &OpContext, names: [&str; N]) -> Result<(ValueId, [Vec<Size>; N])> {
+    read_lists(cx, names, IntoShape::into_shape, |name, operand| cx.constant_sizes(name, operand))
+}
+
+fn read_lists<T, const N: usize>(
+    cx: &OpContext,
+    names: [&str; N],
+    attribute: fn(Vec<i64>) -> Vec<T>,
+    operand: impl Fn(&str, ValueId) -> Result<Vec<T>>,
+) -> Result<(ValueId, [Vec<T>; N])> {
     let found = cx.operands.len();
     let are_attributes = found == 1 && cx.attributes().has(names[0]);
     ensure!(are_attributes || found == N + 1, "expected {} operands, found {found}", N + 1);
     let mut lists = [const { Vec::new() }; N];
     for (index, name) in names.into_iter().enumerate() {
-        lists[index] = if are_attributes { cx.get(name)? } else { cx.constant_integers(name, cx.operands[index + 1])? };
+        lists[index] = if are_attributes { attribute(cx.get(name)?) } else { operand(name, cx.operands[index + 1])? };
     }
     Ok((cx.operands[0], lists))
 }

@@ -1,7 +1,7 @@
 //! Rescale. In the graph its tensors are signless, and only its attributes say what is unsigned.
 
 use tosa_aot_ir::graph::{Op, Rescale, Rounding, ValueId};
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType, ensure};
+use tosa_aot_ir::{DType, Scalar, Size, Tensor, TensorType, ValueType, ensure};
 
 use super::operands::{as_vector_of_one, is_legacy, legacy_zero_point};
 use crate::convert::OpContext;
@@ -47,11 +47,14 @@ pub fn convert(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let (multiplier, ty) = (cx.ty(inputs[1]), cx.ty(input));
     let per_channel: bool = cx.get("per_channel")?;
     ensure!(!per_channel || ty.rank() > 0, "per_channel needs a rank of at least 1, found {ty}");
-    let expected = TensorType::new(multiplier_type, [if per_channel { ty.shape[ty.rank() - 1] } else { 1 }]);
+    let expected = ValueType::new(multiplier_type, [if per_channel { ty.shape[ty.rank() - 1] } else { Size::ONE }]);
     ensure!(
-        *multiplier == expected,
+        multiplier.dtype == expected.dtype && cx.may_agree(&multiplier.shape, &expected.shape),
         "by scale32 and per_channel, expected a multiplier of {expected}, found {multiplier}"
     );
+    // One multiplier for each channel would otherwise pass for one that they share.
+    let found = multiplier.shape.clone();
+    cx.agree_shapes(found, expected.shape)?;
 
     let result = cx.infer(Op::Rescale(rescale), &inputs, signed(to))?;
     Ok(vec![cx.cast(result, to)?])
@@ -66,14 +69,13 @@ fn signed(dtype: DType) -> DType {
 }
 
 fn signless(cx: &mut OpContext, value: ValueId) -> Result<ValueId> {
-    let ty = cx.ty(value);
-    let signless = TensorType::new(signed(ty.dtype), &ty.shape[..]);
+    let dtype = signed(cx.dtype(value));
     match cx.as_constant(value) {
-        Some(tensor) if signless != *ty => {
-            let data = tensor.data.clone();
-            cx.constant(Tensor::new(signless, data))
+        Some(tensor) if tensor.ty.dtype != dtype => {
+            let signless = Tensor::new(TensorType::new(dtype, &tensor.ty.shape[..]), tensor.data.clone());
+            cx.constant(signless)
         }
-        _ => cx.cast(value, signless.dtype),
+        _ => cx.cast(value, dtype),
     }
 }
 

@@ -4,6 +4,7 @@ use tosa_aot_ir::ensure;
 use tosa_aot_ir::graph::{Op, Resize, ResizeMode, ValueId};
 
 use super::operands::with_lists;
+use crate::build::fixed;
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 
@@ -45,6 +46,7 @@ fn from_strides(cx: &OpContext, mode: ResizeMode) -> Result<Resize> {
     };
     let is_float = resize.denominator == [0, 0];
     for (axis, extent) in [height, width].into_iter().enumerate() {
+        let extent = fixed("the side of an image that is resized to an `output_size`", extent)?;
         if is_float {
             let (stride, offset): ([f64; 2], [f64; 2]) = (cx.get("stride_fp")?, cx.get("offset_fp")?);
             [resize.numerator[axis], resize.denominator[axis], resize.offset[axis]] =

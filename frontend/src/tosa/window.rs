@@ -2,9 +2,10 @@
 
 use itertools::izip;
 use tosa_aot_ir::graph::{Convolution, Op, Pool, ValueId};
-use tosa_aot_ir::{DType, TensorType, ensure};
+use tosa_aot_ir::{DType, Size, ensure, shape};
 
 use super::operands::{is_legacy, nan_mode, with_zero_points};
+use crate::build::fixed;
 use crate::convert::OpContext;
 use crate::error::{Result, refuse};
 
@@ -13,9 +14,9 @@ pub fn convolution(cx: &mut OpContext, op: fn(Convolution) -> Op) -> Result<Vec<
     let mut convolution = attributes(cx, inputs[0], cx.get("pad")?, cx.get("dilation")?)?;
     // Only depthwise weights do not start with their output channels.
     let first = if cx.operation.mnemonic() == "depthwise_conv2d" { 0 } else { 1 };
-    let kernel = cx.ty(inputs[1]).shape.iter().skip(first);
+    let weights = cx.fixed_shape("the weights", inputs[1])?;
     let reach = |(kernel, dilation): (&i64, &i64)| (kernel - 1).saturating_mul(*dilation).saturating_add(1);
-    let reach: Vec<_> = kernel.zip(&convolution.dilation).map(reach).collect();
+    let reach: Vec<_> = weights.iter().skip(first).zip(&convolution.dilation).map(reach).collect();
     inputs[0] = drop_remainder(cx, inputs[0], &reach, &convolution.stride, &mut convolution.pad)?;
     cx.emit_declared(op(convolution), &inputs)
 }
@@ -37,12 +38,14 @@ pub fn transposed_convolution(cx: &mut OpContext) -> Result<Vec<ValueId>> {
 fn legacy_out_pad(cx: &OpContext, pad: &[i64]) -> Result<Option<Vec<i64>>> {
     let stride: [i64; 2] = cx.get("stride")?;
     let out_shape: Vec<i64> = cx.optional("out_shape")?.unwrap_or_default();
-    let (input, weights) = (&cx.ty(cx.operands[0]).shape, &cx.ty(cx.operands[1]).shape);
+    let weights = cx.fixed_shape("the weights", cx.operands[1])?;
     let cropped = |axis: usize| {
         let size = cx.result_extent(axis).or(out_shape.get(axis).copied().filter(|&size| size >= 0))?;
-        (input.get(axis)? - 1).checked_mul(stride[axis - 1])?.checked_add(*weights.get(axis)?)?.checked_sub(size)
+        Some((cx.ty(cx.operands[0]).shape.get(axis)? - 1) * stride[axis - 1] + weights.get(axis)? - size)
     };
     let (Some(rows), Some(columns)) = (cropped(1), cropped(2)) else { return Ok(None) };
+    let what = "what a result of fixed size crops";
+    let (rows, columns) = (fixed(what, rows)?, fixed(what, columns)?);
     let crop = |before: i64, total: i64| [before.saturating_neg(), before.saturating_sub(total)];
     Ok(match *pad {
         [top, left] => Some([crop(top, rows), crop(left, columns)].concat()),
@@ -57,10 +60,10 @@ fn legacy_out_pad(cx: &OpContext, pad: &[i64]) -> Result<Option<Vec<i64>>> {
 /// A dense layer, with weights `[OC, IC]`, is a convolution of images of one pixel.
 pub fn fully_connected(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let mut inputs = convolution_inputs(cx)?;
-    let mut rows = [0; 2];
+    let mut rows = [Size::ZERO; 2];
     for (input, rows) in inputs.iter_mut().zip(&mut rows) {
         let [count, channels] = cx.ty(*input).shape[..] else { refuse!("expected rank 2, found {}", cx.ty(*input)) };
-        *input = cx.reshape(*input, [count, 1, 1, channels])?;
+        *input = cx.reshape(*input, shape![count, 1, 1, channels])?;
         *rows = count;
     }
     let accumulator = accumulator(cx, inputs[0])?;
@@ -114,7 +117,7 @@ fn pool(cx: &mut OpContext, input: &mut ValueId) -> Result<Pool> {
 }
 
 /// Up to MLIR 20 a stride could leave a remainder. This takes what no window reaches from the padding, and then
-/// from the input. Attributes that are invalid are left for the verifier.
+/// from the input. Attributes that are invalid are left for the verifier. An extent that varies needs none of this.
 fn drop_remainder(
     cx: &mut OpContext,
     input: ValueId,
@@ -125,14 +128,14 @@ fn drop_remainder(
     if cx.is_tosa_1() {
         return Ok(input);
     }
-    let mut kept: TensorType = cx.ty(input).clone();
+    let mut kept = cx.ty(input).clone();
     for (extent, &reach, &stride, [before, after]) in izip!(kept.shape.iter_mut().skip(1), reach, stride, pad) {
-        let distance = extent.saturating_add(*before).saturating_add(*after).saturating_sub(reach);
+        let Some(distance) = (*extent + *before + *after - reach).as_fixed() else { continue };
         if distance > 0 && stride > 0 && *after >= 0 {
             let unreached = distance % stride;
-            *extent -= (unreached - *after).clamp(0, *extent);
+            *extent -= Size::fixed(unreached - *after).clamp(0, *extent);
             *after -= unreached.min(*after);
         }
     }
-    cx.slice(input, vec![0; kept.rank()], kept.shape)
+    cx.slice(input, vec![Size::ZERO; kept.rank()], kept.shape)
 }

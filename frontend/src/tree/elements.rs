@@ -95,7 +95,7 @@ pub fn packed(ty: TensorType, data: Bytes) -> Result<Tensor> {
 /// A tensor of zeros, but for the `values` at some row-major `positions`.
 pub fn scattered(shape: Vec<i64>, positions: impl IntoIterator<Item = i64>, values: &Tensor) -> Result<Tensor> {
     let (ty, size) = (TensorType::new(values.ty.dtype, shape), values.ty.dtype.bytes());
-    graph::verify_type(&ty)?;
+    graph::verify_type(&(&ty).into())?;
     ensure!(
         ty.bytes() <= limits::SPARSE_BYTES_FREELY.max(limits::SPARSE_GROWTH * values.ty.bytes()),
         "a sparse {ty} is over the limit of {} times the size of its values",

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::{self, MAX_RANK};
-use tosa_aot_ir::{DType, TensorType, ensure};
+use tosa_aot_ir::{DType, Size, TensorType, ValueType, ensure};
 
 use super::Quantized;
 use crate::error::{Result, refuse};
@@ -64,7 +64,7 @@ impl Type {
             inside("!quant.uniform<").and_then(|text| Quantized::from_spelling(text, dtype_named))
         {
             Self::quantized_element(dtype, quantized)
-        } else if text == "!stablehlo.token" {
+        } else if matches!(text, "!stablehlo.token" | "!shape.witness") {
             Self::Token
         } else {
             dtype_named(text).map_or_else(|| Self::Other(text.into()), |dtype| Self::Element(dtype.into()))
@@ -189,16 +189,21 @@ impl Type {
         let shape = self.extents().and_then(|extents| extents.iter().copied().collect::<Option<Vec<_>>>());
         let Some(shape) = shape else { refuse!("expected a tensor of static shape, found {self}") };
         let ty = TensorType::new(dtype, shape);
-        graph::verify_type(&ty)?;
+        graph::verify_type(&(&ty).into())?;
         Ok(ty)
     }
 
-    /// Whether a value of type `actual` may be declared so.
-    pub fn admits(&self, actual: &TensorType) -> bool {
-        let fits = |extents: &[Option<i64>]| {
-            extents.len() == actual.rank() && extents.iter().zip(&actual.shape).all(|(a, &b)| a.is_none_or(|a| a == b))
-        };
-        *self == Self::Inferred || (self.dtype() == Ok(actual.dtype) && self.extents().is_none_or(fits))
+    /// Whether a value of type `actual` may be declared so, in some calls at least.
+    pub fn admits(&self, actual: &ValueType) -> bool {
+        let fits = |(declared, size): (&Option<i64>, &Size)| declared.is_none_or(|declared| size.may_equal(declared));
+        let all_fit = |extents: &[_]| extents.len() == actual.rank() && extents.iter().zip(&actual.shape).all(fits);
+        *self == Self::Inferred || (self.dtype() == Ok(actual.dtype) && self.extents().is_none_or(all_fit))
+    }
+
+    /// A shape that the type [admits](Self::admits), with the extents that it declares.
+    pub fn refine(&self, shape: &[Size]) -> Vec<Size> {
+        let declared = |axis: usize| *self.extents()?.get(axis)?;
+        shape.iter().enumerate().map(|(axis, &size)| declared(axis).map_or(size, Size::fixed)).collect()
     }
 }
 
