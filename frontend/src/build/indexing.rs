@@ -55,16 +55,6 @@ impl GraphBuilder<'_> {
         Ok(self.emit_extended(op, &[&[tensor], starts].concat())?[0])
     }
 
-    /// `limit - start`, if `limit` was just made by adding sizes to `start`. So a slice at a place that is data may
-    /// still have a known shape.
-    pub fn known_difference(&self, limit: ValueId, start: ValueId) -> Option<Vec<Size>> {
-        const FURTHEST: usize = 256;
-        let sum = self.nodes.iter().rev().take(FURTHEST).find(|node| node.outputs == [limit])?;
-        let (Op::Add, &[a, b]) = (&sum.op, &sum.inputs[..]) else { return None };
-        let added = [(a, b), (b, a)].into_iter().find(|&(own, _)| own == start)?.1;
-        self.known_sizes(added).filter(|_| self.ty(added) == self.ty(start))
-    }
-
     /// The tensor with one slice replaced, from a scalar start for each axis.
     pub fn dynamic_update_slice(&mut self, tensor: ValueId, update: ValueId, starts: &[ValueId]) -> Result<ValueId> {
         let combine = Formula::new(&self.dtypes(&[tensor, update]), |old_and_new| old_and_new[1]);

@@ -231,7 +231,7 @@ impl GraphBuilder<'_> {
             *now = before;
             later.push(own);
         }
-        Ok((self.pad(value, fill, &now)?, later))
+        Ok((self.pad_for_windows(value, fill, &now, (1, windows))?, later))
     }
 
     fn on_one_row(

@@ -238,7 +238,7 @@ impl GraphBuilder<'_> {
             return Ok(vec![pooled]);
         }
         for (tensor, &initial) in izip!(&mut reduction.tensors, &reduction.initials) {
-            *tensor = self.pad(*tensor, initial, padding)?;
+            *tensor = self.pad_for_windows(*tensor, initial, padding, (0, windows))?;
         }
         reduction.emit(self, windows.to_vec())
     }

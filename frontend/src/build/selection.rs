@@ -8,7 +8,7 @@ use tosa_aot_ir::{DType, Scalar, Size, ValueType, ensure, shape};
 use super::lookup::strides;
 use super::math::total_order;
 use super::{Domain, Expr, GraphBuilder, activation};
-use crate::error::{Result, refusal};
+use crate::error::Result;
 
 /// Greedy choice of boxes, for each image and each class.
 pub struct Suppression {
@@ -253,12 +253,4 @@ fn overlap<'a>(a: &[Expr<'a>], b: &[Expr<'a>]) -> Expr<'a> {
     let [first, second] = [a, b].map(|c| (c[2] - c[0]) * (c[3] - c[1]));
     let [height, width] = [0, 1].map(|side| (a[side + 2].min(b[side + 2]) - a[side].max(b[side])).max(0));
     (first.gt(0) & second.gt(0)).select(height * width / (first + second - height * width), 0)
-}
-
-/// The size that the file declares for a result whose size the data decides.
-pub fn declared_size(declared: Option<i64>) -> Result<i64> {
-    declared.ok_or_else(|| {
-        refusal("the size of a result depends on the data, and the file does not declare it")
-            .with_remedy("--outputs compiles the model up to an earlier tensor")
-    })
 }

@@ -66,7 +66,7 @@ impl GraphBuilder<'_> {
     }
 
     /// Takes apart what a comparison was folded to, so that a caller is told `n must be at least 4`.
-    pub(super) fn require_positive(&mut self, size: Size) -> Result<()> {
+    pub fn require_positive(&mut self, size: Size) -> Result<()> {
         match size.as_atom() {
             Some(&Atom::Min(a, b)) => self.require_positive(a).and_then(|()| self.require_positive(b)),
             Some(&Atom::Max(a, b)) if b.most() <= 0 => self.require_positive(a),

@@ -58,6 +58,9 @@ pub fn select(cx: &mut OpContext) -> Result<ValueId> {
     let operands @ [condition, ..] = aligned_operands::<3>(cx)?;
     ensure!(cx.dtype(condition) == DType::Bool, "expected a condition of i1, found {}", cx.dtype(condition));
     Domain::Any.check(cx, &operands[1..])?;
+    if let Some(quotient) = cx.try_floor_quotient(operands)? {
+        return Ok(quotient);
+    }
     cx.elementwise(operands, |[condition, a, b]| condition.select(a, b))
 }
 
