@@ -10,7 +10,7 @@ const TARGETS: [(&str, &[&str]); 3] =
 
 const ENTRY_POINTS: &str = "tosa_aot_get_model,tosa_aot_workspace_bytes,tosa_aot_context_bytes,tosa_aot_create,\
                             tosa_aot_invoke,tosa_aot_destroy,tosa_aot_last_error,tosa_aot_profile,\
-                            tosa_aot_count_passes";
+                            tosa_aot_count_passes,tosa_aot_set_shapes,tosa_aot_output_shape,tosa_aot_reset";
 
 fn main() {
     let llvm = llvm_prefix();

@@ -140,7 +140,7 @@ unsafe fn read_port(tensor: &abi::Tensor) -> Option<Port> {
         unsafe { (read_string(tensor.name), std::slice::from_raw_parts(tensor.shape, tensor.rank as usize)) };
     let quantization =
         (tensor.scale != 0.0).then_some(Quantization { scale: tensor.scale, zero_point: tensor.zero_point });
-    Some(Port { name, ty: TensorType::new(dtype, shape), quantization, is_complex: false })
+    Some(Port { quantization, ..Port::new(name, TensorType::new(dtype, shape)) })
 }
 
 /// A model's worker threads, workspace and variables.

@@ -47,11 +47,11 @@ impl<'a> Expander<'a> {
                     self.store_or_defer(address, value, lanes);
                     continue;
                 }
-                Statement::For { index, count, ref carried, ref body } => {
-                    if self.try_matrix_multiply_loop(index, count, carried, body) {
+                Statement::For { index, count, varying, ref carried, ref body } => {
+                    if varying.is_none() && self.try_matrix_multiply_loop(index, count, carried, body) {
                         continue;
                     }
-                    Statement::For { index, count, carried: carried.clone(), body: self.block(body) }
+                    Statement::For { index, count, varying, carried: carried.clone(), body: self.block(body) }
                 }
                 Statement::If { condition, ref merged, ref body } => {
                     Statement::If { condition, merged: merged.clone(), body: self.block(body) }

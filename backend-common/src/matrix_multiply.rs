@@ -74,7 +74,7 @@ impl<'a> Expander<'a> {
         }
         let body = self.builder.close_scope();
         let carried = pairs.iter().flat_map(|pair| pair.blocks).collect();
-        self.builder.push(Statement::For { index, count, carried, body });
+        self.builder.push(Statement::For { index, count, varying: None, carried, body });
         for pair in &pairs {
             self.define_rows(pair.rows.map(|row| row.sum.result), pair.blocks.map(|block| block.result));
         }

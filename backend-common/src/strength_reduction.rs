@@ -23,6 +23,7 @@ pub fn reduce(kernel: Kernel, symbol_prefix: &str) -> PreparedKernel {
     let mut pass = StrengthReducer {
         builder,
         table,
+        buffers: kernel.buffers,
         depths: SecondaryMap::new(),
         linear: FxHashMap::default(),
         induction_variables: FxHashMap::default(),
@@ -91,6 +92,8 @@ struct InductionVariable {
 struct StrengthReducer {
     builder: Builder,
     table: Value,
+    /// The entries of the table that come before the arguments.
+    buffers: u32,
     depths: SecondaryMap<Value, usize>,
     /// The values that are computed only where something needs them.
     linear: FxHashMap<Value, Linear>,
@@ -115,6 +118,9 @@ impl StrengthReducer {
                         self.rewrite_address(address);
                     }
                     instruction.visit_operands(|operand| self.materialize(operand));
+                    if let Instruction::Argument(number) = *instruction {
+                        *instruction = self.table_entry(self.buffers + number);
+                    }
                     self.depths[*value] = depth;
                 }
                 Statement::Store { address, value, .. } => {
@@ -122,7 +128,10 @@ impl StrengthReducer {
                     self.materialize(value);
                 }
                 Statement::Prefetch { address, .. } => self.rewrite_address(address),
-                Statement::For { index, carried, body, .. } => self.for_loop(*index, carried, body),
+                Statement::For { index, varying, carried, body, .. } => {
+                    varying.iter_mut().for_each(|count| self.materialize(count));
+                    self.for_loop(*index, carried, body);
+                }
                 Statement::If { merged, body, .. } => {
                     merged.iter_mut().for_each(|value| self.materialize(&mut value.skipped));
                     self.builder.open_scope();
@@ -189,11 +198,15 @@ impl StrengthReducer {
         })
     }
 
+    fn table_entry(&self, number: u32) -> Instruction {
+        let address = Address { buffer: 0, index: Some(self.table), offset: 8 * i64::from(number) };
+        Instruction::Load { address, lanes: Active::All }
+    }
+
     /// Rewrites an address as a pointer and an offset.
     fn rewrite_address(&mut self, address: &mut Address) {
         // No store changes the table, so reading it is pure.
-        let entry = Address { buffer: 0, index: Some(self.table), offset: 8 * i64::from(address.buffer) };
-        let base = self.builder.pure_at(0, Instruction::Load { address: entry, lanes: Active::All }, Type::INDEX);
+        let base = self.builder.pure_at(0, self.table_entry(address.buffer), Type::INDEX);
         let index = address.index.map(|index| self.linear_form(index)).unwrap_or_default();
         let linear = self.linear_form(base).plus(index);
         let constant = linear.constant.wrapping_add(address.offset);

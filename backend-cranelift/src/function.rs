@@ -64,7 +64,9 @@ impl Translator<'_> {
                 Statement::Store { address, value, .. } => self.store(address, &self.get(value)),
                 // Cranelift has no such instruction.
                 Statement::Prefetch { .. } => {}
-                Statement::For { count, ref carried, ref body, .. } => self.for_loop(count, carried, body),
+                Statement::For { count, varying, ref carried, ref body, .. } => {
+                    self.for_loop(count, varying, carried, body)
+                }
                 Statement::If { condition, ref merged, ref body } => self.if_then(condition, merged, body),
                 Statement::Fail { condition, code } => self.fail(condition, code),
             }
@@ -72,10 +74,11 @@ impl Translator<'_> {
     }
 
     /// A loop that counts down, and tests at its end.
-    fn for_loop(&mut self, count: i64, carried: &[Carried], body: &[Statement]) {
+    fn for_loop(&mut self, count: i64, varying: Option<Value>, carried: &[Carried], body: &[Statement]) {
         let (start, after) = (self.new_block(), self.new_block());
         let mut initial = self.block_arguments(carried.iter().map(|value| value.initial));
-        initial.push(self.ins().iconst(types::I64, count).into());
+        let rounds = varying.map(|rounds| self.get(rounds).values[0]);
+        initial.push(rounds.unwrap_or_else(|| self.ins().iconst(types::I64, count)).into());
         self.ins().jump(start, &initial);
         self.enter(start);
         carried.iter().for_each(|value| self.append_parameters(start, value.current));

@@ -12,6 +12,7 @@ impl Translator<'_> {
     pub fn instruction(&mut self, instruction: &Instruction, ty: Type) -> Parts {
         match *instruction {
             Instruction::Constant(bits) => self.constant(ty, |_| bits),
+            Instruction::Argument(_) => unreachable!("an argument has become a load"),
             Instruction::Lanes(ref lanes) => self.constant(ty, |lane| lanes[lane]),
             Instruction::Splat(scalar) => match self.definitions[scalar] {
                 Some(&Instruction::Constant(bits)) => self.constant(ty, |_| bits),

@@ -94,14 +94,16 @@ impl<'ctx> Translator<'_, 'ctx> {
             }
             Statement::Store { address, value, lanes } => self.store(address, value, lanes),
             Statement::Prefetch { address, first_level } => self.prefetch(address, first_level),
-            Statement::For { count, ref carried, ref body, .. } => self.for_loop(count, carried, body),
+            Statement::For { count, varying, ref carried, ref body, .. } => {
+                self.for_loop(count, varying, carried, body)
+            }
             Statement::If { condition, ref merged, ref body } => self.if_then(condition, merged, body),
             Statement::Fail { condition, code } => self.fail(condition, code),
         })
     }
 
     /// A loop that counts down, and tests at its end.
-    fn for_loop(&mut self, count: i64, carried: &[Carried], body: &[Statement]) -> BuildResult {
+    fn for_loop(&mut self, count: i64, varying: Option<Value>, carried: &[Carried], body: &[Statement]) -> BuildResult {
         let (before, start) = (self.current_block(), self.new_block());
         self.builder.build_unconditional_branch(start)?;
         self.builder.position_at_end(start);
@@ -119,7 +121,8 @@ impl<'ctx> Translator<'_, 'ctx> {
         let (end, after) = (self.current_block(), self.new_block());
         let decremented =
             self.builder.build_int_add(remaining.as_basic_value().into_int_value(), i64.const_all_ones(), "")?;
-        remaining.add_incoming(&[(&i64.const_int(count as u64, false), before), (&decremented, end)]);
+        let rounds = varying.map_or(i64.const_int(count as u64, false).into(), |rounds| self.get(rounds));
+        remaining.add_incoming(&[(&rounds, before), (&decremented, end)]);
         for (value, phi) in carried.iter().zip(phis) {
             phi.add_incoming(&[(&self.get(value.initial), before), (&self.get(value.next), end)]);
             self.set(value.result, self.get(value.next));

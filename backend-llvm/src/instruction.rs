@@ -13,6 +13,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         let get = |value| self.get(value);
         match *instruction {
             Instruction::Constant(bits) => self.constant(ty, |_| bits),
+            Instruction::Argument(_) => unreachable!("an argument has become a load"),
             Instruction::Lanes(ref lanes) => self.constant(ty, |lane| lanes[lane]),
             Instruction::Splat(scalar) => self.splat(scalar, ty),
             Instruction::Build(ref scalars) => self.build(&scalars.iter().copied().map(get).collect::<Vec<_>>()),

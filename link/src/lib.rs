@@ -11,6 +11,7 @@ mod data;
 mod lld;
 mod model;
 mod runtime;
+mod sizes;
 mod steps;
 mod tables;
 mod weights;

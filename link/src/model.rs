@@ -45,6 +45,7 @@ pub struct Variant {
 pub struct ContextSizes {
     pub max_threads: u32,
     pub max_ports: usize,
+    pub slots: usize,
     pub shared_bytes: u64,
     /// With `stack_bytes`.
     pub scratch_bytes: u64,
@@ -56,7 +57,7 @@ pub struct ContextSizes {
 impl ContextSizes {
     /// A context's bytes, less those of its threads.
     pub fn context_bytes(&self) -> usize {
-        context::fixed_bytes(self.max_ports, self.variable_bytes)
+        context::fixed_bytes(self.max_ports, self.slots, self.variable_bytes)
     }
 }
 
@@ -112,6 +113,7 @@ impl CompiledModel {
         ContextSizes {
             max_threads: if self.freestanding { 1 } else { most_tasks.min(MAX_THREADS) as u32 },
             max_ports: self.signatures().map(|ports| ports.inputs.len() + ports.outputs.len()).max().unwrap_or(0),
+            slots: self.variants.iter().map(tables::slots).max().unwrap_or(0),
             shared_bytes: programs().map(|program| program.workspace_bytes).max().unwrap_or(0),
             scratch_bytes: programs().map(|program| program.scratch_bytes).max().unwrap_or(0) + stack_bytes,
             stack_bytes,

@@ -5,38 +5,42 @@
 //! while { H } c { B }          0: H     1: if !c goto 4     2: B     3: goto 0
 //! ```
 
+use tosa_aot_ir::Size;
+use tosa_aot_ir::linalg::Condition;
 use tosa_aot_ir_cpu::program::{self, Call, Compute, Function, Place, Region, Run, Step};
-use tosa_aot_runtime_cpu::tables::{self, StepKind, region};
+use tosa_aot_runtime_cpu::tables::{self, Instruction, StepKind, region};
 
 use crate::data::{CValue, DataSection, Pointee, record};
 use crate::model::Variant;
+use crate::sizes::{self, Formulas, Moment};
 
 const _: () = assert!(program::MAX_BUFFERS <= tables::MAX_BUFFERS);
 
 enum FlatStep<'a> {
     Compute(&'a Compute),
-    Jump { if_zero: Option<Place>, target: usize },
+    Jump {
+        if_zero: Option<Place>,
+        target: usize,
+    },
+    Measure(Size, Place),
+    /// Computes what a symbol that has just been measured leads to, if any, and checks the conditions.
+    Evaluate(Moment, &'a [Condition]),
 }
 
-pub fn encode(function: &Function, variant: &Variant, data: &mut DataSection) -> CValue {
-    let mut flat = Vec::new();
-    flatten(&function.steps, &mut flat);
-    let encoder = StepEncoder { variant, inputs: function.signature.inputs.len() };
-    let mut computes = 0;
-    data.list(flat, |data, step| match step {
-        FlatStep::Compute(compute) => {
-            computes += 1;
-            encoder.compute(compute, computes - 1, data)
-        }
-        FlatStep::Jump { if_zero, target } => record!(tables::Step {
-            kind: if if_zero.is_some() { StepKind::JumpIfZero } else { StepKind::Jump } as u32,
-            tasks: 0u32,
-            index: target,
-            runs: no_items(),
-            calls: no_items(),
-            condition: if_zero.map_or(CValue::zeroed::<tables::Buffer>(), |place| encoder.buffer(place, 0)),
-        }),
-    })
+/// What the steps of all functions and variants refer to by number.
+#[derive(Default)]
+pub struct Operands {
+    pub grids: Vec<CValue>,
+    pub formulas: Vec<CValue>,
+}
+
+pub struct StepEncoder<'a, 'messages> {
+    pub variant: &'a Variant,
+    pub function: &'a Function,
+    /// The region that the first slot is.
+    pub first_slot_region: usize,
+    pub formulas: &'a mut Formulas<'messages>,
+    pub operands: &'a mut Operands,
 }
 
 fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<FlatStep<'a>>) {
@@ -50,6 +54,10 @@ fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<FlatStep<'a>>) {
     for step in steps {
         match step {
             Step::Compute(compute) => flat.push(FlatStep::Compute(compute)),
+            Step::Sizes { measured, conditions } => {
+                flat.extend(measured.map(|(symbol, place)| FlatStep::Measure(symbol, place)));
+                flat.push(FlatStep::Evaluate(measured.map(|(symbol, _)| symbol.symbols()[0].number), conditions));
+            }
             Step::If { condition, then_steps, else_steps } => {
                 skip(Some(*condition), then_steps, 1, flat);
                 skip(None, else_steps, 0, flat);
@@ -68,14 +76,63 @@ fn no_items() -> CValue {
     CValue::list(Pointee::Data(0), 0)
 }
 
-struct StepEncoder<'a> {
-    variant: &'a Variant,
-    inputs: usize,
-}
+impl StepEncoder<'_, '_> {
+    pub fn encode(&mut self, data: &mut DataSection) -> CValue {
+        let steps = match &self.function.steps[..] {
+            [Step::Sizes { measured: None, conditions }, rest @ ..] => {
+                self.formulas.check_shapes(conditions);
+                rest
+            }
+            all => all,
+        };
+        let (mut flat, mut computes, mut evaluations) = (Vec::new(), 0.., Vec::new());
+        flatten(steps, &mut flat);
+        let first_formula = self.operands.formulas.len();
+        let mut evaluation = |this: &Self, moment: Moment, rest: Vec<Instruction>| {
+            evaluations.push((moment, rest));
+            this.control(StepKind::Evaluate, 0, (first_formula + evaluations.len() - 1) as u32, None)
+        };
+        let mut encoded = Vec::new();
+        for step in flat {
+            encoded.push(match step {
+                FlatStep::Compute(compute) => self.compute(compute, computes.next().expect("a number"), data),
+                FlatStep::Jump { if_zero: None, target } => self.control(StepKind::Jump, target, 0, None),
+                FlatStep::Jump { if_zero, target } => self.control(StepKind::JumpIfZero, target, 0, if_zero),
+                FlatStep::Measure(symbol, place) => {
+                    let slot = self.formulas.slot(symbol);
+                    self.control(StepKind::Measure, 0, slot, Some(place))
+                }
+                FlatStep::Evaluate(moment, conditions) => {
+                    let checks = self.formulas.checks(conditions);
+                    evaluation(self, moment, checks)
+                }
+            });
+        }
+        let outputs = std::mem::take(&mut self.formulas.after_call);
+        encoded.extend((!outputs.is_empty()).then(|| evaluation(self, None, outputs)));
 
-impl StepEncoder<'_> {
+        // Only now is it known which sizes the steps after each measure need.
+        for (moment, rest) in evaluations {
+            let derived = moment.map_or(&[][..], |_| self.formulas.at(moment));
+            self.operands.formulas.push(sizes::encode(derived.iter().chain(&rest), data));
+        }
+        data.list(encoded, |_, step| step)
+    }
+
+    fn control(&self, kind: StepKind, target: usize, operand: u32, place: Option<Place>) -> CValue {
+        record!(tables::Step {
+            kind: kind as u32,
+            tasks: 0u32,
+            index: target as u32,
+            operand: operand,
+            runs: no_items(),
+            calls: no_items(),
+            condition: place.map_or(CValue::zeroed::<tables::Buffer>(), |place| self.buffer(place, 0)),
+        })
+    }
+
     /// `index` is the step's place in [`Function::computes`], and so in a profile.
-    fn compute(&self, compute: &Compute, index: usize, data: &mut DataSection) -> CValue {
+    fn compute(&mut self, compute: &Compute, index: u32, data: &mut DataSection) -> CValue {
         assert!(compute.tasks() < 1 << 31, "the step `{}` has more tasks than the runtime counts", compute.name());
         let runs = compute.runs.iter().filter(|run| run.count > 0);
         let (kind, runs, calls) = match runs.clone().next() {
@@ -87,13 +144,30 @@ impl StepEncoder<'_> {
             kind: kind as u32,
             tasks: compute.tasks() as u32,
             index: index,
+            operand: self.grid(&compute.grid, data),
             runs: runs,
             calls: calls,
             condition: CValue::zeroed::<tables::Buffer>(),
         })
     }
 
-    fn runs<'r>(&self, runs: impl Iterator<Item = &'r Run>, data: &mut DataSection) -> CValue {
+    /// Its number in [`tables::Tables::grids`].
+    fn grid(&mut self, sides: &[program::Side], data: &mut DataSection) -> u32 {
+        if sides.is_empty() {
+            return 0;
+        }
+        if self.operands.grids.is_empty() {
+            self.operands.grids.push(no_items());
+        }
+        let side = |_: &mut DataSection, side: &program::Side| {
+            record!(tables::Side { pieces: side.pieces, used: self.formulas.slot(side.used) })
+        };
+        let grid = data.list(sides.iter().rev(), side);
+        self.operands.grids.push(grid);
+        self.operands.grids.len() as u32 - 1
+    }
+
+    fn runs<'r>(&mut self, runs: impl Iterator<Item = &'r Run>, data: &mut DataSection) -> CValue {
         let mut tasks = 0;
         data.list(runs, |data, run| {
             tasks += run.count;
@@ -106,17 +180,23 @@ impl StepEncoder<'_> {
         })
     }
 
-    fn calls(&self, calls: &[Call], data: &mut DataSection) -> CValue {
+    fn calls(&mut self, calls: &[Call], data: &mut DataSection) -> CValue {
         data.list(calls, |data, call| self.call(call, data))
     }
 
-    fn call(&self, call: &Call, data: &mut DataSection) -> CValue {
+    fn call(&mut self, call: &Call, data: &mut DataSection) -> CValue {
         let kernel = &self.variant.program.kernels[call.kernel];
-        let fits = call.buffers.len() == kernel.buffers as usize && call.buffers.len() <= tables::MAX_BUFFERS;
-        assert!(fits, "{} is called with {} buffers", kernel.name, call.buffers.len());
+        let mut buffers: Vec<_> = call.buffers.iter().map(|buffer| self.buffer(buffer.place, buffer.advance)).collect();
+        buffers.extend(call.arguments.iter().map(|argument| {
+            let region = self.first_slot_region + self.formulas.slot(argument.size) as usize;
+            record!(tables::Buffer { region: region, offset: argument.offset, advance: argument.advance })
+        }));
+        let fits =
+            buffers.len() == (kernel.buffers + kernel.arguments) as usize && buffers.len() <= tables::MAX_BUFFERS;
+        assert!(fits, "{} is called with {} buffers and arguments", kernel.name, buffers.len());
         record!(tables::Call {
             kernel: Pointee::Function(format!("{}{}", self.variant.symbol_prefix, kernel.name)),
-            buffers: data.list(&call.buffers, |_, buffer| self.buffer(buffer.place, buffer.advance)),
+            buffers: data.list(buffers, |_, buffer| buffer),
         })
     }
 
@@ -127,7 +207,7 @@ impl StepEncoder<'_> {
             Region::Weights => region::WEIGHTS,
             Region::Variables => region::VARIABLES,
             Region::Input(index) => region::PORTS + index as usize,
-            Region::Output(index) => region::PORTS + self.inputs + index as usize,
+            Region::Output(index) => region::PORTS + self.function.signature.inputs.len() + index as usize,
         };
         record!(tables::Buffer { region: region, offset: place.offset, advance: advance })
     }

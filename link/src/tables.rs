@@ -4,12 +4,14 @@ use tosa_aot_ir::{Port, Signature};
 use tosa_aot_ir_cpu::program::Image;
 use tosa_aot_machine::{Machine, Probe};
 use tosa_aot_runtime_cpu::abi;
-use tosa_aot_runtime_cpu::tables::{self, FeatureSource, FeatureWord};
+use tosa_aot_runtime_cpu::tables::{self, FeatureSource, FeatureWord, region};
 
+use crate::MetadataSection;
 use crate::data::{CValue, DataSection, Pointee, record};
 use crate::model::{CompiledModel, Variant};
+use crate::sizes::{Formulas, Messages};
+use crate::steps::{Operands, StepEncoder};
 use crate::weights::WeightSection;
-use crate::{MetadataSection, steps};
 
 /// The object that holds a model's tables, and the weights that it has an empty section for.
 pub fn object(model: &CompiledModel, metadata: Option<MetadataSection>) -> (Vec<u8>, WeightSection) {
@@ -19,19 +21,26 @@ pub fn object(model: &CompiledModel, metadata: Option<MetadataSection>) -> (Vec<
 }
 
 fn encode(model: &CompiledModel, data: &mut DataSection, weights: &mut WeightSection) -> CValue {
-    let sizes = model.sizes();
+    let (sizes, descriptor, mut operands) = (model.sizes(), descriptor(model, data), Operands::default());
+    let variants = data.list(&model.variants, |data, variant| {
+        let functions = encode_functions(variant, sizes.max_ports, &mut operands, data);
+        encode_variant(variant, functions, data, weights)
+    });
     record!(tables::Tables {
-        model: descriptor(model, data),
+        model: descriptor,
         profile: runtime("profile"),
         count_passes: runtime("count_passes"),
-        variants: data.list(&model.variants, |data, variant| encode_variant(variant, data, weights)),
+        variants: variants,
         max_threads: sizes.max_threads,
         max_ports: sizes.max_ports,
+        slots: sizes.slots,
         shared_bytes: sizes.shared_bytes,
         scratch_bytes: sizes.scratch_bytes,
         stack_top: if sizes.stack_bytes > 0 { sizes.scratch_bytes } else { 0 },
         variable_bytes: sizes.variable_bytes,
         initial_values: initial_values(&model.variants[0].program.variables, data, weights),
+        grids: data.list(operands.grids, |_, grid| grid),
+        formulas: data.list(operands.formulas, |_, formula| formula),
     })
 }
 
@@ -53,6 +62,9 @@ fn descriptor(model: &CompiledModel, data: &mut DataSection) -> CValue {
         invoke: runtime("invoke"),
         destroy: runtime("destroy"),
         last_error: runtime("last_error"),
+        set_shapes: runtime("set_shapes"),
+        output_shape: runtime("output_shape"),
+        reset: runtime("reset"),
     })
 }
 
@@ -68,15 +80,19 @@ fn function(signature: &Signature, data: &mut DataSection) -> CValue {
 }
 
 fn tensor(data: &mut DataSection, port: &Port) -> CValue {
+    let mut extents = |shape: &[i64]| data.add(shape.iter().map(|&extent| CValue::from(extent)).collect());
+    let shape = extents(&port.ty.shape);
+    let min_shape = if port.varies() { extents(&port.smallest_shape()) } else { shape.clone() };
     record!(abi::Tensor {
         struct_bytes: size_of::<abi::Tensor>() as u32,
         name: data.string(&port.name),
         dtype: port.ty.dtype as u32,
         rank: port.ty.rank() as u32,
-        shape: data.add(port.ty.shape.iter().map(|&extent| CValue::from(extent)).collect()),
+        shape: shape,
         bytes: port.ty.bytes(),
         scale: port.quantization.map_or(0.0, |quantization| quantization.scale),
         zero_point: port.quantization.map_or(0, |quantization| quantization.zero_point),
+        min_shape: min_shape,
     })
 }
 
@@ -96,7 +112,41 @@ fn initial_values(variables: &Image, data: &mut DataSection, weights: &mut Weigh
     })
 }
 
-fn encode_variant(variant: &Variant, data: &mut DataSection, weights: &mut WeightSection) -> CValue {
+/// The tables of a variant's functions.
+struct Functions {
+    steps: Vec<CValue>,
+    shapes: Vec<CValue>,
+    messages: Messages,
+    slots: usize,
+}
+
+/// How many sizes a context keeps for a variant.
+pub fn slots(variant: &Variant) -> usize {
+    let count = || encode_functions(variant, 0, &mut Operands::default(), &mut DataSection::default()).slots;
+    if variant.program.varies() { count() } else { 0 }
+}
+
+fn encode_functions(variant: &Variant, max_ports: usize, operands: &mut Operands, data: &mut DataSection) -> Functions {
+    let (program, first_slot_region) = (&variant.program, region::PORTS + max_ports);
+    let (mut steps, mut shapes, mut slots) = (Vec::new(), Vec::new(), 0);
+    let (mut messages, varies) = (Messages(program.messages.clone()), program.varies());
+    for function in &program.functions {
+        // A model whose sizes are fixed compares shapes with its descriptor, and needs none of this.
+        let mut unused = Messages(Vec::new());
+        let formulas = &mut Formulas::new(&function.signature, slots, if varies { &mut messages } else { &mut unused });
+        steps.push(StepEncoder { variant, function, first_slot_region, formulas, operands }.encode(data));
+        shapes.extend(varies.then(|| formulas.encode(data)));
+        slots = formulas.end();
+    }
+    Functions { steps, shapes, messages, slots: slots as usize }
+}
+
+fn encode_variant(
+    variant: &Variant,
+    functions: Functions,
+    data: &mut DataSection,
+    weights: &mut WeightSection,
+) -> CValue {
     let program = &variant.program;
     record!(tables::Variant {
         requirements: data.list(requirements(&variant.machine), |_, (word, mask)| {
@@ -105,8 +155,9 @@ fn encode_variant(variant: &Variant, data: &mut DataSection, weights: &mut Weigh
             record!(tables::Requirement { word: word, mask: mask })
         }),
         weights: CValue::list(Pointee::Weights(weights.add(&program.weights)), program.weights.bytes as usize),
-        functions: data.list(&program.functions, |data, function| steps::encode(function, variant, data)),
-        messages: data.list(&program.messages, |data, message| data.string(message).into()),
+        functions: data.list(functions.steps, |_, steps| steps),
+        shapes: data.list(functions.shapes, |_, shapes| shapes),
+        messages: data.list(&functions.messages.0, |data, message| data.string(message).into()),
     })
 }
 

@@ -167,6 +167,7 @@ impl<'a> CallMemory<'a> {
                     let holds = self.memory(*condition)[0] != 0;
                     self.run(if holds { then_block } else { else_block }, work)?;
                 }
+                Item::Sizes(_) => return Err("sizes that vary are known only in a call".into()),
                 Item::While { head, condition, body } => {
                     while self.run(head, work).map(|()| self.memory(*condition)[0] != 0)? {
                         self.run(body, work)?;

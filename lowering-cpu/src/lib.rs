@@ -26,7 +26,7 @@ use tosa_aot_machine::Target;
 use crate::level::Assembled;
 use crate::pattern::Pattern;
 
-/// With its stores, a kernel then stays within `MAX_BUFFERS`.
+/// With its stores and its arguments, a kernel then stays within `MAX_BUFFERS`.
 const MOST_LOADS: usize = 24;
 
 /// What the passes know of the CPU and of the user's options.

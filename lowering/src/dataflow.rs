@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::Scalar;
-use tosa_aot_ir::linalg::{Access, Leaf, Op, ValueId, Values};
+use tosa_aot_ir::linalg::{Access, Dim, Domain, Leaf, Op, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 
 use crate::Device;
@@ -42,6 +42,17 @@ pub fn loads_under(body: &Body<Leaf>, id: NodeId) -> impl Iterator<Item = &Acces
         Some(Leaf::Load(access)) => Some(access),
         _ => None,
     })
+}
+
+/// A dimension for each axis of an access, for a copy of all that it sees. Where sizes vary, that stops where the access
+/// does, since the tensor may end there. `None` if an end of the access lies along no axis.
+pub fn seen_by(access: &Access, op: &Op, values: &Values) -> Option<Domain> {
+    let dim = |(axis, &extent): (usize, &i64)| match access.reach(axis, &op.dims) {
+        reach if reach.varies() || values[access.value].varies => Dim::first_of(reach, extent),
+        _ => Dim::parallel(extent),
+    };
+    let are_along_axes = access.ends.iter().all(|end| access.index.iter().any(|index| end.on(index).is_some()));
+    are_along_axes.then(|| access.shape.iter().enumerate().map(dim).collect())
 }
 
 /// Whether every read of `value` is a plain load of its own type.

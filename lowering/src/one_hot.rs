@@ -58,6 +58,7 @@ fn gathered(op: &Op, sum: &SumOfProducts, encoder: &Op, values: &mut Values) -> 
         && sum.operands().iter().all(|operand| operand.decode == Decode::Plain && operand.access.fill.is_none())
         && op.body.as_const(op.accumulators[AccumulatorId::FIRST].initial).is_some_and(|start| start.bits == 0)
         && op.dims.depth() == rows
+        && !op.dims.depth_varies()
         && rows >= FEWEST_ROWS
         && weights.ty.elements() <= i32::MAX.into()
         && refinement.admit(&sum.input.access, &hot.shape);

@@ -25,7 +25,7 @@ pub const NORMALIZED: Property = Property {
     meaning: "No dimension has an extent of 1",
     check: Some(|ir| {
         each_op(ir, |op, _| {
-            ensure!(op.dims.values().all(|dim| dim.extent > 1), "a dimension has one point");
+            ensure!(op.dims.values().all(|dim| !dim.is_unit()), "a dimension has one point");
             Ok(())
         })
     }),

@@ -118,6 +118,11 @@ impl Copy {
         let mut moved = op.clone();
         refinement.apply(&mut moved);
         let (dims, mut is_exact) = (moved.dims.clone(), true);
+        // All that is stored now lands in the destination, so the copy must have taken all of it.
+        for stored in moved.stores.iter().map(|store| &store.access).filter(|own| own.value == self.source) {
+            let point = self.bijection.point(reshaped(stored, &dims, &self.bijection.shape).index);
+            is_exact &= Bijection::stays_within(&point, &dims, &self.dims);
+        }
         moved.map_accesses(|access| {
             if access.value != self.source {
                 return access.clone();
@@ -125,7 +130,7 @@ impl Copy {
             let point = self.bijection.point(reshaped(access, &dims, &self.bijection.shape).index);
             is_exact &=
                 point.iter().all(|(dim, at)| at.stays_within(&dims, self.dims[dim].extent) || self.is_whole_axis(dim));
-            Access { fill: access.fill, ..self.destination.substitute(&point) }
+            Access { fill: access.fill, ends: access.ends.clone(), ..self.destination.substitute(&point) }
         });
         normalize(&mut moved);
         (is_exact && !moved.reads_own_result() && keeps_whole_vectors(&moved, values, device)).then_some(moved)

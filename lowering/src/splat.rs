@@ -1,6 +1,6 @@
 //! Constants whose elements are all equal. They take no memory: operations hold them as `Const` nodes.
 
-use tosa_aot_ir::linalg::{Access, Domain, Expr, ExprBuilder, Leaf, Op, Values};
+use tosa_aot_ir::linalg::{Access, Domain, End, Expr, ExprBuilder, Leaf, Op, Values};
 use tosa_aot_ir::scalar::build;
 use tosa_aot_ir::{DType, Scalar, Tensor};
 
@@ -49,6 +49,11 @@ pub(crate) fn inside<'a>(builder: ExprBuilder<'a>, dims: &Domain, access: &Acces
         if high >= extent {
             tests.push(index().lt(extent));
         }
+    }
+    for End { index, size } in &access.ends {
+        let (low, high) = index.range(dims);
+        let is_short = [low, high, size.least(), size.most()].into_iter().all(|end| i32::try_from(end).is_ok());
+        tests.push(builder.leaf(Leaf::Index(index.clone()), if is_short { DType::I32 } else { DType::I64 }).lt(*size));
     }
     tests.into_iter().reduce(|all, test| all & test).unwrap_or_else(|| builder.constant(Scalar::bool(true)))
 }

@@ -48,7 +48,7 @@ pub fn split_sum(op: &Op, most_terms: i64, values: &mut Values) -> Option<Vec<Op
     let mut partial: Option<Access> = None;
     let part = |start: i64| {
         let (mut part, mut dims, mut shifted) = (op.clone(), op.dims.clone(), op.dims.identity());
-        dims[depth].extent = length.min(extent - start);
+        dims[depth] = dims[depth].resized((dims[depth].size() - start).clamp(0, length));
         shifted[depth] = Affine::dim(depth) + start;
         part.reindex(dims, &shifted);
         let reduced = part.body.leaf(Leaf::Reduced(SUM), dtype);

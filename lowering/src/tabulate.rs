@@ -27,7 +27,8 @@ pub fn supports(op: &Op, values: &Values) -> SecondaryMap<NodeId, Option<Support
     let mut supports = SecondaryMap::<NodeId, Option<Support>>::new();
     for (id, node) in op.body.iter() {
         let own = match node.leaf() {
-            None => Some(Support::default()),
+            None => (!matches!(node, Node::Size(_))).then(Support::default),
+            Some(Leaf::Load(access)) if !access.ends.is_empty() => None,
             Some(Leaf::Load(access)) => values[access.value].as_constant().map(|tensor| {
                 let dims = op.dims.ids().filter(|&dim| access.uses(dim)).collect_vec();
                 let whole = tensor.data.len() as i64;

@@ -63,6 +63,8 @@ fn sink_in_block(block: &mut Block, updates: &Updates, values: &Values) -> bool 
     for start in (0..block.len()).rev() {
         let Some(old) = block[start].as_op().and_then(|op| updates.started_by(op, values)) else { continue };
         let ahead = &block[start..block.len().min(start + LOOKAHEAD)];
+        // What follows a measure may depend on it through no value, so that must not be made to wait.
+        let ahead = &ahead[..ahead.iter().position(|item| matches!(item, Item::Sizes(_))).unwrap_or(ahead.len())];
         let Some(waits) = waiting_for_update(ahead, old) else { continue };
         let range = start..start + waits.len();
         let items = block[range.clone()].iter_mut().map(|item| std::mem::replace(item, Item::Op(Op::default())));

@@ -49,8 +49,9 @@ impl Refinement {
         shifted[dim] = Affine::term(dim, inner) + Affine::nth(dim.index() + 1);
         self.replacements.values_mut().for_each(|replacement| *replacement = replacement.substitute(&shifted));
         let mut dims: Vec<Dim> = self.dims.values().copied().collect();
-        let Dim { extent, kind } = self.dims[dim];
-        dims.splice(dim.index()..=dim.index(), [extent / inner, inner].map(|extent| Dim { extent, kind }));
+        let whole = self.dims[dim];
+        let outer = Dim { extent: whole.extent / inner, length: whole.length.map(|length| length / inner), ..whole };
+        dims.splice(dim.index()..=dim.index(), [outer, whole.resized(inner)]);
         self.dims = dims.into_iter().collect();
     }
 }
@@ -58,7 +59,7 @@ impl Refinement {
 /// An access that a [`Refinement`] admitted, in its new shape.
 pub fn reshaped(access: &Access, dims: &Domain, shape: &[i64]) -> Access {
     let Ok(index) = index_in(access, dims, shape) else { panic!("{access:?} was not admitted as {shape:?}") };
-    Access { value: access.value, shape: shape.to_vec(), index, fill: access.fill }
+    Access { value: access.value, shape: shape.to_vec(), index, fill: access.fill, ends: access.ends.clone() }
 }
 
 fn index_in(access: &Access, dims: &Domain, shape: &[i64]) -> Result<Vec<Affine>, Obstacle> {
@@ -103,7 +104,8 @@ fn divide(dividend: &Affine, divisor: i64, dims: &Domain) -> Result<(Affine, Aff
     }
     let split = remainder.terms().iter().find_map(|&(dim, coefficient)| {
         let (inner, extent) = (divisor / coefficient.abs(), dims[dim].extent);
-        (divisor % coefficient == 0 && extent > inner && extent % inner == 0).then_some(Obstacle::Split { dim, inner })
+        let divides = divisor % coefficient == 0 && extent % inner == 0 && dims[dim].size().exact_div(inner).is_some();
+        (extent > inner && divides).then_some(Obstacle::Split { dim, inner })
     });
     Err(split.unwrap_or(Obstacle::NotAffine))
 }
@@ -124,6 +126,12 @@ impl Bijection {
         let is_dense = dim_of_axis.iter().map(|&dim| position.coefficient(dim)).eq(row_major_strides(&shape));
         let is_whole = shape.iter().product::<i64>() == access.shape.iter().product::<i64>();
         (is_dense && is_whole && !access.overruns(dims)).then_some(Self { shape, dim_of_axis })
+    }
+
+    /// Whether each value that `point` takes over `from` is a point that `dims` runs in the same call. That is in doubt
+    /// where a tensor is cut to a size with the same bound.
+    pub fn stays_within(point: &PerDim<Affine>, from: &Domain, dims: &Domain) -> bool {
+        point.iter().all(|(dim, at)| dims[dim].length.is_none_or(|length| at.last(from).is_below(length)))
     }
 
     /// The point of the domain that meets the element at `index` of [`Self::shape`].

@@ -21,6 +21,7 @@ pub struct Tensor {
     pub bytes: usize,
     pub scale: f64,
     pub zero_point: i64,
+    pub min_shape: *const i64,
 }
 
 #[repr(C)]
@@ -57,4 +58,7 @@ pub struct Model {
     pub invoke: unsafe extern "C" fn(*mut c_void, u32, *const *const u8, *const *mut u8) -> Status,
     pub destroy: unsafe extern "C" fn(*mut c_void),
     pub last_error: unsafe extern "C" fn(*const c_void) -> *const c_char,
+    pub set_shapes: unsafe extern "C" fn(*mut c_void, u32, *const *const i64) -> Status,
+    pub output_shape: unsafe extern "C" fn(*const c_void, u32, u32) -> *const i64,
+    pub reset: unsafe extern "C" fn(*mut c_void),
 }

@@ -1,4 +1,4 @@
-//! A context: one block that holds a [`Context`], the start of each region, the variables, and a record per thread.
+//! A context: one block that holds a [`Context`], the start of each region, the sizes, the variables, and a record per thread.
 //!
 //! A forked child has the block and none of the workers. A job never waits for a worker that has claimed no task, so
 //! the child's calls need no care: its one thread steals all the work.
@@ -10,9 +10,12 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicPtr, AtomicU32, compiler_fence};
 
 use crate::abi::{self, Status};
+use crate::entry::TOSA_AOT_TABLES;
 pub use crate::memory::HUGE_PAGE;
 use crate::memory::{ALIGNMENT, Memory};
 use crate::pool::{Pool, Queue, TaskRunner};
+use crate::shapes::Function;
+use crate::sizes::Slots;
 use crate::tables::{Step, StepKind, Tables, Variant, region};
 use crate::walk::{Failure, Regions, walk};
 use crate::{arch, os};
@@ -21,12 +24,13 @@ use crate::{arch, os};
 pub const BYTES_PER_THREAD: usize = size_of::<Thread>();
 
 /// The size of a context, less its threads.
-pub const fn fixed_bytes(max_ports: usize, variable_bytes: usize) -> usize {
-    variables_offset(max_ports) + variable_bytes.next_multiple_of(ALIGNMENT)
+pub const fn fixed_bytes(max_ports: usize, slots: usize, variable_bytes: usize) -> usize {
+    variables_offset(max_ports, slots) + variable_bytes.next_multiple_of(ALIGNMENT)
 }
 
-const fn variables_offset(max_ports: usize) -> usize {
-    size_of::<Context>() + ((region::PORTS + max_ports) * size_of::<*mut u8>()).next_multiple_of(ALIGNMENT)
+/// Each slot has a spare.
+const fn variables_offset(max_ports: usize, slots: usize) -> usize {
+    size_of::<Context>() + ((region::PORTS + max_ports + 2 * slots) * size_of::<*mut u8>()).next_multiple_of(ALIGNMENT)
 }
 
 impl Tables {
@@ -41,7 +45,7 @@ impl Tables {
     }
 
     pub(crate) fn context_bytes(&self, threads: usize) -> usize {
-        fixed_bytes(self.max_ports, self.variable_bytes) + threads * BYTES_PER_THREAD
+        fixed_bytes(self.max_ports, self.slots, self.variable_bytes) + threads * BYTES_PER_THREAD
     }
 }
 
@@ -113,9 +117,9 @@ impl Context {
         // SAFETY: the block is aligned and `context_bytes` long, and these are its parts.
         unsafe {
             let starts = context.add(1).cast::<*mut u8>();
-            let variables = memory.start.add(variables_offset(tables.max_ports));
+            let variables = memory.start.add(variables_offset(tables.max_ports, tables.slots));
             let threads = memory.start.add(tables.context_bytes(0)).cast::<Thread>();
-            initialize(core::slice::from_raw_parts_mut(variables, tables.variable_bytes), tables, memory.is_lent());
+            let is_dirty = memory.is_lent();
             starts.add(region::SCRATCH).write(null_mut());
             starts.add(region::WORKSPACE).write(workspace.start);
             starts.add(region::WEIGHTS).write(variant.weights.as_ptr().cast_mut());
@@ -147,6 +151,9 @@ impl Context {
                 _workspace: workspace,
                 _own_memory: memory,
             });
+            (*context).reset_variables(is_dirty);
+            let functions = (0..variant.shapes.len() as u32).filter_map(|index| Function::new(&*context, index));
+            functions.for_each(|function| function.start());
             if (*context).start_workers().is_none() {
                 Self::destroy(context);
                 return Err(abi::OUT_OF_RESOURCES);
@@ -196,6 +203,34 @@ impl Context {
         }
     }
 
+    pub fn slots(&self) -> Slots {
+        // SAFETY: the slots are among the regions that `create` made room for.
+        unsafe { Slots::new(self.starts.add(region::PORTS + TOSA_AOT_TABLES.max_ports).cast()) }
+    }
+
+    pub fn spare_slots(&self) -> Slots {
+        // SAFETY: they follow the others.
+        unsafe { Slots::new(self.slots().address(TOSA_AOT_TABLES.slots)) }
+    }
+
+    /// Unless they are `dirty`, the variables hold zeros already.
+    ///
+    /// # Safety
+    /// No call is running.
+    #[inline(never)]
+    pub unsafe fn reset_variables(&self, dirty: bool) {
+        // SAFETY: the region is aligned, and has room up to the next multiple of the alignment. `fill` and
+        // `copy_from_slice` would call the C library, which a freestanding artifact lacks.
+        unsafe {
+            let variables = *self.starts.add(region::VARIABLES);
+            let words = if dirty { TOSA_AOT_TABLES.variable_bytes.div_ceil(size_of::<u64>()) } else { 0 };
+            (0..words).for_each(|word| variables.cast::<u64>().add(word).write(0));
+            for piece in TOSA_AOT_TABLES.initial_values.iter() {
+                piece.bytes.iter().zip(piece.offset..).for_each(|(&byte, offset)| variables.add(offset).write(byte));
+            }
+        }
+    }
+
     /// Makes `buffer` the function's input or output at `port`, counting through both.
     ///
     /// # Safety
@@ -210,20 +245,21 @@ impl Context {
     pub unsafe fn run(&self, steps: &[Step]) -> Status {
         let [Thread { regions, .. }, workers @ ..] = self.threads() else { return abi::INVALID_ARGUMENT };
         let compute = |step: &Step| match step.kind {
-            StepKind::Parallel if !workers.is_empty() && !self.leader.is_leading.get() => {
+            StepKind::Parallel if !workers.is_empty() && !self.leader.is_leading.get() && regions.tasks(step) > 1 => {
                 self.run_parallel(step, *regions)
             }
-            _ => regions.run_all(&step.runs),
+            _ => regions.run_all(step),
         };
         let (profile, counts_passes) = (self.leader.profile.get(), self.leader.counts_passes.get());
         // SAFETY: the promise made to `set_profile`.
         match arch::in_default_float_mode(|| unsafe { walk(steps, *regions, profile, counts_passes, compute) }) {
             Ok(()) => self.finish(abi::OK, c"".as_ptr()),
-            Err(failure) => {
-                let message = self.variant.messages.get(failure.get() as usize - 1);
-                self.finish(abi::BAD_DATA, message.map_or(c"a kernel failed".as_ptr(), |message| *message))
-            }
+            Err(failure) => self.finish(abi::BAD_DATA, self.message(failure).unwrap_or(c"a kernel failed".as_ptr())),
         }
+    }
+
+    pub fn message(&self, failure: Failure) -> Option<*const c_char> {
+        self.variant.messages.get(failure.get() as usize - 1).copied()
     }
 
     /// Out of line, which leaves the registers to the walk of a loop of small steps.
@@ -234,7 +270,7 @@ impl Context {
         self.job.step.store(core::ptr::from_ref(step).cast_mut(), Relaxed);
         self.job.failure.store(0, Relaxed);
         let mut delegated = self.leader.delegated.get();
-        self.pool.lead(self.threads(), step.tasks, &mut delegated, WorkerState::new(&self.job, regions));
+        self.pool.lead(self.threads(), regions.tasks(step), &mut delegated, WorkerState::new(&self.job, regions));
         self.leader.delegated.set(delegated);
         compiler_fence(SeqCst);
         self.leader.is_leading.set(false);
@@ -262,16 +298,6 @@ impl Context {
     }
 }
 
-fn initialize(variables: &mut [u8], tables: &Tables, dirty: bool) {
-    // `fill` and `copy_from_slice` would call the C library, which a freestanding artifact lacks.
-    if dirty {
-        variables.iter_mut().for_each(|byte| *byte = 0);
-    }
-    for piece in tables.initial_values.iter() {
-        variables.iter_mut().skip(piece.offset).zip(&*piece.bytes).for_each(|(byte, value)| *byte = *value);
-    }
-}
-
 /// What one thread knows while it works on a job.
 struct WorkerState<'a> {
     job: &'a Job,
@@ -293,9 +319,7 @@ impl TaskRunner for WorkerState<'_> {
         }
         // SAFETY: the leader stored a step of the constant tables before it shared out this task.
         let step = unsafe { &*self.job.step.load(Relaxed) };
-        let warm = self.warm_for == Some(task);
-        self.warm_for = Some(task + 1);
-        if let Err(failure) = self.regions.run_one(&step.runs, task, warm) {
+        if let Err(failure) = self.regions.run_one(step, task, &mut self.warm_for) {
             self.job.failure.store(failure.get(), Relaxed);
         }
     }

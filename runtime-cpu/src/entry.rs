@@ -2,10 +2,11 @@
 
 use core::ffi::{c_char, c_void};
 use core::mem::offset_of;
-use core::ptr::null_mut;
+use core::ptr::{null, null_mut};
 
 use crate::abi::{self, INVALID_ARGUMENT, Status};
 use crate::context::Context;
+use crate::shapes::Function;
 use crate::tables::Tables;
 
 /// The symbol under which the compiler defines a model's [`Tables`].
@@ -79,40 +80,51 @@ pub unsafe extern "C" fn tosa_aot_invoke(
     inputs: *const *const u8,
     outputs: *const *mut u8,
 ) -> Status {
-    // SAFETY: the caller's promise, and a variant has steps for each function of the descriptor.
+    // SAFETY: the caller's promise.
     unsafe {
         let Some(context) = context.cast::<Context>().as_ref() else { return INVALID_ARGUMENT };
-        let Some(steps) = context.variant.functions.get(function as usize) else {
-            return context.finish(INVALID_ARGUMENT, c"the model has no function with that index".as_ptr());
-        };
-        let function = &**TOSA_AOT_TABLES.model.functions.add(function as usize);
-        if !bind(context, 0, function.inputs, function.input_count, inputs.cast()) {
-            return context.finish(INVALID_ARGUMENT, c"an input is a null pointer".as_ptr());
+        let Some(function) = Function::new(context, function) else { return no_such_function(context) };
+        match function.bind(inputs.cast(), outputs) {
+            Ok(()) => context.run(function.steps),
+            Err(message) => context.finish(INVALID_ARGUMENT, message),
         }
-        if !bind(context, function.input_count as usize, function.outputs, function.output_count, outputs) {
-            return context.finish(INVALID_ARGUMENT, c"an output is a null pointer".as_ptr());
-        }
-        context.run(steps)
     }
 }
 
-/// Binds ports from `first` on, unless one lacks a buffer. An empty tensor needs none.
-///
 /// # Safety
-/// `tensors` has `count` elements, as `buffers` has unless it is null.
-unsafe fn bind(
-    context: &Context,
-    first: usize,
-    tensors: *const *const abi::Tensor,
-    count: u32,
-    buffers: *const *mut u8,
-) -> bool {
+/// As `tosa_aot.h` says of `set_shapes`.
+#[cfg_attr(artifact, unsafe(no_mangle))]
+pub unsafe extern "C" fn tosa_aot_set_shapes(context: *mut c_void, function: u32, shapes: *const *const i64) -> Status {
     // SAFETY: the caller's promise.
-    (0..count as usize).all(|index| unsafe {
-        let buffer = if buffers.is_null() { null_mut() } else { *buffers.add(index) };
-        context.bind(first + index, buffer);
-        !buffer.is_null() || (**tensors.add(index)).bytes == 0
-    })
+    unsafe {
+        let Some(context) = context.cast::<Context>().as_ref() else { return INVALID_ARGUMENT };
+        Function::new(context, function).map_or_else(|| no_such_function(context), |own| own.set_shapes(shapes))
+    }
+}
+
+fn no_such_function(context: &Context) -> Status {
+    context.finish(INVALID_ARGUMENT, c"the model has no function with that index".as_ptr())
+}
+
+/// # Safety
+/// `context` is null or alive.
+#[cfg_attr(artifact, unsafe(no_mangle))]
+pub unsafe extern "C" fn tosa_aot_output_shape(context: *const c_void, function: u32, output: u32) -> *const i64 {
+    // SAFETY: the caller's promise.
+    let function = unsafe { context.cast::<Context>().as_ref() }.and_then(|context| Function::new(context, function));
+    function.map_or(null(), |function| function.output_shape(output))
+}
+
+/// # Safety
+/// `context` is null or alive, and no call is running in it.
+#[cfg_attr(artifact, unsafe(no_mangle))]
+pub unsafe extern "C" fn tosa_aot_reset(context: *mut c_void) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if let Some(context) = context.cast::<Context>().as_ref() {
+            context.reset_variables(true);
+        }
+    }
 }
 
 /// # Safety

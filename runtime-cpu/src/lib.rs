@@ -18,6 +18,8 @@ mod memory;
 #[cfg_attr(not(freestanding), path = "os/linux.rs")]
 mod os;
 mod pool;
+mod shapes;
+mod sizes;
 #[cfg_attr(all(test, feature = "loom"), path = "sync/loom.rs")]
 #[cfg_attr(not(all(test, feature = "loom")), path = "sync/native.rs")]
 mod sync;

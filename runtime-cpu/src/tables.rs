@@ -1,13 +1,14 @@
 //! A model as the compiler writes it down for the runtime. Both come from one build, so this layout is free to change,
-//! but for the first three fields of [`Tables`], which tools read.
+//! but for the first three fields of [`Tables`], which tools read. The descriptor grows at its end, so the other two
+//! lie as far on as its `struct_bytes` says.
 
 use core::ffi::{c_char, c_void};
 use core::ops::Deref;
 
 use crate::abi;
 
-/// No kernel takes more buffers than this.
-pub const MAX_BUFFERS: usize = 64;
+/// No kernel takes more buffers than this, with its arguments.
+pub const MAX_BUFFERS: usize = 128;
 
 /// A constant array.
 #[repr(C)]
@@ -38,6 +39,8 @@ pub struct Tables {
     pub max_threads: u32,
     /// The most inputs and outputs that a function has.
     pub max_ports: usize,
+    /// How many sizes a context keeps, for all functions together.
+    pub slots: usize,
     /// Enough for any variant, as `scratch_bytes` is.
     pub shared_bytes: usize,
     pub scratch_bytes: usize,
@@ -46,6 +49,9 @@ pub struct Tables {
     pub variable_bytes: usize,
     /// What a new context's variables hold, besides zeros.
     pub initial_values: List<Piece>,
+    /// What steps refer to by number. The first grid is empty, and stands for none.
+    pub grids: List<List<Side>>,
+    pub formulas: List<List<Instruction>>,
 }
 
 #[repr(C)]
@@ -60,8 +66,55 @@ pub struct Variant {
     pub requirements: List<Requirement>,
     pub weights: List<u8>,
     pub functions: List<List<Step>>,
-    /// The message for a kernel's failure code `n` is at `n - 1`.
+    /// For each function. Empty if no size of the model varies.
+    pub shapes: List<Shapes>,
+    /// The message for the failure code `n` is at `n - 1`.
     pub messages: List<*const c_char>,
+}
+
+/// How a function's sizes follow from the shapes of its inputs. Each size has a *slot* in the context.
+#[repr(C)]
+pub struct Shapes {
+    /// The function's slots. The first holds a failure code while its shapes disagree, as the largest may. The extents
+    /// of its inputs follow, and then those of its outputs.
+    pub first_slot: usize,
+    pub end_slot: usize,
+    /// Checks the extents of the inputs, and finds all that follows from them.
+    pub formula: List<Instruction>,
+    /// Puts back to their largest the extents of outputs that each call measures anew.
+    pub before_call: List<Instruction>,
+}
+
+/// Sets the slot `target` from the slots `left` and `right`. Arithmetic wraps.
+#[repr(C)]
+pub struct Instruction {
+    pub operation: Operation,
+    pub target: u32,
+    pub left: u32,
+    pub right: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(u32)]
+pub enum Operation {
+    /// `left` and `right` are no slots, but its low and its high half.
+    Constant,
+    Add,
+    Multiply,
+    /// Rounds down. A divisor below 1 counts as 1.
+    Divide,
+    Min,
+    Max,
+    /// Sets nothing. Where `left` is negative, it fails with the code `target`.
+    Check,
+}
+
+/// One side of a grid of tasks, from the innermost.
+#[repr(C)]
+pub struct Side {
+    pub pieces: u32,
+    /// The slot that says how many of those a call runs.
+    pub used: u32,
 }
 
 /// The bits of `mask` must be set in a word that describes the CPU.
@@ -100,7 +153,9 @@ pub struct Step {
     pub kind: StepKind,
     pub tasks: u32,
     /// Of a jump, the step to go on at. Of any other step, its place in a profile.
-    pub index: usize,
+    pub index: u32,
+    /// The grid of a serial or parallel step, the slot of a measure, or the formula of an evaluation.
+    pub operand: u32,
     /// Of a serial or parallel step. None is empty.
     pub runs: List<Run>,
     /// Of a single step.
@@ -118,6 +173,9 @@ pub enum StepKind {
     Jump,
     /// Jumps if the byte at `condition` is 0.
     JumpIfZero,
+    /// Copies the `i64` at `condition` to a slot.
+    Measure,
+    Evaluate,
 }
 
 /// The tasks from `first` up to `end`, which make the same calls.
@@ -152,6 +210,7 @@ pub mod region {
     pub const WORKSPACE: usize = 1;
     pub const WEIGHTS: usize = 2;
     pub const VARIABLES: usize = 3;
-    /// The first input. The others follow, then the outputs.
+    /// The first input. The others follow, then the outputs. After room for [`max_ports`](super::Tables::max_ports)
+    /// come the slots: a kernel's argument is passed as an address in a region that starts at that size.
     pub const PORTS: usize = 4;
 }

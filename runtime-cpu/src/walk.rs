@@ -4,7 +4,8 @@ use core::mem::MaybeUninit;
 use core::num::NonZeroU32;
 
 use crate::entry::TOSA_AOT_TABLES;
-use crate::tables::{Buffer, Call, MAX_BUFFERS, Run, Step, StepKind, region};
+use crate::sizes::Slots;
+use crate::tables::{Buffer, Call, MAX_BUFFERS, Run, Side, Step, StepKind, region};
 use crate::{arch, os};
 
 /// A kernel's reason for failing.
@@ -23,6 +24,11 @@ impl Regions {
     /// planned it, and `scratch` is this thread's alone.
     pub unsafe fn new(starts: *const *mut u8, scratch: *mut u8) -> Self {
         Self { starts, scratch }
+    }
+
+    pub fn slots(self) -> Slots {
+        // SAFETY: the promise made to `new`. The slots are among the regions.
+        unsafe { Slots::new(self.starts.add(region::PORTS + TOSA_AOT_TABLES.max_ports).cast_mut().cast()) }
     }
 
     fn address(self, buffer: &Buffer, position: u32) -> *mut u8 {
@@ -59,10 +65,14 @@ impl Regions {
         Ok(())
     }
 
-    /// Runs every task of a step, in order.
+    /// Runs the tasks of a step, in order.
     #[inline(never)]
-    pub fn run_all(self, runs: &[Run]) -> Result<(), Failure> {
-        for run in runs {
+    pub fn run_all(self, step: &Step) -> Result<(), Failure> {
+        if step.grid().is_some() {
+            let mut warm_for = None;
+            return (0..self.tasks(step)).try_for_each(|position| self.run_one(step, position, &mut warm_for));
+        }
+        for run in step.runs.iter() {
             for position in 0..run.end - run.first {
                 self.call(&run.calls, position)?;
             }
@@ -70,11 +80,37 @@ impl Regions {
         Ok(())
     }
 
-    /// Runs one task of a step. It is `warm` if this thread has just run the one before.
-    pub fn run_one(self, runs: &[Run], task: u32, warm: bool) -> Result<(), Failure> {
+    /// How many of a step's tasks the call runs.
+    pub fn tasks(self, step: &Step) -> u32 {
+        step.grid().map_or(step.tasks, |grid| self.slots().tasks(grid))
+    }
+
+    /// Runs the task at `position` among those. `warm_for` is the task that this thread's scratch is ready for.
+    #[inline(never)]
+    pub fn run_one(self, step: &Step, position: u32, warm_for: &mut Option<u32>) -> Result<(), Failure> {
+        let (runs, task) = (&step.runs, step.grid().map_or(position, |grid| self.slots().task_at(grid, position)));
+        let warm = warm_for.replace(task + 1) == Some(task);
         let Some(run) = runs.get(runs.partition_point(|run| run.end <= task)) else { return Ok(()) };
         self.call(if warm || run.cold_calls.is_empty() { &run.calls } else { &run.cold_calls }, task - run.first)
     }
+}
+
+impl Step {
+    fn grid(&self) -> Option<&'static [Side]> {
+        TOSA_AOT_TABLES.grids.get(self.operand as usize).map(|grid| &**grid).filter(|grid| !grid.is_empty())
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn find_sizes(step: &Step, regions: Regions) -> Result<(), Failure> {
+    if step.kind == StepKind::Measure {
+        // SAFETY: the value lies in its region, and no task is running.
+        let value = unsafe { regions.address(&step.condition, 0).cast::<i64>().read_unaligned() };
+        regions.slots().set(step.operand as usize, value);
+        return Ok(());
+    }
+    TOSA_AOT_TABLES.formulas.get(step.operand as usize).map_or(Ok(()), |formula| regions.slots().evaluate(formula))
 }
 
 /// Follows a function's jumps, and hands its steps of several tasks to `compute`. Adds to `profile`, if any, each
@@ -99,8 +135,12 @@ pub unsafe fn walk(
             StepKind::Jump | StepKind::JumpIfZero => {
                 // SAFETY: the condition lies in its region, and no task is running.
                 if step.kind == StepKind::Jump || unsafe { *regions.address(&step.condition, 0) } == 0 {
-                    next = step.index;
+                    next = step.index as usize;
                 }
+                continue;
+            }
+            StepKind::Measure | StepKind::Evaluate => {
+                find_sizes(step, regions)?;
                 continue;
             }
         }
@@ -108,7 +148,7 @@ pub unsafe fn walk(
             core::hint::cold_path();
             let started = core::mem::replace(&mut clock, os::nanoseconds());
             // SAFETY: the caller's promise.
-            unsafe { *profile.add(step.index) += if counts_passes { 1 } else { clock - started } };
+            unsafe { *profile.add(step.index as usize) += if counts_passes { 1 } else { clock - started } };
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::{Active, Address, Binary, Carried, Cast, Instruction, Merged, Statement, Type, Value};
+use super::{Active, Address, Binary, Carried, Cast, Comparison, Instruction, Lane, Merged, Statement, Type, Value};
 
 /// [`Builder::default`] starts a new kernel, and hoists each instruction as far out of the open loops as its operands
 /// allow. [`Builder::rewriting`] leaves each where it is asked for.
@@ -46,6 +46,7 @@ pub struct OpenLoop {
     pub current: Vec<Value>,
     initial: Vec<Value>,
     count: i64,
+    varying: Option<Value>,
 }
 
 impl Default for Builder {
@@ -176,7 +177,13 @@ impl Builder {
     pub fn open_loop(&mut self, count: i64, initial: Vec<Value>) -> OpenLoop {
         self.open_scope();
         let current = initial.iter().map(|&value| self.new_value(self.types[value])).collect();
-        OpenLoop { index: self.new_value(Type::INDEX), current, initial, count }
+        OpenLoop { index: self.new_value(Type::INDEX), current, initial, count, varying: None }
+    }
+
+    /// A loop of `count` rounds, which is at most `most` and may be 0 or less.
+    pub fn open_varying_loop(&mut self, count: Value, most: i64, initial: Vec<Value>) -> OpenLoop {
+        self.open_conditional_scope();
+        OpenLoop { varying: Some(count), ..self.open_loop(most, initial) }
     }
 
     pub fn close_loop(&mut self, open: OpenLoop, next: Vec<Value>) -> Vec<Value> {
@@ -188,9 +195,23 @@ impl Builder {
             result: self.new_value(self.types[initial]),
         };
         let carried: Vec<Carried> = open.initial.into_iter().zip(open.current).zip(next).map(carry).collect();
-        let results = carried.iter().map(|carried| carried.result).collect();
-        self.push(Statement::For { index: open.index, count: open.count, carried, body });
-        results
+        let (skipped, results): (Vec<_>, Vec<_>) = carried.iter().map(|own| (own.initial, own.result)).unzip();
+        self.push(Statement::For { index: open.index, count: open.count, varying: open.varying, carried, body });
+        match open.varying {
+            Some(count) => {
+                let runs = self.is_positive(count);
+                self.close_merging_scope(runs, &results, &skipped)
+            }
+            None => results,
+        }
+    }
+
+    /// Of a scalar `I64`. The test stands where the value does.
+    pub fn is_positive(&mut self, value: Value) -> Value {
+        let depth = self.depths[value];
+        let zero = self.pure_at(depth, Instruction::Constant(0), Type::INDEX);
+        let test = Instruction::Compare { comparison: Comparison::Greater, signed: true, left: value, right: zero };
+        self.pure_at(depth, test, Type::new(Lane::Bool, 1))
     }
 
     /// What `load` gives where `condition` holds, and `skipped` elsewhere.

@@ -17,7 +17,7 @@ pub use tosa_aot_ir::scalar::{Comparison, DotKind};
 pub struct Value(u32);
 entity_impl!(Value, "%");
 
-/// In C, `uint32_t kernel(uint8_t *const buffers[])`. It returns 0, or the code of a [`Statement::Fail`].
+/// In C, `uint32_t kernel(uint8_t *const buffers[])`, where its arguments follow the buffers as integers. It returns 0, or the code of a [`Statement::Fail`].
 #[derive(Clone, Debug)]
 pub struct Kernel {
     /// A C identifier for profilers and debuggers, unique in its program.
@@ -25,6 +25,8 @@ pub struct Kernel {
     pub location: Location,
     /// Buffers may overlap, and have no alignment beyond that of their elements.
     pub buffers: u32,
+    /// How many numbers it takes, such as the lengths of its loops.
+    pub arguments: u32,
     pub types: PrimaryMap<Value, Type>,
     pub body: Vec<Statement>,
 }
@@ -66,6 +68,8 @@ pub enum Statement {
     For {
         index: Value,
         count: i64,
+        /// An `I64` from 1 to `count`, which takes its place.
+        varying: Option<Value>,
         carried: Vec<Carried>,
         body: Vec<Statement>,
     },
@@ -123,6 +127,8 @@ pub enum Instruction {
     Constant(u64),
     /// The bits of each lane.
     Lanes(Vec<u64>),
+    /// One of the kernel's arguments, as an `I64`.
+    Argument(u32),
     Splat(Value),
     /// A vector of these scalars.
     Build(Vec<Value>),

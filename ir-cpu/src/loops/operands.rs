@@ -6,7 +6,7 @@ impl Instruction {
     /// Calls `visit` on each operand, in written order.
     pub fn visit_operands(&mut self, mut visit: impl FnMut(&mut Value)) {
         match self {
-            Instruction::Constant(_) | Instruction::Lanes(_) => {}
+            Instruction::Constant(_) | Instruction::Lanes(_) | Instruction::Argument(_) => {}
             Instruction::Build(parts) => parts.iter_mut().for_each(visit),
             Instruction::Splat(a) | Instruction::Extract(a, _) | Instruction::Unary(_, a) | Instruction::Cast(_, a) => {
                 visit(a)

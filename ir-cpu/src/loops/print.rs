@@ -9,7 +9,8 @@ use tosa_aot_ir::scalar::snake_case;
 
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let buffers = (0..self.buffers).format_with(", ", |buffer, f| f(&format_args!("b{buffer}")));
+        let buffers = (0..self.buffers).map(|buffer| format!("b{buffer}"));
+        let buffers = buffers.chain((0..self.arguments).map(|argument| format!("n{argument}"))).format(", ");
         writeln!(f, "kernel {}({buffers}) at {}:{} {{", self.name, self.location.line, self.location.column)?;
         self.write_statements(f, &self.body, 2)?;
         writeln!(f, "}}")
@@ -53,7 +54,8 @@ impl Kernel {
             Statement::Prefetch { address, first_level } => {
                 format!("prefetch_l{} {address}", if *first_level { 1 } else { 2 })
             }
-            Statement::For { index, count, carried, .. } => {
+            Statement::For { index, count, varying, carried, .. } => {
+                let count = varying.map_or(count.to_string(), |varying| format!("{varying}/{count}"));
                 let carried = carried.iter().map(|value| format!(", {} = {}", value.current, value.initial));
                 format!("for {index} in 0..{count}{} {{", carried.format(""))
             }
@@ -67,6 +69,7 @@ fn spell(instruction: &Instruction, lane: Lane) -> String {
     let name = match instruction {
         Instruction::Constant(bits) => return literal(*bits, lane),
         Instruction::Lanes(lanes) => return format!("[{}]", lanes.iter().map(|&bits| literal(bits, lane)).join(", ")),
+        Instruction::Argument(number) => return format!("n{number}"),
         Instruction::Extract(vector, lane) => return format!("{vector}[{lane}]"),
         Instruction::Shuffle(a, b, picks) => return format!("shuffle {a}, {b}, {picks:?}"),
         Instruction::Load { address, lanes } => return format!("load {address}{lanes}"),

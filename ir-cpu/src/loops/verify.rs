@@ -57,7 +57,8 @@ impl Verifier<'_> {
             Statement::Define(value, ref instruction) => self.instruction(instruction, self.declared(value)?)?,
             Statement::Store { address, value, lanes } => self.access(address, lanes, self.read(value)?)?,
             Statement::Prefetch { address, .. } => self.address(address)?,
-            Statement::For { index, count, ref carried, .. } => {
+            Statement::For { index, count, varying, ref carried, .. } => {
+                varying.into_iter().try_for_each(|count| self.expect(count, Type::INDEX))?;
                 require(count >= 1, "a loop runs at least once")?;
                 require(self.declared(index)? == Type::INDEX, "an index is a scalar i64")?;
                 carried.iter().try_for_each(|value| self.expect(value.initial, self.declared(value.current)?))?;
@@ -101,6 +102,9 @@ impl Verifier<'_> {
         let applies = |holds| require(holds, "the operation does not apply to this type");
         match *instruction {
             Instruction::Constant(_) => Ok(()),
+            Instruction::Argument(number) => {
+                require(number < self.kernel.arguments, "no such argument").and(applies(ty == Type::INDEX))
+            }
             Instruction::Lanes(ref lanes) => one_per_lane(lanes.len()),
             Instruction::Splat(scalar) => self.expect(scalar, ty.with_lanes(1)),
             Instruction::Build(ref scalars) => one_per_lane(scalars.len()).and(all(scalars, ty.with_lanes(1))),

@@ -17,6 +17,9 @@ pub struct Footprint {
 pub enum Reach {
     /// Counted from where the buffer points. `overread` more bytes after each run are loaded, and may hold anything.
     Fixed { bytes: Strided, overread: i64 },
+    /// Those of these bytes that lie just past a size that varies: a border, wherever the size puts it. No other task
+    /// writes there, since the layout has proven that every store of the tensor stays below that size.
+    Border(Strided),
     /// Any bytes of the buffer's tensor, as the data choose: a gather or a scatter.
     ///
     /// If the call also writes that tensor, nothing here shows that its tasks keep to different parts. That rests on

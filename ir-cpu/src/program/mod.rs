@@ -13,7 +13,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 pub use self::footprint::{Footprint, MOST_OVERREAD, Reach};
 pub use self::strided::{Loop, Strided};
 use crate::loops::Kernel;
-use tosa_aot_ir::{Origin, Signature};
+use tosa_aot_ir::linalg::Condition;
+use tosa_aot_ir::{Origin, Port, Signature, Size};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct KernelId(u32);
@@ -26,8 +27,8 @@ entity_impl!(TensorId);
 /// Every region but an input or an output starts on a multiple of this.
 pub const ALIGNMENT: u64 = 64;
 
-/// No kernel takes more buffers than this.
-pub const MAX_BUFFERS: usize = 64;
+/// No kernel takes more buffers and arguments than this, together.
+pub const MAX_BUFFERS: usize = 128;
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -44,6 +45,15 @@ pub struct Program {
     pub scratch_bytes: u64,
     /// Why a kernel failed: the message for code `n` is at `n - 1`.
     pub messages: Vec<String>,
+}
+
+impl Program {
+    /// Whether any size does.
+    pub fn varies(&self) -> bool {
+        let ports = self.functions.iter().flat_map(|own| own.signature.inputs.iter().chain(&own.signature.outputs));
+        let mut steps = self.functions.iter().flat_map(|function| &function.steps);
+        ports.into_iter().any(Port::varies) || steps.any(Step::has_sizes)
+    }
 }
 
 /// The contents of a region: pieces at rising offsets, with zeros between and after them.
@@ -86,12 +96,28 @@ pub enum Step {
         condition: Place,
         body: Vec<Step>,
     },
+    /// Gives a symbol the value of the `I64` at a place, if any, and then ends the call unless the conditions hold.
+    Sizes {
+        measured: Option<(Size, Place)>,
+        conditions: Vec<Condition>,
+    },
 }
 
 impl Step {
+    fn has_sizes(&self) -> bool {
+        match self {
+            Self::Compute(_) => false,
+            Self::Sizes { .. } => true,
+            Self::If { then_steps: first, else_steps: second, .. } | Self::While { head: first, body: second, .. } => {
+                first.iter().chain(second).any(Self::has_sizes)
+            }
+        }
+    }
+
     fn computes(&self) -> Vec<&Compute> {
         match self {
             Self::Compute(compute) => vec![compute],
+            Self::Sizes { .. } => Vec::new(),
             Self::If { then_steps: first, else_steps: second, .. } | Self::While { head: first, body: second, .. } => {
                 first.iter().chain(second).flat_map(Self::computes).collect()
             }
@@ -104,6 +130,9 @@ impl Step {
 #[derive(Clone, Debug)]
 pub struct Compute {
     pub runs: Vec<Run>,
+    /// Empty if every call runs every task. Otherwise the tasks are a grid in row-major order, of which a call runs
+    /// only a corner.
+    pub grid: Vec<Side>,
     /// Whether sharing the tasks out is worth waking a thread.
     pub parallel: bool,
     /// For reports, like the fields below.
@@ -113,6 +142,14 @@ pub struct Compute {
     pub flops: u64,
     /// The same for all that one thread does if it runs every task, with the halos that it computes twice.
     pub executed_flops: u64,
+}
+
+/// One side of a grid of tasks.
+#[derive(Clone, Copy, Debug)]
+pub struct Side {
+    pub pieces: u32,
+    /// How many of those a call runs: at least 1.
+    pub used: Size,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,6 +181,11 @@ impl Compute {
         self.runs.iter().map(|run| u64::from(run.count)).sum()
     }
 
+    /// Whether each task but the first runs right after the one before it, on the same thread.
+    pub fn is_in_order(&self) -> bool {
+        !self.parallel && self.grid.is_empty()
+    }
+
     /// Whether the runtime shares the tasks out among its threads.
     pub fn is_shared(&self) -> bool {
         self.parallel && self.tasks() > 1
@@ -164,6 +206,15 @@ pub struct Run {
 pub struct Call {
     pub kernel: KernelId,
     pub buffers: Vec<Buffer>,
+    pub arguments: Vec<Argument>,
+}
+
+/// For task `t` of a run, `size + offset + t * advance`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Argument {
+    pub size: Size,
+    pub offset: i64,
+    pub advance: i64,
 }
 
 /// For task `t` of a run, `place` plus `t * advance` bytes.

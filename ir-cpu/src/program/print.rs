@@ -10,9 +10,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
+use tosa_aot_ir::linalg::Condition;
 use tosa_aot_ir::scalar::snake_case;
 
-use super::{Buffer, Call, Place, Program, Region, Step};
+use super::{Argument, Buffer, Call, Place, Program, Region, Step};
 use crate::loops::Addend;
 
 impl Display for Program {
@@ -46,6 +47,10 @@ impl Program {
                         if compute.parallel { "parallel" } else { "serial" },
                         compute.name()
                     )?;
+                    if !compute.grid.is_empty() {
+                        let sides = compute.grid.iter().map(|side| format!("{{{}}} of {}", side.used, side.pieces));
+                        writeln!(f, "{indent}  tasks {}", sides.format(" by "))?;
+                    }
                     for run in &compute.runs {
                         writeln!(f, "{indent}  for t in 0..{}", run.count)?;
                         for call in &run.cold_calls {
@@ -54,6 +59,13 @@ impl Program {
                         for call in &run.calls {
                             writeln!(f, "{indent}    {}", self.call_text(call))?;
                         }
+                    }
+                }
+                Step::Sizes { measured, conditions } => {
+                    writeln!(f, "{indent}sizes {{")?;
+                    measured.iter().try_for_each(|(symbol, place)| writeln!(f, "{indent}  {{{symbol}}} = {place}"))?;
+                    for Condition { slack, message } in conditions {
+                        writeln!(f, "{indent}  fail {message:?} if {{{slack}}} < 0")?;
                     }
                 }
                 Step::If { condition, then_steps, else_steps } => {
@@ -75,7 +87,15 @@ impl Program {
     }
 
     pub(super) fn call_text(&self, call: &Call) -> String {
-        format!("{}({})", self.kernels[call.kernel].name, call.buffers.iter().format(", "))
+        let operands = call.buffers.iter().map(Buffer::to_string).chain(call.arguments.iter().map(Argument::to_string));
+        format!("{}({})", self.kernels[call.kernel].name, operands.format(", "))
+    }
+}
+
+impl Display for Argument {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{{{}}}{}", self.size, Addend(self.offset))?;
+        if self.advance == 0 { Ok(()) } else { write!(f, "{}t", Addend(self.advance)) }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::{Add, Mul};
 use cranelift_entity::EntityRef;
 
 use super::{DimId, Domain, PerDim};
+use crate::Size;
 
 /// `constant + Σ coefficient · dimension`
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,6 +56,12 @@ impl Affine {
             let reach = coefficient * (dims[dim].extent - 1);
             (low + reach.min(0), high + reach.max(0))
         })
+    }
+
+    /// The greatest value over the points of a domain that a call runs, if it runs any.
+    pub fn last(&self, dims: &Domain) -> Size {
+        let rising = self.terms.iter().filter(|term| term.1 > 0);
+        rising.map(|&(dim, coefficient)| (dims[dim].size() - 1) * coefficient).sum::<Size>() + self.constant
     }
 
     /// Whether every value over a domain is an index into an axis of `extent`.

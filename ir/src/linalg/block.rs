@@ -1,6 +1,9 @@
 //! Control flow. Later levels keep it, and put their own kinds of work in the place of operations.
 
+use std::sync::Arc;
+
 use super::{Op, ValueId};
+use crate::Size;
 
 pub type Block<Work = Op> = Vec<Item<Work>>;
 
@@ -19,6 +22,22 @@ pub enum Item<Work = Op> {
         condition: ValueId,
         body: Block<Work>,
     },
+    Sizes(Arc<Checkpoint>),
+}
+
+/// A point of a call at which a size may be found, and sizes are checked.
+#[derive(Clone, Debug, Default)]
+pub struct Checkpoint {
+    /// A symbol, and the one `I64` that it takes its value from. Nothing before may name that symbol.
+    pub measured: Option<(Size, ValueId)>,
+    pub conditions: Vec<Condition>,
+}
+
+/// The call fails with the message where `slack` is negative.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub slack: Size,
+    pub message: Arc<str>,
 }
 
 impl<Work> Item<Work> {
@@ -26,8 +45,10 @@ impl<Work> Item<Work> {
         if let Item::Op(op) = self { Some(op) } else { None }
     }
 
+    /// The value that the runtime itself reads: a condition, or a size.
     pub fn condition(&self) -> Option<ValueId> {
         match *self {
+            Item::Sizes(ref checkpoint) => checkpoint.measured.map(|(_, value)| value),
             Item::Op(_) => None,
             Item::If { condition, .. } | Item::While { condition, .. } => Some(condition),
         }
@@ -35,6 +56,7 @@ impl<Work> Item<Work> {
 
     pub fn condition_mut(&mut self) -> Option<&mut ValueId> {
         match self {
+            Item::Sizes(checkpoint) => Arc::make_mut(checkpoint).measured.as_mut().map(|(_, value)| value),
             Item::Op(_) => None,
             Item::If { condition, .. } | Item::While { condition, .. } => Some(condition),
         }
@@ -43,7 +65,7 @@ impl<Work> Item<Work> {
     /// The blocks of a branch or a loop, in written order.
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Block<Work>> {
         let blocks = match self {
-            Item::Op(_) => None,
+            Item::Op(_) | Item::Sizes(_) => None,
             Item::If { then_block, else_block, .. } => Some([then_block, else_block]),
             Item::While { head, body, .. } => Some([head, body]),
         };
@@ -52,7 +74,7 @@ impl<Work> Item<Work> {
 
     pub fn blocks_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Block<Work>> {
         let blocks = match self {
-            Item::Op(_) => None,
+            Item::Op(_) | Item::Sizes(_) => None,
             Item::If { then_block, else_block, .. } => Some([then_block, else_block]),
             Item::While { head, body, .. } => Some([head, body]),
         };
@@ -102,6 +124,7 @@ pub fn map_ops<Old, New, Ops: IntoIterator<Item = New>>(
                     else_block: map_ops(else_block, map),
                 });
             }
+            Item::Sizes(checkpoint) => mapped.push(Item::Sizes(checkpoint)),
             Item::While { head, condition, body } => {
                 mapped.push(Item::While { head: map_ops(head, map), condition, body: map_ops(body, map) });
             }

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
 use super::Affine;
+use crate::{IntoShape, Size};
 
 /// A dimension of a [`Domain`]. An *axis*, in contrast, is a position in the shape of a tensor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,8 +17,11 @@ pub type PerDim<T> = PrimaryMap<DimId, T>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dim {
+    /// The most points that it has. Layouts, tiles and estimates go by this.
     pub extent: i64,
     pub kind: DimKind,
+    /// How many of those points a call runs, unless it is all. The others are neither read nor written.
+    pub length: Option<Size>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,12 +38,41 @@ pub enum DimKind {
 pub struct Domain(PerDim<Dim>);
 
 impl Dim {
-    pub fn parallel(extent: i64) -> Self {
-        Self { extent, kind: DimKind::Parallel }
+    pub fn new(size: impl Into<Size>, kind: DimKind) -> Self {
+        let size = size.into();
+        Self { extent: size.most().max(0), kind, length: size.varies().then_some(size) }
     }
 
-    pub fn reduction(extent: i64) -> Self {
-        Self { extent, kind: DimKind::Reduction }
+    pub fn parallel(size: impl Into<Size>) -> Self {
+        Self::new(size, DimKind::Parallel)
+    }
+
+    pub fn reduction(size: impl Into<Size>) -> Self {
+        Self::new(size, DimKind::Reduction)
+    }
+
+    /// A parallel dimension that runs over the first `length` of `extent` points.
+    pub fn first_of(length: Size, extent: i64) -> Self {
+        Self { extent, kind: DimKind::Parallel, length: (!Size::fixed(extent).is_at_most(length)).then_some(length) }
+    }
+
+    /// The number of points in a call.
+    pub fn size(self) -> Size {
+        self.length.unwrap_or(self.extent.into())
+    }
+
+    pub fn varies(self) -> bool {
+        self.length.is_some()
+    }
+
+    /// Whether it has one point in every call.
+    pub fn is_unit(self) -> bool {
+        self.extent == 1 && !self.varies()
+    }
+
+    /// One of the same kind.
+    pub fn resized(self, size: impl Into<Size>) -> Self {
+        Self::new(size, self.kind)
     }
 
     pub fn is_reduction(self) -> bool {
@@ -49,8 +82,22 @@ impl Dim {
 
 impl Domain {
     /// A parallel dimension for each axis of a shape.
-    pub fn of_shape(shape: &[i64]) -> Self {
-        shape.iter().copied().map(Dim::parallel).collect()
+    pub fn of_shape(shape: impl IntoShape) -> Self {
+        shape.into_shape().into_iter().map(Dim::parallel).collect()
+    }
+
+    pub fn varies(&self) -> bool {
+        self.values().any(|dim| dim.varies())
+    }
+
+    /// Whether the number of terms of an accumulator does.
+    pub fn depth_varies(&self) -> bool {
+        self.reductions().any(|dim| self[dim].varies())
+    }
+
+    /// The same points, with every dimension parallel.
+    pub fn as_parallel(&self) -> Self {
+        self.values().map(|&dim| Dim { kind: DimKind::Parallel, ..dim }).collect()
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = DimId> + Clone + use<> {

@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
 use super::{Affine, DimId, DimKind, Domain, PerDim, ValueId, Values};
 use crate::scalar::{BinaryOp, Body, Node, NodeId};
-use crate::{DType, Origin, Scalar, row_major_strides};
+use crate::{DType, Origin, Scalar, Size, row_major_strides};
 
 /// For each point of the dimensions that are not reductions: start the accumulators, update them at each point of the
 /// reductions, then store. Nothing stored depends on a reduction dimension except through an accumulator.
@@ -55,6 +55,33 @@ pub struct Access {
     pub index: Vec<Affine>,
     /// What a load gives where an index leaves its extent. Without one, no load does; a store there is dropped.
     pub fill: Option<Scalar>,
+    /// Where the tensor ends in a call, if that is before `shape` does and the access may pass it. Past any of these,
+    /// too, a load gives its fill and a store is dropped.
+    pub ends: Vec<End>,
+}
+
+/// The points at which `index < size`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct End {
+    pub index: Affine,
+    pub size: Size,
+}
+
+impl End {
+    /// Whether some point of a domain may lie past it.
+    pub fn may_be_passed(&self, dims: &Domain) -> bool {
+        !self.index.last(dims).is_below(self.size)
+    }
+
+    /// The same limit as one on `index`, if that differs from its own by a constant.
+    pub fn on(&self, index: &Affine) -> Option<Size> {
+        let is_parallel = !index.terms().is_empty() && index.terms() == self.index.terms();
+        is_parallel.then(|| self.size + (index.constant - self.index.constant))
+    }
+
+    pub fn substitute(&self, replacements: &PerDim<Affine>) -> End {
+        End { index: self.index.substitute(replacements), size: self.size }
+    }
 }
 
 /// An update of the form `Running(k) ∘ term`, with `∘` associative, may be applied in any order, unless it is a
@@ -78,7 +105,7 @@ pub struct Store<Place = Access> {
 
 impl Access {
     pub fn new(value: ValueId, shape: impl Into<Vec<i64>>, index: impl IntoIterator<Item = Affine>) -> Self {
-        Self { value, shape: shape.into(), index: index.into_iter().collect(), fill: None }
+        Self { value, shape: shape.into(), index: index.into_iter().collect(), fill: None, ends: Vec::new() }
     }
 
     /// Indexed by the first dimensions of the domain, in order.
@@ -102,11 +129,24 @@ impl Access {
     }
 
     pub fn overruns(&self, dims: &Domain) -> bool {
-        self.overrun_axes(dims).next().is_some()
+        self.overrun_axes(dims).next().is_some() || !self.ends.is_empty()
+    }
+
+    /// Adds an end, unless no point of the domain passes it.
+    pub fn end_at(&mut self, end: End, dims: &Domain) {
+        if end.may_be_passed(dims) && !self.ends.contains(&end) {
+            self.ends.push(end);
+        }
+    }
+
+    /// A size that each element which it touches in a call lies below, along one axis.
+    pub fn reach(&self, axis: usize, dims: &Domain) -> Size {
+        let index = &self.index[axis];
+        self.ends.iter().find_map(|end| end.on(index)).unwrap_or_else(|| index.last(dims) + 1)
     }
 
     pub fn uses(&self, dim: DimId) -> bool {
-        self.index.iter().any(|index| index.uses(dim))
+        self.index.iter().chain(self.ends.iter().map(|end| &end.index)).any(|index| index.uses(dim))
     }
 
     /// How many points of a domain it tells apart, at most.
@@ -116,7 +156,8 @@ impl Access {
 
     pub fn substitute(&self, replacements: &PerDim<Affine>) -> Access {
         let index = self.index.iter().map(|index| index.substitute(replacements)).collect();
-        Access { value: self.value, shape: self.shape.clone(), index, fill: self.fill }
+        let ends = self.ends.iter().map(|end| end.substitute(replacements)).collect();
+        Access { value: self.value, shape: self.shape.clone(), index, fill: self.fill, ends }
     }
 }
 
@@ -170,11 +211,12 @@ pub fn rewrite_body<Leaf: Clone, Place>(
 }
 
 impl Op {
-    /// Stores what `source` loads to all of `destination`, which is seen in `shape`.
-    pub fn copy(source: Access, dtype: DType, destination: ValueId, shape: &[i64], origins: &[Origin]) -> Self {
-        let mut copy = Op { dims: Domain::of_shape(shape), origins: origins.into(), ..Op::default() };
+    /// Stores what `source` loads to `destination`, which has an axis for each of `dims`.
+    pub fn copy(source: Access, dtype: DType, destination: ValueId, dims: Domain, origins: &[Origin]) -> Self {
+        let shape = dims.shape_of(&Vec::from_iter(dims.ids()));
+        let mut copy = Op { dims, origins: origins.into(), ..Op::default() };
         let element = copy.body.leaf(Leaf::Load(source), dtype);
-        copy.stores.push(Store::new(Access::identity(destination, shape), element));
+        copy.stores.push(Store::new(Access::identity(destination, &shape), element));
         copy
     }
 
@@ -190,7 +232,22 @@ impl Op {
         let (load, store) = self.as_copy()?;
         let is_whole =
             |access: &Access| values[access.value].elements == self.dims.points() && !access.overruns(&self.dims);
-        (is_whole(load) && is_whole(store) && load.position() == store.position()).then_some((load.value, store.value))
+        // The source may hold more than is copied, for which a caller's buffer has no room.
+        let is_same = load.position() == store.position() && !values[store.value].varies;
+        (is_whole(load) && is_whole(store) && is_same).then_some((load.value, store.value))
+    }
+
+    /// Whether anything in it does.
+    pub fn varies(&self) -> bool {
+        self.dims.varies() || self.depends_on_sizes()
+    }
+
+    /// Whether sizes that vary decide what it stores, and not only how much of that.
+    pub fn depends_on_sizes(&self) -> bool {
+        let is_scatter = self.stores.iter().any(Store::is_data_dependent);
+        self.dims.values().any(|dim| dim.varies() && (dim.kind != DimKind::Parallel || is_scatter))
+            || self.body.sizes().next().is_some()
+            || self.accesses().any(|access| !access.ends.is_empty())
     }
 
     pub fn is_elementwise(&self) -> bool {

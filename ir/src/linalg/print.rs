@@ -7,6 +7,7 @@
 //! ```
 //!
 //! An index is followed by the extent of its axis. A node that is used more than once gets a line and a number.
+//! A size that varies stands in braces: `a<{n}/8` runs over the first `n` of 8 points.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -14,8 +15,8 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use itertools::Itertools;
 
 use super::{
-    Access, Accumulator, AccumulatorId, Affine, Block, DimId, DimKind, Domain, Function, Item, Leaf, Module, Op,
-    Storage, Store, Value, ops, roots,
+    Access, Accumulator, AccumulatorId, Affine, Block, Checkpoint, DimId, DimKind, Domain, End, Function, Item, Leaf,
+    Module, Op, Storage, Store, Value, ops, roots,
 };
 use crate::Origin;
 use crate::scalar::{Body, Node, NodeId};
@@ -51,7 +52,21 @@ impl Display for Access {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let axes = self.index.iter().zip(&self.shape).map(|(index, extent)| format!("{index}/{extent}"));
         let fill = self.fill.map(|fill| format!(" else {fill}")).unwrap_or_default();
-        write!(f, "{}[{}{fill}]", self.value, axes.format(", "))
+        write!(f, "{}[{}{}{fill}]", self.value, axes.format(", "), self.ends.iter().format(""))
+    }
+}
+
+impl Display for End {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, " if {}<{{{}}}", self.index, self.size)
+    }
+}
+
+impl Display for Checkpoint {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let measured = self.measured.map(|(symbol, value)| format!("measure {{{symbol}}} = {value}"));
+        let conditions = self.conditions.iter().map(|condition| format!("check {{{}}} >= 0", condition.slack));
+        write!(f, "{}", measured.into_iter().chain(conditions).format("\n"))
     }
 }
 
@@ -77,7 +92,10 @@ impl Display for Domain {
                     DimKind::Sequential => " in order",
                 })?;
             }
-            write!(f, " {id}<{}", dim.extent)?;
+            match dim.length {
+                Some(length) => write!(f, " {id}<{{{length}}}/{}", dim.extent)?,
+                None => write!(f, " {id}<{}", dim.extent)?,
+            }
         }
         Ok(())
     }
@@ -145,6 +163,10 @@ pub fn write_block<Work>(
         let titles = match item {
             Item::Op(op) => {
                 text(op).lines().try_for_each(|line| writeln!(f, "{indent}{line}"))?;
+                continue;
+            }
+            Item::Sizes(checkpoint) => {
+                checkpoint.to_string().lines().try_for_each(|line| writeln!(f, "{indent}{line}"))?;
                 continue;
             }
             Item::If { condition, .. } => [format!("if {condition}"), "else".into()],

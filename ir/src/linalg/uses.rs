@@ -45,7 +45,7 @@ pub struct ValueUses<Id = OpId> {
     pub readers: Vec<Id>,
     /// The operation of each store, in rising order.
     pub stores: Vec<Id>,
-    /// Whether a branch or a loop has it as its condition.
+    /// Whether a branch or a loop has it as its condition, or a size is measured from it.
     pub is_tested: bool,
 }
 

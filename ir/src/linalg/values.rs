@@ -18,6 +18,8 @@ pub struct Value {
     pub dtype: DType,
     pub elements: i64,
     pub storage: Storage,
+    /// Whether it is an input or an output whose buffer may have fewer elements.
+    pub varies: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,7 +82,7 @@ impl Value {
 impl From<Weight> for Value {
     fn from(weight: Weight) -> Self {
         let ty = &weight.tensor().ty;
-        Self { dtype: ty.dtype, elements: ty.elements(), storage: Storage::Constant(weight) }
+        Self { dtype: ty.dtype, elements: ty.elements(), storage: Storage::Constant(weight), varies: false }
     }
 }
 
@@ -99,7 +101,7 @@ impl Values {
     }
 
     pub fn add_temporary(&mut self, dtype: DType, elements: i64) -> ValueId {
-        self.entries.push(Value { dtype, elements, storage: Storage::Temporary })
+        self.entries.push(Value { dtype, elements, storage: Storage::Temporary, varies: false })
     }
 
     pub fn add_constant(&mut self, tensor: Tensor) -> ValueId {

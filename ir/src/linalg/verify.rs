@@ -61,6 +61,10 @@ impl Verifier<'_> {
                 self.condition(*condition)?;
                 self.block(body)
             }
+            Item::Sizes(_) => item.condition().map_or(Ok(()), |id| {
+                ensure!((self.values[id].dtype, self.values[id].elements) == (DType::I64, 1), "{id} is not one I64");
+                self.read(id)
+            }),
         })
     }
 
@@ -165,7 +169,8 @@ impl Op {
         ensure!(access.shape.iter().product::<i64>() == value.elements, "{access} is not {} elements", value.elements);
         let mut dtypes = access.fill.map(|fill| fill.dtype).into_iter().chain([dtype]);
         ensure!(dtypes.all(|dtype| dtype.bytes() == value.dtype.bytes()), "{access} holds {}", value.dtype);
-        self.phase(access.index.iter().flat_map(|index| index.terms()))
+        let ends = access.ends.iter().map(|end| &end.index);
+        self.phase(access.index.iter().chain(ends).flat_map(|index| index.terms()))
     }
 
     fn phase<'a>(&self, terms: impl IntoIterator<Item = &'a (DimId, i64)>) -> Result<Phase, String> {

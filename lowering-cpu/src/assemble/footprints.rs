@@ -16,7 +16,7 @@ use tosa_aot_ir_cpu::program::{Footprint, Loop, MOST_OVERREAD, Reach, Strided};
 use crate::nest::{BufferId, Leaf, LocalNest, Reference, ReferenceId};
 
 pub fn footprints(nest: &LocalNest) -> Vec<Footprint> {
-    let mut footprints = Vec::new();
+    let (mut footprints, is_border) = (Vec::new(), nest.dims.ids().any(|dim| nest.start_of(dim).is_some()));
     for (id, reference) in &nest.references {
         let (buffer, is_write) = (reference.base.as_u32(), reference.is_stored);
         if reference.is_displaced {
@@ -33,7 +33,8 @@ pub fn footprints(nest: &LocalNest) -> Vec<Footprint> {
         }
         space.merge_axes();
         space.clip(&mut |bytes| {
-            footprints.push(Footprint { buffer, is_write, reach: Reach::Fixed { bytes, overread } })
+            let reach = if is_border { Reach::Border(bytes) } else { Reach::Fixed { bytes, overread } };
+            footprints.push(Footprint { buffer, is_write, reach })
         });
     }
     Footprint::join(footprints)

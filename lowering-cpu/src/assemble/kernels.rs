@@ -15,7 +15,7 @@ use tosa_aot_machine::Target;
 
 use super::footprints::footprints;
 use crate::emit::emit;
-use crate::nest::LocalNest;
+use crate::nest::{Argument, LocalNest};
 use crate::schedule::{Plan, Stage};
 
 #[derive(Default)]
@@ -64,6 +64,10 @@ impl Kernels {
         KernelId::new(number)
     }
 
+    pub fn arguments(&self, id: KernelId) -> &[Argument] {
+        &self.distinct.get_index(id.index()).expect("a kernel").0.0.arguments
+    }
+
     pub fn footprints(&self) -> PrimaryMap<KernelId, Vec<Footprint>> {
         self.distinct.keys().map(|(nest, _)| footprints(nest)).collect()
     }
@@ -79,7 +83,7 @@ impl Kernels {
         let kernels = distinct.into_par_iter().map(|((nest, plan), (name, location))| {
             let (types, body) = emit(&nest, &plan, &messages);
             let buffers = nest.references.values().map(|reference| reference.base.as_u32() + 1).max().unwrap_or(0);
-            Kernel { name, location, buffers, types, body }
+            Kernel { name, location, buffers, arguments: nest.arguments.len() as u32, types, body }
         });
         (kernels.collect::<Vec<_>>().into(), messages.iter().map(|message| message.to_string()).collect())
     }

@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::graph::{Variable, VariableId};
 use tosa_aot_ir::linalg::{Block, Item, ValueId};
-use tosa_aot_ir_cpu::program::{ALIGNMENT, Call, Compute, Function, KernelId, Program, Run, Step};
+use tosa_aot_ir_cpu::program::{ALIGNMENT, Argument, Call, Compute, Function, KernelId, Program, Run, Step};
 use tosa_aot_machine::Target;
 
 use self::images::Images;
@@ -30,7 +30,7 @@ use self::kernels::Kernels;
 use self::tensors::Tensors;
 use crate::level::Functions;
 use crate::memory::Planned;
-use crate::nest::{BufferId, Tile};
+use crate::nest::{self, BufferId, Tile};
 use crate::schedule::StageId;
 use crate::tiling::{GroupId, Piece, Task};
 
@@ -84,6 +84,10 @@ impl Assembler<'_> {
                 condition: self.tensors.place(condition),
                 body: self.block(body),
             }),
+            Item::Sizes(ref checkpoint) => Some(Step::Sizes {
+                measured: checkpoint.measured.map(|(symbol, value)| (symbol, self.tensors.place(value))),
+                conditions: checkpoint.conditions.clone(),
+            }),
         };
         block.iter().filter_map(step).collect()
     }
@@ -93,15 +97,15 @@ impl Assembler<'_> {
         self.kernels.start_step();
         self.localized.clear();
         self.tensors.start_step(id);
-        let mut runs = Vec::new();
+        let (mut runs, grid) = (Vec::new(), group.grid(function));
         for (number, (cold, warm)) in group.all_tasks().enumerate() {
             let cold = &*cold;
             let mut task = Run { count: 1, cold_calls: Vec::new(), calls: Vec::new() };
             if let Some(warm) = warm {
                 let slide = |carried| self.slide(carried, &group.tasks[number - 1], cold);
                 task.calls = warm.carried.iter().filter_map(slide).collect();
-                // One thread alone never starts in the middle.
-                if group.parallel {
+                // One thread alone never starts in the middle, unless tasks are left out.
+                if group.parallel || !grid.is_empty() {
                     task.cold_calls = self.calls(&cold.pieces, cold);
                 }
             }
@@ -111,6 +115,7 @@ impl Assembler<'_> {
         let stages = group.stages().map(|stage| &function.stages[stage]);
         Compute {
             runs,
+            grid,
             parallel: group.parallel,
             stages: stages.clone().map(|stage| stage.kind()).collect(),
             origins: stages.clone().flat_map(|stage| stage.origins.iter().copied()).sorted().dedup().collect(),
@@ -124,8 +129,11 @@ impl Assembler<'_> {
         let line = ALIGNMENT as i64;
         let (start, end) = (bytes.start / line * line, ceil_div(bytes.end, line) * line);
         let [from, to] = [before, task].map(|task| self.tensors.buffer(*value, start, task.window(*value)));
-        (from != to && start < end)
-            .then(|| Call { kernel: self.kernels.add_copy(end - start, self.target), buffers: vec![from, to] })
+        (from != to && start < end).then(|| Call {
+            kernel: self.kernels.add_copy(end - start, self.target),
+            buffers: vec![from, to],
+            arguments: Vec::new(),
+        })
     }
 
     /// The calls for `pieces`, in the windows of `task`.
@@ -139,7 +147,10 @@ impl Assembler<'_> {
                 });
             let buffer =
                 |&(value, start): &(ValueId, i64)| self.tensors.buffer(value, start, piece.window(value, task));
-            Call { kernel: *kernel, buffers: starts.values().map(buffer).collect() }
+            let argument =
+                |own: &nest::Argument| Argument { size: own.size, offset: own.offset(&piece.tile), advance: 0 };
+            let arguments = self.kernels.arguments(*kernel).iter().map(argument).collect();
+            Call { kernel: *kernel, buffers: starts.values().map(buffer).collect(), arguments }
         };
         pieces.iter().rev().map(call).collect()
     }

@@ -14,7 +14,7 @@ use itertools::izip;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{AccumulatorId, DimId};
 use tosa_aot_ir::scalar::{BinaryOp, Node};
-use tosa_aot_ir_cpu::loops::Value;
+use tosa_aot_ir_cpu::loops::{Binary, Value};
 
 use super::{Cursor, Emitter, Point};
 
@@ -85,7 +85,14 @@ impl Emitter<'_> {
         if count == 1 {
             totals = self.add_part(blocks, dim, first, totals);
         } else {
-            let open = self.builder.open_loop(count, totals);
+            let open = if self.nest.dims[dim].varies() {
+                let length = self.length(dim);
+                let parts = self.blocks_to_cover(length, size);
+                let parts = self.builder.binary_with_constant(Binary::Min, parts, count as u64);
+                self.builder.open_varying_loop(parts, count, totals)
+            } else {
+                self.builder.open_loop(count, totals)
+            };
             self.open_blocks.push((dim, Cursor { index: Some(open.index), size, count, ..Cursor::default() }));
             let next = self.add_part(blocks, dim, first, open.current.clone());
             self.open_blocks.pop();

@@ -3,6 +3,7 @@
 use cranelift_entity::EntityRef;
 use itertools::{Itertools, izip};
 use tosa_aot_ir::DType;
+use tosa_aot_ir::linalg::Affine;
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
 use tosa_aot_ir_cpu::loops::{Binary, Cast, Comparison, Instruction, Lane, Statement, Type, Unary, Value};
 
@@ -115,12 +116,16 @@ impl Emitter<'_> {
         let get = |operand: NodeId| known.get(operand, number);
         match *node {
             Node::Leaf(Leaf::Load(reference)) => self.load(reference, point, dtype),
-            Node::Leaf(Leaf::Index(index)) => self.affine(&self.nest.indices[index], point, lane_of(dtype)),
+            Node::Leaf(Leaf::Index(index)) => self.place(&self.nest.indices[index], point, lane_of(dtype)),
             Node::Leaf(Leaf::Running(sum) | Leaf::Reduced(sum)) => {
                 known.accumulators[number * self.nest.accumulators.len() + sum.index()]
             }
             Node::Gather(Leaf::Load(reference), distance) => self.gather(reference, point, dtype, get(distance)),
             Node::Const(value) => self.constant(value),
+            Node::Size(size) => {
+                let argument = self.argument(size, &Affine::default());
+                self.cast(Cast::Wrap, argument, lane_of(dtype))
+            }
             Node::Unary(op, a) => self.unary(op, dtype, get(a)),
             Node::Binary(op, a, b) => {
                 let number = |operand| body.as_const(operand).filter(|value| !value.to_f64().is_nan());

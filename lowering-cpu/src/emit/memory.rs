@@ -59,7 +59,9 @@ impl Emitter<'_> {
                 let lanes = self.active(point, inside);
                 self.masked(load, Instruction::Load { address, lanes }, inside)
             }
-            (stride @ -1..=LONGEST_SHUFFLED_STRIDE, None, None) => self.shuffled(load, stride),
+            (stride @ -1..=LONGEST_SHUFFLED_STRIDE, None, None) if point.varying.is_none() => {
+                self.shuffled(load, stride)
+            }
             (_, None, None) if let Some(dim) = self.transposed_dim(id, point) => self.transposed(load, dim),
             (stride, ..) => {
                 let (indices, lanes) = (self.lane_distances(stride, distance), self.active(point, inside));
@@ -119,6 +121,8 @@ impl Emitter<'_> {
         }
         let is_vector = self.plan.vector.is_some_and(|dim| !self.nest.dims[dim].is_reduction());
         let element_bytes = self.nest.references[id].element_bytes;
+        let mask = point.varying.filter(|_| is_vector).map(|count| self.first_lanes(count));
+        let condition = self.both(condition, mask);
         for lane in 0..if is_vector { point.active } else { 1 } {
             let mut address = Address { offset: address.offset + i64::from(lane) * stride * element_bytes, ..address };
             if let Some(distance) = distance {
@@ -203,7 +207,10 @@ impl Emitter<'_> {
         // Each point of a gather's block may lie at a distance of its own.
         let own = &self.nest.references[reference];
         let is_contiguous = |dim: DimId| own.stride(dim) == 1 && !own.is_displaced;
-        self.cursors.keys().find(|&dim| is_contiguous(dim) && is_worthwhile(dim) && is_readable(dim))
+        self.cursors
+            .keys()
+            .filter(|_| point.varying.is_none())
+            .find(|&dim| is_contiguous(dim) && is_worthwhile(dim) && is_readable(dim))
     }
 
     /// One column of a square that is loaded row by row. The points of a block share the loads and most shuffles.

@@ -8,6 +8,7 @@ mod position;
 mod prefetch;
 mod rare;
 mod reduce;
+mod varying;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -48,7 +49,7 @@ struct Emitter<'a> {
     cursors: PerDim<Cursor>,
     /// What the loops over each dimension cover: all of it, or one part of a long sum.
     spans: PerDim<Range<i64>>,
-    /// The open loops over such parts, which move the spans on.
+    /// The open loops over such parts, which move the spans on. Also the starts of loops that are found in the call.
     open_blocks: Vec<(DimId, Cursor)>,
 }
 
@@ -60,6 +61,8 @@ struct Cursor {
     size: i64,
     count: i64,
     blocks_before: i64,
+    /// If the block is a last vector whose length is found in the call, that length.
+    lanes: Option<Value>,
 }
 
 /// One vector or scalar of the unrolled tile.
@@ -69,6 +72,8 @@ struct Point {
     offsets: PerDim<i64>,
     /// How many lanes lie within the domain.
     active: u16,
+    /// How many of those a call has, unless it has all.
+    varying: Option<Value>,
 }
 
 type LoopBody<'a, 'b> = dyn Fn(&mut Emitter<'a>, Vec<Value>) -> Vec<Value> + 'b;
@@ -90,6 +95,9 @@ impl<'a> Emitter<'a> {
     /// Emits `body` within loops over `dims`, once for each size of block.
     fn loops(&mut self, dims: &[DimId], mut carried: Vec<Value>, body: &LoopBody<'a, '_>) -> Vec<Value> {
         let Some((&dim, inner)) = dims.split_first() else { return body(self, carried) };
+        if self.nest.dims[dim].varies() {
+            return self.varying_loops(dim, inner, carried, body);
+        }
         let start = self.spans[dim].start;
         let mut cursor = Cursor { start, blocks_before: start / self.plan.unroll[dim], ..Cursor::default() };
         for (count, size) in self.runs(dim).into_iter().filter(|&(count, size)| count > 0 && size > 0) {
@@ -123,10 +131,10 @@ impl<'a> Emitter<'a> {
 
     /// The points of the current blocks of `dims`, with neighboring vectors together.
     fn points(&self, dims: &[DimId]) -> Vec<Point> {
-        let mut points = vec![Point { offsets: self.nest.dims.map(|_| 0), active: self.lanes() }];
+        let mut points = vec![Point { offsets: self.nest.dims.map(|_| 0), active: self.lanes(), varying: None }];
         let (vector, scalar): (Vec<DimId>, Vec<DimId>) = dims.iter().partition(|&&dim| self.plan.vector == Some(dim));
         for dim in scalar.into_iter().chain(vector) {
-            let size = self.cursors[dim].size;
+            let Cursor { size, lanes, .. } = self.cursors[dim];
             let is_vector = self.plan.vector == Some(dim);
             let step = if is_vector { self.plan.lanes } else { 1 };
             let moved = |point: &Point, offset: i64| {
@@ -134,6 +142,7 @@ impl<'a> Emitter<'a> {
                 point.offsets[dim] = offset;
                 if is_vector {
                     point.active = step.min(size - offset) as u16;
+                    point.varying = lanes;
                 }
                 point
             };

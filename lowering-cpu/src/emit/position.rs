@@ -1,11 +1,11 @@
 //! Indices, addresses and guards at a point of the current tile.
 
-use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Affine, DimId};
+use tosa_aot_ir::linalg::{Affine, DimId, End};
+use tosa_aot_ir::{DType, Size};
 use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Comparison, Instruction, Lane, Type, Value};
 
 use super::{Cursor, Emitter, Point};
-use crate::nest::{Panels, ReferenceId};
+use crate::nest::{Panels, Reference, ReferenceId};
 
 /// Where a reference's guards hold.
 #[derive(Clone, Copy)]
@@ -71,6 +71,18 @@ impl Emitter<'_> {
         self.builder.binary(Binary::Add, moving, fixed)
     }
 
+    /// The value of an `Index` leaf.
+    pub(super) fn place(&mut self, form: &Affine, point: &Point, lane: Lane) -> Value {
+        let within_tile = self.affine(form, point, lane);
+        if self.nest.arguments.is_empty() {
+            return within_tile;
+        }
+        let negated_corner = self.argument(Size::ZERO, form);
+        let negated_corner = self.cast(Cast::Wrap, negated_corner, lane);
+        let [within_tile, negated_corner] = self.builder.widen([within_tile, negated_corner]);
+        self.builder.binary(Binary::Sub, within_tile, negated_corner)
+    }
+
     /// `first + step * lane`, as a scalar if `step` is 0.
     pub(super) fn ramp(&mut self, first: i64, step: i64, lane: Lane) -> Value {
         if step == 0 {
@@ -98,14 +110,28 @@ impl Emitter<'_> {
                 inside = self.both(inside, Some(holds));
             }
         }
+        let nest = self.nest;
+        // The loops themselves keep to a start.
+        let is_start = |end: &End| nest.dims.ids().any(|dim| nest.start_of(dim) == Some(end));
+        for end in nest.references[reference].ends.iter().filter(|end| !is_start(end)) {
+            let (low, high) = self.range(&end.index, point);
+            let is_short = [low, high, end.size.least(), end.size.most()].iter().all(|own| own.abs() < 1 << 24);
+            let (lane, dtype) = if is_short { (Lane::I32, DType::I32) } else { (Lane::I64, DType::I64) };
+            let (index, limit) = (self.affine(&end.index, point, lane), self.argument(end.size, &end.index));
+            let limit = self.cast(Cast::Wrap, limit, lane);
+            let holds = self.compare(Comparison::Less, dtype, index, limit);
+            inside = self.both(inside, Some(holds));
+        }
         inside.map_or(Inside::Always, Inside::Where)
     }
 
     pub(super) fn is_always_inside(&self, reference: ReferenceId, point: &Point) -> bool {
-        self.nest.references[reference].guards.iter().all(|guard| {
-            let (low, high) = self.range(&guard.index, point);
-            low >= 0 && high < guard.extent
-        })
+        let Reference { guards, ends, .. } = &self.nest.references[reference];
+        ends.is_empty()
+            && guards.iter().all(|guard| {
+                let (low, high) = self.range(&guard.index, point);
+                low >= 0 && high < guard.extent
+            })
     }
 
     /// Over the iterations of the open loops and the point's lanes.
@@ -130,6 +156,9 @@ impl Emitter<'_> {
 
     /// `None` if every lane is within the domain.
     pub(super) fn active_mask(&mut self, point: &Point) -> Option<Value> {
+        if let Some(count) = point.varying {
+            return Some(self.first_lanes(count));
+        }
         let lanes = self.lanes();
         let bits = (0..lanes).map(|lane| u64::from(lane < point.active));
         (point.active < lanes)
@@ -138,10 +167,12 @@ impl Emitter<'_> {
 
     /// The point's lanes where `condition` holds.
     pub(super) fn active(&mut self, point: &Point, condition: Option<Value>) -> Active {
-        let Some(condition) = condition else { return first(point.active, self.lanes()) };
-        let condition = self.builder.splat(condition, self.lanes());
+        if condition.is_none() && point.varying.is_none() {
+            return first(point.active, self.lanes());
+        }
+        let condition = condition.map(|condition| self.builder.splat(condition, self.lanes()));
         let mask = self.active_mask(point);
-        Active::Where(self.both(Some(condition), mask).expect("a condition"))
+        Active::Where(self.both(condition, mask).expect("a condition"))
     }
 }
 

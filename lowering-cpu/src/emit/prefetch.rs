@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
-use tosa_aot_ir::linalg::DimId;
+use tosa_aot_ir::linalg::{Dim, DimId};
 use tosa_aot_ir_cpu::loops::{Address, Statement};
 
 use super::{Emitter, Point};
@@ -17,7 +17,9 @@ impl Emitter<'_> {
         let Some(panels) = self.nest.references[reference].panels else { return };
         let column = self.plan.order.iter().position(|&dim| dim == panels.dim).expect("a loop over panels");
         let (outer, inner) = self.plan.order.split_at(column + 1);
-        let blocks = |dim: DimId| ceil_div(self.nest.dims[dim].extent, self.plan.unroll[dim]);
+        // A call with few rows needs the hints most. With more, they run on into the panel after the next.
+        let rows = |dim: Dim| if dim.varies() { ceil_div(dim.extent, 2) } else { dim.extent };
+        let blocks = |dim: DimId| ceil_div(rows(self.nest.dims[dim]), self.plan.unroll[dim]);
         let share = ceil_div(panels.bytes, inner.iter().map(|&dim| blocks(dim)).product());
 
         let mut strides = self.nest.dims.map(|_| 0);
@@ -29,8 +31,11 @@ impl Emitter<'_> {
             stride * blocks(dim)
         });
         let before: i64 = self.cursors.iter().map(|(dim, cursor)| cursor.blocks_before * strides[dim]).sum();
-        let unroll = &self.plan.unroll;
-        let index = self.index(|dim, cursor| strides[dim] * ceil_div(cursor.size, unroll[dim]));
+        let (dims, unroll) = (&self.nest.dims, &self.plan.unroll);
+        let index = self.index(|dim, cursor| match dims[dim].varies() {
+            true => strides[dim] * cursor.size / unroll[dim],
+            false => strides[dim] * ceil_div(cursor.size, unroll[dim]),
+        });
         for line in 0..ceil_div(share, LINE_BYTES) {
             let offset = self.nest.references[reference].position.constant + panels.bytes + before + line * LINE_BYTES;
             let address = Address { buffer: self.buffer(reference), index, offset };

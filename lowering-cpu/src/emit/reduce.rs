@@ -53,7 +53,10 @@ impl Emitter<'_> {
             let offsets = point.offsets.values().zip(step.offsets.values()).map(|(a, b)| a + b).collect();
             let partial = across.map_or(0, |dim| step.offsets[dim] / self.plan.lanes) as usize;
             let first_sum = (partial * points.len() + number) * nest.accumulators.len();
-            (first_sum, Point { offsets, active: point.active.min(step.active) })
+            (
+                first_sum,
+                Point { offsets, active: point.active.min(step.active), varying: point.varying.or(step.varying) },
+            )
         };
         let mut updates = iproduct!(&steps, points.iter().enumerate()).map(update).collect_vec();
         if let Some(reference) =

@@ -1,8 +1,9 @@
 //! Adds borders for padded reads, and skews strides that would crowd a cache set.
 
 use cranelift_entity::PrimaryMap;
-use tosa_aot_ir::ceil_div;
+use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, DimId, Domain, Function, Op, OpId, ValueId, ops};
+use tosa_aot_ir::{Size, ceil_div};
 
 use super::{Border, Layout, Layouts};
 use crate::pattern::{Pattern, input_rows};
@@ -18,10 +19,12 @@ const MOST_GROWTH: i64 = 4;
 
 pub fn add(function: &Function, patterns: &PrimaryMap<OpId, Pattern>, layouts: &mut Layouts) {
     let mut skewed = rustc_hash::FxHashSet::default();
+    let stores = ops(&function.body).flat_map(|op| op.stores.iter().map(move |store| (&store.access, &op.dims)));
+    let stores = stores.into_group_map_by(|(access, _)| access.value);
     for (op, pattern) in ops(&function.body).zip(patterns.values()) {
         for access in op.loads() {
             if let Some(layout) = &mut layouts[access.value] {
-                layout.widen_border(access, &op.dims);
+                layout.widen_border(access, &op.dims, &stores[&access.value]);
             }
         }
         skewed.extend(tile_row_axes(op, pattern));
@@ -46,19 +49,38 @@ fn tile_row_axes(op: &Op, pattern: &Pattern) -> Vec<(ValueId, usize)> {
 }
 
 impl Layout {
-    fn widen_border(&mut self, access: &Access, dims: &Domain) {
-        let Some(fill) = access.fill else { return };
-        let none = vec![0; self.shape.len()];
-        let mut border = self.border.clone().unwrap_or(Border { fill, before: none.clone(), after: none });
+    /// `stores` are all those of the value, each with its domain.
+    fn widen_border(&mut self, access: &Access, dims: &Domain, stores: &[(&Access, &Domain)]) {
+        let (Some(fill), rank) = (access.fill, self.shape.len()) else { return };
+        let new = || Border { fill, before: vec![0; rank], after: vec![0; rank], starts: vec![None; rank] };
+        let mut border = self.border.clone().unwrap_or_else(new);
         for (axis, index) in access.index.iter().enumerate() {
             let (low, high) = index.range(dims);
             border.before[axis] = border.before[axis].max(-low);
             border.after[axis] = border.after[axis].max(high + 1 - self.shape[axis]);
+
+            // A border may lie within the bound only where nothing is stored.
+            let is_free = |&end: &Size| {
+                let is_past_stores = stores.iter().all(|(store, dims)| store.reach(axis, dims).is_at_most(end));
+                end.is_at_most(self.shape[axis]) && border.starts[axis].map_or(is_past_stores, |start| start == end)
+            };
+            if let Some(end) = access.ends.iter().filter_map(|end| end.on(index)).find(is_free) {
+                border.starts[axis] = Some(end);
+                border.after[axis] = border.after[axis].max((index.last(dims) + 1 - end).most());
+            }
         }
-        let growth = (0..self.shape.len()).map(|axis| 1.0 + border.gap(axis) as f64 / self.shape[axis] as f64);
+        let growth =
+            (0..rank).map(|axis| 1.0 + border.before[axis].max(border.after[axis]) as f64 / self.shape[axis] as f64);
         if border.fill == fill && growth.product::<f64>() <= MOST_GROWTH as f64 {
+            self.lengths =
+                (0..rank).map(|axis| border.starts[axis].unwrap_or_else(|| self.stored_length(axis, stores))).collect();
             self.border = Some(border);
         }
+    }
+
+    fn stored_length(&self, axis: usize, stores: &[(&Access, &Domain)]) -> Size {
+        let reach = stores.iter().map(|(store, dims)| store.reach(axis, dims)).reduce(Size::max);
+        reach.filter(|reach| reach.varies()).map_or(self.shape[axis].into(), |reach| reach.min(self.shape[axis]))
     }
 
     fn set_strides(&mut self, element_bytes: i64, is_skewed: impl Fn(usize) -> bool) {
@@ -71,16 +93,8 @@ impl Layout {
                 stride += SKEW_BYTES / element_bytes;
             }
             self.strides[axis] = stride;
-            let (before, gap) = self.border.as_ref().map_or((0, 0), |border| (border.before[axis], border.gap(axis)));
-            self.origin += before * stride;
-            stride *= self.shape[axis] + gap;
+            self.origin += self.border.as_ref().map_or(0, |border| border.before[axis]) * stride;
+            stride *= self.shape[axis] + self.gap(axis);
         }
-    }
-}
-
-impl Border {
-    /// One gap serves as the border after a row and as the one before the next.
-    pub fn gap(&self, axis: usize) -> i64 {
-        self.before[axis].max(self.after[axis])
     }
 }

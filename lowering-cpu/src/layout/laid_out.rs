@@ -35,9 +35,8 @@ impl Level for LaidOut {
 
 impl Layout {
     fn keeps_elements_apart(&self) -> bool {
-        let gap = |axis: usize| self.border.as_ref().map_or(0, |border| border.gap(axis));
         let holds = |(&outer, &inner): (&usize, &usize)| {
-            self.strides[outer] >= (self.shape[inner] + gap(inner)) * self.strides[inner]
+            self.strides[outer] >= (self.shape[inner] + self.gap(inner)) * self.strides[inner]
         };
         self.order.iter().copied().sorted().eq(0..self.shape.len())
             && self.strides.iter().all(|&stride| stride > 0)
@@ -53,7 +52,8 @@ impl Display for Layout {
             f,
             " from {}, border of {} before {:?} after {:?}",
             self.origin, border.fill, border.before, border.after
-        )
+        )?;
+        if self.varies() { write!(f, " of {:?}", self.lengths) } else { Ok(()) }
     }
 }
 

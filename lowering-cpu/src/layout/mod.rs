@@ -9,8 +9,8 @@ mod order;
 mod staging;
 
 use cranelift_entity::SecondaryMap;
-use tosa_aot_ir::linalg::{Access, Affine, Domain, Module, ValueId, ops};
-use tosa_aot_ir::{Scalar, row_major_strides};
+use tosa_aot_ir::linalg::{Access, Affine, Domain, End, Module, ValueId, ops};
+use tosa_aot_ir::{IntoShape, Scalar, Size, row_major_strides};
 
 pub use self::laid_out::{LaidOut, write_values};
 use crate::level::Functions;
@@ -23,6 +23,8 @@ pub type Layouts = SecondaryMap<ValueId, Option<Layout>>;
 pub struct Layout {
     /// The shape of every access to the value.
     pub shape: Vec<i64>,
+    /// For each axis, a size that every store of a call stays below. It is found only for a value with a border.
+    pub lengths: Vec<Size>,
     /// The axes, from the outermost in memory.
     pub order: Vec<usize>,
     pub strides: Vec<i64>,
@@ -37,6 +39,8 @@ pub struct Border {
     pub fill: Scalar,
     pub before: Vec<i64>,
     pub after: Vec<i64>,
+    /// For each axis, where the elements after it start, unless that is at its bound.
+    pub starts: Vec<Option<Size>>,
 }
 
 pub fn lay_out(module: Module) -> Functions<LaidOut> {
@@ -51,8 +55,18 @@ pub fn lay_out(module: Module) -> Functions<LaidOut> {
 impl Layout {
     /// With the gaps.
     pub fn elements(&self) -> i64 {
-        let gap = |axis: usize| self.border.as_ref().map_or(0, |border| border.gap(axis));
-        self.origin + self.order.first().map_or(1, |&axis| (self.shape[axis] + gap(axis)) * self.strides[axis])
+        self.origin + self.order.first().map_or(1, |&axis| (self.shape[axis] + self.gap(axis)) * self.strides[axis])
+    }
+
+    /// Between the runs of an axis. One gap serves as the border after a row and as the one before the next, unless the
+    /// rows vary.
+    pub fn gap(&self, axis: usize) -> i64 {
+        let Some(Border { before, after, .. }) = &self.border else { return 0 };
+        if self.varies() { before[axis] + after[axis] } else { before[axis].max(after[axis]) }
+    }
+
+    pub fn varies(&self) -> bool {
+        self.lengths != self.shape
     }
 
     /// Whether it is the same as no layout at all.
@@ -66,7 +80,7 @@ impl Layout {
             strides[axis] = stride;
             stride * shape[axis]
         });
-        Self { shape, order, strides, origin: 0, border: None }
+        Self { lengths: (&shape).into_shape(), shape, order, strides, origin: 0, border: None }
     }
 }
 
@@ -78,13 +92,23 @@ pub fn position(access: &Access, layouts: &Layouts) -> Affine {
         + layout.origin
 }
 
-/// The axes on which a load overruns, and finds no border that holds its fill.
-pub fn unbordered_axes(access: &Access, dims: &Domain, layouts: &Layouts) -> Vec<usize> {
+/// The axes on which a load overruns, and the ends that it passes, where it finds no border that holds its fill.
+pub fn unbordered(access: &Access, dims: &Domain, layouts: &Layouts) -> (Vec<usize>, Vec<End>) {
     let border = layouts[access.value].as_ref().and_then(|layout| layout.border.as_ref());
     let border = border.filter(|border| access.fill.is_some_and(|fill| fill.bits == border.fill.bits));
     let is_bordered = |axis: usize| {
         let (low, high) = access.index[axis].range(dims);
         border.is_some_and(|border| -low <= border.before[axis] && high < access.shape[axis] + border.after[axis])
     };
-    access.overrun_axes(dims).filter(|&axis| !is_bordered(axis)).collect()
+    let is_served = |end: &End| {
+        let serves = |border: &Border, axis: usize| {
+            let (index, start) = (&access.index[axis], border.starts[axis]);
+            start.is_some_and(|start| {
+                end.on(index) == Some(start) && index.last(dims).is_below(start + border.after[axis])
+            })
+        };
+        border.is_some_and(|border| (0..access.index.len()).any(|axis| serves(border, axis)))
+    };
+    let ends = access.ends.iter().filter(|end| !is_served(end)).cloned().collect();
+    (access.overrun_axes(dims).filter(|&axis| !is_bordered(axis)).collect(), ends)
 }

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Access, DimId, Op, ValueId, Values};
+use tosa_aot_ir::linalg::{Access, DimId, Domain, Op, ValueId, Values};
+use tosa_aot_lowering::dataflow::seen_by;
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::SumOfProducts;
 
@@ -20,7 +21,7 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
         Pattern::Contraction(sum) => {
             let (input, weights) = (&sum.input.access, &sum.weights.access);
             let column = sum.columns[sum.columns.len() - 1];
-            if !stager.values[weights.value].is_constant()
+            if !is_packable(weights, stager.op, stager.values)
                 && (!stager.is_contiguous(weights, column) || stager.crowds_cache(&sum))
             {
                 stager.copy_weights(&sum);
@@ -37,6 +38,10 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
         Pattern::General => {}
     }
     stager.copies
+}
+
+fn is_packable(access: &Access, op: &Op, values: &Values) -> bool {
+    values[access.value].is_constant() && op.dims.iter().all(|(id, dim)| !dim.varies() || !access.uses(id))
 }
 
 struct Stager<'a> {
@@ -65,9 +70,9 @@ impl Stager<'_> {
 
     /// Copies all that `access` sees, with the axis `innermost` moved in.
     fn copy_value(&mut self, access: &Access, innermost: Option<usize>) {
-        let shape = &access.shape;
-        let order = (0..shape.len()).sorted_by_key(|&axis| Some(axis) == innermost).collect();
-        let staged = self.copy(Access::identity(access.value, shape), shape, order);
+        let Some(seen) = seen_by(access, self.op, self.values) else { return };
+        let order = (0..seen.len()).sorted_by_key(|&axis| Some(axis) == innermost).collect();
+        let staged = self.copy(Access::identity(access.value, &access.shape), seen, order);
         self.redirect(access, Access { value: staged, ..access.clone() });
     }
 
@@ -79,18 +84,19 @@ impl Stager<'_> {
         }
         let used = sum.batch.iter().chain(&sum.depth).chain(&sum.columns).copied().filter(|&dim| weights.uses(dim));
         let used = used.collect_vec();
-        let (shape, (_, point)) = (dims.shape_of(&used), dims.select(&used));
-        let staged = self.copy(weights.substitute(&point), &shape, (0..shape.len()).collect());
+        let (selected, point) = dims.select(&used);
+        let staged = self.copy(weights.substitute(&point), selected.as_parallel(), (0..used.len()).collect());
         self.redirect(weights, Access::along(staged, &dims, &used));
     }
 
-    fn copy(&mut self, source: Access, shape: &[i64], order: Vec<usize>) -> ValueId {
+    fn copy(&mut self, source: Access, dims: Domain, order: Vec<usize>) -> ValueId {
+        let shape = dims.shape_of(&dims.ids().collect_vec());
         let dtype = self.values[source.value].dtype;
         let staged = self.values.add_temporary(dtype, shape.iter().product());
-        self.layouts[staged] = Some(Layout::dense(shape.to_vec(), order));
+        self.layouts[staged] = Some(Layout::dense(shape, order));
         // Bodies have been expanded, so a type that machines lack is moved as its bits.
         let moved = if matches!(dtype, DType::F32 | DType::F64) { dtype } else { dtype.signed_storage() };
-        let mut copy = Op::copy(source, moved, staged, shape, &self.op.origins);
+        let mut copy = Op::copy(source, moved, staged, dims, &self.op.origins);
         normalize(&mut copy);
         self.copies.push(copy);
         staged

@@ -68,7 +68,7 @@ fn loop_depths(block: &Block<usize>, depth: usize, depths: &mut Vec<usize>) {
     for item in block {
         match item {
             Item::Op(_) => depths.push(depth),
-            Item::If { .. } => item.blocks().for_each(|inner| loop_depths(inner, depth, depths)),
+            Item::If { .. } | Item::Sizes(_) => item.blocks().for_each(|inner| loop_depths(inner, depth, depths)),
             Item::While { .. } => item.blocks().for_each(|inner| loop_depths(inner, depth + 1, depths)),
         }
     }

@@ -110,6 +110,10 @@ impl Analysis<'_> {
         let start_of = |last_block: &Block<usize>| ops(last_block).next().map_or(next, |&first| first);
         match item {
             Item::Op(_) => unreachable!("a step is no control flow"),
+            Item::Sizes(_) => {
+                live.extend(item.condition());
+                live
+            }
             Item::If { condition, then_block, else_block } => {
                 let mut before = self.block(then_block, start_of(else_block), live.clone(), mode);
                 before.extend(self.block(else_block, next, live, mode));

@@ -99,8 +99,8 @@ impl Outline {
             match item {
                 &Item::Op(id) if tiled.groups[id].is_elided => {}
                 Item::Op(_) => self.loop_of_step.push(outer),
-                Item::If { condition, .. } => {
-                    self.tests.push((*condition, start.saturating_sub(1)));
+                Item::If { .. } | Item::Sizes(_) => {
+                    self.tests.extend(item.condition().map(|condition| (condition, start.saturating_sub(1))));
                     item.blocks().for_each(|inner| self.add(tiled, inner, outer));
                 }
                 Item::While { head, condition, body } => {

@@ -99,9 +99,8 @@ impl StepEffects {
                 && stages.iter().filter(|stage| stage.writes().contains(&result)).count() == 1
         };
         // A tile that overhangs the result loads from where its border lies, which another task may be filling.
-        let spares_border = |stage: &&&Stage| {
-            stage.borders.is_empty() || stage.nest.stored().all(|reference| reference.guards.is_empty())
-        };
+        let spares_border =
+            |stage: &&&Stage| stage.borders.is_empty() || stage.nest.stored().all(|reference| !reference.is_guarded());
         Self {
             touched: planned(&mut stages.iter().flat_map(|stage| stage.reads().chain(stage.writes()))),
             written: planned(&mut stages.iter().flat_map(|stage| stage.writes())),

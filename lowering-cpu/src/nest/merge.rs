@@ -31,7 +31,14 @@ impl Nest {
         for (new, parts) in &merged {
             replacements[parts[parts.len() - 1]] = Affine::dim(new);
         }
-        let join = |parts: &Vec<DimId>| Dim { extent: self.dims.points_of(parts.clone()), ..self.dims[parts[0]] };
+        let join = |parts: &Vec<DimId>| {
+            let (outer, inner) = (self.dims[parts[0]], self.dims.points_of(parts[1..].iter().copied()));
+            Dim {
+                extent: outer.extent.saturating_mul(inner),
+                length: outer.length.map(|length| length * inner),
+                ..outer
+            }
+        };
         self.reindex(merged.values().map(join).collect(), &replacements);
         Merged(merged)
     }
@@ -47,17 +54,18 @@ impl Nest {
                 DimKind::Reduction => leading.map_or(0, along),
             }
         };
-        let dims = self.dims.ids().filter(|&dim| self.dims[dim].extent > 1);
+        let dims = self.dims.ids().filter(|&dim| !self.dims[dim].is_unit());
         dims.sorted_by_key(|&dim| (self.dims[dim].is_reduction(), Reverse(stride(dim)))).collect()
     }
 
     fn runs_through(&self, outer: DimId, inner: DimId, to_be_packed: Option<ReferenceId>) -> bool {
         let agrees = |form: &Affine| form.coefficient(outer) == form.coefficient(inner) * self.dims[inner].extent;
         self.dims[outer].kind == self.dims[inner].kind
+            && !self.dims[inner].varies()
             && self.indices.values().all(agrees)
             && self.references.iter().all(|(id, reference)| match Some(id) == to_be_packed {
                 true => reference.uses(outer) == reference.uses(inner),
-                false => agrees(&reference.position) && reference.guards.iter().all(|guard| agrees(&guard.index)),
+                false => agrees(&reference.position) && reference.tested().all(agrees),
             })
     }
 }

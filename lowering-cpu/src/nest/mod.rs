@@ -1,5 +1,6 @@
 //! An operation once layouts are fixed: the same body, with accesses as byte positions.
 
+mod arguments;
 mod merge;
 mod moves;
 mod overwrite;
@@ -11,10 +12,11 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use tosa_aot_ir::linalg::{
-    self, Access, Accumulator, AccumulatorId, Affine, DimId, Domain, Op, PerDim, ValueId, Values,
+    self, Access, Accumulator, AccumulatorId, Affine, DimId, Domain, End, Op, PerDim, ValueId, Values,
 };
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 
+pub use self::arguments::Argument;
 pub use self::moves::border_fills;
 pub use self::tile::{Extents, Tile, extents, hull};
 use crate::layout::{self, Layouts};
@@ -35,6 +37,8 @@ pub struct Nest<Base = ValueId> {
     pub reduces_rarely: bool,
     /// See [`Op::plain_sums`].
     pub plain_sums: bool,
+    /// What a kernel is told of sizes. Empty until the nest is localized.
+    pub arguments: Vec<Argument>,
 }
 
 /// One tile of a nest, wherever that lies. It becomes a kernel.
@@ -71,6 +75,8 @@ pub struct Reference<Base = ValueId> {
     pub position: Affine,
     pub element_bytes: i64,
     pub guards: Vec<Guard>,
+    /// Further guards, against sizes that vary. Their indices count from the corner of the whole nest, even in a tile.
+    pub ends: Vec<End>,
     /// The bits that a load gives where a guard fails.
     pub fill: u64,
     pub panels: Option<Panels>,
@@ -102,20 +108,22 @@ impl Nest {
         let mut refer = |access: &Access, is_stored: bool, is_displaced: bool| {
             let value = &values[access.value];
             let element_bytes = value.dtype.bytes() as i64;
-            let guarded = match is_stored {
-                true => access.overrun_axes(&op.dims).collect(),
-                false => layout::unbordered_axes(access, &op.dims, layouts),
+            let (guarded, ends) = match is_stored {
+                true => (access.overrun_axes(&op.dims).collect(), access.ends.clone()),
+                false => layout::unbordered(access, &op.dims, layouts),
             };
             let guard = |axis: usize| Guard { index: access.index[axis].clone(), extent: access.shape[axis] };
             let position = layout::position(access, layouts) * element_bytes;
-            let is_table = (value.elements, element_bytes) == (256, 1) && layouts[access.value].is_none();
+            let is_table =
+                (value.elements, element_bytes) == (256, 1) && layouts[access.value].is_none() && !value.varies;
             references.push(Reference {
                 base: access.value,
                 table_entry: (is_displaced && is_table && position.terms().is_empty()).then_some(position.constant),
                 position,
                 element_bytes,
-                fill: access.fill.filter(|_| !guarded.is_empty()).map_or(0, |fill| fill.bits),
+                fill: access.fill.filter(|_| !guarded.is_empty() || !ends.is_empty()).map_or(0, |fill| fill.bits),
                 guards: guarded.into_iter().map(guard).collect(),
+                ends,
                 panels: None,
                 is_stored,
                 is_displaced,
@@ -148,6 +156,7 @@ impl Nest {
             reads_own_result: op.reads_own_result(),
             reduces_rarely: op.reduces_rarely(),
             plain_sums: op.plain_sums,
+            arguments: Vec::new(),
         }
     }
 
@@ -160,8 +169,9 @@ impl Nest {
     /// Moves to the domain `dims`, where old dimension `d` is `replacements[d]`. Nothing may be packed yet.
     pub fn reindex(&mut self, dims: Domain, replacements: &PerDim<Affine>) {
         self.dims = dims;
-        let references = self.references.values_mut().flat_map(|Reference { position, guards, .. }| {
-            guards.iter_mut().map(|guard| &mut guard.index).chain([position])
+        let references = self.references.values_mut().flat_map(|Reference { position, guards, ends, .. }| {
+            let ends = ends.iter_mut().map(|end| &mut end.index);
+            guards.iter_mut().map(|guard| &mut guard.index).chain(ends).chain([position])
         });
         references.chain(self.indices.values_mut()).for_each(|form| *form = form.substitute(replacements));
     }
@@ -202,7 +212,16 @@ impl<Base> Nest<Base> {
 
 impl<Base> Reference<Base> {
     pub fn uses(&self, dim: DimId) -> bool {
-        self.position.uses(dim) || self.guards.iter().any(|guard| guard.index.uses(dim))
+        self.position.uses(dim) || self.tested().any(|index| index.uses(dim))
+    }
+
+    /// The indices of its guards and its ends.
+    pub fn tested(&self) -> impl Iterator<Item = &Affine> {
+        self.guards.iter().map(|guard| &guard.index).chain(self.ends.iter().map(|end| &end.index))
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        self.tested().next().is_some()
     }
 
     /// In elements.

@@ -21,7 +21,8 @@ impl Display for Reference {
         for Guard { index, extent } in &self.guards {
             write!(f, " if 0<={index}<{extent}")?;
         }
-        if !self.guards.is_empty() && !self.is_stored {
+        self.ends.iter().try_for_each(|end| end.fmt(f))?;
+        if self.is_guarded() && !self.is_stored {
             write!(f, " else {:#x}", self.fill)?;
         }
         f.write_str("]")

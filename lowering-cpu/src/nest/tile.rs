@@ -104,6 +104,7 @@ impl Nest {
                 base,
                 position: reference.position.clone() + (advance - start),
                 guards: guards.filter(|guard| !guard.index.stays_within(&dims, guard.extent)).collect(),
+                ends: reference.ends.clone(),
                 element_bytes: reference.element_bytes,
                 fill: reference.fill,
                 panels: reference.panels,
@@ -112,16 +113,22 @@ impl Nest {
                 table_entry: reference.table_entry,
             });
         }
+        let arguments = self.needed_arguments();
         let local = Nest {
             dims,
             references,
-            indices: self.indices.values().map(shifted).collect(),
+            indices: if arguments.is_empty() {
+                self.indices.values().map(shifted).collect()
+            } else {
+                self.indices.clone()
+            },
             body: self.body.clone(),
             accumulators: self.accumulators.clone(),
             stores: self.stores.clone(),
             reads_own_result: self.reads_own_result,
             reduces_rarely: self.reduces_rarely,
             plain_sums: self.plain_sums,
+            arguments,
         };
         (local, buffers.into_iter().map(|((value, _), offset)| (value, offset)).collect())
     }

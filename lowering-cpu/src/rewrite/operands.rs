@@ -13,7 +13,7 @@ use tosa_aot_ir::linalg::{
 };
 use tosa_aot_ir::scalar::{DotKind, NodeId, build};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
-use tosa_aot_lowering::dataflow::substitute;
+use tosa_aot_lowering::dataflow::{seen_by, substitute};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::{Decode, Operand, SumOfProducts};
 use tosa_aot_lowering::updates::Updates;
@@ -77,7 +77,7 @@ fn choose_storage_types(Function { values, body, .. }: &mut Function, target: &T
         for (operand, preferred) in preferred_types(&op, values, target) {
             let mut value = operand.access.value;
             if !values[value].is_temporary() || fixed.contains(&value) {
-                let copy = copy_operand(&mut op, &operand, values);
+                let Some(copy) = copy_operand(&mut op, &operand, values) else { continue };
                 value = copy.stores[0].access.value;
                 copies.push(copy);
             }
@@ -130,7 +130,9 @@ fn narrow_weights(op: &Op, sum: &SumOfProducts, values: &Values) -> Option<DType
         matches!(operand.stored, DType::I4 | DType::I8 | DType::U8 | DType::I16) && operand.narrow_offset().is_some()
     };
     let (tensor, access) = (sum.weights.constant(values)?, &sum.weights.access);
-    let is_plain = access.fill.is_none() && access.distinct_points(&op.dims) <= 2 * tensor.ty.elements();
+    let is_plain = access.fill.is_none()
+        && !op.dims.depth_varies()
+        && access.distinct_points(&op.dims) <= 2 * tensor.ty.elements();
     if sum.dtype != DType::I32 || !is_plain || !sum.operands().into_iter().all(is_narrow) {
         return None;
     }
@@ -142,16 +144,17 @@ fn narrow_weights(op: &Op, sum: &SumOfProducts, values: &Values) -> Option<DType
 }
 
 /// Points an operand at a copy of its value, and returns the operation that makes the copy.
-fn copy_operand(op: &mut Op, operand: &Operand, values: &mut Values) -> Op {
+fn copy_operand(op: &mut Op, operand: &Operand, values: &mut Values) -> Option<Op> {
     let Access { value, shape, .. } = &operand.access;
+    let seen = seen_by(&operand.access, op, values)?;
     let staged = values.add_temporary(operand.stored, shape.iter().product());
-    let mut copy = Op::copy(Access::identity(*value, shape), operand.stored, staged, shape, &op.origins);
+    let mut copy = Op::copy(Access::identity(*value, shape), operand.stored, staged, seen, &op.origins);
     normalize(&mut copy);
     op.map_accesses(|access| Access {
         value: if *access == operand.access { staged } else { access.value },
         ..access.clone()
     });
-    copy
+    Some(copy)
 }
 
 /// What is decided for the weights of the whole module.

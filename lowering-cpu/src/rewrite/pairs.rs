@@ -6,9 +6,9 @@
 //! ```
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Domain, Leaf, Module, Op, Store, Values};
+use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Domain, End, Leaf, Module, Op, Store, Values};
 use tosa_aot_ir::scalar::{DotKind, Node, build};
-use tosa_aot_ir::{DType, Scalar, ceil_div};
+use tosa_aot_ir::{DType, Scalar};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::Operand;
 
@@ -39,7 +39,7 @@ fn paired(op: &Op, values: &mut Values) -> Option<Vec<Op>> {
     }
 
     let mut main = op.clone();
-    main.dims[depth].extent = ceil_div(op.dims[depth].extent, 2);
+    main.dims[depth] = op.dims[depth].resized(op.dims[depth].size().ceil_div(2));
     let [(first, x), (second, w)] = sum.operands().map(|operand| pack(op, operand, depth, &main.dims, values));
     let leaves = [Leaf::Running(AccumulatorId::FIRST), Leaf::Load(x), Leaf::Load(w)];
     let [running, x, w] = leaves.map(|leaf| main.body.leaf(leaf, DType::I32));
@@ -56,20 +56,23 @@ fn pack(op: &Op, operand: &Operand, depth: DimId, dims: &Domain, values: &mut Va
     let (source, position) = (&operand.access, operand.access.position());
     let used = dims.ids().filter(|&dim| source.uses(dim));
     let used = used.sorted_by_key(|&dim| -position.coefficient(dim).abs()).collect_vec();
-    let (shape, (_, point)) = (dims.shape_of(&used), dims.select(&used));
+    let (shape, (selected, point)) = (dims.shape_of(&used), dims.select(&used));
     let words = values.add_temporary(DType::I32, shape.iter().product());
 
-    let mut packing = Op { dims: Domain::of_shape(&shape), origins: op.origins.clone(), ..Op::default() };
+    let mut packing = Op { dims: selected.as_parallel(), origins: op.origins.clone(), ..Op::default() };
     let word = build(&mut packing.body, |builder| {
         let [low, high] = [0, 1].map(|half| {
             let mut point = point.clone();
             point[depth] = point[depth].clone() * 2 + half;
-            let access =
+            let mut access =
                 Access { fill: source.fill.or(Some(Scalar::zero(operand.stored))), ..source.substitute(&point) };
+            if let Some(size) = op.dims[depth].length {
+                access.end_at(End { index: point[depth].clone(), size }, &selected);
+            }
             let element = builder.leaf(Leaf::Load(access), operand.stored).convert(DType::I32)
                 + operand.narrow_offset().expect("a narrow operand");
-            match op.dims[depth].extent {
-                odd if half == 1 && odd % 2 == 1 => {
+            match op.dims[depth].size() {
+                odd if half == 1 && odd.exact_div(2).is_none() => {
                     builder.leaf(Leaf::Index(point[depth].clone()), DType::I32).ge(odd).select(0, element)
                 }
                 _ => element,

@@ -12,7 +12,7 @@ use tosa_aot_ir::linalg::{
     Access, Accumulator, AccumulatorId, Affine, Dim, DimId, DimKind, Leaf, Module, Op, Store, Values,
 };
 use tosa_aot_ir::scalar::{BinaryOp, build};
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, Scalar, Size};
 use tosa_aot_lowering::dataflow::substitute;
 use tosa_aot_lowering::normalize::normalize;
 
@@ -38,8 +38,14 @@ pub fn reduce_by_rows(module: &mut Module) -> bool {
             && results <= MOST_RESULTS
             && matches!(Pattern::of(op, values), Pattern::General);
         let most_rows = MOST_ROWS.min(MOST_PARTIALS / results).min(op.dims.depth() / FEWEST_TERMS);
-        let rows = (FEWEST_ROWS..=most_rows).rev().find(|rows| op.dims[outer].extent % rows == 0)?;
-        is_worthwhile.then(|| split(op, &combiners, outer, rows, values).into())
+        let extent = op.dims[outer].extent;
+        let rows = match op.dims[outer].varies() {
+            // Nothing but 1 is known to divide it.
+            true => Some(extent).filter(|rows| (FEWEST_ROWS..=op.dims.depth() / FEWEST_TERMS).contains(rows)),
+            false => (FEWEST_ROWS..=most_rows).rev().find(|rows| extent % rows == 0),
+        };
+        let length = extent / rows?;
+        is_worthwhile.then(|| split(op, &combiners, outer, length, values).into())
     })
 }
 
@@ -67,9 +73,10 @@ fn outermost_dim(op: &Op) -> Option<DimId> {
     op.dims.ids().max_by_key(|&dim| position.coefficient(dim).abs())
 }
 
-fn split(op: &Op, combiners: &[BinaryOp], outer: DimId, rows: i64, values: &mut Values) -> [Op; 2] {
+/// Each row has `length` points of `outer`.
+fn split(op: &Op, combiners: &[BinaryOp], outer: DimId, length: i64, values: &mut Values) -> [Op; 2] {
     // The first operation has the rows before the dimensions of `op`.
-    let (mut first, length) = (op.clone(), op.dims[outer].extent / rows);
+    let (mut first, rows) = (op.clone(), op.dims[outer].size() / length);
     let within = |(id, &dim): (DimId, &Dim)| if id == outer { Dim::reduction(length) } else { dim };
     let mut moved = op.dims.map(|dim| Affine::nth(dim.as_u32() as usize + 1));
     moved[outer] = Affine::nth(0) * length + moved[outer].clone();
@@ -79,7 +86,7 @@ fn split(op: &Op, combiners: &[BinaryOp], outer: DimId, rows: i64, values: &mut 
     // In the second, they take the place of `outer`, and the other reductions go.
     let mut second = op.clone();
     for (id, dim) in second.dims.iter_mut().filter(|(_, dim)| dim.kind == DimKind::Reduction) {
-        dim.extent = if id == outer { rows } else { 1 };
+        *dim = dim.resized(if id == outer { rows } else { Size::ONE });
     }
 
     let rows_alone = second.dims.clone();

@@ -13,7 +13,7 @@ use tosa_aot_machine::Target;
 use super::dot;
 use super::instructions::Vectors;
 use super::pack::{Unpacked, merge_for_packing};
-use super::plan::{Plan, even_piece, lanes_for};
+use super::plan::{Plan, Remainders, block_size, lanes_for};
 use crate::nest::{Extents, Nest, ReferenceId};
 
 /// The innermost loop is unrolled to about this many multiply-adds. With more, LLVM spills the sums of larger tiles.
@@ -26,6 +26,8 @@ const SHORTEST_HIDING_DEPTH: i64 = 16;
 const MOST_VECTORS: i64 = 8;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
 const MOST_ROWS: i64 = 16;
+/// Rows that vary are evened out only up to this many in a tile, since the code grows with its square.
+const MOST_EVENED_ROWS: i64 = 6;
 /// The registers in which `smmla` gets pairs of rows put together, ahead of their use.
 const ROW_PAIR_REGISTERS: i64 = 4;
 
@@ -119,9 +121,11 @@ impl Contraction {
         let mut plan = Plan::plain(nest, Some(self.column), self.vectors.lanes);
         plan.hoists_loads = false;
         plan.unroll[self.column] = self.width;
-        for (dim, rows) in self.row_tile(extents) {
+        for (dim, rows) in self.row_tile(nest, extents) {
             plan.unroll[dim] = rows;
         }
+        let is_short = self.rows.iter().all(|&dim| plan.unroll[dim] <= MOST_EVENED_ROWS);
+        plan.remainders = if is_short { Remainders::Evened } else { Remainders::Halved };
         if let Some(depth) = nest.dims.reductions().next_back() {
             plan.unroll[depth] = self.unrolled_steps(nest, extents, depth);
         }
@@ -149,7 +153,7 @@ impl Contraction {
     /// How many steps of the innermost reduction one iteration takes.
     fn unrolled_steps(&self, nest: &Nest, extents: &Extents, depth: DimId) -> i64 {
         let vectors = self.tile_vectors(extents);
-        let sums = vectors * self.row_tile(extents).map(|(_, rows)| rows).product::<i64>();
+        let sums = vectors * self.row_tile(nest, extents).map(|(_, rows)| rows).product::<i64>();
         let is_small = self.target.vector_registers <= 16 && vectors > 1;
         let multiply_adds = if is_small { UNROLLED_MULTIPLY_ADDS_OF_SMALL_TILES } else { UNROLLED_MULTIPLY_ADDS };
         let wanted = match self.registers_per_weight_vector {
@@ -176,7 +180,7 @@ impl Contraction {
     fn arithmetic_cycles(&self, nest: &Nest, extents: &Extents) -> f64 {
         let costs = &self.target.costs.register_tile;
         let mean_rows = |(dim, rows): (DimId, i64)| extents[dim] as f64 / ceil_div(extents[dim], rows) as f64;
-        let rows: f64 = self.row_tile(extents).map(mean_rows).product();
+        let rows: f64 = self.row_tile(nest, extents).map(mean_rows).product();
         let all_rows: f64 =
             nest.dims.parallel().filter(|&dim| dim != self.column).map(|dim| extents[dim] as f64).product();
         let row_tiles = all_rows / rows;
@@ -223,13 +227,13 @@ impl Contraction {
     }
 
     /// The innermost rows that registers hold, from one dimension or, where it is short, from two.
-    fn row_tile(&self, extents: &Extents) -> impl Iterator<Item = (DimId, i64)> {
+    fn row_tile(&self, nest: &Nest, extents: &Extents) -> impl Iterator<Item = (DimId, i64)> {
         let (vectors, block) = (self.tile_vectors(extents), self.instruction_block);
         let for_pairs = if block > 1 { ROW_PAIR_REGISTERS } else { 0 };
         let for_sums = self.registers - self.registers_per_weight_vector * vectors - for_pairs;
         let mut room = (for_sums / vectors / block * block).clamp(1, MOST_ROWS);
         self.rows.iter().rev().take(2).map(move |&dim| {
-            let rows = even_piece(extents[dim], room);
+            let rows = block_size(nest.dims[dim], extents[dim], room);
             room /= rows;
             (dim, rows)
         })

@@ -35,7 +35,7 @@ fn contiguous_depth(nest: &Nest, sum: &SumOfProducts, values: &Values) -> Option
     // A last word that is short reads on, against zero weights. Only a temporary has room for that.
     let is_whole_words = nest.dims[depth].extent * input.element_bytes % 4 == 0;
     let has_room = is_whole_words || values[input.base].is_temporary();
-    let is_guarded = input.guards.iter().any(|guard| guard.index.uses(depth));
+    let is_guarded = input.tested().any(|index| index.uses(depth));
     (input.stride(depth) == 1 && !is_guarded && has_room && weights.uses(depth)).then_some(depth)
 }
 

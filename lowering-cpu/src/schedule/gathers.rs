@@ -51,7 +51,7 @@ fn gathers_rows(nest: &Nest, id: ReferenceId, table: &PackedTable, values: &Valu
     };
     values[reference.base].elements == table.rows * table.row_elements
         && reference.is_displaced
-        && reference.guards.is_empty()
+        && !reference.is_guarded()
         && reference.position.stays_within(&nest.dims, table.row_elements * reference.element_bytes)
         && nest.body.iter().all(picks_row)
 }

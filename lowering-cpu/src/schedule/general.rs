@@ -96,6 +96,6 @@ impl Plan {
 pub fn full_lanes(nest: &Nest, target: &Target) -> i64 {
     let roots = nest.stores.iter().map(|store| store.value).chain(nest.accumulators.values().map(|sum| sum.update));
     let widest = nest.body.needed_by(roots).map(|(id, _)| nest.body.dtype(id).bytes()).max().unwrap_or(4).min(4);
-    let is_indexed = nest.references.values().any(|reference| reference.is_displaced || !reference.guards.is_empty());
+    let is_indexed = nest.references.values().any(|reference| reference.is_displaced || reference.is_guarded());
     i64::from(target.vector_bits) / 8 / if is_indexed { 4 } else { widest as i64 }
 }

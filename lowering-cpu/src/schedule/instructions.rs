@@ -67,7 +67,7 @@ impl Pricer<'_> {
 
     fn node(&self, node: &Node<Leaf>) -> f64 {
         match *node {
-            Node::Const(_) | Node::Bitcast(_) | Node::Leaf(Leaf::Running(_) | Leaf::Reduced(_)) => 0.0,
+            Node::Const(_) | Node::Size(_) | Node::Bitcast(_) | Node::Leaf(Leaf::Running(_) | Leaf::Reduced(_)) => 0.0,
             Node::Leaf(Leaf::Load(reference)) => self.load(&self.nest.references[reference]),
             Node::Gather(..) => self.costs.gather_slots_per_lane * self.lanes,
             Node::Binary(BinaryOp::Div, ..) | Node::Unary(UnaryOp::Sqrt, _) => self.costs.division_slots,
@@ -97,5 +97,5 @@ impl Pricer<'_> {
 pub fn transposing_dim(nest: &Nest, reference: &Reference) -> Option<DimId> {
     let is_contiguous = |&dim: &DimId| reference.stride(dim) == 1 && nest.dims[dim].extent >= SHORTEST_TRANSPOSED_RUN;
     let mut dims = nest.dims.parallel().chain(nest.dims.reductions());
-    dims.find(is_contiguous).filter(|_| reference.guards.is_empty() && !reference.is_displaced)
+    dims.find(is_contiguous).filter(|_| !reference.is_guarded() && !reference.is_displaced)
 }

@@ -35,7 +35,7 @@ use self::contraction::Contraction;
 use self::general::General;
 pub use self::instructions::LONGEST_SHUFFLED_STRIDE;
 use self::pack::{Packer, Unpacked};
-pub use self::plan::Plan;
+pub use self::plan::{Plan, Remainders};
 pub use self::scheduled::Scheduled;
 use self::stage::Schedule;
 pub use self::stage::{Stage, StageId};

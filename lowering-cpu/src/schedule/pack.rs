@@ -50,7 +50,7 @@ pub struct PackedTable {
 }
 
 /// Merges the nest's dimensions. Returns what `column` became, and the weights if they can be packed: a constant, each
-/// element of which is read about once.
+/// element of which is read about once, in every call.
 pub fn merge_for_packing(
     nest: &mut Nest,
     input: ReferenceId,
@@ -64,7 +64,9 @@ pub fn merge_for_packing(
         let points = nest.dims.points_of(nest.dims.ids().filter(|&dim| reference.uses(dim)));
         let loops = nest.dims.map(|dim| (nest.dims[dim].extent, reference.stride(dim)));
         let start = reference.position.constant / reference.element_bytes;
-        (reference.guards.is_empty() && points <= 2 * value.elements).then(|| (id, weight.clone(), start, loops))
+        let is_fixed = nest.dims.iter().all(|(id, dim)| !dim.varies() || !reference.uses(id));
+        (is_fixed && !reference.is_guarded() && points <= 2 * value.elements)
+            .then(|| (id, weight.clone(), start, loops))
     });
     let merged = nest.merge_dims(Some(input), weights.filter(|_| packable.is_some()));
     let column = merged.new_dim(column);

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{DimId, DimKind, PerDim};
+use tosa_aot_ir::linalg::{Dim, DimId, DimKind, PerDim};
 use tosa_aot_ir::{ceil_div, ensure};
 
 use crate::nest::{Nest, ReferenceId};
@@ -24,6 +24,19 @@ pub struct Plan {
     pub prefetch: Option<ReferenceId>,
     /// Whether what only the epilogue loads, such as a residual, is fetched before the reductions start.
     pub prefetches_epilogue: bool,
+    /// How a length that varies is cut, along a dimension that is unrolled and is not that of the vectors.
+    pub remainders: Remainders,
+}
+
+/// Each size of block needs code of its own. That pays where a small block is much slower for each point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Remainders {
+    /// Whole blocks, then single points.
+    Single,
+    /// Whole blocks, then falling powers of two.
+    Halved,
+    /// As few blocks as can be, whose sizes differ by at most 1.
+    Evened,
 }
 
 impl Plan {
@@ -38,6 +51,7 @@ impl Plan {
             update_order: None,
             prefetch: None,
             prefetches_epilogue: false,
+            remainders: Remainders::Single,
         }
     }
 
@@ -81,8 +95,13 @@ impl Display for Plan {
 }
 
 /// The largest piece when `extent` is cut evenly into as few as possible of at most `limit`.
-pub(super) fn even_piece(extent: i64, limit: i64) -> i64 {
+fn even_piece(extent: i64, limit: i64) -> i64 {
     ceil_div(extent, ceil_div(extent, limit.max(1)))
+}
+
+/// How many points of a tile's dimension to unroll, of at most `limit`. A length that varies is evened out in the call.
+pub(super) fn block_size(dim: Dim, extent: i64, limit: i64) -> i64 {
+    if dim.varies() { extent.min(limit.max(1)) } else { even_piece(extent, limit) }
 }
 
 /// The lanes for `extent` elements, of at most `full`.

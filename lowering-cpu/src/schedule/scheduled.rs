@@ -50,7 +50,7 @@ impl Scheduled {
             ensure!(!reference.is_stored || !self.values[id].is_read_only(), "{id} is read-only");
             let may_overread = self.values[id].is_temporary() && !reference.is_stored;
             let room = if may_overread { self.padded_bytes(id) } else { self.bytes(id) };
-            let is_checked_at_run_time = reference.is_displaced || !reference.guards.is_empty();
+            let is_checked_at_run_time = reference.is_displaced || reference.is_guarded();
             ensure!(
                 is_checked_at_run_time || (0 <= span.start && span.end <= room),
                 "{reference} touches the bytes {span:?} of {room}"

@@ -9,7 +9,7 @@ use super::dot;
 use super::general::full_lanes;
 use super::instructions::Vectors;
 use super::pack::{Packer, merge_for_packing};
-use super::plan::{Plan, even_piece, lanes_for};
+use super::plan::{Plan, Remainders, block_size, lanes_for};
 use crate::nest::{Extents, Nest, ReferenceId};
 
 /// The most taps in one iteration.
@@ -46,6 +46,7 @@ impl Window {
 
     pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
         let mut plan = Plan::plain(nest, self.vectors.dim, self.vectors.lanes);
+        plan.remainders = Remainders::Halved;
         plan.update_order = Some(self.input);
         let mut taps = 1;
         for dim in nest.dims.reductions().rev() {
@@ -57,7 +58,7 @@ impl Window {
         }
         let mut room = MOST_RESULTS;
         for dim in nest.dims.parallel().rev().filter(|&dim| Some(dim) != self.vectors.dim).take(2) {
-            plan.unroll[dim] = even_piece(extents[dim], room);
+            plan.unroll[dim] = block_size(nest.dims[dim], extents[dim], room);
             room /= plan.unroll[dim];
         }
         plan.hoists_loads = taps + 2 * MOST_RESULTS <= self.registers;

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
-use tosa_aot_ir::linalg::DimId;
+use tosa_aot_ir::linalg::{DimId, Domain};
+use tosa_aot_ir_cpu::program::Side;
 use tosa_aot_machine::CostModel;
 
 use crate::nest::{Extents, Tile};
@@ -34,8 +35,8 @@ impl Cut {
                 let mut cut = Self { whole: whole.clone(), sizes: others.clone(), dim: Some(dim) };
                 cut.sizes[dim] = size;
                 // A body that computes with its position differs from tile to tile.
-                let mut indexed = stage.nest.indices.values().flat_map(|index| index.terms());
-                let tiles_differ = indexed.any(|&(dim, _)| cut.sizes[dim] < whole[dim]);
+                let tiles_differ =
+                    whole.keys().any(|dim| cut.sizes[dim] < whole[dim] && stage.nest.is_placed_along(dim));
                 if cut.tasks() <= affordable.min(if tiles_differ { MOST_DISTINCT_TASKS } else { MOST_TASKS }) {
                     cuts.push(cut);
                 }
@@ -47,6 +48,20 @@ impl Cut {
 
     pub fn tasks(&self) -> i64 {
         self.whole.keys().map(|dim| self.pieces(dim)).product()
+    }
+
+    /// The tiles that have points in a call. Empty if that is always all of them.
+    pub fn grid(&self, dims: &Domain) -> Vec<Side> {
+        let side = |dim: DimId| {
+            let pieces = self.pieces(dim);
+            Side { pieces: pieces as u32, used: dims[dim].size().ceil_div(self.sizes[dim]).clamp(1, pieces) }
+        };
+        let join = |outer: Side, inner: Side| match inner.used == i64::from(inner.pieces) {
+            true => Ok(Side { pieces: outer.pieces * inner.pieces, used: outer.used * inner.used }),
+            false => Err((outer, inner)),
+        };
+        let grid = dims.ids().filter(|&dim| self.pieces(dim) > 1).map(side).coalesce(join).collect_vec();
+        if grid.iter().all(|side| side.used == i64::from(side.pieces)) { Vec::new() } else { grid }
     }
 
     /// How many tiles end the dimension that is cut.

@@ -6,6 +6,7 @@ use cranelift_entity::entity_impl;
 use itertools::{Either, Itertools};
 use rustc_hash::FxHashSet;
 use tosa_aot_ir::linalg::ValueId;
+use tosa_aot_ir_cpu::program::Side;
 
 use super::cost::{Score, task_cycles};
 use super::cut::Cut;
@@ -85,6 +86,11 @@ impl Group {
 
     pub fn stages(&self) -> impl DoubleEndedIterator<Item = StageId> + Clone + use<> {
         self.first.up_to(self.last)
+    }
+
+    /// See [`Compute::grid`](tosa_aot_ir_cpu::program::Compute::grid).
+    pub fn grid(&self, function: &Scheduled) -> Vec<Side> {
+        self.cut.grid(&function.stages[self.last].nest.dims)
     }
 
     pub fn task_count(&self) -> usize {

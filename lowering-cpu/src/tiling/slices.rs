@@ -85,7 +85,7 @@ impl Chain {
         // A body that computes with its position would need a kernel for each slice.
         let is_placed = |id: StageId| {
             let nest = &function.stages[id].nest;
-            nest.indices.values().any(|index| nest.dims.parallel().any(|dim| index.uses(dim)))
+            nest.dims.parallel().any(|dim| nest.is_placed_along(dim))
         };
         let middle = |(dim, &size): (DimId, &i64)| {
             let start = stage.nest.dims[dim].extent / size / 2 * size;

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tosa_aot_ir::linalg::{DimKind, ValueId};
+use tosa_aot_ir::Size;
+use tosa_aot_ir::linalg::{Dim, DimId, DimKind, ValueId};
 use tosa_aot_ir_cpu::program::ALIGNMENT;
 use tosa_aot_lowering::remarks::{Declined, require};
 
@@ -135,6 +136,7 @@ impl Task {
         let tile = tile.filter(|tile| self.is_proportional(function, &stage.nest, tile));
         let tile =
             tile.ok_or(Declined("its result is also needed later, and tasks would read each other's parts of it"))?;
+        require(self.is_idle_with(function, &stage.nest, &tile), "its result may be longer than that of its reader")?;
         self.exports.push(stage.nest.written(&tile));
         self.push(function, Piece::new(id, None, tile));
         Ok(())
@@ -208,6 +210,20 @@ impl Task {
         let mut tile = stage.nest.whole();
         tile[dim] = scale(rows.start)?..scale(rows.end)?;
         (own.kind == DimKind::Parallel && tile[dim].start % stage.required_tile_multiple(dim) == 0).then_some(tile)
+    }
+
+    /// Whether a tile has no points in any call that leaves this task out, for having none of the last stage.
+    fn is_idle_with(&self, function: &Scheduled, nest: &Nest, tile: &Tile) -> bool {
+        let last = &self.pieces[0];
+        let mut cut = last.stage(function).nest.dims.iter().filter(|(dim, _)| last.tile[*dim].start > 0);
+        cut.all(|(id, dim)| {
+            // Both lengths are measured in the same units: those of the bound.
+            let ends_as_soon = |length: Size, (own_id, own): (DimId, &Dim)| {
+                let starts_as_late = tile[own_id].start * dim.extent >= last.tile[id].start * own.extent;
+                starts_as_late && (own.size() * dim.extent).is_at_most(length * own.extent)
+            };
+            dim.length.is_none_or(|length| nest.dims.iter().any(|own| ends_as_soon(length, own)))
+        })
     }
 
     /// Whether a tile is the same fraction of its nest as the task is of the last stage.

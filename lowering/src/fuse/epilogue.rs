@@ -55,6 +55,8 @@ impl Fuser<'_> {
 
     fn distributed(&self, slot: usize) -> Option<(Vec<usize>, Vec<Op>)> {
         let consumer = self.ops[slot].as_ref().filter(|op| op.is_elementwise() && op.as_copy().is_none())?;
+        // A size may be measured after the parts are written.
+        let consumer = Some(consumer).filter(|op| !op.depends_on_sizes())?;
         // It moves up, so it may wait for nothing else, and may overwrite nothing.
         let value = consumer.reads().filter(|&value| !self.values[value].is_constant()).exactly_one().ok()?;
         let result = consumer.writes().exactly_one().ok()?;
@@ -95,6 +97,7 @@ impl Fuser<'_> {
         refinement.apply(&mut fused);
         let result = fused.stores.remove(0);
         let point = bijection.point(reshaped(&result.access, &fused.dims, &bijection.shape).index);
+        require(Bijection::stays_within(&point, &fused.dims, &consumer.dims), "its reader may take only a part")?;
         let is_result = |node: &Node<Leaf>| matches!(node, Node::Leaf(Leaf::Load(access)) if access.value == value);
         let roots = consumer.roots().collect_vec();
         let replace = |node: &Node<Leaf>| is_result(node).then_some(result.value);

@@ -106,12 +106,14 @@ impl Fuser<'_> {
                 let point = bijection.point(reshaped(access, &dims, &bijection.shape).index);
                 let overruns = |&dim: &DimId| !point[dim].stays_within(&dims, producer.dims[dim].extent);
                 let overrun = producer.dims.ids().filter(overruns).collect_vec();
-                match access.fill.filter(|_| !overrun.is_empty()) {
+                match access.fill.filter(|_| !overrun.is_empty() || !access.ends.is_empty()) {
                     None => body.import(&producer.body, &[root], |_| None, |leaf, _| leaf.substitute(&point))[0],
                     Some(fill) => {
                         let load = filled_copy(producer, &overrun, fill);
                         keeps_padding &= load.is_some();
-                        body.leaf(Leaf::Load(load.map_or(access.clone(), |load| load.substitute(&point))), dtype)
+                        let mut load = load.map_or(access.clone(), |load| load.substitute(&point));
+                        load.ends.extend(access.ends.iter().cloned());
+                        body.leaf(Leaf::Load(load), dtype)
                     }
                 }
             }
@@ -137,7 +139,7 @@ fn dequantizes(op: &Op) -> bool {
 }
 
 fn is_cheap(op: &Op, most_nodes: usize) -> bool {
-    let arithmetic = op.body.iter().filter(|(_, node)| !matches!(node, Node::Leaf(_) | Node::Const(_))).collect_vec();
+    let arithmetic = op.body.iter().filter(|(_, node)| node.operands().next().is_some()).collect_vec();
     let is_simple = |node: &Node<Leaf>| {
         use BinaryOp::{Add, Mul, Sub};
         matches!(node, Node::Convert(_) | Node::Compare(..) | Node::Binary(Add | Sub | Mul, ..))

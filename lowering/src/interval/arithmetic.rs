@@ -102,6 +102,7 @@ impl Interval {
     pub fn of_node<Leaf>(node: &Node<Leaf>, dtype: DType, of: impl Fn(NodeId) -> Interval) -> Self {
         let exact = match *node {
             Node::Const(value) => return Self::of_scalar(value),
+            Node::Size(size) => return Self::integers(size.least() as f64, size.most() as f64).bounded_by(dtype),
             Node::Unary(op, x) => unary(op, of(x)),
             Node::Binary(op, a, b) => binary(op, dtype, of(a), of(b)),
             Node::Compare(comparison, a, b) => compare(comparison, of(a), of(b)),

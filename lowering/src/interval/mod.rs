@@ -153,16 +153,25 @@ impl StoredRanges {
     ) -> Channels {
         let accumulator = op.accumulators[index];
         let (dtype, initial) = (op.body.dtype(accumulator.update), &terms[accumulator.initial.index()]);
+        let may_be_empty = op.dims.depth_varies();
+        let extremum = |term: NodeId, pick: fn(f64, f64) -> f64| {
+            let range = |initial: Interval, term| {
+                let picked = initial.corners(term, pick);
+                if may_be_empty { picked.hull(initial) } else { picked }
+            };
+            initial.combine(&terms[term.index()], range)
+        };
         match op.update_form(index) {
             Some((BinaryOp::Add, term)) => {
                 let weighted = dim.and_then(|dim| WeightedSum::of(op, values).filter(|sum| sum.channel == dim));
-                let count = op.dims.depth() as f64;
+                let most = op.dims.depth() as f64;
                 let total = match weighted {
                     Some(sum) => sum.total(
                         op,
                         &self.ranges_with(op, values, sum.input_channel, &PrimaryMap::new())[sum.input.index()],
                     ),
-                    None => terms[term.index()].map(|term| term.times(Interval::integers(count, count))),
+                    None => terms[term.index()]
+                        .map(|term| term.times(Interval::integers(if may_be_empty { 0.0 } else { most }, most))),
                 };
                 initial.combine(&total, |initial, total| {
                     // Floats stay exact only if every partial sum does.
@@ -172,8 +181,8 @@ impl StoredRanges {
                     if is_exact && sum.fits(dtype) { sum } else { Interval::of_type(dtype) }
                 })
             }
-            Some((BinaryOp::Min, term)) => initial.combine(&terms[term.index()], |a, b| a.corners(b, f64::min)),
-            Some((BinaryOp::Max, term)) => initial.combine(&terms[term.index()], |a, b| a.corners(b, f64::max)),
+            Some((BinaryOp::Min, term)) => extremum(term, f64::min),
+            Some((BinaryOp::Max, term)) => extremum(term, f64::max),
             _ => Interval::of_type(dtype).into(),
         }
     }

@@ -27,6 +27,7 @@ impl<'a> WeightedSum<'a> {
         let is_plain = matches!(sum.multiply, Multiply::Separate(_))
             && matches!(sum.dtype, DType::I32 | DType::I64 | DType::F32)
             && sum.weights.access.fill.is_none()
+            && !op.dims.depth_varies()
             && op.dims.depth().saturating_mul(op.dims[channel].extent) <= weights.ty.elements();
         let input_channel =
             channel_dim(op, &sum.input.access).filter(|&dim| dim == channel || sum.depth.contains(&dim));

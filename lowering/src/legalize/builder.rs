@@ -2,44 +2,20 @@
 
 use std::rc::Rc;
 
-use tosa_aot_ir::linalg::{Access, Affine, Block, Expr, Item, Storage, Store, Value, ValueId, Values, WeightPool};
-use tosa_aot_ir::{DType, Origin, Scalar, SourceNodes, Tensor, TensorType};
+use tosa_aot_ir::linalg::{Affine, Block, Expr, Item, Storage, Store, Value, Values, WeightPool};
+use tosa_aot_ir::{DType, IntoShape, Origin, Scalar, Size, SourceNodes, Tensor, TensorType, ValueType};
 
 use super::draft::Draft;
-
-/// A value, seen with a shape.
-#[derive(Clone, Debug)]
-pub(super) struct View {
-    pub value: ValueId,
-    pub ty: TensorType,
-    /// What every element is, if that is known.
-    pub splat: Option<Scalar>,
-}
-
-impl View {
-    pub fn dtype(&self) -> DType {
-        self.ty.dtype
-    }
-
-    pub fn shape(&self) -> &[i64] {
-        &self.ty.shape
-    }
-
-    pub fn reshaped(&self, shape: impl Into<Vec<i64>>) -> View {
-        View { value: self.value, ty: TensorType::new(self.dtype(), shape), splat: self.splat }
-    }
-
-    pub fn at(&self, index: impl IntoIterator<Item = Affine>) -> Access {
-        Access::new(self.value, self.shape(), index)
-    }
-}
+pub(super) use super::view::View;
 
 pub(super) struct FunctionBuilder {
     pub values: Values,
     pub block: Block,
     /// The operator that new operations come from.
     pub origin: Option<Origin>,
-    source_nodes: Rc<SourceNodes>,
+    /// Whether an operation has taken an axis with holes for one with none. It must then be made again.
+    pub has_misread_holes: bool,
+    pub source_nodes: Rc<SourceNodes>,
 }
 
 impl FunctionBuilder {
@@ -48,22 +24,25 @@ impl FunctionBuilder {
             values: Values::new(weights),
             block: Block::new(),
             origin: None,
+            has_misread_holes: false,
             source_nodes: Rc::new(source_nodes.clone()),
         }
     }
 
-    pub fn declare(&mut self, ty: TensorType, storage: Storage) -> View {
-        let value = self.values.push(Value { dtype: ty.dtype, elements: ty.elements(), storage });
-        View { value, ty, splat: None }
+    pub fn declare(&mut self, ty: ValueType, storage: Storage) -> View {
+        let varies = matches!(storage, Storage::Input(_) | Storage::Output(_)) && ty.varies();
+        let value = self.values.push(Value { dtype: ty.dtype, elements: ty.most_elements(), storage, varies });
+        View { value, ty, splat: None, merged: Vec::new() }
     }
 
-    pub fn temporary(&mut self, ty: TensorType) -> View {
+    pub fn temporary(&mut self, ty: ValueType) -> View {
         self.declare(ty, Storage::Temporary)
     }
 
     pub fn constant(&mut self, tensor: Tensor) -> View {
         let tensor = crate::splat::compact(tensor);
-        View { splat: tensor.as_splat(), ty: tensor.ty.clone(), value: self.values.add_constant(tensor) }
+        let (splat, ty) = (tensor.as_splat(), (&tensor.ty).into());
+        View { value: self.values.add_constant(tensor), ty, splat, merged: Vec::new() }
     }
 
     /// A constant of rank 1.
@@ -73,12 +52,13 @@ impl FunctionBuilder {
     }
 
     /// Starts an operation whose parallel dimensions are those of `shape`.
-    pub fn draft(&self, shape: &[i64]) -> Draft {
+    pub fn draft(&self, shape: impl IntoShape) -> Draft {
         Draft::new(shape, self.origin, self.source_nodes.clone())
     }
 
     /// Ends an operation that has all its stores.
     pub fn push(&mut self, draft: &Draft) {
+        self.has_misread_holes |= draft.misreads_holes();
         self.block.extend(draft.finish().map(Item::Op));
     }
 
@@ -96,28 +76,32 @@ impl FunctionBuilder {
 
     /// Makes `draft` store `result` in a new tensor with the shape of its parallel dimensions.
     pub fn store_new(&mut self, draft: &Draft, result: Expr) -> View {
-        let view = self.temporary(TensorType::new(result.dtype(), draft.shape()));
-        draft.store(Store::new(view.at(draft.point()), result.id));
+        let view =
+            View { merged: draft.merged_axes(), ..self.temporary(ValueType::new(result.dtype(), draft.shape())) };
+        draft.store(Store::new(draft.access(&view, draft.point()), result.id));
         view
     }
 
     /// A new tensor of `shape`, each element of which is `source` at `index`.
-    pub fn copy(&mut self, shape: &[i64], source: &View, index: impl IntoIterator<Item = Affine>) -> View {
+    pub fn copy(&mut self, shape: impl IntoShape, source: &View, index: impl IntoIterator<Item = Affine>) -> View {
         let draft = self.draft(shape);
         let element = draft.load(source, index);
         self.emit(&draft, element)
     }
 
-    /// Copies all of `source`, whose dimensions index `destination`.
-    pub fn copy_into(&mut self, destination: Access, source: &View) {
+    /// Copies all of `source`, whose dimensions `index` is in.
+    pub fn copy_into(&mut self, destination: &View, index: impl IntoIterator<Item = Affine>, source: &View) {
         let draft = self.draft(source.shape());
         let element = draft.load(source, draft.point());
-        draft.store(Store::new(destination, element.id));
+        draft.store(Store::new(draft.access(destination, index), element.id));
         self.push(&draft);
     }
 
     pub fn assign(&mut self, destination: &View, source: &View) {
-        self.copy_into(Access::identity(destination.value, source.shape()), source);
+        // A cell or a variable is written by a plain copy.
+        let is_mutable = self.values[destination.value].is_mutable();
+        let source = if is_mutable { self.compact(source) } else { source.clone() };
+        self.place(destination, &vec![Size::ZERO; source.ty.rank()], &source);
     }
 
     /// A copy that later writes of `source` leave alone.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::Affine;
-use tosa_aot_ir::{Scalar, TensorType};
+use tosa_aot_ir::{Scalar, Size, ValueType, shape};
 
 use super::arithmetic::index_type;
 use super::builder::{FunctionBuilder, View};
@@ -14,38 +14,38 @@ const FEW_PARTS: usize = 64;
 /// A table with so many entries for each part takes about the compiler's memory that their copies would.
 const MOST_ENTRIES_PER_PART: i64 = 256;
 
-pub(super) fn concat(builder: &mut FunctionBuilder, axis: usize, inputs: &[View], ty: &TensorType) -> View {
-    if inputs.len() <= FEW_PARTS {
-        return copy_each(builder, axis, inputs);
+pub(super) fn concat(builder: &mut FunctionBuilder, axis: usize, inputs: &[View], ty: &ValueType) -> View {
+    if inputs.len() <= FEW_PARTS || inputs.iter().any(|input| input.ty.varies()) {
+        return copy_each(builder, axis, inputs, ty.shape.clone());
     }
-    let filled = inputs.iter().filter(|input| input.shape()[axis] > 0).collect_vec();
+    let filled = inputs.iter().filter(|input| input.fixed_shape()[axis] > 0).collect_vec();
     let runs = filled.iter().copied().dedup_by_with_count(|a, b| a.value == b.value).collect_vec();
     let distinct = filled.iter().copied().unique_by(|input| input.value).cloned().collect_vec();
-    let unit = distinct.iter().map(|input| input.shape()[axis]).fold(0, greatest_common_divisor);
+    let unit = distinct.iter().map(|input| input.fixed_shape()[axis]).fold(0, greatest_common_divisor);
     let repeats_often = runs.len() > FEW_PARTS.max(2 * distinct.len());
-    if repeats_often && ty.shape[axis] / unit <= MOST_ENTRIES_PER_PART * runs.len() as i64 {
-        return gather_parts(builder, axis, &filled, &distinct, unit).reshaped(ty.shape.clone());
+    if repeats_often && ty.shape[axis].most() / unit <= MOST_ENTRIES_PER_PART * runs.len() as i64 {
+        return gather_parts(builder, axis, &filled, &distinct, unit).relabeled(ty.shape.clone());
     }
     let repeated = |(count, input): (usize, &View)| {
         if count == 1 {
             return input.clone();
         }
-        let (mut multiples, mut shape) = (vec![1; ty.rank()], input.shape().to_vec());
-        multiples[axis] = count as i64;
+        let (mut multiples, mut shape) = (vec![Size::ONE; ty.rank()], input.shape().to_vec());
+        multiples[axis] *= count as i64;
         shape[axis] *= count as i64;
-        movement::tile(builder, &multiples, input).reshaped(shape)
+        movement::tile(builder, &multiples, input).relabeled(shape)
     };
     let parts = runs.into_iter().map(repeated).collect_vec();
-    copy_each(builder, axis, &parts)
+    copy_each(builder, axis, &parts, ty.shape.clone())
 }
 
-fn copy_each(builder: &mut FunctionBuilder, axis: usize, parts: &[View]) -> View {
-    let mut ty = parts[0].ty.clone();
-    ty.shape[axis] = parts.iter().map(|part| part.shape()[axis]).sum();
-    let mut start = vec![0; ty.rank()];
-    let result = builder.temporary(ty);
+/// `shape` is that of the result, but along the axis.
+fn copy_each(builder: &mut FunctionBuilder, axis: usize, parts: &[View], mut shape: Vec<Size>) -> View {
+    shape[axis] = parts.iter().map(|part| part.shape()[axis]).sum();
+    let mut start = vec![Size::ZERO; shape.len()];
+    let result = builder.temporary(ValueType::new(parts[0].dtype(), shape));
     for part in parts {
-        builder.copy_into(result.at(movement::shifted(start.clone())), part);
+        builder.place(&result, &start, part);
         start[axis] += part.shape()[axis];
     }
     result
@@ -53,22 +53,22 @@ fn copy_each(builder: &mut FunctionBuilder, axis: usize, parts: &[View]) -> View
 
 /// Joins the `distinct` parts, and fetches each `unit` of the axis from there by a table.
 fn gather_parts(builder: &mut FunctionBuilder, axis: usize, parts: &[&View], distinct: &[View], unit: i64) -> View {
-    let joined = copy_each(builder, axis, distinct);
+    let joined = copy_each(builder, axis, distinct, distinct[0].shape().to_vec());
     let [outer, inner] =
-        [&joined.shape()[..axis], &joined.shape()[axis + 1..]].map(|axes| axes.iter().product::<i64>());
+        [&joined.fixed_shape()[..axis], &joined.fixed_shape()[axis + 1..]].map(|axes| axes.iter().product::<i64>());
     let (mut spans, mut end) = (FxHashMap::default(), 0);
     for part in distinct {
         let start = end;
-        end += part.shape()[axis] / unit;
+        end += part.fixed_shape()[axis] / unit;
         spans.insert(part.value, start..end);
     }
-    let (width, dtype) = (unit * inner, index_type(joined.ty.elements()));
+    let (width, dtype) = (unit * inner, index_type(joined.ty.most_elements()));
     let units = parts.iter().flat_map(|part| spans[&part.value].clone());
     let table = builder.table(dtype, units.map(|position| Scalar::int(dtype, position * width)));
 
-    let draft = builder.draft(&[outer, table.ty.elements(), width]);
+    let draft = builder.draft(shape![outer, table.ty.most_elements(), width]);
     let index = [Affine::nth(0), Affine::constant(0), Affine::nth(2)];
-    let element = draft.gather(&joined.reshaped([outer, end, width]), index, draft.load(&table, [Affine::nth(1)]));
+    let element = draft.gather(&joined.relabeled([outer, end, width]), index, draft.load(&table, [Affine::nth(1)]));
     builder.emit(&draft, element)
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tosa_aot_ir::graph::Convolution;
 use tosa_aot_ir::linalg::{Affine, Expr};
-use tosa_aot_ir::{DType, Scalar, TensorType};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType};
 
 use super::arithmetic::{centered, wide};
 use super::builder::{FunctionBuilder, View};
@@ -37,6 +37,11 @@ impl Centered {
         centered(draft.load_or(&self.view, index, self.zero_point), draft.constant(self.zero_point), dtype)
     }
 
+    /// The same, of an element that lies within the tensor.
+    fn load_inside<'a>(&self, draft: &'a Draft, index: [Affine; 3], dtype: DType) -> Expr<'a> {
+        centered(draft.load(&self.view, index), draft.constant(self.zero_point), dtype)
+    }
+
     /// The greatest magnitude that an integer of this type can stand for.
     fn reach(&self) -> i128 {
         let ((low, high), zero_point) = (self.view.dtype().integer_range(), self.zero_point.to_i128());
@@ -45,11 +50,11 @@ impl Centered {
 
     /// The greatest sum of magnitudes over the integers that share a position along `axes`.
     fn norm(&self, builder: &FunctionBuilder, axes: Range<usize>) -> i128 {
-        let shape = self.view.shape();
+        let shape = self.view.ty.largest().shape;
         let [channels, run] =
             [&shape[axes.clone()], &shape[axes.end..]].map(|part| part.iter().product::<i64>().max(1));
         let Some(tensor) = builder.values[self.view.value].as_constant().filter(|_| self.view.splat.is_none()) else {
-            return self.reach() * i128::from(self.view.ty.elements() / channels);
+            return self.reach() * i128::from(self.view.ty.most_elements() / channels);
         };
         let mut sums = vec![0; channels as usize];
         for (position, element) in (0..).zip(tensor.scalars()) {
@@ -121,7 +126,8 @@ impl Operands {
         }
         let x = self.input.load(draft, input, self.sum_type);
         let w = self.weight.load(draft, weight, self.sum_type);
-        let bias = draft.load(&self.bias, [channel * i64::from(self.bias.ty.elements() > 1)]).convert(wide(self.dtype));
+        let bias =
+            draft.load(&self.bias, [channel * i64::from(self.bias.ty.elements() != 1)]).convert(wide(self.dtype));
         let sum = match self.dtype.is_float() {
             // The error bound of a convolution grows with its own bias, which may thus start the sum. No sum that
             // started from 0 would end as -0.
@@ -146,10 +152,10 @@ pub(super) fn convolution(
     builder: &mut FunctionBuilder,
     window: &Convolution,
     inputs: &[View],
-    ty: &TensorType,
+    ty: &ValueType,
 ) -> View {
     let operands = Operands::new(builder, window, inputs, 0..1, ty.dtype);
-    let (filter, last) = (inputs[1].shape(), ty.rank() - 1);
+    let (filter, last) = (inputs[1].fixed_shape(), ty.rank() - 1);
     let draft = builder.draft(&ty.shape);
     let (taps, mut input) = slide(&draft, window, &filter[1..last]);
     let depth = draft.reduction(filter[last]);
@@ -158,29 +164,30 @@ pub(super) fn convolution(
     operands.convolve(builder, &draft, input, weight, Affine::nth(last))
 }
 
-pub(super) fn depthwise(builder: &mut FunctionBuilder, window: &Convolution, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn depthwise(builder: &mut FunctionBuilder, window: &Convolution, inputs: &[View], ty: &ValueType) -> View {
     let operands = Operands::new(builder, window, inputs, 2..4, ty.dtype);
-    let filter = inputs[1].shape();
+    let filter = inputs[1].fixed_shape();
     let (channels, multiplier) = (filter[2], filter[3]);
-    let mut shape = [&ty.shape[..3], &[channels]].concat();
-    shape.extend((multiplier > 1).then_some(multiplier));
+    let mut shape = [&ty.shape[..3], &[channels.into()]].concat();
+    shape.extend((multiplier > 1).then_some(Size::from(multiplier)));
     let (channel, copy) = (Affine::nth(3), Affine::nth(4) * (multiplier > 1).into());
 
     let draft = builder.draft(&shape);
     let (mut weight, mut input) = slide(&draft, window, &filter[..2]);
     input.push(channel.clone());
     weight.extend([channel.clone(), copy.clone()]);
-    operands.convolve(builder, &draft, input, weight, channel * multiplier + copy).reshaped(ty.shape.clone())
+    let result = operands.convolve(builder, &draft, input, weight, channel * multiplier + copy);
+    builder.reshape(&result, &ty.shape)
 }
 
-pub(super) fn matmul(builder: &mut FunctionBuilder, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn matmul(builder: &mut FunctionBuilder, inputs: &[View], ty: &ValueType) -> View {
     let (left, right) =
         (Centered::new(builder, &inputs[0], &inputs[2]), Centered::new(builder, &inputs[1], &inputs[3]));
     let draft = builder.draft(&ty.shape);
     let [batch, row, column] = [0, 1, 2].map(Affine::nth);
     let depth = draft.reduction(left.view.shape()[2]);
     let working = sum_type(builder, &left, &right, 2..3, ty.dtype);
-    let x = left.load(&draft, [batch.clone(), row, depth.clone()], working);
-    let w = right.load(&draft, [batch, depth, column], working);
+    let x = left.load_inside(&draft, [batch.clone(), row, depth.clone()], working);
+    let w = right.load_inside(&draft, [batch, depth, column], working);
     builder.emit(&draft, draft.sum(x * w).convert(ty.dtype))
 }

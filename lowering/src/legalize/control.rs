@@ -11,7 +11,7 @@ impl Legalizer<'_> {
         let declare = |&output: &ValueId| {
             let is_needed = self.needed.contains(output);
             let storage = if is_needed { Storage::Cell } else { Storage::Temporary };
-            (self.builder.declare(self.function.types[output].clone(), storage), is_needed)
+            (self.builder.declare(self.ty(output), storage), is_needed)
         };
         let cells = outputs.iter().map(declare).collect_vec();
         let [(then_block, ()), (else_block, ())] = regions.map(|region| {
@@ -63,7 +63,7 @@ impl Legalizer<'_> {
     }
 
     /// Collects the operations that `build` makes in a block of their own.
-    fn block<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Block, T) {
+    pub(super) fn block<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Block, T) {
         let outer = std::mem::take(&mut self.builder.block);
         let result = build(self);
         (std::mem::replace(&mut self.builder.block, outer), result)

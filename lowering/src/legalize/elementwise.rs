@@ -3,14 +3,14 @@
 use tosa_aot_ir::graph::{Op, ReduceOp};
 use tosa_aot_ir::linalg::Expr;
 use tosa_aot_ir::scalar::{BinaryOp, UnaryOp};
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::{DType, ValueType};
 
 use super::arithmetic::{as_unsigned, centered, quantize, rounded_product, wide};
 use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 use super::reduce::binary_op;
 
-pub(super) fn elementwise(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn elementwise(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &ValueType) -> View {
     let draft = builder.draft(&ty.shape);
     let load = |input: &View| if input.ty.rank() > ty.rank() { draft.scalar(input) } else { draft.broadcast(input) };
     let operands: Vec<_> = inputs.iter().map(load).collect();

@@ -1,18 +1,18 @@
 //! Operators whose data says where to read or write.
 
 use tosa_aot_ir::linalg::{Affine, DimKind, Expr, Store};
-use tosa_aot_ir::{DType, Scalar, TensorType};
+use tosa_aot_ir::{DType, Scalar, ValueType, shape};
 
 use super::arithmetic::index_type;
 use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 
-pub(super) fn gather(builder: &mut FunctionBuilder, values: &View, indices: &View, ty: &TensorType) -> View {
+pub(super) fn gather(builder: &mut FunctionBuilder, values: &View, indices: &View, ty: &ValueType) -> View {
     let draft = builder.draft(&ty.shape);
     let [batch, row, channel] = [0, 1, 2].map(Affine::nth);
     let index = draft.load(indices, [batch.clone(), row]);
     let valid = is_row(index, values);
-    let element = if values.splat.is_some() || values.ty.elements() == 0 {
+    let element = if values.splat.is_some() || values.is_empty() {
         let element = draft.constant(values.splat.unwrap_or(Scalar::zero(ty.dtype)));
         draft.require(valid, element, &out_of_range(values))
     } else {
@@ -24,14 +24,17 @@ pub(super) fn gather(builder: &mut FunctionBuilder, values: &View, indices: &Vie
 
 pub(super) fn scatter(builder: &mut FunctionBuilder, values: &View, indices: &View, updates: &View) -> View {
     let result = builder.snapshot(values);
-    let draft = builder.draft(&[updates.shape()[0], updates.shape()[2]]);
+    let draft = builder.draft(shape![updates.shape()[0], updates.shape()[2]]);
     let [batch, channel] = [0, 1].map(Affine::nth);
     let row = draft.add_dim(updates.shape()[1], DimKind::Sequential);
     let index = draft.load(indices, [batch.clone(), row.clone()]);
     let valid = is_row(index, values);
     let displacement = Some(row_start(&draft, valid, index, values).id);
     let update = draft.load(updates, [batch.clone(), row, channel.clone()]);
-    draft.store(Store { displacement, ..Store::new(result.at([batch, Affine::constant(0), channel]), update.id) });
+    draft.store(Store {
+        displacement,
+        ..Store::new(draft.access(&result, [batch, Affine::constant(0), channel]), update.id)
+    });
     builder.push(&draft);
     result
 }
@@ -39,20 +42,20 @@ pub(super) fn scatter(builder: &mut FunctionBuilder, values: &View, indices: &Vi
 /// Whether `index` lies along the middle axis of `values`.
 fn is_row<'a>(index: Expr<'a>, values: &View) -> Expr<'a> {
     let rows = values.shape()[1];
-    let index = index.convert(if index.dtype().bits() > 32 { DType::I64 } else { index_type(rows) });
+    let index = index.convert(if index.dtype().bits() > 32 { DType::I64 } else { index_type(rows.most()) });
     index.ge(0) & index.lt(rows)
 }
 
 fn row_start<'a>(draft: &'a Draft, valid: Expr, index: Expr, values: &View) -> Expr<'a> {
-    let index = index.convert(index_type(values.ty.elements()));
-    draft.require(valid, index, &out_of_range(values)) * values.shape()[2]
+    let index = index.convert(index_type(values.ty.most_elements()));
+    draft.require(valid, index, &out_of_range(values)) * values.shape()[2].most()
 }
 
 fn out_of_range(values: &View) -> String {
     format!("an index is negative, or not below {}", values.shape()[1])
 }
 
-pub(super) fn table(builder: &mut FunctionBuilder, input: &View, table: &View, ty: &TensorType) -> View {
+pub(super) fn table(builder: &mut FunctionBuilder, input: &View, table: &View, ty: &ValueType) -> View {
     let signed = input.dtype().signed_storage();
     let draft = builder.draft(&ty.shape);
     let value = draft.broadcast(input).bitcast(signed).convert(DType::I32);

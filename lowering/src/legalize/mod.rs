@@ -7,7 +7,8 @@
 //! Later passes rely on these conventions:
 //! - Parallel dimensions come first, in the result's order. Only copies, scatters and the stages of sorts and Fourier
 //!   transforms store other than by identity.
-//! - A reshape aliases its operand. Every other change of layout is a plain copy, and so is every write of an output.
+//! - A tensor [lies as if each size were at its bound](view), and loops run to the sizes of the call.
+//! - A reshape aliases its operand, unless sizes that vary would then leave holes in the wrong places. Every other change of layout is a plain copy, and so is every write of an output.
 //! - Cells and variables are read and written by whole copies, and a scatter writes into a whole copy of its operand.
 //!   So no value changes under its readers. A device removes those copies once it has fixed the order of its work.
 //! - A tensor that is empty or that nothing needs gives no operation. A splat becomes a `Const` node and is never
@@ -15,6 +16,8 @@
 
 mod arithmetic;
 mod builder;
+mod checkpoints;
+mod classes;
 mod concat;
 mod contraction;
 mod control;
@@ -22,20 +25,27 @@ mod draft;
 mod elementwise;
 mod extended;
 mod fft;
+mod holes;
 mod indexing;
 mod movement;
 mod needed;
 mod pool;
+mod ports;
 mod reduce;
 mod rescale;
+mod reshape;
 mod resize;
+mod substitution;
 mod transposed;
+mod view;
 
 use builder::{FunctionBuilder, View};
+use checkpoints::Checkpoints;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
-use tosa_aot_ir::graph::{self, Op, VariableId};
+use substitution::Substitution;
+use tosa_aot_ir::graph::{self, Extended, Op, VariableId};
 use tosa_aot_ir::linalg::{self, Storage, WeightPool};
-use tosa_aot_ir::{Origin, TensorType};
+use tosa_aot_ir::{Origin, ValueType};
 
 pub fn legalize(module: &graph::Module) -> linalg::Module {
     let weights = WeightPool::default();
@@ -44,45 +54,69 @@ pub fn legalize(module: &graph::Module) -> linalg::Module {
 }
 
 fn legalize_function(module: &graph::Module, function: &graph::Function, weights: &WeightPool) -> linalg::Function {
-    let mut builder = FunctionBuilder::new(weights, &module.source_nodes);
-    let mut declare = |ty, storage| builder.declare(ty, storage);
-    let arguments = function.body.arguments.iter().enumerate();
-    let arguments = arguments.map(|(port, &id)| declare(function.types[id].clone(), Storage::Input(port))).collect();
-    let variables = module.variables.iter().map(|(id, variable)| declare(variable.ty.clone(), Storage::Variable(id)));
-    let variables = variables.collect();
-
-    let needed = needed::needed_values(function);
-    let mut legalizer = Legalizer { function, needed, builder, views: SecondaryMap::new(), variables };
-    let results = legalizer.region(&function.body, arguments);
-    let mut builder = legalizer.builder;
-    for (port, result) in results.iter().enumerate() {
-        let output = builder.declare(result.ty.clone(), Storage::Output(port));
-        builder.assign(&output, result);
-    }
-    linalg::Function { signature: function.signature.clone(), values: builder.values, body: builder.block }
+    let checkpoints = Checkpoints::of(module, function);
+    let mut legalizer = Legalizer {
+        module,
+        function,
+        needed: needed::needed_values(function),
+        substitution: Substitution::of_equalities(checkpoints.unconditional()),
+        checkpoints: &checkpoints,
+        builder: FunctionBuilder::new(weights, &module.source_nodes),
+        views: SecondaryMap::new(),
+        variables: PrimaryMap::new(),
+    };
+    legalizer.builder.block.extend(checkpoints.at_start(&function.body));
+    legalizer.for_each_class(&classes::of(function, checkpoints.unconditional()));
+    let FunctionBuilder { values, block, .. } = legalizer.builder;
+    linalg::Function { signature: function.signature.clone(), values, body: block }
 }
 
 struct Legalizer<'a> {
+    module: &'a graph::Module,
     function: &'a graph::Function,
     needed: EntitySet<graph::ValueId>,
+    checkpoints: &'a Checkpoints,
+    /// From the sizes of the graph to those of the operations.
+    substitution: Substitution,
     builder: FunctionBuilder,
     views: SecondaryMap<graph::ValueId, Option<View>>,
     variables: PrimaryMap<VariableId, View>,
 }
 
 impl Legalizer<'_> {
+    /// Appends the whole function to the current block.
+    fn body(&mut self) {
+        let (body, inputs) = (&self.function.body, self.declare_inputs());
+        if self.variables.is_empty() {
+            for (id, variable) in &self.module.variables {
+                self.variables.push(self.builder.declare((&variable.ty).into(), Storage::Variable(id)));
+            }
+        }
+        self.define(&body.arguments, inputs);
+        let results = self.nodes(body);
+        self.write_outputs(&results);
+    }
+
     /// Appends a region's operations to the current block, and returns its results.
     fn region(&mut self, region: &graph::Region, arguments: Vec<View>) -> Vec<View> {
-        let outer = self.builder.origin;
+        self.builder.block.extend(self.checkpoints.at_start(region));
         self.define(&region.arguments, arguments);
+        self.nodes(region)
+    }
+
+    fn nodes(&mut self, region: &graph::Region) -> Vec<View> {
+        let outer = self.builder.origin;
         for node in &region.nodes {
             self.builder.origin = Some(Origin { location: node.location, operator: node.op.name() });
-            let types: Vec<_> = node.outputs.iter().map(|&id| self.function.types[id].clone()).collect();
-            let outputs = self.operator(node, &self.lookup(&node.inputs), &types);
+            let outputs = self.operator(node, &self.lookup(&node.inputs));
             self.define(&node.outputs, outputs);
         }
         self.builder.origin = outer;
         self.lookup(&region.results)
+    }
+
+    fn ty(&self, id: graph::ValueId) -> ValueType {
+        self.function.types[id].map_sizes(|size| self.substitution.apply(size))
     }
 
     fn define(&mut self, ids: &[graph::ValueId], views: Vec<View>) {
@@ -93,32 +127,76 @@ impl Legalizer<'_> {
         ids.iter().map(|&id| self.views[id].clone().expect("a value is defined before its uses")).collect()
     }
 
-    fn operator(&mut self, node: &graph::Node, inputs: &[View], types: &[TensorType]) -> Vec<View> {
-        let (op, builder) = (&node.op, &mut self.builder);
+    fn operator(&mut self, node: &graph::Node, inputs: &[View]) -> Vec<View> {
+        let types: Vec<_> = node.outputs.iter().map(|&id| self.ty(id)).collect();
         let is_unneeded = node.outputs.iter().all(|&output| !self.needed.contains(output));
-        match op {
+        let builder = &mut self.builder;
+        match &node.op {
             Op::CondIf { then_region, else_region } => self.cond_if([then_region, else_region], inputs, &node.outputs),
             Op::WhileLoop { condition, body } => self.while_loop(condition, body, inputs),
             &Op::VariableRead(id) => vec![builder.snapshot(&self.variables[id])],
             &Op::VariableWrite(id) => {
-                builder.assign(&self.variables[id], &inputs[0]);
+                let whole = builder.reshape(&inputs[0], self.variables[id].shape());
+                builder.assign(&self.variables[id], &whole);
                 Vec::new()
             }
-            _ if is_unneeded || types.iter().all(|ty| ty.elements() == 0) => {
-                types.iter().map(|ty| builder.temporary(ty.clone())).collect()
+            &Op::Extended(_, Extended::Measure(symbol)) => {
+                // The runtime reads it from memory, where a splat does not lie.
+                let value = builder.snapshot(&inputs[0]).value;
+                builder.block.push(self.checkpoints.measuring(symbol, value));
+                Vec::new()
             }
-            Op::Extended(_, op) => extended::extended(builder, op, inputs, types),
-            Op::Fft2d { inverse, .. } => fft::fft2d(builder, [inputs[0].clone(), inputs[1].clone()], *inverse).into(),
-            Op::Rfft2d { .. } => fft::rfft2d(builder, &inputs[0]).into(),
-            _ => vec![single_result(builder, op, inputs, &types[0])],
+            _ if is_unneeded || types.iter().all(|ty| ty.most_elements() == 0) => {
+                types.into_iter().map(|ty| builder.temporary(ty)).collect()
+            }
+            op => {
+                let sized = op.map_sizes(&mut |size| self.substitution.apply(size));
+                around_holes(builder, inputs, |builder, inputs| {
+                    compute(builder, sized.as_ref().unwrap_or(op), inputs, &types)
+                })
+            }
         }
     }
 }
 
-fn single_result(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &TensorType) -> View {
+/// Tries an operator on its operands as they lie. If it minds their holes, it gets compact copies.
+fn around_holes(
+    builder: &mut FunctionBuilder,
+    inputs: &[View],
+    operator: impl Fn(&mut FunctionBuilder, &[View]) -> Vec<View>,
+) -> Vec<View> {
+    let start = builder.block.len();
+    let results = operator(builder, inputs);
+    if !std::mem::take(&mut builder.has_misread_holes) {
+        return results;
+    }
+    builder.block.truncate(start);
+    let compact: Vec<_> = inputs.iter().map(|input| builder.compact(input)).collect();
+    let results = operator(builder, &compact);
+    assert!(!builder.has_misread_holes, "an operator has made holes of its own");
+    results
+}
+
+fn compute(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], types: &[ValueType]) -> Vec<View> {
+    let mut compact = |input: usize| builder.compact(&inputs[input]);
     match op {
-        Op::Const(tensor) => builder.constant(tensor.clone()).reshaped(ty.shape.clone()),
-        Op::Identity | Op::Reshape => inputs[0].reshaped(ty.shape.clone()),
+        Op::Extended(_, op) => extended::extended(builder, op, inputs, types),
+        Op::Fft2d { inverse, .. } => {
+            let parts = [compact(0), compact(1)];
+            fft::fft2d(builder, parts, *inverse).into()
+        }
+        Op::Rfft2d { .. } => {
+            let input = compact(0);
+            fft::rfft2d(builder, &input).into()
+        }
+        _ => vec![single_result(builder, op, inputs, &types[0])],
+    }
+}
+
+fn single_result(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &ValueType) -> View {
+    match op {
+        Op::Const(tensor) => builder.constant(tensor.clone()),
+        Op::Identity | Op::Reshape => builder.reshape(&inputs[0], &ty.shape),
         Op::Conv2d(window) | Op::Conv3d(window) => contraction::convolution(builder, window, inputs, ty),
         Op::DepthwiseConv2d(window) => contraction::depthwise(builder, window, inputs, ty),
         Op::TransposeConv2d(window) => transposed::convolution(builder, window, inputs, ty),
@@ -131,7 +209,10 @@ fn single_result(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &T
         Op::Pad { padding } => movement::pad(builder, padding, &inputs[0], &inputs[1], &ty.shape),
         Op::Reverse { axis } => movement::reverse(builder, *axis, &inputs[0]),
         Op::Slice { start } => movement::slice(builder, start, &inputs[0], &ty.shape),
-        Op::Tile { multiples } => movement::tile(builder, multiples, &inputs[0]).reshaped(ty.shape.clone()),
+        Op::Tile { multiples } => {
+            let tiled = movement::tile(builder, multiples, &inputs[0]);
+            builder.reshape(&tiled, &ty.shape)
+        }
         Op::Transpose { permutation } => movement::transpose(builder, permutation, &inputs[0]),
         Op::Table => indexing::table(builder, &inputs[0], &inputs[1], ty),
         Op::Gather => indexing::gather(builder, &inputs[0], &inputs[1], ty),

@@ -1,24 +1,27 @@
-//! Operators that only move elements. Each is a plain copy.
+//! Operators that only move elements. Each is a plain copy, unless sizes that vary say where from or where to.
 
-use tosa_aot_ir::Scalar;
 use tosa_aot_ir::linalg::Affine;
+use tosa_aot_ir::size::fixed_shape;
+use tosa_aot_ir::{Scalar, Size};
 
+use super::arithmetic::index_type;
 use super::builder::{FunctionBuilder, View};
-
-/// The first dimensions, each plus its offset.
-pub(super) fn shifted(offsets: impl IntoIterator<Item = i64>) -> Vec<Affine> {
-    offsets.into_iter().enumerate().map(|(axis, offset)| Affine::nth(axis) + offset).collect()
-}
+use super::reshape::Coordinate;
 
 pub(super) fn pad(
     builder: &mut FunctionBuilder,
-    padding: &[[i64; 2]],
+    padding: &[[Size; 2]],
     input: &View,
     fill: &View,
-    shape: &[i64],
+    shape: &[Size],
 ) -> View {
-    let index = shifted(padding.iter().map(|[before, _]| -before));
-    let draft = builder.draft(shape);
+    let (draft, starts) = (builder.draft(shape), padding.iter().map(|&[before, _]| before).collect::<Vec<_>>());
+    let Some(starts) = fixed_shape(&starts) else {
+        let result = builder.emit(&draft, draft.scalar(fill));
+        builder.place(&result, &starts, input);
+        return result;
+    };
+    let index: Vec<_> = starts.iter().enumerate().map(|(axis, start)| Affine::nth(axis) + -start).collect();
     let constant = Scalar { dtype: input.dtype(), bits: fill.splat.map_or(0, |fill| fill.bits) };
     let mut element = draft.load_or(input, index.clone(), constant);
     if fill.splat.is_none() {
@@ -28,24 +31,33 @@ pub(super) fn pad(
 }
 
 pub(super) fn reverse(builder: &mut FunctionBuilder, axis: usize, input: &View) -> View {
-    let mut index: Vec<_> = (0..input.ty.rank()).map(Affine::nth).collect();
-    index[axis] = Affine::nth(axis) * -1 + (input.shape()[axis] - 1);
-    builder.copy(input.shape(), input, index)
+    let (draft, extent) = (builder.draft(input.shape()), input.shape()[axis]);
+    let mut index = draft.point();
+    index[axis] = Affine::nth(axis) * -1 + (extent.most() - 1);
+    if extent.is_fixed() {
+        return builder.copy(input.shape(), input, index);
+    }
+    // The index counts down from the bound, so that it is never negative.
+    let stride: i64 = input.shape()[axis + 1..].iter().map(|inner| inner.most()).product();
+    let displacement = draft.size((extent - extent.most()) * stride, index_type(input.ty.most_elements()));
+    builder.emit(&draft, draft.gather(input, index, displacement))
 }
 
-pub(super) fn slice(builder: &mut FunctionBuilder, start: &[i64], input: &View, shape: &[i64]) -> View {
-    builder.copy(shape, input, shifted(start.iter().copied()))
+pub(super) fn slice(builder: &mut FunctionBuilder, start: &[Size], input: &View, shape: &[Size]) -> View {
+    let draft = builder.draft(shape);
+    let coordinate = |(axis, &start): (usize, &Size)| Coordinate::within(&shape[axis..=axis], axis, start);
+    builder.emit(&draft, draft.load_at(input, &start.iter().enumerate().map(coordinate).collect::<Vec<_>>()))
 }
 
 /// The result has a dimension for the repeats before each axis that is repeated and longer than 1.
-pub(super) fn tile(builder: &mut FunctionBuilder, multiples: &[i64], input: &View) -> View {
+pub(super) fn tile(builder: &mut FunctionBuilder, multiples: &[Size], input: &View) -> View {
     let (mut shape, mut index) = (Vec::new(), Vec::new());
     for (&multiple, &extent) in multiples.iter().zip(input.shape()) {
-        if multiple > 1 && extent == 1 {
+        if multiple != 1 && extent == 1 {
             index.push(Affine::constant(0));
             shape.push(multiple);
         } else {
-            shape.extend((multiple > 1).then_some(multiple));
+            shape.extend((multiple != 1).then_some(multiple));
             index.push(Affine::nth(shape.len()));
             shape.push(extent);
         }

@@ -57,7 +57,7 @@ fn trace<'a>(region: &'a Region, sources: &mut SecondaryMap<ValueId, Option<Sour
                     sources[node.outputs[port]] = Some(Source::Same(carried));
                 }
             }
-            Op::VariableWrite(_) => roots.extend(&node.inputs),
+            op if op.has_effect() => roots.extend(&node.inputs),
             _ => node.outputs.iter().for_each(|&output| sources[output] = Some(Source::Inputs(node))),
         }
         node.op.regions().for_each(|inner| trace(inner, sources, roots));

@@ -3,7 +3,7 @@
 use tosa_aot_ir::graph::{NanMode, Pool, ReduceOp};
 use tosa_aot_ir::linalg::{Affine, Expr};
 use tosa_aot_ir::scalar::UnaryOp;
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::{DType, Size, ValueType, shape};
 
 use super::arithmetic::{quantize, scale, wide};
 use super::builder::{FunctionBuilder, View};
@@ -24,7 +24,7 @@ pub(super) fn maximum(
     pool: &Pool,
     nan_mode: NanMode,
     input: &View,
-    ty: &TensorType,
+    ty: &ValueType,
 ) -> View {
     let op = ReduceOp::Max(nan_mode);
     let draft = builder.draft(&ty.shape);
@@ -34,7 +34,7 @@ pub(super) fn maximum(
     builder.emit(&draft, result)
 }
 
-pub(super) fn average(builder: &mut FunctionBuilder, pool: &Pool, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn average(builder: &mut FunctionBuilder, pool: &Pool, inputs: &[View], ty: &ValueType) -> View {
     let input = Centered::new(builder, &inputs[0], &inputs[1]);
     let draft = builder.draft(&ty.shape);
     let index = slide(&draft, pool);
@@ -42,8 +42,8 @@ pub(super) fn average(builder: &mut FunctionBuilder, pool: &Pool, inputs: &[View
     let sum = draft.sum(element);
 
     // The divisors are an operation of their own, which folds to a constant.
-    let extent = |axis: usize| if pool.pad[axis] == [0, 0] { 1 } else { ty.shape[1 + axis] };
-    let divisors = builder.draft(&[extent(0), extent(1), 1]);
+    let extent = |axis: usize| if pool.pad[axis] == [0, 0] { Size::ONE } else { ty.shape[1 + axis] };
+    let divisors = builder.draft(shape![extent(0), extent(1), 1]);
     let count = count_inside(&divisors, pool, inputs[0].shape());
     let result = if ty.dtype.is_float() {
         let count = builder.emit(&divisors, count.convert(wide(ty.dtype)));
@@ -58,11 +58,13 @@ pub(super) fn average(builder: &mut FunctionBuilder, pool: &Pool, inputs: &[View
 }
 
 /// How many elements of a window lie inside the input. The first two dimensions of `draft` place the window.
-fn count_inside<'a>(draft: &'a Draft, pool: &Pool, input: &[i64]) -> Expr<'a> {
+fn count_inside<'a>(draft: &'a Draft, pool: &Pool, input: &[Size]) -> Expr<'a> {
     let [rows, columns] = [0, 1].map(|axis| {
         let start = Affine::nth(axis) * pool.stride[axis] + -pool.pad[axis][0];
         let end = draft.index(start.clone() + pool.kernel[axis], DType::I32);
-        end.min(input[1 + axis]) - draft.index(start, DType::I32).max(0)
+        // With no padding each window is whole, and one that stands for them all needs no size.
+        let end = if pool.pad[axis] == [0, 0] { end } else { end.min(input[1 + axis]) };
+        end - draft.index(start, DType::I32).max(0)
     });
     rows * columns
 }

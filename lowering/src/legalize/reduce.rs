@@ -3,7 +3,7 @@
 use tosa_aot_ir::graph::{NanMode, ReduceOp};
 use tosa_aot_ir::linalg::{Affine, Expr};
 use tosa_aot_ir::scalar::BinaryOp;
-use tosa_aot_ir::{DType, Scalar, TensorType};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType};
 
 use super::arithmetic::wide;
 use super::builder::{FunctionBuilder, View};
@@ -26,7 +26,7 @@ pub(super) fn argmax(
     axis: usize,
     nan_mode: NanMode,
     input: &View,
-    ty: &TensorType,
+    ty: &ValueType,
 ) -> View {
     let maximum = reduce(builder, ReduceOp::Max(nan_mode), axis, input);
     let (draft, index) = along(builder, axis, input);
@@ -37,16 +37,17 @@ pub(super) fn argmax(
         let suspect = if nan_mode == NanMode::Propagate { element } else { maximum };
         found = found | suspect.is_nan();
     }
-    let last = Scalar::int(wide(ty.dtype), (input.shape()[axis] - 1).max(0));
+    let last = Scalar::int(wide(ty.dtype), (input.shape()[axis].most() - 1).max(0));
     let candidate = found.select(draft.index(index[axis].clone(), last.dtype), draft.constant(last));
     let first = draft.reduce(BinaryOp::Min, last, candidate);
-    builder.emit(&draft, first.convert(ty.dtype)).reshaped(ty.shape.clone())
+    let places = builder.emit(&draft, first.convert(ty.dtype));
+    builder.reshape(&places, &ty.shape)
 }
 
 /// An operation that reduces `axis` to an extent of 1, and the index of the element that it visits.
 fn along(builder: &FunctionBuilder, axis: usize, input: &View) -> (Draft, Vec<Affine>) {
     let mut shape = input.shape().to_vec();
-    let extent = std::mem::replace(&mut shape[axis], 1);
+    let extent = std::mem::replace(&mut shape[axis], Size::ONE);
     let draft = builder.draft(&shape);
     let mut index = draft.point();
     index[axis] = draft.reduction(extent);

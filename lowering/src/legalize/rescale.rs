@@ -1,12 +1,12 @@
 //! Integer scaling: `Convert(Min(Max(Add(Scale(..), zero point), low), high))`.
 
 use tosa_aot_ir::graph::{Rescale, Rounding};
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::{DType, ValueType};
 
 use super::arithmetic::{as_unsigned, centered, quantize, rounded_product, scale, unsigned, wide};
 use super::builder::{FunctionBuilder, View};
 
-pub(super) fn rescale(builder: &mut FunctionBuilder, rescale: &Rescale, inputs: &[View], ty: &TensorType) -> View {
+pub(super) fn rescale(builder: &mut FunctionBuilder, rescale: &Rescale, inputs: &[View], ty: &ValueType) -> View {
     let draft = builder.draft(&ty.shape);
     let stored = [draft.broadcast(&inputs[0]), draft.scalar(&inputs[3])];
     let [value, zero_point] = if rescale.input_unsigned { stored.map(as_unsigned) } else { stored };

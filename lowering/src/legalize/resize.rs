@@ -5,13 +5,13 @@
 
 use tosa_aot_ir::graph::{Resize, ResizeMode};
 use tosa_aot_ir::linalg::{Affine, Expr};
-use tosa_aot_ir::{DType, Scalar, TensorType, row_major_strides};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType, row_major_strides, shape};
 
 use super::arithmetic::{index_type, wide};
 use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
 
-pub(super) fn resize(builder: &mut FunctionBuilder, resize: &Resize, input: &View, ty: &TensorType) -> View {
+pub(super) fn resize(builder: &mut FunctionBuilder, resize: &Resize, input: &View, ty: &ValueType) -> View {
     let between = if resize.mode == ResizeMode::Bilinear { wide(ty.dtype) } else { ty.dtype };
     let rows = resize_axis(builder, resize, input, 2, ty.shape[2], between);
     resize_axis(builder, resize, &rows, 1, ty.shape[1], ty.dtype)
@@ -22,23 +22,23 @@ fn resize_axis(
     resize: &Resize,
     input: &View,
     axis: usize,
-    outputs: i64,
+    outputs: Size,
     dtype: DType,
 ) -> View {
-    let (unit, last) = (resize.numerator[axis - 1], input.shape()[axis] - 1);
+    let (unit, last) = (resize.numerator[axis - 1], input.shape()[axis].most() - 1);
     let positions: Vec<_> =
-        (0..outputs).map(|at| at * resize.denominator[axis - 1] + resize.offset[axis - 1]).collect();
+        (0..outputs.most()).map(|at| at * resize.denominator[axis - 1] + resize.offset[axis - 1]).collect();
     let samples =
         |bias: i64| -> Vec<_> { positions.iter().map(|at| (at + bias).div_euclid(unit).clamp(0, last)).collect() };
 
     let (resampling, result);
     if resize.mode == ResizeMode::Nearest {
         let nearest = samples(unit / 2);
-        resampling = Resampling::new(builder, input, axis, &nearest);
+        resampling = Resampling::new(builder, input, axis, outputs, &nearest);
         result = resampling.sample(builder, &nearest);
     } else {
         let (before, working) = (samples(0), wide(dtype));
-        resampling = Resampling::new(builder, input, axis, &before);
+        resampling = Resampling::new(builder, input, axis, outputs, &before);
         let weight = |share: i64| match working.is_float() {
             true => Scalar::float(working, share as f64 / unit as f64),
             false => Scalar::int(working, share),
@@ -54,7 +54,8 @@ fn resize_axis(
     }
     let mut shape = input.shape().to_vec();
     shape[axis] = outputs;
-    builder.emit(&resampling.draft, result.convert(dtype)).reshaped(shape)
+    let result = builder.emit(&resampling.draft, result.convert(dtype));
+    builder.reshape(&result, shape)
 }
 
 /// An operation in which dimensions `axis` and `axis + 1` are the period and the phase of an output.
@@ -66,11 +67,12 @@ struct Resampling<'a> {
 }
 
 impl<'a> Resampling<'a> {
-    fn new(builder: &FunctionBuilder, input: &'a View, axis: usize, samples: &[i64]) -> Self {
+    fn new(builder: &FunctionBuilder, input: &'a View, axis: usize, outputs: Size, samples: &[i64]) -> Self {
         let repeats = samples.iter().take_while(|&&sample| sample == samples[0]).count();
-        let phases = if step(samples, repeats).is_some() { repeats } else { 1 };
+        let phases =
+            if step(samples, repeats).is_some() && outputs.exact_div(repeats as i64).is_some() { repeats } else { 1 };
         let mut shape = input.shape().to_vec();
-        shape.splice(axis..=axis, [(samples.len() / phases) as i64, phases as i64]);
+        shape.splice(axis..=axis, shape![outputs / phases as i64, phases as i64]);
         Self { draft: builder.draft(&shape), input, axis, phases }
     }
 
@@ -80,15 +82,20 @@ impl<'a> Resampling<'a> {
     }
 
     fn sample(&self, builder: &mut FunctionBuilder, samples: &[i64]) -> Expr<'_> {
-        let (input, axis, step) = (self.input, self.axis, step(samples, self.phases));
+        // The samples are those of the largest input. A smaller one may end before some of them.
+        let (input, axis, extent) = (self.input, self.axis, self.input.shape()[self.axis]);
+        let fits = |&step: &i64| ((self.draft.shape()[axis] - 1) * step + samples[0]).is_below(extent);
+        let step = step(samples, self.phases).filter(fits);
         let mut index = self.draft.point();
         index.splice(axis..=axis + 1, [step.map_or(Affine::default(), |step| Affine::nth(axis) * step + samples[0])]);
         if step.is_some() || input.splat.is_some() {
             return self.draft.load(input, index);
         }
-        let (dtype, stride) = (index_type(input.ty.elements()), row_major_strides(input.shape())[axis]);
+        let (dtype, stride) =
+            (index_type(input.ty.most_elements()), row_major_strides(&input.ty.largest().shape)[axis]);
         let displacements = samples.iter().map(|sample| Scalar::int(dtype, sample * stride)).collect();
         let displacement = self.per_output(builder, dtype, displacements);
+        let displacement = if extent.varies() { displacement.min((extent - 1) * stride) } else { displacement };
         self.draft.gather(input, index, displacement)
     }
 }

@@ -4,9 +4,9 @@
 //! an ordinary convolution, copied to its places in the result.
 
 use itertools::{Itertools, iproduct};
-use tosa_aot_ir::TensorType;
 use tosa_aot_ir::graph::Convolution;
 use tosa_aot_ir::linalg::Affine;
+use tosa_aot_ir::{Size, ValueType, shape};
 
 use super::builder::{FunctionBuilder, View};
 use super::contraction::Operands;
@@ -18,7 +18,7 @@ const MAX_SEPARATE_PHASES: i64 = 4;
 #[derive(Clone, Copy)]
 struct Band {
     first: i64,
-    count: i64,
+    count: Size,
     phases: i64,
     /// Tap `t < taps` multiplies input `i + t + input_start` by weight `j + last_weight - stride * t`.
     taps: i64,
@@ -30,15 +30,15 @@ pub(super) fn convolution(
     builder: &mut FunctionBuilder,
     window: &Convolution,
     inputs: &[View],
-    ty: &TensorType,
+    ty: &ValueType,
 ) -> View {
     let operands = Operands::new(builder, window, inputs, 0..1, ty.dtype);
-    let filter = inputs[1].shape();
+    let filter = inputs[1].fixed_shape();
     let [rows, columns] =
         [0, 1].map(|axis| bands(ty.shape[1 + axis], filter[1 + axis], window.stride[axis], window.pad[axis][0]));
     let result = builder.temporary(ty.clone());
     for (y, x) in iproduct!(rows, columns) {
-        let draft = builder.draft(&[ty.shape[0], y.count, y.phases, x.count, x.phases, ty.shape[3]]);
+        let draft = builder.draft(shape![ty.shape[0], y.count, y.phases, x.count, x.phases, ty.shape[3]]);
         let (batch, channel) = (Affine::nth(0), Affine::nth(5));
         let (mut input, mut weight, mut output) = (vec![batch.clone()], vec![channel.clone()], vec![batch]);
         for (axis, band) in [y, x].into_iter().enumerate() {
@@ -53,18 +53,18 @@ pub(super) fn convolution(
         weight.push(depth);
         output.push(channel.clone());
         let part = operands.convolve(builder, &draft, input, weight, channel);
-        builder.copy_into(result.at(output), &part);
+        builder.copy_into(&result, output, &part);
     }
     result
 }
 
-fn bands(outputs: i64, kernel: i64, stride: i64, pad: i64) -> Vec<Band> {
-    let phases = (0..stride.min(outputs)).map(|first| {
+fn bands(outputs: Size, kernel: i64, stride: i64, pad: i64) -> Vec<Band> {
+    let phases = (0..stride.min(outputs.most())).map(|first| {
         let first_weight = (first - pad).rem_euclid(stride);
         let taps = (kernel - first_weight + stride - 1) / stride;
         Band {
             first,
-            count: (outputs - first + stride - 1) / stride,
+            count: (outputs - first).ceil_div(stride),
             phases: 1,
             taps,
             input_start: (first - pad).div_euclid(stride) - (taps - 1),

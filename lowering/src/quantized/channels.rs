@@ -152,7 +152,8 @@ fn is_free_along(op: &Op, dim: DimId, values: &Values) -> bool {
         _ => !matches!(node, Node::Require { .. }),
     };
     let is_stored_apart = |access: &Access| access.uses(dim) || op.dims[dim].is_reduction();
-    op.accesses().all(is_regular)
+    !op.dims[dim].varies()
+        && op.accesses().all(is_regular)
         && op.body.iter().all(|(_, node)| is_plain(node))
         && op.stores.iter().all(|store| store.displacement.is_none() && is_stored_apart(&store.access))
 }

@@ -56,6 +56,7 @@ impl Printer {
                     Element { name: self.define(format_args!("arith.index_cast {index} : index to {dtype}")), dtype }
                 }
                 Node::Const(value) => self.constant(value),
+                Node::Size(_) => unreachable!("only fixed sizes are printed"),
                 Node::Unary(op, a) => self.unary(op, &nodes[a]),
                 Node::Binary(op, a, b) => self.binary(op, &nodes[a], &nodes[b]),
                 Node::Compare(comparison, a, b) => self.compare(comparison, &nodes[a], &nodes[b]),

@@ -135,6 +135,7 @@ impl Printer {
             match item {
                 Item::Op(op) => self.operation(op),
                 Item::If { condition, then_block, else_block } => self.branch(*condition, [then_block, else_block]),
+                Item::Sizes(_) => unreachable!("only fixed sizes are printed"),
                 Item::While { head, condition, body } => self.repeat(head, *condition, body),
             }
         }

@@ -35,6 +35,7 @@ impl<'a> Verifier<'a> {
 
     pub(super) fn check_bounds(&self, compute: &'a Compute) -> Check {
         let tasks: usize = compute.runs.iter().map(|run| run.count as usize).sum();
+        check_grid(compute, tasks)?;
         for (first, run) in numbered_runs(compute) {
             for call in both_forms(run) {
                 self.check_buffers(call, tasks)?;
@@ -55,7 +56,14 @@ impl<'a> Verifier<'a> {
         if call.buffers.len() != kernel.buffers as usize {
             return fault(&format!("has {} buffers, and its kernel takes {}", call.buffers.len(), kernel.buffers));
         }
-        if call.buffers.len() > MAX_BUFFERS {
+        if call.arguments.len() != kernel.arguments as usize {
+            return fault(&format!(
+                "has {} arguments, and its kernel takes {}",
+                call.arguments.len(),
+                kernel.arguments
+            ));
+        }
+        if call.buffers.len() + call.arguments.len() > MAX_BUFFERS {
             return fault(&format!("has more than {MAX_BUFFERS} buffers"));
         }
         if self.program.footprints[call.kernel].iter().any(|footprint| footprint.buffer >= kernel.buffers) {
@@ -94,7 +102,18 @@ impl<'a> Verifier<'a> {
 
 /// The hull of all that task `t` of the run loads or stores.
 fn touched(access: Access, t: u32) -> Range<i64> {
-    let Reach::Fixed { bytes, overread } = &access.footprint.reach else { return access.tensor.span() };
-    let hull = bytes.hull();
-    access.pointer(t) + hull.start..access.pointer(t) + hull.end + overread
+    let hull = access.bytes(t).hull();
+    let overread = if let Reach::Fixed { overread, .. } = access.footprint.reach { overread } else { 0 };
+    hull.start..hull.end + overread
+}
+
+fn check_grid(compute: &Compute, tasks: usize) -> Check {
+    let pieces: usize = compute.grid.iter().map(|side| side.pieces as usize).product();
+    if !compute.grid.is_empty() && pieces != tasks {
+        return Err(format!("its grid has {pieces} tasks, and its runs have {tasks}"));
+    }
+    match compute.grid.iter().find(|side| side.used.least() < 1 || side.used.most() > side.pieces.into()) {
+        Some(side) => Err(format!("a side of its grid has {} pieces, and {} are run", side.pieces, side.used)),
+        None => Ok(()),
+    }
 }

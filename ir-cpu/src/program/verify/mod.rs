@@ -9,8 +9,12 @@
 //!   branch on it, and to the end of any loop that uses it from outside.
 //! - Each kernel passes [`Kernel::verify`](crate::loops::Kernel::verify).
 //!
+//! Footprints are those of the largest sizes. Smaller ones only shorten loops and leave tasks out, so all of this holds
+//! for them too. In a grid, any task may be the first that a thread runs.
+//!
 //! It assumes:
 //!
+//! - A kernel stays within an input or an output that is smaller than its largest.
 //! - A kernel keeps to its footprints, though it may load and discard the bytes between their runs.
 //! - A gather or a scatter checks its indices, and the tasks of a scatter keep apart (see [`Reach::Indexed`]).
 //! - A call that computes in place loads each element before it stores over it, and nothing needs the operand later.
@@ -129,6 +133,7 @@ impl<'a> Outline<'a> {
             let position = Position { step: self.computes.len(), loops: loops.to_vec() };
             match step {
                 Step::Compute(compute) => self.computes.push((compute, position)),
+                Step::Sizes { measured, .. } => self.conditions.extend(measured.map(|(_, place)| (place, position))),
                 Step::If { condition, then_steps, else_steps } => {
                     self.conditions.push((*condition, position));
                     self.add(then_steps, loops);
@@ -152,7 +157,7 @@ impl Access<'_> {
     /// What task `t` of the run may use, within the region.
     fn bytes(&self, t: u32) -> Strided {
         match &self.footprint.reach {
-            Reach::Fixed { bytes, .. } => bytes.shifted(self.pointer(t)),
+            Reach::Fixed { bytes, .. } | Reach::Border(bytes) => bytes.shifted(self.pointer(t)),
             Reach::Indexed => Strided::contiguous(self.tensor.span()),
         }
     }

@@ -37,6 +37,7 @@ impl<'a> Verifier<'a> {
         for (first, run) in numbered_runs(compute) {
             let own = both_forms(run).flat_map(|call| self.accesses(call));
             let shared = own.filter(|access| access.tensor.place.region != Region::Scratch);
+            let shared = shared.filter(|access| !matches!(access.footprint.reach, Reach::Border(_)));
             accesses.extend(shared.map(|access| (access, first..first + run.count)));
         }
         let writes = accesses.iter().filter(|(access, _)| access.footprint.is_write);

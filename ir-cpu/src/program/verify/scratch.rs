@@ -42,8 +42,8 @@ impl<'a> Verifier<'a> {
         };
         let nothing = Contents::new();
         if run.cold_calls.is_empty() {
-            // One thread runs all the tasks of a serial step, in order.
-            return follow(&run.calls, if compute.parallel { &nothing } else { left }, "task");
+            // One thread runs all the tasks of a serial step in order, unless some are left out.
+            return follow(&run.calls, if compute.is_in_order() { left } else { &nothing }, "task");
         }
         let (cold, warm) = (follow(&run.cold_calls, &nothing, "cold task")?, follow(&run.calls, left, "warm task")?);
         Ok(cold.iter().filter_map(|(id, bytes)| Some((*id, bytes.intersection(warm.get(id)?)))).collect())

@@ -15,6 +15,8 @@ use crate::{Tensor, TensorType};
 /// Why an evaluation stopped: the message of a `Require`, or an access outside its tensor.
 pub type Fault = Arc<str>;
 
+const UNKNOWN_SIZES: &str = "sizes that vary are known only in a call";
+
 /// The contents of the values that are not constants. What nothing has stored is zero.
 #[derive(Default)]
 pub struct Memory {
@@ -33,7 +35,9 @@ impl Memory {
         Tensor::new(TensorType::new(values[id].dtype, [values[id].elements]), data)
     }
 
+    /// Runs each parallel dimension to its bound.
     pub fn run(&mut self, values: &Values, op: &Op) -> Result<(), Fault> {
+        ensure!(!op.depends_on_sizes(), "{UNKNOWN_SIZES}");
         for access in op.accesses().filter(|access| !values[access.value].is_constant()) {
             self.buffer(values, access.value);
         }
@@ -47,6 +51,7 @@ impl Memory {
                 Item::If { condition, then_block, else_block } => {
                     self.run_block(values, if self.holds(values, *condition) { then_block } else { else_block })?;
                 }
+                Item::Sizes(_) => return Err(UNKNOWN_SIZES.into()),
                 Item::While { head, condition, body } => {
                     while self.run_block(values, head).map(|()| self.holds(values, *condition))? {
                         self.run_block(values, body)?;

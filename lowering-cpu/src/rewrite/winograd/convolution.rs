@@ -1,9 +1,9 @@
 //! The convolutions that Winograd's form can serve, and what each form would cost them.
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Affine, Dim, DimId, Leaf, Op, Values, WeightPart};
+use tosa_aot_ir::linalg::{Access, Affine, Dim, DimId, End, Leaf, Op, Values, WeightPart};
 use tosa_aot_ir::scalar::Node;
-use tosa_aot_ir::{DType, ceil_div};
+use tosa_aot_ir::{DType, Size};
 use tosa_aot_lowering::interval::Rebuilt;
 use tosa_aot_lowering::product::{Decode, Operand, SumOfProducts};
 use tosa_aot_lowering::remarks::{Declined, require};
@@ -113,9 +113,25 @@ impl<'a> Convolution<'a> {
     }
 
     /// How many tiles cover a dimension of the result.
-    pub fn tiles(&self, axes: &[Axis], dim: DimId) -> i64 {
+    pub fn tiles(&self, axes: &[Axis], dim: DimId) -> Size {
         let axis = axes.iter().find(|axis| axis.pixel == dim);
-        ceil_div(self.op.dims[dim].extent, axis.map_or(1, |axis| axis.transform.outputs()))
+        self.op.dims[dim].size().ceil_div(axis.map_or(1, |axis| axis.transform.outputs()))
+    }
+
+    /// The access, with an end wherever the pixels that a last tile has too many could take it past a size that varies.
+    pub fn within_pixels(&self, access: &Access) -> Access {
+        let mut ended = access.clone();
+        for pixel in self.axes.iter().map(|axis| axis.pixel).filter(|&pixel| self.op.dims[pixel].varies()) {
+            let own = access.index.iter().filter(|index| index.uses(pixel)).exactly_one().ok();
+            ended.ends.extend(match own {
+                Some(index) if *access == self.sum.input.access => {
+                    let has_end = access.ends.iter().any(|end| end.on(index).is_some());
+                    (!has_end).then(|| End { index: index.clone(), size: index.last(&self.op.dims) + 1 })
+                }
+                _ => access.uses(pixel).then(|| End { index: Affine::dim(pixel), size: self.op.dims[pixel].size() }),
+            });
+        }
+        ended
     }
 
     fn extent(&self, dims: &[DimId]) -> i64 {
@@ -123,7 +139,7 @@ impl<'a> Convolution<'a> {
     }
 
     fn tiled_cost(&self, axes: &[Axis], costs: &WinogradCosts) -> f64 {
-        let tiles: f64 = self.sum.rows.iter().map(|&dim| self.tiles(axes, dim) as f64).product();
+        let tiles: f64 = self.sum.rows.iter().map(|&dim| self.tiles(axes, dim).most() as f64).product();
         let points = product_of(axes, Transform::points) as f64;
         let channels = (self.extent(&self.depth) + self.extent(&self.sum.columns)) as f64;
         let transform = match self.dtype.is_float() {

@@ -5,7 +5,7 @@ use tosa_aot_ir::linalg::{
     Access, Accumulator, AccumulatorId, Affine, Dim, DimId, Domain, Expr, ExprBuilder, Leaf, Op, PerDim, Store, Values,
 };
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, build};
-use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_ir::{DType, Scalar, Size};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::SumOfProducts;
 
@@ -22,7 +22,7 @@ impl Convolution<'_> {
         let (weights, largest_weight) = self.transformed_weights(values)?;
         // One numbering serves them all: the old dimensions with pixels as tiles, and the first tap as the point.
         let (mut dims, point) = (self.op.dims.clone(), self.axes[0].tap);
-        rows.iter().for_each(|&dim| dims[dim].extent = self.tiles(&self.axes, dim));
+        rows.iter().for_each(|&dim| dims[dim] = Dim::parallel(self.tiles(&self.axes, dim)));
         self.axes.iter().for_each(|axis| dims[axis.tap] = Dim::parallel(1));
         dims[point].extent = product_of(&self.axes, Transform::points);
 
@@ -71,7 +71,7 @@ impl Convolution<'_> {
 
     /// `point` gives the old dimensions, and may lie past the last pixel.
     pub(super) fn input_at<'a>(&self, builder: ExprBuilder<'a>, point: &PerDim<Affine>) -> Expr<'a> {
-        let input = &self.sum.input.access;
+        let input = self.within_pixels(&self.sum.input.access);
         let fill = input.fill.or(Some(Scalar::zero(self.dtype)));
         load(builder, Access { fill, ..input.substitute(point) }, self.dtype)
     }
@@ -105,7 +105,7 @@ impl Convolution<'_> {
             let reduced = if is_zero { sum } else { op.body.binary(BinaryOp::Add, sum, start) };
             for store in &self.op.stores {
                 let value = self.copy_epilogue(store.value, &pixel, reduced, &mut op.body);
-                op.stores.push(Store::new(store.access.substitute(&pixel), value));
+                op.stores.push(Store::new(self.within_pixels(&store.access).substitute(&pixel), value));
             }
         }
         op
@@ -113,9 +113,12 @@ impl Convolution<'_> {
 
     /// The old node `root` at `pixel`, which may lie past the last one.
     fn copy_epilogue(&self, root: NodeId, pixel: &PerDim<Affine>, reduced: NodeId, body: &mut Body<Leaf>) -> NodeId {
-        let leaf = |leaf: &Leaf, dtype| match leaf.substitute(pixel) {
-            Leaf::Load(access) => Leaf::Load(Access { fill: access.fill.or(Some(Scalar::zero(dtype))), ..access }),
-            other => other,
+        let leaf = |leaf: &Leaf, dtype| match leaf {
+            Leaf::Load(access) => {
+                let fill = access.fill.or(Some(Scalar::zero(dtype)));
+                Leaf::Load(Access { fill, ..self.within_pixels(access).substitute(pixel) })
+            }
+            other => other.substitute(pixel),
         };
         let replace = |node: &Node<Leaf>| (*node == Node::Leaf(Leaf::Reduced(SUM))).then_some(reduced);
         body.import(&self.op.body, &[root], replace, leaf)[0]
@@ -149,7 +152,8 @@ impl Convolution<'_> {
 
     /// An operation over `dims` but for the point and `unused`.
     pub(super) fn elementwise(&self, dims: &Domain, unused: &[DimId]) -> Op {
-        let extent = |dim: DimId| if dim == self.axes[0].tap || unused.contains(&dim) { 1 } else { dims[dim].extent };
+        let extent =
+            |dim: DimId| if dim == self.axes[0].tap || unused.contains(&dim) { Size::ONE } else { dims[dim].size() };
         let dims = dims.ids().map(|dim| Dim::parallel(extent(dim))).collect();
         Op { dims, origins: self.op.origins.clone(), ..Op::default() }
     }

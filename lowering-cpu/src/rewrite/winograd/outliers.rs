@@ -45,8 +45,9 @@ impl Convolution<'_> {
             let pixels = core.iter().map(|(_, inputs)| inputs.clone()).multi_cartesian_product().collect_vec();
             rest.retain(|pixel| !pixels.contains(pixel));
             let pairs = self.axes.iter().zip(&core);
-            let exemptions = pairs.filter_map(|(axis, &(pair, _))| self.exemption(axis, pair, dims, values));
-            cores.push((self.energy(&pixels, &mut op), pixels.len() as f64 * depth, exemptions.collect_vec()));
+            let exemptions = pairs.filter_map(|(axis, &(pair, _))| self.exemption(axis, pair, &mut op, values));
+            let exemptions = exemptions.collect_vec();
+            cores.push((self.energy(&pixels, &mut op), pixels.len() as f64 * depth, exemptions));
         }
         let rest = self.energy(&rest, &mut op);
 
@@ -58,7 +59,7 @@ impl Convolution<'_> {
             let is_even = cores.into_iter().fold(total.lt(ceiling), |is_even, (energy, elements, exemptions)| {
                 // Zeros have no scale, and sparse inputs are full of them. So a core of zeros counts as one of ones.
                 let energy = builder.get(energy).eq(0.0).select(elements, builder.get(energy));
-                let energy = exemptions.into_iter().fold(energy, |sum, own| sum + load(builder, own, DType::F32));
+                let energy = exemptions.into_iter().fold(energy, |sum, own| sum + builder.get(own));
                 is_even & total.lt(energy * MOST_ENERGY_RATIO)
             });
             !is_even
@@ -84,15 +85,23 @@ impl Convolution<'_> {
 
     /// Where a pair of outputs of the last tile lies past the result, its core must not count. This gives what to add
     /// to that core's energy: infinity in the last tile, and 0 in the others.
-    fn exemption(&self, axis: &Axis, pair: usize, dims: &Domain, values: &mut Values) -> Option<Access> {
-        let tiles = dims[axis.pixel].extent;
-        let is_past = |tile: i64| tile * axis.transform.outputs() + 2 * pair as i64 >= self.op.dims[axis.pixel].extent;
-        is_past(tiles - 1).then(|| {
-            let addends =
-                (0..tiles).map(|tile| Scalar::float(DType::F32, if is_past(tile) { f64::INFINITY } else { 0.0 }));
-            let table = values.add_constant(Tensor::from_scalars(TensorType::new(DType::F32, [tiles]), addends));
-            Access::along(table, dims, &[axis.pixel])
-        })
+    fn exemption(&self, axis: &Axis, pair: usize, op: &mut Op, values: &mut Values) -> Option<NodeId> {
+        let first = Affine::term(axis.pixel, axis.transform.outputs()) + 2 * pair as i64;
+        let (pixels, tiles) = (self.op.dims[axis.pixel], op.dims[axis.pixel].extent);
+        if first.last(&op.dims).is_below(pixels.size()) {
+            return None;
+        }
+        if let Some(length) = pixels.length {
+            return Some(build(&mut op.body, |builder| {
+                let is_inside = builder.leaf(Leaf::Index(first), DType::I64).lt(length);
+                is_inside.select(builder.constant(Scalar::zero(DType::F32)), f64::INFINITY)
+            }));
+        }
+        // A table lets tiles share a kernel, which the index would not.
+        let is_past = |tile: i64| tile * axis.transform.outputs() + first.constant >= pixels.extent;
+        let addends = (0..tiles).map(|tile| Scalar::float(DType::F32, if is_past(tile) { f64::INFINITY } else { 0.0 }));
+        let table = values.add_constant(Tensor::from_scalars(TensorType::new(DType::F32, [tiles]), addends));
+        Some(op.body.leaf(Leaf::Load(Access::along(table, &op.dims, &[axis.pixel])), DType::F32))
     }
 
     /// `transformed`, or in an uneven tile the direct sum for the output at `offsets`, which `op` is made to compute.

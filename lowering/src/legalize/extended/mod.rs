@@ -5,7 +5,7 @@ mod sort;
 
 use tosa_aot_ir::graph::{Extended, Formula, Window};
 use tosa_aot_ir::linalg::{Affine, Expr};
-use tosa_aot_ir::{DType, TensorType};
+use tosa_aot_ir::{DType, ValueType};
 
 use super::builder::{FunctionBuilder, View};
 use super::draft::Draft;
@@ -14,7 +14,7 @@ pub(super) fn extended(
     builder: &mut FunctionBuilder,
     op: &Extended,
     inputs: &[View],
-    types: &[TensorType],
+    types: &[ValueType],
 ) -> Vec<View> {
     let draft = builder.draft(&types[0].shape);
     let results = match op {
@@ -31,6 +31,7 @@ pub(super) fn extended(
         Extended::Scatter { slices, clamps, combine } => {
             return slices::scatter(builder, slices, *clamps, combine, inputs);
         }
+        Extended::Measure(_) | Extended::Assume(_) => unreachable!("it is no operation"),
         Extended::Sort { axis, before } => return sort::sort(builder, *axis, before, inputs),
     };
     let views = results.into_iter().map(|result| builder.store_new(&draft, result)).collect();

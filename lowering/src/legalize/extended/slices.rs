@@ -2,7 +2,7 @@
 
 use tosa_aot_ir::graph::{Formula, Slices};
 use tosa_aot_ir::linalg::{Affine, DimKind, Expr, Store};
-use tosa_aot_ir::row_major_strides;
+use tosa_aot_ir::{Size, row_major_strides, shape};
 
 use crate::legalize::arithmetic::{clamp_within_type, index_type};
 use crate::legalize::builder::{FunctionBuilder, View};
@@ -25,22 +25,25 @@ impl<'a> Address<'a> {
         tensor: &View,
         starts: &[View],
         point: &[Affine],
-        shape: &[i64],
+        shape: &[Size],
     ) -> Self {
         let walk = |walker: &Option<usize>| walker.map_or_else(Affine::default, |walker| point[walker].clone());
         let mut address = Self { index: slices.walks.iter().map(walk).collect(), displacement: None, inside: None };
         // An unclamped coordinate stays below twice the extent.
-        let dtype = index_type(2 * tensor.ty.elements());
-        let strides = row_major_strides(tensor.shape());
+        let dtype = index_type(2 * tensor.ty.most_elements());
+        let strides = row_major_strides(&tensor.ty.largest().shape);
         for (&axis, start) in slices.started.iter().zip(starts) {
             let (extent, size) = (tensor.shape()[axis], slices.size(axis, shape));
             if clamps && size == extent {
                 continue;
             }
-            let index = start.shape().iter().zip(point).map(|(&extent, at)| at.clone() * i64::from(extent > 1));
+            let index = start.shape().iter().zip(point).map(|(&extent, at)| at.clone() * i64::from(extent != 1));
             let start = draft.load(start, index);
-            let (low, high) = if clamps { (0, extent - size) } else { (-size, extent) };
-            let mut coordinate = clamp_within_type(start, low.into(), high.into()).convert(dtype);
+            let (low, high) = if clamps { (Size::ZERO, extent - size) } else { (-size, extent) };
+            let mut coordinate = clamp_within_type(start, low.least().into(), high.most().into()).convert(dtype);
+            if clamps && high.varies() {
+                coordinate = coordinate.min(high);
+            }
             if !clamps {
                 let wanted = coordinate + draft.index(std::mem::take(&mut address.index[axis]), dtype);
                 coordinate = wanted.clamp(0, extent - 1);
@@ -55,8 +58,8 @@ impl<'a> Address<'a> {
 
     fn load(&self, draft: &'a Draft, tensor: &View) -> Expr<'a> {
         match self.displacement {
-            Some(displacement) if tensor.splat.is_none() => draft.gather(tensor, self.index.clone(), displacement),
-            _ => draft.load(tensor, self.index.clone()),
+            Some(displacement) => draft.gather(tensor, self.index.clone(), displacement),
+            None => draft.load(tensor, self.index.clone()),
         }
     }
 }
@@ -79,7 +82,7 @@ pub(super) fn scatter(
     let shape = updates[0].shape();
 
     // Updates can meet only if their starts differ, and never if they lie apart along an axis that has no start.
-    let starts_differ = starts.iter().any(|start| start.ty.elements() > 1);
+    let starts_differ = starts.iter().any(|start| start.ty.elements() != 1);
     let kind = |dim: usize| match slices.walks.iter().position(|&walker| walker == Some(dim)) {
         Some(axis) if !starts_differ || !slices.started.contains(&axis) => DimKind::Parallel,
         _ if shape[dim] == 1 => DimKind::Parallel,
@@ -87,7 +90,7 @@ pub(super) fn scatter(
     };
     let mut dims: Vec<_> = (0..shape.len()).collect();
     dims.sort_by_key(|&dim| kind(dim) == DimKind::Sequential);
-    let draft = builder.draft(&[]);
+    let draft = builder.draft(shape![]);
     let mut point = vec![Affine::default(); dims.len()];
     dims.into_iter().for_each(|dim| point[dim] = draft.add_dim(shape[dim], kind(dim)));
 
@@ -96,7 +99,12 @@ pub(super) fn scatter(
     let arguments: Vec<_> = old.chain(updates.iter().map(|update| draft.load(update, point.clone()))).collect();
     let [displacement, condition] = [address.displacement, address.inside].map(|part| part.map(|expr| expr.id));
     for (result, value) in results.iter().zip(draft.apply(combine, &arguments)) {
-        draft.store(Store { access: result.at(address.index.clone()), value: value.id, displacement, condition });
+        draft.store(Store {
+            access: draft.access(result, address.index.clone()),
+            value: value.id,
+            displacement,
+            condition,
+        });
     }
     builder.push(&draft);
     results

@@ -4,9 +4,9 @@
 //! with a place past the end is left out. Each element carries its first place, which breaks ties, and with which the
 //! tensors that the comparison ignores are fetched once at the end.
 
-use tosa_aot_ir::Scalar;
 use tosa_aot_ir::graph::Formula;
 use tosa_aot_ir::linalg::{Affine, Expr, Store};
+use tosa_aot_ir::{Scalar, Size, shape};
 
 use crate::legalize::arithmetic::index_type;
 use crate::legalize::builder::{FunctionBuilder, View};
@@ -14,31 +14,39 @@ use crate::legalize::draft::Draft;
 
 pub(super) fn sort(builder: &mut FunctionBuilder, axis: usize, before: &Formula, inputs: &[View]) -> Vec<View> {
     let shape = inputs[0].shape();
-    let lines = [shape[..axis].iter().product(), shape[axis], shape[axis + 1..].iter().product()];
+    let lines: [Size; 3] = [shape[..axis].iter().product(), shape[axis], shape[axis + 1..].iter().product()];
     let is_key = |input: usize| before.uses(2 * input) || before.uses(2 * input + 1);
-    let mut keys: Vec<_> =
-        inputs.iter().enumerate().map(|(number, input)| is_key(number).then(|| input.reshaped(lines))).collect();
-    let draft = builder.draft(&lines);
-    let place = draft.index(Affine::nth(1), index_type(inputs[0].ty.elements()));
+    let mut keys: Vec<_> = inputs
+        .iter()
+        .enumerate()
+        .map(|(number, input)| is_key(number).then(|| builder.reshape_compactly(input, lines)))
+        .collect();
+    let draft = builder.draft(lines);
+    let place = draft.index(Affine::nth(1), index_type(inputs[0].ty.most_elements()));
     let mut places = builder.emit(&draft, place);
 
-    for run in (0..(lines[1] as u64).next_power_of_two().ilog2()).map(|level| 1 << level) {
+    for run in (0..(lines[1].most() as u64).next_power_of_two().ilog2()).map(|level| 1 << level) {
         for half in std::iter::successors(Some(run), |&half| (half > 1).then_some(half / 2)) {
             exchange(builder, before, &mut keys, &mut places, half, half == run);
         }
     }
 
-    let mut fetch = |input: &View| {
-        if input.splat.is_some() {
-            return input.clone();
-        }
-        let draft = builder.draft(&lines);
-        let displacement = draft.broadcast(&places) * lines[2];
-        let element =
-            draft.gather(&input.reshaped(lines), [Affine::nth(0), Affine::constant(0), Affine::nth(2)], displacement);
-        builder.emit(&draft, element)
+    let result = |(key, input): (Option<View>, &View)| {
+        let sorted = key.unwrap_or_else(|| {
+            let unsorted = builder.reshape_compactly(input, lines);
+            if input.splat.is_some() {
+                return unsorted;
+            }
+            let draft = builder.draft(lines);
+            let displacement = draft.broadcast(&places) * lines[2].most();
+            builder.emit(
+                &draft,
+                draft.gather(&unsorted, [Affine::nth(0), Affine::constant(0), Affine::nth(2)], displacement),
+            )
+        });
+        builder.reshape(&sorted, shape)
     };
-    keys.into_iter().zip(inputs).map(|(key, input)| key.unwrap_or_else(|| fetch(input)).reshaped(shape)).collect()
+    keys.into_iter().zip(inputs).map(result).collect()
 }
 
 /// In each block of `2 * half` places, orders each of the first half against its partner in the second. Partners are
@@ -52,7 +60,7 @@ fn exchange(
     mirrors: bool,
 ) {
     let &[outer, length, inner] = places.shape() else { unreachable!("lines have three axes") };
-    let draft = builder.draft(&[outer, (length + 2 * half - 1) / (2 * half), half, inner]);
+    let draft = builder.draft(shape![outer, length.ceil_div(2 * half), half, inner]);
     let (block, offset) = (Affine::nth(1) * 2 * half, Affine::nth(2));
     let partner = if mirrors { offset.clone() * -1 + (2 * half - 1) } else { offset.clone() + half };
     let pair = [offset, partner].map(|offset| [Affine::nth(0), block.clone() + offset, Affine::nth(3)]);
@@ -69,7 +77,7 @@ fn exchange(
     for (view, [low, high]) in carried.chain([(places, place_pair)]) {
         *view = builder.temporary(view.ty.clone());
         for (index, [kept, swapped]) in pair.iter().zip([[low, high], [high, low]]) {
-            draft.store(Store::new(view.at(index.clone()), swaps.select(swapped, kept).id));
+            draft.store(Store::new(draft.checked_access(view, index.clone()), swaps.select(swapped, kept).id));
         }
     }
     builder.push(&draft);

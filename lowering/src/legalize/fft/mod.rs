@@ -1,7 +1,8 @@
 //! Fourier transforms of any length, in `n log n`.
 //!
 //! A transform is a few stages, each of which is one operation. Lines are outermost in every stage, and a stage has
-//! one result, so that a device can take a line through all of them while it is in cache.
+//! one result, so that a device can take a line through all of them while it is in cache. Only the number of lines may
+//! vary, so no change of shape here moves an element.
 
 mod butterfly;
 mod constant;
@@ -10,7 +11,7 @@ mod signal;
 
 use itertools::{Itertools, iproduct};
 use tosa_aot_ir::linalg::Affine;
-use tosa_aot_ir::{DType, Scalar, Tensor};
+use tosa_aot_ir::{DType, Scalar, Size, Tensor, shape};
 
 use self::butterfly::{butterfly, root_of_unity, times};
 use self::signal::{Signal, table};
@@ -32,22 +33,24 @@ pub(super) fn fft2d(builder: &mut FunctionBuilder, mut data: Complex, inverse: b
 
 pub(super) fn rfft2d(builder: &mut FunctionBuilder, input: &View) -> Complex {
     let &[batch, height, width] = input.shape() else { unreachable!("the input has three axes") };
-    let (lines, shape) = (input.reshaped([batch * height, width]), [batch, height, width / 2 + 1]);
+    let width = width.most();
+    let (lines, shape) = (input.relabeled(shape![batch * height, width]), shape![batch, height, width / 2 + 1]);
     let rows = if width % 2 == 0 && width > 2 && plan::is_smooth(width) {
         transform_pairs(builder, &lines)
     } else {
-        let zeros = builder.constant(Tensor::splat(lines.shape(), Scalar::zero(lines.dtype())));
-        transform(builder, Signal::of_parts([lines, zeros], 1)).parts(builder, shape[2], wide(input.dtype()))
+        let zeros = builder.constant(Tensor::splat(lines.ty.largest().shape, Scalar::zero(lines.dtype())));
+        let zeros = zeros.relabeled(lines.shape());
+        transform(builder, Signal::of_parts([lines, zeros], 1)).parts(builder, width / 2 + 1, wide(input.dtype()))
     };
-    transform_axis(builder, rows.map(|part| part.reshaped(shape)), 1, input.dtype())
+    transform_axis(builder, rows.map(|part| part.relabeled(&shape)), 1, input.dtype())
 }
 
 fn transform_axis(builder: &mut FunctionBuilder, data: Complex, axis: usize, dtype: DType) -> Complex {
     let shape = data[0].shape().to_vec();
-    let [lines, elements] = [&shape[..axis], &shape[axis..]].map(|extents| extents.iter().product());
-    let signal =
-        Signal::of_parts(data.map(|part| part.reshaped([lines, elements])), shape[axis + 1..].iter().product());
-    transform(builder, signal).parts(builder, elements, dtype).map(|part| part.reshaped(shape.clone()))
+    let [lines, elements]: [Size; 2] = [&shape[..axis], &shape[axis..]].map(|extents| extents.iter().product());
+    let width: Size = shape[axis + 1..].iter().product();
+    let signal = Signal::of_parts(data.map(|part| part.relabeled([lines, elements])), width.most());
+    transform(builder, signal).parts(builder, elements.most(), dtype).map(|part| part.relabeled(&shape))
 }
 
 /// The first half of the transform of real lines, from the transform of their pairs as complex numbers. Adding that to
@@ -59,7 +62,7 @@ fn transform_pairs(builder: &mut FunctionBuilder, lines: &View) -> Complex {
     let roots = table(builder, pairs.dtype(), roots);
     // Each part is an operation, which its reader can then absorb.
     [0, 1].map(|part| {
-        let (draft, frequency) = (builder.draft(&[pairs.lines(), half + 1]), Affine::nth(1));
+        let (draft, frequency) = (builder.draft(shape![pairs.lines(), half + 1]), Affine::nth(1));
         let ([a, b], [c, d]) =
             (pairs.load(&draft, frequency.clone()), pairs.load(&draft, frequency.clone() * -1 + half));
         let odd = times([b + d, c - a], roots.entry(&draft, frequency));
@@ -87,7 +90,7 @@ fn smooth_transform(builder: &mut FunctionBuilder, signal: Signal, repeats: bool
     let roots = iproduct!(0..columns, 0..rows).map(|(column, row)| root_of_unity(column * row, length));
     let roots = table(builder, matrix.dtype(), roots);
     let (draft, [column, row, element]) =
-        (builder.draft(&[matrix.lines(), columns, rows, width]), [1, 2, 3].map(Affine::nth));
+        (builder.draft(shape![matrix.lines(), columns, rows, width]), [1, 2, 3].map(Affine::nth));
     let (from, to) = (row.clone() * columns + column.clone(), column * rows + row);
     let value = times(matrix.load(&draft, from * width + element.clone()), roots.entry(&draft, to.clone()));
     let turned = matrix.alike(builder, length, width);
@@ -106,7 +109,8 @@ fn stages(builder: &mut FunctionBuilder, mut signal: Signal, repeats: bool) -> S
     let (length, width, mut done) = (signal.length, signal.width, 1);
     for radix in plan::radices(length) {
         let inner = length / done / radix * width;
-        let (draft, [frequency, element]) = (builder.draft(&[signal.lines(), done, inner]), [1, 2].map(Affine::nth));
+        let (draft, [frequency, element]) =
+            (builder.draft(shape![signal.lines(), done, inner]), [1, 2].map(Affine::nth));
         let roots = iproduct!(0..done, 0..radix).map(|(frequency, part)| root_of_unity(frequency * part, done * radix));
         let roots = table(builder, signal.dtype(), roots);
         let results = butterfly(radix, &|part| {
@@ -146,7 +150,7 @@ fn chirp_transform(builder: &mut FunctionBuilder, signal: Signal) -> Signal {
 
 /// The first `length` samples of a signal, each times its factor. The factors of those past its end must be 0.
 fn product(builder: &mut FunctionBuilder, signal: &Signal, factors: &Signal, length: i64) -> Signal {
-    let (draft, sample) = (builder.draft(&[signal.lines(), length, signal.width]), Affine::nth(1));
+    let (draft, sample) = (builder.draft(shape![signal.lines(), length, signal.width]), Affine::nth(1));
     let position = sample.clone() * signal.width + Affine::nth(2);
     let result = signal.alike(builder, length, signal.width);
     result.store(&draft, position.clone(), times(signal.load(&draft, position), factors.entry(&draft, sample)));

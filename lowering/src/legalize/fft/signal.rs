@@ -1,7 +1,7 @@
 //! Where the complex numbers of a transform lie.
 
 use tosa_aot_ir::linalg::{Affine, Store};
-use tosa_aot_ir::{DType, Scalar, TensorType};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType, shape};
 
 use super::Complex;
 use super::butterfly::Number;
@@ -23,23 +23,31 @@ pub struct Signal {
 impl Signal {
     /// The parts have a row for each line.
     pub fn of_parts(parts: Complex, width: i64) -> Self {
-        Self { length: parts[0].shape()[1] / width, planes: parts.map(|part| (part, 0)), step: 1, width }
+        Self { length: parts[0].shape()[1].most() / width, planes: parts.map(|part| (part, 0)), step: 1, width }
     }
 
     /// Real lines, whose even samples are the real parts and whose odd ones are the imaginary parts.
     pub fn of_pairs(lines: &View) -> Self {
-        Self { planes: [0, 1].map(|start| (lines.clone(), start)), step: 2, length: lines.shape()[1] / 2, width: 1 }
+        Self {
+            planes: [0, 1].map(|start| (lines.clone(), start)),
+            step: 2,
+            length: lines.shape()[1].most() / 2,
+            width: 1,
+        }
     }
 
     /// Each row has the real parts of a line, and then the imaginary ones.
     fn of_halves(rows: View, width: i64) -> Self {
-        let numbers = rows.shape()[1] / 2;
+        let numbers = rows.shape()[1].most() / 2;
         Self { planes: [0, numbers].map(|start| (rows.clone(), start)), step: 1, length: numbers / width, width }
     }
 
     /// A new signal of as many lines.
     pub fn alike(&self, builder: &mut FunctionBuilder, length: i64, width: i64) -> Self {
-        Self::of_halves(builder.temporary(TensorType::new(self.dtype(), [self.lines(), 2 * length * width])), width)
+        Self::of_halves(
+            builder.temporary(ValueType::new(self.dtype(), shape![self.lines(), 2 * length * width])),
+            width,
+        )
     }
 
     /// The same numbers, as samples of another width.
@@ -52,7 +60,7 @@ impl Signal {
         self
     }
 
-    pub fn lines(&self) -> i64 {
+    pub fn lines(&self) -> Size {
         self.planes[0].0.shape()[0]
     }
 
@@ -76,16 +84,16 @@ impl Signal {
 
     pub fn store(&self, draft: &Draft, position: Affine, number: Number) {
         for ((view, start), part) in self.planes.iter().zip(number) {
-            draft.store(Store::new(view.at([Affine::nth(0), position.clone() + *start]), part.id));
+            draft.store(Store::new(draft.access(view, [Affine::nth(0), position.clone() + *start]), part.id));
         }
     }
 
     /// The first numbers of each line, as tensors. They are copies, which their readers can absorb.
     pub fn parts(&self, builder: &mut FunctionBuilder, numbers: i64, dtype: DType) -> Complex {
         [0, 1].map(|part| match &self.planes[part] {
-            (view, 0) if view.ty == TensorType::new(dtype, [self.lines(), numbers]) => view.clone(),
+            (view, 0) if view.ty == ValueType::new(dtype, shape![self.lines(), numbers]) => view.clone(),
             _ => {
-                let draft = builder.draft(&[self.lines(), numbers]);
+                let draft = builder.draft(shape![self.lines(), numbers]);
                 builder.emit(&draft, self.load(&draft, Affine::nth(1))[part].convert(dtype))
             }
         })
@@ -96,5 +104,5 @@ impl Signal {
 pub fn table(builder: &mut FunctionBuilder, dtype: DType, numbers: impl Iterator<Item = [f64; 2]>) -> Signal {
     let numbers: Vec<_> = numbers.collect();
     let parts = (0..2).flat_map(|part| numbers.iter().map(move |number| Scalar::float(dtype, number[part])));
-    Signal::of_halves(builder.table(dtype, parts).reshaped([1, 2 * numbers.len() as i64]), 1)
+    Signal::of_halves(builder.table(dtype, parts).relabeled([1, 2 * numbers.len() as i64]), 1)
 }

@@ -1,0 +1,61 @@
+//! What a kernel is told of sizes that vary. One kernel then serves each tile of a nest, at every size.
+//!
+//! ```text
+//! for a<{n}/96, in the tile 32..48      becomes      for a<clamp(n0, 0, 16), called with n0 = {n} - 32
+//! ```
+
+use itertools::Itertools;
+use tosa_aot_ir::Size;
+use tosa_aot_ir::linalg::{Affine, DimId, End};
+
+use super::{Nest, Tile};
+
+/// `size`, less the value of `index` at the corner of the tile. The index has no constant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Argument {
+    pub size: Size,
+    pub index: Affine,
+}
+
+impl Argument {
+    pub fn new(size: Size, index: &Affine) -> Self {
+        Self { size, index: index.clone() + -index.constant }
+    }
+
+    /// What a tile's call adds to the size.
+    pub fn offset(&self, tile: &Tile) -> i64 {
+        -self.index.terms().iter().map(|&(dim, coefficient)| coefficient * tile[dim].start).sum::<i64>()
+    }
+}
+
+impl<Base> Nest<Base> {
+    /// Whether its kernels take arguments. Those that do are also told where their tile lies, if they compute with that.
+    pub fn varies(&self) -> bool {
+        self.dims.varies()
+            || self.body.sizes().next().is_some()
+            || self.references.values().any(|reference| !reference.ends.is_empty())
+    }
+
+    /// Whether tiles that lie apart along a dimension need kernels of their own.
+    pub fn is_placed_along(&self, dim: DimId) -> bool {
+        self.indices.values().any(|index| index.uses(dim)) && !self.varies()
+    }
+
+    /// The end that only says where a dimension starts, if the nest writes a border that follows a size.
+    pub fn start_of(&self, dim: DimId) -> Option<&End> {
+        let stored = self.references.values().exactly_one().ok()?;
+        stored.ends.iter().find(|end| end.index.terms() == [(dim, -1)])
+    }
+
+    pub(super) fn needed_arguments(&self) -> Vec<Argument> {
+        if !self.varies() {
+            return Vec::new();
+        }
+        let lengths = self.dims.iter().filter_map(|(id, dim)| Some(Argument::new(dim.length?, &Affine::dim(id))));
+        let ends = self.references.values().flat_map(|reference| &reference.ends);
+        let ends = ends.map(|end| Argument::new(end.size, &end.index));
+        let corners = self.indices.values().map(|index| Argument::new(Size::ZERO, index));
+        let sizes = self.body.sizes().map(|size| Argument::new(size, &Affine::default()));
+        lengths.chain(ends).chain(corners).chain(sizes).unique().collect()
+    }
+}
