@@ -5,7 +5,7 @@ use core::num::NonZeroU32;
 
 use crate::entry::TOSA_AOT_TABLES;
 use crate::sizes::Slots;
-use crate::tables::{Buffer, Call, MAX_BUFFERS, Run, Side, Step, StepKind, region};
+use crate::tables::{Buffer, Call, MAX_BUFFERS, Side, Step, StepKind, region};
 use crate::{arch, os};
 
 /// A kernel's reason for failing.
