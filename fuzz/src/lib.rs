@@ -12,7 +12,7 @@ pub fn check(file: &[u8]) {
     if let Err(reasons) = &outcome
         && let Some(sizes) = reasons.first().and_then(|it| it.remedy.as_ref()?.strip_prefix("give the sizes, as in: "))
     {
-        for words in sizes.split(' ').collect::<Vec<_>>().chunks_exact(2) {
+        for words in sizes.lines().take(1).flat_map(|flags| flags.split(' ')).collect::<Vec<_>>().chunks_exact(2) {
             match words[0] {
                 "--dim" => options.dimensions.extend(words[1].replace("=1", "=4").parse()),
                 _ => options.input_shapes.extend(words[1].parse()),

@@ -37,12 +37,12 @@ fn an_export_for_several_platforms_takes_no_index_and_keeps_its_names() {
 fn a_symbolic_export_takes_its_shapes_by_name() {
     let with_rows = |rows| {
         let shapes = [("rows", vec![rows]), ("x", vec![2, 3])];
-        let shapes = shapes.into_iter().map(|(name, shape)| InputShape { argument: Some(name.into()), shape });
+        let shapes = shapes.into_iter().map(|(name, shape)| InputShape { argument: Some(name.into()), shape }.into());
         read_with(binary("new_symbolic.jax"), &Options { input_shapes: shapes.collect_vec(), ..Options::default() })
     };
     assert_same_results(&with_rows(2).unwrap(), &read(binary("new.mlir")).unwrap(), "new_symbolic.jax");
     assert_refused(with_rows(3), "Found inconsistency between dimension size");
-    assert_refused(read(binary("new_symbolic.jax")), "--input-shape");
+    assert_refused(read(binary("new_symbolic.jax")), "give the sizes, as in: --dim batch=1\n");
 }
 
 #[test]

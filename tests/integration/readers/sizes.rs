@@ -13,8 +13,10 @@ fn a_size_that_is_missing_comes_with_flags_that_work() {
         ("unnamed.onnx", "--input-shape 0=1x3x1"),
     ] {
         let refusal = shell.exits(1, format!("tosa-aot {call} -o a.so"));
-        refusal.says("error: shapes must be static, but `").says(&format!("as in: {flags}\n"));
-        shell.run(format!("tosa-aot {call} {flags} -o a.so"));
+        refusal.says("error: each dimension needs a size or a range, but `").says(&format!("as in: {flags}\n"));
+        let ranges = flags.replace('1', "1..16");
+        refusal.says(&format!("vary from call to call, as in: {ranges}\n"));
+        shell.run(format!("tosa-aot {call} {flags} -o a.so; tosa-aot {call} {ranges} -o a.so"));
     }
     shell.run("tosa-aot inspect unnamed.onnx --input-shape x=2x3x5").says(r#"output "y": 2x3x5xf32"#);
 }
@@ -32,6 +34,19 @@ fn a_name_has_one_size_in_every_input() {
 }
 
 #[test]
+fn networks_give_their_answers_within_ranges() {
+    let shell = with_networks();
+    for network in [
+        "vision.onnx --dim batch=1..4 --dim width=8..32",
+        "encoder.onnx --input-shape ids=1..4x1..8",
+        "float.tflite --input-shape 1..4x6x6x3",
+        "int8.tflite --dim 'image[0]=1..4'",
+    ] {
+        shell.run(format!("tosa-aot run {network} {}", answers(network)));
+    }
+}
+
+#[test]
 fn a_wrong_size_is_refused() {
     let shell = with_networks();
     for (status, call, words) in [
@@ -43,6 +58,9 @@ fn a_wrong_size_is_refused() {
         (1, "vision.onnx --dim batch=1 --dim width=6", "node `joined`: onnx.Concat"),
         (1, "small.mlir --dim batch=1", "the inputs name none, so use --input-shape"),
         (2, "encoder.onnx --dim batch", "such as batch=1"),
+        (1, "encoder.onnx --dim batch=1..4 --input-shape ids=2x3", "which is a tensor<1..4x?xi64>"),
+        (2, "encoder.onnx --dim batch=4..1", "or batch=1..16"),
+        (2, "encoder.onnx --input-shape 1..x3", "or 1..16x1..512"),
         (2, "encoder.onnx --dim batch=-1", "such as batch=1"),
     ] {
         shell.exits(status, format!("tosa-aot {call} -o a.so")).says(words);

@@ -76,6 +76,7 @@ fn declare(module: &mut Module, pair: &Pair, lengths: &mut FxHashMap<(usize, Siz
         ensure!(is_alike, "the input is a {} in one function, and a {} in another", describe(first), describe(other));
     }
     outputs.iter().try_for_each(|output| check_output(output, first))?;
+    check_lengths_change(module, pair)?;
 
     let ports = || inputs.iter().map(|&(_, port)| port).chain(outputs.iter().copied());
     let largest = |(axis, size): (usize, &Size)| {
@@ -97,6 +98,25 @@ fn declare(module: &mut Module, pair: &Pair, lengths: &mut FxHashMap<(usize, Siz
         });
     }
     Ok(Store { variable, ty, axes })
+}
+
+/// A length that every function leaves as it is was meant as a batch.
+fn check_lengths_change(module: &Module, pair: &Pair) -> Result<()> {
+    let writers = izip!(&module.functions, &pair.inputs, &pair.outputs).filter_map(|(function, &input, &output)| {
+        let signature = &function.signature;
+        Some((input.map(|input| &signature.inputs[input].sizes), &signature.outputs[output?].sizes))
+    });
+    let writers = writers.collect_vec();
+    for (axis, size) in writers[0].1.iter().enumerate().filter(|(_, size)| size.last_measured().is_some()) {
+        if writers.iter().all(|(old, new)| old.is_some_and(|old| old[axis] == new[axis])) {
+            let why = format!(
+                "no other input decides {size}, and no call changes it, so it would always be {}",
+                size.least()
+            );
+            return Err(refusal(why).with_remedy("give that dimension one size"));
+        }
+    }
+    Ok(())
 }
 
 fn has_same_elements(a: &Port, b: &Port) -> bool {
