@@ -97,6 +97,8 @@ pub struct GraphBuilder<'a> {
     signed_twins: FxHashMap<ValueId, ValueId>,
     /// For each result of [`Self::dequantize`], the integers that it stands for.
     scaled: FxHashMap<ValueId, Scaled>,
+    /// For each operand of [`Self::nonzero`], a result whose size was measured.
+    nonzeros: FxHashMap<ValueId, ValueId>,
     /// The nodes of the innermost open region.
     nodes: Vec<Node>,
     /// Whether that region is to become a scalar formula, which TOSA operators cannot.
@@ -119,6 +121,7 @@ impl<'a> GraphBuilder<'a> {
             centered: FxHashMap::default(),
             signed_twins: FxHashMap::default(),
             scaled: FxHashMap::default(),
+            nonzeros: FxHashMap::default(),
             nodes: Vec::new(),
             in_formula: false,
         }

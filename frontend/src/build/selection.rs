@@ -108,6 +108,12 @@ impl GraphBuilder<'_> {
 
     /// The coordinates of the elements that are not zero, as `i64` of the shape `[count, rank]`.
     pub fn nonzero(&mut self, tensor: ValueId, declared: Option<i64>) -> Result<ValueId> {
+        // PyTorch asks again for each use of a mask. One answer has one size, which then need not be compared.
+        if let (Some(&points), None) = (self.nonzeros.get(&tensor), declared)
+            && self.nodes.iter().rev().any(|node| node.outputs == [points])
+        {
+            return Ok(points);
+        }
         let shape = self.shape(tensor);
         let flat = self.reshape(tensor, [self.ty(tensor).elements()])?;
         let mask = self.convert(flat, DType::Bool)?;
@@ -116,9 +122,13 @@ impl GraphBuilder<'_> {
         let positive = |numbers: Vec<Size>| numbers.into_iter().map(|number| number.max(1)).collect_vec();
         let strides = self.size_vector(DType::I64, &positive(strides(&shape)))?;
         let extents = self.size_vector(DType::I64, &positive(shape))?;
-        self.apply([places, strides, extents], |[place, stride, extent]| {
+        let points = self.apply([places, strides, extents], |[place, stride, extent]| {
             (place.convert(DType::I64) / stride).binary(BinaryOp::Rem, extent)
-        })
+        })?;
+        if self.ty(points).varies() {
+            self.nonzeros.insert(tensor, points);
+        }
+        Ok(points)
     }
 
     /// The distinct rows of a matrix, in rising order or else in the order in which they first occur. All are `i32`.
