@@ -1,7 +1,8 @@
 //! Faults that are planted in lowered programs are refused, each with its own message.
 
 use tosa_aot_frontend::Source;
-use tosa_aot_ir_cpu::program::{Allocation, Buffer, Call, Compute, Program, Region, Run, Step, TensorId};
+use tosa_aot_ir::Size;
+use tosa_aot_ir_cpu::program::{Allocation, Argument, Buffer, Call, Compute, Program, Region, Run, Side, Step, TensorId};
 use tosa_aot_lowering_cpu::{Settings, lower};
 use tosa_aot_machine::Target;
 
@@ -124,6 +125,35 @@ fn a_missing_buffer() {
     let mut program = columns();
     longest_run(&mut program).calls[0].buffers.pop();
     assert_refused(&program, &["has 2 buffers, and its kernel takes 3"]);
+}
+
+#[test]
+fn an_argument_that_the_kernel_does_not_take() {
+    let mut program = columns();
+    longest_run(&mut program).calls[0].arguments.push(Argument { size: Size::ONE, offset: 0, advance: 0 });
+    assert_refused(&program, &["has 1 arguments, and its kernel takes 0"]);
+}
+
+#[test]
+fn a_grid_that_is_not_the_tasks() {
+    let faults = [(42, 1, "its grid has 42 tasks"), (43, 0, "and 0 are run"), (43, 44, "and 44 are run")];
+    for (pieces, used, message) in faults {
+        let mut program = columns();
+        first_step(&mut program).grid = vec![Side { pieces, used: Size::fixed(used) }];
+        assert_refused(&program, &[message]);
+    }
+}
+
+#[test]
+fn a_grid_that_may_leave_out_the_task_before_a_warm_one() {
+    let mut program = sliding();
+    longest_run(&mut program).cold_calls.clear();
+    let step = first_step(&mut program);
+    step.parallel = false;
+    assert_eq!(program.verify(), Ok(()));
+    let step = first_step(&mut program);
+    step.grid = vec![Side { pieces: step.tasks() as u32, used: Size::ONE }];
+    assert_refused(&program, &["in task", "reads scratch[", "which nothing left there"]);
 }
 
 #[test]

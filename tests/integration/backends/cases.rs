@@ -12,6 +12,8 @@ use super::write::{Writer, kernel};
 const STORED: [Lane; 6] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64, Lane::F32, Lane::F64];
 pub const OUTPUT: u32 = STORED.len() as u32;
 pub const BUFFER_BYTES: usize = 4096;
+/// What every kernel is called with, after its buffers.
+pub const ARGUMENTS: [i64; 4] = [3, 1, -2, (1 << 40) + 5];
 /// The elements that a kernel computes. An input has room for four operands of this many.
 const ELEMENTS: i64 = 128;
 /// It ends with its buffer.
@@ -75,9 +77,10 @@ pub fn all() -> Vec<Kernel> {
             }
         }
     }
-    cases.kernels.push(addressing());
+    cases.kernels.extend([addressing(), varying_loops()]);
     for kind in [DotKind::U8I8, DotKind::I8I8, DotKind::I16I16] {
-        cases.kernels.extend([(4, 2), (3, 4)].map(|(rows, steps)| tile(kind, rows, steps)));
+        let shapes = [(4, 2, false), (3, 4, false), (2, 2, true)];
+        cases.kernels.extend(shapes.map(|(rows, steps, varies)| tile(kind, rows, steps, varies)));
     }
     cases.kernels
 }
@@ -253,6 +256,10 @@ impl Cases {
             let rotated = w.repeat(3, &[a, b], |w, _, values| vec![values[1], w.branch(condition, values[0], |_| c)]);
             w.branch(condition, rotated[1], |_| rotated[0])
         });
+        self.map("carry_varying", |w, _, [a, b, c]| {
+            let rounds = w.argument(0);
+            w.repeat_up_to(8, Some(rounds), &[a, b, c], |_, _, values| vec![values[1], values[2], values[1]])[0]
+        });
         self.map("fail", |w, _, [a, b]| {
             let never = w.compare(Comparison::Less, false, a, a);
             w.push(Statement::Fail { condition: never, code: 1 });
@@ -362,12 +369,13 @@ fn float_bits(lane: Lane, value: f64) -> u64 {
 }
 
 /// Broadcast words by two vectors, with some `steps` of the depth in each iteration.
-fn tile(kind: DotKind, rows: i64, steps: i64) -> Kernel {
+fn tile(kind: DotKind, rows: i64, steps: i64, depth_varies: bool) -> Kernel {
     let ty = Type::new(Lane::I32, 4);
     kernel(&format!("tile_{kind:?}_{rows}"), OUTPUT + 1, |w| {
         let initial = (0..2 * rows).map(|sum| w.load(ty, Address { buffer: 3, index: None, offset: 16 * sum }));
         let initial: Vec<Value> = initial.collect();
-        let sums = w.repeat(5, &initial, |w, k, sums| {
+        let depth = depth_varies.then(|| w.argument(0));
+        let sums = w.repeat_up_to(5, depth, &initial, |w, k, sums| {
             let (inputs, panel) = (w.address(0, k, 4 * steps, 0), w.address(1, k, 32 * steps, 0));
             let mut sums = sums.to_vec();
             for step in 0..steps {
@@ -411,6 +419,28 @@ fn addressing() -> Kernel {
             });
             let moved = w.with_constant(Binary::Add, last[0], 6);
             vec![w.binary(Binary::Add, moved, i)]
+        });
+    })
+}
+
+/// Arguments as counts, as parts of addresses and as data. One count follows from the index of the loop around it.
+fn varying_loops() -> Kernel {
+    kernel("varying_loops", OUTPUT + 1, |w| {
+        let [three, one, negative, far] = [0, 1, 2, 3].map(|number| w.argument(number));
+        w.repeat_up_to(9, Some(three), &[], |w, i, _| {
+            let rounds = w.binary(Binary::Add, i, one);
+            let sums = w.repeat_up_to(9, Some(rounds), &[far], |w, j, sums| {
+                let index = w.binary(Binary::Add, j, far);
+                let word = w.load(Type::INDEX, Address { buffer: 3, index: Some(index), offset: -(1 << 40) });
+                vec![w.binary(Binary::Add, sums[0], word)]
+            });
+            let row = w.binary(Binary::Mul, i, three);
+            w.repeat_up_to(2, Some(one), &[], |w, j, _| {
+                let place = [j, negative].into_iter().fold(row, |sum, part| w.binary(Binary::Add, sum, part));
+                let address = w.address(OUTPUT, place, 8, 64);
+                w.store(address, sums[0]);
+                Vec::new()
+            })
         });
     })
 }

@@ -8,7 +8,7 @@ use tosa_aot_backend_common::KernelObject;
 use tosa_aot_ir_cpu::loops::Kernel;
 use tosa_aot_machine::Architecture;
 
-use super::cases::{BUFFER_BYTES, OUTPUT};
+use super::cases::{ARGUMENTS, BUFFER_BYTES, OUTPUT};
 
 /// What the output holds before a kernel runs.
 pub const FILL: u8 = 0x5a;
@@ -29,8 +29,10 @@ impl Program {
         let architecture = architecture.triple().split('-').next().unwrap();
         let program = Self { directory: TempDir::new().unwrap(), architecture };
         let list: String = kernels.iter().map(|kernel| format!(" X({})", kernel.name)).collect();
+        let arguments = ARGUMENTS.map(|argument| format!("(uint8_t *){argument}")).join(", ");
         let header = format!(
-            "enum {{ BUFFER_BYTES = {BUFFER_BYTES}, INPUTS = {OUTPUT}, FILL = {FILL} }};\n#define KERNELS(X){list}\n"
+            "enum {{ BUFFER_BYTES = {BUFFER_BYTES}, INPUTS = {OUTPUT}, FILL = {FILL} }};\n\
+             #define ARGUMENTS {arguments}\n#define KERNELS(X){list}\n"
         );
         program.write("kernels.h", header.as_bytes());
         program.write("harness.c", include_bytes!("harness.c"));

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-// Defines BUFFER_BYTES, INPUTS, FILL and KERNELS(X).
+// Defines BUFFER_BYTES, INPUTS, FILL, ARGUMENTS and KERNELS(X).
 #include "kernels.h"
 
 #define DECLARE(name) uint32_t name(uint8_t *const buffers[]);
@@ -15,7 +15,7 @@ static uint32_t (*const kernels[])(uint8_t *const[]) = {KERNELS(LIST)};
 
 int main(void) {
   enum { PAGE = 65536 };
-  uint8_t *buffers[INPUTS + 1];
+  uint8_t *buffers[] = {[INPUTS + 1] = ARGUMENTS};
   for (int i = 0; i <= INPUTS; i++) {
     uint8_t *pages = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED || mprotect(pages + PAGE, PAGE, PROT_NONE)) return 1;

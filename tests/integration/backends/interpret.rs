@@ -7,7 +7,7 @@ use tosa_aot_ir_cpu::loops::{
     Active, Address, Binary, Cast, Comparison, Instruction, Kernel, Lane, Statement, Type, Unary, Value,
 };
 
-use super::cases::BUFFER_BYTES;
+use super::cases::{ARGUMENTS, BUFFER_BYTES};
 use super::execute::{FILL, Outcome};
 
 pub fn run(kernel: &Kernel, inputs: &[Vec<u8>], fma: bool) -> Outcome {
@@ -70,8 +70,8 @@ impl State<'_> {
                     }
                 }
                 Statement::Prefetch { .. } => {}
-                Statement::For { index, count, ref carried, ref body } => {
-                    for i in 0..count {
+                Statement::For { index, count, varying, ref carried, ref body } => {
+                    for i in 0..varying.map_or(count, |count| self.values[&count][0].signed()) {
                         self.values.insert(index, vec![Number::new(Lane::I64, i as u64)]);
                         self.assign(carried.iter().map(|c| (c.current, if i == 0 { c.initial } else { c.next })));
                         self.block(body)?;
@@ -108,6 +108,7 @@ impl State<'_> {
         match *instruction {
             Instruction::Constant(bits) => bits,
             Instruction::Lanes(ref lanes) => lanes[i],
+            Instruction::Argument(number) => ARGUMENTS[number as usize] as u64,
             Instruction::Splat(scalar) => at(scalar, 0).bits,
             Instruction::Build(ref scalars) => at(scalars[i], 0).bits,
             Instruction::Extract(vector, lane) => at(vector, lane.into()).bits,

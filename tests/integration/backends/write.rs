@@ -9,8 +9,8 @@ pub struct Writer(Kernel);
 
 pub fn kernel(name: &str, buffers: u32, write: impl FnOnce(&mut Writer)) -> Kernel {
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    let mut writer =
-        Writer(Kernel { name, location: Location::default(), buffers, types: Default::default(), body: Vec::new() });
+    let (location, types) = (Location::default(), Default::default());
+    let mut writer = Writer(Kernel { name, location, buffers, arguments: 0, types, body: Vec::new() });
     write(&mut writer);
     writer.0
 }
@@ -32,6 +32,11 @@ impl Writer {
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.define(ty, Instruction::Constant(bits))
+    }
+
+    pub fn argument(&mut self, number: u32) -> Value {
+        self.0.arguments = self.0.arguments.max(number + 1);
+        self.define(Type::INDEX, Instruction::Argument(number))
     }
 
     pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
@@ -71,11 +76,22 @@ impl Writer {
         initial: &[Value],
         write: impl FnOnce(&mut Self, Value, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
+        self.repeat_up_to(count, None, initial, write)
+    }
+
+    /// The same, but of `varying` rounds if that is given.
+    pub fn repeat_up_to(
+        &mut self,
+        count: i64,
+        varying: Option<Value>,
+        initial: &[Value],
+        write: impl FnOnce(&mut Self, Value, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
         let index = self.0.types.push(Type::INDEX);
         let [current, results] = [(); 2].map(|()| initial.iter().map(|&value| self.fresh(value)).collect::<Vec<_>>());
         let (body, next) = self.nested(|writer| write(writer, index, &current));
         let carry = |i: usize| Carried { initial: initial[i], current: current[i], next: next[i], result: results[i] };
-        self.push(Statement::For { index, count, carried: (0..initial.len()).map(carry).collect(), body });
+        self.push(Statement::For { index, count, varying, carried: (0..initial.len()).map(carry).collect(), body });
         results
     }
 

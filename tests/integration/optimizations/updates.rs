@@ -20,6 +20,7 @@ fn lower(body: &str) -> Program {
 fn computing_steps(steps: &[Step]) -> usize {
     let count = |step: &Step| match step {
         Step::Compute(_) => 1,
+        Step::Sizes { .. } => 0,
         Step::If { then_steps, else_steps, .. } => computing_steps(then_steps) + computing_steps(else_steps),
         Step::While { head, body, .. } => computing_steps(head) + computing_steps(body),
     };

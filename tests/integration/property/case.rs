@@ -58,15 +58,10 @@ impl Case {
     }
 
     pub fn module(&self) -> Module {
-        let types: PrimaryMap<_, _> = self.values.values().map(|value| value.tensor.ty.clone()).collect();
+        let types: PrimaryMap<_, _> = self.values.values().map(|value| (&value.tensor.ty).into()).collect();
         let body = Region { arguments: self.argument_ids(), nodes: self.nodes.clone(), results: self.results.clone() };
         let ports = |kind: &str, ids: &[ValueId]| {
-            let port = |(at, &id)| Port {
-                name: format!("{kind}{at}"),
-                ty: Clone::clone(&types[id]),
-                quantization: None,
-                is_complex: false,
-            };
+            let port = |(at, &id)| Port::new(format!("{kind}{at}"), &self.values[id].tensor.ty);
             ids.iter().enumerate().map(port).collect()
         };
         let signature = Signature {

@@ -78,7 +78,7 @@ impl Generator {
         let mut shape = self.shape(x);
         let mut starts = vec![0; shape.len()];
         (starts[axis], shape[axis]) = (start, size);
-        self.shaped(Op::Slice { start: starts }, &[x], &shape)
+        self.shaped(Op::Slice { start: starts.into_iter().map(Into::into).collect() }, &[x], &shape)
     }
 
     pub fn concat(&mut self, parts: &[ValueId], axis: usize) -> Option<ValueId> {
@@ -89,12 +89,12 @@ impl Generator {
 
     pub fn pad(&mut self, x: ValueId, padding: Vec<[i64; 2]>, fill: ValueId) -> Option<ValueId> {
         let shape: Vec<_> = self.shape(x).iter().zip(&padding).map(|(extent, pad)| extent + pad[0] + pad[1]).collect();
-        self.shaped(Op::Pad { padding }, &[x, fill], &shape)
+        self.shaped(Op::Pad { padding: padding.iter().map(|pad| pad.map(Into::into)).collect() }, &[x, fill], &shape)
     }
 
     pub fn tile(&mut self, x: ValueId, multiples: Vec<i64>) -> Option<ValueId> {
         let shape: Vec<_> = self.shape(x).iter().zip(&multiples).map(|(extent, multiple)| extent * multiple).collect();
-        self.shaped(Op::Tile { multiples }, &[x], &shape)
+        self.shaped(Op::Tile { multiples: multiples.into_iter().map(Into::into).collect() }, &[x], &shape)
     }
 
     /// Of `[batch, rows, depth]` and `[batch, depth, columns]`.

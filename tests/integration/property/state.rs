@@ -105,16 +105,12 @@ impl<'a> Writer<'a> {
         writer.statements(statements);
         let results = (0..writer.random.int(1..=3)).map(|_| writer.matrix()).collect_vec();
         let ports = |kind: &str, ids: &[ValueId]| {
-            let port = |(at, &id): (usize, &ValueId)| Port {
-                name: format!("{kind}{at}"),
-                ty: writer.types[id].clone(),
-                quantization: None,
-                is_complex: false,
-            };
+            let port = |(at, &id): (usize, &ValueId)| Port::new(format!("{kind}{at}"), &writer.types[id]);
             ids.iter().enumerate().map(port).collect()
         };
         let signature = Signature { name, inputs: ports("in", &arguments), outputs: ports("out", &results) };
-        Function { signature, types: writer.types, body: Region { arguments, nodes: writer.nodes, results } }
+        let types = writer.types.values().map(Into::into).collect();
+        Function { signature, types, body: Region { arguments, nodes: writer.nodes, results } }
     }
 
     fn statements(&mut self, most: usize) {
