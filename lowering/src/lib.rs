@@ -10,6 +10,7 @@ mod fold;
 mod fuse;
 pub mod interval;
 pub mod legalize;
+pub mod likely;
 pub mod normalize;
 mod one_hot;
 pub mod passes;

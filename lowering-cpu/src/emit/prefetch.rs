@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
-use tosa_aot_ir::linalg::{Dim, DimId};
-use tosa_aot_ir_cpu::loops::{Address, Statement};
+use tosa_aot_ir::linalg::DimId;
+use tosa_aot_ir_cpu::loops::{Address, Binary, Statement};
 
 use super::{Emitter, Point};
 use crate::nest::{BufferId, Reference};
 
 const LINE_BYTES: i64 = 64;
+const MOST_VARYING_BLOCKS: i64 = 4;
 
 impl Emitter<'_> {
     /// Fetches this iteration's share of the next panel.
@@ -17,9 +18,11 @@ impl Emitter<'_> {
         let Some(panels) = self.nest.references[reference].panels else { return };
         let column = self.plan.order.iter().position(|&dim| dim == panels.dim).expect("a loop over panels");
         let (outer, inner) = self.plan.order.split_at(column + 1);
-        // A call with few rows needs the hints most. With more, they run on into the panel after the next.
-        let rows = |dim: Dim| if dim.varies() { ceil_div(dim.extent, 2) } else { dim.extent };
-        let blocks = |dim: DimId| ceil_div(rows(self.nest.dims[dim]), self.plan.unroll[dim]);
+        // A call with few rows needs the hints most, so rows that vary are taken to be few.
+        let blocks = |dim: DimId| {
+            let (own, blocks) = (self.nest.dims[dim], ceil_div(self.nest.dims[dim].extent, self.plan.unroll[dim]));
+            if own.varies() && !own.is_reduction() { ceil_div(blocks, 2).min(MOST_VARYING_BLOCKS) } else { blocks }
+        };
         let share = ceil_div(panels.bytes, inner.iter().map(|&dim| blocks(dim)).product());
 
         let mut strides = self.nest.dims.map(|_| 0);
@@ -32,10 +35,17 @@ impl Emitter<'_> {
         });
         let before: i64 = self.cursors.iter().map(|(dim, cursor)| cursor.blocks_before * strides[dim]).sum();
         let (dims, unroll) = (&self.nest.dims, &self.plan.unroll);
-        let index = self.index(|dim, cursor| match dims[dim].varies() {
-            true => strides[dim] * cursor.size / unroll[dim],
-            false => strides[dim] * ceil_div(cursor.size, unroll[dim]),
-        });
+        let is_varying_row = |dim: DimId| dims[dim].varies() && inner.contains(&dim);
+        let stride = |dim: DimId, size: i64| match dims[dim].varies() {
+            true => strides[dim] * size / unroll[dim],
+            false => strides[dim] * ceil_div(size, unroll[dim]),
+        };
+        let mut index = self.index(|dim, cursor| if is_varying_row(dim) { 0 } else { stride(dim, cursor.size) });
+        // Further rows find the next panel fetched, and must not run on through all the others.
+        if let Some(rows) = self.index(|dim, cursor| if is_varying_row(dim) { stride(dim, cursor.size) } else { 0 }) {
+            let rows = self.builder.binary_with_constant(Binary::Min, rows, panels.bytes as u64);
+            index = Some(index.map_or(rows, |index| self.builder.binary(Binary::Add, index, rows)));
+        }
         for line in 0..ceil_div(share, LINE_BYTES) {
             let offset = self.nest.references[reference].position.constant + panels.bytes + before + line * LINE_BYTES;
             let address = Address { buffer: self.buffer(reference), index, offset };

@@ -45,7 +45,11 @@ impl<'a> Emitter<'a> {
             let open = self.builder.open_varying_loop(count, (span.end - span.start) / size, carried);
             let index = Some(open.index).filter(|_| lanes.is_none());
             self.cursors[dim] = Cursor { index, start: span.start, size, count: 1, blocks_before: 0, lanes };
+            let plan = self.plan;
+            let is_minor = lanes.is_some() || size < plan.unroll[dim].min(span.end - span.start) - 1;
+            self.plan = plan.minor.as_deref().filter(|_| is_minor).unwrap_or(plan);
             let next = self.loops(inner, open.current.clone(), body);
+            self.plan = plan;
             carried = self.builder.close_loop(open, next);
             self.open_blocks.pop();
 

@@ -8,7 +8,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::linalg::{
-    Access, AccumulatorId, DimId, Effects, Expr, Function, Leaf, Module, Op, ValueId, Values, Weight, WeightId, ops,
+    Access, AccumulatorId, DimId, Effects, Expr, Function, Leaf, Module, Op, Value, ValueId, Values, Weight, WeightId, ops,
     ops_mut, replace_ops,
 };
 use tosa_aot_ir::scalar::{DotKind, NodeId, build};
@@ -39,11 +39,7 @@ pub fn recode_operands(module: &mut Module, target: &Target) -> bool {
     if !module.ops().any(|(op, values)| SumOfProducts::of(op, values).is_some_and(is_decoded)) {
         return false;
     }
-    let reused = module.ops().flat_map(|(op, values)| {
-        let loaded = op.reads().map(|value| &values[value]);
-        loaded.filter(|value| op.dims.points() > 2 * value.elements).filter_map(|value| value.weight())
-    });
-    let mut weights = Weights { reused: reused.collect(), converted: FxHashMap::default() };
+    let mut weights = Weights { reused: reused_weights(module), converted: FxHashMap::default() };
 
     for function in &mut module.functions {
         let types = choose_storage_types(function, target);
@@ -55,6 +51,19 @@ pub fn recode_operands(module: &mut Module, target: &Target) -> bool {
         types.iter().for_each(|(&value, storage)| values[value].dtype = storage.dtype);
     }
     true
+}
+
+/// Where one class of sizes reuses a weight and another does not, the second has more to lose.
+fn reused_weights(module: &Module) -> FxHashSet<WeightId> {
+    let reads = module.ops().flat_map(|(op, values)| {
+        let read = move |value: &Value| Some((value.weight()?, (op.dims.points() > 2 * value.elements, op.dims.varies())));
+        op.reads().filter_map(move |value| read(&values[value]))
+    });
+    let is_reused = |reads: &[(bool, bool)]| match reads.iter().any(|&(_, varies)| varies) {
+        true => reads.iter().all(|&(reuses, _)| reuses),
+        false => reads.iter().any(|&(reuses, _)| reuses),
+    };
+    reads.into_group_map().into_iter().filter(|(_, reads)| is_reused(reads)).map(|(weight, _)| weight).collect()
 }
 
 /// Also adds a copy of each operand whose own type cannot change.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{AccumulatorId, DimId, Values};
 use tosa_aot_ir::scalar::Node;
+use tosa_aot_lowering::likely;
 use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_machine::Target;
 
@@ -98,12 +99,14 @@ impl Contraction {
 
     /// A width for each of some contractions. It is the same for all, unless their vectors differ.
     pub fn shared_widths(contractions: &[(&Self, &Nest)]) -> Vec<i64> {
+        let votes = likely::votes(contractions.iter().map(|(_, nest)| &nest.dims));
         let cycles = |width: i64| -> Option<f64> {
-            let own = |&(own, nest): &(&Self, &Nest)| {
+            let own = |(&(own, nest), vote): (&(&Self, &Nest), &f64)| {
                 let changed = Self { width, ..own.clone() };
-                own.widths(nest).contains(&width).then(|| changed.arithmetic_cycles(nest, &nest.dims.extents()))
+                let cycles = || vote * likely::cost(&nest.dims, |extents| changed.arithmetic_cycles(nest, extents));
+                own.widths(nest).contains(&width).then(cycles)
             };
-            contractions.iter().map(own).sum()
+            contractions.iter().zip(&votes).map(own).sum()
         };
         let (first, nest) = contractions[0];
         let priced = first.widths(nest).filter_map(|width| Some((width, cycles(width)?)));
@@ -134,6 +137,11 @@ impl Contraction {
         plan.prefetches_epilogue = depth(nest, extents) >= SHORTEST_HIDING_DEPTH;
         if has_outer_panels && nest.references[self.weights].panels.is_some() {
             plan.prefetch = Some(self.weights);
+        }
+        if nest.dims.parallel().any(|dim| nest.dims[dim].varies()) {
+            let mut minor = Plan { prefetch: None, ..plan.clone() };
+            nest.dims.reductions().for_each(|dim| minor.unroll[dim] = self.instruction_block.min(plan.unroll[dim]));
+            plan.minor = Some(Box::new(minor));
         }
         plan
     }
@@ -193,6 +201,12 @@ impl Contraction {
             let slots = depth(nest, extents) as f64 * self.step_slots(rows, vectors, streamed) * crowding;
             (slots + costs.overhead_slots) * self.target.cycles_per_slot() + rows * vectors * self.vectors.finish_cycles
         };
+        if nest.dims[self.column].varies() {
+            // The columns then end in single vectors: half a tile of them on average, and a last one that is not full.
+            let (left, lanes) = (self.width.min(extents[self.column]) as f64 / 2.0, self.vectors.lanes);
+            let whole = (extents[self.column] as f64 - left) / self.width as f64;
+            return row_tiles * (whole * tile_cycles(self.width) + (left / lanes as f64 + 0.5) * tile_cycles(lanes));
+        }
         let (whole, rest) = (extents[self.column] / self.width, extents[self.column] % self.width);
         row_tiles * (whole as f64 * tile_cycles(self.width) + if rest > 0 { tile_cycles(rest) } else { 0.0 })
     }

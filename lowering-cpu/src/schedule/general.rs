@@ -2,6 +2,7 @@
 
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{DimId, DimKind};
+use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
 use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, transposing_dim};
@@ -49,7 +50,7 @@ impl General {
         };
         let scalar = Self { vectors: Vectors::along(nest, None, 1, target), transposed: None, tile_multiple: 1 };
         let choices = nest.dims.ids().rev().filter(is_free).map(along).chain([scalar]);
-        let cycles = |choice: &Self| choice.vectors.cycles(nest, &extents);
+        let cycles = |choice: &Self| likely::cost(&nest.dims, |extents| choice.vectors.cycles(nest, extents));
         choices.min_by(|a, b| cycles(a).total_cmp(&cycles(b))).expect("a choice")
     }
 

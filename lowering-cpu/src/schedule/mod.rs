@@ -107,7 +107,9 @@ impl Scheduler<'_> {
             };
             let flops = pattern.product().map_or(0, |sum| flops(&op, sum));
             nest.body = self.shared(nest.body);
-            [stages.push(Stage { nest, schedule, borders, origins: op.origins, flops, removable_copy })]
+            let mut stage = Stage::new(nest, schedule, op.origins);
+(stage.borders, stage.flops, stage.removable_copy) = (borders, flops, removable_copy);
+[stages.push(stage)]
         });
         Scheduled { signature, values, layouts, stages, body }
     }

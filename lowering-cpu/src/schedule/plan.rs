@@ -26,6 +26,8 @@ pub struct Plan {
     pub prefetches_epilogue: bool,
     /// How a length that varies is cut, along a dimension that is unrolled and is not that of the vectors.
     pub remainders: Remainders,
+    /// A plan with less code, for the inside of the small blocks that only end a length that varies.
+    pub minor: Option<Box<Plan>>,
 }
 
 /// Each size of block needs code of its own. That pays where a small block is much slower for each point.
@@ -52,6 +54,7 @@ impl Plan {
             prefetch: None,
             prefetches_epilogue: false,
             remainders: Remainders::Single,
+            minor: None,
         }
     }
 

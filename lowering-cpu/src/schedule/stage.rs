@@ -1,10 +1,13 @@
 //! A nest with its schedule.
 
+use std::sync::OnceLock;
+
 use cranelift_entity::entity_impl;
 use itertools::Itertools;
 use tosa_aot_ir::Origin;
 use tosa_aot_ir::linalg::{DimId, Effects, ValueId, describe_origins};
 use tosa_aot_ir_cpu::program::StageKind;
+use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
 use super::Plan;
@@ -28,6 +31,8 @@ pub struct Stage {
     pub flops: u64,
     /// The source and the destination of a defensive copy that has nothing to do if the two share their memory.
     pub removable_copy: Option<(ValueId, ValueId)>,
+    /// The extents of the nest in each likely case, if any of them varies.
+    likely: OnceLock<Option<[Extents; likely::CASES]>>,
 }
 
 pub(super) enum Schedule {
@@ -51,7 +56,31 @@ impl Stage {
     /// For a nest that only moves memory.
     pub(super) fn general(mut nest: Nest, origins: Vec<Origin>, target: &Target) -> Self {
         let schedule = Schedule::General(General::new(&mut nest, target));
-        Self { nest, schedule, borders: Vec::new(), origins, flops: 0, removable_copy: None }
+        Self::new(nest, schedule, origins)
+    }
+
+    pub(super) fn new(nest: Nest, schedule: Schedule, origins: Vec<Origin>) -> Self {
+        Self { nest, schedule, borders: Vec::new(), origins, flops: 0, removable_copy: None, likely: OnceLock::new() }
+    }
+
+    /// The extents of a tile in one of the [likely] cases, if it lies within the points that such a call has.
+    pub fn likely_extents(&self, tile: &Tile, case: usize) -> Extents {
+        let Nest { dims, .. } = &self.nest;
+        let likely = self.likely.get_or_init(|| {
+            // A border that starts at a size is only a few points thick.
+            let thin = |extents: Extents| dims.map(|dim| if self.nest.start_of(dim).is_some() { 1 } else { extents[dim] });
+            dims.varies().then(|| likely::extents(dims).map(thin))
+        });
+        let mut extents = extents(tile);
+        if let Some(likely) = likely {
+            extents.iter_mut().for_each(|(dim, extent)| *extent = likely[case][dim].min(*extent));
+        }
+        extents
+    }
+
+    /// Of a tile, in a likely case.
+    pub fn likely_cycles(&self, tile: &Tile, case: usize) -> f64 {
+        self.cycles(&self.likely_extents(tile, case))
     }
 
     pub fn plan(&self, extents: &Extents) -> Plan {

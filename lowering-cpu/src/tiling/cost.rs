@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::ValueId;
 use tosa_aot_machine::{CostModel, Target};
 
 use super::cut::Cut;
 use super::flow::Flow;
 use super::task::{Piece, Samples, Task};
-use crate::nest::{extents, hull};
-use crate::schedule::{Scheduled, StageId};
+use crate::layout::Layout;
+use crate::nest::{Tile, hull};
+use crate::schedule::{Scheduled, Stage, StageId};
 
 pub fn slide_cycles(bytes: &Range<i64>, costs: &CostModel) -> f64 {
     costs.tasks.call_cycles + (bytes.end - bytes.start) as f64 * costs.memory.slide_cycles_per_byte
@@ -19,7 +19,7 @@ pub fn slide_cycles(bytes: &Range<i64>, costs: &CostModel) -> f64 {
 
 /// Of a task's kernels and slides, if all that they touch is in cache.
 pub fn task_cycles(function: &Scheduled, task: &Task, costs: &CostModel) -> f64 {
-    Tally::new(costs).update(function, task, costs)
+    Tally::new(costs, 0).update(function, task, costs)
 }
 
 #[derive(Clone, Copy)]
@@ -27,17 +27,26 @@ pub struct Score {
     /// What the search minimizes: the cycles of all threads together, averaged over the likely numbers of threads.
     pub cycles: f64,
     pub serial_cycles: f64,
-    /// The part of those that is [`task_cycles`].
+    /// What [`task_cycles`] should come to for all the tasks, even those that a likely call leaves out.
     pub task_cycles: f64,
+    /// What each of those cycles adds to the score.
+    pub task_weight: f64,
     pub parallel: bool,
 }
 
-/// Follows the samples of a cut as they take in stages.
-pub struct Estimate<'a> {
+/// Follows the samples of a cut as they take in stages, in each likely case with its weight.
+pub struct Estimates<'a>(Vec<(Estimate<'a>, f64)>);
+
+struct Estimate<'a> {
     flow: &'a Flow<'a>,
     target: &'a Target,
-    tasks: i64,
-    remainders: i64,
+    case: usize,
+    /// Where their number varies, these are fractions: the work, in whole tiles.
+    tasks: f64,
+    remainders: f64,
+    are_tasks_fixed: bool,
+    /// The same two numbers, for the largest call.
+    all_tasks: [f64; 2],
     typical: Tally,
     remainder: Tally,
     /// A typical task that starts with empty scratch.
@@ -53,6 +62,7 @@ pub struct Estimate<'a> {
 /// The cycles of a task that grows, without pricing any piece twice.
 #[derive(Clone, Copy)]
 struct Tally {
+    case: usize,
     pieces: usize,
     without_slides: f64,
     cycles: f64,
@@ -60,6 +70,8 @@ struct Tally {
 
 struct Touched {
     value: ValueId,
+    /// The bytes of all of it that the call uses.
+    size: f64,
     /// The most that one piece touches.
     bytes: f64,
     pieces: f64,
@@ -70,13 +82,13 @@ struct Touched {
 }
 
 impl Tally {
-    fn new(costs: &CostModel) -> Self {
-        Self { pieces: 0, without_slides: costs.tasks.task_cycles, cycles: costs.tasks.task_cycles }
+    fn new(costs: &CostModel, case: usize) -> Self {
+        Self { case, pieces: 0, without_slides: costs.tasks.task_cycles, cycles: costs.tasks.task_cycles }
     }
 
     fn update(&mut self, function: &Scheduled, task: &Task, costs: &CostModel) -> f64 {
         for piece in &task.pieces[self.pieces..] {
-            self.without_slides += costs.tasks.call_cycles + piece.stage(function).cycles(&extents(&piece.tile));
+            self.without_slides += costs.tasks.call_cycles + piece.stage(function).likely_cycles(&piece.tile, self.case);
         }
         self.pieces = task.pieces.len();
         self.cycles =
@@ -85,14 +97,48 @@ impl Tally {
     }
 }
 
+impl<'a> Estimates<'a> {
+    pub fn new(flow: &'a Flow, last: StageId, cut: &Cut, target: &'a Target) -> Self {
+        let estimate = |(case, &weight)| (Estimate::new(flow, &flow.function.stages[last], cut, case, target), weight);
+        Self(flow.case_weights(last).iter().enumerate().map(estimate).collect())
+    }
+
+    pub fn update(&mut self, samples: &Samples) -> Score {
+        self.0.iter_mut().for_each(|(estimate, _)| estimate.update(samples));
+        let (sample, (largest, _)) = (&samples.typical.task, &self.0[0]);
+        let mean = |cycles: &dyn Fn(&Estimate) -> f64| self.0.iter().map(|(own, weight)| weight * cycles(own)).sum();
+        let serial_cycles: f64 = mean(&|own| own.total_task_cycles() + own.traffic_cycles(1, sample));
+        let parallel_cycles = |threads| mean(&|own| own.parallel_cycles(threads, sample));
+        let has_tasks = largest.tasks > 1.0 || !largest.are_tasks_fixed;
+        let parallel = has_tasks && parallel_cycles(2) < serial_cycles;
+        let time = |threads| if parallel && threads > 1 { parallel_cycles(threads) } else { serial_cycles };
+        let thread_counts = largest.target.costs.tasks.thread_counts;
+        let cycles = thread_counts.iter().map(|&(threads, weight)| weight * threads as f64 * time(threads));
+        let task_cycles = largest.cycles_of(largest.all_tasks);
+        let task_weight = mean(&|own| own.total_task_cycles()) / task_cycles;
+        Score { cycles: cycles.sum(), serial_cycles, task_cycles, task_weight, parallel }
+    }
+
+    /// Whether so much is computed twice that no longer group can win.
+    pub fn is_wasteful(&self) -> bool {
+        let (own, _) = &self.0[0];
+        own.total_task_cycles() > 2.0 * own.ideal_cycles + 4.0 * own.target.costs.tasks.task_cycles * own.tasks
+    }
+}
+
 impl<'a> Estimate<'a> {
-    pub fn new(flow: &'a Flow, cut: &Cut, target: &'a Target) -> Self {
-        let empty = Tally::new(target.costs);
+    fn new(flow: &'a Flow, last: &Stage, cut: &Cut, case: usize, target: &'a Target) -> Self {
+        let (empty, likely) = (Tally::new(target.costs, case), cut.likely_tasks(last, case));
+        let all_tasks = [cut.tasks() as f64, cut.remainders() as f64];
+        let [tasks, remainders] = likely.unwrap_or(all_tasks);
         Self {
             flow,
             target,
-            tasks: cut.tasks(),
-            remainders: cut.remainders(),
+            case,
+            tasks,
+            remainders,
+            are_tasks_fixed: likely.is_none(),
+all_tasks,
             typical: empty,
             remainder: empty,
             cold: empty,
@@ -102,31 +148,32 @@ impl<'a> Estimate<'a> {
         }
     }
 
-    pub fn update(&mut self, samples: &Samples) -> Score {
+    fn update(&mut self, samples: &Samples) {
         let (function, costs, typical) = (self.flow.function, self.target.costs, &samples.typical.task);
         typical.pieces[self.typical.pieces..].iter().for_each(|piece| self.touch(piece, typical.pieces[0].stage));
         self.typical.update(function, typical, costs);
         self.remainder.update(function, &samples.remainder.task, costs);
         self.cold.update(function, samples.typical.before.as_ref().unwrap_or(typical), costs);
-
-        let serial_cycles = self.total_task_cycles() + self.traffic_cycles(1, typical);
-        let parallel = self.tasks > 1 && self.parallel_cycles(2, typical) < serial_cycles;
-        let time =
-            |threads| if parallel && threads > 1 { self.parallel_cycles(threads, typical) } else { serial_cycles };
-        let cycles = costs.tasks.thread_counts.iter().map(|&(threads, weight)| weight * threads as f64 * time(threads));
-        Score { cycles: cycles.sum(), serial_cycles, task_cycles: self.total_task_cycles(), parallel }
-    }
-
-    /// Whether so much is computed twice that no longer group can win.
-    pub fn is_wasteful(&self) -> bool {
-        self.total_task_cycles()
-            > 2.0 * self.ideal_cycles + 4.0 * self.target.costs.tasks.task_cycles * self.tasks as f64
     }
 
     /// On one thread, which starts cold after each remainder.
     fn total_task_cycles(&self) -> f64 {
-        (self.tasks - self.remainders) as f64 * self.typical.cycles
-            + self.remainders as f64 * (self.remainder.cycles + self.cold_start_cycles())
+        if !self.are_tasks_fixed {
+            return self.tasks * self.typical.cycles + self.remainders * self.cold_start_cycles();
+        }
+        self.cycles_of(self.all_tasks)
+    }
+
+    fn cycles_of(&self, [tasks, remainders]: [f64; 2]) -> f64 {
+        (tasks - remainders) * self.typical.cycles + remainders * (self.remainder.cycles + self.cold_start_cycles())
+    }
+
+    /// The tasks that the busiest thread runs. Where their number varies, a last one is short but fetches as much.
+    fn rounds(&self, threads: i64) -> f64 {
+        match self.are_tasks_fixed {
+            true => (self.tasks / threads as f64).ceil(),
+            false => ((self.tasks + (self.tasks - self.remainders).min(self.remainders) / 2.0) / threads as f64).max(1.0),
+        }
     }
 
     /// What a task takes more when it starts with empty scratch.
@@ -137,12 +184,16 @@ impl<'a> Estimate<'a> {
     /// From the start of the step to the end of its last task.
     fn parallel_cycles(&self, threads: i64, sample: &Task) -> f64 {
         let (costs, typical) = (&self.target.costs.tasks, self.typical.cycles);
-        let rounds = ceil_div(self.tasks, threads) as f64;
-        let busiest = match self.remainders {
+        let rounds = self.rounds(threads);
+        let busiest = match self.remainders as i64 {
+            // Nothing is known of the last round, in which the other threads idle for half a task on average.
+            _ if !self.are_tasks_fixed => {
+                self.total_task_cycles() / threads as f64 + typical / 2.0 * (1.0 - 1.0 / threads as f64)
+            }
             // The short task has the last round to itself.
-            1 if self.tasks % threads == 1 => (rounds - 1.0) * typical + self.remainder.cycles,
+            1 if self.tasks as i64 % threads == 1 => (rounds - 1.0) * typical + self.remainder.cycles,
             1 => rounds * typical,
-            _ => rounds * (self.total_task_cycles() / self.tasks as f64),
+            _ => rounds * (self.total_task_cycles() / self.tasks),
         };
         busiest.max(typical)
             + costs.cold_starts_per_thread * self.cold_start_cycles()
@@ -156,9 +207,9 @@ impl<'a> Estimate<'a> {
         let (memory, l1, l2) = (&self.target.costs.memory, self.target.l1_bytes, self.target.l2_bytes);
         let is_scratch = |touched: &Touched| sample.window(touched.value).is_some();
         let shared: f64 = self.touched.iter().filter(|touched| !is_scratch(touched)).map(|touched| touched.bytes).sum();
-        let sliding = sample.carried.iter().filter_map(|(value, _)| sample.window(*value));
-        let sliding: i64 = sliding.map(|window| window.end - window.start).sum();
-        let scratch = if sample.windows.is_empty() { 0.0 } else { self.peak_bytes.max(sliding as f64) };
+        let sliding = sample.carried.iter().filter_map(|&(value, _)| Some((value, sample.window(value)?)));
+        let sliding: f64 = sliding.map(|(value, window)| self.used_bytes(value, window)).sum();
+        let scratch = if sample.windows.is_empty() { 0.0 } else { self.peak_bytes.max(sliding) };
 
         let scratch_cycles_per_byte = |touched: &Touched| {
             let scratch = touched.slice_bytes.unwrap_or(scratch);
@@ -167,19 +218,25 @@ impl<'a> Estimate<'a> {
                 + memory.dram_cycles_per_byte * memory.scratch_leaves_l3.missed_share(scratch, l2)
         };
         let evicted = memory.task_evicts_l2.missed_share(shared + scratch, l2);
-        let rounds = ceil_div(self.tasks, threads) as f64;
+        let rounds = self.rounds(threads);
         let cycles = |touched: &Touched| match is_scratch(touched) {
             true => rounds * touched.bytes * touched.pieces * scratch_cycles_per_byte(touched),
-            false => self.tensor_cycles(touched.value, rounds * touched.bytes, threads, evicted),
+            false => self.tensor_cycles(touched, rounds * touched.bytes, threads, evicted),
         };
         self.touched.iter().map(cycles).sum()
     }
 
+    /// Of a window. Rows that vary fill only a part of it.
+    fn used_bytes(&self, value: ValueId, window: &Range<i64>) -> f64 {
+        let varies = self.flow.function.layouts[value].as_ref().is_some_and(Layout::varies);
+        let touched = self.touched.iter().find(|touched| varies && touched.value == value);
+        touched.map_or(f64::INFINITY, |touched| touched.bytes).min((window.end - window.start) as f64)
+    }
+
     /// For a value that exists whole, of which one thread's tasks touch `bytes` together. The share `evicted` of what
     /// one task leaves in cache is gone when the next wants it again.
-    fn tensor_cycles(&self, value: ValueId, bytes: f64, threads: i64, evicted: f64) -> f64 {
+    fn tensor_cycles(&self, &Touched { value, size, .. }: &Touched, bytes: f64, threads: i64, evicted: f64) -> f64 {
         let (memory, l2) = (&self.target.costs.memory, self.target.l2_bytes);
-        let size = self.flow.function.padded_bytes(value) as f64;
         let (first_touches, own_part) = (size.min(bytes), size / threads as f64);
         let refetches = (bytes - first_touches) * memory.l3_cycles_per_byte * evicted * memory.refetch_share;
         if self.flow.function.values[value].is_constant() {
@@ -195,15 +252,18 @@ impl<'a> Estimate<'a> {
     /// `last` ends the group.
     fn touch(&mut self, piece: &Piece, last: StageId) {
         let stage = piece.stage(self.flow.function);
-        self.ideal_cycles += stage.cycles(&stage.nest.dims.extents());
+        let whole = stage.likely_extents(&stage.nest.whole(), self.case);
+        let extents = stage.likely_extents(&piece.tile, self.case);
+let tile: Tile = piece.tile.iter().map(|(dim, range)| range.start..range.start + extents[dim]).collect();
+        self.ideal_cycles += stage.cycles(&whole);
         let chain = self.flow.chain(piece.stage).filter(|chain| *chain.stages.end() <= last);
         let mut variable_bytes = 0.0;
         let usual = stage.nest.references.values().filter(|reference| stage.nest.is_usual(reference));
         let sorted = usual.sorted_by_key(|reference| reference.base).collect_vec();
         for references in sorted.chunk_by(|a, b| a.base == b.base) {
             let value = references[0].base;
-            let span = references.iter().map(|own| own.span(&piece.tile)).reduce(|a, b| hull(&a, &b)).expect("one");
-            let apart: i64 = references.iter().map(|own| own.touched_bytes(&piece.tile)).sum();
+            let span = references.iter().map(|own| own.span(&tile)).reduce(|a, b| hull(&a, &b)).expect("one");
+            let apart: i64 = references.iter().map(|own| own.touched_bytes(&tile)).sum();
             let bytes = apart.min(span.end - span.start) as f64;
             let slice_bytes = self.flow.slices(value, piece.stage, last).map(|chain| chain.bytes as f64);
             if !self.flow.function.values[value].is_constant() {
@@ -217,7 +277,12 @@ impl<'a> Estimate<'a> {
                     touched.pieces += f64::from(!is_cached);
                     (touched.bytes, touched.turn) = (touched.bytes.max(bytes), turn);
                 }
-                None => self.touched.push(Touched { value, bytes, pieces: 1.0, turn, slice_bytes }),
+                None => {
+                    let used = stage.nest.dims.iter().filter(|(id, dim)| dim.varies() && references[0].uses(*id));
+                    let share: f64 = used.map(|(id, dim)| whole[id] as f64 / dim.extent as f64).product();
+                    let size = self.flow.function.padded_bytes(value) as f64 * share;
+                    self.touched.push(Touched { value, size, bytes, pieces: 1.0, turn, slice_bytes });
+                }
             }
         }
         self.peak_bytes = self.peak_bytes.max(variable_bytes);

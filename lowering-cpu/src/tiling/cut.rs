@@ -10,6 +10,9 @@ use crate::nest::{Extents, Tile};
 use crate::schedule::Stage;
 
 const MOST_TASKS: i64 = 2048;
+/// Where sizes vary, the tables hold the tasks of the largest call, and a run ends with each row of a grid.
+const MOST_VARYING_TASKS: i64 = 512;
+const MOST_VARYING_ROWS: i64 = 32;
 const MOST_EVEN_PIECES: i64 = 256;
 /// Where each tile needs a kernel of its own.
 const MOST_DISTINCT_TASKS: i64 = 8;
@@ -37,7 +40,13 @@ impl Cut {
                 // A body that computes with its position differs from tile to tile.
                 let tiles_differ =
                     whole.keys().any(|dim| cut.sizes[dim] < whole[dim] && stage.nest.is_placed_along(dim));
-                if cut.tasks() <= affordable.min(if tiles_differ { MOST_DISTINCT_TASKS } else { MOST_TASKS }) {
+                let most_tasks = match tiles_differ {
+                    true => MOST_DISTINCT_TASKS,
+                    false if !stage.nest.dims.varies() => MOST_TASKS,
+                    false if cut.remainders() <= MOST_VARYING_ROWS => MOST_VARYING_TASKS,
+                    false => 1,
+                };
+                if cut.tasks() <= affordable.min(most_tasks) {
                     cuts.push(cut);
                 }
             }
@@ -48,6 +57,19 @@ impl Cut {
 
     pub fn tasks(&self) -> i64 {
         self.whole.keys().map(|dim| self.pieces(dim)).product()
+    }
+
+    /// How many tiles' worth of work a likely call has, and in how many of those tiles the dimension that is cut ends.
+    /// `None` if the number of tiles does not vary.
+    pub fn likely_tasks(&self, stage: &Stage, case: usize) -> Option<[f64; 2]> {
+        let (dims, extents) = (&stage.nest.dims, stage.likely_extents(&stage.nest.whole(), case));
+        let pieces = |dim: DimId| match dims[dim].varies() {
+            true => (extents[dim] as f64 / self.sizes[dim] as f64).max(1.0),
+            false => self.pieces(dim) as f64,
+        };
+        let tasks: f64 = dims.ids().map(pieces).product();
+        let varies = dims.ids().any(|dim| dims[dim].varies() && self.pieces(dim) > 1);
+        varies.then(|| [tasks, tasks / self.dim.map_or(1.0, pieces)])
     }
 
     /// The tiles that have points in a call. Empty if that is always all of them.

@@ -3,6 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Block, Effects, Item, Uses, ValueId};
+use tosa_aot_lowering::likely;
 use tosa_aot_lowering::remarks::{Declined, require};
 use tosa_aot_machine::{CostModel, Target};
 
@@ -15,16 +16,35 @@ pub struct Flow<'a> {
     uses: Uses<StageId>,
     results: PrimaryMap<StageId, Result<ValueId, Declined>>,
     chains: Vec<Chain>,
+    /// For each stage, how much each likely case counts. Those of one block are the same. Empty where no size varies.
+    case_weights: SecondaryMap<StageId, Vec<f64>>,
 }
 
 impl<'a> Flow<'a> {
     pub fn of(function: &'a Scheduled, target: &'a Target) -> Self {
         let results = function.stages.keys().map(|_| Err(Declined("a branch or a loop lies between them"))).collect();
-        let mut flow = Self { function, costs: target.costs, uses: function.uses(), results, chains: Vec::new() };
+        let mut flow = Self { function, costs: target.costs, uses: function.uses(), results, chains: Vec::new(), case_weights: SecondaryMap::new() };
+        flow.weigh_cases(&function.body);
         flow.find_results(&function.body, &flow.overwritten());
         let cache_bytes = target.l2_bytes as f64 * target.costs.memory.scratch_leaves_l2.starts;
         flow.chains = Chain::all(&flow, cache_bytes as i64);
         flow
+    }
+
+    /// The weight of the estimate for each likely case, in a group that has this stage.
+    pub fn case_weights(&self, stage: StageId) -> &[f64] {
+        if self.case_weights[stage].is_empty() { &[1.0] } else { &self.case_weights[stage] }
+    }
+
+    /// A short call counts as much as a long one.
+    fn weigh_cases(&mut self, block: &Block<StageId>) {
+        block.iter().flat_map(Item::blocks).for_each(|inner| self.weigh_cases(inner));
+        let stages = block.iter().filter_map(Item::as_op).map(|&id| (id, &self.function.stages[id]));
+        if stages.clone().any(|(_, stage)| stage.nest.dims.varies()) {
+            let cycles = |case| stages.clone().map(|(_, own)| own.likely_cycles(&own.nest.whole(), case)).sum::<f64>();
+            let weights = (0..likely::CASES).map(|case| cycles(0) / cycles(case) / likely::CASES as f64).collect_vec();
+            stages.for_each(|(id, _)| self.case_weights[id] = weights.clone());
+        }
     }
 
     /// The chain that a stage is part of.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use tosa_aot_lowering::remarks::{Declined, require};
 use tosa_aot_machine::Target;
 
-use super::cost::{Estimate, Score};
+use super::cost::{Estimates, Score};
 use super::cut::Cut;
 use super::flow::Flow;
 use super::group::Group;
@@ -77,7 +77,7 @@ fn cheapest_cover(by_last: &[Vec<Candidate>], trusts_estimates: bool) -> Primary
 fn candidates(flow: &Flow, last: StageId, target: &Target) -> Vec<Candidate> {
     let mut by_length: [Vec<Candidate>; MOST_STAGES] = Default::default();
     for cut in Cut::all(&flow.function.stages[last], flow.costs) {
-        let (mut samples, mut estimate) = (Samples::new(flow, last, &cut), Estimate::new(flow, &cut, target));
+        let (mut samples, mut estimate) = (Samples::new(flow, last, &cut), Estimates::new(flow, last, &cut, target));
         // One task would gain nothing from a group, since its values would exist whole anyway.
         let longest = if cut.tasks() == 1 { 1 } else { MOST_STAGES };
         for (first, best) in StageId::new(0).up_to(last).rev().zip(&mut by_length[..longest]) {
@@ -117,8 +117,8 @@ impl Candidate {
     /// Builds the group, and tells whether its score stands. If not, the score is corrected.
     fn confirm(&mut self, flow: &Flow) -> bool {
         self.built = Group::build(flow, self.first, self.last, &self.cut, self.score).map(Box::new);
-        let excess =
-            self.built.as_ref().map_or(f64::INFINITY, |group| group.task_cycles(flow) - self.score.task_cycles);
+        let excess = |group: &Group| (group.task_cycles(flow) - self.score.task_cycles) * self.score.task_weight;
+        let excess = self.built.as_deref().map_or(f64::INFINITY, excess);
         let stands = self.first == self.last || excess <= TOLERATED_EXCESS * self.score.cycles;
         if !stands {
             self.score.cycles += excess;

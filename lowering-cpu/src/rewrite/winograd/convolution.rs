@@ -1,10 +1,11 @@
 //! The convolutions that Winograd's form can serve, and what each form would cost them.
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Affine, Dim, DimId, End, Leaf, Op, Values, WeightPart};
+use tosa_aot_ir::linalg::{Access, Affine, Dim, DimId, End, Leaf, Op, PerDim, Values, WeightPart};
 use tosa_aot_ir::scalar::Node;
-use tosa_aot_ir::{DType, Size};
+use tosa_aot_ir::{DType, Size, ceil_div};
 use tosa_aot_lowering::interval::Rebuilt;
+use tosa_aot_lowering::likely;
 use tosa_aot_lowering::product::{Decode, Operand, SumOfProducts};
 use tosa_aot_lowering::remarks::{Declined, require};
 use tosa_aot_machine::WinogradCosts;
@@ -88,9 +89,15 @@ impl<'a> Convolution<'a> {
         let is_short =
             |axes: &Vec<Axis>| product_of(axes, Transform::outputs) * self.op.body.len() as i64 <= MOST_EPILOGUE_NODES;
         let priced =
-            |axes: Vec<Axis>| (axes.iter().map(|axis| axis.transform).collect(), self.tiled_cost(&axes, costs));
+|axes: Vec<Axis>| {
+            let cost = likely::cost(&self.op.dims, |extents| self.tiled_cost(&axes, extents, costs));
+            (axes.iter().map(|axis| axis.transform).collect(), cost)
+        };
         Offer {
-            direct: self.product_cost(self.extent(&self.sum.rows) as f64, taps as f64, costs),
+            dims: self.op.dims.clone(),
+            direct: likely::cost(&self.op.dims, |extents| {
+                self.product_cost(self.sum.rows.iter().map(|&dim| extents[dim] as f64).product(), taps as f64, costs)
+            }),
             forms: forms.filter(is_short).map(priced).collect(),
         }
     }
@@ -113,9 +120,8 @@ impl<'a> Convolution<'a> {
     }
 
     /// How many tiles cover a dimension of the result.
-    pub fn tiles(&self, axes: &[Axis], dim: DimId) -> Size {
-        let axis = axes.iter().find(|axis| axis.pixel == dim);
-        self.op.dims[dim].size().ceil_div(axis.map_or(1, |axis| axis.transform.outputs()))
+    pub fn tiles(&self, dim: DimId) -> Size {
+        self.op.dims[dim].size().ceil_div(tile_side(&self.axes, dim))
     }
 
     /// The access, with an end wherever the pixels that a last tile has too many could take it past a size that varies.
@@ -138,8 +144,8 @@ impl<'a> Convolution<'a> {
         self.op.dims.points_of(dims.iter().copied())
     }
 
-    fn tiled_cost(&self, axes: &[Axis], costs: &WinogradCosts) -> f64 {
-        let tiles: f64 = self.sum.rows.iter().map(|&dim| self.tiles(axes, dim).most() as f64).product();
+    fn tiled_cost(&self, axes: &[Axis], extents: &PerDim<i64>, costs: &WinogradCosts) -> f64 {
+        let tiles: f64 = self.sum.rows.iter().map(|&dim| ceil_div(extents[dim], tile_side(axes, dim)) as f64).product();
         let points = product_of(axes, Transform::points) as f64;
         let channels = (self.extent(&self.depth) + self.extent(&self.sum.columns)) as f64;
         let transform = match self.dtype.is_float() {
@@ -179,6 +185,11 @@ impl Axis {
         extent % self.transform.outputs() == 0
             || op.stores.iter().all(|store| store.access.index.iter().zip(&store.access.shape).any(ends))
     }
+}
+
+/// The points of a dimension of the result that one tile has.
+fn tile_side(axes: &[Axis], dim: DimId) -> i64 {
+    axes.iter().find(|axis| axis.pixel == dim).map_or(1, |axis| axis.transform.outputs())
 }
 
 pub(super) fn product_of(axes: &[Axis], each: impl Fn(Transform) -> i64) -> i64 {

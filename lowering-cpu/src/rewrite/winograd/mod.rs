@@ -18,9 +18,10 @@ mod weights;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Function, Module, Op, Values, WeightPart, ops};
+use tosa_aot_ir::linalg::{Domain, Function, Module, Op, Values, WeightPart, ops};
 use tosa_aot_ir::scalar::DotKind;
 use tosa_aot_lowering::interval::{Channels, StoredRanges};
+use tosa_aot_lowering::likely;
 use tosa_aot_lowering::remarks::{Declined, Remarks, require};
 use tosa_aot_machine::WinogradCosts;
 
@@ -33,6 +34,7 @@ type Form = Vec<Transform>;
 
 /// What one convolution would cost, in multiply-adds.
 struct Offer {
+    dims: Domain,
     direct: f64,
     forms: Vec<(Form, f64)>,
 }
@@ -96,13 +98,15 @@ fn check_allowed(
 
 /// The form that costs all the convolutions least together, if it is worthwhile.
 fn cheapest_form(offers: &[Offer], costs: &WinogradCosts) -> Result<Form, Declined> {
+    let votes = likely::votes(offers.iter().map(|offer| &offer.dims));
     let total = |form: &Form| -> Option<f64> {
-        offers.iter().map(|offer| offer.forms.iter().find(|(own, _)| own == form).map(|&(_, cost)| cost)).sum()
+        let own = |(offer, vote): (&Offer, &f64)| Some(vote * offer.forms.iter().find(|(own, _)| own == form)?.1);
+        offers.iter().zip(&votes).map(own).sum()
     };
     let common = offers[0].forms.iter().filter_map(|(form, _)| Some((form, total(form)?)));
     let cheapest = common.min_by(|a, b| a.1.total_cmp(&b.1));
     let (form, cost) = cheapest.ok_or(Declined("its epilogue is too long to repeat for each pixel of a tile"))?;
-    let direct: f64 = offers.iter().map(|offer| offer.direct).sum();
+    let direct: f64 = offers.iter().zip(&votes).map(|(offer, vote)| vote * offer.direct).sum();
     require(cost < costs.worthwhile_share * direct, "the transforms are estimated to cost what they would save")?;
     Ok(form.clone())
 }

@@ -22,7 +22,7 @@ impl Convolution<'_> {
         let (weights, largest_weight) = self.transformed_weights(values)?;
         // One numbering serves them all: the old dimensions with pixels as tiles, and the first tap as the point.
         let (mut dims, point) = (self.op.dims.clone(), self.axes[0].tap);
-        rows.iter().for_each(|&dim| dims[dim] = Dim::parallel(self.tiles(&self.axes, dim)));
+        rows.iter().for_each(|&dim| dims[dim] = Dim::parallel(self.tiles(dim)));
         self.axes.iter().for_each(|axis| dims[axis.tap] = Dim::parallel(1));
         dims[point].extent = product_of(&self.axes, Transform::points);
 
