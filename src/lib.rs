@@ -19,6 +19,7 @@
 
 mod artifact;
 mod backend;
+mod descriptor;
 mod error;
 mod flops;
 mod header;

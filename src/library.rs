@@ -1,33 +1,29 @@
 //! Loads a compiled model into this process, and calls it through the C ABI.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::c_void;
 use std::fs::File;
 use std::marker::PhantomData;
 use std::path::Path;
 use std::ptr::null_mut;
 
+use itertools::Itertools;
 use object::Object;
-use tosa_aot_ir::{DType, Port, Quantization, Signature, TensorType};
+use tosa_aot_ir::{Port, Signature, TensorType};
 use tosa_aot_link::ENTRY_POINT;
 use tosa_aot_machine::Architecture;
 use tosa_aot_runtime_cpu::abi;
-use tosa_aot_runtime_cpu::tables::Tables;
 
 use crate::Error;
-use crate::report::{self, Report, Step};
+use crate::descriptor::{self, Entries, read_string};
+use crate::report::{Report, Step};
 
 /// A loaded shared library that tosa-aot made.
 pub struct Library {
-    model: *const abi::Model,
+    entries: Entries,
     functions: Vec<Signature>,
     report: Option<Report>,
     _loaded: libloading::Library,
 }
-
-// SAFETY: a model's descriptor is constant, and any number of threads may create contexts from it.
-unsafe impl Send for Library {}
-// SAFETY: as above.
-unsafe impl Sync for Library {}
 
 /// Looks into a shared library. One that is cut short is refused here, where the loader would die of SIGBUS.
 pub(crate) fn examine<T>(path: &Path, look: impl FnOnce(&object::File) -> T) -> Result<T, Error> {
@@ -64,27 +60,15 @@ impl Library {
             let loaded = libloading::Library::new(Path::new(".").join(path)).map_err(cannot_load)?;
             let model =
                 loaded.get::<extern "C" fn() -> *const abi::Model>(ENTRY_POINT.as_bytes()).map_err(cannot_load)?();
-            let functions = read_all((*model).functions, (*model).function_count, |function| {
-                Some(Signature {
-                    name: read_string(function.name),
-                    inputs: read_all(function.inputs, function.input_count, |tensor| read_port(tensor))?,
-                    outputs: read_all(function.outputs, function.output_count, |tensor| read_port(tensor))?,
-                })
-            });
-            let mut functions = functions.ok_or_else(|| Error::library(path, "it has a type of a later version"))?;
-            for (function, reported) in functions.iter_mut().zip(report.iter().flat_map(|report| &report.functions)) {
-                mark_complex(function, reported);
-            }
-            Ok(Self { model, functions, report, _loaded: loaded })
+            let functions = descriptor::read_signatures(model, report.as_ref());
+            let functions = functions.ok_or_else(|| Error::library(path, "it has a type of a later version"))?;
+            Ok(Self { entries: Entries::read(model, report.as_ref()), functions, report, _loaded: loaded })
         }
     }
 
-    fn model(&self) -> &abi::Model {
-        // SAFETY: the library is still loaded.
-        unsafe { &*self.model }
-    }
-
     /// The model's functions, in the order of their indices.
+    ///
+    /// Each extent that varies is a symbol with its range. That of an output has its formula for a name.
     pub fn functions(&self) -> &[Signature] {
         &self.functions
     }
@@ -96,64 +80,128 @@ impl Library {
 
     /// Starts a context. With 0 `threads`, it has one for each CPU that this process may run on.
     pub fn context(&self, threads: u32) -> Result<Context<'_>, Error> {
-        let options = abi::Options { struct_bytes: size_of::<abi::Options>() as u32, threads, ..Default::default() };
+        // SAFETY: nothing is lent.
+        unsafe { self.context_in(threads, null_mut(), 0) }
+    }
+
+    /// For tests: starts a context in a workspace of the caller's, unless that is null.
+    ///
+    /// # Safety
+    /// The workspace outlives the context, and nothing else uses it during a call.
+    #[doc(hidden)]
+    pub unsafe fn context_in(&self, threads: u32, workspace: *mut u8, bytes: usize) -> Result<Context<'_>, Error> {
+        let raw = self.create(abi::Options { threads, workspace, workspace_bytes: bytes, ..Default::default() })?;
+        let mut context = Context { library: self, raw, threads, buffers: Vec::new() };
+        for (function, signature) in self.functions.iter().enumerate() {
+            let largest = signature.inputs.iter().map(|port| &*port.ty.shape).collect_vec();
+            context.buffers.push(context.buffers_for(function, &largest));
+        }
+        Ok(context)
+    }
+
+    /// The bytes of workspace that a context of so many threads takes.
+    pub fn workspace_bytes(&self, threads: u32) -> usize {
+        (self.entries.workspace_bytes)(threads)
+    }
+
+    fn create(&self, options: abi::Options) -> Result<*mut c_void, Error> {
+        let options = abi::Options { struct_bytes: size_of::<abi::Options>() as u32, ..options };
         let mut raw = null_mut();
-        // SAFETY: the options lend no memory.
-        let (status, message) = match unsafe { (self.model().create)(&options, &mut raw) } {
-            abi::OK => return Ok(Context { library: self, raw }),
+        // SAFETY: only `context_in` lends memory, on its caller's promise.
+        let (status, message) = match unsafe { (self.entries.create)(&options, &mut raw) } {
+            abi::OK => return Ok(raw),
             status @ abi::UNSUPPORTED_CPU => (status, "this CPU lacks a feature that the model was compiled for"),
             status => (status, "there is not enough memory for the model, or a thread would not start"),
         };
         Err(Error::Run { status, message: message.into() })
     }
-}
 
-/// The C ABI shows a complex tensor as pairs of floats, so only the report tells them apart.
-fn mark_complex(function: &mut Signature, reported: &report::Function) {
-    let ports = function.inputs.iter_mut().chain(&mut function.outputs);
-    for (port, reported) in ports.zip(reported.inputs.iter().chain(&reported.outputs)) {
-        port.is_complex =
-            reported.complex && port.ty.shape.ends_with(&[2]) && matches!(port.ty.dtype, DType::F32 | DType::F64);
+    fn signature(&self, function: usize) -> Result<&Signature, Error> {
+        self.functions.get(function).ok_or_else(|| Error::Usage(format!("the model has no function {function}")))
     }
-}
-
-/// # Safety
-/// `records` holds `count` valid pointers.
-unsafe fn read_all<T, U>(records: *const *const T, count: u32, read: impl Fn(&T) -> Option<U>) -> Option<Vec<U>> {
-    // SAFETY: the caller's promise.
-    (0..count as usize).map(|index| read(unsafe { &**records.add(index) })).collect()
-}
-
-/// # Safety
-/// `text` is a C string.
-unsafe fn read_string(text: *const c_char) -> String {
-    // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
-}
-
-/// # Safety
-/// `tensor` is part of a descriptor.
-unsafe fn read_port(tensor: &abi::Tensor) -> Option<Port> {
-    let dtype = DType::ALL.into_iter().find(|&dtype| dtype as i32 == tensor.dtype)?;
-    // SAFETY: the caller's promise.
-    let (name, shape) =
-        unsafe { (read_string(tensor.name), std::slice::from_raw_parts(tensor.shape, tensor.rank as usize)) };
-    let quantization =
-        (tensor.scale != 0.0).then_some(Quantization { scale: tensor.scale, zero_point: tensor.zero_point });
-    Some(Port { quantization, ..Port::new(name, TensorType::new(dtype, shape)) })
 }
 
 /// A model's worker threads, workspace and variables.
 pub struct Context<'a> {
     library: &'a Library,
     raw: *mut c_void,
+    threads: u32,
+    /// For each function.
+    buffers: Vec<Buffers>,
+}
+
+/// The most that a call reads or writes of each port, until other shapes are set.
+struct Buffers {
+    inputs: Vec<TensorType>,
+    outputs: Vec<TensorType>,
 }
 
 // SAFETY: a context allows one caller at a time, on any thread.
 unsafe impl Send for Context<'_> {}
 
 impl Context<'_> {
-    /// Calls a function once. Each buffer is a dense row-major tensor, aligned for its elements.
+    /// Gives the shape of each input, for later calls of a function. Until then all are the largest.
+    ///
+    /// Shapes that are out of bounds or disagree with each other are refused, and change nothing.
+    pub fn set_shapes(&mut self, function: usize, shapes: &[&[i64]]) -> Result<(), Error> {
+        let ports = &self.library.signature(function)?.inputs;
+        if shapes.len() != ports.len() {
+            return Err(Error::Usage(format!("the function has {} inputs, not {}", ports.len(), shapes.len())));
+        }
+        if let Some(input) = ports.iter().zip(shapes).position(|(port, shape)| port.ty.rank() != shape.len()) {
+            return Err(Error::Usage(format!(
+                "input {input} has {} axes, not {}",
+                ports[input].ty.rank(),
+                shapes[input].len()
+            )));
+        }
+        if let Some(set_shapes) = self.library.entries.set_shapes {
+            let starts = shapes.iter().map(|shape| shape.as_ptr()).collect_vec();
+            // SAFETY: the context is alive, and there is a shape of the right rank for each input.
+            self.check(unsafe { set_shapes(self.raw, function as u32, starts.as_ptr()) })?;
+        } else if ports.iter().zip(shapes).any(|(port, shape)| port.ty.shape != *shape) {
+            let message = "the model takes only the shapes that its descriptor gives".into();
+            return Err(Error::Run { status: abi::INVALID_ARGUMENT, message });
+        }
+        self.buffers[function] = self.buffers_for(function, shapes);
+        Ok(())
+    }
+
+    /// The shape that the next call gives an output, or `None` for a bad index.
+    ///
+    /// An extent that depends on values or on a state's length is its largest until a call returns, and then what that
+    /// call gave.
+    pub fn output_shape(&self, function: usize, output: usize) -> Option<&[i64]> {
+        let ty = &self.library.functions.get(function)?.outputs.get(output)?.ty;
+        let Some(output_shape) = self.library.entries.output_shape.filter(|_| ty.rank() > 0) else {
+            return Some(&ty.shape);
+        };
+        // SAFETY: the indices are good, and nothing changes the shape while the context is borrowed.
+        Some(unsafe { std::slice::from_raw_parts(output_shape(self.raw, function as u32, output as u32), ty.rank()) })
+    }
+
+    /// Puts the variables back as they were in the new context. The shapes stay.
+    ///
+    /// It can fail only for a library of an earlier release, where it takes a new context.
+    pub fn reset(&mut self) -> Result<(), Error> {
+        let Entries { reset, destroy, .. } = self.library.entries;
+        // SAFETY: the context is alive, and no call is running in it.
+        unsafe {
+            match reset {
+                Some(reset) => reset(self.raw),
+                None => {
+                    let fresh = self.library.create(abi::Options { threads: self.threads, ..Default::default() })?;
+                    destroy(std::mem::replace(&mut self.raw, fresh));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls a function once. Each buffer starts with a dense row-major tensor, and is aligned for its elements.
+    ///
+    /// A buffer has at least the bytes of the shape that was set or follows from it, and at most those of the largest.
+    /// An output needs room for the largest of each extent that the call itself decides.
     pub fn invoke(&mut self, function: usize, inputs: &[&[u8]], outputs: &mut [&mut [u8]]) -> Result<(), Error> {
         self.bind(function, inputs, outputs)?.run()
     }
@@ -165,10 +213,9 @@ impl Context<'_> {
         inputs: &[&'b [u8]],
         outputs: &'b mut [&mut [u8]],
     ) -> Result<Call<'b>, Error> {
-        let signature = self.library.functions.get(function);
-        let signature = signature.ok_or_else(|| Error::Usage(format!("the model has no function {function}")))?;
-        check_buffers("input", &signature.inputs, inputs)?;
-        check_buffers("output", &signature.outputs, outputs)?;
+        let signature = self.library.signature(function)?;
+        check_buffers("input", &signature.inputs, &self.buffers[function].inputs, inputs)?;
+        check_buffers("output", &signature.outputs, &self.buffers[function].outputs, outputs)?;
         Ok(Call {
             context: self,
             function,
@@ -177,22 +224,42 @@ impl Context<'_> {
             buffers: PhantomData,
         })
     }
+
+    /// No call has run since the inputs got these shapes, so each extent that a call measures is at its largest.
+    fn buffers_for(&self, function: usize, shapes: &[&[i64]]) -> Buffers {
+        let Signature { inputs, outputs, .. } = &self.library.functions[function];
+        let ty = |(port, shape): (&Port, &[i64])| TensorType::new(port.ty.dtype, shape);
+        let output_shapes = (0..).map_while(|output| self.output_shape(function, output));
+        Buffers {
+            inputs: inputs.iter().zip(shapes.iter().copied()).map(ty).collect(),
+            outputs: outputs.iter().zip(output_shapes).map(ty).collect(),
+        }
+    }
+
+    fn check(&self, status: abi::Status) -> Result<(), Error> {
+        if status == abi::OK {
+            return Ok(());
+        }
+        // SAFETY: the context is alive.
+        Err(Error::Run { status, message: unsafe { read_string((self.library.entries.last_error)(self.raw)) } })
+    }
 }
 
 impl Drop for Context<'_> {
     fn drop(&mut self) {
         // SAFETY: the context came from this model's `create`.
-        unsafe { (self.library.model().destroy)(self.raw) }
+        unsafe { (self.library.entries.destroy)(self.raw) }
     }
 }
 
-fn check_buffers(kind: &str, ports: &[Port], buffers: &[impl AsRef<[u8]>]) -> Result<(), Error> {
+fn check_buffers(kind: &str, ports: &[Port], types: &[TensorType], buffers: &[impl AsRef<[u8]>]) -> Result<(), Error> {
     if buffers.len() != ports.len() {
         return Err(Error::Usage(format!("the function has {} {kind}s, not {}", ports.len(), buffers.len())));
     }
-    for (index, (Port { ty, .. }, buffer)) in ports.iter().zip(buffers.iter().map(AsRef::as_ref)).enumerate() {
-        let (bytes, alignment) = (ty.bytes(), ty.dtype.bytes());
-        if buffer.len() != bytes || (bytes > 0 && !buffer.as_ptr().addr().is_multiple_of(alignment)) {
+    for (index, port, ty, buffer) in itertools::izip!(0.., ports, types, buffers.iter().map(AsRef::as_ref)) {
+        let (least, most, alignment) = (ty.bytes(), port.ty.bytes(), ty.dtype.bytes());
+        if !(least..=most).contains(&buffer.len()) || (least > 0 && !buffer.as_ptr().addr().is_multiple_of(alignment)) {
+            let bytes = [least, most].iter().dedup().join(" to ");
             return Err(Error::Usage(format!("{kind} {index} is a {ty}: give {bytes} bytes, aligned to {alignment}")));
         }
     }
@@ -211,23 +278,23 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// Calls the function.
     pub fn run(&mut self) -> Result<(), Error> {
-        let (model, raw) = (self.context.library.model(), self.context.raw);
+        let Context { library, raw, .. } = *self.context;
         // SAFETY: `bind` checked the buffers, which stay borrowed, as the context does.
-        unsafe {
-            match (model.invoke)(raw, self.function as u32, self.inputs.as_ptr(), self.outputs.as_ptr()) {
-                abi::OK => Ok(()),
-                status => Err(Error::Run { status, message: read_string((model.last_error)(raw)) }),
-            }
-        }
+        self.context.check(unsafe {
+            (library.entries.invoke)(raw, self.function as u32, self.inputs.as_ptr(), self.outputs.as_ptr())
+        })
+    }
+
+    /// As [`Context::output_shape`].
+    pub fn output_shape(&self, output: usize) -> Option<&[i64]> {
+        self.context.output_shape(self.function, output)
     }
 
     /// Calls the function, and gives each of its steps with the nanoseconds that it took.
     pub fn profile(&mut self) -> Result<Vec<(&'a Step, u64)>, Error> {
-        let Context { library, raw } = *self.context;
-        let report = library.report.as_ref();
-        let report = report.ok_or_else(|| Error::Usage("a stripped library cannot be profiled".into()))?;
-        // SAFETY: in a library with a report of this format, the descriptor starts the tables and this field follows.
-        let profile = unsafe { (*library.model.cast::<Tables>()).profile };
+        let Context { library, raw, .. } = *self.context;
+        let tools = library.report.as_ref().zip(library.entries.profile);
+        let (report, profile) = tools.ok_or_else(|| Error::Usage("a stripped library cannot be profiled".into()))?;
         // SAFETY: the context is alive.
         let steps = &report.cpus[unsafe { profile(raw, null_mut()) }].plans[self.function].steps;
         let mut nanoseconds = vec![0; steps.len()];
@@ -244,12 +311,12 @@ impl<'a> Call<'a> {
     /// Calls the function, and counts how often each of the steps of [`Call::profile`] runs. A library of release 0.1
     /// tells only whether it does.
     pub fn count_passes(&mut self) -> Result<Vec<u64>, Error> {
-        let Context { library, raw } = *self.context;
-        if !library.report.as_ref().is_some_and(|report| report.counts_passes) {
+        let Context { library, raw, .. } = *self.context;
+        let Some(count_passes) = library.entries.count_passes else {
             return Ok(self.profile()?.iter().map(|&(_, nanoseconds)| nanoseconds.min(1)).collect());
-        }
-        // SAFETY: the report says that the tables have this field, and the context is alive.
-        let count = |on| unsafe { ((*library.model.cast::<Tables>()).count_passes)(raw, on) };
+        };
+        // SAFETY: the context is alive.
+        let count = |on| unsafe { count_passes(raw, on) };
         count(true);
         let passes = self.profile();
         count(false);

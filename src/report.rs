@@ -56,6 +56,14 @@ pub struct Port {
     pub name: String,
     pub dtype: String,
     pub shape: Vec<i64>,
+    /// This and the next two are empty unless an extent varies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub min_shape: Vec<i64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub formulas: Vec<String>,
+    /// Those whose extent only a call tells.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub measured_axes: Vec<usize>,
     pub scale: Option<f64>,
     pub zero_point: Option<i64>,
     #[serde(default)]
@@ -159,10 +167,14 @@ impl Report {
 
 impl Port {
     fn new(port: &tosa_aot_ir::Port) -> Self {
+        let sizes = if port.varies() { &*port.sizes } else { &[] };
         Self {
             name: port.name.clone(),
             dtype: port.ty.dtype.name().into(),
             shape: port.ty.shape.clone(),
+            min_shape: sizes.iter().map(|size| size.least().max(0)).collect(),
+            formulas: sizes.iter().map(ToString::to_string).collect(),
+            measured_axes: sizes.iter().positions(|size| size.last_measured().is_some()).collect(),
             scale: port.quantization.map(|quantization| quantization.scale),
             zero_point: port.quantization.map(|quantization| quantization.zero_point),
             complex: port.is_complex,

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tosa_aot::{DType, Error, Port, TensorType};
+use tosa_aot::{Context, DType, Error, Signature, TensorType};
 use tosa_aot_ir::Scalar;
 
 /// A cache line, so that timings do not depend on where the allocator puts a tensor.
@@ -27,12 +27,21 @@ impl Array {
         Ok(Self { ty: ty.clone(), lines: lines.map_err(|()| io::ErrorKind::OutOfMemory)? })
     }
 
-    /// Zeros for each port.
-    pub fn for_ports(ports: &[Port]) -> Result<Vec<Self>, Error> {
-        ports
-            .iter()
-            .map(|port| Self::zeros(&port.ty).map_err(|error| Error::io("hold", port.ty.to_string(), error)))
-            .collect()
+    /// Zeros of each type.
+    pub fn of_types(types: impl IntoIterator<Item = TensorType>) -> Result<Vec<Self>, Error> {
+        types.into_iter().map(|ty| Self::zeros(&ty).map_err(|error| Error::io("hold", ty.to_string(), error))).collect()
+    }
+
+    /// Gives a function the shapes of its `inputs`, and makes room for the outputs of a call.
+    pub fn for_outputs(
+        context: &mut Context,
+        function: usize,
+        signature: &Signature,
+        inputs: &[Self],
+    ) -> Result<Vec<Self>, Error> {
+        context.set_shapes(function, &inputs.iter().map(|input| &*input.ty.shape).collect::<Vec<_>>())?;
+        let shapes = (0..).map_while(|output| context.output_shape(function, output));
+        Self::of_types(signature.outputs.iter().zip(shapes).map(|(port, shape)| TensorType::new(port.ty.dtype, shape)))
     }
 
     /// Fills the array with the same values each time: floats within ±1, and any bytes. Other integers are 1, which is

@@ -131,13 +131,16 @@ fn read_baseline(path: &Path) -> Result<Results, Error> {
 fn measure(arguments: &Arguments, library: &Library, function: usize, threads: u32) -> Result<Results, Error> {
     let signature = &library.functions()[function];
     let inputs = if arguments.input.is_empty() {
-        Array::for_ports(&signature.inputs)?.into_iter().update(Array::fill_for_timing).collect()
+        Array::of_types(signature.inputs.iter().map(|port| port.ty.clone()))?
+            .into_iter()
+            .update(Array::fill_for_timing)
+            .collect()
     } else {
         npy::read(&arguments.input, &signature.inputs, Role::Input)?
     };
-    let mut outputs = Array::for_ports(&signature.outputs)?;
-    let mut outputs = outputs.iter_mut().map(Array::as_mut).collect_vec();
     let mut context = library.context(threads)?;
+    let mut outputs = Array::for_outputs(&mut context, function, signature, &inputs)?;
+    let mut outputs = outputs.iter_mut().map(Array::as_mut).collect_vec();
     let mut call = context.bind(function, &inputs.iter().map(Array::as_ref).collect_vec(), &mut outputs)?;
 
     let latencies = arguments.repeat(1, || {

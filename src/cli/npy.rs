@@ -66,7 +66,7 @@ fn check_count(flag: &str, paths: &[PathBuf], ports: &[Port]) -> Result<(), Erro
 }
 
 fn list(ports: &[Port]) -> String {
-    ports.iter().map(|port| format!("{:?} ({})", port.name, port.ty)).join(", ")
+    ports.iter().map(|port| format!("{:?} ({})", port.name, port.value_type())).join(", ")
 }
 
 fn invalid(message: String) -> io::Error {
@@ -102,17 +102,17 @@ fn read_npz(path: &Path, ports: &[Port], role: Role) -> io::Result<Vec<Array>> {
 
 fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array> {
     let header = read_header(&mut reader)?;
-    let Some((plain, dtype)) = fit(&header, port, role) else {
-        let (shape, found, (wanted_shape, wanted)) = (header.shape(), header.dtype().descr(), in_numpy(port));
-        let Port { name, ty, .. } = port;
-        return Err(invalid(format!(
-            "it holds {shape:?} of {found}, but {name:?} is {wanted_shape:?} of '{wanted}' ({ty})"
-        )));
+    let Some((plain, ty)) = fit(&header, port, role) else {
+        let ranges = port.smallest_shape().into_iter().zip(&port.ty.shape);
+        let ranges = ranges.map(|(least, &most)| [least, most].iter().dedup().join("..")).collect_vec();
+        let (shape, found, (ranges, wanted)) = (header.shape(), header.dtype().descr(), in_numpy(port, &ranges));
+        let (name, ranges, ty) = (&port.name, ranges.join(", "), port.value_type());
+        return Err(invalid(format!("it holds {shape:?} of {found}, but {name:?} is [{ranges}] of '{wanted}' ({ty})")));
     };
-    let mut array = Array::zeros(&TensorType::new(dtype, port.ty.shape.clone()))?;
+    let mut array = Array::zeros(&ty)?;
     reader.read_exact(array.as_mut())?;
     if plain.endianness() == Endianness::Big {
-        array.as_mut().chunks_exact_mut(dtype.bytes()).for_each(<[u8]>::reverse);
+        array.as_mut().chunks_exact_mut(ty.dtype.bytes()).for_each(<[u8]>::reverse);
     }
     if header.order() == Order::Fortran {
         to_row_major(&array, &header, plain.size_field() as usize)
@@ -121,8 +121,8 @@ fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array>
     }
 }
 
-/// The stored type of an array's elements and the type to read them or their parts as, if it will do for `port`.
-fn fit(header: &NpyHeader, port: &Port, role: Role) -> Option<(TypeStr, DType)> {
+/// The stored type of an array's elements and the type to read the array as, if it will do for `port`.
+fn fit(header: &NpyHeader, port: &Port, role: Role) -> Option<(TypeStr, TensorType)> {
     let npyz::DType::Plain(plain) = header.dtype() else { return None };
     let mut shape = header.shape().iter().map(|&extent| extent as i64).collect_vec();
     let dtype = if plain.type_char() == TypeChar::Complex {
@@ -132,8 +132,9 @@ fn fit(header: &NpyHeader, port: &Port, role: Role) -> Option<(TypeStr, DType)> 
     } else {
         element_type(&plain, port.ty.dtype, role)
     };
-    let dtype = dtype.filter(|_| shape == port.ty.shape)?;
-    Some((plain, dtype))
+    let is_in_range = |(extent, least, &most)| (least..=most).contains(extent);
+    let fits = shape.len() == port.ty.rank() && izip!(&shape, port.smallest_shape(), &port.ty.shape).all(is_in_range);
+    Some((plain, TensorType::new(dtype.filter(|_| fits)?, shape)))
 }
 
 /// The parser takes exponential time on nested brackets, so it gets only what a plain array's header can be.
@@ -168,14 +169,13 @@ fn to_row_major(stored: &Array, header: &NpyHeader, size: usize) -> io::Result<A
     Ok(array)
 }
 
-/// The shape and the type of a port's array.
-fn in_numpy(port: &Port) -> (Vec<u64>, TypeStr) {
-    let mut shape = port.ty.shape.iter().map(|&extent| extent as u64).collect_vec();
+/// The axes and the type of a port's array, from all the `axes` of its tensor.
+fn in_numpy<'a, T>(port: &Port, axes: &'a [T]) -> (&'a [T], TypeStr) {
     if !port.is_complex {
-        return (shape, type_string(port.ty.dtype));
+        return (axes, type_string(port.ty.dtype));
     }
-    shape.pop();
-    (shape, format!("<c{}", 2 * port.ty.dtype.bytes()).parse().expect("NumPy has both complex types"))
+    let stored = format!("<c{}", 2 * port.ty.dtype.bytes()).parse().expect("NumPy has both complex types");
+    (&axes[..axes.len() - 1], stored)
 }
 
 /// How NumPy stores a type. Floats that it lacks are raw bytes, as `ml_dtypes` saves them.
@@ -217,9 +217,10 @@ fn write_npz(file: &mut File, ports: &[Port], arrays: &[Array]) -> io::Result<()
 }
 
 fn write_npy(writer: impl Write, port: &Port, array: &Array) -> io::Result<()> {
-    let (shape, stored) = in_numpy(port);
+    let extents = array.ty.shape.iter().map(|&extent| extent as u64).collect_vec();
+    let (shape, stored) = in_numpy(port, &extents);
     let element_bytes = stored.size_field() as usize;
-    let mut writer = WriteOptions::new().dtype(npyz::DType::Plain(stored)).shape(&shape).writer(writer).begin_nd()?;
+    let mut writer = WriteOptions::new().dtype(npyz::DType::Plain(stored)).shape(shape).writer(writer).begin_nd()?;
     writer.extend(array.as_ref().chunks_exact(element_bytes).map(Element))?;
     writer.finish()
 }

@@ -48,16 +48,20 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
     } else {
         npy::read(&arguments.expect, &signature.outputs, Role::Expected)?
     };
-    let mut outputs = Array::for_ports(&signature.outputs)?;
-    library.context(arguments.threads.unwrap_or(0))?.invoke(
+    let mut context = library.context(arguments.threads.unwrap_or(0))?;
+    let mut outputs = Array::for_outputs(&mut context, function, signature, &inputs)?;
+    context.invoke(
         function,
         &inputs.iter().map(Array::as_ref).collect_vec(),
         &mut outputs.iter_mut().map(Array::as_mut).collect_vec(),
     )?;
+    for (output, shape) in outputs.iter_mut().zip((0..).map_while(|output| context.output_shape(function, output))) {
+        output.ty.shape = shape.into();
+    }
 
     if arguments.output.is_empty() {
         for (port, output) in signature.outputs.iter().zip(&outputs) {
-            terminal::print(format!("{}: {}\n{}", printable(&port.name), port.ty, summary(output)))?;
+            terminal::print(format!("{}: {}\n{}", printable(&port.name), output.ty, summary(output)))?;
         }
     } else {
         npy::write(&arguments.output, &signature.outputs, &outputs)?;
@@ -110,6 +114,9 @@ fn integer(value: Scalar) -> i128 {
 
 /// Integers must be equal. Floats may be off by `tolerance` times the largest finite magnitude that is expected.
 fn difference(output: &Array, expected: &Array, tolerance: f64) -> Option<String> {
+    if output.ty.shape != expected.ty.shape {
+        return Some(format!("its shape is {:?}, not {:?}", output.ty.shape, expected.ty.shape));
+    }
     let magnitudes = expected.scalars().map(|value| value.to_f64().abs());
     let allowed = tolerance * magnitudes.filter(|magnitude| magnitude.is_finite()).fold(0.0, f64::max);
     let agree = |got: Scalar, right: Scalar| {
