@@ -44,17 +44,37 @@ pub fn entries(b: &mut GraphBuilder, name: &str, list: ValueId) -> Result<Vec<Va
     (0..count).map(entry).collect()
 }
 
-/// An operand of one number. If the data decides it, it is from 0 to `most`.
-pub fn size_operand(b: &mut GraphBuilder, what: &str, value: ValueId, most: Option<Size>) -> Result<Size> {
+/// An operand of one number. If the data decides it, see [`measured`].
+pub fn size_operand(
+    b: &mut GraphBuilder,
+    what: &str,
+    value: ValueId,
+    declared: Option<i64>,
+    most: Option<Size>,
+) -> Result<Size> {
     if b.is_fixed(value) {
         return constant_integer(b, what, value).map(Size::from);
     }
     let value = scalar(b, value)?;
     let value = b.convert(value, DType::I64)?;
-    b.measure(what, value, most)
+    measured(b, what, value, declared, most)
 }
 
-/// The extent of an axis of the first result, which the call finds. It must be the number that the file declares, if any.
+/// A size that the call finds. It must be the number that the file declares, or else from 0 to `most`.
+pub fn measured(
+    b: &mut GraphBuilder,
+    what: &str,
+    found: ValueId,
+    declared: Option<i64>,
+    most: Option<Size>,
+) -> Result<Size> {
+    match declared.filter(|_| b.known_size(found).is_none()) {
+        Some(declared) => b.measure(what, found, Some(declared.into())).and_then(|size| b.agree(size, declared)),
+        None => b.measure(what, found, most),
+    }
+}
+
+/// The same, for an axis of the first result.
 pub fn measured_extent(
     b: &mut GraphBuilder,
     node: &Node,
@@ -62,12 +82,7 @@ pub fn measured_extent(
     found: ValueId,
     most: Option<Size>,
 ) -> Result<Size> {
-    if let Some(known) = b.known_size(found) {
-        return Ok(known);
-    }
-    let (what, declared) = (format!("axis {axis} of the result"), declared_extent(node, 0, axis).map(Size::from));
-    let measured = b.measure(&what, found, declared.or(most))?;
-    declared.map_or(Ok(measured), |declared| b.agree(measured, declared))
+    measured(b, &format!("axis {axis} of the result"), found, declared_extent(node, 0, axis), most)
 }
 
 /// An operand that is the shape of the first result.

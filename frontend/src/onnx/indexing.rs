@@ -72,7 +72,7 @@ pub fn scatter_points(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn one_hot(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [indices, depth, values] = node.inputs()?;
     let axis = signed_axis(node.get_or("axis", -1)?, b.rank(indices) + 1)?;
-    let depth = size_operand(b, "the depth", depth, declared_extent(node, 0, axis).map(Size::from))?;
+    let depth = size_operand(b, "the depth", depth, declared_extent(node, 0, axis), None)?;
     let (indices, wraps) = (b.convert(indices, DType::I64)?, opset(node) >= 11);
     let indices = if wraps { b.apply([indices], |[index]| index.lt(0).select(index + depth, index))? } else { indices };
     b.check_shape("the values", values, &[2])?;

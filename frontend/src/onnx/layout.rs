@@ -4,7 +4,7 @@ use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{Op, ValueId};
 use tosa_aot_ir::{DType, Size, ensure, shape};
 
-use super::extents::{data_operand, entries, measured_extent, required_sizes, size_list};
+use super::extents::{data_operand, entries, measured, measured_extent, required_sizes, size_list};
 use super::operands::{axis, count, declared_extent, given, list, required_list, scalar};
 use super::quantization::{self, per_tensor, same_parameters};
 use crate::build::axes::{LARGEST, check_axes, check_numbers, other_axes, signed_axes};
@@ -133,8 +133,9 @@ pub fn tile(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     };
     let mut multiples = Vec::new();
     for (axis, (entry, own)) in izip!(entries(b, "repeats", list)?, b.shape(x)).enumerate() {
-        let declared = declared_extent(node, 0, axis).map(|extent| Size::from(extent / own.least().max(1)));
-        multiples.push(b.measure(&format!("entry {axis} of `repeats`"), entry, declared)?);
+        let declared =
+            declared_extent(node, 0, axis).zip(own.as_fixed()).and_then(|(whole, own)| whole.checked_div(own));
+        multiples.push(measured(b, &format!("entry {axis} of `repeats`"), entry, declared, None)?);
     }
     b.check_shape("`repeats`", list, [b.rank(x) as i64])?;
     b.infer_like_input(Op::Tile { multiples }, &[x])
@@ -160,8 +161,10 @@ pub fn split(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let extent = b.shape(x)[axis];
     if let Some(list) = data_operand(b, node, 1)? {
         let entries = entries(b, "split", list)?;
-        let sizes: Vec<_> =
-            entries.into_iter().map(|entry| b.measure("an entry of `split`", entry, Some(extent))).try_collect()?;
+        let size = |(part, entry)| {
+            measured(b, &format!("entry {part} of `split`"), entry, declared_extent(node, part, axis), Some(extent))
+        };
+        let sizes = entries.into_iter().enumerate().map(size).collect::<Result<Vec<_>>>()?;
         return b.split(x, axis, &sizes);
     }
     let (each, sizes) = (extent.ceil_div(parts), size_list(b, node, "split", 1)?.filter(|sizes| !sizes.is_empty()));

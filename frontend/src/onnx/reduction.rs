@@ -6,7 +6,7 @@ use tosa_aot_ir::scalar::BinaryOp;
 use tosa_aot_ir::{DType, Size};
 
 use super::extents::size_operand;
-use super::operands::{axis, constant_integer, floats, list};
+use super::operands::{axis, constant_integer, declared_extent, floats, list};
 use crate::build::axes::{inverse, moving, signed_axis};
 use crate::build::{Domain, Expr, GraphBuilder, activation, math};
 use crate::convert::Node;
@@ -124,7 +124,7 @@ pub fn top_k(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let (x, axis, wants_largest) = (node.input(0)?, axis(b, node, -1)?, node.get_or("largest", true)?);
     Domain::Number.check(b, &[x])?;
     let count = match node.optional_input(1)? {
-        Some(count) => size_operand(b, "`K`", count, Some(b.shape(x)[axis]))?,
+        Some(count) => size_operand(b, "`K`", count, declared_extent(node, 0, axis), Some(b.shape(x)[axis]))?,
         None => Size::fixed(node.get("k")?),
     };
     let order = moving(axis, b.rank(x) - 1, b.rank(x));

@@ -74,7 +74,7 @@ pub fn non_max_suppression(b: &mut GraphBuilder, node: &Node) -> Result<ValueId>
             } else {
                 most
             };
-            size_operand(b, "`max_output_boxes_per_class`", most, Some(count))?.clamp(0, count)
+            size_operand(b, "`max_output_boxes_per_class`", most, None, Some(count))?.clamp(0, count)
         }
         None => Size::ZERO,
     };

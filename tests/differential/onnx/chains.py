@@ -53,8 +53,9 @@ def permute(x: Value, shape: list[int]) -> Image:
 
 
 def shuffle(x: Value, shape: list[int]) -> Image:
-    doubled = op("Reshape", op("Concat", x, op("Cos", x), axis=1), i64([0, 2, -1, *shape[2:]]))
-    y = op("Reshape", op("Transpose", doubled, perm=[0, 2, 1, 3, 4]), i64([0, -1, *shape[2:]]))
+    sides = op("Shape", x, start=2)
+    doubled = op("Reshape", op("Concat", x, op("Cos", x), axis=1), op("Concat", i64([0, 2, -1]), sides, axis=0))
+    y = op("Reshape", op("Transpose", doubled, perm=[0, 2, 1, 3, 4]), op("Concat", i64([0, -1]), sides, axis=0))
     return op("Sub", *ops(2, "Split", y, axis=1, num_outputs=2)), shape
 
 

@@ -113,9 +113,9 @@ def caches() -> Cases:
         total = op("Add", extent(parts[0], 1), extent(pasts[0], 2))
         last = op("Expand", op("Sub", total, i64([1])), extent(parts[0], 0))
         lengths = [op("Cast", it, to=TensorProto.INT32) for it in (last, total)]
-        operands = *parts, *pasts, *lengths, floats(64, 8), floats(64, 8)
+        operands: list[Operand] = [*parts, *pasts, *lengths, floats(64, 8), floats(64, 8)]
         yield case(ops(3, "ms.GroupQueryAttention", *operands, num_heads=2, kv_num_heads=1, do_rotary=1))
-    operands = data(2, 4, 3, 8), data(2, 2, 3, 8), data(2, 2, 3, 8), None, data(2, 2, 5, 8), data(2, 2, 5, 8)
+    operands = [data(2, 4, 3, 8), data(2, 2, 3, 8), data(2, 2, 3, 8), None, data(2, 2, 5, 8), data(2, 2, 5, 8)]
     yield case(ops(3, "Attention", *operands, is_causal=1), 23)
 
 

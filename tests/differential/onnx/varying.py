@@ -73,7 +73,10 @@ class Prober:
         self.case = case
         self.rng = np.random.default_rng(zlib.crc32(case.name.encode()))
         self.extents = {(name, axis): size for name, it in case.feeds.items() for axis, size in enumerate(it.shape)}
-        free = with_names(case.stand_in or case.model, {axis: "{}_{}".format(*axis) for axis in self.extents})
+        free = onnx.ModelProto()
+        free.CopyFrom(case.stand_in or case.model)
+        for port in free.graph.input:
+            port.type.tensor_type.ClearField("shape")
         self.reference = reference(replace(case, stand_in=free))
 
     def call(self, sizes: dict[Axis, int]) -> Call | None:

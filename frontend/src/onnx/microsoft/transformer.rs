@@ -149,7 +149,7 @@ pub fn group_query_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Va
     let [batch, _, length, _] = b.extents("the query", query)?;
     let kept = node.optional_input(3)?.map(|past| b.extents::<4>("the past", past)).transpose()?;
     let kept = kept.map_or(Size::ZERO, |[_, _, kept, _]| kept);
-    let total = size_operand(b, "`total_sequence_length`", node.input(6)?, Some(kept + length))?;
+    let total = size_operand(b, "`total_sequence_length`", node.input(6)?, None, Some(kept + length))?;
     ensure!(!total.is_below(length), "`total_sequence_length` is {total}, which is less than the {length} new tokens");
     b.require_at_most(length, total)?;
     let last = b.convert(node.input(5)?, DType::I32)?;
