@@ -1,25 +1,35 @@
 //! What must hold for any file at all.
 
 use tosa_aot_frontend::{Options, Source, read};
-use tosa_aot_ir::graph;
+use tosa_aot_ir::Diagnostic;
+use tosa_aot_ir::graph::{self, Module};
 use tosa_aot_mlir_print::print_tosa;
 
 /// A file is refused with a reason, or gives a valid graph whose printed TOSA can be read again.
 pub fn check(file: &[u8]) {
-    let (source, mut options) = (Source::from_bytes(file.to_vec()), Options::default());
-    let mut outcome = read(&source, &options);
-    // A file whose sizes vary would otherwise never reach its operators.
-    if let Err(reasons) = &outcome
-        && let Some(sizes) = reasons.first().and_then(|it| it.remedy.as_ref()?.strip_prefix("give the sizes, as in: "))
-    {
-        for words in sizes.lines().take(1).flat_map(|flags| flags.split(' ')).collect::<Vec<_>>().chunks_exact(2) {
-            match words[0] {
-                "--dim" => options.dimensions.extend(words[1].replace("=1", "=4").parse()),
-                _ => options.input_shapes.extend(words[1].parse()),
-            }
-        }
-        outcome = read(&source, &options);
+    let source = Source::from_bytes(file.to_vec());
+    let outcome = read(&source, &Options::default());
+    // A file whose sizes vary would otherwise never reach its operators. Its remedy has sizes, and then ranges.
+    let remedy = outcome.as_ref().err().and_then(|reasons| reasons.first()?.remedy.clone());
+    for line in remedy.iter().filter(|remedy| remedy.starts_with("give the sizes")).flat_map(|remedy| remedy.lines()) {
+        let flags = line.split_once("as in: ").map_or("", |(_, flags)| flags);
+        check_outcome(&source, read(&source, &options_of(flags)));
     }
+    check_outcome(&source, outcome);
+}
+
+fn options_of(flags: &str) -> Options {
+    let mut options = Options::default();
+    for words in flags.split(' ').collect::<Vec<_>>().chunks_exact(2) {
+        match words[0] {
+            "--dim" => options.dimensions.extend(words[1].replace("=1", "=4").parse()),
+            _ => options.input_shapes.extend(words[1].parse()),
+        }
+    }
+    options
+}
+
+fn check_outcome(source: &Source, outcome: Result<Module, Vec<Diagnostic>>) {
     let module = match outcome {
         Ok(module) => module,
         Err(reasons) => {

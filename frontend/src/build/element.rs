@@ -6,6 +6,7 @@ use std::iter::successors;
 
 use tosa_aot_ir::graph::{MAX_SIZE_COMPLEXITY, ValueId};
 use tosa_aot_ir::scalar::{BinaryOp, Comparison, Node, NodeId, UnaryOp};
+use tosa_aot_ir::size::Atom;
 use tosa_aot_ir::{DType, Scalar, Size};
 
 /// No number is followed past this, so that none has saturated on the way.
@@ -80,7 +81,8 @@ impl Element {
                 let numerator = match op {
                     UnaryOp::Negate => -x,
                     UnaryOp::Abs => x.max(-x),
-                    UnaryOp::Not => -x + if dtype == DType::Bool { 1 } else { -1 },
+                    UnaryOp::Not if dtype == DType::Bool => opposite(x),
+                    UnaryOp::Not => -x - 1,
                     _ => return None,
                 };
                 Ratio { numerator, ..ratio }
@@ -263,6 +265,15 @@ fn compare(comparison: Comparison, a: Size, b: Size) -> Size {
         Comparison::LessEqual => (b - a + 1).clamp(0, 1),
         Comparison::Greater => (a - b).clamp(0, 1),
         Comparison::GreaterEqual => (a - b + 1).clamp(0, 1),
+    }
+}
+
+/// `1 - holds`, in the form that the opposite comparison has.
+fn opposite(holds: Size) -> Size {
+    match holds.as_atom() {
+        Some(&Atom::Min(a, b)) => opposite(a).max(opposite(b)),
+        Some(&Atom::Max(a, b)) => opposite(a).min(opposite(b)),
+        _ => -holds + 1,
     }
 }
 

@@ -35,10 +35,6 @@ impl GraphBuilder<'_> {
         Ok(std::array::from_fn(|axis| shape[axis]))
     }
 
-    pub fn fixed_type(&self, what: &str, value: ValueId) -> Result<TensorType> {
-        Ok(TensorType::new(self.dtype(value), self.fixed_shape(what, value)?))
-    }
-
     /// Whether two shapes are equal for some sizes.
     pub fn may_agree(&self, first: impl IntoShape, second: impl IntoShape) -> bool {
         let (first, second) = (first.into_shape(), second.into_shape());

@@ -10,6 +10,7 @@ mod oracle;
 mod portable;
 mod ports;
 mod printing;
+mod sizes;
 mod understood;
 
 use std::io::Write;

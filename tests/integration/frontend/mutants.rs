@@ -94,7 +94,7 @@ fn check(path: &Path, module: &Module, backend: &str, random: &mut SmallRng) -> 
     }
     let index = module.functions.iter().position(|function| function.signature.name == "main").unwrap_or(0);
     let function = &module.functions[index];
-    if function.types.values().any(|ty| ty.elements() > 1 << 12) || may_take_long(&function.body) {
+    if function.types.values().any(|ty| ty.most_elements() > 1 << 12) || may_take_long(&function.body) {
         return Ok(Verdict::NotCompared("too slow to interpret"));
     }
     let arguments = arguments(function, random);

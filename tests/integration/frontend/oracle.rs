@@ -128,12 +128,7 @@ fn convolution_slacks(module: &Module, arguments: &[Tensor], right: &[Tensor]) -
 fn values_of(module: &Module, arguments: &[Tensor], values: &[ValueId]) -> Vec<Tensor> {
     let mut module = module.clone();
     let function = &mut module.functions[0];
-    let port = |&value: &ValueId| Port {
-        name: String::new(),
-        ty: function.types[value].clone(),
-        quantization: None,
-        is_complex: false,
-    };
+    let port = |&value: &ValueId| Port::new("", function.types[value].clone());
     function.signature.outputs = values.iter().map(port).collect();
     function.body.results = values.to_vec();
     interpret(&module, arguments).unwrap()

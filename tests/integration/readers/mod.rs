@@ -4,7 +4,7 @@ mod damage;
 mod external;
 mod names;
 mod outputs;
-mod proto;
+pub mod proto;
 mod sizes;
 
 use proto::{input, model, node, output};
