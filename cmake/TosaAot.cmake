@@ -1,11 +1,13 @@
-# tosa_aot_add_model(<target> <model> CPU <cpu>... [NAME <name>] [TARGET <triple>] [OPTIONS <option>...])
+# tosa_aot_add_model(<target> <model> CPU <cpu>... [NAME <name>] [TARGET <triple>]
+#                    [DIM <name=sizes>...] [INPUT_SHAPE <shape>...] [STATE <output=input>...] [OPTIONS <option>...])
 #
 # Makes <target> a static library that holds the model, and is rebuilt when the model, its external weights or the
 # compiler change. What links it can include <name>.h and call <name>_model(). NAME defaults to <target>, made a C
 # identifier.
 #
 # CPU is required, so that the build machine's instruction set is never shipped by accident. `native` asks for it.
-# TARGET defaults to the system that is built for. OPTIONS go to tosa-aot as they are.
+# TARGET defaults to the system that is built for. Each value of DIM, INPUT_SHAPE and STATE is one --dim, --input-shape
+# or --state, as in `DIM batch=1 tokens=1..512`. OPTIONS go to tosa-aot as they are.
 
 include_guard(GLOBAL)
 # Lets Ninja take a DEPFILE with absolute paths.
@@ -14,7 +16,7 @@ cmake_policy(SET CMP0116 NEW)
 find_program(TOSA_AOT_EXECUTABLE tosa-aot HINTS "${CMAKE_CURRENT_LIST_DIR}/../bin" REQUIRED)
 
 function(tosa_aot_add_model target model)
-  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "NAME;TARGET" "CPU;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "NAME;TARGET" "CPU;DIM;INPUT_SHAPE;STATE;OPTIONS")
   if(DEFINED ARG_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "tosa_aot_add_model(${target}): unknown arguments: ${ARG_UNPARSED_ARGUMENTS}")
   endif()
@@ -29,6 +31,9 @@ function(tosa_aot_add_model target model)
     set(ARG_TARGET "${CMAKE_SYSTEM_PROCESSOR}-linux-gnu")
   endif()
   list(JOIN ARG_CPU "," cpus)
+  list(TRANSFORM ARG_DIM PREPEND "--dim=")
+  list(TRANSFORM ARG_INPUT_SHAPE PREPEND "--input-shape=")
+  list(TRANSFORM ARG_STATE PREPEND "--state=")
   cmake_path(ABSOLUTE_PATH model NORMALIZE)
 
   set(directory "${CMAKE_CURRENT_BINARY_DIR}/${target}.model")
@@ -39,7 +44,8 @@ function(tosa_aot_add_model target model)
   add_custom_command(
     OUTPUT "${object}" "${header}"
     COMMAND "${TOSA_AOT_EXECUTABLE}" "${model}" -o "${object}" --header "${header}" --depfile "${depfile}"
-            --name "${ARG_NAME}" --target "${ARG_TARGET}" --cpu "${cpus}" ${ARG_OPTIONS}
+            --name "${ARG_NAME}" --target "${ARG_TARGET}" --cpu "${cpus}"
+            ${ARG_DIM} ${ARG_INPUT_SHAPE} ${ARG_STATE} ${ARG_OPTIONS}
     DEPENDS "${model}" "${TOSA_AOT_EXECUTABLE}"
     DEPFILE "${depfile}"
     COMMENT "Compiling the model ${ARG_NAME}"

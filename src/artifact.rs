@@ -11,7 +11,7 @@ use tosa_aot_machine::Architecture;
 
 use crate::output::Output;
 use crate::report::{self, Report};
-use crate::{Backend, Error, Library, header};
+use crate::{Backend, Error, Library, header, sizes};
 
 /// A compiled model, ready to be saved or loaded.
 pub struct Artifact {
@@ -20,6 +20,9 @@ pub struct Artifact {
     pub(crate) outline: u64,
     pub(crate) operators: std::collections::BTreeMap<String, usize>,
     pub(crate) source_nodes: tosa_aot_ir::SourceNodes,
+    /// For each function, the classes of size that have a plan of their own.
+    pub(crate) classes: Vec<Vec<sizes::Limits>>,
+    pub(crate) state: Vec<report::Variable>,
     /// Weights may still be read from these.
     pub(crate) external_files: Vec<std::path::PathBuf>,
 }

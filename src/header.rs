@@ -118,6 +118,9 @@ fn write_port(out: &mut String, name: &str, port: &Port) -> fmt::Result {
     for (axis, extent) in ty.shape.iter().enumerate() {
         writeln!(out, "#define {prefix}_DIM{axis} {extent}")?;
     }
+    for (axis, extent) in port.smallest_shape().iter().enumerate().filter(|_| port.varies()) {
+        writeln!(out, "#define {prefix}_MIN_DIM{axis} {extent}")?;
+    }
     writeln!(out, "#define {prefix}_ELEMENTS {}", ty.elements())?;
     writeln!(out, "#define {prefix}_BYTES {}", ty.bytes())?;
     if let Some(quantization) = port.quantization {

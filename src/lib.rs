@@ -29,6 +29,7 @@ mod name;
 mod options;
 mod output;
 pub mod report;
+mod sizes;
 mod trace;
 
 pub use artifact::{Artifact, Format};

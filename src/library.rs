@@ -290,6 +290,15 @@ impl<'a> Call<'a> {
         self.context.output_shape(self.function, output)
     }
 
+    /// As [`Context::reset`], but it refuses a library of an earlier release.
+    pub fn reset(&mut self) -> Result<(), Error> {
+        let Context { library, raw, .. } = *self.context;
+        let reset = library.entries.reset.ok_or_else(|| Error::Usage("the library is too old to be reset".into()))?;
+        // SAFETY: the context is alive, and no call is running in it.
+        unsafe { reset(raw) };
+        Ok(())
+    }
+
     /// Calls the function, and gives each of its steps with the nanoseconds that it took.
     pub fn profile(&mut self) -> Result<Vec<(&'a Step, u64)>, Error> {
         let Context { library, raw, .. } = *self.context;

@@ -11,11 +11,12 @@ use tosa_aot_ir::Diagnostic;
 use tosa_aot_ir::graph;
 use tosa_aot_ir_cpu::program::Program;
 use tosa_aot_link::{CompiledModel, Variant};
+use tosa_aot_lowering::legalize;
 use tosa_aot_lowering::pipeline::{self, Fault};
 use tosa_aot_lowering_cpu::{Settings, passes::LAST_SCHEDULING_PASS};
 use tosa_aot_machine::Machine;
 
-use crate::{Artifact, Backend, Error, Options, Refusal, name};
+use crate::{Artifact, Backend, Error, Options, Refusal, name, sizes};
 
 /// A model that has been read and verified.
 pub struct Model {
@@ -125,12 +126,15 @@ impl Model {
         });
         let variants = variants.collect::<Result<_, Error>>()?;
         let model = CompiledModel::new(name.into(), freestanding, variants);
+        let graph = &self.graph;
         Ok(Artifact {
             model,
             backend,
             outline: self.outline,
             operators: BTreeMap::new(),
             source_nodes: self.graph.source_nodes.clone(),
+            classes: graph.functions.iter().map(|function| legalize::size_classes(graph, function)).collect(),
+            state: if self.options.state.is_empty() { Vec::new() } else { sizes::variables(graph) },
             external_files: self.external_files(),
         })
     }
@@ -143,11 +147,14 @@ impl Model {
                 // MLIR refuses some of the element types that are accepted beyond the specification.
                 return if graph::profile::check(&self.graph).is_ok() { verified(text) } else { Ok(text) };
             }
-            Stage::Linalg => {
-                return verified(tosa_aot_mlir_print::print_linalg(&tosa_aot_lowering::legalize::legalize(
-                    &self.graph,
-                )));
+            Stage::Linalg if sizes::any_varies(&self.graph) => {
+                let cause =
+                    Diagnostic::from("linalg is printed only for fixed sizes, and this model's vary".to_owned());
+                return Err(
+                    self.refuse([cause.with_remedy("give each dimension one size, or use --emit after=legalize")])
+                );
             }
+            Stage::Linalg => return verified(tosa_aot_mlir_print::print_linalg(&legalize::legalize(&self.graph))),
             Stage::Schedule => return self.emit_after(LAST_SCHEDULING_PASS),
             Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
             Stage::Llvm => Backend::Llvm,

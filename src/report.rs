@@ -3,16 +3,19 @@
 #![allow(missing_docs, reason = "the fields are the keys of the JSON, which docs/cli.md describes")]
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::Path;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tosa_aot_ir::{SourceNode, SourceNodes};
+use tosa_aot_ir::size::Symbol;
+use tosa_aot_ir::{Signature, SourceNode, SourceNodes, graph};
 use tosa_aot_ir_cpu::program::{self, Compute};
 use tosa_aot_link::Variant;
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 
 use crate::flops::Multiplications;
+use crate::sizes::{self, Limits};
 use crate::{Artifact, Error, library};
 
 pub(crate) const SECTION: &str = ".tosa_aot.report";
@@ -32,6 +35,9 @@ pub struct Report {
     #[serde(default)]
     pub counts_passes: bool,
     pub functions: Vec<Function>,
+    /// The variables of a model that was compiled with `--state`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub state: Vec<Variable>,
     pub operators: BTreeMap<String, usize>,
     /// How often an ONNX or TFLite model has each of its own operators.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -48,6 +54,30 @@ pub struct Function {
     pub name: String,
     pub inputs: Vec<Port>,
     pub outputs: Vec<Port>,
+    /// Those that the formulas of the ports name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sizes: Vec<SizeRange>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SizeRange {
+    pub name: String,
+    pub min: i64,
+    pub max: i64,
+    /// Whether a call finds it. If not, it is the extent of an input.
+    pub measured: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Variable {
+    pub name: String,
+    pub dtype: String,
+    pub shape: Vec<i64>,
+    /// If the variable holds the length of a state, the size that this is in a call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub length: Option<SizeRange>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,6 +120,17 @@ pub struct Cpu {
 pub struct Plan {
     pub steps: Vec<Step>,
     pub allocations: Vec<Allocation>,
+    /// A call takes the first that its sizes fit. The steps that are in none choose it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<Class>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Class {
+    pub max_sizes: BTreeMap<String, i64>,
+    pub first_step: usize,
+    pub step_count: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,6 +140,9 @@ pub struct Step {
     pub tasks: u64,
     pub parallel: bool,
     pub flops: u64,
+    /// The sizes that the work depends on. `tasks` and `flops` are for these values, and a smaller call does less.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub max_sizes: BTreeMap<String, i64>,
     pub kernels: BTreeSet<String>,
     /// The source lines of each operator that was fused into the step. A binary model has none.
     pub operators: BTreeMap<String, BTreeSet<u32>>,
@@ -127,11 +171,6 @@ impl Report {
     pub(crate) fn new(artifact: &Artifact) -> Self {
         let (model, nodes) = (&artifact.model, &artifact.source_nodes);
         let sizes = model.sizes();
-        let function = |signature: &tosa_aot_ir::Signature| Function {
-            name: signature.name.clone(),
-            inputs: signature.inputs.iter().map(Port::new).collect(),
-            outputs: signature.outputs.iter().map(Port::new).collect(),
-        };
         Self {
             format: FORMAT,
             compiler: env!("CARGO_PKG_VERSION").into(),
@@ -140,13 +179,14 @@ impl Report {
             backend: artifact.backend.to_string(),
             outline: Some(format!("{:016x}", artifact.outline)),
             counts_passes: true,
-            functions: model.signatures().map(function).collect(),
+            functions: model.signatures().map(Function::new).collect(),
+            state: artifact.state.clone(),
             operators: artifact.operators.clone(),
             source_operators: nodes.iter().map(|node| node.operator.to_string()).counts().into_iter().collect(),
             max_threads: sizes.max_threads,
             context_bytes: sizes.context_bytes(),
             context_bytes_per_thread: BYTES_PER_THREAD,
-            cpus: model.variants.iter().map(|variant| Cpu::new(variant, sizes.stack_bytes, nodes)).collect(),
+            cpus: model.variants.iter().map(|variant| Cpu::new(variant, sizes.stack_bytes, artifact)).collect(),
         }
     }
 
@@ -162,6 +202,38 @@ impl Report {
         let complete =
             !report.cpus.is_empty() && report.cpus.iter().all(|cpu| cpu.plans.len() == report.functions.len());
         (report.format == FORMAT && complete).then_some(report)
+    }
+}
+
+impl Function {
+    fn new(signature: &Signature) -> Self {
+        let sizes = signature.inputs.iter().chain(&signature.outputs).flat_map(|port| &port.sizes);
+        let symbols = sizes.flat_map(|size| size.symbols()).unique_by(|symbol| symbol.number);
+        Self {
+            name: signature.name.clone(),
+            inputs: signature.inputs.iter().map(Port::new).collect(),
+            outputs: signature.outputs.iter().map(Port::new).collect(),
+            sizes: symbols.sorted_by_key(|symbol| symbol.number).map(|symbol| SizeRange::new(symbol)).collect(),
+        }
+    }
+}
+
+impl SizeRange {
+    pub(crate) fn new(symbol: &Symbol) -> Self {
+        Self { name: symbol.name.to_string(), min: symbol.least, max: symbol.most, measured: symbol.is_measured }
+    }
+}
+
+impl Variable {
+    pub(crate) fn new(graph::Variable { name, ty, .. }: &graph::Variable) -> Self {
+        Self { name: name.clone(), dtype: ty.dtype.name().into(), shape: ty.shape.clone(), length: None }
+    }
+}
+
+impl Class {
+    pub(crate) fn new(limits: &Limits, steps: Range<usize>) -> Self {
+        let max_sizes = limits.iter().map(|&(symbol, most)| (symbol.name.to_string(), most)).collect();
+        Self { max_sizes, first_step: steps.start, step_count: steps.len() }
     }
 }
 
@@ -183,8 +255,8 @@ impl Port {
 }
 
 impl Cpu {
-    fn new(variant: &Variant, stack_bytes: u64, nodes: &SourceNodes) -> Self {
-        let Variant { machine, program, .. } = variant;
+    fn new(variant: &Variant, stack_bytes: u64, artifact: &Artifact) -> Self {
+        let (Variant { machine, program, .. }, nodes) = (variant, &artifact.source_nodes);
         let allocation = |program::Allocation { offset, bytes, first_step, last_step }| Allocation {
             offset,
             bytes,
@@ -193,9 +265,10 @@ impl Cpu {
         };
         let multiplications = Multiplications::count(program);
         let step = |compute: &Compute| Step::new(compute, multiplications.flops(compute), variant, nodes);
-        let plan = |function: &program::Function| Plan {
+        let plan = |(index, function): (usize, &program::Function)| Plan {
             steps: function.computes().into_iter().map(step).collect(),
             allocations: function.allocations.iter().copied().map(allocation).collect(),
+            classes: sizes::classes(function, artifact.classes.get(index).map_or(&[], Vec::as_slice)),
         };
         Self {
             name: machine.cpu.clone(),
@@ -205,7 +278,7 @@ impl Cpu {
             workspace_bytes: program.workspace_bytes,
             workspace_bytes_per_thread: program.scratch_bytes + stack_bytes,
             kernel_stack_bytes: variant.frame_bytes,
-            plans: program.functions.iter().map(plan).collect(),
+            plans: program.functions.iter().enumerate().map(plan).collect(),
         }
     }
 }
@@ -213,6 +286,9 @@ impl Cpu {
 impl Step {
     fn new(compute: &Compute, flops: u64, variant: &Variant, nodes: &SourceNodes) -> Self {
         let calls = compute.runs.iter().flat_map(|run| run.cold_calls.iter().chain(&run.calls));
+        let arguments = calls.clone().flat_map(|call| &call.arguments).map(|argument| argument.size);
+        let symbols = arguments.chain(compute.grid.iter().map(|side| side.used)).flat_map(|size| size.symbols());
+        let symbols = symbols.unique_by(|symbol| symbol.number);
         let mut operators = BTreeMap::<String, BTreeSet<u32>>::new();
         for origin in &compute.origins {
             let line = Some(origin.location.line).filter(|&line| line > 0);
@@ -226,6 +302,7 @@ impl Step {
             tasks: compute.tasks(),
             parallel: compute.is_shared(),
             flops,
+            max_sizes: symbols.map(|symbol| (symbol.name.to_string(), symbol.most)).collect(),
             kernels: calls.map(|call| variant.program.kernels[call.kernel].name.clone()).collect(),
             operators,
         }

@@ -7,6 +7,8 @@
 #endif
 
 extern "C++" {
+#include <cstring>
+#include <initializer_list>
 #include <iterator>
 #include <type_traits>
 #include <utility>
@@ -31,22 +33,52 @@ template <typename T> constexpr bool stores(tosa_aot_dtype dtype) {
   }
 }
 
+/* A view of a tensor's extents, which it does not own. */
+class Shape {
+public:
+  constexpr Shape() noexcept = default;
+  constexpr Shape(std::initializer_list<int64_t> extents) noexcept : Shape(of(std::data(extents), extents.size())) {}
+  /* From an array, a vector, a span or the like. */
+  template <typename Extents, typename = decltype(std::data(std::declval<const Extents &>()))>
+  constexpr Shape(const Extents &extents) noexcept : Shape(of(std::data(extents), std::size(extents))) {}
+  static constexpr Shape of(const int64_t *extents, size_t rank) noexcept {
+    Shape shape;
+    shape.extents_ = extents;
+    shape.rank_ = rank;
+    return shape;
+  }
+
+  constexpr const int64_t *data() const noexcept { return extents_; }
+  constexpr size_t size() const noexcept { return rank_; }
+  constexpr const int64_t *begin() const noexcept { return extents_; }
+  constexpr const int64_t *end() const noexcept { return extents_ + rank_; }
+  constexpr int64_t operator[](size_t axis) const noexcept { return extents_[axis]; }
+  constexpr size_t elements() const noexcept {
+    size_t count = 1;
+    for (int64_t extent : *this) count *= static_cast<size_t>(extent);
+    return count;
+  }
+
+private:
+  const int64_t *extents_ = nullptr;
+  size_t rank_ = 0;
+};
+
 class Context {
 public:
   /* Check status() before use. */
   Context(const tosa_aot_model *model, const tosa_aot_options &options) noexcept : model_(model) {
+    constexpr size_t start = offsetof(tosa_aot_model, last_error) + sizeof model->last_error;
+    if (model->struct_bytes >= start + sizeof later_)
+      std::memcpy(static_cast<void *>(&later_), reinterpret_cast<const char *>(model) + start, sizeof later_);
     status_ = model->create(&options, &context_);
+    for (uint32_t function = 0; context_ && function < model->function_count; function++) note_lengths(function, {});
   }
   explicit Context(const tosa_aot_model *model, uint32_t threads = 0) noexcept
       : Context(model, tosa_aot_options{sizeof(tosa_aot_options), threads, nullptr, 0, nullptr, 0}) {}
-  Context(Context &&other) noexcept
-      : model_(other.model_), context_(std::exchange(other.context_, nullptr)),
-        status_(std::exchange(other.status_, TOSA_AOT_INVALID_ARGUMENT)) {}
+  Context(Context &&other) noexcept : model_(other.model_), status_(TOSA_AOT_INVALID_ARGUMENT) { swap(other); }
   Context &operator=(Context other) noexcept {
-    std::swap(model_, other.model_);
-    std::swap(context_, other.context_);
-    std::swap(status_, other.status_);
-    std::swap(refusal_, other.refusal_);
+    swap(other);
     return *this;
   }
   ~Context() { model_->destroy(context_); }
@@ -54,8 +86,52 @@ public:
   /* What create() returned. */
   tosa_aot_status status() const noexcept { return status_; }
 
+  /* Gives the shape of each input for later calls of a function, as in
+   * set_shapes(f, {{1, n}, {1, n}}). {} stands for an input's largest, which all
+   * are until then. A failure changes nothing. */
+  [[nodiscard]] tosa_aot_status set_shapes(uint32_t function, std::initializer_list<Shape> shapes) noexcept {
+    refusal_ = nullptr;
+    if (function >= model_->function_count) return refuse("the model has no function with that index");
+    const tosa_aot_function &signature = *model_->functions[function];
+    if (shapes.size() != signature.input_count) return refuse("the function has another number of inputs");
+    if (shapes.size() > MOST_PORTS) return refuse("the function has too many inputs for the C++ wrapper");
+    const int64_t *starts[MOST_PORTS] = {};
+    for (size_t input = 0; input < shapes.size(); input++) {
+      const Shape given = shapes.begin()[input], own = largest(*signature.inputs[input]);
+      if (given.size() == 0) continue;
+      if (given.size() != own.size()) return refuse("a shape has the wrong rank");
+      if (!later_.set_shapes && std::memcmp(given.data(), own.data(), own.size() * sizeof(int64_t)) != 0)
+        return refuse("the model takes only the shapes that its descriptor gives");
+      starts[input] = given.data();
+    }
+    const tosa_aot_status status = later_.set_shapes ? later_.set_shapes(context_, function, starts) : TOSA_AOT_OK;
+    if (status == TOSA_AOT_OK) note_lengths(function, shapes);
+    return status;
+  }
+
+  /* The shape that the next invoke() gives an output. A dimension that depends
+   * on values or on a state's length is its largest until invoke() returns, and
+   * then what that call gave. Valid until the context is next used. For a bad
+   * index it is {0}. */
+  Shape output_shape(uint32_t function, uint32_t output) const noexcept {
+    static constexpr int64_t nothing[] = {0};
+    if (function >= model_->function_count || output >= model_->functions[function]->output_count) return nothing;
+    const Shape own = largest(*model_->functions[function]->outputs[output]);
+    return later_.output_shape && context_ ? Shape::of(later_.output_shape(context_, function, output), own.size()) : own;
+  }
+
+  /* Puts the variables back as they were at first. The shapes stay. It fails
+   * only for a model of a release that had no reset(). */
+  tosa_aot_status reset() noexcept {
+    refusal_ = nullptr;
+    if (!later_.reset) return refuse("the model is too old to be reset");
+    later_.reset(context_);
+    return TOSA_AOT_OK;
+  }
+
   /* Calls a function with its inputs, then its outputs: arrays, vectors, spans
-   * or the like. Their element types and lengths are checked first. */
+   * or the like. Their element types and lengths are checked first. A buffer
+   * holds at least the shape that set_shapes() led to, and at most the largest. */
   template <typename... Buffers> [[nodiscard]] tosa_aot_status invoke(uint32_t function, Buffers &&...buffers) noexcept {
     refusal_ = nullptr;
     if (function >= model_->function_count) return refuse("the model has no function with that index");
@@ -63,20 +139,46 @@ public:
     if (sizeof...(buffers) != signature.input_count + signature.output_count)
       return refuse("the function has another number of inputs and outputs");
     [[maybe_unused]] uint32_t port = 0;
-    if (!(fits(signature, port++, std::data(buffers), std::size(buffers)) && ...)) return TOSA_AOT_INVALID_ARGUMENT;
+    [[maybe_unused]] const size_t first = first_port(function);
+    if (!(fits(signature, first, port++, std::data(buffers), std::size(buffers)) && ...)) return TOSA_AOT_INVALID_ARGUMENT;
     void *pointers[] = {const_cast<void *>(static_cast<const void *>(std::data(buffers)))..., nullptr};
     return model_->invoke(context_, function, pointers, pointers + signature.input_count);
   }
 
-  /* Why the last invoke() failed; "" if it did not. */
+  /* Why the last invoke() or set_shapes() failed; "" if it did not. */
   const char *last_error() const noexcept { return refusal_ ? refusal_ : model_->last_error(context_); }
 
 private:
-  template <typename T> bool fits(const tosa_aot_function &signature, uint32_t port, T *, size_t elements) noexcept {
+  /* Ports past so many, counted through all functions, need buffers of their largest size. */
+  static constexpr size_t MOST_PORTS = 256;
+
+  static Shape largest(const tosa_aot_tensor &tensor) noexcept { return Shape::of(tensor.shape, tensor.rank); }
+
+  size_t first_port(uint32_t function) const noexcept {
+    size_t ports = 0;
+    while (function-- > 0) ports += model_->functions[function]->input_count + model_->functions[function]->output_count;
+    return ports;
+  }
+
+  /* No call has run at these shapes, so what a call measures is at its largest. */
+  void note_lengths(uint32_t function, std::initializer_list<Shape> shapes) noexcept {
+    const tosa_aot_function &signature = *model_->functions[function];
+    const size_t first = first_port(function);
+    for (uint32_t port = 0; port < signature.input_count + signature.output_count && first + port < MOST_PORTS; port++) {
+      Shape shape = port < shapes.size() ? shapes.begin()[port] : Shape();
+      if (port >= signature.input_count) shape = output_shape(function, port - signature.input_count);
+      else if (shape.size() == 0) shape = largest(*signature.inputs[port]);
+      lengths_[first + port] = shape.elements();
+    }
+  }
+
+  template <typename T>
+  bool fits(const tosa_aot_function &signature, size_t first, uint32_t port, T *, size_t elements) noexcept {
     const bool is_input = port < signature.input_count;
     const tosa_aot_tensor &tensor = is_input ? *signature.inputs[port] : *signature.outputs[port - signature.input_count];
+    const size_t most = tensor.bytes / sizeof(T), least = first + port < MOST_PORTS ? lengths_[first + port] : most;
     if (!stores<std::remove_const_t<T>>(tensor.dtype)) refuse("a buffer has the wrong element type");
-    else if (elements * sizeof(T) != tensor.bytes) refuse("a buffer has the wrong length");
+    else if (elements < least || elements > most) refuse("a buffer has the wrong length");
     else if (!is_input && std::is_const_v<T>) refuse("an output buffer is const");
     return refusal_ == nullptr;
   }
@@ -86,10 +188,27 @@ private:
     return TOSA_AOT_INVALID_ARGUMENT;
   }
 
+  void swap(Context &other) noexcept {
+    std::swap(model_, other.model_);
+    std::swap(later_, other.later_);
+    std::swap(context_, other.context_);
+    std::swap(status_, other.status_);
+    std::swap(refusal_, other.refusal_);
+    std::swap(lengths_, other.lengths_);
+  }
+
   const tosa_aot_model *model_;
+  /* What follows last_error in the descriptor. The model may be of a release that lacks it, and so may tosa_aot.h. */
+  struct {
+    tosa_aot_status (*set_shapes)(tosa_aot_context *, uint32_t, const int64_t *const *);
+    const int64_t *(*output_shape)(const tosa_aot_context *, uint32_t, uint32_t);
+    void (*reset)(tosa_aot_context *);
+  } later_ = {};
   tosa_aot_context *context_ = nullptr;
   tosa_aot_status status_ = TOSA_AOT_OK;
   const char *refusal_ = nullptr;
+  /* The elements that a call needs of each port. */
+  size_t lengths_[MOST_PORTS] = {};
 };
 
 } /* namespace tosa_aot */

@@ -28,20 +28,8 @@ impl Array {
     }
 
     /// Zeros of each type.
-    pub fn of_types(types: impl IntoIterator<Item = TensorType>) -> Result<Vec<Self>, Error> {
-        types.into_iter().map(|ty| Self::zeros(&ty).map_err(|error| Error::io("hold", ty.to_string(), error))).collect()
-    }
-
-    /// Gives a function the shapes of its `inputs`, and makes room for the outputs of a call.
-    pub fn for_outputs(
-        context: &mut Context,
-        function: usize,
-        signature: &Signature,
-        inputs: &[Self],
-    ) -> Result<Vec<Self>, Error> {
-        context.set_shapes(function, &inputs.iter().map(|input| &*input.ty.shape).collect::<Vec<_>>())?;
-        let shapes = (0..).map_while(|output| context.output_shape(function, output));
-        Self::of_types(signature.outputs.iter().zip(shapes).map(|(port, shape)| TensorType::new(port.ty.dtype, shape)))
+    pub fn of_types(types: &[TensorType]) -> Result<Vec<Self>, Error> {
+        types.iter().map(|ty| Self::zeros(ty).map_err(|error| Error::io("hold", ty.to_string(), error))).collect()
     }
 
     /// Fills the array with the same values each time: floats within ±1, and any bytes. Other integers are 1, which is
@@ -66,6 +54,18 @@ impl Array {
             bits: element.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
         })
     }
+}
+
+/// Gives a function the shapes of some inputs, and returns the types that its outputs then need room for.
+pub fn set_shapes<'a>(
+    context: &mut Context,
+    function: usize,
+    signature: &Signature,
+    inputs: impl IntoIterator<Item = &'a TensorType>,
+) -> Result<Vec<TensorType>, Error> {
+    context.set_shapes(function, &inputs.into_iter().map(|ty| &*ty.shape).collect::<Vec<_>>())?;
+    let shapes = (0..).map_while(|output| context.output_shape(function, output));
+    Ok(signature.outputs.iter().zip(shapes).map(|(port, shape)| TensorType::new(port.ty.dtype, shape)).collect())
 }
 
 impl AsRef<[u8]> for Array {

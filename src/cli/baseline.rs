@@ -2,23 +2,21 @@
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tosa_aot::{Library, Port};
+use tosa_aot::{Library, TensorType};
 
 /// The same for any weights, options and version of the compiler.
 #[derive(Serialize, Deserialize)]
 pub struct ModelIdentity {
-    /// The types of the function's inputs and outputs.
+    /// The types of the function's inputs and outputs, at the shapes that were measured.
     signature: String,
     /// A library of release 0.1 has none, and nor has a stripped one.
     outline: Option<String>,
 }
 
 impl ModelIdentity {
-    pub fn of(library: &Library, function: usize) -> Self {
-        let types = |ports: &[Port]| ports.iter().map(|port| &port.ty).join(", ");
-        let signature = &library.functions()[function];
+    pub fn of(library: &Library, inputs: &[TensorType], outputs: &[TensorType]) -> Self {
         Self {
-            signature: format!("({}) -> ({})", types(&signature.inputs), types(&signature.outputs)),
+            signature: format!("({}) -> ({})", inputs.iter().format(", "), outputs.iter().format(", ")),
             outline: library.report().and_then(|report| report.outline.clone()),
         }
     }

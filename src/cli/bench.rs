@@ -6,15 +6,16 @@ use std::time::Instant;
 use clap::Args;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tosa_aot::{Error, Library, Output};
+use tosa_aot::{Call, Context, Error, InputShape, Library, Output, Port, Signature, TensorType};
 
 use crate::Verdict;
 use crate::arguments::{Subject, non_negative};
-use crate::array::Array;
+use crate::array::{self, Array};
 use crate::baseline::ModelIdentity;
 use crate::files;
 use crate::npy::{self, Role};
 use crate::profile::{self, StepTime};
+use crate::shapes;
 use crate::terminal::{self, printable};
 
 #[derive(Args)]
@@ -26,6 +27,9 @@ pub struct Arguments {
     /// A .npy for each input, or one .npz [default: made-up values]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     input: Vec<PathBuf>,
+    /// Where sizes vary: an input's shape, as ids=1x128, or a size, as tokens=128. Repeatable [default: the largest]
+    #[arg(long, value_name = "[ARG=]DIMS", conflicts_with = "input", value_parser = shapes::parse)]
+    shape: Vec<InputShape>,
     /// How long to measure
     #[arg(long, default_value_t = 1.0, value_parser = non_negative)]
     seconds: f64,
@@ -60,6 +64,9 @@ struct Results {
     /// A baseline of release 0.1 has none.
     model: Option<ModelIdentity>,
     function: String,
+    /// Of each input, if any of them varies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shapes: Option<Vec<Vec<i64>>>,
     threads: u32,
     runs: usize,
     #[serde(flatten)]
@@ -94,15 +101,19 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
     let (library, function) = arguments.subject.load(&written)?;
     let threads =
         arguments.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |cpus| cpus.get() as u32));
+    let workload = Workload::new(&arguments, &library, function, threads)?;
     if let Some(baseline) = &baseline {
-        arguments.check_comparable(baseline, &library, function, threads)?;
+        workload.check_comparable(baseline, arguments.changed_model)?;
     }
-    let results = measure(&arguments, &library, function, threads)?;
+    let ports = &workload.signature.inputs;
+    let results = workload.measure(&arguments)?;
     let Results { function, threads, runs, latency, steps, .. } = &results;
     let [median, min, p10, p90] = [latency.median_ns, latency.min_ns, latency.p10_ns, latency.p90_ns].map(duration);
     let mut text = profile::tables(steps);
     text += &format!("{}: median {median} (min {min}, 10% {p10}, 90% {p90}), ", printable(function));
-    text += &format!("{runs} runs, {threads} thread{}\n", if *threads == 1 { "" } else { "s" });
+    text += &format!("{runs} runs, {threads} thread{}", if *threads == 1 { "" } else { "s" });
+    text.extend(results.shapes.iter().map(|shapes| format!(", at {}", shapes::describe(ports, shapes))));
+    text += "\n";
 
     let mut change = 0.0;
     if let Some(baseline) = baseline {
@@ -128,54 +139,90 @@ fn read_baseline(path: &Path) -> Result<Results, Error> {
     read().map_err(|error| Error::io("read the baseline", path, error))
 }
 
-fn measure(arguments: &Arguments, library: &Library, function: usize, threads: u32) -> Result<Results, Error> {
-    let signature = &library.functions()[function];
-    let inputs = if arguments.input.is_empty() {
-        Array::of_types(signature.inputs.iter().map(|port| port.ty.clone()))?
-            .into_iter()
-            .update(Array::fill_for_timing)
-            .collect()
-    } else {
-        npy::read(&arguments.input, &signature.inputs, Role::Input)?
-    };
-    let mut context = library.context(threads)?;
-    let mut outputs = Array::for_outputs(&mut context, function, signature, &inputs)?;
-    let mut outputs = outputs.iter_mut().map(Array::as_mut).collect_vec();
-    let mut call = context.bind(function, &inputs.iter().map(Array::as_ref).collect_vec(), &mut outputs)?;
-
-    let latencies = arguments.repeat(1, || {
-        let start = Instant::now();
-        call.run().map(|()| start.elapsed().as_nanos() as u64)
-    })?;
-    let mut steps = Vec::new();
-    if arguments.profile {
-        let passes = call.count_passes()?;
-        steps = profile::summarize(&arguments.repeat(passes.len(), || call.profile())?, &passes);
-    }
-    let (runs, latency) = (latencies.len(), Percentiles::of(latencies));
-    let model = Some(ModelIdentity::of(library, function));
-    Ok(Results { format: FORMAT, model, function: signature.name.clone(), threads, runs, latency, steps })
+/// A function that is ready to be timed, in a context that has the shapes of its inputs.
+struct Workload<'a> {
+    library: &'a Library,
+    function: usize,
+    signature: &'a Signature,
+    threads: u32,
+    context: Context<'a>,
+    inputs: Vec<Array>,
+    output_types: Vec<TensorType>,
+    identity: ModelIdentity,
 }
 
-impl Arguments {
-    fn check_comparable(
-        &self,
-        baseline: &Results,
-        library: &Library,
-        function: usize,
-        threads: u32,
-    ) -> Result<(), Error> {
-        if (&baseline.function, baseline.threads) != (&library.functions()[function].name, threads) {
+impl<'a> Workload<'a> {
+    fn new(arguments: &Arguments, library: &'a Library, function: usize, threads: u32) -> Result<Self, Error> {
+        let signature = &library.functions()[function];
+        let read = || npy::read(&arguments.input, &signature.inputs, Role::Input);
+        let given = (!arguments.input.is_empty()).then(read).transpose()?;
+        let input_types = match &given {
+            Some(inputs) => inputs.iter().map(|input| input.ty.clone()).collect(),
+            None => shapes::choose(signature, &arguments.shape)?,
+        };
+        let mut context = library.context(threads)?;
+        let output_types = match array::set_shapes(&mut context, function, signature, &input_types) {
+            Err(cause) if given.is_none() => return Err(Error::Usage(format!("{cause}; choose others with --shape"))),
+            outcome => outcome?,
+        };
+        let inputs = match given {
+            Some(inputs) => inputs,
+            None => Array::of_types(&input_types)?.into_iter().update(Array::fill_for_timing).collect(),
+        };
+        let identity = ModelIdentity::of(library, &input_types, &output_types);
+        Ok(Self { library, function, signature, threads, context, inputs, output_types, identity })
+    }
+
+    fn shapes(&self) -> Vec<Vec<i64>> {
+        self.inputs.iter().map(|input| input.ty.shape.clone()).collect()
+    }
+
+    fn check_comparable(&self, baseline: &Results, is_model_changed: bool) -> Result<(), Error> {
+        if (&baseline.function, baseline.threads) != (&self.signature.name, self.threads) {
             let Results { function, threads, .. } = baseline;
             return Err(Error::Usage(format!("the baseline is of --function {function:?} --threads {threads}")));
         }
-        let model = baseline.model.as_ref().filter(|_| !self.changed_model);
-        model.and_then(|model| ModelIdentity::of(library, function).difference(model)).map_or(Ok(()), |how| {
+        let own = self.shapes();
+        if let Some(other) = baseline.shapes.as_ref().filter(|other| other.len() == own.len() && **other != own) {
+            let [other, own] = [other, &own].map(|shapes| shapes::describe(&self.signature.inputs, shapes));
+            return Err(Error::Usage(format!("the baseline is at the shapes {other}, and this run at {own}")));
+        }
+        let model = baseline.model.as_ref().filter(|_| !is_model_changed);
+        model.and_then(|model| self.identity.difference(model)).map_or(Ok(()), |how| {
             let remedy = "give --changed-model to compare all the same";
             Err(Error::Usage(format!("the baseline is of another model: {}; {remedy}", printable(&how))))
         })
     }
 
+    fn measure(self, arguments: &Arguments) -> Result<Results, Error> {
+        let shapes = self.signature.inputs.iter().any(Port::varies).then(|| self.shapes());
+        let Self { library, function, signature, threads, mut context, inputs, output_types, identity } = self;
+        let mut outputs = Array::of_types(&output_types)?;
+        let mut outputs = outputs.iter_mut().map(Array::as_mut).collect_vec();
+        let mut call = context.bind(function, &inputs.iter().map(Array::as_ref).collect_vec(), &mut outputs)?;
+        // A state that grows would make each call another, and soon be full.
+        let grows = library.report().is_some_and(|report| report.state.iter().any(|own| own.length.is_some()));
+        let rewind = |call: &mut Call| if grows { call.reset() } else { Ok(()) };
+
+        let latencies = arguments.repeat(1, || {
+            rewind(&mut call)?;
+            let start = Instant::now();
+            call.run().map(|()| start.elapsed().as_nanos() as u64)
+        })?;
+        let mut steps = Vec::new();
+        if arguments.profile {
+            let passes = rewind(&mut call).and_then(|()| call.count_passes())?;
+            let runs = arguments.repeat(passes.len(), || rewind(&mut call).and_then(|()| call.profile()))?;
+            let sizes = signature.symbols().map(|(symbol, input, axis)| (&*symbol.name, inputs[input].ty.shape[axis]));
+            steps = profile::summarize(&runs, &passes, &sizes.collect());
+        }
+        let (runs, latency) = (latencies.len(), Percentiles::of(latencies));
+        let (model, function) = (Some(identity), signature.name.clone());
+        Ok(Results { format: FORMAT, model, function, shapes, threads, runs, latency, steps })
+    }
+}
+
+impl Arguments {
     /// Takes samples of so many `timings` each, after one to warm the caches.
     fn repeat<T>(&self, timings: usize, mut sample: impl FnMut() -> Result<T, Error>) -> Result<Vec<T>, Error> {
         const MIN_RUNS: usize = 5;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::HumanBytes;
 use itertools::Itertools;
-use tosa_aot::report::{Cpu, Port, Report};
+use tosa_aot::report::{Class, Cpu, Function, Plan, Port, Report, SizeRange, Step, Variable};
 use tosa_aot::{Error, Output};
 
 use crate::arguments::Subject;
@@ -64,38 +64,79 @@ fn describe(out: &mut String, report: &Report) -> fmt::Result {
         writeln!(out, "\nfunction {:?}", function.name)?;
         function.inputs.iter().try_for_each(|port| describe_port(out, "input ", port))?;
         function.outputs.iter().try_for_each(|port| describe_port(out, "output", port))?;
+        for size in &function.sizes {
+            writeln!(out, "  size   {}{}", range(size), if size.measured { ", found by each call" } else { "" })?;
+        }
+    }
+    if !report.state.is_empty() {
+        writeln!(out, "\nstate")?;
+        report.state.iter().try_for_each(|variable| describe_variable(out, variable))?;
     }
     let operators = if report.source_operators.is_empty() { &report.operators } else { &report.source_operators };
     writeln!(out, "\noperators")?;
     for (name, count) in operators.iter().sorted_by_key(|(_, count)| std::cmp::Reverse(**count)) {
         writeln!(out, "  {count:5} {name}")?;
     }
-    report.cpus.iter().try_for_each(|cpu| describe_cpu(out, cpu))?;
+    report.cpus.iter().try_for_each(|cpu| describe_cpu(out, cpu, &report.functions))?;
     let (context, per_thread) = (bytes(report.context_bytes as u64), bytes(report.context_bytes_per_thread as u64));
     writeln!(out, "\ncontext {context}, and {per_thread} a thread; threads: at most {}", report.max_threads)
 }
 
 fn describe_port(out: &mut String, kind: &str, port: &Port) -> fmt::Result {
-    let shape: String = port.shape.iter().map(|extent| format!("{extent}x")).collect();
-    write!(out, "  {kind} {:?}: {shape}{}", port.name, port.dtype)?;
+    let least = if port.min_shape.is_empty() { &port.shape } else { &port.min_shape };
+    let extents = least.iter().zip(&port.shape).map(|(least, most)| [least, most].iter().dedup().join("..") + "x");
+    write!(out, "  {kind} {:?}: {}{}", port.name, extents.format(""), port.dtype)?;
+    if !port.formulas.is_empty() {
+        write!(out, ", [{}]", port.formulas.join(", "))?;
+    }
     if let (Some(scale), Some(zero_point)) = (port.scale, port.zero_point) {
         write!(out, ", scale {scale}, zero point {zero_point}")?;
     }
     writeln!(out, "{}", if port.complex { ", the parts of complex numbers" } else { "" })
 }
 
-fn describe_cpu(out: &mut String, cpu: &Cpu) -> fmt::Result {
-    let steps = || cpu.plans.iter().flat_map(|plan| &plan.steps);
-    let flops: f64 = steps().map(|step| step.flops as f64).sum();
+fn range(SizeRange { name, min, max, .. }: &SizeRange) -> String {
+    format!("{name}: {min}..{max}")
+}
+
+fn describe_variable(out: &mut String, Variable { name, dtype, shape, length, .. }: &Variable) -> fmt::Result {
+    match length {
+        Some(length) => writeln!(out, "  length {name:?}, which is {}", range(length)),
+        None => {
+            writeln!(out, "  tensor {name:?}: {}{dtype}", shape.iter().map(|extent| format!("{extent}x")).format(""))
+        }
+    }
+}
+
+fn describe_cpu(out: &mut String, cpu: &Cpu, functions: &[Function]) -> fmt::Result {
+    let steps: usize = cpu.plans.iter().map(|plan| plan.steps.len()).sum();
+    let largest = cpu.plans.iter().flat_map(|plan| plan.classes.last().map_or(&*plan.steps, |own| steps_of(plan, own)));
     writeln!(out, "\ncpu {}", cpu.name)?;
     writeln!(
         out,
         "  features   {}",
         if cpu.features.is_empty() { "the baseline's".into() } else { cpu.features.join(" ") }
     )?;
-    writeln!(out, "  code       {} kernels in {} steps, {:.3} MFLOP", cpu.kernels, steps().count(), flops / 1e6)?;
+    writeln!(out, "  code       {} kernels in {steps} steps, {}", cpu.kernels, arithmetic(largest))?;
+    for (function, plan) in functions.iter().zip(&cpu.plans) {
+        for class @ Class { max_sizes, first_step, step_count, .. } in &plan.classes {
+            let limits = max_sizes.iter().map(|(name, most)| format!("{name} <= {most}")).format(", ");
+            let (name, work) = (&function.name, arithmetic(steps_of(plan, class)));
+            writeln!(out, "  plan       {name:?} for {limits}: {step_count} steps from step {first_step}, {work}")?;
+        }
+    }
     writeln!(out, "  weights    {}", bytes(cpu.weight_bytes))?;
     writeln!(out, "  workspace  {}, and {} a thread", bytes(cpu.workspace_bytes), bytes(cpu.workspace_bytes_per_thread))
+}
+
+fn steps_of<'a>(plan: &'a Plan, class: &Class) -> &'a [Step] {
+    plan.steps.get(class.first_step..).and_then(|rest| rest.get(..class.step_count)).unwrap_or_default()
+}
+
+fn arithmetic<'a>(steps: impl IntoIterator<Item = &'a Step>) -> String {
+    let add = |(flops, varies), step: &Step| (flops + step.flops as f64, varies || !step.max_sizes.is_empty());
+    let (flops, varies) = steps.into_iter().fold((0.0, false), add);
+    format!("{}{:.3} MFLOP", if varies && flops > 0.0 { "up to " } else { "" }, flops / 1e6)
 }
 
 fn bytes(count: u64) -> String {

@@ -12,6 +12,7 @@ mod matching;
 mod npy;
 mod profile;
 mod run;
+mod shapes;
 mod subject;
 mod terminal;
 

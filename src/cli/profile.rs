@@ -1,6 +1,7 @@
 //! The time of each step, for `bench --profile`.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -15,30 +16,39 @@ pub struct StepTime {
     step: Step,
     /// How often a call runs it: never in a branch that is not taken, and many times in a loop.
     passes: u64,
+    /// Whether the call's sizes may be below the step's `max_sizes`, so that its `flops` and `tasks` are only bounds.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    partial: bool,
     #[serde(flatten)]
     time: Percentiles,
 }
 
-/// From the steps of each run to the runs of each step.
-pub fn summarize(runs: &[Vec<(&Step, u64)>], passes: &[u64]) -> Vec<StepTime> {
-    let time = |index: usize| Percentiles::of(runs.iter().map(|run| run[index].1).collect());
-    let steps = runs[0].iter().zip(passes).enumerate();
-    steps.map(|(index, ((step, _), &passes))| StepTime { step: (*step).clone(), passes, time: time(index) }).collect()
+/// From the steps of each run to the runs of each step. `sizes` are those that the inputs' shapes give.
+pub fn summarize(runs: &[Vec<(&Step, u64)>], passes: &[u64], sizes: &HashMap<&str, i64>) -> Vec<StepTime> {
+    let timed = |(index, (&(step, _), &passes)): (usize, (&(&Step, u64), &u64))| StepTime {
+        step: step.clone(),
+        passes,
+        partial: step.max_sizes.iter().any(|(name, most)| sizes.get(&**name) != Some(most)),
+        time: Percentiles::of(runs.iter().map(|run| run[index].1).collect()),
+    };
+    runs[0].iter().zip(passes).enumerate().map(timed).collect()
 }
 
-/// A row for each step, then one for each name. Shares and rates go by the minimum, which noise moves least.
+/// A row for each step that ran, then one for each name. Shares and rates go by the minimum, which noise moves least.
 pub fn tables(steps: &[StepTime]) -> String {
+    let (indices, steps): (Vec<_>, Vec<_>) = steps.iter().enumerate().filter(|(_, timed)| timed.passes > 0).unzip();
     if steps.is_empty() {
         return String::new();
     }
-    let total = Cost::of(steps);
-    let each = steps.iter().enumerate().map(|(index, timed)| {
+    let total = Cost::of(steps.iter().copied());
+    let each = indices.iter().zip(&steps).map(|(index, &timed)| {
         let [min, median, share, rate] = Cost::of([timed]).cells(&total);
         let step = &timed.step;
-        let tasks = format!("{}{}", step.tasks, if step.parallel { "*" } else { " " });
+        let at_most = if timed.partial && step.tasks > 1 { "≤" } else { "" };
+        let tasks = format!("{at_most}{}{}", step.tasks, if step.parallel { "*" } else { " " });
         [index.to_string(), min, median, share, rate, tasks, printable(&step.name), source(step)]
     });
-    let groups = steps.iter().into_group_map_by(|timed| &*timed.step.name);
+    let groups = steps.iter().copied().into_group_map_by(|timed| &*timed.step.name);
     let groups = groups.into_iter().map(|(name, steps)| (name, steps.len(), Cost::of(steps)));
     let groups = groups.sorted_by_key(|&(name, _, cost)| (Reverse(cost.min_ns), name));
     let groups = groups.chain([("all", steps.len(), total)]).map(|(name, count, cost)| {
@@ -54,21 +64,24 @@ struct Cost {
     min_ns: u64,
     median_ns: u64,
     flops: u64,
+    /// Whether `flops` is only a bound, which gives no rate.
+    partial: bool,
 }
 
 impl Cost {
     fn of<'a>(steps: impl IntoIterator<Item = &'a StepTime>) -> Self {
-        steps.into_iter().fold(Self::default(), |sum, StepTime { step, passes, time }| Self {
+        steps.into_iter().fold(Self::default(), |sum, StepTime { step, passes, partial, time }| Self {
             min_ns: sum.min_ns + time.min_ns,
             median_ns: sum.median_ns + time.median_ns,
             flops: sum.flops.saturating_add(step.flops.saturating_mul(*passes)),
+            partial: sum.partial || (*partial && step.flops > 0),
         })
     }
 
     fn cells(self, total: &Self) -> [String; 4] {
         let [min, median] = [self.min_ns, self.median_ns].map(|nanoseconds| format!("{:.2}", nanoseconds as f64 / 1e3));
         let share = format!("{:.1}%", 100.0 * self.min_ns as f64 / total.min_ns.max(1) as f64);
-        let has_rate = self.flops > 0 && self.min_ns > 0;
+        let has_rate = self.flops > 0 && self.min_ns > 0 && !self.partial;
         [
             min,
             median,

@@ -9,7 +9,7 @@ use tosa_aot_ir::Scalar;
 
 use crate::Verdict;
 use crate::arguments::{Subject, non_negative};
-use crate::array::Array;
+use crate::array::{self, Array};
 use crate::files;
 use crate::npy::{self, Role};
 use crate::terminal::{self, printable};
@@ -49,7 +49,8 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
         npy::read(&arguments.expect, &signature.outputs, Role::Expected)?
     };
     let mut context = library.context(arguments.threads.unwrap_or(0))?;
-    let mut outputs = Array::for_outputs(&mut context, function, signature, &inputs)?;
+    let room = array::set_shapes(&mut context, function, signature, inputs.iter().map(|input| &input.ty))?;
+    let mut outputs = Array::of_types(&room)?;
     context.invoke(
         function,
         &inputs.iter().map(Array::as_ref).collect_vec(),

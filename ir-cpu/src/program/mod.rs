@@ -114,7 +114,7 @@ impl Step {
         }
     }
 
-    fn computes(&self) -> Vec<&Compute> {
+    pub fn computes(&self) -> Vec<&Compute> {
         match self {
             Self::Compute(compute) => vec![compute],
             Self::Sizes { .. } => Vec::new(),

@@ -15,7 +15,7 @@ use tosa_aot_ir::{DType, Size, shape};
 use super::Legalizer;
 
 /// The greatest value of each symbol that a caller chooses.
-type Class = Vec<(&'static Symbol, i64)>;
+pub(super) type Class = Vec<(&'static Symbol, i64)>;
 
 /// A size that can be 1 and stays below this is taken for a batch, which is most often 1.
 const LARGEST_BATCH: i64 = 64;

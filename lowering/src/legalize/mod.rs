@@ -53,6 +53,11 @@ pub fn legalize(module: &graph::Module) -> linalg::Module {
     linalg::Module { functions, variables: module.variables.clone(), weights }
 }
 
+/// For reports: the limits of each class of size that [`legalize`] gives a branch of its own, in the order of those.
+pub fn size_classes(module: &graph::Module, function: &graph::Function) -> Vec<classes::Class> {
+    classes::of(function, Checkpoints::of(module, function).unconditional())
+}
+
 fn legalize_function(module: &graph::Module, function: &graph::Function, weights: &WeightPool) -> linalg::Function {
     let checkpoints = Checkpoints::of(module, function);
     let mut legalizer = Legalizer {
