@@ -11,7 +11,7 @@ use tosa_aot_ir::{DType, IntoShape, Size, ensure};
 use super::custom::{option, option_bytes, positive, sample};
 use super::flexbuffer;
 use super::operands::plain;
-use crate::build::{Domain, Expr, GraphBuilder};
+use crate::build::{Domain, Expr, GraphBuilder, fixed};
 use crate::convert::Node;
 use crate::error::{Result, unsupported};
 
@@ -88,8 +88,9 @@ fn mapped(b: &mut GraphBuilder, transform: ValueId, [x, y]: [ValueId; 2]) -> Res
 pub fn transform_landmarks(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [landmarks, transform] = plain(b, node, Domain::Float)?;
     let [batch, _, axes] = b.extents("the landmarks", landmarks)?;
-    ensure!(batch == 1 && (axes == 2 || axes == 3), "expected a list of points, found a {}", b.ty(landmarks));
-    let mut coordinates = b.split(landmarks, 2, vec![Size::ONE; axes.most() as usize])?;
+    let axes = fixed("the number of coordinates of the landmarks", axes)?;
+    ensure!(batch == 1 && matches!(axes, 2 | 3), "expected a list of points, found a {}", b.ty(landmarks));
+    let mut coordinates = b.split(landmarks, 2, vec![Size::ONE; axes as usize])?;
     let moved = mapped(b, transform, [coordinates[0], coordinates[1]])?;
     coordinates[..2].copy_from_slice(&moved);
     b.concat(&coordinates, 2)

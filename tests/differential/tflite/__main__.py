@@ -22,6 +22,9 @@ from .engines import Failure, compiled, reference
 from .file import merged, serialize
 from .graph import Array, Graph
 
+# How many cases of each kind run with sizes that vary, unless the caller says. LLVM takes longer over each.
+SAMPLES = {"cranelift": 30, "llvm": 6}
+
 
 @dataclass
 class Trial:
@@ -90,7 +93,7 @@ def main() -> int:
     parser.add_argument("--batch", type=int, default=24, help="how many cases share a file")
     parser.add_argument("--save", type=Path, metavar="FOLDER", help="keep the files of each case that fails")
     parser.add_argument("--reference-only", action="store_true", help="only check that LiteRT runs each case")
-    parser.add_argument("--varying", type=int, default=60, metavar="COUNT", help="how many also run at other sizes")
+    parser.add_argument("--varying", type=int, metavar="COUNT", help="how many of each kind also run at other sizes")
     parser.add_argument("--varying-only", action="store_true", help="leave out the runs at the cases' own sizes")
     options = parser.parse_args()
     for module in pkgutil.iter_modules(operators.__path__):
@@ -99,7 +102,8 @@ def main() -> int:
     chosen = [case for case in CASES if re.search(options.only, case.name)]
     failed = 0 if options.varying_only else run_fixed(chosen, options)
     if not options.reference_only:
-        failed += varying.run(chosen, options.varying, options.seed, options.backend, options.save)
+        count = SAMPLES[options.backend] if options.varying is None else options.varying
+        failed += varying.run(chosen, count, options.seed, options.backend, options.save)
     return 1 if failed or not chosen else 0
 
 

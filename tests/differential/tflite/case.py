@@ -23,7 +23,7 @@ class Case:
     tolerance: float
     # Whether it needs a file to itself.
     alone: bool
-    # Whether it is there for sizes that vary, so that every sample has it.
+    # Whether it is there for sizes that vary. Such cases are sampled apart from the others.
     varies: bool
 
     def graph(self, seed: int) -> Graph:

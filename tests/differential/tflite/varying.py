@@ -25,8 +25,8 @@ MOST_DIMENSIONS = 3
 OTHER_CALLS = 4
 # How the compiler refuses the sizes that docs/tflite.md says must be fixed.
 MUST_BE_FIXED = re.compile(
-    "(the weights|a variable|number of channels|batch of a recurrent layer|the boxes|the scores|the landmarks)"
-    " must be the same in every call"
+    "(the weights|a variable|number of channels|batch of a recurrent layer|of an index|the boxes|the scores"
+    "|the landmarks) must be the same in every call, but it is (.*)"
 )
 MATCHED, FIXED, FAILED = "match LiteRT with sizes that vary", "have no size that can vary", "fail"
 
@@ -40,22 +40,37 @@ class Call:
     expected: list[Array]
 
 
+def at_fixed_sizes(graph: Graph, feeds: list[Array]) -> list[Array]:
+    """What the compiler gives for these shapes alone. It stands in for LiteRT where that has no kernel."""
+    open_computed_tensors(graph)
+    for tensor in graph.inputs:
+        tensor.open_axes = EVERY_AXIS
+    with tempfile.TemporaryDirectory() as name:
+        model = Path(name) / "model.tflite"
+        model.write_bytes(serialize(graph))
+        return results_of(feeds, Path(name), model, "--backend", "cranelift", *shape_flags([Call(feeds, [])]))
+
+
 def resized(graph: Graph, sizes: dict[Axis, int]) -> Call | None:
     """A call whose inputs are drawn from the slices of the case's own, if LiteRT accepts it."""
     feeds = [tensor.feeds[0] for tensor in graph.inputs]
     for (number, axis), size in sizes.items():
         feeds[number] = feeds[number].take(graph.rng.integers(feeds[number].shape[axis], size=size), axis)
     try:
-        return Call(feeds, Worker.call(interpret_resized, graph, feeds))
+        results = at_fixed_sizes(graph, feeds) if graph.expected else Worker.call(interpret_resized, graph, feeds)
     except Failure:
         return None
+    # A pool's window must fit an input whose size varies.
+    is_pool = any(operator.code.endswith("POOL_2D") for operator in graph.operators)
+    return None if is_pool and not all(result.size for result in results) else Call(feeds, results)
 
 
-def dimensions(graph: Graph) -> Iterator[tuple[list[Axis], list[int]]]:
+def dimensions(graph: Graph, fixed: set[Axis]) -> Iterator[tuple[list[Axis], list[int]]]:
     """Sets of axes that can change together, each with the sizes that LiteRT accepts for it."""
     shapes = [tensor.feeds[0].shape for tensor in graph.inputs]
     # An extent of 1 may be there to broadcast, which one that varies never does.
     free = {(n, axis): size for n, shape in enumerate(shapes) for axis, size in enumerate(shape) if size > 1}
+    free = {axis: size for axis, size in free.items() if axis not in fixed}
     for first in [list(free)[place] for place in graph.rng.permutation(len(free))]:
         if first not in free:
             continue
@@ -71,10 +86,10 @@ def dimensions(graph: Graph) -> Iterator[tuple[list[Axis], list[int]]]:
                 break
 
 
-def calls(graph: Graph) -> list[Call]:
+def calls(graph: Graph, fixed: set[Axis]) -> list[Call]:
     """The case's own call, and then others."""
     found = [Call([tensor.feeds[0] for tensor in graph.inputs], reference(graph))]
-    chosen = [dimension for _, dimension in zip(range(MOST_DIMENSIONS), dimensions(graph), strict=False)]
+    chosen = [dimension for _, dimension in zip(range(MOST_DIMENSIONS), dimensions(graph, fixed), strict=False)]
     for _ in range(OTHER_CALLS if chosen else 0):
         picks = [(axes, graph.pick(*sizes)) for axes, sizes in chosen]
         if call := resized(graph, {axis: size for axes, size in picks for axis in axes}):
@@ -100,23 +115,28 @@ def shape_flags(chosen: Sequence[Call]) -> list[str]:
     return flags
 
 
+def results_of(feeds: list[Array], folder: Path, *program: str | Path) -> list[Array]:
+    np.savez(folder / "inputs.npz", *feeds)
+    command("run", *program, "--threads", "1", "--input", folder / "inputs.npz", "--output", folder / "outputs.npz")
+    with np.load(folder / "outputs.npz") as saved:
+        return [saved[name] for name in saved.files]
+
+
 def fault(call: Call, tolerance: float, folder: Path, *program: str | Path) -> str | None:
-    np.savez(folder / "inputs.npz", *call.feeds)
     np.savez(folder / "expected.npz", *call.expected)
     try:
-        command("run", *program, "--threads", "1", "--input", folder / "inputs.npz", "--output", folder / "outputs.npz")
+        return first_difference(results_of(call.feeds, folder, *program), call.expected, tolerance)
     except Failure as failure:
         return str(failure)
-    with np.load(folder / "outputs.npz") as saved:
-        return first_difference([saved[name] for name in saved.files], call.expected, tolerance)
 
 
-def check(case: Case, seed: int, backend: str, folder: Path) -> str:
+def check(case: Case, seed: int, backend: str, folder: Path, fixed: set[Axis]) -> str:
     """Gives MATCHED or FIXED, or raises a Failure and leaves its files in the folder."""
     graph = case.graph(seed)
-    if graph.expected is not None or graph.signatures or graph.calls > 1:
+    has_reference = not graph.expected or all(operator.custom is not None for operator in graph.operators)
+    if not has_reference or graph.signatures or graph.calls > 1:
         return FIXED
-    own, *others = calls(graph)
+    own, *others = calls(graph, fixed)
     for number, tensor in enumerate(graph.inputs):
         shapes = {call.feeds[number].shape for call in [own, *others]}
         tensor.open_axes = [axis for axis, sizes in enumerate(zip(*shapes, strict=True)) if len(set(sizes)) > 1]
@@ -136,7 +156,11 @@ def check(case: Case, seed: int, backend: str, folder: Path) -> str:
     try:
         command(model, "-o", library, *options, *flags)
     except Failure as failure:
-        if MUST_BE_FIXED.search(str(failure)) or not any(is_new(call) and counts(call) for call in others):
+        if refusal := MUST_BE_FIXED.search(str(failure)):
+            named = {(int(number), int(axis)) for number, axis in re.findall(r"t(\d+)\[(\d+)]", refusal[2])}
+            if named - fixed:
+                return check(case, seed, backend, folder, fixed | named)
+        if not any(is_new(call) and counts(call) for call in others):
             return FIXED
         raise Failure(f"with {' '.join(flags)}: {failure}") from None
     outcome = FIXED
@@ -149,14 +173,14 @@ def check(case: Case, seed: int, backend: str, folder: Path) -> str:
 
 
 def run(cases: Sequence[Case], count: int, seed: int, backend: str, save: Path | None) -> int:
-    """Checks a sample of `count` cases, and those that are there for it. Returns how many fail."""
+    """Checks `count` of the cases that are there for it, and as many others. Returns how many fail."""
     shuffled = sorted(cases, key=lambda case: zlib.crc32(f"{case.name} {seed}".encode()))
-    sample = {case.name for case in shuffled[:count]}
+    sample = [case for kind in (True, False) for case in [case for case in shuffled if case.varies == kind][:count]]
     outcomes = Counter({MATCHED: 0})
-    for case in (case for case in cases if case.varies or case.name in sample):
+    for case in sample:
         with tempfile.TemporaryDirectory() as folder:
             try:
-                outcome = check(case, seed, backend, Path(folder))
+                outcome = check(case, seed, backend, Path(folder), set())
                 if case.varies and outcome == FIXED:
                     raise Failure("no size varies")
             except Failure as failure:

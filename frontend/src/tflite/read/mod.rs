@@ -12,11 +12,11 @@ use subgraph::{Reader, subgraph_name};
 use tosa_aot_ir::ensure;
 
 use crate::builtin;
-use crate::convert::{DEFAULT_SHAPE, DIMENSION_NAMES};
+use crate::convert::DEFAULT_SHAPE;
 use crate::error::Result;
 use crate::flatbuffer::{Buffer, Table};
 use crate::source::Source;
-use crate::tree::{Attribute, Attributes, File, Language, Operation};
+use crate::tree::{Attributes, File, Language, Operation};
 
 pub fn recognizes(bytes: &[u8]) -> bool {
     bytes.get(4..8) == Some(b"TFL3")
@@ -52,12 +52,7 @@ fn function(reader: &mut Reader, name: &str, number: usize, table: Option<Table>
         let port = |(index, tensor): &(i64, tensors::Declared)| {
             let default =
                 tensor.has_only_a_batch_that_varies().then(|| (DEFAULT_SHAPE, tensor.shape.iter().copied().collect()));
-            let name = names.get(index).copied().unwrap_or(&tensor.name);
-            // The file names no dimension, and `--dim` needs one to bound an output whose size the data decides.
-            let dimensions = (0..tensor.shape.len()).map(|axis| (*format!("{name}_{axis}")).into());
-            let dimensions =
-                (field == signature::OUTPUTS).then(|| (DIMENSION_NAMES, Attribute::List(dimensions.collect())));
-            builtin::port_named(name).with(default).with(dimensions)
+            builtin::port_named(names.get(index).copied().unwrap_or(&tensor.name)).with(default)
         };
         Result::<Vec<Attributes>>::Ok(tensors.iter().map(port).collect())
     };

@@ -118,7 +118,7 @@ def bounded_by_flag(g: Graph, code: str) -> None:
     count = g.input(I32, [], 3, 9)
     shape = g.op("PACK", [count, g.const(2)], I32, "Pack", valuesCount=2)
     result = g.op(code, [shape, count] if code == "FILL" else [g.const(1), count, g.const(2)], unsized(I32))
-    g.flags = ["--dim", f"t{tensors_of(g).index(result)}_0=0..9"]
+    g.flags = ["--dim", f"t{tensors_of(g).index(result)}[0]=0..9"]
 
 
 @cases(varies=True)
