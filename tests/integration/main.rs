@@ -3,6 +3,7 @@
 mod answers;
 mod backends;
 mod dot_products;
+mod dynamic_stablehlo;
 mod files;
 mod frontend;
 mod guarded;
