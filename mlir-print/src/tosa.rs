@@ -45,7 +45,9 @@ fn find_inexpressible(region: &Region, function: &Function, refusals: &mut Vec<D
         } else if needs_fixed_sizes(node, function) {
             let refusal =
                 Diagnostic::new(node.location, format!("{name}: TOSA 1.0 cannot do this with sizes that vary"));
-            refusals.push(refusal.with_remedy("give each dimension one size, with --dim or --input-shape"));
+            let remedy = "give each dimension one size, with --dim or --input-shape";
+            let has_ranges = function.signature.symbols().next().is_some();
+            refusals.push(if has_ranges { refusal.with_remedy(remedy) } else { refusal });
         } else if let Op::Extended(..) = node.op {
             refusals
                 .push(Diagnostic::new(node.location, format!("{name}: TOSA has no operators that do this exactly")));

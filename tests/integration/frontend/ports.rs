@@ -8,6 +8,7 @@ use tosa_aot_ir::{DType, Port, Quantization, Scalar, Tensor};
 use tosa_aot_mlir_print::print_tosa;
 
 use super::{assert_refused, assert_same_results, mlir_opt, model, read, read_with};
+use crate::readers::proto::{self, INT64, input, node, output};
 
 const DYNAMIC: &str = r#"
 func.func @main(%a: tensor<?x4xf32> {tf_saved_model.index_path = ["image"]}, %b: tensor<1x4xf32>, %c: tensor<?x?xf32>)
@@ -23,10 +24,10 @@ fn with_shapes(text: &str, shapes: &str) -> Result<Module, String> {
     with_flags(text, shapes, "")
 }
 
-fn with_flags(text: &str, shapes: &str, dimensions: &str) -> Result<Module, String> {
+fn with_flags(file: impl AsRef<[u8]>, shapes: &str, dimensions: &str) -> Result<Module, String> {
     let input_shapes = shapes.split_whitespace().map(|shape| shape.parse().unwrap()).collect();
     let dimensions = dimensions.split_whitespace().map(|dimension| dimension.parse().unwrap()).collect();
-    read_with(text, &Options { input_shapes, dimensions, ..Options::default() })
+    read_with(file, &Options { input_shapes, dimensions, ..Options::default() })
 }
 
 /// Each port's sizes, and its least and greatest shape.
@@ -92,7 +93,7 @@ fn a_range_makes_a_symbol() {
 fn dimensions_of_one_name_are_one_symbol() {
     let inputs = |names: [&str; 2], shapes, dimensions| {
         let [a, b] = names.map(|name| format!("tensor<?xi8> {{port.dimension_names = [\"{name}\"]}}"));
-        let module = with_flags(&format!("func.func @f(%a: {a}, %b: {b}) {{ return }}"), shapes, dimensions);
+        let module = with_flags(format!("func.func @f(%a: {a}, %b: {b}) {{ return }}"), shapes, dimensions);
         describe(&module.unwrap().functions[0].signature.inputs)
     };
     assert_eq!(inputs(["n", "n"], "", "n=1..4"), "[n] [1] [4]; [n] [1] [4]");
@@ -129,31 +130,28 @@ fn shape_operators_give_for_each_size_what_they_do_when_it_is_fixed() {
 
 #[test]
 fn an_output_bounds_a_size_that_depends_on_values() {
-    let counting = |result: &str| {
-        format!(
-            "func.func @main(%n: tensor<1xi32>) -> tensor<?xi32> {{
-                %0 = stablehlo.dynamic_iota %n, dim = 0 : (tensor<1xi32>) -> tensor<?xi32>
-                %thrice = tosa.concat %0, %0, %0 {{axis = 0 : i32}} : (T, T, T) -> T
-                %sum = tosa.reduce_sum %0 {{axis = 0 : i32}} : (T) -> T
-                return {result} : T
-            }}"
-        )
-        .replace('T', "tensor<?xi32>")
+    let counting = |last: &str| {
+        let mut graph = ["start", "limit", "step"].map(|name| input(name, INT64, &[])).to_vec();
+        graph.push(input("triple", INT64, &["3"]));
+        graph.extend(["range = Range start limit step", "three = Shape triple", last].map(node));
+        proto::model(17, &[graph.concat(), output("y")])
     };
-    let (thrice, sum) = (counting("%thrice"), counting("%sum"));
-    assert_refused(read(&thrice), "needs a bound (give the range, as in: --dim 'output0[0]=0..3072')");
+    let (thrice, sum) = (counting("y = Tile range three"), counting("y = ReduceSum range"));
+    assert_refused(read(&thrice), "needs a bound (give the range, as in: --dim 'y[0]=0..3072')");
     assert_refused(read(&sum), "as in: --dim '@measured[0]=0..1024'");
-    assert_refused(with_flags(&thrice, "", "output0[0]=4..5"), "--dim output0[0]=4..5 allows no value");
+    assert_refused(with_flags(&thrice, "", "y[0]=4..5"), "--dim y[0]=4..5 allows no value");
     assert_refused(with_flags(&sum, "", "@measured[0]=1..2 @measured[1]=1"), "is for no dimension");
-    for (text, flag, accepted) in [
-        (&thrice, "output0[0]=4..10", 2..=3),
-        (&thrice, "output0[0]=9", 3..=3),
-        (&thrice, "output0[0]=6000..6004", 2000..=2001),
+    for (file, flag, accepted) in [
+        (&thrice, "y[0]=4..10", 2..=3),
+        (&thrice, "y[0]=9", 3..=3),
+        (&thrice, "y[0]=6000..6004", 2000..=2001),
         (&sum, "@measured[0]=1..2", 1..=2),
     ] {
-        let module = with_flags(text, "", flag).unwrap();
+        let module = with_flags(file, "", flag).unwrap();
         for count in accepted.start() - 1..=accepted.end() + 1 {
-            let outcome = Interpreter::new(&module).call(0, &[Tensor::splat([1], Scalar::int(DType::I32, count))]);
+            let arguments = [(vec![], 0), (vec![], count), (vec![], 1), (vec![3], 0)];
+            let arguments = arguments.map(|(shape, value)| Tensor::splat(shape, Scalar::int(DType::I64, value)));
+            let outcome = Interpreter::new(&module).call(0, &arguments);
             assert_eq!(outcome.is_ok(), accepted.contains(&count), "{count} with {flag}");
         }
     }

@@ -33,7 +33,8 @@ pub fn check_names(
             }
             refuse!("--dim {name} is for no dimension; the inputs have: {}{others}", of_inputs.join(", "));
         }
-        let is_too_large = axis_in(name, MEASURED).is_some() && bounds.most > graph::MAX_ELEMENTS;
+        // An input's own type is held to the limit.
+        let is_too_large = !of_inputs.contains(&&**name) && bounds.most >= graph::MAX_ELEMENTS;
         ensure!(!is_too_large, "--dim {name}={bounds} is over the limit of 2^{}", graph::MAX_ELEMENTS.ilog2());
         ensure!(dimensions.iter().all(|it| it.name != *name || it.bounds == *bounds), "--dim {name} is given twice");
     }

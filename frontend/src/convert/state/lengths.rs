@@ -3,6 +3,8 @@
 //! One that must equal an axis of an ordinary input is a *batch*: the caller chooses it. Any other is a *length*, which
 //! is what the last call left, and so is measured when a call starts.
 
+use std::collections::hash_map::Entry;
+
 use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -56,8 +58,8 @@ impl Ties {
         let equal = equal.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).unique().into_group_map();
         let (mut pending, mut reached) = (chosen, FxHashMap::default());
         while let Some((size, axis)) = pending.pop() {
-            if !reached.contains_key(&size) {
-                reached.insert(size, axis);
+            if let Entry::Vacant(first) = reached.entry(size) {
+                first.insert(axis);
                 pending.extend(equal.get(&size).into_iter().flatten().map(|&other| (other, axis)));
             }
         }
