@@ -1,7 +1,7 @@
 //! Reads a loaded model's descriptor, whichever release wrote it.
 //!
-//! Its records grow at their ends, so an earlier one is shorter than its type in [`abi`]. No reference to a whole record
-//! is ever formed: each field is read through the pointer.
+//! Its records grow at their ends, so an earlier one is shorter than its type in [`abi`]. No reference to a whole
+//! record is ever formed: each field is read through the pointer.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::offset_of;

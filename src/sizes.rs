@@ -31,7 +31,7 @@ pub fn variables(module: &graph::Module) -> Vec<Variable> {
     variables
 }
 
-/// The steps of each of the `smaller` classes, and then of the one for every size. A chain of branches chooses among them.
+/// The steps of each of the `smaller` classes, and then of the largest. A chain of branches chooses among them.
 pub fn classes(function: &program::Function, smaller: &[Limits]) -> Vec<Class> {
     let count = |steps: &[Step]| steps.iter().map(|step| step.computes().len()).sum::<usize>();
     let (mut classes, mut steps, mut first_step) = (Vec::new(), &*function.steps, 0);

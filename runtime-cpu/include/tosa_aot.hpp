@@ -76,7 +76,9 @@ public:
   }
   explicit Context(const tosa_aot_model *model, uint32_t threads = 0) noexcept
       : Context(model, tosa_aot_options{sizeof(tosa_aot_options), threads, nullptr, 0, nullptr, 0}) {}
-  Context(Context &&other) noexcept : model_(other.model_), status_(TOSA_AOT_INVALID_ARGUMENT) { swap(other); }
+  Context(Context &&other) noexcept : model_(other.model_), later_(other.later_), status_(TOSA_AOT_INVALID_ARGUMENT) {
+    swap(other);
+  }
   Context &operator=(Context other) noexcept {
     swap(other);
     return *this;
@@ -117,7 +119,8 @@ public:
     static constexpr int64_t nothing[] = {0};
     if (function >= model_->function_count || output >= model_->functions[function]->output_count) return nothing;
     const Shape own = largest(*model_->functions[function]->outputs[output]);
-    return later_.output_shape && context_ ? Shape::of(later_.output_shape(context_, function, output), own.size()) : own;
+    if (!later_.output_shape || !context_) return own;
+    return Shape::of(later_.output_shape(context_, function, output), own.size());
   }
 
   /* Puts the variables back as they were at first. The shapes stay. It fails
@@ -132,7 +135,8 @@ public:
   /* Calls a function with its inputs, then its outputs: arrays, vectors, spans
    * or the like. Their element types and lengths are checked first. A buffer
    * holds at least the shape that set_shapes() led to, and at most the largest. */
-  template <typename... Buffers> [[nodiscard]] tosa_aot_status invoke(uint32_t function, Buffers &&...buffers) noexcept {
+  template <typename... Buffers>
+  [[nodiscard]] tosa_aot_status invoke(uint32_t function, Buffers &&...buffers) noexcept {
     refusal_ = nullptr;
     if (function >= model_->function_count) return refuse("the model has no function with that index");
     const tosa_aot_function &signature = *model_->functions[function];
@@ -140,7 +144,8 @@ public:
       return refuse("the function has another number of inputs and outputs");
     [[maybe_unused]] uint32_t port = 0;
     [[maybe_unused]] const size_t first = first_port(function);
-    if (!(fits(signature, first, port++, std::data(buffers), std::size(buffers)) && ...)) return TOSA_AOT_INVALID_ARGUMENT;
+    if (!(fits(signature, first, port++, std::data(buffers), std::size(buffers)) && ...))
+      return TOSA_AOT_INVALID_ARGUMENT;
     void *pointers[] = {const_cast<void *>(static_cast<const void *>(std::data(buffers)))..., nullptr};
     return model_->invoke(context_, function, pointers, pointers + signature.input_count);
   }
@@ -156,15 +161,16 @@ private:
 
   size_t first_port(uint32_t function) const noexcept {
     size_t ports = 0;
-    while (function-- > 0) ports += model_->functions[function]->input_count + model_->functions[function]->output_count;
+    while (function-- > 0)
+      ports += model_->functions[function]->input_count + model_->functions[function]->output_count;
     return ports;
   }
 
   /* No call has run at these shapes, so what a call measures is at its largest. */
   void note_lengths(uint32_t function, std::initializer_list<Shape> shapes) noexcept {
     const tosa_aot_function &signature = *model_->functions[function];
-    const size_t first = first_port(function);
-    for (uint32_t port = 0; port < signature.input_count + signature.output_count && first + port < MOST_PORTS; port++) {
+    const size_t first = first_port(function), ports = signature.input_count + signature.output_count;
+    for (uint32_t port = 0; port < ports && first + port < MOST_PORTS; port++) {
       Shape shape = port < shapes.size() ? shapes.begin()[port] : Shape();
       if (port >= signature.input_count) shape = output_shape(function, port - signature.input_count);
       else if (shape.size() == 0) shape = largest(*signature.inputs[port]);
@@ -175,7 +181,8 @@ private:
   template <typename T>
   bool fits(const tosa_aot_function &signature, size_t first, uint32_t port, T *, size_t elements) noexcept {
     const bool is_input = port < signature.input_count;
-    const tosa_aot_tensor &tensor = is_input ? *signature.inputs[port] : *signature.outputs[port - signature.input_count];
+    const tosa_aot_tensor &tensor =
+        is_input ? *signature.inputs[port] : *signature.outputs[port - signature.input_count];
     const size_t most = tensor.bytes / sizeof(T), least = first + port < MOST_PORTS ? lengths_[first + port] : most;
     if (!stores<std::remove_const_t<T>>(tensor.dtype)) refuse("a buffer has the wrong element type");
     else if (elements < least || elements > most) refuse("a buffer has the wrong length");

@@ -122,7 +122,8 @@ fn describe_cpu(out: &mut String, cpu: &Cpu, functions: &[Function]) -> fmt::Res
         for class @ Class { max_sizes, first_step, step_count, .. } in &plan.classes {
             let limits = max_sizes.iter().map(|(name, most)| format!("{name} <= {most}")).format(", ");
             let (name, work) = (&function.name, arithmetic(steps_of(plan, class)));
-            writeln!(out, "  plan       {name:?} for {limits}: {step_count} steps from step {first_step}, {work}")?;
+            let steps = format!("{step_count} step{}", if *step_count == 1 { "" } else { "s" });
+            writeln!(out, "  plan       {name:?} for {limits}: {steps} from step {first_step}, {work}")?;
         }
     }
     writeln!(out, "  weights    {}", bytes(cpu.weight_bytes))?;

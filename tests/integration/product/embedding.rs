@@ -2,7 +2,7 @@
 
 use super::{BACKENDS, Shell};
 
-const STRICT: &str = "-Wall -Wextra -Werror -pedantic -I.";
+pub const STRICT: &str = "-Wall -Wextra -Werror -pedantic -I.";
 
 #[test]
 fn models_of_both_backends_link_into_one_program() {

@@ -38,6 +38,23 @@ fn cpp_with_cmake() {
 }
 
 #[test]
+fn a_stream_keeps_its_state_until_it_is_reset() {
+    let shell = shell();
+    shell.run("cmake -S 'a copy/examples/stream' -B build; cmake --build build");
+    shell.run("build/listen CCCDEFGABFE").is("I heard CCCDEFGABFE.");
+}
+
+#[test]
+fn sentences_have_any_length_within_the_bound() {
+    let shell = shell();
+    shell.run("cmake -S 'a copy/examples/sentences' -B build; cmake --build build");
+    shell
+        .run("build/guess < 'a copy/examples/sentences/sentences.txt' | grep : | xargs")
+        .is("English: English: German: Italian: German: Italian:");
+    shell.exits(1, "printf %513s | build/guess").says("must be from 1 to 512");
+}
+
+#[test]
 fn rust_with_a_build_script() {
     let shell = shell();
     shell.run(format!(

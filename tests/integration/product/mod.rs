@@ -10,6 +10,8 @@ mod guest;
 mod looking;
 mod names;
 mod outputs;
+mod sizes;
+mod state;
 mod targets;
 mod tools;
 
