@@ -171,7 +171,7 @@ impl GraphBuilder<'_> {
 
     /// For each of `count` windows, how many taps lie from `first` up to `end` on the padded axis, but at least 1.
     fn taps_within(&mut self, window: Window, count: Size, [first, end]: [Size; 2]) -> Result<ValueId> {
-        let places = self.coordinates(DType::I64, &[count], 0)?;
+        let places = self.coordinates(DType::I64, [count], 0)?;
         self.elementwise([places], |[place]| {
             let taps_below = |limit: Size| {
                 let distance = (place.lift(limit) - place * window.stride).max(0);

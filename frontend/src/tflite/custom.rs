@@ -57,7 +57,7 @@ pub fn max_pool_with_places(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Val
     const LARGEST_WINDOW: i64 = 256;
     let ([x], [padding, across, down, width, height, activation]) = (plain(b, node, Domain::Float)?, fields(node)?);
     let (extents, mut sliding) =
-        (b.extents::<4>("the input", x)?, Sliding::new(&[height, width], &[down, across], &[1; 2])?);
+        (b.extents::<4>("the input", x)?, Sliding::new([height, width], &[down, across], &[1; 2])?);
     if activation != 0 || height * width > LARGEST_WINDOW {
         return Err(unsupported(format!("an activation here, or a window of over {LARGEST_WINDOW} elements")));
     }
@@ -83,8 +83,8 @@ pub fn max_pool_with_places(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Val
 pub fn unpool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let ([x, places], [_, across, down, width, height]) = (plain(b, node, Domain::Float)?, fields(node)?);
     let extents @ [batch, rows, columns, channels] = b.extents("the input", x)?;
-    b.check_shape("the places", places, &extents)?;
-    Sliding::new(&[height, width], &[down, across], &[1; 2])?;
+    b.check_shape("the places", places, extents)?;
+    Sliding::new([height, width], &[down, across], &[1; 2])?;
     ensure!(
         (1..=i64::from(i32::MAX) / (height * width)).contains(&b.ty(x).most_elements()),
         "the result is empty, or too large"
@@ -92,7 +92,7 @@ pub fn unpool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let shape = [batch, rows * height, columns * width, channels];
     let mut inputs = [places; 5];
     for (axis, input) in inputs[..4].iter_mut().enumerate() {
-        *input = b.coordinates(DType::I64, &extents, axis)?;
+        *input = b.coordinates(DType::I64, extents, axis)?;
     }
     let targets = b.apply(inputs, |[image, row, column, channel, place]| {
         let place = place.convert(DType::I32).convert(DType::I64);
@@ -103,7 +103,7 @@ pub fn unpool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         is_inside.select(((image * shape[1] + row) * shape[2] + column) * channels + channel, -1).convert(DType::I32)
     })?;
     let (blank, flat) =
-        (b.zeros(b.dtype(x), [shape.iter().product::<Size>()])?, b.reshape_all(&[targets, x], &[b.ty(x).elements()])?);
+        (b.zeros(b.dtype(x), [shape.iter().product::<Size>()])?, b.reshape_all(&[targets, x], [b.ty(x).elements()])?);
     let filled = b.put_rows([blank, flat[0], flat[1]], |_, new| new)?;
     b.reshape(filled, shape)
 }
@@ -112,7 +112,7 @@ pub fn resample(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [image, points] = plain(b, node, Domain::Float)?;
     let [batch, height, width, _] = b.extents("the image", image)?;
     b.check_shape("the points", points, [batch, height, width, 2.into()])?;
-    let points = b.split(points, 3, &[1; 2])?;
+    let points = b.split(points, 3, [1; 2])?;
     sample(b, image, [points[0], points[1]])
 }
 

@@ -73,7 +73,7 @@ pub fn post_process(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let rows = b.apply([places], |[place]| place.max(0))?;
     let corners = b.take_indices(boxes, 0, rows, 0)?;
     let (corners, places) = (b.insert_axis(corners, 1)?, b.unsqueeze(places, &[0], 3)?);
-    let corners = b.expand(corners, &[b.shape(kinds), shape![4]].concat())?;
+    let corners = b.expand(corners, [b.shape(kinds), shape![4]].concat())?;
     let mut results = Vec::new();
     for (list, width) in [(corners, &[4][..]), (kinds, &[]), (scores, &[])] {
         let list = b.reshape_inferring(list, [b.shape(kinds), shape![-1]].concat())?;
@@ -91,9 +91,9 @@ fn decode(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let (offsets, anchors) = (dequantized(b, node, 0)?, dequantized(b, node, 2)?);
     let [images, count, width] = b.fixed_extents("the boxes", offsets)?;
     ensure!(images == 1 && count > 0 && width >= 4, "expected the boxes of one image, found a {}", b.ty(offsets));
-    b.check_shape("the anchors", anchors, &[count, 4])?;
+    b.check_shape("the anchors", anchors, [count, 4])?;
     let offsets = b.reshape(offsets, [count, width])?;
-    let (offsets, anchors) = (b.split(offsets, 1, &[2, 2, width - 4])?, b.split(anchors, 1, &[2, 2])?);
+    let (offsets, anchors) = (b.split(offsets, 1, [2, 2, width - 4])?, b.split(anchors, 1, [2, 2])?);
     let scales: Vec<_> =
         ["y_scale", "x_scale", "h_scale", "w_scale"].iter().map(|key| option(node, key, None)).try_collect()?;
     let scales =

@@ -88,7 +88,7 @@ pub fn sparse_to_dense(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn update_slice(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [x, update, starts] = node.inputs()?;
     Domain::Any.check(b, &[x, update])?;
-    b.check_shape("the starts", starts, &[b.rank(x) as i64])?;
+    b.check_shape("the starts", starts, [b.rank(x) as i64])?;
     ensure!(b.rank(update) == b.rank(x), "the update, a {}, does not suit a {}", b.ty(update), b.ty(x));
     let starts = b.split(starts, 0, vec![Size::ONE; b.rank(x)])?;
     let starts = b.reshape_all(&starts, shape![])?;
@@ -146,7 +146,7 @@ pub fn set_diagonal(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     ensure!(rank > 0, "the diagonal is a scalar");
     let zero = stored_zero(b, node, dtype)?;
     let matrices =
-        if inputs.len() > 1 { inputs[0] } else { b.broadcast_to(zero, &[&own[..], &own[rank - 1..]].concat())? };
+        if inputs.len() > 1 { inputs[0] } else { b.broadcast_to(zero, [&own[..], &own[rank - 1..]].concat())? };
     let shape = b.shape(matrices);
     ensure!(shape.len() == rank + 1, "the diagonals, a {}, do not suit a {}", b.ty(diagonals), b.ty(matrices));
     let column = b.pad_axis(diagonals, zero, rank - 1, [Size::ZERO, shape[rank - 1] - own[rank - 1]])?;

@@ -77,7 +77,7 @@ fn turn<'a>(angle: Expr<'a>, [x, y]: [Expr<'a>; 2]) -> [Expr<'a>; 2] {
 /// Takes points through a transform.
 fn mapped(b: &mut GraphBuilder, transform: ValueId, [x, y]: [ValueId; 2]) -> Result<[ValueId; 2]> {
     let entries = b.reshape(transform, [16])?;
-    let entries = b.split(entries, 0, &[1; 16])?;
+    let entries = b.split(entries, 0, [1; 16])?;
     let mut by_row = |row: &[ValueId]| {
         b.apply([x, y, row[0], row[1], row[3]], |[x, y, across, down, corner]| across * x + down * y + corner)
     };

@@ -253,7 +253,7 @@ fn zero(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 
 pub fn zeros_like(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let zero = zero(b, node)?;
-    b.broadcast_to(zero, &b.shape(node.input(0)?))
+    b.broadcast_to(zero, b.shape(node.input(0)?))
 }
 
 pub fn pad(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
@@ -287,7 +287,7 @@ pub fn depth_to_space(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [batch, height, width, depth] = b.extents("the input", x)?;
     let channels = depth / (size * size);
     let shape = [batch, height * size, width * size, channels];
-    b.rearrange(x, shape![batch, height, width, size, size, channels], &[0, 1, 3, 2, 4, 5], &shape)
+    b.rearrange(x, shape![batch, height, width, size, size, channels], &[0, 1, 3, 2, 4, 5], shape)
 }
 
 pub fn space_to_depth(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {

@@ -91,7 +91,7 @@ pub fn product(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         });
         let centered = b.apply([x], |[x]| from.centered(x))?;
         let factors =
-            b.rearrange(centered, &shape, &[axes, &kept].concat(), &[count, extents(&shape, &kept).iter().product()])?;
+            b.rearrange(centered, &shape, &[axes, &kept].concat(), [count, extents(&shape, &kept).iter().product()])?;
         let parts = b.split(factors, 0, [Size::ONE, count - 1])?;
         let first = b.remove_axes(parts[0], &[0])?;
         let (product, _) = b.recur(&[first], &parts[1..], false, |b, _, so_far, next| {

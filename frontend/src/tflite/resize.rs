@@ -85,7 +85,7 @@ impl Axis {
 
     /// A vector for each result of a formula.
     fn compute(self, b: &mut GraphBuilder, formula: &Formula) -> Result<Vec<ValueId>> {
-        let outputs = b.coordinates(DType::I32, &[self.outputs], 0)?;
+        let outputs = b.coordinates(DType::I32, [self.outputs], 0)?;
         b.map(formula, &[outputs])
     }
 

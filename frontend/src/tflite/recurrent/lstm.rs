@@ -133,7 +133,7 @@ fn open(
 ) -> Result<ValueId> {
     let cells = [b.shape(memory)[1]];
     let add_each = |b: &mut GraphBuilder, sum, state, index| {
-        b.check_shape("a state", state, &b.shape(memory))?;
+        b.check_shape("a state", state, b.shape(memory))?;
         let weights = floats(b, node, index, &cells)?;
         b.apply([sum, state, weights], |[sum, state, weight]| sum + state * weight)
     };

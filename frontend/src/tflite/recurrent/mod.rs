@@ -74,7 +74,7 @@ fn layer(
     let second = if span == Span::BothWays { node.optional_input(layout.auxiliary)? } else { None };
     let second = second.map(|x| sequence(b, x)).transpose()?;
     let shape = b.shape(input);
-    if second.is_some_and(|second| b.dtype(second) != b.dtype(input) || !b.may_agree(&b.shape(second), &shape)) {
+    if second.is_some_and(|second| b.dtype(second) != b.dtype(input) || !b.may_agree(b.shape(second), &shape)) {
         return Err(unsupported("an auxiliary input that differs in type from the input"));
     }
     let second = second.map(|second| b.conform(second, &shape)).transpose()?;
@@ -138,7 +138,7 @@ fn floats(b: &mut GraphBuilder, node: &Node, index: usize, shape: &[Size]) -> Re
 /// Adds the product of some rows and an operand to a sum, whose last axis has one place for each row of the operand.
 fn accumulate(b: &mut GraphBuilder, node: &Node, sum: ValueId, rows: ValueId, index: usize) -> Result<ValueId> {
     let shape = [sum, rows].map(|value| b.shape(value).pop().unwrap_or(Size::ONE));
-    b.check_shape(&format!("operand {index}"), node.input(index)?, &shape)?;
+    b.check_shape(&format!("operand {index}"), node.input(index)?, shape)?;
     if b.dtype(node.input(index)?) != DType::F32
         && Affine::operand(node, index).ok().is_none_or(|it| it.dtype != DType::I8)
     {
