@@ -19,6 +19,7 @@
 
 mod artifact;
 mod backend;
+mod descriptor;
 mod error;
 mod flops;
 mod header;
@@ -28,6 +29,7 @@ mod name;
 mod options;
 mod output;
 pub mod report;
+mod sizes;
 mod trace;
 
 pub use artifact::{Artifact, Format};
