@@ -46,7 +46,7 @@ impl<'a> Emitter<'a> {
             let index = Some(open.index).filter(|_| lanes.is_none());
             self.cursors[dim] = Cursor { index, start: span.start, size, count: 1, blocks_before: 0, lanes };
             let plan = self.plan;
-            let is_minor = lanes.is_some() || size < plan.unroll[dim].min(span.end - span.start) - 1;
+            let is_minor = lanes.is_some() || 2 * size <= plan.unroll[dim].min(span.end - span.start);
             self.plan = plan.minor.as_deref().filter(|_| is_minor).unwrap_or(plan);
             let next = self.loops(inner, open.current.clone(), body);
             self.plan = plan;

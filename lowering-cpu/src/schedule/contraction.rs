@@ -139,7 +139,7 @@ impl Contraction {
             plan.prefetch = Some(self.weights);
         }
         if nest.dims.parallel().any(|dim| nest.dims[dim].varies()) {
-            let mut minor = Plan { prefetch: None, ..plan.clone() };
+            let mut minor = plan.clone();
             nest.dims.reductions().for_each(|dim| minor.unroll[dim] = self.instruction_block.min(plan.unroll[dim]));
             plan.minor = Some(Box::new(minor));
         }
