@@ -34,13 +34,9 @@ fn products() -> graph::Module {
         node(Op::Transpose { permutation: vec![0, 2, 1] }, &[narrow], turned),
         node(Op::MatMul, &[turned, narrow, zero, zero], y),
     ];
-    let port = |id: graph::ValueId| Port {
-        name: id.to_string(),
-        ty: TensorType::clone(&types[id]),
-        quantization: None,
-        is_complex: false,
-    };
+    let port = |id: graph::ValueId| Port::new(id.to_string(), &types[id]);
     let signature = Signature { name: "main".into(), inputs: [x, a, b].map(port).into(), outputs: vec![port(y)] };
+    let types = types.values().map(Into::into).collect();
     let body = Region { arguments: vec![x, a, b], nodes, results: vec![y] };
     graph::Module { functions: vec![graph::Function { signature, types, body }], ..graph::Module::default() }
 }

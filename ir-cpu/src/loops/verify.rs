@@ -253,12 +253,14 @@ mod tests {
             name: "sum".into(),
             location: Location { line: 3, column: 7, node: 0 },
             buffers: 2,
+            arguments: 0,
             types: [vector, Type::INDEX, vector, vector, vector, vector].into_iter().collect(),
             body: vec![
                 Statement::Define(zero, Instruction::Constant(0)),
                 Statement::For {
                     index,
                     count: 8,
+                    varying: None,
                     carried: vec![Carried { initial: zero, current, next, result }],
                     body,
                 },

@@ -28,7 +28,8 @@ impl Substitution {
         let mut substitution = Self::default();
         for requirement in requirements.iter().filter(|own| own.relation == Relation::Equal) {
             let zero = substitution.apply(requirement.left - requirement.right);
-            if let Some((atom, replacement)) = solved(zero).filter(|_| substitution.rules.len() < MOST_RULES) {
+            let solution = solved(zero, when(requirement.left).max(when(requirement.right)));
+            if let Some((atom, replacement)) = solution.filter(|_| substitution.rules.len() < MOST_RULES) {
                 substitution.add(atom, replacement);
             }
         }
@@ -54,14 +55,19 @@ impl Substitution {
     }
 }
 
-/// An atom of a size that must be 0, and what it then equals. That is known no later, and has no higher bound.
-fn solved(zero: Size) -> Option<(&'static Atom, Size)> {
-    let when = |size: Size| size.last_measured().map(|symbol| symbol.number);
+/// The measure after which a size is known.
+fn when(size: Size) -> Option<u32> {
+    size.last_measured().map(|symbol| symbol.number)
+}
+
+/// An atom of a size that must be 0, and what it then equals, which has no higher bound. Nothing can name the atom
+/// before the measure at which the size is `checked`.
+fn solved(zero: Size, checked: Option<u32>) -> Option<(&'static Atom, Size)> {
     let solutions = zero.terms().iter().filter_map(|term| {
         let (&[factor], sign @ (1 | -1)) = (&term.factors[..], term.coefficient) else { return None };
         let (own, replacement) = (factor.size(), factor.size() - zero * sign);
         let is_free = replacement.substitute(&|atom| (atom == factor.atom()).then_some(Size::ZERO)) == replacement;
-        let is_sound = is_free && when(replacement) <= when(own) && replacement.most() <= own.most();
+        let is_sound = is_free && when(own) == checked && replacement.most() <= own.most();
         is_sound.then_some((factor.atom(), replacement))
     });
     // Of two symbols, the first stays.

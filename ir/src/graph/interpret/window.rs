@@ -1,7 +1,7 @@
 //! Operators that read a neighborhood: convolutions, pools and RESIZE.
 
 use super::Checked;
-use super::array::{generate, indices, read, try_read};
+use super::array::{generate, indices, position, read, try_read};
 use super::number::{Sum, apply_scale_32, fit, greatest, integer, reciprocal_scale, saturate, truncate};
 use crate::graph::{Convolution, NanMode, Pool, Resize, ResizeMode};
 use crate::{DType, Scalar, Tensor, TensorType};
@@ -14,20 +14,26 @@ fn tapped(convolution: &Convolution, index: &[i64], tap: &[i64], channel: i64) -
     [index[0]].into_iter().chain(spatial).chain([channel]).collect()
 }
 
-/// Sums over `taps`. For a result's index and a tap, `operands` gives the indices of the input and of the weight.
+/// Sums over `taps`. For a result's index and a tap, `operands` gives the indices of the input and of the weight,
+/// from which `channels` neighbors of each are multiplied.
 fn sum_taps(
     inputs: &[Tensor],
     accumulator: DType,
     taps: &[i64],
+    channels: i64,
     ty: &TensorType,
     operands: impl Fn(&[i64], &[i64]) -> Option<[Vec<i64>; 2]>,
 ) -> Checked<Tensor> {
     let [input, weights, bias, input_zero, weight_zero] = inputs else { panic!("a convolution has five inputs") };
+    let [values, factors] = [input, weights].map(|tensor| tensor.scalars().collect::<Vec<_>>());
+    let (taps, input_zero, weight_zero) = (indices(taps).collect::<Vec<_>>(), input_zero.get(0), weight_zero.get(0));
     generate(ty, |index| {
         let mut sum = Sum::new(accumulator);
-        for [input_index, weight_index] in indices(taps).filter_map(|tap| operands(index, &tap)) {
-            if let Some(value) = try_read(input, &input_index) {
-                sum.add_product([value, input_zero.get(0)], [read(weights, &weight_index), weight_zero.get(0)])?;
+        for [input_index, weight_index] in taps.iter().filter_map(|tap| operands(index, tap)) {
+            let Some(value) = position(&input.ty.shape, &input_index) else { continue };
+            let factor = position(&weights.ty.shape, &weight_index).expect("a tap of the kernel");
+            for channel in 0..channels as usize {
+                sum.add_product([values[value + channel], input_zero], [factors[factor + channel], weight_zero])?;
             }
         }
         sum.add(bias.get(if bias.ty.elements() == 1 { 0 } else { index[index.len() - 1] as usize }))?;
@@ -36,26 +42,27 @@ fn sum_taps(
 }
 
 pub fn convolve(inputs: &[Tensor], convolution: &Convolution, ty: &TensorType) -> Checked<Tensor> {
-    sum_taps(inputs, convolution.accumulator, &inputs[1].ty.shape[1..], ty, |index, tap| {
-        Some([tapped(convolution, index, tap, tap[tap.len() - 1]), [&index[index.len() - 1..], tap].concat()])
+    let [_, kernel @ .., channels] = &inputs[1].ty.shape[..] else { panic!("weights have channels") };
+    sum_taps(inputs, convolution.accumulator, kernel, *channels, ty, |index, tap| {
+        Some([tapped(convolution, index, tap, 0), [&index[index.len() - 1..], tap, &[0]].concat()])
     })
 }
 
 pub fn convolve_depthwise(inputs: &[Tensor], convolution: &Convolution, ty: &TensorType) -> Checked<Tensor> {
     let multiplier = inputs[1].ty.shape[3];
-    sum_taps(inputs, convolution.accumulator, &inputs[1].ty.shape[..2], ty, |index, tap| {
+    sum_taps(inputs, convolution.accumulator, &inputs[1].ty.shape[..2], 1, ty, |index, tap| {
         let channel = index[3] / multiplier;
         Some([tapped(convolution, index, tap, channel), vec![tap[0], tap[1], channel, index[3] % multiplier]])
     })
 }
 
 pub fn convolve_transposed(inputs: &[Tensor], convolution: &Convolution, ty: &TensorType) -> Checked<Tensor> {
-    sum_taps(inputs, convolution.accumulator, &inputs[1].ty.shape[1..], ty, |index, tap| {
+    sum_taps(inputs, convolution.accumulator, &inputs[1].ty.shape[1..3], inputs[1].ty.shape[3], ty, |index, tap| {
         let source = |axis: usize| {
             let spread = index[axis + 1] - convolution.pad[axis][0] - tap[axis];
             (spread % convolution.stride[axis] == 0).then(|| spread / convolution.stride[axis])
         };
-        Some([vec![index[0], source(0)?, source(1)?, tap[2]], [&index[3..], tap].concat()])
+        Some([vec![index[0], source(0)?, source(1)?, 0], vec![index[3], tap[0], tap[1], 0]])
     })
 }
 
