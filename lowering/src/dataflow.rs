@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::Scalar;
-use tosa_aot_ir::linalg::{Access, Dim, Domain, Leaf, Op, ValueId, Values};
+use tosa_aot_ir::linalg::{Access, Dim, Domain, Leaf, Op, Value, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
+use tosa_aot_ir::{Scalar, Size};
 
 use crate::Device;
 
@@ -52,7 +53,19 @@ pub fn seen_by(access: &Access, op: &Op, values: &Values) -> Option<Domain> {
         _ => Dim::parallel(extent),
     };
     let are_along_axes = access.ends.iter().all(|end| access.index.iter().any(|index| end.on(index).is_some()));
-    are_along_axes.then(|| access.shape.iter().enumerate().map(dim).collect())
+    let seen = access.shape.iter().enumerate().map(dim).collect();
+    are_along_axes.then(|| idle_with(&op.dims, seen, &values[access.value]))
+}
+
+/// The dimensions of a copy of what an operation reads of `source`, made empty in the calls where its `dims` are. An input
+/// need not hold what the access names then.
+pub fn idle_with(dims: &Domain, mut copy: Domain, source: &Value) -> Domain {
+    let others = dims.values().map(|dim| dim.size()).filter(|&size| copy.values().all(|own| own.size() != size));
+    let runs: Size = others.unique().map(|size| size.clamp(0, 1)).product();
+    if source.varies && runs.varies() {
+        copy.values_mut().take(1).for_each(|first| first.length = Some(first.size() * runs));
+    }
+    copy
 }
 
 /// Whether every read of `value` is a plain load of its own type.

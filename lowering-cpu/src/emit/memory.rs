@@ -59,7 +59,7 @@ impl Emitter<'_> {
                 let lanes = self.active(point, inside);
                 self.masked(load, Instruction::Load { address, lanes }, inside)
             }
-            (stride @ -1..=LONGEST_SHUFFLED_STRIDE, None, None) if point.varying.is_none() => {
+            (stride @ -1..=LONGEST_SHUFFLED_STRIDE, None, None) if point.varying.is_none() && ty.lanes > 1 => {
                 self.shuffled(load, stride)
             }
             (_, None, None) if let Some(dim) = self.transposed_dim(id, point) => self.transposed(load, dim),

@@ -36,6 +36,13 @@ pub fn add(function: &Function, patterns: &PrimaryMap<OpId, Pattern>, layouts: &
     }
 }
 
+/// The first store fills the border, and a later part may have a size that is measured after that.
+fn is_known_to_first(size: Size, stores: &[(&Access, &Domain)]) -> bool {
+    let (when, (first, dims)) = (|size: Size| size.last_measured().map(|symbol| symbol.number), stores[0]);
+    let lengths = dims.values().map(|dim| dim.size()).chain(first.ends.iter().map(|end| end.size));
+    when(size) <= lengths.filter_map(when).max()
+}
+
 /// The axes along which a contraction's tile steps through its operands.
 fn tile_row_axes(op: &Op, pattern: &Pattern) -> Vec<(ValueId, usize)> {
     let Pattern::Contraction(sum) = pattern else { return Vec::new() };
@@ -62,7 +69,9 @@ impl Layout {
             // A border may lie within the bound only where nothing is stored.
             let is_free = |&end: &Size| {
                 let is_past_stores = stores.iter().all(|(store, dims)| store.reach(axis, dims).is_at_most(end));
-                end.is_at_most(self.shape[axis]) && border.starts[axis].map_or(is_past_stores, |start| start == end)
+                end.is_at_most(self.shape[axis])
+                    && is_known_to_first(end, stores)
+                    && border.starts[axis].map_or(is_past_stores, |start| start == end)
             };
             if let Some(end) = access.ends.iter().filter_map(|end| end.on(index)).find(is_free) {
                 border.starts[axis] = Some(end);
@@ -80,7 +89,8 @@ impl Layout {
 
     fn stored_length(&self, axis: usize, stores: &[(&Access, &Domain)]) -> Size {
         let reach = stores.iter().map(|(store, dims)| store.reach(axis, dims)).reduce(Size::max);
-        reach.filter(|reach| reach.varies()).map_or(self.shape[axis].into(), |reach| reach.min(self.shape[axis]))
+        let reach = reach.filter(|&reach| reach.varies() && is_known_to_first(reach, stores));
+        reach.map_or(self.shape[axis].into(), |reach| reach.min(self.shape[axis]))
     }
 
     fn set_strides(&mut self, element_bytes: i64, is_skewed: impl Fn(usize) -> bool) {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Access, DimId, Domain, Op, ValueId, Values};
-use tosa_aot_lowering::dataflow::seen_by;
+use tosa_aot_lowering::dataflow::{idle_with, seen_by};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::SumOfProducts;
 
@@ -85,7 +85,8 @@ impl Stager<'_> {
         let used = sum.batch.iter().chain(&sum.depth).chain(&sum.columns).copied().filter(|&dim| weights.uses(dim));
         let used = used.collect_vec();
         let (selected, point) = dims.select(&used);
-        let staged = self.copy(weights.substitute(&point), selected.as_parallel(), (0..used.len()).collect());
+        let seen = idle_with(&dims, selected.as_parallel(), &self.values[weights.value]);
+        let staged = self.copy(weights.substitute(&point), seen, (0..used.len()).collect());
         self.redirect(weights, Access::along(staged, &dims, &used));
     }
 

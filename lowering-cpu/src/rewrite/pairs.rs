@@ -9,6 +9,7 @@ use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Domain, End, Leaf, Module, Op, Store, Values};
 use tosa_aot_ir::scalar::{DotKind, Node, build};
 use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_lowering::dataflow::idle_with;
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::Operand;
 
@@ -59,7 +60,8 @@ fn pack(op: &Op, operand: &Operand, depth: DimId, dims: &Domain, values: &mut Va
     let (shape, (selected, point)) = (dims.shape_of(&used), dims.select(&used));
     let words = values.add_temporary(DType::I32, shape.iter().product());
 
-    let mut packing = Op { dims: selected.as_parallel(), origins: op.origins.clone(), ..Op::default() };
+    let seen = idle_with(dims, selected.as_parallel(), &values[source.value]);
+    let mut packing = Op { dims: seen, origins: op.origins.clone(), ..Op::default() };
     let word = build(&mut packing.body, |builder| {
         let [low, high] = [0, 1].map(|half| {
             let mut point = point.clone();
