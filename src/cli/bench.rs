@@ -203,6 +203,10 @@ impl<'a> Workload<'a> {
         // A state that grows would make each call another, and soon be full.
         let grows = library.report().is_some_and(|report| report.state.iter().any(|own| own.length.is_some()));
         let rewind = |call: &mut Call| if grows { call.reset() } else { Ok(()) };
+        if grows && let Err(Error::Run { status, message }) = call.run() {
+            let remedy = "each call starts from a new state, so give shapes that suit a first call";
+            return Err(Error::Run { status, message: format!("{message}; {remedy}") });
+        }
 
         let latencies = arguments.repeat(1, || {
             rewind(&mut call)?;
