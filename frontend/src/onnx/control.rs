@@ -1,7 +1,7 @@
 //! `If`, `Loop` and `Scan`.
 
 use itertools::{Itertools, izip};
-use tosa_aot_ir::graph::{Region, ValueId};
+use tosa_aot_ir::graph::{Extended, Op, Region, ValueId};
 use tosa_aot_ir::{DType, Scalar, Size, ValueType, ensure, shape};
 
 use super::GRAPHS;
@@ -33,6 +33,8 @@ pub fn branch(cx: &mut FunctionContext, node: &Node) -> Result<Vec<Binding>> {
     cx.branch(node.input(0)?, |cx, holds| cx.inline_with(&blocks[usize::from(!holds)], Vec::new()))
 }
 
+const MEASURES: &str = "the body measures a size";
+
 /// The operands of a `Loop`.
 struct Loop<'a> {
     node: &'a Node<'a>,
@@ -54,11 +56,16 @@ pub fn repeat(cx: &mut FunctionContext, node: &Node) -> Result<Vec<Binding>> {
     let starts = given(cx, node, 1)?.map(|starts| flag(cx, starts)).transpose()?;
     ensure!(limit.is_some() || starts.is_some(), "it has neither a count nor a condition, so it never ends");
     let this = Loop { node, body, limit, starts, initials: node.operands.get(2..).unwrap_or_default() };
-    let refusal = match cx.attempt(|cx| this.rolled(cx)) {
+    let refusal = match cx.attempt(|cx| this.rolled(cx, false)) {
         Ok(results) => return Ok(results),
         Err(refusal) => refusal,
     };
-    this.unrolled(cx)?.ok_or(refusal)
+    // A size that the body would have to measure may be a constant in each step of its own.
+    let refusal = match cx.attempt(|cx| this.unrolled(cx)?.ok_or(refusal)) {
+        Ok(results) => return Ok(results),
+        Err(refusal) => refusal,
+    };
+    cx.attempt(|cx| this.rolled(cx, true)).map_err(|last| if refusal.message == MEASURES { last } else { refusal })
 }
 
 impl Loop<'_> {
@@ -100,12 +107,20 @@ impl Loop<'_> {
         })
     }
 
-    fn rolled(&self, cx: &mut FunctionContext) -> Result<Vec<Binding>> {
+    fn rolled(&self, cx: &mut FunctionContext, may_measure: bool) -> Result<Vec<Binding>> {
         /// A greater limit is there to be no limit, and is no size for a stack.
         const MOST_STACKED: i64 = 1 << 20;
         let initials: Vec<_> = self.initials.iter().map(Binding::tensor).try_collect()?;
         let (types, count) = (cx.types(&initials), initials.len());
         let mut body = self.body(cx, &types)?;
+        let measured = measured_in(&body);
+        ensure!(may_measure || measured.is_empty(), "{MEASURES}");
+        let extents = cx.types(&body.results).into_iter().flat_map(|ty| ty.shape);
+        let mut symbols = extents.flat_map(|extent| extent.symbols());
+        ensure!(
+            symbols.all(|&symbol| measured.iter().all(|own| own.as_symbol() != Some(symbol))),
+            "the data decides the shape of a stacked output anew in each step"
+        );
         let always = |flag: ValueId| cx.uniform(flag).is_some_and(|holds| holds.bits != 0);
         let is_counted = self.starts.is_none_or(always) && always(body.results[0]);
         let limit = self.limit.and_then(|limit| cx.known_size(limit)).map(|limit| limit.max(0));
@@ -206,10 +221,19 @@ impl Loop<'_> {
     }
 }
 
-/// Whether a carried value keeps its type, once two sizes that are not ordered are taken to be two names for one.
+/// The sizes that a region measures, but not those of the regions within it.
+fn measured_in(region: &Region) -> Vec<Size> {
+    let size = |op: &Op| if let &Op::Extended(_, Extended::Measure(size)) = op { Some(size) } else { None };
+    region.nodes.iter().filter_map(|node| size(&node.op)).collect()
+}
+
+/// Whether a carried value can keep its type. Two sizes that are not ordered are taken to be two names for one, and
+/// one that the step measures must come out as before.
 fn stays(before: &ValueType, after: &ValueType) -> bool {
-    let is_same =
-        |(&a, &b): (&Size, &Size)| a == b || (a.varies() && b.varies() && !a.is_at_most(b) && !b.is_at_most(a));
+    let is_same = |(&a, &b): (&Size, &Size)| {
+        let are_unordered = a.varies() && b.varies() && !a.is_at_most(b) && !b.is_at_most(a);
+        a == b || are_unordered || (b.last_measured().is_some() && !a.is_at_most(b) && a.may_equal(b))
+    };
     before.dtype == after.dtype && before.rank() == after.rank() && izip!(&before.shape, &after.shape).all(is_same)
 }
 

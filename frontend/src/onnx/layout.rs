@@ -63,12 +63,14 @@ fn reshape_by_data(b: &mut GraphBuilder, node: &Node, list: ValueId, zero_keeps:
         product = b.apply([product, *entry], |[product, entry]| entry.eq(-1).select(product, product * entry))?;
     }
     let others: i64 = known.iter().flatten().map(|size| size.least().max(1)).fold(1, i64::saturating_mul);
-    let mut shape = Vec::new();
+    // The bounds of several entries would multiply, and an empty tensor bounds none.
+    let is_bounded = known.iter().filter(|size| size.is_none()).count() == 1 && elements != 0;
+    let (most, mut shape) = (is_bounded.then(|| elements / others), Vec::new());
     for (axis, (entry, known)) in izip!(entries, known).enumerate() {
         let found = b.apply([entry, product], |[entry, product]| {
             entry.eq(-1).select(entry.lift(elements) / product.max(1), entry)
         })?;
-        shape.push(known.map_or_else(|| measured_extent(b, node, axis, found, Some(elements / others)), Ok)?);
+        shape.push(known.map_or_else(|| measured_extent(b, node, axis, found, most), Ok)?);
     }
     b.reshape_inferring(x, shape)
 }
@@ -199,8 +201,22 @@ fn padding(b: &mut GraphBuilder, node: &Node, x: ValueId) -> Result<Vec<[Size; 2
 }
 
 pub fn pad(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
-    let x = node.input(0)?;
+    let mut x = node.input(0)?;
     let padding = padding(b, node, x)?;
+    if data_operand(b, node, 1)?.is_none() {
+        return pad_by(b, node, x, &padding);
+    }
+    // Either end may crop or pad, so the formulas of the sizes stay short only for one axis at a time.
+    for (axis, &[low, high]) in padding.iter().enumerate() {
+        let (mut own, mut shape) = (vec![[Size::ZERO; 2]; padding.len()], b.shape(x));
+        (own[axis], shape[axis]) = ([low, high], low + shape[axis] + high);
+        x = pad_by(b, node, x, &own)?;
+        x = b.conform(x, shape)?;
+    }
+    Ok(x)
+}
+
+fn pad_by(b: &mut GraphBuilder, node: &Node, x: ValueId, padding: &[[Size; 2]]) -> Result<ValueId> {
     let stated = b.number(b.dtype(x), node.get_or("value", 0.0)?)?;
     let fill = given(b, node, 2)?.map_or(Ok(stated), |fill| scalar(b, fill))?;
     let modes = [
@@ -210,17 +226,17 @@ pub fn pad(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         ("wrap", Some(Edge::Wrap)),
     ];
     if let Some(edge) = node.choice("mode", &modes)? {
-        return b.pad_by_edge(x, &padding, edge);
+        return b.pad_by_edge(x, padding, edge);
     }
     Domain::Any.check(b, &[x, fill])?;
     let is_zero = b.uniform(fill).is_some_and(|fill| fill.bits == 0);
     let Some(scaled) = per_tensor(b, x).filter(|scaled| is_zero && !scaled.is_sum) else {
-        return b.pad(x, fill, &padding);
+        return b.pad(x, fill, padding);
     };
     let zero_point = scaled.zero_point.map_or_else(|| b.zero(b.dtype(scaled.stored)), Ok)?;
     let [stored, zero_point] = [b.signed_bytes(scaled.stored)?, b.signed_bytes(zero_point)?];
     let zero_point = b.folded(zero_point)?;
-    let padded = b.pad(stored, zero_point, &padding)?;
+    let padded = b.pad(stored, zero_point, padding)?;
     super::dequantize_like(b, padded, scaled)
 }
 

@@ -31,6 +31,19 @@ loop_that_stops(float[4] x) => (all) <int64 most = {MOST}, bool yes = {1}, float
         r = Neg(p)
     }>
 }"""
+LOOP_OF_SLICES = """
+loop_of_slices(float[5,3] x, float[2,3] start) => (y) <int64 zero = {0}, int64[1] first = {0}, int64[1] one = {1}> {
+    shape = Shape(x)
+    count = Gather(shape, zero)
+    y = Loop(count, "", start) <body = b(int64 i, bool c, float[N,M] p) => (d, q) {
+        from = Unsqueeze(i, first)
+        to = Add(from, one)
+        rows = Slice(x, from, to)
+        row = Squeeze(rows, first)
+        d = Identity(c)
+        q = Add(row, p)
+    }>
+}"""
 BRANCH_ON_LENGTH = """
 branch_on_length(float[4,3] x) => (y) <int64[1] three = {3}, int64[1] zero = {0}> {
     size = Shape<end = 1>(x)
@@ -81,6 +94,7 @@ def from_shapes() -> Cases:
     for policy in ("not_larger", "not_smaller"):
         yield case(op("Resize", data(5, 6), None, None, i64([7, 7]), keep_aspect_ratio_policy=policy, mode="linear"))
     yield written(LOOP_OVER_ROWS)
+    yield written(LOOP_OF_SLICES)
     yield written(BRANCH_ON_LENGTH)
 
 
@@ -95,6 +109,7 @@ def from_data() -> Cases:
         yield case(op("Slice", data(7, 2), fed(i64([start])), fed(i64([end])), i64([0]), i64([step])))
     for mode, low in product(("constant", "reflect"), (2, -1)):
         yield case(op("Pad", data(5, 3), joined(fed(i64([low])), 0, 1, 0), mode=mode))
+    yield case(op("Pad", data(2, 5, 3), fed(i64([0, 2, -1, 1, 0, 2])), mode="edge"))
     yield case(ops(2, "Split", data(2, 6), fed(i64([2, 4])), axis=1))
     yield case(ops(2, "TopK", data(2, 9), fed(i64([3]))))
     yield case(op("Resize", data(4, 5), None, op("Concat", f32([1]), fed(f32([1.7])), axis=0), mode="linear"))

@@ -1,4 +1,8 @@
-"""Runs cases with sizes that vary. Each is compiled once, and called at several sizes that ONNX Runtime accepts."""
+"""Runs cases with sizes that vary. Each is compiled once, and called at several sizes that ONNX Runtime accepts.
+
+ONNX Runtime accepts some sizes that ONNX does not, and then gives what happens to be in memory. So where the two differ
+at a size that the case was not written for, the library must do what one compiled for that size alone does.
+"""
 
 from __future__ import annotations
 
@@ -24,8 +28,9 @@ MOST_PROBES = 64
 # How the compiler refuses the sizes that docs/onnx.md says must be fixed.
 MUST_BE_FIXED = re.compile(
     r"(?:the weights|of R|channels|heads|a head|a transform|a frame|a matrix|a sequence|of an index|of `\w+`)"
-    r" must be the same in every call, but it is (.*)|the rank of the result depends on whether (.*)"
+    r" must be the same in every call, but it is (.*)"
 )
+REFUSED_SIZES = re.compile("^exit status 1: .* must (equal|be at)")
 
 # The name of an input, and one of its axes.
 Axis = tuple[str, int]
@@ -78,6 +83,7 @@ class Prober:
         for port in free.graph.input:
             port.type.tensor_type.ClearField("shape")
         self.reference = reference(replace(case, stand_in=free))
+        self.own = Call(case.feeds, reference(case)(case.feeds))
 
     def call(self, sizes: dict[Axis, int]) -> Call | None:
         """The inputs are drawn from the slices of the case's own, so that indices and masks stay such."""
@@ -85,9 +91,13 @@ class Prober:
         for (name, axis), size in sizes.items():
             feeds[name] = feeds[name].take(np.resize(self.rng.permutation(feeds[name].shape[axis]), size), axis)
         try:
-            return Call(feeds, self.reference(feeds))
+            results = self.reference(feeds)
         except Exception:  # noqa: BLE001  Its errors share no narrower class.
             return None
+        # A library's ranks are fixed, and its windows must fit.
+        pairs = zip(results.values(), self.own.expected.values(), strict=True)
+        is_alike = all(got.ndim == own.ndim and (got.size > 0 or own.size == 0) for got, own in pairs)
+        return Call(feeds, results) if is_alike else None
 
     def dimension(self, axes: tuple[Axis, ...]) -> Dimension | None:
         own = self.extents[axes[0]]
@@ -115,15 +125,15 @@ class Prober:
         """At the case's own sizes, at the least and the greatest, and at some others."""
         drawn = ([int(self.rng.choice(it.sizes)) for it in dimensions] for _ in range(4 * CALLS))
         ends = ([end(it.sizes) for it in dimensions] for end in (min, max))
-        choices = itertools.chain([[]], ends, drawn)
-        sizes = ({axis: size for it, size in zip(dimensions, own, strict=False) for axis in it.axes} for own in choices)
-        return list(itertools.islice(filter(None, map(self.call, sizes)), CALLS))
+        choices = itertools.chain(ends, drawn)
+        sizes = ({axis: size for it, size in zip(dimensions, own, strict=True) for axis in it.axes} for own in choices)
+        return [self.own, *itertools.islice(filter(None, map(self.call, sizes)), CALLS - 1)]
 
     def varied(self, dimensions: Sequence[Dimension]) -> Varied:
         model = with_names(self.case.model, {axis: it.name for it in dimensions for axis in it.axes})
         calls = self.calls(dimensions)
         for output in model.graph.output:
-            array = calls[0].expected[output.name]
+            array = self.own.expected[output.name]
             names = [f"{output.name}_out{axis}" for axis in range(array.ndim)]
             output.CopyFrom(
                 helper.make_tensor_value_info(output.name, helper.np_dtype_to_tensor_dtype(array.dtype), names)
@@ -150,10 +160,30 @@ def vary(case: Case, scratch: Path) -> Varied:
         onnx.save(varied.case.model, path)
         refusal = compiler(path, *varied.flags, "--emit", "after=legalize", "-o", scratch / "model.txt") or ""
         found = MUST_BE_FIXED.search(refusal)
-        named = re.findall(r"\w+", found[1] or found[2]) if found else []
+        named = re.findall(r"\w+", found[1]) if found else []
         if all(it.name not in named for it in dimensions):
             return replace(varied, flags=varied.flags + output_bounds(varied, refusal))
         dimensions = [it for it in dimensions if it.name not in named]
+
+
+def is_as_if_fixed(varied: Varied, own: Call, results: Arrays | str, scratch: Path) -> bool:
+    """Whether a library for the sizes of one call gives those results, or refuses it too."""
+    sizes = {
+        dimension.dim_param: size
+        for port in varied.case.model.graph.input
+        for dimension, size in zip(port.type.tensor_type.shape.dim, own.feeds[port.name].shape, strict=True)
+        if dimension.dim_param
+    }
+    if isinstance(results, str) and "must equal" in results and 1 in sizes.values():
+        return True  # A size that varies does not broadcast.
+    onnx.save(varied.case.model, scratch / "fixed.onnx")
+    flags = [f"--dim={name}={size}" for name, size in sizes.items()] + [it for it in varied.flags if "_out" in it]
+    fixed = call(scratch / "fixed.onnx", own.feeds, *flags, "--backend", "cranelift")
+    if isinstance(results, str):
+        # A window that does not fit is refused, even where fixed sizes give an empty result.
+        has_none = isinstance(fixed, str) or any(array.size == 0 for array in fixed.values())
+        return has_none and REFUSED_SIZES.search(results) is not None
+    return not isinstance(fixed, str) and first_difference(varied.case, results, fixed) is None
 
 
 def check(backend: str, scratch: Path, batch: Sequence[Varied]) -> list[tuple[Case, str]] | str:
@@ -165,13 +195,15 @@ def check(backend: str, scratch: Path, batch: Sequence[Varied]) -> list[tuple[Ca
     for number in range(max(len(it.calls) for it in batch)):
         calls = [it.calls[number % len(it.calls)] for it in batch]
         results = call(library, {name: array for it in calls for name, array in it.feeds.items()})
+        if isinstance(results, str) and len(batch) > 1:
+            if not REFUSED_SIZES.search(results):
+                return results
+            return [failure for it in batch for failure in bisect([it], partial(check, backend, scratch))]
         for place, (it, own) in enumerate(zip(batch, calls, strict=True)):
             problem = results if isinstance(results, str) else first_difference(it.case, results, own.expected)
-            if problem:
+            if problem and (own is it.calls[0] or not is_as_if_fixed(it, own, results, scratch)):
                 where = f"with {' '.join(it.flags)}, at {[list(array.shape) for array in own.feeds.values()]}"
                 failures.setdefault(place, (replace(it.case, feeds=own.feeds), f"{where}: {problem}"))
-        if isinstance(results, str) and len(batch) > 1:
-            return results
     return list(failures.values())
 
 

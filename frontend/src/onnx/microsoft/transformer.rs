@@ -34,11 +34,12 @@ fn mask_keys(b: &mut GraphBuilder, node: &Node, attention: &mut Attention, mask:
     if let Some(mask) = mask {
         Domain::Integer.check(b, &[mask])?;
         let counts = match b.shape(mask)[..] {
-            [ends] if ends.may_equal(batch) && ends != batch * 2 || ends == batch => {
-                b.agree(ends, batch)?;
-                attention.among_first(b, mask)?
-            }
-            [both] if both.may_equal(batch * 2) => {
+            [ends] if ends == batch => attention.among_first(b, mask)?,
+            [entries] if entries.may_equal(batch) || entries.may_equal(batch * 2) => {
+                // The ends may be followed by the starts, which are otherwise 0.
+                b.agree((entries - batch) * (entries - batch * 2), 0)?;
+                let zero = b.zero(b.dtype(mask))?;
+                let mask = b.pad_axis(mask, zero, 0, [Size::ZERO, batch * 2 - entries])?;
                 let halves = b.split(mask, 0, &[batch; 2])?;
                 let inputs = [attention.among_first(b, halves[0])?, attention.among_first(b, halves[1])?];
                 b.apply(inputs, |[before_end, before_start]| before_end & !before_start)?
