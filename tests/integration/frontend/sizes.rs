@@ -282,3 +282,47 @@ fn branches_may_give_different_sizes() {
     assert_eq!([call(&by_data, 3, 5), call(&by_size, 3, 0)], [[1.0, 2.0, 3.0]; 2]);
     assert!(by_size.functions[0].signature.outputs[0].sizes[0].last_measured().is_none());
 }
+
+/// Each region reads `%k` from outside, so none is a formula.
+#[test]
+fn functions_that_are_run_in_loops_follow_the_sizes() {
+    let file = r#"!all = tensor<?x?xf32>
+        !one = tensor<f32>
+        func.func @main(%x: !all, %k: !one) -> (!all, tensor<?xf32>, !all, !all) {
+          %mapped = "stablehlo.map"(%x) ({
+            ^bb0(%a: !one):
+              %0 = stablehlo.add %a, %k : !one
+              stablehlo.return %0 : !one
+          }) {dimensions = array<i64: 0, 1>} : (!all) -> !all
+          %reduced = "stablehlo.reduce"(%x, %k) ({
+            ^bb0(%a: !one, %b: !one):
+              %0 = stablehlo.add %a, %b : !one
+              %1 = stablehlo.subtract %0, %k : !one
+              stablehlo.return %1 : !one
+          }) {dimensions = array<i64: 1>} : (!all, !one) -> tensor<?xf32>
+          %sorted = "stablehlo.sort"(%x) ({
+            ^bb0(%a: !one, %b: !one):
+              %0 = stablehlo.multiply %a, %k : !one
+              %1 = stablehlo.multiply %b, %k : !one
+              %2 = stablehlo.compare GT, %0, %1 : (!one, !one) -> tensor<i1>
+              stablehlo.return %2 : tensor<i1>
+          }) {dimension = 1 : i64} : (!all) -> !all
+          %places = stablehlo.convert %x : (!all) -> tensor<?x?xi32>
+          %scattered = "stablehlo.scatter"(%x, %places, %x) ({
+            ^bb0(%a: !one, %b: !one):
+              %0 = stablehlo.multiply %b, %k : !one
+              %1 = stablehlo.add %a, %0 : !one
+              stablehlo.return %1 : !one
+          }) {scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [1], input_batching_dims = [0],
+              scatter_indices_batching_dims = [0], scatter_dims_to_operand_dims = [1], index_vector_dim = 2>}
+            : (!all, tensor<?x?xi32>, !all) -> !all
+          return %mapped, %reduced, %sorted, %scattered : !all, tensor<?xf32>, !all, !all
+        }"#;
+    let varying = read_bounded(file, &["input0[0]=0..3", "input0[1]=0..9"]).unwrap();
+    for (rows, columns) in [(2, 5), (1, 1), (3, 9), (0, 4), (2, 0)] {
+        let fixed = read_bounded(file, &[&format!("input0[0]={rows}"), &format!("input0[1]={columns}")]).unwrap();
+        let arguments = [counting(&[rows, columns]), counting(&[])];
+        let results = |module| Interpreter::new(module).call(0, &arguments).unwrap().iter().map(numbers).collect_vec();
+        assert_eq!(results(&varying), results(&fixed), "{rows} by {columns}");
+    }
+}
