@@ -29,9 +29,11 @@ fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let untarget = build_untarget(&llvm, &out);
     for system in ["linux", "freestanding"] {
-        let portable = portable_runtime(system, &untarget, &out);
-        for (architecture, flags) in TARGETS {
-            retarget(&llvm, &portable, architecture, flags, &out.join(format!("{architecture}-{system}")));
+        for sizes in ["fixed", "varying"] {
+            let portable = portable_runtime(system, sizes, &untarget, &out);
+            for (architecture, flags) in TARGETS {
+                retarget(&llvm, &portable, architecture, flags, &out.join(format!("{architecture}-{system}-{sizes}")));
+            }
         }
     }
     for (architecture, _) in TARGETS {
@@ -71,13 +73,13 @@ fn build_untarget(llvm: &Path, out: &Path) -> PathBuf {
 /// The runtime as LLVM bitcode that names no target. Compiling it for each would need that target's Rust library.
 ///
 /// LLVM reads the bitcode of every earlier release, so rustc's LLVM need only be no newer than the one linked.
-fn portable_runtime(system: &str, untarget: &Path, out: &Path) -> PathBuf {
-    let path = out.join(format!("{system}.bc"));
+fn portable_runtime(system: &str, sizes: &str, untarget: &Path, out: &Path) -> PathBuf {
+    let path = out.join(format!("{system}-{sizes}.bc"));
     run(Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"))
         .args(["../runtime-cpu/src/lib.rs", "--crate-name=runtime", "--crate-type=lib", "--edition=2024"])
         .args(["--emit=llvm-bc", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
         .args(["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"])
-        .args(["-Cforce-unwind-tables=yes", "--cfg=artifact", "--cfg", system, "-o"])
+        .args(["-Cforce-unwind-tables=yes", "--cfg=artifact", "--cfg", system, "--cfg", sizes, "-o"])
         .arg(&path));
     run(Command::new(untarget).arg(&path));
     path

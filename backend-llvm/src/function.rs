@@ -6,10 +6,10 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::builder::{Builder, BuilderError};
 use inkwell::context::ContextRef;
 use inkwell::module::Module;
-use inkwell::values::{BasicValueEnum, FunctionValue, InstructionValue, IntValue};
+use inkwell::values::{BasicValueEnum, FunctionValue, InstructionValue, IntValue, PointerValue};
 use inkwell::{AddressSpace, GlobalVisibility, IntPredicate};
 use tosa_aot_backend_common::{Definitions, PreparedKernel};
-use tosa_aot_ir_cpu::loops::{Carried, Merged, Statement, Value};
+use tosa_aot_ir_cpu::loops::{Active, Carried, Merged, Statement, Type, Value};
 use tosa_aot_machine::{Architecture, Feature, Machine};
 
 use crate::debug::LineTable;
@@ -23,7 +23,9 @@ pub struct Translator<'a, 'ctx> {
     pub context: ContextRef<'ctx>,
     pub module: &'a Module<'ctx>,
     pub builder: Builder<'ctx>,
-    function: FunctionValue<'ctx>,
+    pub function: FunctionValue<'ctx>,
+    /// For each type, a place on the stack for stores that are not wanted.
+    pub sinks: Vec<(Type, PointerValue<'ctx>)>,
     values: SecondaryMap<Value, Option<BasicValueEnum<'ctx>>>,
 }
 
@@ -49,6 +51,7 @@ pub fn translate<'ctx>(
         module,
         builder,
         function,
+        sinks: Vec::new(),
         values: SecondaryMap::new(),
     };
     translator.set(kernel.table, table.into());
@@ -86,6 +89,8 @@ impl<'ctx> Translator<'_, 'ctx> {
     }
 
     fn statements(&mut self, statements: &[Statement]) -> BuildResult {
+        let kernel = self.kernel;
+        let is_vector = |value: Value| kernel.types[value].lanes > 1;
         statements.iter().try_for_each(|statement| match *statement {
             Statement::Define(value, ref instruction) => {
                 let result = self.instruction(instruction, self.kernel.types[value])?;
@@ -97,7 +102,12 @@ impl<'ctx> Translator<'_, 'ctx> {
             Statement::For { count, varying, ref carried, ref body, .. } => {
                 self.for_loop(count, varying, carried, body)
             }
-            Statement::If { condition, ref merged, ref body } => self.if_then(condition, merged, body),
+            Statement::If { condition, ref merged, ref body } => match body[..] {
+                [Statement::Store { address, value, lanes: Active::All }] if merged.is_empty() && is_vector(value) => {
+                    self.store_or_discard(condition, address, value)
+                }
+                _ => self.if_then(condition, merged, body),
+            },
             Statement::Fail { condition, code } => self.fail(condition, code),
         })
     }

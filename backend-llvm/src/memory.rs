@@ -34,6 +34,29 @@ impl<'ctx> Translator<'_, 'ctx> {
         Ok(())
     }
 
+    /// Stores if `condition` holds, and else to the stack. LLVM would move the value's arithmetic under a branch, where
+    /// it could no longer overlap with that of the next store.
+    pub fn store_or_discard(&mut self, condition: Value, address: Address, value: Value) -> BuildResult {
+        let ty = self.kernel.types[value];
+        let sink = self.sink(ty)?;
+        let pointer = self.builder.build_select(self.get(condition).into_int_value(), self.pointer(address)?, sink, "")?;
+        align(self.builder.build_store(pointer.into_pointer_value(), self.get(value))?, ty);
+        Ok(())
+    }
+
+    fn sink(&mut self, ty: Type) -> BuildResult<PointerValue<'ctx>> {
+        if let Some(&(_, sink)) = self.sinks.iter().find(|(own, _)| *own == ty) {
+            return Ok(sink);
+        }
+        // Only a place in the first block is a part of the frame.
+        let (builder, entry) = (self.context.create_builder(), self.function.get_first_basic_block());
+        builder.position_before(&entry.and_then(|block| block.get_first_instruction()).expect("an instruction"));
+        let sink = builder.build_alloca(self.ty(ty), "")?;
+        align(sink.as_instruction().expect("an instruction"), ty);
+        self.sinks.push((ty, sink));
+        Ok(sink)
+    }
+
     pub fn gather(
         &self,
         address: Address,

@@ -93,7 +93,8 @@ pub fn object(model: &CompiledModel) -> Result<Linked, LinkError> {
 
 fn runtime(model: &CompiledModel) -> &'static [u8] {
     let files = RuntimeFiles::of(model.architecture());
-    if model.freestanding { files.freestanding } else { files.linux }
+    let builds = if model.freestanding { files.freestanding } else { files.linux };
+    if model.variants.iter().any(|variant| variant.program.varies()) { builds.varying } else { builds.fixed }
 }
 
 fn link(

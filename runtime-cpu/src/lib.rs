@@ -26,6 +26,9 @@ mod sync;
 pub mod tables;
 mod walk;
 
+/// A model whose sizes are all fixed gets a build without the code for others.
+const HAS_SIZES: bool = !cfg!(fixed);
+
 /// The text of `tosa_aot.h`.
 pub const HEADER: &str = include_str!("../include/tosa_aot.h");
 

@@ -3,6 +3,7 @@
 use core::ffi::c_char;
 use core::ptr::null;
 
+use crate::HAS_SIZES;
 use crate::abi::{self, INVALID_ARGUMENT, OK, Status};
 use crate::context::Context;
 use crate::entry::TOSA_AOT_TABLES;
@@ -27,10 +28,14 @@ impl<'a> Function<'a> {
         Some(Self { context, descriptor, steps, shapes: variant.shapes.get(index) })
     }
 
+    fn shapes(&self) -> Option<&'static Shapes> {
+        self.shapes.filter(|_| HAS_SIZES)
+    }
+
     /// Gives a new context's inputs their largest shapes. If those disagree, no call runs until others are set.
     pub fn start(&self) {
         // SAFETY: null stands for the largest.
-        if let (Some(shapes), Err(failure)) = (self.shapes, unsafe { self.try_shapes(null()) }) {
+        if let (Some(shapes), Err(failure)) = (self.shapes(), unsafe { self.try_shapes(null()) }) {
             self.context.slots().set(shapes.first_slot, failure.get().into());
         }
     }
@@ -49,7 +54,7 @@ impl<'a> Function<'a> {
     #[inline(never)]
     unsafe fn try_shapes(&self, given: *const *const i64) -> Result<(), Failure> {
         let (slots, spare) = (self.context.slots(), self.context.spare_slots());
-        let mut next = self.shapes.map_or(0, |shapes| shapes.first_slot);
+        let mut next = self.shapes().map_or(0, |shapes| shapes.first_slot);
         for input in 0..self.descriptor.input_count as usize {
             let tensor = self.tensor(input);
             // SAFETY: the caller's promise: each shape that is there has the input's rank.
@@ -58,14 +63,14 @@ impl<'a> Function<'a> {
                 // SAFETY: as above.
                 let (largest, extent) = unsafe { (*tensor.shape.add(axis), own.as_ref().map(|_| *own.add(axis))) };
                 next += 1;
-                match self.shapes {
+                match self.shapes() {
                     Some(_) => spare.set(next, extent.unwrap_or(largest)),
                     None if extent.is_some_and(|extent| extent != largest) => return Err(Failure::MAX),
                     None => {}
                 }
             }
         }
-        if let Some(shapes) = self.shapes {
+        if let Some(shapes) = self.shapes() {
             spare.evaluate(&shapes.formula)?;
             (shapes.first_slot..shapes.end_slot).for_each(|slot| slots.set(slot, spare.get(slot)));
             slots.set(shapes.first_slot, 0);
@@ -86,7 +91,7 @@ impl<'a> Function<'a> {
     /// # Safety
     /// As `tosa_aot.h` says of `invoke`.
     pub unsafe fn bind(&self, inputs: *const *mut u8, outputs: *const *mut u8) -> Result<(), *const c_char> {
-        if let Some(shapes) = self.shapes {
+        if let Some(shapes) = self.shapes() {
             let evaluated = self.disagreement().map_or_else(|| self.context.slots().evaluate(&shapes.before_call), Err);
             evaluated.map_err(|failure| self.message(failure))?;
         }
@@ -116,13 +121,13 @@ impl<'a> Function<'a> {
     }
 
     fn disagreement(&self) -> Option<Failure> {
-        Failure::new(self.context.slots().get(self.shapes?.first_slot) as u32)
+        Failure::new(self.context.slots().get(self.shapes()?.first_slot) as u32)
     }
 
     /// Ports count through the inputs and then the outputs.
     #[inline(never)]
     fn shape(&self, port: usize) -> *const i64 {
-        let Some(shapes) = self.shapes.filter(|_| self.disagreement().is_none()) else {
+        let Some(shapes) = self.shapes().filter(|_| self.disagreement().is_none()) else {
             return self.tensor(port).shape;
         };
         let before = (0..port).map(|earlier| self.tensor(earlier).rank as usize).sum::<usize>();

@@ -6,7 +6,7 @@ use core::num::NonZeroU32;
 use crate::entry::TOSA_AOT_TABLES;
 use crate::sizes::Slots;
 use crate::tables::{Buffer, Call, MAX_BUFFERS, Side, Step, StepKind, region};
-use crate::{arch, os};
+use crate::{HAS_SIZES, arch, os};
 
 /// A kernel's reason for failing.
 pub type Failure = NonZeroU32;
@@ -97,7 +97,7 @@ impl Regions {
 
 impl Step {
     fn grid(&self) -> Option<&'static [Side]> {
-        TOSA_AOT_TABLES.grids.get(self.operand as usize).map(|grid| &**grid).filter(|grid| !grid.is_empty())
+        TOSA_AOT_TABLES.grids.get(self.operand as usize).map(|grid| &**grid).filter(|grid| HAS_SIZES && !grid.is_empty())
     }
 }
 
@@ -140,7 +140,9 @@ pub unsafe fn walk(
                 continue;
             }
             StepKind::Measure | StepKind::Evaluate => {
-                find_sizes(step, regions)?;
+                if HAS_SIZES {
+                    find_sizes(step, regions)?;
+                }
                 continue;
             }
         }

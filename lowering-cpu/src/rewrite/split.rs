@@ -7,6 +7,7 @@
 
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{Module, Op, Values, WeightPart};
+use tosa_aot_lowering::likely;
 use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_lowering::sums::split_sum;
 use tosa_aot_machine::Target;
@@ -43,9 +44,13 @@ fn contraction(op: &Op, values: &Values) -> Option<SumOfProducts> {
 fn most_terms(sum: &SumOfProducts, op: &Op, values: &Values, target: &Target) -> Option<i64> {
     let (input, costs) = (&values[sum.input.access.value], &target.costs.register_tile);
     let (element_bytes, cache) = (input.dtype.bytes() as i64, target.l2_bytes as f64);
+    // Each cut costs a short call much, and a long one gains little. So the shorter likely size decides.
+    let [.., likely] = likely::extents(&op.dims);
+    let used = op.dims.iter().filter(|&(id, _)| sum.input.access.uses(id));
+    let share: f64 = used.map(|(id, dim)| likely[id] as f64 / dim.extent as f64).product();
     let input_bytes = sum.input.access.distinct_points(&op.dims).min(input.elements) * element_bytes;
     let row_bytes = op.dims.depth() * element_bytes;
     let is_too_long =
-        input_bytes as f64 > cache * costs.uncut_input_l2_share && row_bytes as f64 > cache * costs.uncut_row_l2_share;
+        share * input_bytes as f64 > cache * costs.uncut_input_l2_share && row_bytes as f64 > cache * costs.uncut_row_l2_share;
     is_too_long.then_some((cache * costs.cut_row_l2_share) as i64 / element_bytes)
 }

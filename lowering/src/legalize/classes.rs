@@ -47,7 +47,7 @@ pub(super) fn of(function: &Function, requirements: &[Requirement]) -> Vec<Class
         let mut chosen = requirements.iter().filter(|own| own.slack().last_measured().is_none());
         chosen.all(|requirement| requirement.holds(&bound))
     };
-    let levels = std::env::var("LV").unwrap_or("1".into()).chars().map(|c| c as i32 - 48).collect_vec().into_iter().filter(|_| function.types.len() <= MOST_VALUES);
+    let levels = (1..=MOST_SMALLER_CLASSES).rev().filter(|_| function.types.len() <= MOST_VALUES);
     levels.map(class).dedup().filter(is_smaller).filter(is_possible).collect()
 }
 
@@ -59,7 +59,7 @@ fn round_up(number: i64) -> i64 {
 
 impl Legalizer<'_> {
     /// Appends the function once for each class and once for the rest, under branches that choose the first that fits.
-    pub(super) fn for_each_class(&mut self, classes: &[Class]) {
+    pub(super) fn for_each_class(&mut self, classes: &[Class], previous: Option<&Class>) {
         let Some((class, others)) = classes.split_first() else { return self.body() };
         let excess = class.iter().map(|&(symbol, bound)| Size::from(symbol.clone()) - bound).reduce(Size::max);
         let draft = self.builder.draft(shape![]);
@@ -67,13 +67,16 @@ impl Legalizer<'_> {
         let condition = self.builder.emit(&draft, fits).value;
 
         let general = self.substitution.clone();
+        // What the class before has taken is known only if that differs in one size alone.
+        let taken = previous.and_then(|previous| previous.iter().filter(|own| !class.contains(own)).exactly_one().ok());
         for &(symbol, most) in class {
+            let least = taken.filter(|taken| taken.0 == symbol).map_or(symbol.least, |taken| taken.1 + 1);
             let atom = Size::from(symbol.clone()).as_atom().expect("a symbol");
-            self.substitution.add(atom, Symbol { most, ..symbol.clone() }.into());
+            self.substitution.add(atom, Symbol { least, most, ..symbol.clone() }.into());
         }
         let (then_block, ()) = self.block(Self::body);
         self.substitution = general;
-        let (else_block, ()) = self.block(|this| this.for_each_class(others));
+        let (else_block, ()) = self.block(|this| this.for_each_class(others, Some(class)));
         self.builder.block.push(Item::If { condition, then_block, else_block });
     }
 }

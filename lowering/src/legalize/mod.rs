@@ -71,7 +71,7 @@ fn legalize_function(module: &graph::Module, function: &graph::Function, weights
         variables: PrimaryMap::new(),
     };
     legalizer.builder.block.extend(checkpoints.at_start(&function.body));
-    legalizer.for_each_class(&classes::of(function, checkpoints.unconditional()));
+    legalizer.for_each_class(&classes::of(function, checkpoints.unconditional()), None);
     let FunctionBuilder { values, block, .. } = legalizer.builder;
     linalg::Function { signature: function.signature.clone(), values, body: block }
 }
