@@ -21,18 +21,18 @@ pub fn extents(dims: &Domain) -> [PerDim<i64>; CASES] {
     })
 }
 
-/// What some work over a domain is likely to cost, scaled to the whole domain.
+/// What some work over a domain is likely to cost. It is only good for comparing with other ways to do that work.
 pub fn cost(dims: &Domain, cost: impl Fn(&PerDim<i64>) -> f64) -> f64 {
-    if !dims.varies() {
-        return cost(&dims.extents());
-    }
-    let share = |extents: &PerDim<i64>| dims.iter().map(|(id, dim)| extents[id] as f64 / dim.extent as f64).product::<f64>();
-    extents(dims).iter().map(|extents| cost(extents) / share(extents)).sum::<f64>() / CASES as f64
+    if dims.varies() { geometric_mean(&extents(dims).each_ref().map(cost)) } else { cost(&dims.extents()) }
 }
 
-/// How much the costs of some operations count in a choice that they make together. Where sizes vary they are the same
-/// operation in several classes of size, so the largest must not outvote the others.
-pub fn votes<'a>(domains: impl Iterator<Item = &'a Domain> + Clone) -> Vec<f64> {
-    let any_varies = domains.clone().any(Domain::varies);
-    domains.map(|dims| if any_varies { 1.0 / dims.points() as f64 } else { 1.0 }).collect()
+/// The cost of a choice that some operations make together. Where sizes vary they are the same operation in several
+/// classes of size, so the largest must not outvote the others.
+pub fn joint_cost<'a>(costs: impl IntoIterator<Item = (&'a Domain, f64)>) -> f64 {
+    let (domains, costs): (Vec<&Domain>, Vec<f64>) = costs.into_iter().unzip();
+    if domains.into_iter().any(Domain::varies) { geometric_mean(&costs) } else { costs.iter().sum() }
+}
+
+fn geometric_mean(costs: &[f64]) -> f64 {
+    (costs.iter().map(|cost| cost.ln()).sum::<f64>() / costs.len() as f64).exp()
 }

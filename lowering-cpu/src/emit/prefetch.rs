@@ -21,7 +21,7 @@ impl Emitter<'_> {
         // A call with few rows needs the hints most, so rows that vary are taken to be few.
         let blocks = |dim: DimId| {
             let (own, blocks) = (self.nest.dims[dim], ceil_div(self.nest.dims[dim].extent, self.plan.unroll[dim]));
-            if own.varies() && !own.is_reduction() { ceil_div(blocks, 2).min(MOST_VARYING_BLOCKS) } else { blocks }
+            if own.varies() && !own.is_reduction() { (blocks / 4).clamp(1, MOST_VARYING_BLOCKS) } else { blocks }
         };
         let share = ceil_div(panels.bytes, inner.iter().map(|&dim| blocks(dim)).product());
 

@@ -98,15 +98,14 @@ impl Contraction {
     }
 
     /// A width for each of some contractions. It is the same for all, unless their vectors differ.
-    pub fn shared_widths(contractions: &[(&Self, &Nest)]) -> Vec<i64> {
-        let votes = likely::votes(contractions.iter().map(|(_, nest)| &nest.dims));
+    pub fn shared_widths<'a>(contractions: &[(&Self, &'a Nest)]) -> Vec<i64> {
         let cycles = |width: i64| -> Option<f64> {
-            let own = |(&(own, nest), vote): (&(&Self, &Nest), &f64)| {
+            let own = |&(own, nest): &(&Self, &'a Nest)| {
                 let changed = Self { width, ..own.clone() };
-                let cycles = || vote * likely::cost(&nest.dims, |extents| changed.arithmetic_cycles(nest, extents));
+                let cycles = || (&nest.dims, likely::cost(&nest.dims, |extents| changed.cycles(nest, extents)));
                 own.widths(nest).contains(&width).then(cycles)
             };
-            contractions.iter().zip(&votes).map(own).sum()
+            contractions.iter().map(own).collect::<Option<Vec<_>>>().map(likely::joint_cost)
         };
         let (first, nest) = contractions[0];
         let priced = first.widths(nest).filter_map(|width| Some((width, cycles(width)?)));

@@ -49,7 +49,10 @@ impl General {
             Self { vectors: Vectors::along(nest, Some(dim), lanes, target), transposed, tile_multiple: lanes }
         };
         let scalar = Self { vectors: Vectors::along(nest, None, 1, target), transposed: None, tile_multiple: 1 };
-        let choices = nest.dims.ids().rev().filter(is_free).map(along).chain([scalar]);
+        // The points that end a length which varies would be gathered one by one. Vectors along it need only a mask.
+        let has_slow_end = |dim: DimId| nest.dims[dim].is_reduction() && nest.dims[dim].varies() && is_free(&dim);
+        let choices = nest.dims.ids().rev().filter(is_free).map(along);
+        let choices = choices.filter(|choice| !choice.transposed.is_some_and(has_slow_end)).chain([scalar]);
         let cycles = |choice: &Self| likely::cost(&nest.dims, |extents| choice.vectors.cycles(nest, extents));
         choices.min_by(|a, b| cycles(a).total_cmp(&cycles(b))).expect("a choice")
     }

@@ -97,16 +97,15 @@ fn check_allowed(
 }
 
 /// The form that costs all the convolutions least together, if it is worthwhile.
-fn cheapest_form(offers: &[Offer], costs: &WinogradCosts) -> Result<Form, Declined> {
-    let votes = likely::votes(offers.iter().map(|offer| &offer.dims));
+fn cheapest_form<'a>(offers: &'a [Offer], costs: &WinogradCosts) -> Result<Form, Declined> {
     let total = |form: &Form| -> Option<f64> {
-        let own = |(offer, vote): (&Offer, &f64)| Some(vote * offer.forms.iter().find(|(own, _)| own == form)?.1);
-        offers.iter().zip(&votes).map(own).sum()
+        let own = |offer: &'a Offer| Some((&offer.dims, offer.forms.iter().find(|(own, _)| own == form)?.1));
+        offers.iter().map(own).collect::<Option<Vec<_>>>().map(likely::joint_cost)
     };
     let common = offers[0].forms.iter().filter_map(|(form, _)| Some((form, total(form)?)));
     let cheapest = common.min_by(|a, b| a.1.total_cmp(&b.1));
     let (form, cost) = cheapest.ok_or(Declined("its epilogue is too long to repeat for each pixel of a tile"))?;
-    let direct: f64 = offers.iter().zip(&votes).map(|(offer, vote)| vote * offer.direct).sum();
+    let direct = likely::joint_cost(offers.iter().map(|offer| (&offer.dims, offer.direct)));
     require(cost < costs.worthwhile_share * direct, "the transforms are estimated to cost what they would save")?;
     Ok(form.clone())
 }
