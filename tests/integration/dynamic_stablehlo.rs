@@ -211,7 +211,8 @@ fn the_data_may_set_a_size_within_the_operand() {
 fn an_assertion_limits_the_shapes() {
     let body = r#"
       %holds = stablehlo.compare LT, %b, %n : (!int, !int) -> tensor<i1>
-      stablehlo.custom_call @shape_assertion(%holds, %n) {error_message = "{0} is too few"} : (tensor<i1>, !int) -> ()"#;
+      stablehlo.custom_call @shape_assertion(%holds, %n) {error_message = "{0} is too few"}
+        : (tensor<i1>, !int) -> ()"#;
     let source = on_matrix(body, &[("%x", "!all")]);
     let library = compile(&source, &["b n"]);
     assert!(call(&library, &[answers::parse("1x2xf32 [1, 2]")]).is_ok());

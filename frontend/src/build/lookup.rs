@@ -256,7 +256,7 @@ impl GraphBuilder<'_> {
         combine: Combine,
     ) -> Result<ValueId> {
         let (slices, indices) = self.element_addresses(tensor, axis, indices)?;
-        self.check_shape("the updates", updates, &self.shape(indices))?;
+        self.check_shape("the updates", updates, self.shape(indices))?;
         self.scatter_by([tensor, indices, updates], slices, combine)
     }
 
@@ -289,7 +289,7 @@ impl GraphBuilder<'_> {
     /// Joins updates to the slices at some places along the first axis. An update outside the tensor is dropped.
     pub fn put_rows(&mut self, [tensor, rows, updates]: [ValueId; 3], combine: Combine) -> Result<ValueId> {
         let (shape, count) = (self.shape(tensor), self.ty(rows).elements());
-        self.check_shape("the updates", updates, &[&self.shape(rows), &shape[1..]].concat())?;
+        self.check_shape("the updates", updates, [&self.shape(rows), &shape[1..]].concat())?;
         let inner: Size = shape[1..].iter().product();
         let flat = [
             self.reshape(tensor, [shape[0], inner])?,
@@ -374,7 +374,7 @@ impl GraphBuilder<'_> {
     ) -> Result<ValueId> {
         let shape = self.shape(tensor);
         ensure!(axis != batch_axis, "the axes of the batch and of the sequence must differ");
-        self.check_shape("the lengths", lengths, &[shape[batch_axis]])?;
+        self.check_shape("the lengths", lengths, [shape[batch_axis]])?;
         let lengths = self.checked_indices(lengths, shape[axis] + 1)?;
         let inputs = [self.coordinates(DType::I32, &shape, axis)?, self.along(lengths, batch_axis, shape.len())?];
         let places = self.elementwise(inputs, |[place, length]| place.lt(length).select(length - place - 1, place))?;
@@ -436,7 +436,7 @@ impl GraphBuilder<'_> {
     /// Joins tensors of one shape along a new axis.
     pub fn stack(&mut self, tensors: &[ValueId], axis: usize) -> Result<ValueId> {
         Domain::Any.check(self, tensors)?;
-        tensors.iter().try_for_each(|&tensor| self.check_shape("an operand", tensor, &self.shape(tensors[0])))?;
+        tensors.iter().try_for_each(|&tensor| self.check_shape("an operand", tensor, self.shape(tensors[0])))?;
         let parts: Vec<_> = tensors.iter().map(|&tensor| self.insert_axis(tensor, axis)).try_collect()?;
         self.concat(&parts, axis)
     }

@@ -120,8 +120,8 @@ impl GraphBuilder<'_> {
         let places = self.true_places(mask, declared)?;
         let places = self.insert_axis(places, 1)?;
         let positive = |numbers: Vec<Size>| numbers.into_iter().map(|number| number.max(1)).collect_vec();
-        let strides = self.size_vector(DType::I64, &positive(strides(&shape)))?;
-        let extents = self.size_vector(DType::I64, &positive(shape))?;
+        let strides = self.size_vector(DType::I64, positive(strides(&shape)))?;
+        let extents = self.size_vector(DType::I64, positive(shape))?;
         let points = self.apply([places, strides, extents], |[place, stride, extent]| {
             (place.convert(DType::I64) / stride).binary(BinaryOp::Rem, extent)
         })?;
@@ -202,7 +202,7 @@ impl GraphBuilder<'_> {
         lower: impl for<'t> FnOnce(Expr<'t>, Expr<'t>, &[Expr<'t>]) -> Expr<'t>,
     ) -> Result<[ValueId; 2]> {
         let ([images, classes, mut count], dtype) = (self.extents("the scores", scores)?, self.dtype(scores));
-        self.check_shape("the boxes", boxes, &shape![images, count, 4])?;
+        self.check_shape("the boxes", boxes, shape![images, count, 4])?;
         // A step reads a box and writes a place. Where there may be none, there is a spare one that is never chosen.
         let room = if count == 0 || most == 0 { most } else { most.max(1) };
         let chosen = self.splat([images, classes, room], Scalar::int(DType::I32, -1))?;

@@ -65,7 +65,7 @@ fn from_elements(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     }
     ensure!(elements.len() as i64 == ty.elements(), "{} elements do not fill a {ty}", elements.len());
     Domain::Any.check(cx, elements)?;
-    let parts = cx.reshape_all(elements, &shape![1])?;
+    let parts = cx.reshape_all(elements, shape![1])?;
     let joined = cx.concat(&parts, 0)?;
     Ok(vec![cx.reshape(joined, ty.shape)?])
 }

@@ -80,7 +80,7 @@ pub fn slice(cx: &mut OpContext) -> Result<ValueId> {
     Domain::Integer.check(cx, &[starts, limits])?;
     [starts, limits]
         .into_iter()
-        .try_for_each(|ends| cx.check_shape("the ends of a slice", ends, &shape![rank as i64]))?;
+        .try_for_each(|ends| cx.check_shape("the ends of a slice", ends, shape![rank as i64]))?;
     let known = cx.known_difference(limits, starts);
     let lengths = cx.elementwise([limits, starts], |[limit, start]| limit - start)?;
     let (mut firsts, mut shape) = (Vec::new(), Vec::new());

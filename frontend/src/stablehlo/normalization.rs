@@ -34,7 +34,7 @@ pub fn gradient(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let [operand, scale, mean, variance, upstream] = cx.operands()?;
     Domain::Float.check(cx, cx.operands)?;
     ensure!(
-        cx.may_agree(&cx.shape(upstream), &cx.shape(operand)),
+        cx.may_agree(cx.shape(upstream), cx.shape(operand)),
         "expected a gradient of {}, found {}",
         cx.ty(operand),
         cx.ty(upstream)
@@ -70,7 +70,7 @@ fn mean_by_feature(cx: &mut OpContext, value: ValueId) -> Result<ValueId> {
 fn along_features(cx: &mut OpContext, vector: ValueId, operand: ValueId) -> Result<ValueId> {
     let (axis, shape) = (cx.axis("feature_index", operand)?, cx.shape(operand));
     ensure!(
-        cx.may_agree(&cx.shape(vector), &[shape[axis]]),
+        cx.may_agree(cx.shape(vector), [shape[axis]]),
         "expected {} features, found a {}",
         shape[axis],
         cx.ty(vector)

@@ -24,7 +24,7 @@ pub fn generate(cx: &mut OpContext, state: ValueId, wanted: ValueType) -> Result
     ensure!(!matches!(wanted.dtype, DType::Bool | DType::I48), "cannot make random bits of {}", wanted.dtype);
 
     let parts: Vec<_> = (0..length).map(|part| cx.slice_axis(state, 0, part, 1)).try_collect()?;
-    let parts = cx.reshape_all(&parts, &shape![])?;
+    let parts = cx.reshape_all(&parts, shape![])?;
     let (key, counter) = (parts[0], [parts[1], parts[2 % parts.len()]]);
     let ty = ValueType::new(if wanted.dtype.bits() > 32 { DType::U64 } else { DType::U32 }, wanted.shape);
     let Drawn { words, counters } =
@@ -32,6 +32,6 @@ pub fn generate(cx: &mut OpContext, state: ValueId, wanted: ValueType) -> Result
 
     let later = cx.elementwise_many(&counter, |half| advance([half[0], half[1]], half[0].lift(counters)).into())?;
     let later = [vec![key], later].concat();
-    let later = cx.reshape_all(&later[..parts.len()], &shape![1])?;
+    let later = cx.reshape_all(&later[..parts.len()], shape![1])?;
     Ok(vec![cx.concat(&later, 0)?, cx.elementwise([words], |[word]| from_bits(word, wanted.dtype))?])
 }

@@ -36,7 +36,10 @@ impl Reducer {
 
     pub fn new(cx: &mut OpContext, block: &Block, operands: &[ValueId]) -> Result<Self> {
         let count = operands.len();
-        ensure!(count > 0 && count % 2 == 0, "expected an initial value for each input, found {count} operands");
+        ensure!(
+            count > 0 && count.is_multiple_of(2),
+            "expected an initial value for each input, found {count} operands"
+        );
         let mut tensors = promote(cx, block, operands)?;
         let parameters = cx.dtypes(&tensors);
         Ok(Self { initials: tensors.split_off(count / 2), tensors, combine: computation(cx, block, &parameters)? })
@@ -88,7 +91,7 @@ pub fn reduce(cx: &mut OpContext) -> Result<Vec<ValueId>> {
             let mut windows = vec![ONE_ELEMENT; shape.len()];
             axes.iter().for_each(|&axis| windows[axis].size = shape[axis]);
             let results = cx.reduce_in_loop(region, &tensors, &initials, &windows)?;
-            cx.reshape_all(&results, &extents(&shape, &other_axes(&axes, shape.len())))
+            cx.reshape_all(&results, extents(&shape, &other_axes(&axes, shape.len())))
         }
     }
 }
@@ -129,16 +132,15 @@ pub fn select_and_scatter(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     };
     let selected = reducer.slide(cx, &sliding)?[count];
     let windows = cx.shape(selected);
-    let suits = cx.may_agree(&cx.shape(source[0]), &windows);
+    let suits = cx.may_agree(cx.shape(source[0]), &windows);
     ensure!(suits, "expected a source of the shape {windows:?}, found a {}", cx.ty(source[0]));
     cx.check_shape("the source", source[0], &windows)?;
 
     let promoted = promote(cx, scatter, &[initial, source].concat())?;
     let parameters = cx.dtypes(&promoted);
     let combine = computation(cx, scatter, &parameters)?;
-    let blanks: Vec<_> =
-        promoted[..count].iter().map(|&part| cx.broadcast(part, &[], &merged(&shape))).try_collect()?;
-    let inputs = cx.reshape_all(&[&promoted[count..], &[selected]].concat(), &merged(&windows))?;
+    let blanks: Vec<_> = promoted[..count].iter().map(|&part| cx.broadcast(part, &[], merged(&shape))).try_collect()?;
+    let inputs = cx.reshape_all(&[&promoted[count..], &[selected]].concat(), merged(&windows))?;
     let slices = Slices { walks: vec![Some(0), None, Some(2)], started: vec![1] };
     let results = cx.scatter(slices, combine, [&blanks, &inputs[..count], &inputs[count..]])?;
     cx.reshape_all(&results, &shape)

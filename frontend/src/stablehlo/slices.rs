@@ -144,9 +144,9 @@ pub fn scatter(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let numbers = cx.get("scatter_dimension_numbers")?;
     let Addressing { slices, starts, shape, within } = Addressing::read(cx, numbers, SCATTER, tensor, indices)?;
     let (across, found) = (other_axes(&within, shape.len()), cx.shape(updates));
-    let agrees = found.len() == shape.len() && cx.may_agree(&extents(&found, &across), &extents(&shape, &across));
+    let agrees = found.len() == shape.len() && cx.may_agree(extents(&found, &across), extents(&shape, &across));
     ensure!(agrees, "the updates, a {}, do not suit the indices, a {}", cx.ty(updates), cx.ty(indices));
-    cx.agree_shapes(&extents(&found, &across), &extents(&shape, &across))?;
+    cx.agree_shapes(extents(&found, &across), extents(&shape, &across))?;
     let inputs = promote(cx, block, &[&operands[..count], &operands[count + 1..]].concat())?;
     let parameters = cx.dtypes(&inputs);
     let combine = computation(cx, block, &parameters)?;

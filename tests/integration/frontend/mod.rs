@@ -82,7 +82,7 @@ fn cases() -> Vec<String> {
 }
 
 #[track_caller]
-fn mlir_opt(text: &str, flags: &[&str]) -> Vec<u8> {
+pub fn mlir_opt(text: &str, flags: &[&str]) -> Vec<u8> {
     let mut command = Command::new("mlir-opt-22");
     let mut child = command.args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     // It reads all of its input before it writes.

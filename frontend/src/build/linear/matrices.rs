@@ -57,7 +57,7 @@ impl Matrices {
     /// The number of each row and of each column.
     pub fn places(self, b: &mut GraphBuilder) -> Result<[ValueId; 2]> {
         let shape = self.shape(b);
-        Ok([b.coordinates(DType::I32, &shape, DOWN)?, b.coordinates(DType::I32, &shape, ACROSS)?])
+        Ok([b.coordinates(DType::I32, shape, DOWN)?, b.coordinates(DType::I32, shape, ACROSS)?])
     }
 
     pub fn transposed(self, b: &mut GraphBuilder) -> Result<Self> {
@@ -129,7 +129,7 @@ impl Matrices {
     pub fn diagonal(self, b: &mut GraphBuilder, offset: i64) -> Result<Self> {
         let [batch, height, width] = self.shape(b);
         let shape = [batch, height.min(width - offset).max(0), Size::ONE];
-        let rows = b.coordinates(DType::I32, &shape, DOWN)?;
+        let rows = b.coordinates(DType::I32, shape, DOWN)?;
         let columns = b.elementwise([rows], |[row]| row + offset)?;
         self.slice(b, DOWN, 0, shape[DOWN])?.pick(b, ACROSS, columns)
     }

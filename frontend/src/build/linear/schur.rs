@@ -129,7 +129,7 @@ fn first_column(b: &mut GraphBuilder, h: Matrices, [first, last]: [ValueId; 2], 
     let [joint, top, above, below, bottom] = [(1, 0), (1, 1), (1, 2), (2, 1), (2, 2)].map(|(i, j)| element(tail, i, j));
     let [h00, h01, h10, h11, h21] = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 1)].map(|(i, j)| element(head, i, j));
     let inputs = [joint?, top?, above?, below?, bottom?, h00?, h01?, h10?, h11?, h21?];
-    let places = b.coordinates(DType::I32, &[1, 1, 3], ACROSS)?;
+    let places = b.coordinates(DType::I32, [1, 1, 3], ACROSS)?;
     compute(
         b,
         [places, steps],
