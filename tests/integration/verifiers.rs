@@ -2,7 +2,9 @@
 
 use tosa_aot_frontend::Source;
 use tosa_aot_ir::Size;
-use tosa_aot_ir_cpu::program::{Allocation, Argument, Buffer, Call, Compute, Program, Region, Run, Side, Step, TensorId};
+use tosa_aot_ir_cpu::program::{
+    Allocation, Argument, Buffer, Call, Compute, Program, Region, Run, Side, Step, TensorId,
+};
 use tosa_aot_lowering_cpu::{Settings, lower};
 use tosa_aot_machine::Target;
 

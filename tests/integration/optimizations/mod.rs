@@ -1,6 +1,7 @@
 //! That each optimization happens. Whether it keeps the results is for the property tests.
 
 pub mod net;
+mod sizes;
 mod updates;
 mod weights;
 

@@ -3,11 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use itertools::Itertools;
-use tosa_aot::{Backend, Model, Options, Stage};
+use tosa_aot::{Backend, Library, Model, Options, Stage};
 use tosa_aot_ir::graph;
+use tosa_aot_ir::graph::interpret::{Interpreter, Violation};
 use tosa_aot_lowering::legalize::legalize;
 use tosa_aot_lowering_cpu::contracts;
 use tosa_aot_machine::Target;
+use tosa_aot_runtime_cpu::abi;
 
 use super::blame;
 use super::scenario::Scenario;
@@ -82,12 +84,16 @@ impl Engine {
             Some(NEON.tiny()),
         ];
         let cranelift = [None, Some(NEON_DOT.tiny()), Some(SSE4)];
-        let evaluated = turn(seed, &[AVX2.tiny(), AVX512_VNNI.tiny(), SSE4.tiny()]);
         let mut engines = vec![
-            Self::Evaluator(turn(seed, &evaluable_passes(scenario)), evaluated),
             Self::Compiled(Backend::Llvm, turn(seed, &llvm)),
             Self::Compiled(Backend::Cranelift, turn(seed, &cranelift)),
         ];
+        // Only compiled code takes sizes.
+        if scenario.varies() {
+            return engines;
+        }
+        let evaluated = turn(seed, &[AVX2.tiny(), AVX512_VNNI.tiny(), SSE4.tiny()]);
+        engines.insert(0, Self::Evaluator(turn(seed, &evaluable_passes(scenario)), evaluated));
         // MLIR's runner has no context to keep variables in.
         if seed.is_multiple_of(8) && scenario.module.variables.is_empty() && scenario.module.functions.len() == 1 {
             engines.push(Self::Upstream);
@@ -117,13 +123,20 @@ impl Engine {
 
     /// Says where a scenario that fails on this engine first goes wrong.
     pub fn blame(self, scenario: &Scenario) -> String {
-        let target = match self {
-            Self::Evaluator(_, cpu) => cpu.target(),
-            _ => self.options().best_target().unwrap(),
-        };
+        if scenario.varies() {
+            return "no level can be evaluated with sizes that vary, so the file lists some".into();
+        }
+        let target = self.target();
         match blame::first_faulty_pass(scenario, target, |pass| blame::lower(scenario, target, pass)) {
             Some(pass) => format!("the first pass that changes the result is `{pass}`"),
             None => "every level that can be evaluated is right, so the fault lies in `assemble` or after it".into(),
+        }
+    }
+
+    pub fn target(self) -> Target {
+        match self {
+            Self::Evaluator(_, cpu) => cpu.target(),
+            _ => self.options().best_target().unwrap(),
         }
     }
 
@@ -175,5 +188,30 @@ fn compile_and_run(scenario: &Scenario, options: &Options) -> Result<(), String>
         return Err("the results differ between 1 and 3 threads, or between calls".into());
     }
     let results: Result<Vec<_>, _> = alone.into_iter().collect();
-    scenario.compare(&results.map_err(|status| format!("a call returned {status}"))?)
+    scenario.compare(&results.map_err(|status| format!("a call returned {status}"))?)?;
+    check_strays(scenario, &library)
+}
+
+/// Sizes that the interpreter refuses are refused before they do harm, and the context stays good.
+fn check_strays(scenario: &Scenario, library: &Library) -> Result<(), String> {
+    let (strays, Some(good)) = (scenario.strays(), scenario.calls.last()) else { return Ok(()) };
+    if strays.is_empty() {
+        return Ok(());
+    }
+    let calls = [&good.arguments].into_iter().chain(&strays).chain([&good.arguments]).map(Vec::as_slice).collect_vec();
+    let outcomes = guarded::run(library, 2, Edge::End, &calls).map_err(|how| format!("with stray sizes, {how}"))?;
+    for (arguments, outcome) in strays.iter().zip(&outcomes[1..]) {
+        let right = Interpreter::new(&scenario.module).call(0, arguments).map_err(|failure| failure.violation);
+        match (right, outcome) {
+            (Ok(right), Ok(got)) if right.iter().map(|own| &own.ty).eq(got.iter().map(|own| &own.ty)) => {}
+            (Err(Violation::Unpredictable(_)), _) | (Err(_), Err(abi::INVALID_ARGUMENT | abi::BAD_DATA)) => {}
+            // An index that has come to be out of range matters only if its result is used.
+            (Err(Violation::BadData(why)), Ok(_)) if !why.contains("size") => {}
+            (right, got) => {
+                let types = arguments.iter().map(|tensor| &tensor.ty).join(", ");
+                return Err(format!("for {types} it gives {:?}, not {:?}", got.as_ref().err(), right.err()));
+            }
+        }
+    }
+    if outcomes.first() == outcomes.last() { Ok(()) } else { Err("a refused call has changed a later one".into()) }
 }

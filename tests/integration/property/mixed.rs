@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::DType::{self, BF16, Bool, F8E4M3, F8E5M2, F16, F32, I8, I16, I32, I48};
-use tosa_aot_ir::graph::{Node, Op, ReduceOp, Region, ValueId};
-use tosa_aot_ir::{Location, Tensor, TensorType};
+use tosa_aot_ir::graph::{Op, ReduceOp, Region, ValueId};
+use tosa_aot_ir::{Scalar, Size, Tensor, ValueType, shape};
 
-use super::generator::Generator;
+use super::generator::{Contents, Generator};
+use super::sized_operators::factors;
 use super::windows::Window;
 
 const EXTENTS: [i64; 20] = [1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 12, 15, 16, 17, 31, 33, 67];
@@ -30,12 +31,13 @@ pub fn layouts(generator: &mut Generator) -> Vec<ValueId> {
 pub fn transposed_rows(generator: &mut Generator) -> Vec<ValueId> {
     let dtype = generator.pick(&[F32, F32, I32, I8]);
     let [batch, rows, outer, inner] = [1..=2, 2..=6, 2..=9, 2..=9].map(|extents| generator.int(extents));
-    let table = generator.data(dtype, &[batch, rows, outer * inner]);
+    let [batch, rows, outer, inner] = [batch, rows, outer, inner].map(|most| generator.extent(most));
+    let table = generator.data(dtype, [batch, rows, outer * inner]);
     let (table, count, fill) = (generator.argument(table), generator.int(2..=10), generator.scalar(dtype, 1, 3.0));
-    let padding = (0..4).map(|_| [0; 2].map(|_| generator.int(0..=2))).collect();
+    let (count, padding) = (generator.extent(count), [0; 4].map(|_| [0; 2].map(|_| generator.int(0..=2))));
     let moved = match generator.chance(0.6) {
-        true => generator.gather(table, count).and_then(|it| generator.reshape(it, &[batch, count, outer, inner])),
-        false => generator.reshape(table, &[batch, rows, outer, inner]).and_then(|it| generator.pad(it, padding, fill)),
+        true => generator.gather(table, count).and_then(|it| generator.reshape(it, [batch, count, outer, inner])),
+        false => generator.reshape(table, [batch, rows, outer, inner]).and_then(|it| generator.pad(it, &padding, fill)),
     };
     let order = generator.pick(&[[0, 3, 1, 2], [0, 1, 3, 2], [3, 0, 2, 1], [0, 3, 2, 1]]);
     vec![moved.and_then(|moved| generator.transpose(moved, &order)).unwrap_or(table)]
@@ -52,21 +54,54 @@ pub fn diamonds(generator: &mut Generator) -> Vec<ValueId> {
     mixer.results()
 }
 
+/// Windows over pictures that are cut, padded and joined, so that a border may lie where other elements once did.
+pub fn cut_pictures(generator: &mut Generator) -> Vec<ValueId> {
+    let (dtype, channels) = (generator.pick(&[F32, F32, I8]), generator.pick(&[1, 3, 8, 17]));
+    let [height, width] = [0; 2].map(|_| generator.int(2..=12));
+    let shape = [generator.rare_extent(2), generator.extent(height), generator.extent(width), channels.into()];
+    let picture = generator.data(dtype, shape);
+    let mut mixer = Mixer { pool: vec![generator.argument(picture)], generator };
+    mixer.grow(7, |mixer, x| {
+        let generator = &mut *mixer.generator;
+        let (axis, same, random) = (generator.pick(&[0, 1, 1, 2, 2]), Window::same(3, 1), Window::random(generator, 2));
+        let window = generator.pick(&[same, random]);
+        let result = match generator.below(10) {
+            0..=2 => generator.change_extent(x, axis),
+            3 | 4 => mixer.concat(x, axis),
+            5 if dtype == F32 => mixer.arithmetic(x),
+            5 | 6 => generator.pool(x, window),
+            7 => generator.depthwise(x, window, 1),
+            _ => generator.convolution(x, window, channels.min(8)),
+        }?;
+        let generator = &mut *mixer.generator;
+        let result = if generator.dtype(result) == dtype { Some(result) } else { generator.rescale(result, dtype) };
+        result.filter(|&result| generator.elements(result) <= 4000)
+    });
+    mixer.results()
+}
+
+/// Branches and loops, between other operators.
+pub fn control_flow(generator: &mut Generator) -> Vec<ValueId> {
+    let dtype = generator.pick(&[I32, I32, I8]);
+    let mut mixer = Mixer::starting(generator, dtype);
+    mixer.grow(4, |mixer, x| if mixer.generator.chance(0.5) { mixer.control(x) } else { mixer.step(x) });
+    mixer.results()
+}
+
 struct Mixer<'a> {
     generator: &'a mut Generator,
     /// The values that a new operator may read, oldest first.
     pool: Vec<ValueId>,
-    /// A region has no arguments but those it starts with.
-    is_nested: bool,
 }
 
 impl<'a> Mixer<'a> {
     fn starting(generator: &'a mut Generator, dtype: DType) -> Self {
         let (rank, mut room) = (generator.pick(&[0, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6]), 5000);
-        let mut shape = vec![1; rank];
+        let mut shape = vec![Size::ONE; rank];
         for extent in shape.iter_mut().rev() {
-            *extent = generator.pick(&EXTENTS).min(room);
-            room /= *extent;
+            let most = generator.pick(&EXTENTS).min(room);
+            *extent = if rank > 2 { generator.rare_extent(most) } else { generator.extent(most) };
+            room /= most;
         }
         let tensor = match dtype.is_float() && generator.chance(0.15) {
             true => {
@@ -74,7 +109,7 @@ impl<'a> Mixer<'a> {
             }
             false => generator.data(dtype, &shape),
         };
-        Self { pool: vec![generator.argument(tensor)], generator, is_nested: false }
+        Self { pool: vec![generator.argument(tensor)], generator }
     }
 
     fn grow(&mut self, steps: i64, step: impl Fn(&mut Self, ValueId) -> Option<ValueId>) {
@@ -96,15 +131,15 @@ impl<'a> Mixer<'a> {
         others.chain(self.pool.last().copied()).collect()
     }
 
-    fn fresh(&mut self, tensor: Tensor) -> ValueId {
-        if self.generator.chance(0.6) { self.generator.constant(tensor) } else { self.generator.argument(tensor) }
+    fn fresh(&mut self, contents: Contents) -> ValueId {
+        if self.generator.chance(0.6) { self.generator.constant(contents) } else { self.generator.argument(contents) }
     }
 
     /// A value that broadcasts with `x`: an earlier one if there is one, or else a new one.
     fn partner(&mut self, x: ValueId, dtype: DType) -> ValueId {
         let shape = self.generator.shape(x);
         let fits = |&id: &ValueId| {
-            let ty = &self.generator.tensor(id).ty;
+            let ty = self.generator.ty(id);
             let broadcasts = ty.shape.iter().zip(&shape).all(|(&a, &b)| a == b || a == 1 || b == 1);
             ty.dtype == dtype && ty.rank() == shape.len() && broadcasts
         };
@@ -112,21 +147,30 @@ impl<'a> Mixer<'a> {
         if !earlier.is_empty() && self.generator.chance(if earlier.len() > 1 { 0.6 } else { 0.2 }) {
             return self.generator.pick(&earlier);
         }
-        let shape = shape.iter().map(|&extent| self.generator.pick(&[extent, extent, 1])).collect_vec();
-        let tensor = self.generator.data(dtype, &shape);
-        let is_splat = self.generator.chance(0.15);
-        self.fresh(if is_splat { Tensor::splat(shape, tensor.get(0)) } else { tensor })
+        let extent = |extent: Size| match self.generator.pick(&[extent, extent, Size::ONE]) {
+            extent if extent.varies() && self.generator.chance(0.15) => self.generator.alias(extent),
+            extent => extent,
+        };
+        let shape = shape.into_iter().map(extent).collect_vec();
+        let mut contents = self.generator.data(dtype, shape);
+        if self.generator.chance(0.15) {
+            contents.largest = Tensor::splat(contents.ty.largest().shape, contents.largest.get(0));
+        }
+        self.fresh(contents)
     }
 
     fn step(&mut self, x: ValueId) -> Option<ValueId> {
         let dtype = self.generator.dtype(x);
+        if self.generator.varies() && self.generator.chance(0.15) {
+            return self.generator.beyond_tosa(x);
+        }
         match self.generator.below(24) {
             0..=4 => self.layout(x),
             5 | 6 => self.convert(x),
             7 | 8 => self.reduce(x),
             9 => self.index(x),
             10 | 11 | 14 | 15 => self.window(x),
-            12 if !self.is_nested && !dtype.is_float() && dtype != I48 => self.control(x),
+            12 if self.can_control(x) => self.control(x),
             13 if matches!(dtype, F32 | F16 | BF16 | I32) => self.choose(x),
             _ => match dtype {
                 F32 | F16 | BF16 => self.float(x),
@@ -164,7 +208,7 @@ impl<'a> Mixer<'a> {
     fn meet_itself(&mut self, x: ValueId) -> Option<ValueId> {
         let (shape, generator) = (self.generator.shape(x), &mut *self.generator);
         let axis = (!shape.is_empty()).then(|| generator.below(shape.len()))?;
-        let start = generator.int(0..=shape[axis] - 1);
+        let start = generator.int(0..=(generator.smallest(shape[axis]) - 1).max(0));
         let moved = match generator.chance(0.5) {
             true => generator.unary(Op::Reverse { axis }, x)?,
             false => generator.slice(x, axis, start, 1)?,
@@ -174,7 +218,7 @@ impl<'a> Mixer<'a> {
 
     fn negate(&mut self, x: ValueId) -> Option<ValueId> {
         let [input_zero, output_zero] = [x; 2].map(|x| self.generator.zero_point(self.generator.dtype(x)));
-        self.generator.shaped(Op::Negate, &[x, input_zero, output_zero], &self.generator.shape(x))
+        self.generator.shaped(Op::Negate, &[x, input_zero, output_zero], self.generator.shape(x))
     }
 
     fn clamp(&mut self, x: ValueId) -> Option<ValueId> {
@@ -222,7 +266,7 @@ impl<'a> Mixer<'a> {
                 let round = generator.chance(0.5);
                 let op =
                     generator.pick(&[Op::ArithmeticRightShift { round }, Op::LogicalLeftShift, Op::LogicalRightShift]);
-                let counts = generator.uniform(dtype, &generator.shape(other), 0.0, f64::from(dtype.bits() - 1));
+                let counts = generator.uniform(dtype, generator.shape(other), 0.0, f64::from(dtype.bits() - 1));
                 let counts = self.fresh(counts);
                 self.generator.binary(op, x, counts)
             }
@@ -292,7 +336,7 @@ impl<'a> Mixer<'a> {
                 return generator.op(Op::ArgMax { axis, nan_mode }, &[x], I32, &shape);
             }
             I8 | I16 => generator.pick(&[max, min]),
-            F32 if shape[axis] <= 4 => generator.pick(&[max, ReduceOp::Sum, ReduceOp::Product]),
+            F32 if shape[axis].most() <= 4 => generator.pick(&[max, ReduceOp::Sum, ReduceOp::Product]),
             _ => generator.pick(&[max, min, ReduceOp::Sum, ReduceOp::Sum]),
         };
         generator.reduce(op, x, axis)
@@ -300,13 +344,9 @@ impl<'a> Mixer<'a> {
 
     /// `x` with a random shape of `rank`.
     fn refactor(&mut self, x: ValueId, rank: usize) -> Option<ValueId> {
-        let elements = self.generator.tensor(x).ty.elements();
-        let (mut left, mut shape) = (elements, vec![1; rank]);
-        for prime in 2..=elements {
-            while left % prime == 0 {
-                left /= prime;
-                shape[self.generator.below(rank)] *= prime;
-            }
+        let mut shape = vec![Size::ONE; rank];
+        for factor in self.generator.shape(x).into_iter().flat_map(factors).sorted_by_key(|factor| factor.most()) {
+            shape[self.generator.below(rank)] *= factor;
         }
         self.generator.reshape(x, &shape)
     }
@@ -320,6 +360,9 @@ impl<'a> Mixer<'a> {
         if dtype == I48 {
             return self.generator.unary(Op::Identity, x);
         }
+        if self.generator.varies() && !shape.is_empty() && self.generator.chance(0.5) {
+            return self.generator.sized_layout(x);
+        }
         if shape.is_empty() || self.generator.chance(0.25) {
             let rank = self.generator.int(1..=5);
             return self.refactor(x, rank as usize);
@@ -329,18 +372,19 @@ impl<'a> Mixer<'a> {
         match generator.below(9) {
             0 => generator.unary(Op::Reverse { axis }, x),
             1 | 2 => {
-                let start = generator.int(0..=shape[axis] / 2);
-                let size = generator.int((shape[axis] / 3).max(1)..=shape[axis] - start);
-                generator.slice(x, axis, start, size)
+                let least = generator.smallest(shape[axis]).max(1);
+                let start = generator.int(0..=least / 2);
+                let size = generator.int((least / 3).max(1)..=least - start);
+                generator.slice(x, axis, start, shape[axis] - least + size)
             }
             3 => {
-                let padding = shape.iter().map(|_| [0; 2].map(|_| generator.pick(&[0, 0, 0, 1, 2]))).collect();
-                let fill = generator.data(dtype, &[1]);
+                let padding = shape.iter().map(|_| [0; 2].map(|_| generator.pick(&[0, 0, 0, 1, 2]))).collect_vec();
+                let fill = generator.data(dtype, [1]);
                 let fill = generator.parameter(fill);
-                generator.pad(x, padding, fill)
+                generator.pad(x, &padding, fill)
             }
             4 => {
-                let multiples = shape.iter().map(|_| generator.pick(&[1, 1, 1, 2, 3])).collect();
+                let multiples = shape.iter().map(|_| generator.pick(&[1, 1, 1, 2, 3])).collect_vec();
                 generator.tile(x, multiples)
             }
             5 => self.concat(x, axis),
@@ -352,14 +396,15 @@ impl<'a> Mixer<'a> {
     }
 
     fn concat(&mut self, x: ValueId, axis: usize) -> Option<ValueId> {
-        let mut ty = self.generator.tensor(x).ty.clone();
+        let mut ty = self.generator.ty(x).clone();
         let fits = |&id: &ValueId| {
-            let other = &self.generator.tensor(id).ty;
+            let other = self.generator.ty(id);
             let agrees = |at: usize| at == axis || other.shape[at] == ty.shape[at];
             (other.dtype, other.rank()) == (ty.dtype, ty.rank()) && (0..ty.rank()).all(agrees)
         };
         let mut choices = self.pool.iter().copied().filter(fits).collect_vec();
-        ty.shape[axis] = self.generator.int(1..=5);
+        let most = self.generator.int(1..=5);
+        ty.shape[axis] = self.generator.rare_extent(most);
         let tensor = self.generator.data(ty.dtype, &ty.shape);
         choices.push(self.fresh(tensor));
         let mut parts = (0..self.generator.int(1..=3)).map(|_| self.generator.pick(&choices)).collect_vec();
@@ -371,17 +416,24 @@ impl<'a> Mixer<'a> {
         let dtype = Some(self.generator.dtype(x)).filter(|dtype| !matches!(dtype, Bool | I48))?;
         let x = self.with_rank(x, 3)?;
         let shape = self.generator.shape(x);
-        let rows = self.generator.int(1..=shape[1].min(20));
+        let most = self.generator.greatest(shape[1]);
+        let rows = self.generator.int(1..=most.min(20));
+        let rows = self.generator.extent(rows);
         if self.generator.chance(0.6) {
             return self.generator.gather(x, rows);
         }
-        let mut row = self.generator.int(0..=shape[1]);
-        let indices = self.generator.filled(I32, &[shape[0], rows], |_| {
-            row = (row + shape[1] - 1) % shape[1];
-            row as f64
-        });
-        let updates = self.generator.data(dtype, &[shape[0], rows, shape[2]]);
-        let inputs = [x, self.fresh(indices), self.fresh(updates)];
+        let (rows, first) = (rows.min(shape[1]), self.generator.int(0..=most));
+        let row = |position: usize, extent: i64| (first - 1 - position as i64).rem_euclid(extent);
+        let (mut positions, ty) = (0.., ValueType::new(I32, [shape[0], rows]));
+        let indices = self.generator.filled(I32, &ty.shape, |_| row(positions.next().unwrap_or(0), most) as f64);
+        let updates = self.generator.data(dtype, [shape[0], rows, shape[2]]);
+        let indices = match rows.is_fixed() && shape[1].is_fixed() {
+            true => self.fresh(indices),
+            false => self.generator.argument_for_each_call(ty, |generator, call, position| {
+                Scalar::int(I32, row(position, generator.values.size(call, shape[1])))
+            }),
+        };
+        let inputs = [x, indices, self.fresh(updates)];
         self.generator.shaped(Op::Scatter, &inputs, &shape)
     }
 
@@ -389,12 +441,12 @@ impl<'a> Mixer<'a> {
         let dtype = Some(self.generator.dtype(x)).filter(|dtype| !matches!(dtype, Bool | I32 | I48))?;
         let (kind, channels) = (self.generator.below(9), self.generator.pick(&EXTENTS[..17]));
         let rank = [3, 3, 3, 5].get(kind).copied().unwrap_or(4);
-        let x = self.with_rank(x, rank).filter(|&x| self.generator.tensor(x).ty.elements() <= 3000)?;
+        let x = self.with_rank(x, rank).filter(|&x| self.generator.elements(x) <= 3000)?;
         let (shape, window) = (self.generator.shape(x), Window::random(self.generator, rank - 2));
         match kind {
             0 if dtype == F32 => self.fourier(x),
             0..=2 => {
-                let weights = self.generator.weights(dtype, &[shape[0], shape[2], channels], shape[2]);
+                let weights = self.generator.weights(dtype, [shape[0], shape[2], channels.into()], shape[2].most());
                 let weights = self.fresh(weights);
                 self.generator.matmul(x, weights)
             }
@@ -409,10 +461,15 @@ impl<'a> Mixer<'a> {
     fn fourier(&mut self, mut x: ValueId) -> Option<ValueId> {
         let generator = &mut *self.generator;
         for axis in 1..3 {
-            x = generator.slice(x, axis, 0, 1 << generator.shape(x)[axis].ilog2().min(4))?;
+            x = generator.slice(
+                x,
+                axis,
+                0,
+                1 << generator.smallest(generator.shape(x)[axis]).checked_ilog2()?.min(4),
+            )?;
         }
         let (mut shape, inverse) = (generator.shape(x), generator.chance(0.5));
-        if generator.tensor(x).scalars().any(|element| element.to_f64().is_nan()) {
+        if generator.has_nan(x) {
             return None;
         }
         let (op, inputs) = if generator.chance(0.5) {
@@ -421,25 +478,45 @@ impl<'a> Mixer<'a> {
         } else {
             (Op::Fft2d { inverse, local_bound: false }, vec![x, generator.unary(Op::Reverse { axis: 2 }, x)?])
         };
-        let parts = generator.op_with_results(op, &inputs, &[0; 2].map(|_| TensorType::new(F32, shape.clone())))?;
+        let parts = generator.op_with_results(op, &inputs, &[0; 2].map(|_| ValueType::new(F32, &shape)))?;
         self.pool.push(parts[0]);
         Some(parts[1])
     }
 
+    fn can_control(&self, x: ValueId) -> bool {
+        !self.generator.is_nested && !self.generator.dtype(x).is_float() && self.generator.dtype(x) != I48
+    }
+
+    /// `x` with zeros from a place that `count` gives, which is measured anew in each round of a loop.
+    fn blank_out(&mut self, x: ValueId, count: ValueId) -> Option<ValueId> {
+        let (shape, generator) = (self.generator.shape(x), &mut *self.generator);
+        let axis = (!shape.is_empty()).then(|| generator.below(shape.len()))?;
+        let kept = generator.measure(count, 0, 0, 3).min(shape[axis]);
+        let (part, zero) = (generator.slice(x, axis, 0, kept)?, generator.scalar(generator.dtype(x), 1, 0.0));
+        let mut padding = vec![[Size::ZERO; 2]; shape.len()];
+        padding[axis][1] = shape[axis] - kept;
+        generator.pad(part, &padding, zero)
+    }
+
     /// A branch or a short loop over two tensors of integers, which it may swap.
     fn control(&mut self, x: ValueId) -> Option<ValueId> {
-        let ty = self.generator.tensor(x).ty.clone();
-        let (other, count) = (self.generator.data(ty.dtype, &ty.shape), self.generator.uniform(I32, &[], 0.0, 3.0));
+        let ty = self.can_control(x).then(|| self.generator.ty(x).clone())?;
+        let (other, count) =
+            (self.generator.data(ty.dtype, &ty.shape), self.generator.uniform(I32, shape![], 0.0, 3.0));
         let mut carried = vec![self.fresh(count), x, self.fresh(other)];
-        let types = carried.iter().map(|&id| self.generator.tensor(id).ty.clone()).collect_vec();
+        let types = carried.iter().map(|&id| self.generator.ty(id).clone()).collect_vec();
         let is_positive = |mixer: &mut Mixer, count| {
             let zero = mixer.generator.scalar(I32, 0, 0.0);
-            mixer.generator.op(Op::Greater, &[count, zero], Bool, &[])
+            mixer.generator.op(Op::Greater, &[count, zero], Bool, shape![])
         };
         let body = |mixer: &mut Mixer| {
             let count = mixer.pool.remove(0);
+            if mixer.generator.varies() && mixer.generator.chance(0.4) {
+                let blanked = mixer.blank_out(mixer.pool[0], count);
+                mixer.pool.extend(blanked);
+            }
             mixer.grow(4, Mixer::step);
-            let fitting = mixer.pool.iter().copied().filter(|&id| mixer.generator.tensor(id).ty == ty).collect_vec();
+            let fitting = mixer.pool.iter().copied().filter(|&id| *mixer.generator.ty(id) == ty).collect_vec();
             let [first, second] = [fitting[fitting.len() - 1], mixer.generator.pick(&fitting)];
             Some(vec![mixer.generator.with_scalar(Op::Sub, count, 1.0)?, first, second])
         };
@@ -459,20 +536,12 @@ impl<'a> Mixer<'a> {
 
     fn region(&mut self, inputs: &[ValueId], build: impl Fn(&mut Mixer) -> Option<Vec<ValueId>>) -> Option<Region> {
         let generator = &mut *self.generator;
-        let arguments = inputs.iter().map(|&id| generator.argument(generator.tensor(id).clone())).collect_vec();
+        let values = &mut generator.values.tensors;
+        let arguments = inputs.iter().map(|&id| values.push(values[id].clone())).collect_vec();
         let outer = std::mem::take(&mut generator.nodes);
-        let results = build(&mut Mixer { generator, pool: arguments.clone(), is_nested: true });
-        let nodes = std::mem::replace(&mut generator.nodes, outer);
-        // What would have been an argument of the function becomes a constant of the region.
-        let defined = nodes.iter().flat_map(|node| &node.outputs).chain(&arguments).collect_vec();
-        let free = nodes.iter().flat_map(|node| &node.inputs).filter(|id| !defined.contains(id)).unique();
-        let constants = free.map(|&id| Node {
-            op: Op::Const(generator.tensor(id).clone()),
-            inputs: Vec::new(),
-            outputs: vec![id],
-            location: Location::default(),
-        });
-        let nodes = constants.chain(nodes.iter().cloned()).collect();
-        Some(Region { arguments, nodes, results: results? })
+        generator.is_nested = true;
+        let results = build(&mut Mixer { generator, pool: arguments.clone() });
+        generator.is_nested = false;
+        Some(Region { arguments, nodes: std::mem::replace(&mut generator.nodes, outer), results: results? })
     }
 }

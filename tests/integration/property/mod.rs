@@ -2,19 +2,23 @@
 //!
 //! `TOSA_AOT_SEEDS=100..2000` runs other seeds, and `TOSA_AOT_ENGINE=Llvm` (or another of
 //! [`Engine::KINDS`]) only that engine. A failure is shrunk, pinned on the first pass that changes its result, and
-//! saved as a file fit for `tests/cases`.
+//! [saved](listing).
 
 mod blame;
 mod case;
 mod engine;
 mod generator;
+mod listing;
 mod mixed;
 mod networks;
 mod operators;
 mod proofs;
 mod scenario;
+mod sized_operators;
+mod sizes;
 mod state;
 mod transformers;
+mod varying;
 mod windows;
 
 use std::ops::Range;
@@ -25,13 +29,10 @@ use engine::Engine;
 use generator::Generator;
 use itertools::Itertools;
 use scenario::Scenario;
-use tosa_aot::{Model, Options, Stage};
 use tosa_aot_ir::graph::{Op, ValueId};
 use tosa_aot_ir::scalar::{Node, UnaryOp};
 use tosa_aot_ir::{DType, linalg};
 use tosa_aot_machine::Target;
-
-use crate::answers;
 
 /// Builds a graph, and returns its results.
 type Family = fn(&mut Generator) -> Vec<ValueId>;
@@ -129,9 +130,9 @@ fn variables_and_several_functions() {
 #[test]
 fn a_failure_is_pinned_on_its_pass() {
     let mut generator = Generator::new(0);
-    let x = generator.data(DType::F32, &[8]);
+    let x = generator.data(DType::F32, [8]);
     let x = generator.argument(x);
-    let y = generator.shaped(Op::Abs, &[x], &[8]).unwrap();
+    let y = generator.shaped(Op::Abs, &[x], [8]).unwrap();
     let scenario = generator.finish(vec![y]).scenario();
     let lower = |pass: &str| blame::lower(&scenario, Target::AVX2, pass);
     assert_eq!(blame::first_faulty_pass(&scenario, Target::AVX2, lower), None);
@@ -153,22 +154,29 @@ fn a_failure_is_pinned_on_its_pass() {
 #[test]
 fn a_failure_shrinks_to_its_operator() {
     let has_exp = |case: &Case| case.nodes.iter().any(|node| matches!(node.op, Op::Exp));
-    let case = (0..).map(|seed| generate(transformers::transformer, seed)).find(has_exp).unwrap();
+    let case = (0..).map(|seed| generate(transformers::transformer, 1, seed)).find(has_exp).unwrap();
     assert!(case.nodes.len() > 5);
     assert_eq!(case.shrink(has_exp).nodes.len(), 1);
 }
 
-fn generate(family: Family, seed: u64) -> Case {
-    let mut generator = Generator::new(seed);
-    let results = family(&mut generator);
-    generator.finish(results)
+fn generate(family: Family, calls: usize, seed: u64) -> Case {
+    let mut cases = (0..).map(|attempt| {
+        let mut generator = Generator::with_calls(seed + (attempt << 32), calls);
+        let results = family(&mut generator);
+        generator.finish(results)
+    });
+    cases.find(|case| calls == 1 || case.varies()).expect("it has no end")
 }
 
 fn check(name: &str, family: Family, usual: Range<u64>) {
+    check_calls(name, family, 1, usual);
+}
+
+fn check_calls(name: &str, family: Family, calls: usize, usual: Range<u64>) {
     let shrink = |seed, fails: &dyn Fn(&Scenario) -> bool| {
-        generate(family, seed).shrink(|case| fails(&case.scenario())).scenario()
+        generate(family, calls, seed).shrink(|case| fails(&case.scenario())).scenario()
     };
-    check_seeds(name, usual, |seed| generate(family, seed).scenario(), shrink);
+    check_seeds(name, usual, |seed| generate(family, calls, seed).scenario(), shrink);
 }
 
 /// `shrink` gives the smallest form of a seed's scenario that fails a test.
@@ -196,28 +204,16 @@ fn check_seeds(
         let fault = engine.check(&small).err().unwrap_or_else(|| "it fails only sometimes".into());
         let nodes = small.module.functions.iter().flat_map(|function| &function.body.nodes);
         let operators = nodes.map(|node| node.op.name()).filter(|&name| name != "tosa.const").join(" ");
-        let path = save(&format!("{name}_{seed}.mlir"), &small, engine);
+        let path = save(&format!("{name}_{seed}.mlir"), &small, engine, &fault);
         Some(format!("{}: {fault}\n  in {operators}\n  on {engine:?}\n  {}", path.display(), engine.blame(&small)))
     });
     let failures = failures.take(MOST_FAILURES).join("\n");
     assert!(failures.is_empty(), "\n{failures}");
 }
 
-fn save(name: &str, scenario: &Scenario, engine: Engine) -> PathBuf {
-    let expected = scenario.calls.iter().flat_map(|call| &call.expected);
-    let tolerance = expected.map(|value| value.tolerance).fold(0.0, f64::max);
-    let mut lines = vec![format!("// Failed on {engine:?}"), format!("// tolerance: {tolerance:.1e}")];
-    for call in &scenario.calls {
-        if scenario.module.functions.len() > 1 {
-            lines.push(format!("// A call of @{}", scenario.module.functions[call.function].signature.name));
-        }
-        lines.extend(call.arguments.iter().map(|tensor| format!("// input: {}", answers::spell(tensor))));
-        lines.extend(call.expected.iter().map(|value| format!("// expect: {}", answers::spell(&value.tensor))));
-    }
-    let model =
-        Model::from_graph(scenario.module.clone(), &Options::default()).and_then(|model| model.emit(Stage::Tosa));
-    lines.push(model.unwrap_or_else(|error| format!("// {error}")));
+fn save(name: &str, scenario: &Scenario, engine: Engine, fault: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    std::fs::write(&path, lines.join("\n")).unwrap();
+    std::fs::write(&path, format!("// Failed on {engine:?}: {fault:?}\n{}", listing::write(scenario, engine.target())))
+        .unwrap();
     path
 }

@@ -1,7 +1,8 @@
 //! Convolutional networks, in floats and quantized, built from the blocks that exporters write.
 
 use tosa_aot_ir::DType::{self, BF16, F16, F32, I8, I16, I32};
-use tosa_aot_ir::graph::{Op, ReduceOp, ValueId};
+use tosa_aot_ir::graph::{NanMode, Op, ReduceOp, Resize, ResizeMode, ValueId};
+use tosa_aot_ir::{Size, shape};
 
 use super::generator::Generator;
 use super::windows::Window;
@@ -44,13 +45,12 @@ pub fn few_results(generator: &mut Generator) -> Vec<ValueId> {
     let (height, width) = (generator.int(36..=48), generator.int(40..=48));
     let (mut network, x) = Network::starting(generator, dtype, &[1, height, width, channels]);
     let x = network.layer(x, Window::same(1, 1), channels).unwrap_or(x);
-    let whole = Window { kernel: vec![height, width], ..Window::same(1, 1) };
-    let pooled = generator.pool(x, whole).and_then(|pooled| generator.add(x, pooled));
+    let pooled = network.whole_pool(x).and_then(|pooled| generator.add(x, pooled));
 
     let (columns, nan_mode) = (generator.pick(&[1, channels]), generator.nan_mode());
     let op = generator.pick(&[ReduceOp::Sum, ReduceOp::Max(nan_mode), ReduceOp::Min(nan_mode)]);
     let wide = if dtype == I8 { generator.cast(x, I32) } else { Some(x) };
-    let rows = wide.and_then(|wide| generator.reshape(wide, &[height * width * channels / columns, columns]));
+    let rows = wide.and_then(|wide| generator.reshape(wide, shape![generator.ty(x).elements() / columns, columns]));
     let reduced = rows.and_then(|rows| generator.reduce(op, rows, 0));
     vec![pooled.unwrap_or(x), reduced.unwrap_or(x)]
 }
@@ -81,7 +81,8 @@ pub fn one_padded_axis(generator: &mut Generator) -> Vec<ValueId> {
     let sides = if axes == 2 { 15..=30 } else { 6..=10 };
     let mut shape = vec![generator.int(2..=3)];
     shape.extend((0..axes).map(|_| generator.int(sides.clone())));
-    shape.push(generator.pick(&[3, 5, 7, 9]));
+    let mut shape: Vec<_> = shape.into_iter().map(|most| generator.extent(most)).collect();
+    shape.push(generator.pick(&[3, 5, 7, 9]).into());
     let tensor = generator.data(dtype, &shape);
     let x = generator.argument(tensor);
     let x = generator.clamp(x, -100.0, 100.0).unwrap_or(x);
@@ -106,6 +107,17 @@ pub fn wide_variants(generator: &mut Generator) -> Vec<ValueId> {
     vec![network.layer(x, window, channels).unwrap_or(x)]
 }
 
+/// Halves a picture, doubles it again, and joins the result to what it came from. So its sides must be even.
+pub fn hourglass(generator: &mut Generator) -> Vec<ValueId> {
+    let (dtype, levels, channels) =
+        (generator.pick(&[F32, F32, I8]), generator.int(1..=3), generator.pick(&[3, 8, 16]));
+    let sides = [0; 2].map(|_| generator.int(16..=40));
+    let [height, width] = sides.map(|most| generator.extent_in_steps(most, 1 << levels));
+    let shape = [generator.rare_extent(2), height, width, channels.into()];
+    let (mut network, x) = Network::with_sizes(generator, dtype, shape);
+    vec![network.down_and_up(x, levels).unwrap_or(x)]
+}
+
 /// One matrix product, with sizes around those of register tiles and cache blocks.
 pub fn product(generator: &mut Generator) -> Vec<ValueId> {
     let dtype = generator.pick(&[F32, F32, F32, I8, I8, I8, I16, F16]);
@@ -116,16 +128,16 @@ pub fn product(generator: &mut Generator) -> Vec<ValueId> {
         sizes[(first + at) % 3] = generator.int(1..=most.min(room));
         room /= sizes[(first + at) % 3];
     }
-    let ([rows, depth, columns], batch) = (sizes, generator.pick(&[1, 1, 2, 3]));
-    let mut operand = |shape: [i64; 2], is_constant: bool| {
+    let (constant_side, batch) = (sizes[0] % 5 == 0, generator.pick(&[1, 1, 2, 3]));
+    let (batch, [rows, depth, columns]) = (generator.rare_extent(batch), sizes.map(|most| generator.extent(most)));
+    let mut operand = |shape: [Size; 2], is_constant: bool| {
         let is_transposed = generator.chance(0.3);
         let stored = if is_transposed { [batch, shape[1], shape[0]] } else { [batch, shape[0], shape[1]] };
-        let tensor = generator.data(dtype, &stored);
+        let tensor = generator.data(dtype, stored);
         let x =
             if is_constant && generator.chance(0.6) { generator.constant(tensor) } else { generator.argument(tensor) };
         if is_transposed { generator.transpose(x, &[0, 2, 1]).unwrap_or(x) } else { x }
     };
-    let constant_side = rows % 5 == 0;
     let (a, b) = (operand([rows, depth], constant_side), operand([depth, columns], !constant_side));
     let fits = generator.shape(a) == [batch, rows, depth] && generator.shape(b) == [batch, depth, columns];
     let Some(mut result) = fits.then(|| generator.matmul(a, b)).flatten() else { return vec![a] };
@@ -163,10 +175,16 @@ struct Network<'a> {
 
 impl<'a> Network<'a> {
     fn starting(generator: &'a mut Generator, dtype: DType, &[n, h, w, c]: &[i64; 4]) -> (Self, ValueId) {
+        let batch = generator.rare_extent(if generator.varies() && h * w * c < 10_000 { 2 } else { n });
+        let shape = [batch, generator.extent(h), generator.extent(w), c.into()];
+        Self::with_sizes(generator, dtype, shape)
+    }
+
+    fn with_sizes(generator: &'a mut Generator, dtype: DType, [n, h, w, c]: [Size; 4]) -> (Self, ValueId) {
         let channels_first = dtype.is_float() && generator.chance(0.5);
-        let tensor = generator.data(dtype, &if channels_first { [n, c, h, w] } else { [n, h, w, c] });
+        let tensor = generator.data(dtype, if channels_first { [n, c, h, w] } else { [n, h, w, c] });
         let x = generator.argument(tensor);
-        let x = if channels_first { generator.transpose(x, &[0, 2, 3, 1]).expect("the input is small") } else { x };
+        let x = if channels_first { generator.transpose(x, &[0, 2, 3, 1]) } else { None }.unwrap_or(x);
         (Self { generator, dtype, channels_first }, x)
     }
 
@@ -204,7 +222,7 @@ impl<'a> Network<'a> {
             }
             12 => {
                 let fill = generator.zero_point(self.dtype);
-                let padded = generator.pad(x, vec![[0, 0], [stride - 1, 1], [1, 1], [0, 0]], fill)?;
+                let padded = generator.pad(x, &[[0, 0], [stride - 1, 1], [1, 1], [0, 0]], fill)?;
                 self.layer(padded, Window { pad: vec![[0, 0]; 2], ..Window::same(3, stride) }, channels)
             }
             13 | 14 => self.skip_connection(x, channels),
@@ -213,11 +231,11 @@ impl<'a> Network<'a> {
     }
 
     fn channels(&self, x: ValueId) -> i64 {
-        self.generator.shape(x)[3]
+        self.generator.shape(x)[3].most()
     }
 
     fn affordable(&self, x: ValueId, products_per_element: i64) -> Option<ValueId> {
-        (self.generator.tensor(x).ty.elements() * products_per_element <= MOST_PRODUCTS).then_some(x)
+        (self.generator.elements(x) * products_per_element <= MOST_PRODUCTS).then_some(x)
     }
 
     fn layer(&mut self, x: ValueId, window: Window, channels: i64) -> Option<ValueId> {
@@ -241,7 +259,7 @@ impl<'a> Network<'a> {
                 _ => Some(x),
             };
         }
-        let (mut x, mut per_channel) = (sums, [1, 1, 1, generator.shape(sums)[3]]);
+        let (mut x, mut per_channel) = (sums, shape![1, 1, 1, generator.shape(sums)[3]]);
         if self.channels_first {
             x = generator.transpose(x, &[0, 3, 1, 2])?;
             per_channel.swap(1, 3);
@@ -299,6 +317,25 @@ impl<'a> Network<'a> {
         Some(joined)
     }
 
+    fn down_and_up(&mut self, x: ValueId, levels: i64) -> Option<ValueId> {
+        let skip = self.layer(x, Window::same(3, 1), 8)?;
+        if levels == 0 {
+            return Some(skip);
+        }
+        let halved = match self.generator.chance(0.5) {
+            true => self.layer(skip, Window::same(3, 2), 8),
+            false => self.generator.pool(skip, Window { pad: vec![[0, 0]; 2], ..Window::same(2, 2) }),
+        };
+        let inner = self.down_and_up(halved?, levels - 1)?;
+        let (mut shape, mode) = (self.generator.shape(inner), ResizeMode::Nearest);
+        shape[1..3].iter_mut().for_each(|side| *side *= 2);
+        let resize = Resize { numerator: [4; 2], denominator: [2; 2], offset: [-1; 2], border: [1; 2], mode };
+        let doubled = self.generator.shaped(Op::Resize(resize), &[inner], shape)?;
+        let [a, b] = self.generator.pick(&[[skip, doubled], [doubled, skip]]);
+        let joined = if self.generator.chance(0.5) { self.join(a, b) } else { self.generator.concat(&[a, b], 3) }?;
+        self.layer(joined, Window::same(3, 1), 8)
+    }
+
     fn pool(&mut self, x: ValueId) -> Option<ValueId> {
         let random = Window::random(self.generator, 2);
         let window = self.generator.pick(&[Window::same(2, 2), Window::same(3, 2), Window::same(3, 1), random]);
@@ -310,7 +347,14 @@ impl<'a> Network<'a> {
             let rows = self.generator.mean(x, 1)?;
             return self.generator.mean(rows, 2);
         }
-        let kernel = self.generator.shape(x)[1..3].to_vec();
+        self.whole_pool(x)
+    }
+
+    /// No kernel can be as large as a picture whose sides vary.
+    fn whole_pool(&mut self, x: ValueId) -> Option<ValueId> {
+        let Some(kernel) = tosa_aot_ir::size::fixed_shape(&self.generator.shape(x)[1..3]) else {
+            return (1..3).try_fold(x, |x, axis| self.generator.reduce(ReduceOp::Max(NanMode::Propagate), x, axis));
+        };
         self.generator.pool(x, Window { kernel, ..Window::same(1, 1) })
     }
 
@@ -325,7 +369,7 @@ impl<'a> Network<'a> {
     fn classifier(&mut self, x: ValueId) -> Option<ValueId> {
         let pooled = if self.generator.chance(0.6) { self.global_pool(x)? } else { x };
         let (shape, classes) = (self.generator.shape(pooled), self.generator.int(2..=40));
-        let flat = self.generator.reshape(pooled, &[shape[0], 1, 1, shape[1..].iter().product()])?;
+        let flat = self.generator.reshape(pooled, shape![shape[0], 1, 1, shape[1..].iter().product::<Size>()])?;
         self.layer(flat, Window::same(1, 1), classes)
     }
 }

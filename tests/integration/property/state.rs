@@ -11,9 +11,8 @@ use tosa_aot_ir::graph::interpret::Interpreter;
 use tosa_aot_ir::graph::{Function, Module, Node, Op, ReduceOp, Region, ValueId, Variable, VariableId};
 use tosa_aot_ir::{DType, Location, Port, Scalar, Signature, Tensor, TensorType};
 
-use super::case::Value;
 use super::generator::Generator;
-use super::scenario::{Call, Scenario};
+use super::scenario::{Call, Expected, Scenario};
 
 /// The size of a scenario, unless it is being shrunk.
 pub const STATEMENTS: usize = 12;
@@ -40,7 +39,7 @@ pub fn scenario(seed: u64, statements: usize) -> Scenario {
         Call {
             function,
             arguments,
-            expected: results.into_iter().map(|tensor| Value { tensor, tolerance: 0.0 }).collect(),
+            expected: results.into_iter().map(|tensor| Expected { tensor, tolerance: 0.0 }).collect(),
         }
     };
     let calls = repeat_with(call).take(6).collect();
@@ -60,7 +59,7 @@ impl Shared {
     fn new(random: &mut Generator) -> Self {
         let (rows, columns) = (random.pick(&[1, 2, 4, 32, 128]), random.pick(&[1, 4, 8, 32, 64]));
         let dtype = random.pick(&[DType::F32, DType::F32, DType::I8]);
-        let weights = random.filled(dtype, &[1, columns, columns], |random| random.int(-8..=8) as f64);
+        let weights = random.filled(dtype, [1, columns, columns], |random| random.int(-8..=8) as f64).largest;
         Self { rows, columns, variables: random.below(4), weights }
     }
 
@@ -69,7 +68,7 @@ impl Shared {
     }
 
     fn matrix(&self, random: &mut Generator) -> Tensor {
-        random.uniform(DType::I32, &self.ty().shape, 0.0, 127.0)
+        random.uniform(DType::I32, &self.ty().shape, 0.0, 127.0).largest
     }
 }
 

@@ -2,6 +2,7 @@
 
 use tosa_aot_ir::DType::{Bool, F32};
 use tosa_aot_ir::graph::{NanMode, Op, ReduceOp, ValueId};
+use tosa_aot_ir::{Size, shape};
 
 use super::generator::Generator;
 
@@ -9,11 +10,12 @@ pub fn transformer(generator: &mut Generator) -> Vec<ValueId> {
     let (heads, head) = (generator.int(1..=4), generator.pick(&[3, 8, 16, 20, 32]));
     let longest = generator.pick(&[5, 20, 40, 70]);
     let (batch, tokens) = (generator.pick(&[1, 1, 2]), generator.int(1..=longest));
-    let embeds = generator.chance(0.2);
-    let tensor = generator.data(F32, &[batch, if embeds { 50 } else { tokens }, heads * head]);
+    let batch = generator.extent(if generator.varies() { batch + 1 } else { batch });
+    let (tokens, embeds) = (generator.extent(tokens), generator.chance(0.2));
+    let tensor = generator.data(F32, shape![batch, if embeds { 50.into() } else { tokens }, heads * head]);
     let mut x = if embeds { generator.constant(tensor) } else { generator.argument(tensor) };
     if embeds {
-        x = generator.gather(x, tokens).expect("the indices are in range");
+        x = generator.gather(x, tokens).unwrap_or(x);
     }
     let mut results = Vec::new();
     for _ in 0..generator.int(1..=3) {
@@ -91,23 +93,23 @@ impl Generator {
     }
 
     fn per_feature(&mut self, x: ValueId) -> ValueId {
-        let tensor = self.uniform(F32, &[1, 1, self.shape(x)[2]], -1.0, 1.0);
+        let tensor = self.uniform(F32, shape![1, 1, self.shape(x)[2]], -1.0, 1.0);
         self.parameter(tensor)
     }
 
-    fn linear(&mut self, x: ValueId, features: i64) -> Option<ValueId> {
+    fn linear(&mut self, x: ValueId, features: Size) -> Option<ValueId> {
         let (shape, is_transposed) = (self.shape(x), self.chance(0.5));
-        let stored = if is_transposed { [1, features, shape[2]] } else { [1, shape[2], features] };
-        let weights = self.weights(F32, &stored, shape[2]);
+        let stored = if is_transposed { shape![1, features, shape[2]] } else { shape![1, shape[2], features] };
+        let weights = self.weights(F32, &stored, shape[2].most());
         let weights = self.parameter(weights);
         let weights = if is_transposed { self.transpose(weights, &[0, 2, 1])? } else { weights };
         let product = if self.chance(0.5) {
-            let repeated = self.tile(weights, vec![shape[0], 1, 1])?;
+            let repeated = self.tile(weights, shape![shape[0], 1, 1])?;
             self.matmul(x, repeated)?
         } else {
-            let rows = self.reshape(x, &[1, shape[0] * shape[1], shape[2]])?;
+            let rows = self.reshape(x, shape![1, shape[0] * shape[1], shape[2]])?;
             let product = self.matmul(rows, weights)?;
-            self.reshape(product, &[shape[0], shape[1], features])?
+            self.reshape(product, [shape[0], shape[1], features])?
         };
         let bias = self.per_feature(product);
         self.add(product, bias)
@@ -116,7 +118,7 @@ impl Generator {
     fn feed_forward(&mut self, x: ValueId) -> Option<ValueId> {
         let (features, hidden) = (self.shape(x)[2], self.int(8..=150));
         let normal = if self.chance(0.5) { self.normalize(x, 2)? } else { x };
-        let wide = self.linear(normal, hidden)?;
+        let wide = self.linear(normal, hidden.into())?;
         let active = self.activation(wide)?;
         let narrow = self.linear(active, features)?;
         self.add(narrow, x)
@@ -125,27 +127,27 @@ impl Generator {
     fn attention(&mut self, x: ValueId, heads: i64) -> Option<ValueId> {
         let shape = self.shape(x);
         let (batch, tokens, features, head) = (shape[0], shape[1], shape[2], shape[2] / heads);
-        let joint = if self.chance(0.5) { self.linear(x, 3 * features) } else { None };
+        let joint = if self.chance(0.5) { self.linear(x, features * 3) } else { None };
         let mut project = |part: i64, order: [usize; 4]| {
             let projected = match joint {
-                Some(joint) => self.slice(joint, 2, part * features, features)?,
+                Some(joint) => self.slice(joint, 2, features * part, features)?,
                 None => self.linear(x, features)?,
             };
-            let split = self.reshape(projected, &[batch, tokens, heads, head])?;
+            let split = self.reshape(projected, shape![batch, tokens, heads, head])?;
             let by_head = self.transpose(split, &order)?;
             let shape = self.shape(by_head);
-            self.reshape(by_head, &[batch * heads, shape[2], shape[3]])
+            self.reshape(by_head, [batch * heads, shape[2], shape[3]])
         };
         let (queries, keys, values) = (project(0, [0, 2, 1, 3])?, project(1, [0, 2, 3, 1])?, project(2, [0, 2, 1, 3])?);
 
         let scores = self.matmul(queries, keys)?;
-        let scores = self.reshape(scores, &[batch, heads, tokens, tokens])?;
-        let scores = self.with_scalar(Op::Mul, scores, (head as f64).sqrt().recip())?;
+        let scores = self.reshape(scores, shape![batch, heads, tokens, tokens])?;
+        let scores = self.with_scalar(Op::Mul, scores, (head.most() as f64).sqrt().recip())?;
         let scores = self.mask(scores)?;
         let shares = self.softmax(scores, 3)?;
-        let shares = self.reshape(shares, &[batch * heads, tokens, tokens])?;
+        let shares = self.reshape(shares, [batch * heads, tokens, tokens])?;
         let mixed = self.matmul(shares, values)?;
-        let mixed = self.reshape(mixed, &[batch, heads, tokens, head])?;
+        let mixed = self.reshape(mixed, shape![batch, heads, tokens, head])?;
         let by_token = self.transpose(mixed, &[0, 2, 1, 3])?;
         let merged = self.reshape(by_token, &shape)?;
         let output = self.linear(merged, features)?;
@@ -154,7 +156,7 @@ impl Generator {
 
     fn mask(&mut self, scores: ValueId) -> Option<ValueId> {
         let shape = self.shape(scores);
-        let mask_shape = self.pick(&[[1, 1, shape[2], shape[3]], [shape[0], 1, 1, shape[3]]]);
+        let mask_shape = self.pick(&[shape![1, 1, shape[2], shape[3]], shape![shape[0], 1, 1, shape[3]]]);
         match self.below(3) {
             0 => Some(scores),
             1 => {

@@ -1,7 +1,7 @@
 //! Convolutions, pools and resizes of `[batch, height, width, channels]`.
 
-use tosa_aot_ir::DType;
 use tosa_aot_ir::graph::{Convolution, Op, Pool, Resize, ResizeMode, ValueId};
+use tosa_aot_ir::{DType, Size, shape};
 
 use super::generator::Generator;
 use super::operators::sum_type;
@@ -29,17 +29,17 @@ impl Window {
         Self { kernel, stride, dilation, pad }
     }
 
-    /// Changes the trailing padding so that the windows fit exactly, and returns the shape of the result.
-    fn fit(&mut self, input: &[i64], channels: i64) -> Vec<i64> {
+    /// Changes the trailing padding so that the windows fit, exactly for a fixed size. Returns the result's shape.
+    fn fit(&mut self, input: &[Size], channels: impl Into<Size>) -> Vec<Size> {
         let mut shape = vec![input[0]];
         for (axis, pad) in self.pad.iter_mut().enumerate() {
             let (span, stride) = ((self.kernel[axis] - 1) * self.dilation[axis] + 1, self.stride[axis]);
-            pad[1] = pad[1].max(span - input[1 + axis] - pad[0]);
-            let spare = (input[1 + axis] + pad[0] + pad[1] - span) % stride;
+            pad[1] = pad[1].max(span - input[1 + axis].least().max(1) - pad[0]);
+            let spare = input[1 + axis].as_fixed().map_or(0, |extent| (extent + pad[0] + pad[1] - span) % stride);
             pad[1] += if spare <= pad[1] { -spare } else { stride - spare };
             shape.push((input[1 + axis] + pad[0] + pad[1] - span) / stride + 1);
         }
-        shape.push(channels);
+        shape.push(channels.into());
         shape
     }
 }
@@ -52,14 +52,14 @@ impl Generator {
     pub fn convolution(&mut self, x: ValueId, mut window: Window, channels: i64) -> Option<ValueId> {
         let input = self.shape(x);
         let shape = window.fit(&input, channels);
-        let filter = [&[channels][..], &window.kernel, &input[input.len() - 1..]].concat();
+        let filter = [&[channels][..], &window.kernel, &[input.last()?.as_fixed()?]].concat();
         self.convolve(if input.len() == 5 { Op::Conv3d } else { Op::Conv2d }, x, window, &filter, &shape)
     }
 
     pub fn depthwise(&mut self, x: ValueId, mut window: Window, multiplier: i64) -> Option<ValueId> {
         let input = self.shape(x);
         let shape = window.fit(&input, input[3] * multiplier);
-        let filter = [window.kernel[0], window.kernel[1], input[3], multiplier];
+        let filter = [window.kernel[0], window.kernel[1], input[3].as_fixed()?, multiplier];
         self.convolve(Op::DepthwiseConv2d, x, window, &filter, &shape)
     }
 
@@ -71,8 +71,8 @@ impl Generator {
         let Window { kernel, stride, pad, .. } = &window;
         let [height, width] =
             [0, 1].map(|axis| (input[1 + axis] - 1) * stride[axis] + pad[axis][0] + pad[axis][1] + kernel[axis]);
-        let filter = [channels, kernel[0], kernel[1], input[3]];
-        self.convolve(Op::TransposeConv2d, x, window, &filter, &[input[0], height, width, channels])
+        let filter = [channels, kernel[0], kernel[1], input[3].as_fixed()?];
+        self.convolve(Op::TransposeConv2d, x, window, &filter, &shape![input[0], height, width, channels])
     }
 
     fn convolve(
@@ -81,9 +81,9 @@ impl Generator {
         x: ValueId,
         Window { stride, dilation, pad, .. }: Window,
         filter: &[i64],
-        shape: &[i64],
+        shape: &[Size],
     ) -> Option<ValueId> {
-        let (dtype, channels) = (self.dtype(x), shape[shape.len() - 1]);
+        let (dtype, channels) = (self.dtype(x), shape.last()?.as_fixed()?);
         let weight_type = match dtype {
             DType::I8 if self.chance(0.05) => DType::I4,
             DType::I16 => DType::I8,
@@ -92,12 +92,12 @@ impl Generator {
         let weights = self.weights(weight_type, filter, filter.iter().product::<i64>() / channels);
         let (limit, biases) =
             (if dtype.is_float() { 1.0 } else { 5000.0 }, self.pick(&[channels, channels, channels, 1]));
-        let bias = self.uniform(sum_type(dtype), &[biases], -limit, limit);
+        let bias = self.uniform(sum_type(dtype), [biases], -limit, limit);
         let weight_zero =
             if self.chance(0.7) { self.scalar(weight_type, 1, 0.0) } else { self.zero_point(weight_type) };
         let inputs = [x, self.parameter(weights), self.parameter(bias), self.zero_point(dtype), weight_zero];
         // Without a local bound, a NaN may spread to its neighbors.
-        let local_bound = self.chance(0.1) || self.tensor(x).scalars().any(|element| element.to_f64().is_nan());
+        let local_bound = self.chance(0.1) || self.has_nan(x);
         let op = kind(Convolution { pad, stride, dilation, accumulator: accumulator(dtype), local_bound });
         self.op(op, &inputs, sum_type(dtype), shape)
     }
@@ -129,7 +129,7 @@ impl Generator {
             let (unit, step) = if doubles { (4, 2) } else { (self.int(1..=7), self.int(1..=7)) };
             let (offset, most) = if doubles { (-1, 1) } else { (self.int(-unit..=unit), self.int(-unit..=unit - 1)) };
             let reach = (shape[1 + axis] - 1) * unit - offset;
-            let border = most - (reach + most).rem_euclid(step);
+            let border = most - reach.as_fixed().map_or(0, |reach| (reach + most).rem_euclid(step));
             (resize.numerator[axis], resize.denominator[axis]) = (unit, step);
             (resize.offset[axis], resize.border[axis]) = (offset, border);
             shape[1 + axis] = (reach + border) / step + 1;
