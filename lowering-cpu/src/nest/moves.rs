@@ -97,7 +97,7 @@ impl LocalNest {
         let mut body = Body::default();
         let word = body.leaf(Leaf::Load(ReferenceId::from_u32(0)), DType::I32);
         let references = [0, 1].map(|buffer| plain(BufferId::from_u32(buffer), Affine::nth(0), 4, buffer == 1));
-        storing(Domain::of_shape(&[bytes / 4]), references.into(), body, word)
+        storing(Domain::of_shape([bytes / 4]), references.into(), body, word)
     }
 }
 

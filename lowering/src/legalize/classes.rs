@@ -17,7 +17,7 @@ use super::Legalizer;
 /// The greatest value of each symbol that a caller chooses.
 pub(super) type Class = Vec<(&'static Symbol, i64)>;
 
-/// A size that can be 1 and stays below this is taken for a batch, which is most often 1.
+/// A first extent that can be 1 and stays below this is taken for a batch, which is most often 1.
 const LARGEST_BATCH: i64 = 64;
 /// Each class has this many times fewer elements than the next.
 const SHRINKAGE: f64 = 4.0;
@@ -30,7 +30,10 @@ const MOST_VALUES: usize = 20_000;
 /// From the smallest. The one that takes every size is not among them.
 pub(super) fn of(function: &Function, requirements: &[Requirement]) -> Vec<Class> {
     let symbols = function.signature.symbols().map(|(symbol, ..)| symbol).collect_vec();
-    let is_batch = |symbol: &Symbol| symbol.least <= 1 && symbol.most <= LARGEST_BATCH;
+    let is_leading = |symbol: &Symbol| {
+        function.signature.inputs.iter().any(|port| port.sizes.first().and_then(|size| size.as_symbol()) == Some(symbol))
+    };
+    let is_batch = |symbol: &Symbol| symbol.least <= 1 && symbol.most <= LARGEST_BATCH && is_leading(symbol);
     let lengths = symbols.iter().filter(|symbol| !is_batch(symbol)).count().max(1);
     let class = |level: i32| -> Class {
         let share = SHRINKAGE.powf(-f64::from(level) / lengths as f64);

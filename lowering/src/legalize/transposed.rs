@@ -3,7 +3,7 @@
 //! The outputs whose position is the same modulo the stride (a phase) meet the same taps of the kernel. Each phase is
 //! an ordinary convolution, copied to its places in the result.
 
-use itertools::{Itertools, iproduct};
+use itertools::iproduct;
 use tosa_aot_ir::graph::Convolution;
 use tosa_aot_ir::linalg::Affine;
 use tosa_aot_ir::{Size, ValueType, shape};
@@ -59,7 +59,7 @@ pub(super) fn convolution(
 }
 
 fn bands(outputs: Size, kernel: i64, stride: i64, pad: i64) -> Vec<Band> {
-    let phases = (0..stride.min(outputs.most())).map(|first| {
+    let phase = |first: i64| {
         let first_weight = (first - pad).rem_euclid(stride);
         let taps = (kernel - first_weight + stride - 1) / stride;
         Band {
@@ -70,11 +70,19 @@ fn bands(outputs: Size, kernel: i64, stride: i64, pad: i64) -> Vec<Band> {
             input_start: (first - pad).div_euclid(stride) - (taps - 1),
             last_weight: first_weight + stride * (taps - 1),
         }
-    });
-    let merge = |band: Band, next: Band| {
-        let alike = (band.count, band.taps, band.input_start) == (next.count, next.taps, next.input_start);
-        let merged = Band { phases: band.phases + 1, ..band };
-        if alike && stride > MAX_SEPARATE_PHASES { Ok(merged) } else { Err((band, next)) }
     };
-    phases.coalesce(merge).collect()
+    let (mut bands, mut first, end) = (Vec::new(), 0, stride.min(outputs.most()));
+    while first < end {
+        let band = phase(first);
+        let is_alike = |next: Band| (band.count, band.taps, band.input_start) == (next.count, next.taps, next.input_start);
+        // Phases that are alike are neighbors, and may be billions, so the last is found by halving.
+        let (mut last, mut past) = (first, if stride > MAX_SEPARATE_PHASES { end } else { first + 1 });
+        while past - last > 1 {
+            let middle = last.midpoint(past);
+            *(if is_alike(phase(middle)) { &mut last } else { &mut past }) = middle;
+        }
+        bands.push(Band { phases: past - first, ..band });
+        first = past;
+    }
+    bands
 }
