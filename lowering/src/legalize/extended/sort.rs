@@ -60,7 +60,7 @@ fn exchange(
     mirrors: bool,
 ) {
     let &[outer, length, inner] = places.shape() else { unreachable!("lines have three axes") };
-    let draft = builder.draft(shape![outer, length.ceil_div(2 * half), length.min(half.into()), inner]);
+    let draft = builder.draft(shape![outer, length.ceil_div(2 * half), length.min(half), inner]);
     let (block, offset) = (Affine::nth(1) * 2 * half, Affine::nth(2));
     let partner = if mirrors { offset.clone() * -1 + (2 * half - 1) } else { offset.clone() + half };
     let pair = [offset, partner].map(|offset| [Affine::nth(0), block.clone() + offset, Affine::nth(3)]);
