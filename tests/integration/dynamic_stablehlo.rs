@@ -208,6 +208,22 @@ fn the_data_may_set_a_size_within_the_operand() {
 }
 
 #[test]
+fn a_shape_that_is_data_takes_its_range_from_an_output() {
+    let source = "
+      func.func @main(%length: tensor<1xi32>) -> tensor<?xi32> {
+        %0 = stablehlo.dynamic_iota %length, dim = 0 : (tensor<1xi32>) -> tensor<?xi32>
+        return %0 : tensor<?xi32>
+      }";
+    assert!(read(source, &[]).is_err());
+    let mut options = Options::default();
+    options.dimensions = vec!["output0[0]=0..5".parse().unwrap()];
+    let model = Model::read(source.as_bytes(), Path::new("model.mlir"), &options).unwrap();
+    let library = model.compile("model").unwrap().load().unwrap();
+    assert_eq!(call(&library, &[answers::parse("1xi32 [3]")]), Ok(vec![answers::parse("3xi32 [0, 1, 2]")]));
+    assert!(call(&library, &[answers::parse("1xi32 [6]")]).is_err());
+}
+
+#[test]
 fn an_assertion_limits_the_shapes() {
     let body = r#"
       %holds = stablehlo.compare LT, %b, %n : (!int, !int) -> tensor<i1>

@@ -1,4 +1,4 @@
-//! Operations that take shapes as operands. These follow from the shapes of the inputs, but for the ends of a slice.
+//! Operations that take shapes as operands.
 
 use itertools::{Itertools, izip};
 use tosa_aot_ir::graph::{self, ValueId};
@@ -22,16 +22,26 @@ fn numbers(cx: &OpContext, what: &str, value: ValueId) -> Result<Vec<i64>> {
     sizes(cx, value)?.into_iter().map(|size| fixed(what, size)).collect()
 }
 
-/// The type of a result of the shape that an operand holds.
-pub fn shaped(cx: &mut OpContext, dtype: DType, shape: ValueId) -> Result<ValueType> {
-    let ty = ValueType::new(dtype, sizes(cx, shape)?);
+/// The type of a result of the shape that an operand holds. An extent that is data is measured, unless it is declared.
+fn shaped(cx: &mut OpContext, result: usize, shape: ValueId) -> Result<ValueType> {
+    let declared = cx.operation.result_type(result)?;
+    let mut ty = ValueType::scalar(declared.dtype()?);
+    match declared.extents().filter(|_| !cx.is_fixed(shape) && cx.known_sizes(shape).is_none()) {
+        None => ty.shape = sizes(cx, shape)?,
+        Some(extents) => {
+            cx.check_shape("the shape", shape, [extents.len() as i64])?;
+            for (axis, extent) in (0i64..).zip(extents) {
+                let own = cx.slice_axis(shape, 0, axis, 1)?;
+                ty.shape.push(
+                    extent
+                        .map_or_else(|| cx.measure("an extent that the data gives", own, None), |it| Ok(it.into()))?,
+                );
+            }
+        }
+    }
     graph::verify_type(&ty)?;
     ty.shape.iter().try_for_each(|&extent| cx.require_at_most(Size::ZERO, extent))?;
     Ok(ty)
-}
-
-fn result_type(cx: &mut OpContext, shape: ValueId) -> Result<ValueType> {
-    shaped(cx, cx.result_dtype()?, shape)
 }
 
 pub fn get_dimension_size(cx: &mut OpContext) -> Result<ValueId> {
@@ -52,19 +62,19 @@ pub fn set_dimension_size(cx: &mut OpContext) -> Result<ValueId> {
 
 pub fn iota(cx: &mut OpContext) -> Result<ValueId> {
     let [shape] = cx.operands()?;
-    let (ty, axis) = (result_type(cx, shape)?, cx.get("iota_dimension")?);
+    let (ty, axis) = (shaped(cx, 0, shape)?, cx.get("iota_dimension")?);
     cx.iota(&ty, axis)
 }
 
 pub fn reshape(cx: &mut OpContext) -> Result<ValueId> {
     let [operand, shape] = cx.operands()?;
-    let ty = result_type(cx, shape)?;
+    let ty = shaped(cx, 0, shape)?;
     cx.reshape(operand, ty.shape)
 }
 
 pub fn broadcast_in_dim(cx: &mut OpContext) -> Result<ValueId> {
     let [operand, shape] = cx.operands()?;
-    let ty = result_type(cx, shape)?;
+    let ty = shaped(cx, 0, shape)?;
     let axes = cx.axes("broadcast_dimensions", ty.rank())?;
     cx.broadcast(operand, &axes, &ty.shape)
 }
@@ -132,7 +142,7 @@ pub fn reduce_window(cx: &mut OpContext, reducer: &Block) -> Result<Vec<ValueId>
 
 pub fn bit_generator(cx: &mut OpContext) -> Result<Vec<ValueId>> {
     let [state, shape] = cx.operands()?;
-    let ty = shaped(cx, cx.operation.result_type(1)?.dtype()?, shape)?;
+    let ty = shaped(cx, 1, shape)?;
     random::generate(cx, state, ty)
 }
 
