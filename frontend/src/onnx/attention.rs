@@ -54,9 +54,9 @@ impl Attention {
     fn scaled_products(&self, b: &mut GraphBuilder) -> Result<ValueId> {
         let ([batch, heads, length, size], [_, shared, total, _]) =
             (b.extents("the query", self.query)?, b.extents("the keys", self.keys)?);
-        b.check_shape("the keys", self.keys, &[batch, shared, total, size])?;
+        b.check_shape("the keys", self.keys, [batch, shared, total, size])?;
         let [.., value_size] = b.extents::<4>("the values", self.values)?;
-        b.check_shape("the values", self.values, &[batch, shared, total, value_size])?;
+        b.check_shape("the values", self.values, [batch, shared, total, value_size])?;
         let (heads, shared) = (fixed("the number of heads", heads)?, fixed("the number of heads", shared)?);
         ensure!(shared > 0 && heads % shared == 0, "{heads} heads of the query cannot share {shared} of the keys");
         let (dtype, grouped) = (b.dtype(self.query).max(DType::F32), length * (heads / shared));
@@ -83,7 +83,7 @@ impl Attention {
         let [batch, heads, length, total] = b.extents("the scores", scores)?;
         let sinks = b.convert(sinks, b.dtype(scores))?;
         let sinks = b.along(sinks, 1, 4)?;
-        let sinks = b.broadcast_to(sinks, &shape![batch, heads, length, 1])?;
+        let sinks = b.broadcast_to(sinks, shape![batch, heads, length, 1])?;
         let all = b.join(&[scores, sinks], 3)?;
         let shares = b.softmax(all, &[3])?;
         b.slice_axis(shares, 3, 0, total)
@@ -100,7 +100,7 @@ impl Attention {
         }
         for &mask in &self.masks {
             masked = b.apply([mask, masked], |[counts, x]| counts.select(x, f64::NEG_INFINITY))?;
-            b.check_shape("the scores under their mask", masked, &b.shape(scaled))?;
+            b.check_shape("the scores under their mask", masked, b.shape(scaled))?;
         }
         let mut shares = self.softmax(b, masked)?;
         if self.guards_empty_rows {
@@ -126,7 +126,7 @@ impl Attention {
     pub fn among_first(&self, b: &mut GraphBuilder, lengths: ValueId) -> Result<ValueId> {
         let lengths = b.convert(lengths, DType::I32)?;
         let inputs =
-            [b.along(lengths, 0, 4)?, b.coordinates(DType::I32, &[b.extents::<4>("the keys", self.keys)?[2]], 0)?];
+            [b.along(lengths, 0, 4)?, b.coordinates(DType::I32, [b.extents::<4>("the keys", self.keys)?[2]], 0)?];
         b.apply(inputs, |[length, key]| key.lt(length))
     }
 }
@@ -137,15 +137,15 @@ pub fn split_heads(b: &mut GraphBuilder, value: ValueId, heads: i64) -> Result<V
     ensure!(heads > 0 && (width % heads).may_equal(0), "{heads} heads do not divide a {}", b.ty(value));
     b.rearrange(
         value,
-        &shape![batch, length, heads, width / heads],
+        shape![batch, length, heads, width / heads],
         &[0, 2, 1, 3],
-        &shape![batch, heads, length, width / heads],
+        shape![batch, heads, length, width / heads],
     )
 }
 
 pub fn join_heads(b: &mut GraphBuilder, value: ValueId) -> Result<ValueId> {
     let shape @ [batch, heads, length, size] = b.extents("an operand", value)?;
-    b.rearrange(value, &shape, &[0, 2, 1, 3], &[batch, length, heads * size])
+    b.rearrange(value, shape, &[0, 2, 1, 3], [batch, length, heads * size])
 }
 
 /// Puts the keys or values of earlier calls first, if there are any.
@@ -239,14 +239,14 @@ pub fn rotate(b: &mut GraphBuilder, x: ValueId, angles: [ValueId; 2], is_interle
     let ([batch, heads, length, size], [_, _, pairs]) =
         (b.extents("the input", x)?, b.extents("the cosines", angles[0])?);
     Domain::Float.check(b, &[x, angles[0], angles[1]])?;
-    let parts = b.split(x, 3, &[pairs * 2, size - pairs * 2])?;
+    let parts = b.split(x, 3, [pairs * 2, size - pairs * 2])?;
     let (inner, axis) = if is_interleaved { (shape![pairs, 2], 4) } else { (shape![2, pairs], 3) };
     let turned = b.reshape(parts[0], [&[batch, heads, length], &inner[..]].concat())?;
-    let mut inputs = b.split(turned, axis, &[1, 1])?;
+    let mut inputs = b.split(turned, axis, [1, 1])?;
     for angle in angles {
         let angle = b.insert_axis(angle, 1)?;
         let angle = b.insert_axis(angle, axis)?;
-        inputs.push(b.broadcast_to(angle, &b.shape(inputs[0]))?);
+        inputs.push(b.broadcast_to(angle, b.shape(inputs[0]))?);
     }
     let halves =
         b.elementwise_many(&inputs, |it| vec![it[0] * it[2] - it[1] * it[3], it[0] * it[3] + it[1] * it[2]])?;
@@ -281,10 +281,10 @@ pub fn rotary_embedding(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let [_, mut cosines, mut sines] = floats(b, node)?;
     if let Some(positions) = given(b, node, 3)? {
         b.extents::<2>("the cosines", cosines)?;
-        b.check_shape("the sines", sines, &b.shape(cosines))?;
+        b.check_shape("the sines", sines, b.shape(cosines))?;
         (cosines, sines) = (b.take_indices(cosines, 0, positions, 0)?, b.take_indices(sines, 0, positions, 0)?);
     }
-    b.check_shape("the sines", sines, &b.shape(cosines))?;
+    b.check_shape("the sines", sines, b.shape(cosines))?;
     rotate_heads(b, node, || count(node, "num_heads", None), [cosines, sines])
 }
 

@@ -110,7 +110,7 @@ fn convolve(
     let scales = [x.scale, b.along(w.scale, 1, rank)?];
     let value = scaled_sums(b, sums, scales)?;
     let Some(bias) = bias else { return Ok(value) };
-    b.check_shape("the bias", bias, &[b.shape(value)[1]])?;
+    b.check_shape("the bias", bias, [b.shape(value)[1]])?;
     let bias = quantization::along(b, bias, 1, rank)?;
     quantization::add_to_sums(b, value, bias)?.map_or_else(|| add_optional(b, value, Some(bias)), Ok)
 }
@@ -152,8 +152,7 @@ pub fn transposed(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         general.kernel_order.swap(0, spatial + 1);
     } else {
         let parts = [groups, shape[0] / groups, shape[1], sizes.iter().product()];
-        weights =
-            b.rearrange(weights, &parts, &[0, 2, 1, 3], &[&[groups * shape[1], parts[1]], &sizes[..]].concat())?;
+        weights = b.rearrange(weights, parts, &[0, 2, 1, 3], [&[groups * shape[1], parts[1]], &sizes[..]].concat())?;
     }
     convolve(b, [input, weights], given(b, node, 2)?, general)
 }
@@ -193,10 +192,10 @@ pub fn causal(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let [input, weights] = floats(b, node)?;
     let ([batch, channels, length], [_, _, size]) =
         (b.extents("the input", input)?, b.fixed_extents("the weights", weights)?);
-    let (sliding, dtype) = (Sliding::new(&[size], &[1], &[count(node, "dilation", Some(1))?])?, b.dtype(input));
+    let (sliding, dtype) = (Sliding::new([size], &[1], &[count(node, "dilation", Some(1))?])?, b.dtype(input));
     let kept = sliding.spans().sum::<Size>() - 1;
     let past = given_floats(b, node, 3, dtype)?.map_or_else(|| b.zeros(dtype, [batch, channels, kept]), Ok)?;
-    b.check_shape("the past state", past, &[batch, channels, kept])?;
+    b.check_shape("the past state", past, [batch, channels, kept])?;
     let samples = b.concat(&[past, input], 2)?;
     let is_swish = node.choice("activation", &[("none", false), ("silu", true), ("swish", true)])?;
     let present = b.slice_axis(samples, 2, length, kept)?;

@@ -82,7 +82,7 @@ impl Term {
             self.value = match size.as_fixed() {
                 Some(size) => b.take_strided(square, others.len(), 0, size + 1, size)?,
                 None => {
-                    let places = b.coordinates(DType::I64, &[size], 0)?;
+                    let places = b.coordinates(DType::I64, [size], 0)?;
                     let places = b.apply([places], |[place]| place * (size + 1))?;
                     b.take_indices(square, others.len(), places, 0)?
                 }

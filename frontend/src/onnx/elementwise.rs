@@ -86,7 +86,7 @@ pub fn activate(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 /// An activation of the first operand, times the second.
 pub fn gated(b: &mut GraphBuilder, node: &Node, activation: &str) -> Result<ValueId> {
     let (activation, [gate, value]) = (Activation::of(activation, node)?, floats(b, node)?);
-    b.check_shape("the second operand", value, &b.shape(gate))?;
+    b.check_shape("the second operand", value, b.shape(gate))?;
     b.apply([gate, value], |[gate, value]| {
         (activation.apply(math::widen(gate)) * math::widen(value)).convert(gate.dtype())
     })

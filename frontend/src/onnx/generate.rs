@@ -38,7 +38,7 @@ pub fn constant_of_shape(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn eye(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let (x, diagonal) = (node.input(0)?, node.get_or("k", 0i64)?);
     let (shape, dtype) = (b.extents::<2>("the input", x)?, dtype_attribute(node, "dtype")?.unwrap_or(b.dtype(x)));
-    let places = [b.coordinates(DType::I64, &shape, 0)?, b.coordinates(DType::I64, &shape, 1)?];
+    let places = [b.coordinates(DType::I64, shape, 0)?, b.coordinates(DType::I64, shape, 1)?];
     b.apply(places, |[row, column]| (column - row).eq(diagonal).convert(dtype))
 }
 

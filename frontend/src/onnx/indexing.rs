@@ -51,7 +51,7 @@ fn scatter(
         _ => DType::I64,
     };
     let (terms, one) = ([b.convert(tensor, wide)?, indices, b.convert(updates, wide)?], b.number(wide, 1.0)?);
-    let ones = [b.broadcast_to(one, &b.shape(tensor))?, indices, b.broadcast_to(one, &b.shape(updates))?];
+    let ones = [b.broadcast_to(one, b.shape(tensor))?, indices, b.broadcast_to(one, b.shape(updates))?];
     let inputs = [put(b, terms, math::add)?, put(b, ones, math::add)?];
     // The mean of integers is rounded down.
     b.apply(inputs, |[sum, count]| {
@@ -75,8 +75,8 @@ pub fn one_hot(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let depth = size_operand(b, "the depth", depth, declared_extent(node, 0, axis), None)?;
     let (indices, wraps) = (b.convert(indices, DType::I64)?, opset(node) >= 11);
     let indices = if wraps { b.apply([indices], |[index]| index.lt(0).select(index + depth, index))? } else { indices };
-    b.check_shape("the values", values, &[2])?;
-    let values = b.split(values, 0, &[1, 1])?;
+    b.check_shape("the values", values, [2])?;
+    let values = b.split(values, 0, [1, 1])?;
     b.one_hot(indices, axis, depth, [values[0], values[1]])
 }
 
@@ -160,10 +160,10 @@ pub fn columns_to_image(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let operands = [
         b.zeros(b.dtype(x), [pixels, planes])?,
         b.folded(positions)?,
-        b.rearrange(x, &[planes, blocks * taps], &[1, 0], &[blocks * taps, planes])?,
+        b.rearrange(x, [planes, blocks * taps], &[1, 0], [blocks * taps, planes])?,
     ];
     let sums = b.put_rows(operands, math::add)?;
-    b.rearrange(sums, &[pixels, planes], &[1, 0], &[&[batch, depth / taps], &image[..]].concat())
+    b.rearrange(sums, [pixels, planes], &[1, 0], [&[batch, depth / taps], &image[..]].concat())
 }
 
 /// `TfIdfVectorizer`, of integers: how often each n-gram of a pool occurs in each row.

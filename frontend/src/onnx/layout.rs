@@ -109,7 +109,7 @@ pub fn transpose(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn expand(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let Some(list) = data_operand(b, node, 1)? else {
         let (x, wanted) = (node.input(0)?, required_sizes(b, node, "shape", 1)?);
-        let shape = b.common_shape(&b.shape(x), &wanted)?;
+        let shape = b.common_shape(b.shape(x), &wanted)?;
         return b.broadcast_to(x, &shape);
     };
     let entries = entries(b, "shape", list)?;
@@ -171,7 +171,7 @@ pub fn split(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     }
     let (each, sizes) = (extent.ceil_div(parts), size_list(b, node, "split", 1)?.filter(|sizes| !sizes.is_empty()));
     let end = |part: i64| (each * part).min(extent);
-    b.split(x, axis, &sizes.unwrap_or_else(|| (0..parts).map(|part| end(part + 1) - end(part)).collect()))
+    b.split(x, axis, sizes.unwrap_or_else(|| (0..parts).map(|part| end(part + 1) - end(part)).collect()))
 }
 
 /// What is added before and after each axis.
@@ -267,7 +267,7 @@ pub fn depth_to_space(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         true => (shape![batch, size, size, channels, height, width], [0, 3, 4, 1, 5, 2]),
         false => (shape![batch, channels, size, size, height, width], [0, 1, 4, 2, 5, 3]),
     };
-    b.rearrange(x, &parts, &order, &[batch, channels, height * size, width * size])
+    b.rearrange(x, &parts, &order, [batch, channels, height * size, width * size])
 }
 
 pub fn space_to_depth(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
@@ -277,8 +277,8 @@ pub fn space_to_depth(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let order = if channels_are_inner { [0, 3, 5, 1, 2, 4] } else { [0, 1, 3, 5, 2, 4] };
     b.rearrange(
         x,
-        &shape![batch, channels, rows, size, columns, size],
+        shape![batch, channels, rows, size, columns, size],
         &order,
-        &[batch, channels * (size * size), rows, columns],
+        [batch, channels * (size * size), rows, columns],
     )
 }

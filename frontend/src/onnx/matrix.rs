@@ -102,7 +102,7 @@ pub fn determinant(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let matrices = b.reshape(wide, shape![stack.iter().product::<Size>(), size, size])?;
     let [factors, swaps, _] = lu(b, matrices.into())?;
     let flat = b.reshape(factors.re, shape![stack.iter().product::<Size>(), size * size, 1])?;
-    let inputs = [b.take_strided(flat, 1, 0, size + 1, size)?, swaps.re, b.coordinates(DType::I32, &[1, size, 1], 1)?];
+    let inputs = [b.take_strided(flat, 1, 0, size + 1, size)?, swaps.re, b.coordinates(DType::I32, [1, size, 1], 1)?];
     let signed = b.elementwise(inputs, |[pivot, swapped, row]| swapped.eq(row + 1).select(pivot, -pivot))?;
     let product = b.reduce_axes(ReduceOp::Product, signed, &[1])?;
     let product = b.convert(product, b.dtype(x))?;

@@ -35,7 +35,7 @@ pub fn hardmax(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let (shape, dtype, end) = (b.shape(x), b.dtype(x), axes[0] + axes.len());
     let merged = [&shape[..axes[0]], &shape[axes[0]..end], &shape[end..]].map(|part| part.iter().product::<Size>());
     let rows = b.reshape(x, merged)?;
-    let inputs = [b.first_greatest(rows, 1)?, b.coordinates(DType::I32, &merged, 1)?];
+    let inputs = [b.first_greatest(rows, 1)?, b.coordinates(DType::I32, merged, 1)?];
     let marked = b.apply(inputs, |[greatest, place]| greatest.eq(place).convert(dtype))?;
     b.reshape(marked, shape)
 }
@@ -64,11 +64,11 @@ fn per_channel(b: &mut GraphBuilder, node: &Node, index: usize, x: ValueId) -> R
     if shape.len() < 2 {
         return Ok(value);
     }
-    if b.may_agree(&b.shape(value), &shape[1..]) {
-        b.agree_shapes(&b.shape(value), &shape[1..])?;
+    if b.may_agree(b.shape(value), &shape[1..]) {
+        b.agree_shapes(b.shape(value), &shape[1..])?;
         return Ok(value);
     }
-    b.check_shape("a parameter", value, &[shape[1]])?;
+    b.check_shape("a parameter", value, [shape[1]])?;
     b.along(value, 1, shape.len())
 }
 

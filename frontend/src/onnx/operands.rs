@@ -127,7 +127,7 @@ pub fn add_optional(b: &mut GraphBuilder, value: ValueId, addend: Option<ValueId
 /// Refuses an operand that broadcasts with a value, but makes it larger.
 pub fn check_repeats(b: &mut GraphBuilder, operand: ValueId, value: ValueId) -> Result<()> {
     let shape = b.shape(value);
-    let common = b.common_shape(&shape, &b.shape(operand))?;
+    let common = b.common_shape(&shape, b.shape(operand))?;
     ensure!(b.may_agree(&common, &shape), "a {} does not broadcast to a {}", b.ty(operand), b.ty(value));
     b.agree_shapes(&common, &shape).map(drop)
 }

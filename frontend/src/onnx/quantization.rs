@@ -85,7 +85,7 @@ pub fn add_to_sums(b: &mut GraphBuilder, value: ValueId, bias: ValueId) -> Resul
     let Some(sums) = b.as_scaled(value).filter(|it| it.is_sum && !it.is_bounded() && it.offset.is_none()) else {
         return Ok(None);
     };
-    if !b.is_fixed(bias) || b.common_shape(&b.shape(value), &b.shape(bias))? != b.shape(value) {
+    if !b.is_fixed(bias) || b.common_shape(b.shape(value), b.shape(bias))? != b.shape(value) {
         return Ok(None);
     }
     if let Some(own) = b.as_scaled(bias).filter(|own| b.dtype(own.stored) == DType::I32 && !own.is_sum) {
@@ -120,14 +120,14 @@ pub fn spread(
     }
     let axis = axis?;
     if block == 0 {
-        b.check_shape("a scale or a zero point", parameter, &[shape[axis]])?;
+        b.check_shape("a scale or a zero point", parameter, [shape[axis]])?;
         return b.along(parameter, axis, shape.len());
     }
     let (mut blocks, block) = (shape.to_vec(), block.clamp(1, shape[axis].most().max(1)));
     blocks[axis] = shape[axis].ceil_div(block);
     b.check_shape("a scale or a zero point", parameter, &blocks)?;
     let single = b.insert_axis(parameter, axis + 1)?;
-    let repeated = b.expand(single, &[&blocks[..=axis], &[block.into()], &blocks[axis + 1..]].concat())?;
+    let repeated = b.expand(single, [&blocks[..=axis], &[block.into()], &blocks[axis + 1..]].concat())?;
     blocks[axis] *= block;
     let repeated = b.reshape(repeated, blocks)?;
     b.slice_axis(repeated, axis, 0, shape[axis])
@@ -256,7 +256,7 @@ pub fn quantize(b: &mut GraphBuilder, value: ValueId, Target { scale, zero_point
     let steps = b.bound(steps, [low, high])?;
     let rounded = b.cast(steps, DType::I32)?;
     let result = b.apply([rounded, zero_point], |[steps, zero_point]| (steps + zero_point).convert(stored))?;
-    b.check_shape("a tensor over its scale", result, &b.shape(value))?;
+    b.check_shape("a tensor over its scale", result, b.shape(value))?;
     if dtype == DType::U8 { b.unsigned_bytes(result) } else { Ok(result) }
 }
 

@@ -43,7 +43,7 @@ impl Direction<'_> {
     }
 
     fn gates(&self, b: &mut GraphBuilder, all: ValueId) -> Result<Vec<ValueId>> {
-        b.split(all, 1, &vec![self.hidden; (fixed("the width of the gates", b.shape(all)[1])? / self.hidden) as usize])
+        b.split(all, 1, vec![self.hidden; (fixed("the width of the gates", b.shape(all)[1])? / self.hidden) as usize])
     }
 
     /// What the state adds to each gate.
@@ -84,7 +84,7 @@ impl Layer<'_> {
         let (directions, width) = (reversals.len() as i64, self.gates * hidden);
         let activations = self.activations(node, reversals.len())?;
         let biases = given_floats(b, node, 3, dtype)?.map_or_else(|| b.zeros(dtype, [directions, 2 * width]), Ok)?;
-        b.check_shape("B", biases, &[directions, 2 * width])?;
+        b.check_shape("B", biases, [directions, 2 * width])?;
         let are_whole = |lengths: ValueId| match b.uniform(lengths) {
             Some(length) => steps == length.to_i64(),
             None => b.known_sizes(lengths).is_some_and(|lengths| lengths.iter().all(|&length| length == steps)),
@@ -104,7 +104,7 @@ impl Layer<'_> {
         let mut results = vec![Vec::new(); 1 + self.states];
         for (number, &is_reversed, activations) in izip!(0.., reversals, activations.chunks(self.activations.len())) {
             let biases = of_direction(b, biases, number)?;
-            let biases = b.split(biases, 0, &[width; 2])?;
+            let biases = b.split(biases, 0, [width; 2])?;
             let recurrent = self.weights(b, node, 2, [directions, width, hidden].map(Size::from), number)?;
             let clip = node.optional("clip")?;
             let direction = Direction {
@@ -159,7 +159,7 @@ impl Layer<'_> {
         b.check_shape(
             "the weights",
             all,
-            &if self.is_quantized { [directions, depth, width] } else { [directions, width, depth] },
+            if self.is_quantized { [directions, depth, width] } else { [directions, width, depth] },
         )?;
         let own = of_direction(b, all, number)?;
         if !self.is_quantized {
@@ -285,8 +285,8 @@ pub fn linear_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId
         let wide = b.convert(value, DType::F32)?;
         let split = split_heads(b, wide, own)?;
         let [batch, _, length, size] = b.extents("an operand", split)?;
-        let single = b.rearrange(split, &b.shape(split), &[2, 0, 1, 3], &shape![length, batch, own, 1, size])?;
-        let repeated = b.expand(single, &shape![length, batch, own, wanted / own, size])?;
+        let single = b.rearrange(split, b.shape(split), &[2, 0, 1, 3], shape![length, batch, own, 1, size])?;
+        let repeated = b.expand(single, shape![length, batch, own, wanted / own, size])?;
         b.reshape(repeated, shape![length, batch, wanted, size])
     };
     let mut sequences = vec![
@@ -326,12 +326,8 @@ pub fn linear_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId
     })?;
     let (dtype, state_type) = (b.dtype(query), b.dtype(past.unwrap_or(query)));
     let output = b.apply([results[0]], |[x]| (x * scale).convert(dtype))?;
-    let output = b.rearrange(
-        output,
-        &[length, batch, value_size * outputs],
-        &[1, 0, 2],
-        &[batch, length, value_size * outputs],
-    )?;
+    let output =
+        b.rearrange(output, [length, batch, value_size * outputs], &[1, 0, 2], [batch, length, value_size * outputs])?;
     let every_state = b.transpose(results[1], &[1, 0, 2, 3, 4])?;
     Ok(vec![output, b.convert(finals[0], state_type)?, b.convert(every_state, state_type)?])
 }

@@ -57,7 +57,7 @@ impl Sampler {
         ensure!(positions.len() <= MOST_AXES, "an image of over {MOST_AXES} spatial axes cannot be sampled");
         let (mut along_axes, mut result) = (Vec::new(), shape![1, 1, shape[rank - 1]]);
         for (&position, &extent) in izip!(positions, &shape[1..]) {
-            result = b.common_shape(&result, &b.shape(position))?;
+            result = b.common_shape(&result, b.shape(position))?;
             let all = b.elementwise_many(&[position], |position| {
                 let each = |[place, weight]: [_; 2]| -> [Expr; 3] {
                     [Expr::convert(place, DType::I32), weight, place.ge(0) & place.lt(extent)]
@@ -136,10 +136,10 @@ pub fn grid_sample(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let outputs = &grid_shape[1..=spatial];
     let (wide, grid) = (b.convert(x, dtype)?, b.convert(grid, dtype)?);
     let grid = b.reshape(grid, shape![shape[0], outputs.iter().product::<Size>(), spatial as i64])?;
-    let mut positions = b.split(grid, 2, &vec![1; spatial])?;
+    let mut positions = b.split(grid, 2, vec![1; spatial])?;
     positions.reverse();
     let sampler =
-        Sampler { image: channels_last(b, wide)?, owners: b.coordinates(DType::I32, &shape![shape[0], 1, 1], 0)? };
+        Sampler { image: channels_last(b, wide)?, owners: b.coordinates(DType::I32, shape![shape[0], 1, 1], 0)? };
     let terms = sampler.terms(b, &positions, |unit, extent| {
         let position = if aligns { (unit + 1) * 0.5 * (extent - 1) } else { ((unit + 1) * extent - 1) * 0.5 };
 
@@ -162,12 +162,12 @@ pub fn affine_grid(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     ensure!(matches!(size.len(), 4 | 5), "expected 4 or 5 numbers in `size`, found {size:?}");
     check_numbers("size", &size, size.len(), 0)?;
     let (extents, dtype, spatial) = (&size[2..], b.dtype(theta), size.len() as i64 - 2);
-    b.check_shape("theta", theta, &shape![size[0], spatial, spatial + 1])?;
+    b.check_shape("theta", theta, shape![size[0], spatial, spatial + 1])?;
     let mut coordinates = Vec::new();
     for (axis, &extent) in extents.iter().enumerate().rev() {
         let (first, span) = if aligns { (0.0, (extent - 1).max(1)) } else { (1.0, extent) };
         check_table(&[extent.most()])?;
-        let places = b.coordinates(DType::F64, &[extent], 0)?;
+        let places = b.coordinates(DType::F64, [extent], 0)?;
         let line = b.apply([places], |[place]| ((place * 2 + first) / span - 1).convert(dtype))?;
         let line = b.folded(line)?;
         coordinates.push(b.broadcast(line, &[axis], extents)?);
@@ -203,13 +203,13 @@ pub fn deformable_convolution(b: &mut GraphBuilder, node: &Node) -> Result<Value
     b.check_shape(
         "the offsets",
         offsets,
-        &[&[batch, Size::fixed(parts) * spatial as i64 * taps], &counts[..]].concat(),
+        [&[batch, Size::fixed(parts) * spatial as i64 * taps], &counts[..]].concat(),
     )?;
     let (outputs, images) = (counts.iter().product::<Size>(), batch * parts);
 
     let offsets = b.reshape(offsets, shape![images, taps, spatial as i64, outputs])?;
     let (grid, mut positions) =
-        ([&(&sizes).into_shape()[..], &counts].concat(), b.split(offsets, 2, &vec![1; spatial])?);
+        ([&(&sizes).into_shape()[..], &counts].concat(), b.split(offsets, 2, vec![1; spatial])?);
     for (axis, (position, window, [low, _])) in izip!(&mut positions, &sliding.windows, &sliding.padding).enumerate() {
         let places = [b.coordinates(DType::I64, &grid, axis)?, b.coordinates(DType::I64, &grid, spatial + axis)?];
         let regular =
@@ -223,7 +223,7 @@ pub fn deformable_convolution(b: &mut GraphBuilder, node: &Node) -> Result<Value
     }
     let image = b.reshape(x, [&shape![images, channels / parts], &extents[..]].concat())?;
     let sampler =
-        Sampler { image: channels_last(b, image)?, owners: b.coordinates(DType::I32, &shape![images, 1, 1], 0)? };
+        Sampler { image: channels_last(b, image)?, owners: b.coordinates(DType::I32, shape![images, 1, 1], 0)? };
     let terms = sampler.terms(b, &positions, |position, _| linear_neighbors(position))?;
     let mut samples = b.sum_of(&terms)?;
     if let Some(mask) = given_floats(b, node, 4, dtype)? {
@@ -233,9 +233,9 @@ pub fn deformable_convolution(b: &mut GraphBuilder, node: &Node) -> Result<Value
     let depth = channels / groups * taps;
     let columns = b.rearrange(
         samples,
-        &shape![images, taps, outputs, channels / parts],
+        shape![images, taps, outputs, channels / parts],
         &[0, 3, 1, 2],
-        &shape![batch, groups, depth, outputs],
+        shape![batch, groups, depth, outputs],
     )?;
     let rows = b.reshape(weights, [groups, filters / groups, depth])?;
     let sums = b.matmul([rows, columns], [false; 2], dtype)?;
@@ -249,7 +249,7 @@ pub fn roi_align(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let ([x, regions], owners) = (floats(b, node)?, node.input(2)?);
     let ([batch, channels, _, _], [count_of_regions, _]) =
         (b.extents("the input", x)?, b.extents("the regions", regions)?);
-    b.check_shape("the batch indices", owners, &[count_of_regions])?;
+    b.check_shape("the batch indices", owners, [count_of_regions])?;
     let bins = [count(node, "output_height", Some(1))?, count(node, "output_width", Some(1))?];
     let (scale, ratio) = (node.get_or("spatial_scale", 1.0)?, node.get_or("sampling_ratio", 0i64)?.min(1 << 15));
     let takes_maximum = node.choice("mode", &[("avg", false), ("max", true)])?;
@@ -259,7 +259,7 @@ pub fn roi_align(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 
     let (wide, regions) = (b.widen(x)?, b.widen(regions)?);
     let (dtype, regions, owners) = (b.dtype(wide), b.insert_axis(regions, 1)?, b.checked_indices(owners, batch)?);
-    let corners = b.split(regions, 2, &[1; 4])?;
+    let corners = b.split(regions, 2, [1; 4])?;
     // For each axis: where the region starts, the length of a bin, and the samples along that.
     let mut axes = Vec::new();
     for (axis, bins) in bins.into_iter().enumerate() {
@@ -331,7 +331,7 @@ pub fn max_roi_pool(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let ([_, _, height, width], bins) = (b.extents("the input", x)?, node.get::<[i64; 2]>("pooled_shape")?);
     check_numbers("pooled_shape", &bins, 2, 1)?;
     let ([count, _], dtype) = (b.extents("the regions", regions)?, b.dtype(x));
-    let columns = b.split(regions, 1, &[1; 5])?;
+    let columns = b.split(regions, 1, [1; 5])?;
     let owners = b.convert(columns[0], DType::I32)?;
     let owners = b.reshape(owners, [count])?;
     let mut pooled = b.take_indices(x, 0, owners, 0)?;

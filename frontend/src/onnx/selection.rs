@@ -58,7 +58,7 @@ pub fn non_max_suppression(b: &mut GraphBuilder, node: &Node) -> Result<ValueId>
     let ([_, count, width], dtype) = (b.extents("the boxes", boxes)?, b.dtype(boxes));
     ensure!(width.may_equal(4), "expected boxes of 4 numbers, found a {}", b.ty(boxes));
     if node.flag("center_point_box")? {
-        let parts = b.split(boxes, 2, &[2, 2])?;
+        let parts = b.split(boxes, 2, [2, 2])?;
         let corners = b.elementwise_many(&parts, |it| vec![it[0] - it[1] * 0.5, it[0] + it[1] * 0.5])?;
         boxes = b.concat(&corners, 2)?;
     }

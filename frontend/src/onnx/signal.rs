@@ -25,7 +25,7 @@ fn parts(b: &mut GraphBuilder, x: ValueId) -> Result<Vec<ValueId>> {
         b.ty(x)
     );
     let wide = b.widen(x)?;
-    let parts = b.split(wide, signal.len(), &vec![1; count as usize])?;
+    let parts = b.split(wide, signal.len(), vec![1; count as usize])?;
     b.reshape_all(&parts, signal)
 }
 
@@ -91,13 +91,13 @@ pub fn short_time_fourier(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> 
     b.require_at_most(Size::fixed(length), samples)?;
     let count = (samples - length) / step + 1;
     let places =
-        [b.coordinates(DType::I64, &shape![count, length], 0)?, b.coordinates(DType::I64, &shape![count, length], 1)?];
+        [b.coordinates(DType::I64, shape![count, length], 0)?, b.coordinates(DType::I64, shape![count, length], 1)?];
     let places = b.apply(places, |[frame, sample]| frame * step + sample)?;
     let mut frames = Vec::new();
     for part in parts {
         let own = b.take_indices(part, 1, places, 0)?;
         let own = window.map_or(Ok(own), |window| b.apply([own, window], |[sample, weight]| sample * weight))?;
-        b.check_shape("the frames times the window", own, &shape![batch, count, length])?;
+        b.check_shape("the frames times the window", own, shape![batch, count, length])?;
         frames.push(own);
     }
     let results = transform(b, &frames, length, false, node.get_or("onesided", true)?)?;
@@ -133,7 +133,7 @@ pub fn mel_weights(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         let value = super::operands::scalar(b, value)?;
         inputs.push(b.convert(value, DType::F64)?);
     }
-    inputs.extend([b.coordinates(DType::F64, &shape, 0)?, b.coordinates(DType::F64, &shape, 1)?]);
+    inputs.extend([b.coordinates(DType::F64, shape, 0)?, b.coordinates(DType::F64, shape, 1)?]);
     let dtype = output_type(node)?;
     let weights = b.elementwise_many(&inputs, |all| {
         // The mel scale is a multiple of this, and the multiple cancels.

@@ -91,7 +91,7 @@ fn between_data(
             None => b.take(x, axis, start, count),
         };
     }
-    let numbers = b.coordinates(DType::I64, &[count], 0)?;
+    let numbers = b.coordinates(DType::I64, [count], 0)?;
     let places = b.apply([start, numbers], |[start, number]| start + number * step)?;
     b.take_indices(x, axis, places, 0)
 }

@@ -40,7 +40,7 @@ fn mask_keys(b: &mut GraphBuilder, node: &Node, attention: &mut Attention, mask:
                 b.agree((entries - batch) * (entries - batch * 2), 0)?;
                 let zero = b.zero(b.dtype(mask))?;
                 let mask = b.pad_axis(mask, zero, 0, [Size::ZERO, batch * 2 - entries])?;
-                let halves = b.split(mask, 0, &[batch; 2])?;
+                let halves = b.split(mask, 0, [batch; 2])?;
                 let inputs = [attention.among_first(b, halves[0])?, attention.among_first(b, halves[1])?];
                 b.apply(inputs, |[before_end, before_start]| before_end & !before_start)?
             }
@@ -73,10 +73,10 @@ fn packed_attention(
     let (heads, width) = (count(node, "num_heads", None)?, b.extents::<3>("the input times the weights", packed)?[2]);
     let sizes: [i64; 3] = node.get_or("qkv_hidden_sizes", [fixed("the width of the weights", width)? / 3; 3])?;
     let mut parts: Vec<_> =
-        b.split(packed, 2, &sizes)?.into_iter().map(|part| split_heads(b, part, heads)).try_collect()?;
+        b.split(packed, 2, sizes)?.into_iter().map(|part| split_heads(b, part, heads)).try_collect()?;
     if let Some(past) = node.optional_input(past)? {
         b.extents::<5>("the past", past)?;
-        for (part, own) in parts[1..].iter_mut().zip(b.split(past, 0, &[1, 1])?) {
+        for (part, own) in parts[1..].iter_mut().zip(b.split(past, 0, [1, 1])?) {
             let own = b.remove_axes(own, &[0])?;
             *part = after_past(b, Some(own), *part)?;
         }
@@ -115,7 +115,7 @@ pub fn multi_head_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Val
     };
     let widths = parts.map(width);
     let bias = given(b, node, 3)?
-        .map(|bias| b.reshape_inferring(bias, shape![-1]).and_then(|bias| b.split(bias, 0, &widths)))
+        .map(|bias| b.reshape_inferring(bias, shape![-1]).and_then(|bias| b.split(bias, 0, widths)))
         .transpose()?;
     for (index, part) in parts.iter_mut().enumerate() {
         if b.rank(*part) != 4 {
@@ -145,7 +145,7 @@ pub fn group_query_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Va
         [split_heads(b, query, heads)?, split_heads(b, keys, shared)?, split_heads(b, values, shared)?]
     } else {
         let all = split_heads(b, query, heads + 2 * shared)?;
-        b.split(all, 1, &[heads, shared, shared])?.into_iter().collect_array().expect("there are three parts")
+        b.split(all, 1, [heads, shared, shared])?.into_iter().collect_array().expect("there are three parts")
     };
     let [batch, _, length, _] = b.extents("the query", query)?;
     let kept = node.optional_input(3)?.map(|past| b.extents::<4>("the past", past)).transpose()?;
@@ -158,7 +158,7 @@ pub fn group_query_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Va
     let lengths = b.apply([last], |[last]| last + 1)?;
     let (first, later) = (b.zeros(DType::I32, [batch])?, b.apply([lengths], |[all]| all - length)?);
     let offsets = if_equal(b, [total, length], first, later)?;
-    let inputs = [b.along(offsets, 0, 2)?, b.coordinates(DType::I32, &shape![1, length], 1)?];
+    let inputs = [b.along(offsets, 0, 2)?, b.coordinates(DType::I32, shape![1, length], 1)?];
     let places = b.apply(inputs, |[offset, token]| offset + token)?;
 
     let is_interleaved = node.flag("rotary_interleaved")?;
@@ -220,7 +220,7 @@ fn lengthened(b: &mut GraphBuilder, cache: ValueId, total: Size) -> Result<Value
 
 /// The cosines and the sines of some positions.
 fn angles_at(b: &mut GraphBuilder, [cosines, sines]: [ValueId; 2], positions: ValueId) -> Result<[ValueId; 2]> {
-    b.check_shape("the sines", sines, &b.extents::<2>("the cosines", cosines)?)?;
+    b.check_shape("the sines", sines, b.extents::<2>("the cosines", cosines)?)?;
     Ok([b.take_indices(cosines, 0, positions, 0)?, b.take_indices(sines, 0, positions, 0)?])
 }
 
@@ -234,7 +234,7 @@ pub fn rotary_embedding(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     };
     let (length, width) = (*length, *width);
     if b.ty(positions).elements() == 1 {
-        let inputs = [b.convert(positions, DType::I64)?, b.coordinates(DType::I64, &shape![1, length], 1)?];
+        let inputs = [b.convert(positions, DType::I64)?, b.coordinates(DType::I64, shape![1, length], 1)?];
         positions = b.apply(inputs, |[first, token]| first + token)?;
     }
     let angles = angles_at(b, [cosines, sines], positions)?;
@@ -256,7 +256,7 @@ pub fn rotary_embedding(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 pub fn embedding(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let words = node.input(0)?;
     let [batch, length] = b.extents("the input", words)?;
-    let positions = given(b, node, 8)?.map_or_else(|| b.coordinates(DType::I32, &shape![1, length], 1), Ok)?;
+    let positions = given(b, node, 8)?.map_or_else(|| b.coordinates(DType::I32, shape![1, length], 1), Ok)?;
     let mut sum = None;
     for (table, indices) in [(2, Some(words)), (3, Some(positions)), (4, given(b, node, 1)?)] {
         let Some(indices) = indices else { continue };
@@ -277,7 +277,7 @@ pub fn embedding(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let beta = given_floats(b, node, 6, b.dtype(standard))?;
     let result = normalization::affine(b, standard, node.input(5)?, beta, b.dtype(sum))?;
     let mask = given(b, node, 7)?.map_or_else(|| b.zeros(DType::I32, [batch, length]), Ok)?;
-    b.check_shape("the mask", mask, &[batch, length])?;
+    b.check_shape("the mask", mask, [batch, length])?;
     let kept = b.apply([mask], |[mask]| mask.convert(DType::I32).eq(1).convert(DType::I32))?;
     Ok(vec![result, b.reduce_axes(ReduceOp::Sum, kept, &[1])?, sum])
 }

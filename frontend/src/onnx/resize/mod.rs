@@ -331,7 +331,7 @@ fn for_each_output(
     Stretch { inputs, outputs, scale, region }: Stretch,
     write: impl for<'t> FnOnce(Sample<Expr<'t>>) -> Vec<Expr<'t>>,
 ) -> Result<Vec<ValueId>> {
-    let operands = [b.coordinates(DType::F64, &[outputs], 0)?, scale.value(b)?];
+    let operands = [b.coordinates(DType::F64, [outputs], 0)?, scale.value(b)?];
     b.elementwise_many(&operands, |all| {
         write(Sample {
             output: all[0],
