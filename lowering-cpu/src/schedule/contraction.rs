@@ -98,15 +98,14 @@ impl Contraction {
     }
 
     /// A width for each of some contractions. It is the same for all, unless their vectors differ.
-    pub fn shared_widths(contractions: &[(&Self, &Nest)]) -> Vec<i64> {
-        let votes = likely::votes(contractions.iter().map(|(_, nest)| &nest.dims));
+    pub fn shared_widths<'a>(contractions: &[(&Self, &'a Nest)]) -> Vec<i64> {
         let cycles = |width: i64| -> Option<f64> {
-            let own = |(&(own, nest), vote): (&(&Self, &Nest), &f64)| {
+            let own = |&(own, nest): &(&Self, &'a Nest)| {
                 let changed = Self { width, ..own.clone() };
-                let cycles = || vote * likely::cost(&nest.dims, |extents| changed.arithmetic_cycles(nest, extents));
+                let cycles = || (&nest.dims, likely::cost(&nest.dims, |extents| changed.cycles(nest, extents)));
                 own.widths(nest).contains(&width).then(cycles)
             };
-            contractions.iter().zip(&votes).map(own).sum()
+            contractions.iter().map(own).collect::<Option<Vec<_>>>().map(likely::joint_cost)
         };
         let (first, nest) = contractions[0];
         let priced = first.widths(nest).filter_map(|width| Some((width, cycles(width)?)));
@@ -132,14 +131,16 @@ impl Contraction {
         if let Some(depth) = nest.dims.reductions().next_back() {
             plan.unroll[depth] = self.unrolled_steps(nest, extents, depth);
         }
-        let has_outer_panels = self.has_outer_panels(nest, extents);
+        // A thread's next task most often takes the next panel, which a call with few rows would wait for.
+        let is_one_panel = nest.dims.varies() && self.panels(extents) == 1;
+        let has_outer_panels = self.has_outer_panels(nest, &if is_one_panel { nest.dims.extents() } else { extents.clone() });
         plan.order.sort_by_key(|&dim| self.loop_level(nest, dim, has_outer_panels));
         plan.prefetches_epilogue = depth(nest, extents) >= SHORTEST_HIDING_DEPTH;
         if has_outer_panels && nest.references[self.weights].panels.is_some() {
             plan.prefetch = Some(self.weights);
         }
         if nest.dims.parallel().any(|dim| nest.dims[dim].varies()) {
-            let mut minor = Plan { prefetch: None, ..plan.clone() };
+            let mut minor = plan.clone();
             nest.dims.reductions().for_each(|dim| minor.unroll[dim] = self.instruction_block.min(plan.unroll[dim]));
             plan.minor = Some(Box::new(minor));
         }
