@@ -5,6 +5,7 @@ use tosa_aot_ir_cpu::loops::{Binary, Builder, Cast, Comparison, DotKind, Instruc
 /// A dot product that uses none but the `native` kinds, of which `kind` is not one.
 pub fn dot(builder: &mut Builder, kind: DotKind, sum: Value, a: Value, b: Value, native: &[DotKind]) -> Value {
     let ty = builder.type_of(sum);
+    let kind = if kind == DotKind::U8I7 { DotKind::U8I8 } else { kind };
     if kind != DotKind::I16I16 && ty.lanes > 1 && native.contains(&DotKind::I16I16) {
         let halves = Type::new(Lane::I16, 2 * ty.lanes);
         let [a, b] = [a, b].map(|quads| builder.cast(Cast::Bits, quads, halves));

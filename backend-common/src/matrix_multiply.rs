@@ -108,7 +108,7 @@ impl<'a> Expander<'a> {
             let &Instruction::Dot(kind, before, input, weights) = self.definitions[value]? else { return None };
             let &Instruction::Splat(word) = self.definitions[input]? else { return None };
             let &Instruction::Load { address, lanes } = self.definitions[word]? else { return None };
-            if lanes != Active::All || kind == DotKind::I16I16 {
+            if lanes != Active::All || !matches!(kind, DotKind::U8I8 | DotKind::I8I8) {
                 return None;
             }
             column.insert(0, (kind, weights));

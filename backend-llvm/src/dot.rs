@@ -30,27 +30,41 @@ fn intrinsic(machine: &Machine, kind: DotKind, lanes: u16) -> Option<Intrinsic> 
         let lanes = lanes.clamp(4, widest);
         Intrinsic { name: format!("llvm.x86.{name}.{}", 32 * lanes), lanes, accumulates: true }
     };
-    let pairs = |name, lanes| Intrinsic { name: format!("llvm.x86.{name}"), lanes, accumulates: false };
     let has = |feature| machine.has(feature);
     Some(match kind {
         DotKind::U8I8 if has(Feature::I8mm) => neon("usdot"),
         DotKind::U8I8 if has(Feature::Avx512Vnni) => vnni("avx512.vpdpbusd", 16),
         DotKind::U8I8 if has(Feature::AvxVnni) => vnni("avx512.vpdpbusd", 8),
+        DotKind::U8I7 if has(Feature::Avx512Bw) && lanes >= 16 => pairs("avx512.pmaddubs.w.512", 16),
+        DotKind::U8I7 if has(Feature::Avx2) && lanes >= 8 => pairs("avx2.pmadd.ub.sw", 8),
+        DotKind::U8I7 if has(Feature::Avx) => pairs("ssse3.pmadd.ub.sw.128", 4),
         DotKind::I8I8 if has(Feature::DotProd) => neon("sdot"),
         DotKind::I8I8 if has(Feature::AvxVnniInt8) => vnni("avx2.vpdpbssd", 8),
         DotKind::I16I16 if has(Feature::Avx512Vnni) => vnni("avx512.vpdpwssd", 16),
         DotKind::I16I16 if has(Feature::AvxVnni) => vnni("avx512.vpdpwssd", 8),
-        DotKind::I16I16 if has(Feature::Avx512Bw) && lanes >= 16 => pairs("avx512.pmaddw.d.512", 16),
-        DotKind::I16I16 if has(Feature::Avx2) && lanes >= 8 => pairs("avx2.pmadd.wd", 8),
-        DotKind::I16I16 if machine.architecture == Architecture::X86_64 => pairs("sse2.pmadd.wd", 4),
+        DotKind::I16I16 if machine.architecture == Architecture::X86_64 => pairs_intrinsic(machine, lanes),
         _ => return None,
     })
+}
+
+/// `pmaddwd`, which every x86-64 CPU has.
+fn pairs_intrinsic(machine: &Machine, lanes: u16) -> Intrinsic {
+    match lanes {
+        16.. if machine.has(Feature::Avx512Bw) => pairs("avx512.pmaddw.d.512", 16),
+        8.. if machine.has(Feature::Avx2) => pairs("avx2.pmadd.wd", 8),
+        _ => pairs("sse2.pmadd.wd", 4),
+    }
+}
+
+fn pairs(name: &str, lanes: u16) -> Intrinsic {
+    Intrinsic { name: format!("llvm.x86.{name}"), lanes, accumulates: false }
 }
 
 impl<'ctx> Translator<'_, 'ctx> {
     pub fn dot(&self, kind: DotKind, [sum, a, b]: [Value; 3], ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         // Only the last operand can be a broadcast from memory, or one lane of a register.
-        let (a, b) = if kind != DotKind::U8I8 && self.splatted(a).is_some() { (b, a) } else { (a, b) };
+        let commutes = matches!(kind, DotKind::I8I8 | DotKind::I16I16);
+        let (a, b) = if commutes && self.splatted(a).is_some() { (b, a) } else { (a, b) };
         if multiplies_halves(self.machine, kind) {
             return [0, 1].into_iter().try_fold(self.get(sum), |sum, half| {
                 let product = self.widening_product([self.half(a, half, ty)?, self.half(b, half, ty)?], ty)?;
@@ -67,7 +81,13 @@ impl<'ctx> Translator<'_, 'ctx> {
             if dot.accumulates {
                 return self.call(&dot.name, types, &arguments);
             }
-            let products = self.call(&dot.name, types, &arguments[1..])?;
+            let mut products = self.call(&dot.name, types, &arguments[1..])?;
+            if kind == DotKind::U8I7 {
+                // The bytes' instruction gives sums of two in 16 bits. A product of pairs by ones adds those.
+                let pairs = pairs_intrinsic(self.machine, dot.lanes);
+                let ones = self.constant(Type::new(Lane::I16, 2 * dot.lanes), |_| 1)?;
+                products = self.call(&pairs.name, &[], &[products, ones])?;
+            }
             self.integer_binary(Binary::Add, sum, products)
         })
     }

@@ -11,7 +11,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Leaf, Op, Values};
-use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
+use tosa_aot_ir::scalar::{BinaryOp, DotKind, Node, NodeId};
 use tosa_aot_ir::{DType, Tensor};
 
 use crate::dataflow::split_offset;
@@ -95,6 +95,17 @@ impl SumOfProducts {
 
     pub fn operands(&self) -> [&Operand; 2] {
         [&self.input, &self.weights]
+    }
+
+    /// Whether the weights are constant integers that [`DotKind::U8I7`] can take, with their offset.
+    pub fn has_small_weights(&self, values: &Values) -> bool {
+        self.weights.constant(values).zip(self.weights.narrow_offset()).is_some_and(|(tensor, offset)| {
+            let is_small = |weight: i64| DotKind::SMALL_BYTES.contains(&(weight + offset));
+            match (tensor.as_splat(), tensor.ty.dtype) {
+                (None, DType::I8) => tensor.dense_data().iter().all(|&byte| is_small(byte.cast_signed().into())),
+                _ => tensor.scalars().all(|weight| is_small(weight.to_i64())),
+            }
+        })
     }
 
     fn new(op: &Op, [input, weights]: [Operand; 2], multiply: Multiply) -> Self {

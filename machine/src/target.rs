@@ -25,6 +25,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether [`DotKind::U8I7`] is faster than [`Self::dot`], as on x86-64 with AVX and no VNNI.
+    pub fn prefers_small_bytes(&self) -> bool {
+        self.dot == DotKind::I16I16 && self.dot_is_multiply && self.vector_bits >= 256
+    }
+
     pub const SSE4: Target = Target {
         vector_bits: 128,
         vector_registers: 16,

@@ -66,10 +66,13 @@ pub fn apply_scale(value: i32, multiplier: i32, shift: i32, double_round: bool) 
 }
 
 impl DotKind {
+    /// What the signed bytes of [`Self::U8I7`] may be.
+    pub const SMALL_BYTES: std::ops::RangeInclusive<i64> = -64..=64;
+
     /// The dot product of the narrow integers packed in `a` and `b`.
     pub fn product(self, a: u32, b: u32) -> i64 {
         let (left, right) = match self {
-            DotKind::U8I8 => (DType::U8, DType::I8),
+            DotKind::U8I8 | DotKind::U8I7 => (DType::U8, DType::I8),
             DotKind::I8I8 => (DType::I8, DType::I8),
             DotKind::I16I16 => (DType::I16, DType::I16),
         };

@@ -34,10 +34,10 @@ pub fn emit(nest: &LocalNest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (Pr
     let cursors = nest.dims.map(|_| Cursor::default());
     let (spans, open_blocks) = (nest.whole(), Vec::new());
     let mut emitter = Emitter { nest, plan, messages, builder: Builder::default(), cursors, spans, open_blocks };
-    match &cases {
+    emitter.unless_empty(|emitter| match &cases {
         Some(cases) => emitter.either_case(cases),
         None => emitter.loops_from(0),
-    }
+    });
     emitter.builder.finish()
 }
 

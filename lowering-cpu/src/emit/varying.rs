@@ -22,6 +22,19 @@ struct Blocks {
 }
 
 impl<'a> Emitter<'a> {
+    /// Leaves at once if the call ends before the tile, as it does for most slices of a task in a short call.
+    pub(super) fn unless_empty(&mut self, body: impl FnOnce(&mut Self)) {
+        let dims = &self.nest.dims;
+        let lengths = dims.kept().filter(|&dim| dims[dim].varies()).map(|dim| self.length(dim)).collect_vec();
+        let least = lengths.into_iter().reduce(|a, b| self.builder.binary(Binary::Min, a, b));
+        let Some(least) = least else { return body(self) };
+        let zero = self.builder.constant(0, Type::INDEX);
+        let has_points = self.compare(Comparison::Less, DType::I64, zero, least);
+        self.builder.open_conditional_scope();
+        body(self);
+        self.builder.close_conditional_scope(has_points);
+    }
+
     /// As [`Self::loops`], where the outermost dimension varies.
     pub(super) fn varying_loops(
         &mut self,

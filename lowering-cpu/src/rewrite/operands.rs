@@ -110,8 +110,11 @@ fn preferred_types(op: &Op, values: &Values, target: &Target) -> Vec<(Operand, S
     }
     let Some(weights) = narrow_weights(op, sum, values).filter(|_| is_variable(&&sum.input)) else { return Vec::new() };
     let is_contraction = matches!(pattern, Pattern::Contraction(_));
+    // A window that slides gains more from Winograd's form, which needs 16 bits.
+    let slides = sum.input.access.distinct_points(&op.dims) > values[sum.input.access.value].elements;
     let multiplied = match target.dot {
         _ if is_contraction && weights == DType::I16 => DType::I16,
+        _ if is_contraction && target.prefers_small_bytes() && !slides && sum.has_small_weights(values) => DType::U8,
         DotKind::I16I16 if is_contraction => DType::I16,
         DotKind::I8I8 => DType::I8,
         _ => DType::U8,

@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{AccumulatorId, DimId, Values};
-use tosa_aot_ir::scalar::Node;
+use tosa_aot_ir::scalar::{DotKind, Node};
 use tosa_aot_lowering::likely;
 use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_machine::Target;
@@ -72,7 +72,8 @@ impl Contraction {
         if let Some(unpacked) = &mut unpacked {
             dot::introduce(nest, sum, unpacked, values, target);
         }
-        let has_dot = matches!(nest.body[nest.accumulators[AccumulatorId::FIRST].update], Node::Dot(..));
+        let update = &nest.body[nest.accumulators[AccumulatorId::FIRST].update];
+        let (has_dot, needs_ones) = (matches!(update, Node::Dot(..)), matches!(update, Node::Dot(DotKind::U8I7, ..)));
         let accumulates = if sum.dtype.is_float() { target.fma } else { has_dot && target.dot_accumulates };
         let takes_blocks = has_dot && target.dot_takes_row_pairs;
         let multiplies_halves = has_dot && !target.dot_is_multiply && !accumulates;
@@ -80,7 +81,7 @@ impl Contraction {
         let sum_bytes = sum.dtype.bytes().max(4) as i64;
         let lanes = lanes_for(nest.dims[column].extent, i64::from(target.vector_bits) / 8 / sum_bytes);
         // One register takes the broadcast, and another the product where the sum needs its own instruction.
-        let reserved = if accumulates { 1 } else { 2 };
+        let reserved = if accumulates { 1 } else { 2 } + i64::from(needs_ones);
         let mut contraction = Self {
             column,
             width: lanes,

@@ -13,15 +13,16 @@ use crate::nest::{Leaf, Nest, ReferenceId};
 
 /// Takes two or four steps of the innermost reduction at once where that can be done, and else one in each lane.
 pub fn introduce(nest: &mut Nest, sum: &SumOfProducts, weights: &mut Unpacked, values: &Values, target: &Target) {
-    match dot_kind(sum, target).zip(contiguous_depth(nest, sum, values)) {
+    match dot_kind(sum, values, target).zip(contiguous_depth(nest, sum, values)) {
         Some((kind, depth)) => across_depth(nest, sum, kind, depth, weights),
         None => within_lanes(nest, sum, weights, target),
     }
 }
 
-fn dot_kind(sum: &SumOfProducts, target: &Target) -> Option<DotKind> {
+fn dot_kind(sum: &SumOfProducts, values: &Values, target: &Target) -> Option<DotKind> {
     match (narrow_type(sum, &sum.input)?, narrow_type(sum, &sum.weights)?) {
         (DType::U8, DType::I8) if target.dot == DotKind::U8I8 => Some(DotKind::U8I8),
+        (DType::U8, DType::I8) if target.prefers_small_bytes() && sum.has_small_weights(values) => Some(DotKind::U8I7),
         (DType::I8, DType::I8) if target.dot == DotKind::I8I8 => Some(DotKind::I8I8),
         (DType::I16, DType::I8 | DType::I16) => Some(DotKind::I16I16),
         _ => None,

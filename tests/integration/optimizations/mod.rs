@@ -260,6 +260,17 @@ fn bytes_meet_in_dot_products_and_are_requantized_in_32_bits() {
 }
 
 #[test]
+fn avx2_multiplies_bytes_only_where_no_pair_of_products_can_saturate() {
+    let kinds = [64, 65].map(|largest| {
+        dot_kinds(&Net::lower(Target::AVX2, |net| {
+            let (x, weights) = (net.argument(&[1, 40, 64], "i8"), net.small_weights(&[1, 64, 32], largest));
+            net.matmul(&x, &weights)
+        }))
+    });
+    assert_eq!(kinds, [[DotKind::U8I7], [DotKind::I16I16]]);
+}
+
+#[test]
 fn wide_activations_and_two_variable_operands_use_dot_products_too() {
     let wide = Net::lower(Target::AVX512_VNNI, |net| {
         let x = net.argument(&[1, 14, 14, 128], "i16");

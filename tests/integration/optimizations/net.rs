@@ -91,6 +91,12 @@ impl Net {
         self.constant(&format!("\"0x{digits}\""), shape, dtype)
     }
 
+    /// Of `i8`, from -64 to `largest`.
+    pub fn small_weights(&mut self, shape: &[i64], largest: i8) -> Value {
+        let bytes = (-64..=largest).cycle().take(shape.iter().product::<i64>() as usize);
+        self.constant(&format!("\"0x{:02x}\"", bytes.format("")), shape, "i8")
+    }
+
     pub fn conv(&mut self, x: &Value, channels: i64, [down, across]: [i64; 2], stride: i64) -> Value {
         self.convolve("conv2d", x, &[channels, down, across, x.shape[3]], [down, across], stride, channels)
     }
