@@ -2,7 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, DimId, Domain, Function, Op, OpId, ValueId, ops};
+use tosa_aot_ir::linalg::{Access, Dim, DimId, Domain, Function, Op, OpId, ValueId, ops};
 use tosa_aot_ir::{Size, ceil_div};
 
 use super::{Border, Layout, Layouts};
@@ -88,7 +88,10 @@ impl Layout {
     }
 
     fn stored_length(&self, axis: usize, stores: &[(&Access, &Domain)]) -> Size {
-        let reach = stores.iter().map(|(store, dims)| store.reach(axis, dims)).reduce(Size::max);
+        // A tensor that is empty along one axis still has a border that runs along the others.
+        let with_a_point = |&dim: &Dim| Dim { length: dim.length.map(|length| length.max(1)), ..dim };
+        let reaches = stores.iter().map(|(store, dims)| store.reach(axis, &dims.values().map(with_a_point).collect()));
+        let reach = reaches.reduce(Size::max);
         let reach = reach.filter(|&reach| reach.varies() && is_known_to_first(reach, stores));
         reach.map_or(self.shape[axis].into(), |reach| reach.min(self.shape[axis]))
     }

@@ -182,7 +182,7 @@ impl Generator {
         Some((Slices { walks, started: vec![axis] }, shape, self.argument_for_each_call(ty, start)))
     }
 
-    fn extended(&mut self, op: Extended, inputs: &[ValueId]) -> Option<Vec<ValueId>> {
+    pub fn extended(&mut self, op: Extended, inputs: &[ValueId]) -> Option<Vec<ValueId>> {
         let types = inputs.iter().map(|&id| self.ty(id)).collect_vec();
         let results = op.result_types(&types, &mut Requirements::default()).ok()?;
         self.op_with_results(extended(op), inputs, &results)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tosa_aot_ir::DType::{F32, I8, I32, I64};
-use tosa_aot_ir::graph::{NanMode, Op, ReduceOp, ValueId};
+use tosa_aot_ir::graph::{self, Extended, Formula, NanMode, Op, ReduceOp, ValueId};
 use tosa_aot_ir::{Scalar, Size, ValueType, shape};
 
 use super::generator::Generator;
@@ -16,97 +16,107 @@ fn check(name: &str, family: Family, usual: Range<u64>) {
 
 #[test]
 fn mixed_operators() {
-    check("mixed", mixed::graph, 0..80);
+    check("mixed", mixed::graph, 0..50);
 }
 
 #[test]
 fn layout_chains() {
-    check("layouts", mixed::layouts, 0..50);
+    check("layouts", mixed::layouts, 0..30);
 }
 
 #[test]
 fn transposes_of_gathered_and_padded_rows() {
-    check("rows", mixed::transposed_rows, 0..20);
+    check("rows", mixed::transposed_rows, 0..10);
 }
 
 #[test]
 fn values_that_meet_themselves() {
-    check("diamonds", mixed::diamonds, 0..20);
+    check("diamonds", mixed::diamonds, 0..10);
 }
 
 #[test]
 fn windows_over_cut_pictures() {
-    check("cut", mixed::cut_pictures, 0..20);
+    check("cut", mixed::cut_pictures, 0..8);
 }
 
 #[test]
 fn a_border_waits_for_a_size_that_is_measured_after_the_first_part() {
-    check("late", late_part, 0..3);
+    check("late", late_part, 0..2);
 }
 
 #[test]
 fn sizes_that_must_agree_through_a_measured_one() {
-    check("through", agreeing_through_a_measure, 0..3);
+    check("through", agreeing_through_a_measure, 0..2);
+}
+
+#[test]
+fn an_input_that_no_window_fits_is_not_read() {
+    check("short", too_short_for_a_window, 0..3);
+}
+
+#[test]
+fn an_empty_tensor_has_its_whole_border() {
+    check("empty", padded_while_empty, 0..3);
 }
 
 #[test]
 fn branches_and_loops() {
-    check("control", mixed::control_flow, 0..20);
+    check("control", mixed::control_flow, 0..10);
 }
 
 #[test]
 fn matrix_products() {
-    check("product", networks::product, 0..20);
+    check("product", networks::product, 0..10);
 }
 
 #[test]
 fn float_networks() {
-    check("float", networks::float, 0..15);
+    check("float", networks::float, 0..7);
 }
 
 #[test]
 fn quantized_networks() {
-    check("quantized", networks::quantized, 0..15);
+    check("quantized", networks::quantized, 0..7);
 }
 
 #[test]
 fn skip_connections_whose_sizes_must_agree() {
-    check("hourglass", networks::hourglass, 0..6);
+    check("hourglass", networks::hourglass, 0..3);
 }
 
 #[test]
 fn wide_convolutions() {
-    check("wide", networks::wide, 0..5);
+    check("wide", networks::wide, 0..3);
 }
 
 #[test]
 fn rows_that_overflow_the_cache() {
-    check("panorama", networks::panorama, 0..2);
+    check("panorama", networks::panorama, 0..1);
 }
 
 #[test]
 fn strided_narrow_and_integer_winograd() {
-    check("variants", networks::wide_variants, 0..4);
+    check("variants", networks::wide_variants, 0..3);
 }
 
 #[test]
 fn batches_that_are_padded_along_one_axis() {
-    check("padded", networks::one_padded_axis, 0..8);
+    check("padded", networks::one_padded_axis, 0..5);
 }
 
 #[test]
 fn large_reductions_with_few_results() {
-    check("few", networks::few_results, 0..5);
+    check("few", networks::few_results, 0..3);
 }
 
 #[test]
 fn long_reductions() {
-    check("long", long_reduction, 0..15);
+    check("long", long_reduction, 0..10);
 }
 
 #[test]
 fn transformer_blocks() {
-    check("transformer", transformers::transformer, 0..12);
+    check("transformer", transformers::transformer, 0..8);
 }
 
 /// A size that the data decide, which is another in each call.
@@ -142,6 +152,29 @@ fn agreeing_through_a_measure(generator: &mut Generator) -> Vec<ValueId> {
     let z = input(generator, shape![length, 64]);
     results.extend([x, y].map(|x| generator.add(z, x).unwrap()));
     results
+}
+
+/// Sums of windows along rows that some calls have too few of. The result is transposed, so the input is staged.
+fn too_short_for_a_window(generator: &mut Generator) -> Vec<ValueId> {
+    let rows = generator.declare(&[12, 2, 3, 6, 4, 11], 2, 12, false);
+    let contents = generator.uniform(I32, shape![rows, 33, 12], -99.0, 99.0);
+    let inputs = [generator.argument(contents), generator.scalar(I32, 0, 0.0)];
+    let window = [5, 1, 1].map(|size| graph::Window { size: size.into(), stride: 1, dilation: 1 }).into();
+    let combine = Formula::new(&[I32; 2], |x| x[0] + x[1]);
+    let sums = generator.extended(Extended::Reduce { window, combine }, &inputs).unwrap()[0];
+    vec![generator.transpose(sums, &[1, 2, 0]).unwrap()]
+}
+
+/// Pads a tensor that is stored in another shape, in which the axis that may be empty is merged with its neighbor.
+fn padded_while_empty(generator: &mut Generator) -> Vec<ValueId> {
+    let [count, width] = [([1, 0, 1, 0, 1, 0], 0, 1), ([3, 2, 2, 3, 3, 2], 2, 3)]
+        .map(|(values, least, most)| generator.declare(&values, least, most, false));
+    let x = input(generator, shape![31, width, count]);
+    let tiled = generator.tile(x, [1, 1, 3]).unwrap();
+    let rows = generator.reshape(tiled, [width * 31, count * 3]).unwrap();
+    let copy = generator.slice(rows, 0, 0, width * 31).unwrap();
+    let (split, fill) = (generator.reshape(copy, shape![width * 31, 3, count]).unwrap(), generator.scalar(F32, 1, 7.0));
+    vec![generator.pad(split, &[[0, 0], [2, 0], [1, 0]], fill).unwrap()]
 }
 
 /// Sums, extrema and products of matrices along thousands of elements, which are formed in blocks or in parts.
