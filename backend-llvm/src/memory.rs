@@ -39,7 +39,8 @@ impl<'ctx> Translator<'_, 'ctx> {
     pub fn store_or_discard(&mut self, condition: Value, address: Address, value: Value) -> BuildResult {
         let ty = self.kernel.types[value];
         let sink = self.sink(ty)?;
-        let pointer = self.builder.build_select(self.get(condition).into_int_value(), self.pointer(address)?, sink, "")?;
+        let pointer =
+            self.builder.build_select(self.get(condition).into_int_value(), self.pointer(address)?, sink, "")?;
         align(self.builder.build_store(pointer.into_pointer_value(), self.get(value))?, ty);
         Ok(())
     }

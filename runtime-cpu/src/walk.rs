@@ -97,7 +97,11 @@ impl Regions {
 
 impl Step {
     fn grid(&self) -> Option<&'static [Side]> {
-        TOSA_AOT_TABLES.grids.get(self.operand as usize).map(|grid| &**grid).filter(|grid| HAS_SIZES && !grid.is_empty())
+        TOSA_AOT_TABLES
+            .grids
+            .get(self.operand as usize)
+            .map(|grid| &**grid)
+            .filter(|grid| HAS_SIZES && !grid.is_empty())
     }
 }
 

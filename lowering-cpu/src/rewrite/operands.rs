@@ -8,8 +8,8 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::linalg::{
-    Access, AccumulatorId, DimId, Effects, Expr, Function, Leaf, Module, Op, Value, ValueId, Values, Weight, WeightId, ops,
-    ops_mut, replace_ops,
+    Access, AccumulatorId, DimId, Effects, Expr, Function, Leaf, Module, Op, Value, ValueId, Values, Weight, WeightId,
+    ops, ops_mut, replace_ops,
 };
 use tosa_aot_ir::scalar::{DotKind, NodeId, build};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
@@ -56,7 +56,8 @@ pub fn recode_operands(module: &mut Module, target: &Target) -> bool {
 /// Where one class of sizes reuses a weight and another does not, the second has more to lose.
 fn reused_weights(module: &Module) -> FxHashSet<WeightId> {
     let reads = module.ops().flat_map(|(op, values)| {
-        let read = move |value: &Value| Some((value.weight()?, (op.dims.points() > 2 * value.elements, op.dims.varies())));
+        let read =
+            move |value: &Value| Some((value.weight()?, (op.dims.points() > 2 * value.elements, op.dims.varies())));
         op.reads().filter_map(move |value| read(&values[value]))
     });
     let is_reused = |reads: &[(bool, bool)]| match reads.iter().any(|&(_, varies)| varies) {

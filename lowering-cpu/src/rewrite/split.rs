@@ -50,7 +50,7 @@ fn most_terms(sum: &SumOfProducts, op: &Op, values: &Values, target: &Target) ->
     let share: f64 = used.map(|(id, dim)| likely[id] as f64 / dim.extent as f64).product();
     let input_bytes = sum.input.access.distinct_points(&op.dims).min(input.elements) * element_bytes;
     let row_bytes = op.dims.depth() * element_bytes;
-    let is_too_long =
-        share * input_bytes as f64 > cache * costs.uncut_input_l2_share && row_bytes as f64 > cache * costs.uncut_row_l2_share;
+    let is_too_long = share * input_bytes as f64 > cache * costs.uncut_input_l2_share
+        && row_bytes as f64 > cache * costs.uncut_row_l2_share;
     is_too_long.then_some((cache * costs.cut_row_l2_share) as i64 / element_bytes)
 }

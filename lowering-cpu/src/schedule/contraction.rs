@@ -134,7 +134,8 @@ impl Contraction {
         }
         // A thread's next task most often takes the next panel, which a call with few rows would wait for.
         let is_one_panel = nest.dims.varies() && self.panels(extents) == 1;
-        let has_outer_panels = self.has_outer_panels(nest, &if is_one_panel { nest.dims.extents() } else { extents.clone() });
+        let has_outer_panels =
+            self.has_outer_panels(nest, &if is_one_panel { nest.dims.extents() } else { extents.clone() });
         plan.order.sort_by_key(|&dim| self.loop_level(nest, dim, has_outer_panels));
         plan.prefetches_epilogue = depth(nest, extents) >= SHORTEST_HIDING_DEPTH;
         if has_outer_panels && nest.references[self.weights].panels.is_some() {

@@ -108,8 +108,8 @@ impl Scheduler<'_> {
             let flops = pattern.product().map_or(0, |sum| flops(&op, sum));
             nest.body = self.shared(nest.body);
             let mut stage = Stage::new(nest, schedule, op.origins);
-(stage.borders, stage.flops, stage.removable_copy) = (borders, flops, removable_copy);
-[stages.push(stage)]
+            (stage.borders, stage.flops, stage.removable_copy) = (borders, flops, removable_copy);
+            [stages.push(stage)]
         });
         Scheduled { signature, values, layouts, stages, body }
     }

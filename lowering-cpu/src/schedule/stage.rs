@@ -68,7 +68,8 @@ impl Stage {
         let Nest { dims, .. } = &self.nest;
         let likely = self.likely.get_or_init(|| {
             // A border that starts at a size is only a few points thick.
-            let thin = |extents: Extents| dims.map(|dim| if self.nest.start_of(dim).is_some() { 1 } else { extents[dim] });
+            let thin =
+                |extents: Extents| dims.map(|dim| if self.nest.start_of(dim).is_some() { 1 } else { extents[dim] });
             dims.varies().then(|| likely::extents(dims).map(thin))
         });
         let mut extents = extents(tile);

@@ -88,7 +88,8 @@ impl Tally {
 
     fn update(&mut self, function: &Scheduled, task: &Task, costs: &CostModel) -> f64 {
         for piece in &task.pieces[self.pieces..] {
-            self.without_slides += costs.tasks.call_cycles + piece.stage(function).likely_cycles(&piece.tile, self.case);
+            self.without_slides +=
+                costs.tasks.call_cycles + piece.stage(function).likely_cycles(&piece.tile, self.case);
         }
         self.pieces = task.pieces.len();
         self.cycles =
@@ -138,7 +139,7 @@ impl<'a> Estimate<'a> {
             tasks,
             remainders,
             are_tasks_fixed: likely.is_none(),
-all_tasks,
+            all_tasks,
             typical: empty,
             remainder: empty,
             cold: empty,
@@ -172,7 +173,9 @@ all_tasks,
     fn rounds(&self, threads: i64) -> f64 {
         match self.are_tasks_fixed {
             true => (self.tasks / threads as f64).ceil(),
-            false => ((self.tasks + (self.tasks - self.remainders).min(self.remainders) / 2.0) / threads as f64).max(1.0),
+            false => {
+                ((self.tasks + (self.tasks - self.remainders).min(self.remainders) / 2.0) / threads as f64).max(1.0)
+            }
         }
     }
 
@@ -254,7 +257,7 @@ all_tasks,
         let stage = piece.stage(self.flow.function);
         let whole = stage.likely_extents(&stage.nest.whole(), self.case);
         let extents = stage.likely_extents(&piece.tile, self.case);
-let tile: Tile = piece.tile.iter().map(|(dim, range)| range.start..range.start + extents[dim]).collect();
+        let tile: Tile = piece.tile.iter().map(|(dim, range)| range.start..range.start + extents[dim]).collect();
         self.ideal_cycles += stage.cycles(&whole);
         let chain = self.flow.chain(piece.stage).filter(|chain| *chain.stages.end() <= last);
         let mut variable_bytes = 0.0;

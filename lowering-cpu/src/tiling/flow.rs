@@ -23,7 +23,14 @@ pub struct Flow<'a> {
 impl<'a> Flow<'a> {
     pub fn of(function: &'a Scheduled, target: &'a Target) -> Self {
         let results = function.stages.keys().map(|_| Err(Declined("a branch or a loop lies between them"))).collect();
-        let mut flow = Self { function, costs: target.costs, uses: function.uses(), results, chains: Vec::new(), case_weights: SecondaryMap::new() };
+        let mut flow = Self {
+            function,
+            costs: target.costs,
+            uses: function.uses(),
+            results,
+            chains: Vec::new(),
+            case_weights: SecondaryMap::new(),
+        };
         flow.weigh_cases(&function.body);
         flow.find_results(&function.body, &flow.overwritten());
         let cache_bytes = target.l2_bytes as f64 * target.costs.memory.scratch_leaves_l2.starts;

@@ -31,7 +31,11 @@ const MOST_VALUES: usize = 20_000;
 pub(super) fn of(function: &Function, requirements: &[Requirement]) -> Vec<Class> {
     let symbols = function.signature.symbols().map(|(symbol, ..)| symbol).collect_vec();
     let is_leading = |symbol: &Symbol| {
-        function.signature.inputs.iter().any(|port| port.sizes.first().and_then(|size| size.as_symbol()) == Some(symbol))
+        function
+            .signature
+            .inputs
+            .iter()
+            .any(|port| port.sizes.first().and_then(|size| size.as_symbol()) == Some(symbol))
     };
     let is_batch = |symbol: &Symbol| symbol.least <= 1 && symbol.most <= LARGEST_BATCH && is_leading(symbol);
     let lengths = symbols.iter().filter(|symbol| !is_batch(symbol)).count().max(1);

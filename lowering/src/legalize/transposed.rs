@@ -74,7 +74,8 @@ fn bands(outputs: Size, kernel: i64, stride: i64, pad: i64) -> Vec<Band> {
     let (mut bands, mut first, end) = (Vec::new(), 0, stride.min(outputs.most()));
     while first < end {
         let band = phase(first);
-        let is_alike = |next: Band| (band.count, band.taps, band.input_start) == (next.count, next.taps, next.input_start);
+        let is_alike =
+            |next: Band| (band.count, band.taps, band.input_start) == (next.count, next.taps, next.input_start);
         // Phases that are alike are neighbors, and may be billions, so the last is found by halving.
         let (mut last, mut past) = (first, if stride > MAX_SEPARATE_PHASES { end } else { first + 1 });
         while past - last > 1 {

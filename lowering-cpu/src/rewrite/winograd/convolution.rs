@@ -88,8 +88,7 @@ impl<'a> Convolution<'a> {
         let forms = self.choices.iter().cloned().multi_cartesian_product();
         let is_short =
             |axes: &Vec<Axis>| product_of(axes, Transform::outputs) * self.op.body.len() as i64 <= MOST_EPILOGUE_NODES;
-        let priced =
-|axes: Vec<Axis>| {
+        let priced = |axes: Vec<Axis>| {
             let cost = likely::cost(&self.op.dims, |extents| self.tiled_cost(&axes, extents, costs));
             (axes.iter().map(|axis| axis.transform).collect(), cost)
         };
