@@ -65,6 +65,9 @@ def attention() -> Cases:
     operands = [data(2, 3, 6), floats(6, 24), floats(24), None, data(2, 2, 2, 5, 4)]
     yield case(ops(2, "ms.Attention", *operands, num_heads=2, unidirectional=1))
     yield case(op("ms.MultiHeadAttention", data(2, 3, 8), data(2, 2, 5, 4), data(2, 2, 5, 4), num_heads=2))
+    for queries, length in ((3, 5), (5, 3), (1, 4)):
+        operands = [data(2, queries, 8), data(2, length, 8), data(2, length, 8)]
+        yield case(op("ms.MultiHeadAttention", *operands, num_heads=2, unidirectional=1))
     operands = [*(data(2, 3, 8) for _ in range(3)), None, None, data(2, 1, 3, 8), data(2, 2, 5, 4), data(2, 2, 5, 4)]
     yield case(ops(3, "ms.MultiHeadAttention", *operands, num_heads=2, unidirectional=1))
     for dtype, columns in product(BYTES, ([], [24])):

@@ -26,8 +26,14 @@ fn refuse_set(node: &Node, names: &[&str]) -> Result<()> {
 }
 
 /// Applies a mask of the keys, and the attribute `unidirectional`. A key that is masked has a large number added to its
-/// score, so that a query with no other key still gives a result.
-fn mask_keys(b: &mut GraphBuilder, node: &Node, attention: &mut Attention, mask: Option<ValueId>) -> Result<()> {
+/// score, so that a query with no other key still gives a result. The last `new` keys are not from the past.
+fn mask_keys(
+    b: &mut GraphBuilder,
+    node: &Node,
+    attention: &mut Attention,
+    mask: Option<ValueId>,
+    new: Size,
+) -> Result<()> {
     let ([batch, _, length, _], [_, _, total, _]) =
         (b.extents("the query", attention.query)?, b.extents("the keys", attention.keys)?);
     let penalty = node.get_or("mask_filter_value", -10000.0)?;
@@ -54,7 +60,9 @@ fn mask_keys(b: &mut GraphBuilder, node: &Node, attention: &mut Attention, mask:
         attention.biases.push(b.apply(numbers, |[counts, penalty]| counts.select(0, penalty))?);
     }
     if node.flag("unidirectional")? && length.most() > 1 {
-        let offset = b.size_scalar(DType::I32, (total - length).max(0))?;
+        // The first query stands at the first new key. But a query that is alone sees them all.
+        let ahead = if new == length { Size::ZERO } else { new * (Size::from(2) - length).max(0) };
+        let offset = b.size_scalar(DType::I32, total - new + ahead)?;
         let distances = attention.distances(b, offset)?;
         attention.masks.push(b.apply([distances], |[distance]| distance.ge(0))?);
     }
@@ -83,7 +91,8 @@ fn packed_attention(
     }
     let mut attention =
         Attention { biases, ..Attention::new([parts[0], parts[1], parts[2]], node.get_or("scale", 0.0)?) };
-    mask_keys(b, node, &mut attention, given(b, node, mask)?)?;
+    let (mask, new) = (given(b, node, mask)?, b.shape(parts[0])[2]);
+    mask_keys(b, node, &mut attention, mask, new)?;
     let output = attention.compute(b)?.output;
     let present = (node.operation.results.len() > 1).then(|| b.stack(&parts[1..], 0)).transpose()?;
     Ok([join_heads(b, output)?].into_iter().chain(present).collect())
@@ -129,7 +138,8 @@ pub fn multi_head_attention(b: &mut GraphBuilder, node: &Node) -> Result<Vec<Val
         biases: score_bias(b, node, 5)?,
         ..Attention::new([parts[0], keys, values], node.get_or("scale", 0.0)?)
     };
-    mask_keys(b, node, &mut attention, given(b, node, 4)?)?;
+    let (mask, [_, _, new, _]) = (given(b, node, 4)?, b.extents("the keys", parts[1])?);
+    mask_keys(b, node, &mut attention, mask, new)?;
     let output = attention.compute(b)?.output;
     Ok(vec![join_heads(b, output)?, keys, values])
 }
