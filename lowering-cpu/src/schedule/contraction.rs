@@ -103,7 +103,9 @@ impl Contraction {
         let cycles = |width: i64| -> Option<f64> {
             let own = |&(own, nest): &(&Self, &'a Nest)| {
                 let changed = Self { width, ..own.clone() };
-                let cycles = || (&nest.dims, likely::cost(&nest.dims, |extents| changed.cycles(nest, extents)));
+                // Tiles keep a fixed input in cache. One that varies may be read again for each panel.
+                let price = if nest.dims.varies() { Self::cycles } else { Self::arithmetic_cycles };
+                let cycles = || (&nest.dims, likely::cost(&nest.dims, |extents| price(&changed, nest, extents)));
                 own.widths(nest).contains(&width).then(cycles)
             };
             contractions.iter().map(own).collect::<Option<Vec<_>>>().map(likely::joint_cost)
