@@ -60,10 +60,13 @@ fn mask_keys(
         attention.biases.push(b.apply(numbers, |[counts, penalty]| counts.select(0, penalty))?);
     }
     if node.flag("unidirectional")? && length.most() > 1 {
-        // The first query stands at the first new key. But a query that is alone sees them all.
-        let ahead = if new == length { Size::ZERO } else { new * (Size::from(2) - length).max(0) };
-        let offset = b.size_scalar(DType::I32, total - new + ahead)?;
-        let distances = attention.distances(b, offset)?;
+        // The first query stands at the first new key. The last sees every key, even where there are more of those.
+        let offset = b.size_scalar(DType::I32, total - new)?;
+        let mut distances = attention.distances(b, offset)?;
+        if new != length {
+            let queries = b.coordinates(DType::I32, shape![1, 1, length, 1], 2)?;
+            distances = b.apply([distances, queries], |[distance, query]| query.eq(length - 1).select(0, distance))?;
+        }
         attention.masks.push(b.apply([distances], |[distance]| distance.ge(0))?);
     }
     Ok(())
