@@ -7,6 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use tosa_aot_backend_common::CodegenError;
 use tosa_aot_ir::{Diagnostic, Location};
 use tosa_aot_link::LinkError;
+use tosa_aot_loader::Failure;
 
 /// Why a model was not compiled, loaded or run.
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +50,14 @@ impl Error {
 
     pub(crate) fn library(path: &Path, cause: impl Into<String>) -> Self {
         Self::io("use", path, io::Error::new(io::ErrorKind::InvalidData, cause.into()))
+    }
+
+    pub(crate) fn loading(path: &Path, cause: io::Error) -> Self {
+        Self::io(if cause.kind() == io::ErrorKind::InvalidData { "use" } else { "read" }, path, cause)
+    }
+
+    pub(crate) fn run(Failure { status, message }: Failure) -> Self {
+        Self::Run { status, message }
     }
 
     /// The whole message, with the colors of a terminal.

@@ -1,69 +1,40 @@
 //! Loads a compiled model into this process, and calls it through the C ABI.
 
 use std::ffi::c_void;
-use std::fs::File;
 use std::marker::PhantomData;
 use std::path::Path;
 use std::ptr::null_mut;
 
 use itertools::Itertools;
-use object::Object;
 use tosa_aot_ir::{Port, Signature, TensorType};
-use tosa_aot_link::ENTRY_POINT;
-use tosa_aot_machine::Architecture;
-use tosa_aot_runtime_cpu::abi;
+use tosa_aot_loader::{Entries, Loaded, abi, examine};
 
 use crate::Error;
-use crate::descriptor::{self, Entries, read_string};
+use crate::descriptor::{self, Tools};
 use crate::report::{Report, Step};
 
 /// A loaded shared library that tosa-aot made.
 pub struct Library {
-    entries: Entries,
+    loaded: Loaded,
+    tools: Tools,
     functions: Vec<Signature>,
     report: Option<Report>,
-    _loaded: libloading::Library,
-}
-
-/// Looks into a shared library. One that is cut short is refused here, where the loader would die of SIGBUS.
-pub(crate) fn examine<T>(path: &Path, look: impl FnOnce(&object::File) -> T) -> Result<T, Error> {
-    // SAFETY: the compiler replaces a library and never rewrites one, and the mapping ends with this function.
-    let mapped = File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
-    let mapped = mapped.map_err(|error| Error::io("read", path, error))?;
-    let foreign = || Error::library(path, "it is not a shared library (.so) that tosa-aot made");
-    if !mapped.starts_with(&object::elf::ELFMAG) {
-        return Err(foreign());
-    }
-    let file =
-        object::File::parse(&*mapped).map_err(|error| Error::library(path, format!("it is damaged: {error}")))?;
-    if !file.exports().is_ok_and(|exports| exports.iter().any(|export| export.name() == ENTRY_POINT.as_bytes())) {
-        return Err(foreign());
-    }
-    Ok(look(&file))
 }
 
 impl Library {
     /// Loads a `.so` file.
     ///
     /// # Safety
-    /// This runs the file's code, so it must be what tosa-aot wrote. If the file has been replaced, no `Library` of the
-    /// earlier one is alive: the system would load that one again.
+    /// This runs the file's code, so it must be what tosa-aot wrote.
     pub unsafe fn open(path: &Path) -> Result<Self, Error> {
-        let (architecture, report) = examine(path, |file| (file.architecture(), Report::find(file)))?;
-        if Architecture::HOST.map(Architecture::in_object_files) != Some(architecture) {
-            return Err(Error::library(path, format!("it is for {architecture:?}, and cannot run on this machine")));
-        }
-        let cannot_load = |error: libloading::Error| Error::library(path, error.to_string());
-        // SAFETY: the caller's promise. The descriptor lives as long as the library is loaded.
-        unsafe {
-            // A bare file name would be looked for in the system's directories.
-            let loaded = libloading::Library::new(Path::new(".").join(path)).map_err(cannot_load)?;
-            let model =
-                loaded.get::<extern "C" fn() -> *const abi::Model>(ENTRY_POINT.as_bytes()).map_err(cannot_load)?();
-            let functions = descriptor::read_signatures(model, report.as_ref());
-            let functions = functions.ok_or_else(|| Error::library(path, "it has a type of a later version"))?;
-            Ok(Self { entries: Entries::read(model, report.as_ref()), functions, report, _loaded: loaded })
-        }
+        let report = examine(path, Report::find).map_err(|error| Error::loading(path, error))?;
+        // SAFETY: the caller's promise.
+        let loaded = unsafe { Loaded::open(path) }.map_err(|error| Error::loading(path, error))?;
+        let functions = descriptor::signatures(&loaded.functions, report.as_ref());
+        let functions = functions.ok_or_else(|| Error::library(path, "it has a type of a later version"))?;
+        // SAFETY: the report is of the same file.
+        let tools = unsafe { Tools::read(&loaded, report.as_ref()) };
+        Ok(Self { loaded, tools, functions, report })
     }
 
     /// The model's functions, in the order of their indices.
@@ -101,19 +72,12 @@ impl Library {
 
     /// The bytes of workspace that a context of so many threads takes.
     pub fn workspace_bytes(&self, threads: u32) -> usize {
-        (self.entries.workspace_bytes)(threads)
+        (self.loaded.entries.workspace_bytes)(threads)
     }
 
     fn create(&self, options: abi::Options) -> Result<*mut c_void, Error> {
-        let options = abi::Options { struct_bytes: size_of::<abi::Options>() as u32, ..options };
-        let mut raw = null_mut();
         // SAFETY: only `context_in` lends memory, on its caller's promise.
-        let (status, message) = match unsafe { (self.entries.create)(&options, &mut raw) } {
-            abi::OK => return Ok(raw),
-            status @ abi::UNSUPPORTED_CPU => (status, "this CPU lacks a feature that the model was compiled for"),
-            status => (status, "there is not enough memory for the model, or a thread would not start"),
-        };
-        Err(Error::Run { status, message: message.into() })
+        unsafe { self.loaded.entries.create(options) }.map_err(Error::run)
     }
 
     fn signature(&self, function: usize) -> Result<&Signature, Error> {
@@ -155,7 +119,7 @@ impl Context<'_> {
                 shapes[input].len()
             )));
         }
-        if let Some(set_shapes) = self.library.entries.set_shapes {
+        if let Some(set_shapes) = self.library.loaded.entries.set_shapes {
             let starts = shapes.iter().map(|shape| shape.as_ptr()).collect_vec();
             // SAFETY: the context is alive, and there is a shape of the right rank for each input.
             self.check(unsafe { set_shapes(self.raw, function as u32, starts.as_ptr()) })?;
@@ -173,7 +137,7 @@ impl Context<'_> {
     /// call gave.
     pub fn output_shape(&self, function: usize, output: usize) -> Option<&[i64]> {
         let ty = &self.library.functions.get(function)?.outputs.get(output)?.ty;
-        let Some(output_shape) = self.library.entries.output_shape.filter(|_| ty.rank() > 0) else {
+        let Some(output_shape) = self.library.loaded.entries.output_shape.filter(|_| ty.rank() > 0) else {
             return Some(&ty.shape);
         };
         // SAFETY: the indices are good, and nothing changes the shape while the context is borrowed.
@@ -184,7 +148,7 @@ impl Context<'_> {
     ///
     /// It can fail only for a library of an earlier release, where it takes a new context.
     pub fn reset(&mut self) -> Result<(), Error> {
-        let Entries { reset, destroy, .. } = self.library.entries;
+        let Entries { reset, destroy, .. } = self.library.loaded.entries;
         // SAFETY: the context is alive, and no call is running in it.
         unsafe {
             match reset {
@@ -237,18 +201,15 @@ impl Context<'_> {
     }
 
     fn check(&self, status: abi::Status) -> Result<(), Error> {
-        if status == abi::OK {
-            return Ok(());
-        }
         // SAFETY: the context is alive.
-        Err(Error::Run { status, message: unsafe { read_string((self.library.entries.last_error)(self.raw)) } })
+        unsafe { self.library.loaded.entries.check(self.raw, status) }.map_err(Error::run)
     }
 }
 
 impl Drop for Context<'_> {
     fn drop(&mut self) {
         // SAFETY: the context came from this model's `create`.
-        unsafe { (self.library.entries.destroy)(self.raw) }
+        unsafe { (self.library.loaded.entries.destroy)(self.raw) }
     }
 }
 
@@ -281,7 +242,7 @@ impl<'a> Call<'a> {
         let Context { library, raw, .. } = *self.context;
         // SAFETY: `bind` checked the buffers, which stay borrowed, as the context does.
         self.context.check(unsafe {
-            (library.entries.invoke)(raw, self.function as u32, self.inputs.as_ptr(), self.outputs.as_ptr())
+            (library.loaded.entries.invoke)(raw, self.function as u32, self.inputs.as_ptr(), self.outputs.as_ptr())
         })
     }
 
@@ -293,7 +254,8 @@ impl<'a> Call<'a> {
     /// As [`Context::reset`], but it refuses a library of an earlier release.
     pub fn reset(&mut self) -> Result<(), Error> {
         let Context { library, raw, .. } = *self.context;
-        let reset = library.entries.reset.ok_or_else(|| Error::Usage("the library is too old to be reset".into()))?;
+        let reset =
+            library.loaded.entries.reset.ok_or_else(|| Error::Usage("the library is too old to be reset".into()))?;
         // SAFETY: the context is alive, and no call is running in it.
         unsafe { reset(raw) };
         Ok(())
@@ -302,7 +264,7 @@ impl<'a> Call<'a> {
     /// Calls the function, and gives each of its steps with the nanoseconds that it took.
     pub fn profile(&mut self) -> Result<Vec<(&'a Step, u64)>, Error> {
         let Context { library, raw, .. } = *self.context;
-        let tools = library.report.as_ref().zip(library.entries.profile);
+        let tools = library.report.as_ref().zip(library.tools.profile);
         let (report, profile) = tools.ok_or_else(|| Error::Usage("a stripped library cannot be profiled".into()))?;
         // SAFETY: the context is alive.
         let steps = &report.cpus[unsafe { profile(raw, null_mut()) }].plans[self.function].steps;
@@ -321,7 +283,7 @@ impl<'a> Call<'a> {
     /// tells only whether it does.
     pub fn count_passes(&mut self) -> Result<Vec<u64>, Error> {
         let Context { library, raw, .. } = *self.context;
-        let Some(count_passes) = library.entries.count_passes else {
+        let Some(count_passes) = library.tools.count_passes else {
             return Ok(self.profile()?.iter().map(|&(_, nanoseconds)| nanoseconds.min(1)).collect());
         };
         // SAFETY: the context is alive.

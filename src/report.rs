@@ -12,13 +12,12 @@ use tosa_aot_ir::size::Symbol;
 use tosa_aot_ir::{Signature, SourceNode, SourceNodes, graph};
 use tosa_aot_ir_cpu::program::{self, Compute};
 use tosa_aot_link::Variant;
+pub(crate) use tosa_aot_loader::REPORT_SECTION as SECTION;
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 
 use crate::flops::Multiplications;
 use crate::sizes::{self, Limits};
-use crate::{Artifact, Error, library};
-
-pub(crate) const SECTION: &str = ".tosa_aot.report";
+use crate::{Artifact, Error};
 
 /// Rises when a key changes its meaning or goes, not when one is added.
 const FORMAT: u32 = 1;
@@ -192,7 +191,8 @@ impl Report {
 
     /// Reads the report of a shared library for any target, without loading it.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        library::examine(path, Self::find)?
+        tosa_aot_loader::examine(path, Self::find)
+            .map_err(|error| Error::loading(path, error))?
             .ok_or_else(|| Error::library(path, "it has no report that this version reads: compile the model again"))
     }
 
