@@ -10,11 +10,12 @@ use tosa_aot_ir::graph::{self, VariableId};
 use tosa_aot_ir::linalg::{self, AccumulatorId, Block, DimId, Fault, Item, PerDim, Storage, ValueId, ops_mut};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
 use tosa_aot_ir::{DType, Scalar, Tensor};
+use tosa_aot_lowering::memory::{Aliases, Arena};
 use tosa_aot_lowering::pipeline::Ir;
 
 use crate::layout::LaidOut;
 use crate::level::Functions;
-use crate::memory::{Aliases, Arena, Planned};
+use crate::memory::Planned;
 use crate::nest::{Leaf, Nest, Reference, Tile};
 use crate::schedule::Scheduled;
 use crate::tiling::{Group, Tiled};

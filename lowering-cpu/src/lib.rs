@@ -40,7 +40,15 @@ pub struct Settings {
 impl Settings {
     pub fn new(target: Target, float_winograd: bool) -> Self {
         let vector_dim = |op: &_, values: &_| Pattern::of(op, values).vector_dims().last().copied();
-        let device = Device { fma: target.fma, lanes: target.lanes(), most_loads: MOST_LOADS, vector_dim };
+        let device = Device {
+            fma: target.fma,
+            rounds_exactly: true,
+            has_doubles: true,
+            has_size_classes: true,
+            lanes: target.lanes(),
+            most_loads: MOST_LOADS,
+            vector_dim,
+        };
         Self { target, device, float_winograd }
     }
 }

@@ -71,7 +71,7 @@ pub const PASSES: &[Pass<Settings>] = &[
             needs: &[NORMALIZED],
             gives: &[],
         },
-        run: |ir, _| ir.update_if_needed(rewrite::reduce_by_rows),
+        run: |ir, context| ir.update_if_needed(|module| rewrite::reduce_by_rows(module, &context.settings.device)),
     },
     Pass {
         contract: Contract {

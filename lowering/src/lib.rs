@@ -11,8 +11,10 @@ mod fuse;
 pub mod interval;
 pub mod legalize;
 pub mod likely;
+pub mod memory;
 pub mod normalize;
 mod one_hot;
+pub mod partials;
 pub mod passes;
 pub mod pipeline;
 pub mod product;
@@ -28,6 +30,7 @@ mod tabulate;
 mod transposes;
 pub mod updates;
 pub mod view;
+pub mod weights;
 mod zeros;
 
 use tosa_aot_ir::linalg::{DimId, Op, Values};
@@ -37,6 +40,12 @@ use tosa_aot_ir::linalg::{DimId, Op, Values};
 pub struct Device {
     /// Whether a multiply-add rounds once.
     pub fma: bool,
+    /// Whether floats are known to round as IEEE 754 says, in quotients and square roots too.
+    pub rounds_exactly: bool,
+    /// Whether `f64` is always there, and so may serve work on narrower types.
+    pub has_doubles: bool,
+    /// Whether small calls gain from plans of their own, where sizes vary.
+    pub has_size_classes: bool,
     /// How many 32-bit elements are computed at once.
     pub lanes: i64,
     /// The most accesses that one operation may load through.
@@ -54,6 +63,15 @@ impl AsRef<Device> for Device {
 
 #[cfg(test)]
 impl Device {
-    const WITH_FMA: Self = Self { fma: true, lanes: 8, most_loads: 24, vector_dim: |_, _| None };
+    const WITH_FMA: Self = Self {
+        fma: true,
+        rounds_exactly: true,
+        has_doubles: true,
+        has_size_classes: true,
+        lanes: 8,
+        most_loads: 24,
+        vector_dim: |_, _| None,
+    };
     const WITHOUT_FMA: Self = Self { fma: false, lanes: 4, ..Self::WITH_FMA };
+    const GPU: Self = Self { rounds_exactly: false, has_doubles: false, ..Self::WITHOUT_FMA };
 }

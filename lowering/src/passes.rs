@@ -15,7 +15,7 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[],
             gives: &[LINALG],
         },
-        run: |_, context| Ir::new(legalize::legalize(context.graph)),
+        run: |_, context| Ir::new(legalize::legalize_for(context.graph, context.settings.has_size_classes)),
     },
     Pass {
         contract: Contract {
@@ -112,7 +112,9 @@ pub const PASSES: &[Pass<Device>] = &[
             gives: &[],
         },
         run: |ir, context| {
-            ir.update_if_needed(|module| quantized::requantize(module, context.settings, context.remarks))
+            ir.update_if_needed(|module| {
+                context.settings.rounds_exactly && quantized::requantize(module, context.settings, context.remarks)
+            })
         },
     },
     simplify("simplify-2"),

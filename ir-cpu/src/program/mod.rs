@@ -7,13 +7,13 @@ mod verify;
 
 use std::ops::Range;
 
-use bytes::Bytes;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 pub use self::footprint::{Footprint, MOST_OVERREAD, Reach};
 pub use self::strided::{Loop, Strided};
 use crate::loops::Kernel;
 use tosa_aot_ir::linalg::Condition;
+pub use tosa_aot_ir::memory::{ALIGNMENT, Allocation, Image};
 use tosa_aot_ir::{Origin, Port, Signature, Size};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,9 +23,6 @@ entity_impl!(KernelId, "k");
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TensorId(u32);
 entity_impl!(TensorId);
-
-/// Every region but an input or an output starts on a multiple of this.
-pub const ALIGNMENT: u64 = 64;
 
 /// No kernel takes more buffers and arguments than this, together.
 pub const MAX_BUFFERS: usize = 128;
@@ -54,13 +51,6 @@ impl Program {
         let mut steps = self.functions.iter().flat_map(|function| &function.steps);
         ports.into_iter().any(Port::varies) || steps.any(Step::has_sizes)
     }
-}
-
-/// The contents of a region: pieces at rising offsets, with zeros between and after them.
-#[derive(Clone, Debug, Default)]
-pub struct Image {
-    pub pieces: Vec<(u64, Bytes)>,
-    pub bytes: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -259,13 +249,4 @@ impl Tensor {
     pub fn span(&self) -> Range<i64> {
         self.place.offset..self.place.offset + self.bytes
     }
-}
-
-/// Bytes of the workspace, and the first and last [`Compute`] that use them, counted in written order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Allocation {
-    pub offset: u64,
-    pub bytes: u64,
-    pub first_step: usize,
-    pub last_step: usize,
 }

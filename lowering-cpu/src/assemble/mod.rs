@@ -9,7 +9,6 @@
 //! Pieces that differ only in where they lie share a kernel. docs/assembly.md has a picture.
 
 mod footprints;
-mod images;
 mod kernels;
 mod runs;
 mod tensors;
@@ -23,9 +22,9 @@ use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::graph::{Variable, VariableId};
 use tosa_aot_ir::linalg::{Block, Item, ValueId};
 use tosa_aot_ir_cpu::program::{ALIGNMENT, Argument, Call, Compute, Function, KernelId, Program, Run, Step};
+use tosa_aot_lowering::memory::Images;
 use tosa_aot_machine::Target;
 
-use self::images::Images;
 use self::kernels::Kernels;
 use self::tensors::Tensors;
 use crate::level::Functions;

@@ -6,8 +6,8 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{Storage, ValueId};
 use tosa_aot_ir_cpu::program::{Buffer, Place, Region, Tensor, TensorId};
+use tosa_aot_lowering::memory::Images;
 
-use super::images::Images;
 use crate::memory::Planned;
 use crate::tiling::GroupId;
 

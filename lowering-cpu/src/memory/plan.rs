@@ -5,16 +5,13 @@ use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
-use indexmap::IndexMap;
-use itertools::Itertools;
 use tosa_aot_ir::ensure;
 use tosa_aot_ir::linalg::{Block, Item, ValueId};
 use tosa_aot_ir_cpu::program::Allocation;
+use tosa_aot_lowering::memory::Arena;
 use tosa_aot_lowering::pipeline::Level;
 
-use super::liveness::live_ranges;
-use super::steps::Steps;
-use super::{Aliases, arena};
+use super::steps;
 use crate::level::Functions;
 use crate::tiling::{Group, GroupId, Tiled};
 
@@ -24,13 +21,6 @@ pub struct Planned {
     pub workspace: Arena,
     /// The steps of each are the stages of its group.
     pub scratch: PrimaryMap<GroupId, Arena>,
-}
-
-#[derive(Default)]
-pub struct Arena {
-    /// By host.
-    pub allocations: IndexMap<ValueId, Allocation>,
-    pub bytes: u64,
 }
 
 pub fn plan(functions: Functions<Tiled>) -> Functions<Planned> {
@@ -45,7 +35,7 @@ fn plan_workspace(tiled: &Tiled) -> Arena {
         let is_here = tiled.function.values[tiled.aliases.host(value)].is_in_workspace();
         is_here.then(|| tiled.function.padded_bytes(value))
     };
-    let mut arena = Arena::unplaced(&Steps::of_function(tiled), &tiled.aliases, bytes);
+    let mut arena = Arena::unplaced(&steps::of_function(tiled), &tiled.aliases, bytes);
     // For each group, and for the end, how many steps come before it.
     let mut steps_before = vec![0];
     for group in tiled.groups.values() {
@@ -123,40 +113,7 @@ fn plan_scratch(tiled: &Tiled, group: &Group) -> Arena {
     }
     let bytes =
         |value| group.tasks.iter().filter_map(|task| task.window(value)).map(|window| window.end - window.start).max();
-    Arena::unplaced(&Steps::of_task(&tiled.function, group), &group.aliases, bytes).place()
-}
-
-impl Arena {
-    /// An allocation for each host, which lasts from the first moment of any value in it to the last. `bytes` is `None`
-    /// for a value that lies elsewhere.
-    fn unplaced(steps: &Steps, aliases: &Aliases, bytes: impl Fn(ValueId) -> Option<i64>) -> Self {
-        let (ranges, mut arena) = (live_ranges(steps), Self::default());
-        for &value in steps.list.iter().flat_map(|step| &step.touched).unique() {
-            let Some(bytes) = bytes(value) else { continue };
-            let unused = Allocation { offset: 0, bytes: 0, first_step: usize::MAX, last_step: 0 };
-            let allocation = arena.allocations.entry(aliases.host(value)).or_insert(unused);
-            allocation.bytes = allocation.bytes.max(bytes as u64);
-            for (first, last) in ranges[&value].iter() {
-                allocation.first_step = allocation.first_step.min(first.step);
-                allocation.last_step = allocation.last_step.max(last.step);
-            }
-        }
-        arena
-    }
-
-    fn place(mut self) -> Self {
-        let mut allocations = self.allocations.values().copied().collect_vec();
-        self.bytes = arena::place(&mut allocations);
-        self.allocations.values_mut().zip(allocations).for_each(|(own, placed)| *own = placed);
-        self
-    }
-
-    fn write(&self, f: &mut Formatter<'_>, title: impl Display, steps: &str) -> fmt::Result {
-        writeln!(f, "  {title}: {} bytes", self.bytes)?;
-        self.allocations.iter().try_for_each(|(value, Allocation { offset, bytes, first_step, last_step })| {
-            writeln!(f, "    {value}: bytes {offset}..{}, {steps} {first_step} to {last_step}", offset + bytes)
-        })
-    }
+    Arena::unplaced(&steps::of_task(&tiled.function, group), &group.aliases, bytes).place()
 }
 
 impl Level for Planned {

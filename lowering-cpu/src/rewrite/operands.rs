@@ -8,8 +8,8 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::linalg::{
-    Access, AccumulatorId, DimId, Effects, Expr, Function, Leaf, Module, Op, Value, ValueId, Values, Weight, WeightId,
-    ops, ops_mut, replace_ops,
+    Access, Effects, Expr, Function, Leaf, Module, Op, Value, ValueId, Values, Weight, WeightId, ops, ops_mut,
+    replace_ops,
 };
 use tosa_aot_ir::scalar::{DotKind, NodeId, build};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
@@ -17,9 +17,9 @@ use tosa_aot_lowering::dataflow::{seen_by, substitute};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::{Decode, Operand, SumOfProducts};
 use tosa_aot_lowering::updates::Updates;
+use tosa_aot_lowering::weights::add_weight_sums;
 use tosa_aot_machine::Target;
 
-use super::offsets;
 use crate::pattern::Pattern;
 
 /// An element is stored as itself plus `offset`, in `dtype`.
@@ -272,25 +272,4 @@ impl StorageType {
             Scalar::int(self.dtype, element.to_i64() + self.offset)
         }
     }
-}
-
-/// Starts each sum with `factor` times the sum of its weights, besides what it started with.
-fn add_weight_sums(op: &mut Op, weights: &Access, factor: i64, values: &mut Values) {
-    if factor == 0 {
-        return;
-    }
-    let (tensor, position) = (values[weights.value].as_constant().expect("a constant"), weights.position());
-    let (depth, repeats): (Vec<DimId>, Vec<DimId>) = op.dims.reductions().partition(|&dim| weights.uses(dim));
-    let kept = op.dims.kept().filter(|&dim| weights.uses(dim)).collect_vec();
-    let factor = repeats.iter().fold(factor, |factor, &dim| factor.wrapping_mul(op.dims[dim].extent));
-    let terms = offsets(&position, &op.dims, &depth);
-    let sum = |start: i64| {
-        let weights = terms.iter().map(|term| tensor.get((position.constant + start + term) as usize).to_i64());
-        Scalar::int(DType::I32, weights.sum::<i64>().wrapping_mul(factor))
-    };
-    let sums = offsets(&position, &op.dims, &kept).into_iter().map(sum);
-    let sums = Tensor::from_scalars(TensorType::new(DType::I32, op.dims.shape_of(&kept)), sums);
-    let sums = Leaf::Load(Access::along(values.add_constant(sums), &op.dims, &kept));
-    let initial = &mut op.accumulators[AccumulatorId::FIRST].initial;
-    *initial = build(&mut op.body, |builder| builder.get(*initial) + builder.leaf(sums, DType::I32));
 }

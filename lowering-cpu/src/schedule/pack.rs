@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{Affine, DimId, Domain, PerDim, Storage, Values, Weight, WeightId, WeightPart};
 use tosa_aot_ir::{DType, Tensor, TensorType, ceil_div};
+use tosa_aot_lowering::weights::strided_offsets;
 
 use crate::nest::{Nest, Panels, Reference, ReferenceId};
-use crate::rewrite::strided_offsets;
 
 /// Nested loops over a constant: pairs of an extent and a stride in elements, from the outermost.
 type Loops = Vec<(i64, i64)>;

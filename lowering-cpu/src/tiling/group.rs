@@ -7,12 +7,12 @@ use itertools::{Either, Itertools};
 use rustc_hash::FxHashSet;
 use tosa_aot_ir::linalg::ValueId;
 use tosa_aot_ir_cpu::program::Side;
+use tosa_aot_lowering::memory::Aliases;
 
 use super::cost::{Score, task_cycles};
 use super::cut::Cut;
 use super::flow::Flow;
 use super::task::{Piece, Task};
-use crate::memory::Aliases;
 use crate::schedule::{Scheduled, StageId};
 
 /// A group's number, in the written order of its function.

@@ -21,6 +21,7 @@ mod verify;
 
 use cranelift_entity::PrimaryMap;
 use tosa_aot_ir::linalg::{Block, Effects, map_ops};
+use tosa_aot_lowering::memory::Aliases;
 use tosa_aot_lowering::remarks::{Declined, Remarks};
 use tosa_aot_machine::Target;
 
@@ -28,7 +29,6 @@ use self::flow::Flow;
 pub use self::group::{Group, GroupId};
 pub use self::task::{Piece, Task};
 use crate::level::Functions;
-use crate::memory::Aliases;
 use crate::schedule::Scheduled;
 
 /// A function as groups. Each becomes one step of the program.

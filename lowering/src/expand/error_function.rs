@@ -35,12 +35,12 @@ const ERFC_DOUBLE: [f64; 22] = [
     -3.9538185318966273e-10, -9.727176722709614e-10,
 ];
 
-pub fn erf(x: Expr, fma: bool) -> Expr {
+pub fn erf(x: Expr, fma: bool, has_doubles: bool) -> Expr {
     match x.dtype() {
         // The least argument that gives 1, so that the function saturates exactly and never passes it.
         DType::F32 if fma => rational_erf(x, 3.6639924),
         // With twice the roundings, `F32` would miss TOSA's bound.
-        DType::F32 => rational_erf(x.convert(DType::F64), 4.0).convert(DType::F32).clamp(-1.0, 1.0),
+        DType::F32 if has_doubles => rational_erf(x.convert(DType::F64), 4.0).convert(DType::F32).clamp(-1.0, 1.0),
         _ => {
             let coefficient = |k| FRAC_2_SQRT_PI * alternating(k) / (factorial(k) * f64::from(2 * k + 1));
             let near_zero = x * series(x * x, 1.0, full_precision(x), coefficient);

@@ -5,6 +5,7 @@ use tosa_aot_ir::scalar::{BinaryOp, Comparison, UnaryOp};
 
 use super::convert::convert;
 use super::rounder;
+use crate::Device;
 use tosa_aot_ir::linalg::Expr;
 
 pub fn unary(op: UnaryOp, x: Expr) -> Expr {
@@ -17,7 +18,7 @@ pub fn unary(op: UnaryOp, x: Expr) -> Expr {
     }
 }
 
-pub fn binary<'a>(op: BinaryOp, a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
+pub fn binary<'a>(op: BinaryOp, a: Expr<'a>, b: Expr<'a>, device: &Device) -> Expr<'a> {
     use BinaryOp::*;
     match (op, a.dtype()) {
         (Add | Sub | Xor, DType::Bool) => a ^ b,
@@ -28,8 +29,8 @@ pub fn binary<'a>(op: BinaryOp, a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
         (ShiftLeft | ShiftRight, dtype) => a.binary(op, b & i64::from(dtype.bits() - 1)),
         (MinNumber, _) => a.min(b),
         (MaxNumber, _) => a.max(b),
-        (Div, _) => divide(a, b),
-        (Rem, _) => a - divide(a, b) * b,
+        (Div, _) => divide(a, b, device),
+        (Rem, _) => a - divide(a, b, device) * b,
         _ => a.binary(op, b),
     }
 }
@@ -45,9 +46,9 @@ pub fn compare_bools<'a>(comparison: Comparison, a: Expr<'a>, b: Expr<'a>) -> Ex
     }
 }
 
-fn divide<'a>(a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
+fn divide<'a>(a: Expr<'a>, b: Expr<'a>, device: &Device) -> Expr<'a> {
     let dtype = a.dtype();
-    let quotient = if dtype.bits() == 64 || b.as_const().is_some() {
+    let quotient = if dtype.bits() == 64 || b.as_const().is_some() || !device.has_doubles {
         let negates = if dtype.is_signed() { b.eq(-1) } else { b.eq(0) };
         negates.select(-a, a / (b.eq(0) | negates).select(1, b))
     } else {

@@ -11,6 +11,7 @@ mod integer;
 mod logarithm;
 mod narrow;
 mod pair;
+mod refine;
 mod remainder;
 #[cfg(test)]
 mod tests;
@@ -63,6 +64,9 @@ fn expand(op: &mut Op, reach: f64, device: &Device) {
         fuse_products(op);
     }
     op.rewrite(|body, _, node, dtype| build(body, |builder| expand_node(builder, node, dtype, reach, device)));
+    if !device.rounds_exactly {
+        refine::quotients_and_roots(op);
+    }
     op.prune();
 }
 
@@ -89,14 +93,19 @@ fn expand_node<'a>(builder: ExprBuilder<'a>, node: Node<Leaf>, dtype: DType, rea
     let whole = builder.add(node, dtype);
     let get = |id| builder.get(id);
     match whole.node() {
-        Node::Unary(op, x) if dtype.is_float() => float_unary(op, get(x), reach, device.fma),
+        Node::Unary(op, x) if dtype.is_float() => float_unary(op, get(x), reach, device),
         Node::Unary(op, x) => integer::unary(op, get(x)),
         Node::Binary(BinaryOp::Pow, x, y) => logarithm::pow(get(x), get(y), device.fma),
         Node::Binary(BinaryOp::Atan2, y, x) => trigonometric::atan2(get(y), get(x)),
         Node::Binary(BinaryOp::Rem, a, b) if dtype.is_float() => remainder::remainder(get(a), get(b)),
-        Node::Binary(op, a, b) if !dtype.is_float() => integer::binary(op, get(a), get(b)),
+        Node::Binary(op, a, b) if !dtype.is_float() => integer::binary(op, get(a), get(b), device),
         Node::Compare(comparison, a, b) if get(a).dtype() == DType::Bool => {
             integer::compare_bools(comparison, get(a), get(b))
+        }
+        Node::Convert(x)
+            if let Some(base) = cubed_single(get(x)).filter(|_| dtype == DType::F32 && !device.has_doubles) =>
+        {
+            base * base * base
         }
         Node::Convert(x) => convert::convert(get(x), dtype),
         Node::Scale { value, multiplier, shift, double_round } => {
@@ -106,13 +115,23 @@ fn expand_node<'a>(builder: ExprBuilder<'a>, node: Node<Leaf>, dtype: DType, rea
     }
 }
 
-fn float_unary(op: UnaryOp, x: Expr, reach: f64, fma: bool) -> Expr {
+/// The `F32` of which `x` is the cube in `F64`, as `pow(x, 3)` becomes. Two roundings are within the bound of `pow`.
+fn cubed_single(x: Expr) -> Option<Expr> {
+    let node = |id| x.builder.get(id).node();
+    let Node::Binary(BinaryOp::Mul, base, square) = x.node() else { return None };
+    let Node::Convert(single) = node(base) else { return None };
+    let single = x.builder.get(single);
+    (node(square) == Node::Binary(BinaryOp::Mul, base, base) && single.dtype() == DType::F32).then_some(single)
+}
+
+fn float_unary<'a>(op: UnaryOp, x: Expr<'a>, reach: f64, device: &Device) -> Expr<'a> {
+    let fma = device.fma;
     match op {
         UnaryOp::Exp => exponential::exp(x),
         UnaryOp::Expm1 => exponential::expm1(x),
         UnaryOp::Sigmoid => exponential::sigmoid(x),
         UnaryOp::Tanh => exponential::tanh(x),
-        UnaryOp::Erf => error_function::erf(x, fma),
+        UnaryOp::Erf => error_function::erf(x, fma, device.has_doubles),
         UnaryOp::Erfc => error_function::erfc(x, fma),
         UnaryOp::Log => logarithm::log(x, fma),
         UnaryOp::Log1p => logarithm::log1p(x, fma),

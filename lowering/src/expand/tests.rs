@@ -12,7 +12,7 @@ use tosa_aot_ir::scalar::{Body, Comparison, NodeId};
 
 use super::*;
 
-const DEVICES: [Device; 2] = [Device::WITH_FMA, Device::WITHOUT_FMA];
+const DEVICES: [Device; 3] = [Device::WITH_FMA, Device::WITHOUT_FMA, Device::GPU];
 
 /// One stored node, before and after expansion.
 struct Case {
@@ -376,5 +376,29 @@ fn large_powers_of_numbers_near_one_keep_their_bound() {
             let exact = a.to_f64().powf(b.to_f64());
             assert_close((a.to_f64(), b.to_f64()), case.found(&[a, b]), exact, allowance(0.52, dtype, exact));
         }
+    }
+}
+
+#[test]
+fn quotients_and_roots_are_right_on_a_device_that_rounds_them_loosely() {
+    // Such a device may flush the others.
+    let is_kept = |x: &Scalar| !(x.to_f64() as f32).is_subnormal();
+    let values = samples(DType::F32, 150).into_iter().filter(is_kept).collect_vec();
+    for error in [-2, 2] {
+        let mut quotient = Case::new(&[DType::F32; 2], &Device::GPU, |body, x| body.binary(BinaryOp::Div, x[0], x[1]));
+        let mut root = Case::new(&[DType::F32], &Device::GPU, |body, x| body.unary(UnaryOp::Sqrt, x[0]));
+        for case in [&mut quotient, &mut root] {
+            case.expanded.rewrite(|body, _, node, dtype| match node {
+                Node::Binary(BinaryOp::Div, ..) | Node::Unary(UnaryOp::Sqrt, _) => build(body, |builder| {
+                    let exact = builder.add(node, dtype);
+                    let is_moderate = exact.abs().gt(two_to(-120)) & exact.abs().lt(two_to(120));
+                    is_moderate.select((exact.bits() + error).bitcast(dtype), exact)
+                }),
+                _ => body.add(node, dtype),
+            });
+        }
+        values.iter().for_each(|&x| root.assert_exact(&[x]));
+        let pairs = iproduct!(&values, &values).map(|(&a, &b)| [a, b]).filter(|pair| is_kept(&quotient.expected(pair)));
+        pairs.for_each(|pair| quotient.assert_exact(&pair));
     }
 }

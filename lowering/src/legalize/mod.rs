@@ -48,8 +48,13 @@ use tosa_aot_ir::linalg::{self, Storage, WeightPool};
 use tosa_aot_ir::{Origin, ValueType};
 
 pub fn legalize(module: &graph::Module) -> linalg::Module {
+    legalize_for(module, true)
+}
+
+pub(crate) fn legalize_for(module: &graph::Module, has_classes: bool) -> linalg::Module {
     let weights = WeightPool::default();
-    let functions = module.functions.iter().map(|function| legalize_function(module, function, &weights)).collect();
+    let functions =
+        module.functions.iter().map(|function| legalize_function(module, function, has_classes, &weights)).collect();
     linalg::Module { functions, variables: module.variables.clone(), weights }
 }
 
@@ -58,7 +63,12 @@ pub fn size_classes(module: &graph::Module, function: &graph::Function) -> Vec<c
     classes::of(function, Checkpoints::of(module, function).unconditional())
 }
 
-fn legalize_function(module: &graph::Module, function: &graph::Function, weights: &WeightPool) -> linalg::Function {
+fn legalize_function(
+    module: &graph::Module,
+    function: &graph::Function,
+    has_classes: bool,
+    weights: &WeightPool,
+) -> linalg::Function {
     let checkpoints = Checkpoints::of(module, function);
     let mut legalizer = Legalizer {
         module,
@@ -71,7 +81,8 @@ fn legalize_function(module: &graph::Module, function: &graph::Function, weights
         variables: PrimaryMap::new(),
     };
     legalizer.builder.block.extend(checkpoints.at_start(&function.body));
-    legalizer.for_each_class(&classes::of(function, checkpoints.unconditional()), None);
+    let classes = if has_classes { classes::of(function, checkpoints.unconditional()) } else { Vec::new() };
+    legalizer.for_each_class(&classes, None);
     let FunctionBuilder { values, block, .. } = legalizer.builder;
     linalg::Function { signature: function.signature.clone(), values, body: block }
 }

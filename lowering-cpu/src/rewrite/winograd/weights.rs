@@ -6,10 +6,10 @@ use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use tosa_aot_ir::linalg::{DimId, Values};
 use tosa_aot_ir::{Tensor, TensorType};
+use tosa_aot_lowering::weights::offsets;
 
 use super::convolution::{Convolution, product_of};
 use super::transform::Transform;
-use crate::rewrite::offsets;
 
 /// Below this, no step overflows while a tap is got back from transformed weights.
 const LARGEST_WEIGHT: f64 = 1e36;

@@ -6,7 +6,7 @@
 use std::iter::successors;
 
 use itertools::Itertools;
-use tosa_aot_ir_cpu::program::Allocation;
+use tosa_aot_ir::memory::Allocation;
 
 pub struct Occupancy {
     /// The first step and the position of every buffer, sorted. These are the leaves of `ends`.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use tosa_aot_ir_cpu::program::{ALIGNMENT, Allocation};
+use tosa_aot_ir::memory::{ALIGNMENT, Allocation};
 
 use super::occupancy::Occupancy;
 

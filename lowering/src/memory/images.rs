@@ -1,12 +1,11 @@
 //! The regions that all functions share: weights and variables.
 
-use bytes::Bytes;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::Tensor;
 use tosa_aot_ir::graph::{Variable, VariableId};
 use tosa_aot_ir::linalg::{Weight, WeightId};
-use tosa_aot_ir_cpu::program::{ALIGNMENT, Image};
+use tosa_aot_ir::memory::Image;
 
 pub struct Images {
     /// In the order of their first use.
@@ -21,7 +20,7 @@ impl Images {
         let mut image = Image::default();
         let place = |variable: &Variable| {
             let initial = variable.initial.as_ref().filter(|tensor| tensor.data.iter().any(|&byte| byte != 0));
-            append(&mut image, initial.map(Tensor::dense_data), variable.ty.bytes())
+            image.append(initial.map(Tensor::dense_data), variable.ty.bytes())
         };
         let variable_offsets = variables.values().map(place).collect();
         Self { weights: Image::default(), variables: image, weight_offsets: FxHashMap::default(), variable_offsets }
@@ -29,21 +28,10 @@ impl Images {
 
     pub fn weight_offset(&mut self, weight: &Weight) -> i64 {
         let data = &weight.tensor().data;
-        *self
-            .weight_offsets
-            .entry(weight.id())
-            .or_insert_with(|| append(&mut self.weights, Some(data.clone()), data.len()))
+        *self.weight_offsets.entry(weight.id()).or_insert_with(|| self.weights.append(Some(data.clone()), data.len()))
     }
 
     pub fn variable_offset(&self, variable: VariableId) -> i64 {
         self.variable_offsets[variable]
     }
-}
-
-/// Without `data`, the bytes are zeros.
-fn append(image: &mut Image, data: Option<Bytes>, bytes: usize) -> i64 {
-    let offset = image.bytes;
-    image.pieces.extend(data.map(|data| (offset, data)));
-    image.bytes = (offset + bytes as u64).next_multiple_of(ALIGNMENT);
-    offset as i64
 }
