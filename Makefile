@@ -10,6 +10,9 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 COMPILER := $(TARGET)/release/tosa-aot
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := tosa-aot-$(VERSION)-$(shell uname -m)-linux
+WHEEL := $(TARGET)/wheel
+WHEEL_COMPRESSION := 6
+TOOLS := $(TARGET)/venv
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # Installs the packages that are missing, if any.
@@ -20,7 +23,7 @@ define install
 	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
 endef
 
-.PHONY: build demo test bench microbench dist distcheck setup setup-build
+.PHONY: build demo test bench microbench dist distcheck wheel wheelcheck setup setup-build
 
 build: setup-build
 	env cargo build --release --locked
@@ -54,6 +57,30 @@ distcheck: dist
 	if ldd bin/tosa-aot | grep -iE 'llvm|mlir|lld'; then exit 1; fi; \
 	cmake -S examples/cpp -B build; cmake --build build; \
 	build/classify < examples/digits/seven.txt | grep 'This is a 7'
+
+# auditwheel finds the manylinux tag that the compiler earns, and copies in the libraries that the tag does not promise.
+wheel: build
+	$(call install,python3-venv)
+	[ -d "$(TOOLS)" ] || python3 -m venv "$(TOOLS)"
+	"$(TOOLS)/bin/python" -m pip install --quiet --disable-pip-version-check -r python/requirements.txt
+	rm -rf python/data "$(WHEEL)/raw" "$(WHEEL)"/*.whl
+	install --strip -t python/tosa_aot_command "$(COMPILER)"
+	install -D -m 644 -t python/data/data/share/cmake/TosaAot cmake/*
+	install -D -m 644 -t python/data/data/include runtime-cpu/include/*
+	install -D -m 644 -t python/data/data/share/doc/tosa-aot LICENSE
+	cd python && export PATH="$(TOOLS)/bin:$$PATH" CARGO_TARGET_DIR="$(TARGET)" && \
+	  maturin build --release --compression-method stored --out "$(WHEEL)/raw" && \
+	  auditwheel repair --zip-compression-level $(WHEEL_COMPRESSION) --wheel-dir "$(WHEEL)" "$(WHEEL)"/raw/*.whl
+	rm -r python/data python/tosa_aot_command/tosa-aot "$(WHEEL)/raw"
+	@ls "$(WHEEL)"/*.whl
+
+# Installs the wheel in a new environment elsewhere, and tests it there.
+wheelcheck: wheel
+	$(call install,cmake)
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; cd "$$away"; \
+	python3 -m venv --without-pip "an environment"; \
+	"$(TOOLS)/bin/python" -m pip --python "an environment" install --quiet --no-compile "$(WHEEL)"/*.whl; \
+	"an environment/bin/python" -B -m unittest discover -s "$(CURDIR)/python/tests"
 
 setup: setup-build
 	$(call install,$(TEST_PACKAGES))

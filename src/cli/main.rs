@@ -7,6 +7,8 @@ mod bench;
 mod compile;
 mod depfile;
 mod files;
+#[cfg(target_env = "gnu")]
+mod glibc;
 mod inspect;
 mod matching;
 mod npy;
