@@ -5,12 +5,24 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The architecture, and what `llc` needs besides its triple.
-const TARGETS: [(&str, &[&str]); 3] =
-    [("x86_64", &[]), ("aarch64", &[]), ("riscv64", &["-mattr=+m,+a,+f,+d,+c", "-target-abi=lp64d"])];
+const TARGETS: [(&str, &[&str]); 3] = [
+    // Padding would add 300 bytes.
+    (
+        "x86_64",
+        &["-align-all-functions=1", "-x86-experimental-pref-innermost-loop-alignment=0", "-enable-shrink-wrap=false"],
+    ),
+    ("aarch64", &[]),
+    ("riscv64", &["-mattr=+m,+a,+f,+d,+c", "-target-abi=lp64d"]),
+];
 
 const ENTRY_POINTS: &str = "tosa_aot_get_model,tosa_aot_workspace_bytes,tosa_aot_context_bytes,tosa_aot_create,\
                             tosa_aot_invoke,tosa_aot_destroy,tosa_aot_last_error,tosa_aot_profile,\
-                            tosa_aot_count_passes,tosa_aot_set_shapes,tosa_aot_output_shape,tosa_aot_reset";
+                            tosa_aot_count_passes,tosa_aot_set_shapes,tosa_aot_output_shape,tosa_aot_reset,\
+                            tosa_aot_create_variant,tosa_aot_variant,tosa_aot_create_error";
+
+/// The functions that are compiled for size, less their prefix.
+const SELDOM_RUN: [&str; 7] =
+    ["workspace_bytes", "context_bytes", "create_variant", "check_request", "destroy", "set_shapes", "output_shape"];
 
 fn main() {
     let llvm = llvm_prefix();
@@ -79,6 +91,7 @@ fn portable_runtime(system: &str, sizes: &str, untarget: &Path, out: &Path) -> P
         .args(["../runtime-cpu/src/lib.rs", "--crate-name=runtime", "--crate-type=lib", "--edition=2024"])
         .args(["--emit=llvm-bc", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
         .args(["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"])
+        .args(SELDOM_RUN.map(|name| format!("-Cllvm-args=-force-attribute=tosa_aot_{name}:minsize")))
         .args(["-Cforce-unwind-tables=yes", "--cfg=artifact", "--cfg", system, "--cfg", sizes, "-o"])
         .arg(&path));
     run(Command::new(untarget).arg(&path));

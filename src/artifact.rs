@@ -61,13 +61,11 @@ impl Artifact {
         Output::check_distinct(self.external_files.iter().map(|file| &**file), [path].into_iter().chain(header))?;
         let text = || header::generate(&self.model, format != Format::SharedLibrary);
         let header = header.map(|path| Output::prepare(path, |file| file.write_all(text().as_bytes()))).transpose()?;
+        let report = serde_json::to_vec(&self.report()).expect("a report is plain data");
+        let metadata = MetadataSection { name: report::SECTION, contents: &report };
         let linked = match format {
-            Format::SharedLibrary => {
-                let report = serde_json::to_vec(&self.report()).expect("a report is plain data");
-                let metadata = MetadataSection { name: report::SECTION, contents: &report };
-                link::shared_library(&self.model, path.file_name().unwrap_or_default(), metadata)?
-            }
-            Format::Archive | Format::Object => link::object(&self.model)?,
+            Format::SharedLibrary => link::shared_library(&self.model, path.file_name().unwrap_or_default(), metadata)?,
+            Format::Archive | Format::Object => link::object(&self.model, metadata)?,
         };
         let output = Output::prepare(path, |file| match format {
             Format::Archive => linked.write_archive(&self.model.name, file),

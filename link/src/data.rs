@@ -1,5 +1,7 @@
 //! Builds an object file of constant C structures that point at each other, at kernels and at weights.
 
+use std::collections::HashMap;
+
 use object::write::{Object, Relocation, StandardSection, Symbol, SymbolSection};
 use object::{
     BinaryFormat, Endianness, FileFlags, RelocationEncoding, RelocationFlags, RelocationKind, SectionKind, SymbolFlags,
@@ -24,26 +26,40 @@ pub enum Pointee {
 pub struct CValue {
     bytes: Vec<u8>,
     pointers: Vec<(usize, Pointee)>,
+    /// Where each list is. Until the section is complete, it holds its items' offset in place of their distance.
+    lists: Vec<usize>,
 }
 
 impl CValue {
     pub fn zeroed<T>() -> Self {
-        Self { bytes: vec![0; size_of::<T>()], pointers: Vec::new() }
+        Self { bytes: vec![0; size_of::<T>()], ..Self::default() }
     }
 
-    /// A [`tosa_aot_runtime_cpu::tables::List`].
-    pub fn list(start: Pointee, length: usize) -> Self {
+    /// A [`tosa_aot_runtime_cpu::tables::List`] of the items at `start` in the data.
+    pub fn list(start: u64, length: usize) -> Self {
+        Self { lists: vec![0], ..Self::from_iter([(start as u32).into(), (length as u32).into()]) }
+    }
+
+    /// A [`tosa_aot_runtime_cpu::tables::Span`].
+    pub fn span(start: Pointee, length: usize) -> Self {
         Self::from_iter([start.into(), length.into()])
+    }
+
+    /// Any aligned address will do, and a number needs no relocation.
+    pub fn empty_span() -> Self {
+        Self::from_iter([DataSection::ALIGNMENT.into(), 0usize.into()])
     }
 
     /// Sets the field at `offset`, which `_field` selects.
     pub fn set<T, F>(&mut self, offset: usize, _field: fn(&T) -> &F, value: CValue) {
         self.bytes[offset..][..size_of::<F>()].copy_from_slice(&value.bytes);
         self.pointers.extend(value.pointers.into_iter().map(|(at, pointee)| (offset + at, pointee)));
+        self.lists.extend(value.lists.into_iter().map(|at| offset + at));
     }
 
     fn append(&mut self, value: CValue) {
         self.pointers.extend(value.pointers.into_iter().map(|(at, pointee)| (self.bytes.len() + at, pointee)));
+        self.lists.extend(value.lists.into_iter().map(|at| self.bytes.len() + at));
         self.bytes.extend(value.bytes);
     }
 }
@@ -66,7 +82,7 @@ macro_rules! numbers {
     ($($number:ty),*) => {$(
         impl From<$number> for CValue {
             fn from(number: $number) -> Self {
-                Self { bytes: number.to_le_bytes().into(), pointers: Vec::new() }
+                Self { bytes: number.to_le_bytes().into(), ..Self::default() }
             }
         }
     )*};
@@ -87,7 +103,11 @@ pub(crate) use record;
 
 /// The constants that have been written so far.
 #[derive(Default)]
-pub struct DataSection(CValue);
+pub struct DataSection {
+    contents: CValue,
+    /// Where each value that holds no pointer and no list is. Equal ones are stored once.
+    plain: HashMap<(Vec<u8>, usize), u64>,
+}
 
 impl DataSection {
     const ALIGNMENT: usize = 8;
@@ -97,14 +117,29 @@ impl DataSection {
     }
 
     fn push(&mut self, value: CValue) -> u64 {
-        let start = self.0.bytes.len().next_multiple_of(Self::ALIGNMENT);
-        self.0.bytes.resize(start, 0);
-        self.0.append(value);
+        self.push_aligned(value, Self::ALIGNMENT)
+    }
+
+    fn push_aligned(&mut self, value: CValue, alignment: usize) -> u64 {
+        let start = self.contents.bytes.len().next_multiple_of(alignment);
+        if value.pointers.is_empty() && value.lists.is_empty() {
+            let first = *self.plain.entry((value.bytes.clone(), alignment)).or_insert(start as u64);
+            if first != start as u64 {
+                return first;
+            }
+        }
+        self.contents.bytes.resize(start, 0);
+        self.contents.append(value);
         start as u64
     }
 
     pub fn string(&mut self, text: &str) -> Pointee {
-        self.add(text.bytes().chain([0]).map(CValue::from).collect())
+        Pointee::Data(self.push_aligned(CValue { bytes: [text.as_bytes(), b"\0"].concat(), ..CValue::default() }, 1))
+    }
+
+    /// A [`tosa_aot_runtime_cpu::tables::Texts`]. None of them holds a NUL.
+    pub fn texts(&mut self, texts: impl IntoIterator<Item = String>) -> CValue {
+        self.list(texts.into_iter().flat_map(|text| text.into_bytes().into_iter().chain([0])), |_, byte| byte.into())
     }
 
     /// Adds an array, whose elements may add what they point to, and returns it as a list.
@@ -115,7 +150,15 @@ impl DataSection {
     ) -> CValue {
         let values: Vec<CValue> = items.into_iter().map(|item| encode(self, item)).collect();
         let length = values.len();
-        CValue::list(self.add(values.into_iter().collect()), length)
+        CValue::list(self.push(values.into_iter().collect()), length)
+    }
+
+    pub fn span(&mut self, items: Vec<CValue>) -> CValue {
+        let length = items.len();
+        if length == 0 {
+            return CValue::empty_span();
+        }
+        CValue::span(self.add(items.into_iter().collect()), length)
     }
 
     /// Adds records, and an array of pointers to them.
@@ -138,12 +181,17 @@ impl DataSection {
     ) -> Vec<u8> {
         let size = tables.bytes.len() as u64;
         let start = self.push(tables);
+        assert!(i32::try_from(self.contents.bytes.len()).is_ok(), "the tables are too large for a list's distance");
+        for &at in &self.contents.lists {
+            let field = self.contents.bytes[at..].first_chunk_mut().expect("a list has a distance");
+            *field = (i32::from_le_bytes(*field) - at as i32).to_le_bytes();
+        }
         let mut object = new_object(architecture);
         let data = object.section_id(StandardSection::ReadOnlyDataWithRel);
-        object.set_section_data(data, self.0.bytes, Self::ALIGNMENT as u64);
+        object.set_section_data(data, self.contents.bytes, Self::ALIGNMENT as u64);
         object.add_symbol(symbol(TABLES_SYMBOL, SymbolKind::Data, SymbolSection::Section(data), start, size));
         let (data_symbol, weights_symbol) = (object.section_symbol(data), weights.reserve(&mut object));
-        for (offset, pointee) in self.0.pointers {
+        for (offset, pointee) in self.contents.pointers {
             let (symbol, addend) = match pointee {
                 Pointee::Data(offset) => (data_symbol, offset as i64),
                 Pointee::Weights(offset) => (weights_symbol, offset as i64),

@@ -11,6 +11,7 @@ mod data;
 mod lld;
 mod model;
 mod runtime;
+mod sharing;
 mod sizes;
 mod steps;
 mod tables;
@@ -20,6 +21,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, Write};
 
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
+use bytes::Bytes;
 use object::build::elf::Builder;
 use object::elf;
 use tosa_aot_machine::Architecture;
@@ -32,7 +34,7 @@ use crate::weights::WeightSection;
 /// What the runtime calls its entry point. Every shared library exports it.
 pub const ENTRY_POINT: &str = "tosa_aot_get_model";
 
-/// Why a model was not linked. All but `Io` are bugs of the compiler.
+/// Why a model was not linked. All but `Io` are bugs of the compiler, if it has just made the model.
 #[derive(Debug, thiserror::Error)]
 pub enum LinkError {
     /// The system refused the memory, descriptors or thread that lld is run with.
@@ -45,6 +47,8 @@ pub enum LinkError {
     MalformedObject(#[from] object::build::Error),
     #[error("the freestanding code needs `{0}`")]
     UndefinedSymbol(String),
+    #[error("the object is not as tosa-aot wrote it")]
+    ForeignObject,
 }
 
 /// Bytes that tools can find in a file, and that are never loaded with it.
@@ -62,8 +66,38 @@ pub struct Linked {
 
 /// A library that needs only libc, and exports only its two entry points.
 pub fn shared_library(model: &CompiledModel, soname: &OsStr, metadata: MetadataSection) -> Result<Linked, LinkError> {
-    let (entry, architecture) = (model.entry_point(), model.architecture());
-    let exports = format!("{entry} = {ENTRY_POINT}; VERSION {{ {{ global: {entry}; {ENTRY_POINT}; local: *; }}; }}");
+    let (tables, weights) = tables::object(model, Some(metadata));
+    let mut identity = Xxh3::new();
+    [&model.digest().to_le_bytes(), runtime(model), metadata.contents].iter().for_each(|input| identity.update(input));
+    let symbols = [ENTRY_POINT, &model.entry_point()];
+    Ok(Linked { elf: link_shared(&objects(model, &tables), symbols, model.architecture(), soname, identity)?, weights })
+}
+
+/// A library of the model in `file`, which [`object`] made. `name` is the model's.
+pub fn library_of_object(file: &Bytes, name: &str, architecture: Architecture) -> Result<Linked, LinkError> {
+    // The name goes into a linker script.
+    if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return Err(LinkError::ForeignObject);
+    }
+    let mut builder = Builder::read(&file[..])?;
+    let weights = WeightSection::take(&mut builder, file).ok_or(LinkError::ForeignObject)?;
+    builder.sections.iter_mut().for_each(|section| section.sh_flags &= !u64::from(elf::SHF_EXCLUDE));
+    let (mut object, mut identity) = (Vec::new(), Xxh3::new());
+    builder.write(&mut object)?;
+    identity.update(&object);
+    let symbols = [&format!("{name}_model"), ENTRY_POINT];
+    Ok(Linked { elf: link_shared(&[&object], symbols, architecture, name.as_ref(), identity)?, weights })
+}
+
+/// The objects define the first of the two symbols, and the second becomes another name for it.
+fn link_shared(
+    objects: &[&[u8]],
+    [defined, alias]: [&str; 2],
+    architecture: Architecture,
+    soname: &OsStr,
+    mut identity: Xxh3,
+) -> Result<Vec<u8>, LinkError> {
+    let exports = format!("{alias} = {defined}; VERSION {{ {{ global: {alias}; {defined}; local: *; }}; }}");
     let has_properties = architecture.control_flow_property().is_some();
     let layout: String = include_str!("shared.ld")
         .split_inclusive('\n')
@@ -72,46 +106,45 @@ pub fn shared_library(model: &CompiledModel, soname: &OsStr, metadata: MetadataS
     let others = [layout.as_bytes(), exports.as_bytes(), RuntimeFiles::of(architecture).libc];
 
     // lld's own hash would miss the weights, which it never sees.
-    let mut hash = Xxh3::new();
-    let inputs = [&model.digest().to_le_bytes(), runtime(model), metadata.contents, soname.as_encoded_bytes()];
-    inputs.into_iter().chain(others).for_each(|input| hash.update(input));
-    let build_id = format!("--build-id=0x{:032x}", hash.digest128());
+    [soname.as_encoded_bytes()].into_iter().chain(others).for_each(|input| identity.update(input));
+    let build_id = format!("--build-id=0x{:032x}", identity.digest128());
 
     // In one word, since lld takes a word that starts with `@` for a file of arguments.
     let soname = OsString::from_iter(["--soname=".as_ref(), soname]);
     let flags = ["-shared", "-zdefs", "-znow", "--hash-style=gnu", "--eh-frame-hdr", &build_id];
     let erratum = (architecture == Architecture::AArch64).then_some("--fix-cortex-a53-843419");
     let flags = flags.into_iter().chain(erratum).map(OsStr::new).chain([&*soname]);
-    link(model, Some(metadata), &Vec::from_iter(flags), &others)
+    lld::link(&Vec::from_iter(flags), objects, &others)
 }
 
-/// An object whose global symbols start with the model's name, so that any number link into a program.
-pub fn object(model: &CompiledModel) -> Result<Linked, LinkError> {
-    let Linked { elf, weights } = link(model, None, &["-r".as_ref()], &[])?;
-    Ok(Linked { elf: export_only(&elf, model)?, weights })
+/// An object whose global symbols start with the model's name, so that any number link into a program. A linker leaves
+/// the metadata out of that program.
+pub fn object(model: &CompiledModel, metadata: MetadataSection) -> Result<Linked, LinkError> {
+    let (tables, weights) = tables::object(model, Some(metadata));
+    let joined = lld::link(&["-r".as_ref()], &objects(model, &tables), &[])?;
+    let mut builder = Builder::read(&*joined)?;
+    export_only(&mut builder, model)?;
+    for section in builder.sections.iter_mut().filter(|section| section.name.as_slice() == metadata.name.as_bytes()) {
+        section.sh_flags |= u64::from(elf::SHF_EXCLUDE);
+    }
+    let mut elf = Vec::new();
+    builder.write(&mut elf)?;
+    Ok(Linked { elf, weights })
 }
 
 fn runtime(model: &CompiledModel) -> &'static [u8] {
     let files = RuntimeFiles::of(model.architecture());
     let builds = if model.freestanding { files.freestanding } else { files.linux };
-    if model.variants.iter().any(|variant| variant.program.varies()) { builds.varying } else { builds.fixed }
+    if model.varies() { builds.varying } else { builds.fixed }
 }
 
-fn link(
-    model: &CompiledModel,
-    metadata: Option<MetadataSection>,
-    flags: &[&OsStr],
-    others: &[&[u8]],
-) -> Result<Linked, LinkError> {
-    let (tables, weights) = tables::object(model, metadata);
-    let mut objects = vec![runtime(model), &tables];
-    objects.extend(model.variants.iter().flat_map(|variant| &variant.objects).map(Vec::as_slice));
-    Ok(Linked { elf: lld::link(flags, &objects, others)?, weights })
+fn objects<'a>(model: &'a CompiledModel, tables: &'a [u8]) -> Vec<&'a [u8]> {
+    let kernels = model.variants.iter().flat_map(|variant| &variant.objects).map(Vec::as_slice);
+    [runtime(model), tables].into_iter().chain(kernels).collect()
 }
 
 /// Renames the runtime's entry point, adds the model's own symbol, and makes every other definition local.
-fn export_only(object: &[u8], model: &CompiledModel) -> Result<Vec<u8>, LinkError> {
-    let mut builder = Builder::read(object)?;
+fn export_only(builder: &mut Builder, model: &CompiledModel) -> Result<(), LinkError> {
     let mut entry = (None, 0, 0);
     for symbol in builder.symbols.iter_mut().filter(|symbol| symbol.st_bind() != elf::STB_LOCAL) {
         if symbol.section.is_none() {
@@ -132,9 +165,7 @@ fn export_only(object: &[u8], model: &CompiledModel) -> Result<Vec<u8>, LinkErro
     (own.section, own.st_value, own.st_size) = entry;
     own.st_other = elf::STV_PROTECTED;
     own.set_st_info(elf::STB_GLOBAL, elf::STT_FUNC);
-    let mut written = Vec::new();
-    builder.write(&mut written)?;
-    Ok(written)
+    Ok(())
 }
 
 impl Linked {

@@ -8,6 +8,7 @@ use tosa_aot_machine::{Architecture, Machine};
 use tosa_aot_runtime_cpu::context;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::sharing::SharedWeights;
 use crate::tables;
 
 /// No context has more threads than this, whatever is asked for.
@@ -26,6 +27,7 @@ pub struct CompiledModel {
     pub freestanding: bool,
     /// Best first, and never empty. All have the same architecture, functions and variables.
     pub variants: Vec<Variant>,
+    pub(crate) weights: SharedWeights,
     digest: OnceLock<u128>,
 }
 
@@ -63,7 +65,18 @@ impl ContextSizes {
 
 impl CompiledModel {
     pub fn new(name: String, freestanding: bool, variants: Vec<Variant>) -> Self {
-        Self { name, freestanding, variants, digest: OnceLock::new() }
+        let weights = SharedWeights::join(&Vec::from_iter(variants.iter().map(|variant| &variant.program.weights)));
+        Self { name, freestanding, variants, weights, digest: OnceLock::new() }
+    }
+
+    /// The weights of all variants together, in which those that they share count once.
+    pub fn weight_bytes(&self) -> u64 {
+        self.weights.image.bytes
+    }
+
+    /// Whether any size does.
+    pub(crate) fn varies(&self) -> bool {
+        self.variants.iter().any(|variant| variant.program.varies())
     }
 
     /// A hash of the model's tables, kernels and weights.

@@ -7,11 +7,12 @@
 
 use tosa_aot_ir::Size;
 use tosa_aot_ir::linalg::Condition;
-use tosa_aot_ir_cpu::program::{self, Call, Compute, Function, Place, Region, Run, Step};
+use tosa_aot_ir_cpu::program::{self, Buffer, Call, Compute, Function, Place, Region, Run, Step};
 use tosa_aot_runtime_cpu::tables::{self, Instruction, StepKind, region};
 
 use crate::data::{CValue, DataSection, Pointee, record};
 use crate::model::Variant;
+use crate::sharing::Moves;
 use crate::sizes::{self, Formulas, Moment};
 
 const _: () = assert!(program::MAX_BUFFERS <= tables::MAX_BUFFERS);
@@ -36,6 +37,7 @@ pub struct Operands {
 
 pub struct StepEncoder<'a, 'messages> {
     pub variant: &'a Variant,
+    pub moves: &'a Moves,
     pub function: &'a Function,
     /// The region that the first slot is.
     pub first_slot_region: usize,
@@ -73,7 +75,7 @@ fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<FlatStep<'a>>) {
 }
 
 fn no_items() -> CValue {
-    CValue::list(Pointee::Data(0), 0)
+    CValue::list(0, 0)
 }
 
 impl StepEncoder<'_, '_> {
@@ -126,8 +128,8 @@ impl StepEncoder<'_, '_> {
             index: target as u32,
             operand: operand,
             runs: no_items(),
-            calls: no_items(),
-            condition: place.map_or(CValue::zeroed::<tables::Buffer>(), |place| self.buffer(place, 0)),
+            calls: CValue::empty_span(),
+            condition: place.map_or(CValue::zeroed::<tables::Buffer>(), |place| self.buffer(place, place, 0)),
         })
     }
 
@@ -137,8 +139,8 @@ impl StepEncoder<'_, '_> {
         let runs = compute.runs.iter().filter(|run| run.count > 0);
         let (kind, runs, calls) = match runs.clone().next() {
             Some(run) if compute.tasks() == 1 => (StepKind::Single, no_items(), self.calls(&run.calls, data)),
-            _ if compute.is_shared() => (StepKind::Parallel, self.runs(runs, data), no_items()),
-            _ => (StepKind::Serial, self.runs(runs, data), no_items()),
+            _ if compute.is_shared() => (StepKind::Parallel, self.runs(runs, data), CValue::empty_span()),
+            _ => (StepKind::Serial, self.runs(runs, data), CValue::empty_span()),
         };
         record!(tables::Step {
             kind: kind as u32,
@@ -181,12 +183,14 @@ impl StepEncoder<'_, '_> {
     }
 
     fn calls(&mut self, calls: &[Call], data: &mut DataSection) -> CValue {
-        data.list(calls, |data, call| self.call(call, data))
+        let calls = calls.iter().map(|call| self.call(call, data)).collect();
+        data.span(calls)
     }
 
     fn call(&mut self, call: &Call, data: &mut DataSection) -> CValue {
         let kernel = &self.variant.program.kernels[call.kernel];
-        let mut buffers: Vec<_> = call.buffers.iter().map(|buffer| self.buffer(buffer.place, buffer.advance)).collect();
+        let encode = |own: &Buffer| self.buffer(own.place, self.function.tensors[own.tensor].place, own.advance);
+        let mut buffers: Vec<_> = call.buffers.iter().map(encode).collect();
         buffers.extend(call.arguments.iter().map(|argument| {
             let region = self.first_slot_region + self.formulas.slot(argument.size) as usize;
             record!(tables::Buffer { region: region, offset: argument.offset, advance: argument.advance })
@@ -196,11 +200,12 @@ impl StepEncoder<'_, '_> {
         assert!(fits, "{} is called with {} buffers and arguments", kernel.name, buffers.len());
         record!(tables::Call {
             kernel: Pointee::Function(format!("{}{}", self.variant.symbol_prefix, kernel.name)),
-            buffers: data.list(buffers, |_, buffer| buffer),
+            buffers: data.span(buffers),
         })
     }
 
-    fn buffer(&self, place: Place, advance: i64) -> CValue {
+    /// `place` points at the tensor that starts at `tensor`, though it may lie outside it.
+    fn buffer(&self, place: Place, tensor: Place, advance: i64) -> CValue {
         let region = match place.region {
             Region::Scratch => region::SCRATCH,
             Region::Workspace => region::WORKSPACE,
@@ -209,6 +214,7 @@ impl StepEncoder<'_, '_> {
             Region::Input(index) => region::PORTS + index as usize,
             Region::Output(index) => region::PORTS + self.function.signature.inputs.len() + index as usize,
         };
-        record!(tables::Buffer { region: region, offset: place.offset, advance: advance })
+        let moved = if place.region == Region::Weights { self.moves.distance(tensor.offset) } else { 0 };
+        record!(tables::Buffer { region: region, offset: place.offset + moved, advance: advance })
     }
 }

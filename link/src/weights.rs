@@ -3,6 +3,8 @@
 
 use std::io::{self, Read, Write};
 
+use bytes::Bytes;
+use object::build::elf::{Builder, SectionData};
 use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64};
 use object::read::elf::FileHeader;
 use object::write::{Object, SymbolId};
@@ -24,12 +26,8 @@ pub struct WeightSection {
 }
 
 impl WeightSection {
-    /// The offset of an image, which is stored once however often it is added.
+    /// Returns the offset of the image.
     pub fn add(&mut self, image: &Image) -> u64 {
-        let same = |(_, other): &&(u64, Image)| other.bytes == image.bytes && other.pieces == image.pieces;
-        if let Some((offset, _)) = self.images.iter().find(same) {
-            return *offset;
-        }
         // The kernel can map a file with huge pages only where the address and the offset are both aligned.
         let alignment = if image.bytes >= HUGE_PAGE as u64 { HUGE_PAGE as u64 } else { ALIGNMENT };
         let offset = self.bytes.next_multiple_of(alignment);
@@ -37,6 +35,17 @@ impl WeightSection {
         self.bytes = offset + image.bytes;
         self.alignment = self.alignment.max(alignment);
         offset
+    }
+
+    /// Takes the weights out of `object`, which was read from `file`, and leaves their section empty again.
+    pub fn take(object: &mut Builder, file: &Bytes) -> Option<Self> {
+        let section = object.sections.iter_mut().find(|section| section.name.as_slice() == SECTION.as_bytes())?;
+        let (start, bytes) = (section.sh_offset as usize, section.sh_size);
+        let piece = file.slice_ref(file.get(start..)?.get(..bytes as usize)?);
+        (section.sh_type, section.data) = (elf::SHT_NOBITS, SectionData::UninitializedData(bytes));
+        let mut weights = Self::default();
+        weights.add(&Image { pieces: vec![(0, piece)], bytes });
+        (weights.section_bytes() == bytes).then_some(weights)
     }
 
     pub fn hash(&self, hash: &mut Xxh3) {

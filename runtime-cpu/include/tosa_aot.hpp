@@ -75,7 +75,7 @@ public:
     for (uint32_t function = 0; context_ && function < model->function_count; function++) note_lengths(function, {});
   }
   explicit Context(const tosa_aot_model *model, uint32_t threads = 0) noexcept
-      : Context(model, tosa_aot_options{sizeof(tosa_aot_options), threads, nullptr, 0, nullptr, 0}) {}
+      : Context(model, with_threads(threads)) {}
   Context(Context &&other) noexcept : model_(other.model_), later_(other.later_), status_(TOSA_AOT_INVALID_ARGUMENT) {
     swap(other);
   }
@@ -156,6 +156,13 @@ public:
 private:
   /* Ports past so many, counted through all functions, need buffers of their largest size. */
   static constexpr size_t MOST_PORTS = 256;
+
+  static tosa_aot_options with_threads(uint32_t threads) noexcept {
+    tosa_aot_options options{};
+    options.struct_bytes = sizeof options;
+    options.threads = threads;
+    return options;
+  }
 
   static Shape largest(const tosa_aot_tensor &tensor) noexcept { return Shape::of(tensor.shape, tensor.rank); }
 

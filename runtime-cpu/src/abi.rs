@@ -10,6 +10,10 @@ pub const INVALID_ARGUMENT: Status = 1;
 pub const OUT_OF_RESOURCES: Status = 2;
 pub const UNSUPPORTED_CPU: Status = 3;
 pub const BAD_DATA: Status = 4;
+pub const NO_DEVICE: Status = 5;
+pub const DEVICE_LOST: Status = 6;
+
+pub const BEST_VARIANT: u32 = u32::MAX;
 
 #[repr(C)]
 pub struct Tensor {
@@ -43,6 +47,7 @@ pub struct Options {
     pub workspace_bytes: usize,
     pub context_memory: *mut u8,
     pub context_bytes: usize,
+    pub device: u64,
 }
 
 #[repr(C)]
@@ -61,4 +66,9 @@ pub struct Model {
     pub set_shapes: unsafe extern "C" fn(*mut c_void, u32, *const *const i64) -> Status,
     pub output_shape: unsafe extern "C" fn(*const c_void, u32, u32) -> *const i64,
     pub reset: unsafe extern "C" fn(*mut c_void),
+    pub variant_count: u32,
+    pub variant_names: *const *const c_char,
+    pub create_variant: unsafe extern "C" fn(*const Options, u32, *mut *mut c_void) -> Status,
+    pub variant: unsafe extern "C" fn(*const c_void) -> u32,
+    pub create_error: unsafe extern "C" fn(*const Options, u32) -> *const c_char,
 }

@@ -1,5 +1,7 @@
 //! The processor's floating-point mode, features and stack pointer, through the functions in `arch/*.ll`.
 
+use core::ffi::c_char;
+
 use crate::os;
 use crate::tables::{FeatureSource, FeatureWord, Kernel, Requirement};
 
@@ -24,8 +26,9 @@ pub fn in_default_float_mode<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-pub fn cpu_meets(requirements: &[Requirement]) -> bool {
-    requirements.iter().all(|requirement| {
+/// The message for the first of the requirements that this CPU does not meet.
+pub fn shortfall(requirements: &[Requirement]) -> Option<*const c_char> {
+    requirements.iter().find_map(|requirement| {
         let FeatureWord { source, leaf, subleaf, register } = requirement.word;
         let word = match source {
             FeatureSource::Cpuid => tosa_aot_cpuid(leaf, subleaf, register).into(),
@@ -35,6 +38,10 @@ pub fn cpu_meets(requirements: &[Requirement]) -> bool {
             // SAFETY: the compiler puts the vector extension, which has this register, earlier in the list.
             FeatureSource::LastVectorByte => unsafe { tosa_aot_vlenb() }.wrapping_sub(1),
         };
-        word & requirement.mask == requirement.mask
+        let (mut wanted, mut met) = (requirement.mask, 0);
+        while wanted & wanted.wrapping_neg() & word != 0 {
+            (wanted, met) = (wanted & (wanted - 1), met + 1);
+        }
+        (wanted != 0).then(|| requirement.messages.get(met))
     })
 }

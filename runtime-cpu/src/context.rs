@@ -14,6 +14,7 @@ use crate::entry::TOSA_AOT_TABLES;
 pub use crate::memory::HUGE_PAGE;
 use crate::memory::{ALIGNMENT, Memory};
 use crate::pool::{Pool, Queue, TaskRunner};
+use crate::request::Request;
 use crate::shapes::Function;
 use crate::sizes::Slots;
 use crate::tables::{Step, StepKind, Tables, Variant, region};
@@ -54,6 +55,7 @@ pub(crate) struct Context {
     job: Job,
     leader: Leader,
     pub variant: &'static Variant,
+    pub variant_index: u32,
     threads: *const [Thread],
     starts: *mut *mut u8,
     _workspace: Memory,
@@ -99,16 +101,11 @@ impl AsRef<Queue> for Thread {
 
 impl Context {
     /// # Safety
-    /// Memory that `options` lends is writable, and outlives the context.
-    pub unsafe fn create(tables: &'static Tables, options: &abi::Options) -> Result<*mut Self, Status> {
-        let variant = tables.variants.iter().find(|variant| arch::cpu_meets(&variant.requirements));
-        let variant = variant.ok_or(abi::UNSUPPORTED_CPU)?;
-        let count = tables.threads(options.threads);
-        let memory = Memory::obtain(options.context_memory, options.context_bytes, tables.context_bytes(count))?;
-        let workspace = Memory::obtain(options.workspace, options.workspace_bytes, tables.workspace_bytes(count))?;
-        if memory.overlaps(&workspace) {
-            return Err(abi::INVALID_ARGUMENT);
-        }
+    /// Memory that `request` lends is writable, and outlives the context.
+    pub unsafe fn create(tables: &'static Tables, request: &Request) -> Option<*mut Self> {
+        let (variant, count) = (tables.variants.get(request.variant as usize)?, request.threads);
+        let memory = Memory::obtain(request.context_memory, tables.context_bytes(count))?;
+        let workspace = Memory::obtain(request.workspace, tables.workspace_bytes(count))?;
         if variant.weights.len() >= HUGE_PAGE {
             os::prefer_huge_pages(variant.weights.as_ptr(), variant.weights.len());
         }
@@ -146,6 +143,7 @@ impl Context {
                     process: if count > 1 { os::process() } else { 0 },
                 },
                 variant,
+                variant_index: request.variant,
                 threads: core::ptr::slice_from_raw_parts(threads, count),
                 starts,
                 _workspace: workspace,
@@ -156,10 +154,10 @@ impl Context {
             functions.for_each(|function| function.start());
             if (*context).start_workers().is_none() {
                 Self::destroy(context);
-                return Err(abi::OUT_OF_RESOURCES);
+                return None;
             }
         }
-        Ok(context)
+        Some(context)
     }
 
     fn threads(&self) -> &[Thread] {

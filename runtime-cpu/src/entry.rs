@@ -1,11 +1,11 @@
 //! The functions that a model's descriptor points to. They check their arguments; `tosa_aot.h` says what they do.
 
 use core::ffi::{c_char, c_void};
-use core::mem::offset_of;
 use core::ptr::{null, null_mut};
 
 use crate::abi::{self, INVALID_ARGUMENT, Status};
 use crate::context::Context;
+use crate::request::Request;
 use crate::shapes::Function;
 use crate::tables::Tables;
 
@@ -35,40 +35,48 @@ pub extern "C" fn tosa_aot_context_bytes(threads: u32) -> usize {
 /// As `tosa_aot.h` says of `create`.
 #[cfg_attr(artifact, unsafe(no_mangle))]
 pub unsafe extern "C" fn tosa_aot_create(options: *const abi::Options, context: *mut *mut c_void) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe { tosa_aot_create_variant(options, abi::BEST_VARIANT, context) }
+}
+
+/// # Safety
+/// As `tosa_aot.h` says of `create`.
+#[cfg_attr(artifact, unsafe(no_mangle))]
+#[inline(never)]
+pub unsafe extern "C" fn tosa_aot_create_variant(
+    options: *const abi::Options,
+    variant: u32,
+    context: *mut *mut c_void,
+) -> Status {
     if context.is_null() {
         return INVALID_ARGUMENT;
     }
     // SAFETY: the caller's promise.
     unsafe {
-        let created = read_options(options).and_then(|options| Context::create(&TOSA_AOT_TABLES, &options));
+        let created = match Request::check(options, variant) {
+            Ok(request) => Context::create(&TOSA_AOT_TABLES, &request).ok_or(abi::OUT_OF_RESOURCES),
+            Err(refusal) => Err(refusal.status),
+        };
         context.write(created.unwrap_or(null_mut()).cast());
         created.err().unwrap_or(abi::OK)
     }
 }
 
-/// Takes the fields that both the caller and this runtime know.
-///
 /// # Safety
-/// `given` is null, or has as many bytes as its first field says.
-unsafe fn read_options(given: *const abi::Options) -> Result<abi::Options, Status> {
-    let mut options = abi::Options::default();
-    if given.is_null() {
-        return Ok(options);
-    }
-    // SAFETY: the caller's promise. Any bytes make valid options.
-    let (given, known) = unsafe {
-        (
-            core::slice::from_raw_parts(given.cast::<u8>(), given.cast::<u32>().read() as usize),
-            core::slice::from_raw_parts_mut((&raw mut options).cast::<u8>(), size_of::<abi::Options>()),
-        )
-    };
-    let whole_fields = given.len() >= offset_of!(abi::Options, workspace)
-        && (given.len() >= known.len() || given.len().is_multiple_of(size_of::<usize>()));
-    if !whole_fields || given.iter().skip(known.len()).any(|&byte| byte != 0) {
-        return Err(INVALID_ARGUMENT);
-    }
-    known.iter_mut().zip(given).for_each(|(byte, value)| *byte = *value);
-    Ok(options)
+/// `options` is null, or has as many bytes as its first field says.
+#[cfg_attr(artifact, unsafe(no_mangle))]
+pub unsafe extern "C" fn tosa_aot_create_error(options: *const abi::Options, variant: u32) -> *const c_char {
+    // SAFETY: the caller's promise.
+    unsafe { Request::check(options, variant) }.map_or_else(|refusal| refusal.message, |_| c"".as_ptr())
+}
+
+/// # Safety
+/// `context` is null or alive.
+#[cfg_attr(artifact, unsafe(no_mangle))]
+pub unsafe extern "C" fn tosa_aot_variant(context: *const c_void) -> u32 {
+    // SAFETY: the caller's promise.
+    let context = unsafe { context.cast::<Context>().as_ref() };
+    context.map_or(TOSA_AOT_TABLES.model.variant_count, |context| context.variant_index)
 }
 
 /// # Safety
@@ -103,7 +111,7 @@ pub unsafe extern "C" fn tosa_aot_set_shapes(context: *mut c_void, function: u32
 }
 
 fn no_such_function(context: &Context) -> Status {
-    context.finish(INVALID_ARGUMENT, c"the model has no function with that index".as_ptr())
+    context.finish(INVALID_ARGUMENT, c"no function has that index".as_ptr())
 }
 
 /// # Safety
@@ -142,7 +150,7 @@ pub unsafe extern "C" fn tosa_aot_destroy(context: *mut c_void) {
 #[cfg_attr(artifact, unsafe(no_mangle))]
 pub unsafe extern "C" fn tosa_aot_last_error(context: *const c_void) -> *const c_char {
     // SAFETY: the caller's promise.
-    unsafe { context.cast::<Context>().as_ref() }.map_or(c"the context is a null pointer".as_ptr(), Context::last_error)
+    unsafe { context.cast::<Context>().as_ref() }.map_or(c"the context is null".as_ptr(), Context::last_error)
 }
 
 /// For the compiler's own tools: makes later calls add the time of each step to `nanoseconds`, until that is null
@@ -152,11 +160,11 @@ pub unsafe extern "C" fn tosa_aot_last_error(context: *const c_void) -> *const c
 /// `context` is alive, and `nanoseconds` has a place for each step of the functions that are called.
 #[cfg_attr(artifact, unsafe(no_mangle))]
 pub unsafe extern "C" fn tosa_aot_profile(context: *mut c_void, nanoseconds: *mut u64) -> usize {
-    // SAFETY: the caller's promise, and a context's variant is one of the list.
+    // SAFETY: the caller's promise.
     unsafe {
         let context = &*context.cast::<Context>();
         context.set_profile(nanoseconds);
-        core::ptr::from_ref(context.variant).offset_from_unsigned(TOSA_AOT_TABLES.variants.as_ptr())
+        context.variant_index as usize
     }
 }
 

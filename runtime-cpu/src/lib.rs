@@ -18,6 +18,7 @@ mod memory;
 #[cfg_attr(not(freestanding), path = "os/linux.rs")]
 mod os;
 mod pool;
+mod request;
 mod shapes;
 mod sizes;
 #[cfg_attr(all(test, feature = "loom"), path = "sync/loom.rs")]

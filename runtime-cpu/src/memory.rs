@@ -2,7 +2,6 @@
 
 use core::ptr::null_mut;
 
-use crate::abi::{INVALID_ARGUMENT, OUT_OF_RESOURCES, Status};
 use crate::os;
 
 pub const ALIGNMENT: usize = 64;
@@ -13,36 +12,28 @@ const HUGE_PAGE_WORTHWHILE: usize = 256 << 10;
 
 pub struct Memory {
     pub start: *mut u8,
-    bytes: usize,
     mapping: *mut u8,
     mapped_bytes: usize,
 }
 
 impl Memory {
     /// `needed` bytes of what the caller lent, or fresh zeros if that is null.
-    pub fn obtain(lent: *mut u8, lent_bytes: usize, needed: usize) -> Result<Self, Status> {
+    pub fn obtain(lent: *mut u8, needed: usize) -> Option<Self> {
         if lent.is_null() && needed > 0 {
-            Self::map(needed).ok_or(OUT_OF_RESOURCES)
-        } else if lent.addr().is_multiple_of(ALIGNMENT) && lent_bytes >= needed {
-            Ok(Self { start: lent, bytes: needed, mapping: null_mut(), mapped_bytes: 0 })
-        } else {
-            Err(INVALID_ARGUMENT)
+            return Self::map(needed);
         }
+        Some(Self { start: lent, mapping: null_mut(), mapped_bytes: 0 })
     }
 
     fn map(bytes: usize) -> Option<Self> {
         if bytes < HUGE_PAGE_WORTHWHILE {
-            return os::map(bytes).map(|start| Self { start, bytes, mapping: start, mapped_bytes: bytes });
+            return os::map(bytes).map(|start| Self { start, mapping: start, mapped_bytes: bytes });
         }
         let mapped_bytes = bytes.checked_next_multiple_of(HUGE_PAGE)?.checked_add(HUGE_PAGE)?;
         let mapping = os::map(mapped_bytes)?;
         let start = mapping.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
         os::prefer_huge_pages(start, mapped_bytes - HUGE_PAGE);
-        Some(Self { start, bytes, mapping, mapped_bytes })
-    }
-
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.start.max(other.start) < self.start.wrapping_add(self.bytes).min(other.start.wrapping_add(other.bytes))
+        Some(Self { start, mapping, mapped_bytes })
     }
 
     pub fn is_lent(&self) -> bool {

@@ -7,7 +7,7 @@ use crate::HAS_SIZES;
 use crate::abi::{self, INVALID_ARGUMENT, OK, Status};
 use crate::context::Context;
 use crate::entry::TOSA_AOT_TABLES;
-use crate::tables::{Shapes, Step};
+use crate::tables::{NULL_BUFFER, Shapes, Step, Texts};
 use crate::walk::Failure;
 
 /// A function of the model, in a context.
@@ -15,17 +15,19 @@ pub struct Function<'a> {
     context: &'a Context,
     descriptor: &'static abi::Function,
     pub steps: &'static [Step],
+    port_messages: &'static Texts,
     /// `None` if the model's sizes are all fixed.
     shapes: Option<&'static Shapes>,
 }
 
 impl<'a> Function<'a> {
+    #[inline(never)]
     pub fn new(context: &'a Context, index: u32) -> Option<Self> {
         let (variant, index) = (context.variant, index as usize);
-        let steps = variant.functions.get(index)?;
+        let (steps, port_messages) = (variant.functions.get(index)?, TOSA_AOT_TABLES.port_messages.get(index)?);
         // SAFETY: the descriptor lists each function that a variant has steps for.
         let descriptor = unsafe { &**TOSA_AOT_TABLES.model.functions.add(index) };
-        Some(Self { context, descriptor, steps, shapes: variant.shapes.get(index) })
+        Some(Self { context, descriptor, steps, port_messages, shapes: variant.shapes.get(index) })
     }
 
     fn shapes(&self) -> Option<&'static Shapes> {
@@ -50,7 +52,7 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// Works in spare slots, so that a failure changes nothing.
+    /// Works in spare slots, so that a failure changes nothing. With fixed sizes, its code counts the inputs.
     #[inline(never)]
     unsafe fn try_shapes(&self, given: *const *const i64) -> Result<(), Failure> {
         let (slots, spare) = (self.context.slots(), self.context.spare_slots());
@@ -65,7 +67,9 @@ impl<'a> Function<'a> {
                 next += 1;
                 match self.shapes() {
                     Some(_) => spare.set(next, extent.unwrap_or(largest)),
-                    None if extent.is_some_and(|extent| extent != largest) => return Err(Failure::MAX),
+                    None if extent.is_some_and(|extent| extent != largest) => {
+                        return Err(Failure::MIN.saturating_add(input as u32));
+                    }
                     None => {}
                 }
             }
@@ -97,14 +101,11 @@ impl<'a> Function<'a> {
         }
         let (input_count, output_count) = (self.descriptor.input_count as usize, self.descriptor.output_count as usize);
         for port in 0..input_count + output_count {
-            let (buffers, index, fault) = match port.checked_sub(input_count) {
-                None => (inputs, port, c"an input is a null pointer"),
-                Some(output) => (outputs, output, c"an output is a null pointer"),
-            };
+            let (buffers, index) = port.checked_sub(input_count).map_or((inputs, port), |output| (outputs, output));
             // SAFETY: the caller's promise.
             let buffer = if buffers.is_null() { core::ptr::null_mut() } else { unsafe { *buffers.add(index) } };
             if buffer.is_null() && !self.is_empty(port) {
-                return Err(fault.as_ptr());
+                return Err(self.port_messages.get(port));
             }
             // SAFETY: the function has this port, and no call is running.
             unsafe { self.context.bind(port, buffer) };
@@ -143,6 +144,9 @@ impl<'a> Function<'a> {
     }
 
     fn message(&self, failure: Failure) -> *const c_char {
-        self.context.message(failure).unwrap_or(c"the model takes only the shapes that its descriptor gives".as_ptr())
+        if self.shapes().is_some() {
+            return self.context.message(failure).unwrap_or(c"".as_ptr());
+        }
+        self.port_messages.get(failure.get() as usize - 1).wrapping_add(NULL_BUFFER.len())
     }
 }

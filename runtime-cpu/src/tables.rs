@@ -3,6 +3,7 @@
 //! lie as far on as its `struct_bytes` says.
 
 use core::ffi::{c_char, c_void};
+use core::marker::PhantomData;
 use core::ops::Deref;
 
 use crate::abi;
@@ -10,19 +11,60 @@ use crate::abi;
 /// No kernel takes more buffers than this, with its arguments.
 pub const MAX_BUFFERS: usize = 128;
 
-/// A constant array.
+/// How the message for a null buffer starts. The rest of it also serves for a wrong shape.
+pub const NULL_BUFFER: &str = "null: ";
+
+/// A constant array in the tables. It says where that is by a distance from itself, which needs no relocation. So a
+/// list must stay where the compiler put it.
 #[repr(C)]
 pub struct List<T> {
-    start: *const T,
-    length: usize,
+    distance: i32,
+    length: u32,
+    items: PhantomData<T>,
 }
 
 impl<T> Deref for List<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
+        let start = core::ptr::from_ref(self).expose_provenance().wrapping_add_signed(self.distance as isize);
         // SAFETY: only the compiler makes lists, and it points each at `length` aligned constants.
+        unsafe { core::slice::from_raw_parts(core::ptr::with_exposed_provenance(start), self.length as usize) }
+    }
+}
+
+/// A constant array with a pointer. It may be of any size and at any distance, and is found a little sooner.
+#[repr(C)]
+pub struct Span<T> {
+    start: *const T,
+    length: usize,
+}
+
+impl<T> Deref for Span<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: only the compiler makes spans, and it points each at `length` aligned constants.
         unsafe { core::slice::from_raw_parts(self.start, self.length) }
+    }
+}
+
+/// C strings, back to back.
+#[repr(C)]
+pub struct Texts(List<c_char>);
+
+impl Texts {
+    /// The last one stands for any that would follow it.
+    #[inline(never)]
+    pub(crate) fn get(&self, mut index: usize) -> *const c_char {
+        let (mut text, mut has_ended) = (self.0.as_ptr(), false);
+        for byte in self.0.iter() {
+            if has_ended && index > 0 {
+                (text, index) = (byte, index - 1);
+            }
+            has_ended = *byte == 0;
+        }
+        text
     }
 }
 
@@ -35,6 +77,8 @@ pub struct Tables {
     pub count_passes: unsafe extern "C" fn(*mut c_void, bool),
     /// The code for each CPU, best first.
     pub variants: List<Variant>,
+    /// For each port of each function: [`NULL_BUFFER`], and then what the port takes.
+    pub port_messages: List<Texts>,
     /// More threads than this would find no work. At least 1.
     pub max_threads: u32,
     /// The most inputs and outputs that a function has.
@@ -57,14 +101,14 @@ pub struct Tables {
 #[repr(C)]
 pub struct Piece {
     pub offset: usize,
-    pub bytes: List<u8>,
+    pub bytes: Span<u8>,
 }
 
 #[repr(C)]
 pub struct Variant {
     /// To be checked in order: one may make the next safe to ask.
     pub requirements: List<Requirement>,
-    pub weights: List<u8>,
+    pub weights: Span<u8>,
     pub functions: List<List<Step>>,
     /// For each function. Empty if no size of the model varies.
     pub shapes: List<Shapes>,
@@ -122,6 +166,8 @@ pub struct Side {
 pub struct Requirement {
     pub word: FeatureWord,
     pub mask: u64,
+    /// What to say of each of those that is clear, from the lowest.
+    pub messages: Texts,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,8 +204,8 @@ pub struct Step {
     pub operand: u32,
     /// Of a serial or parallel step. None is empty.
     pub runs: List<Run>,
-    /// Of a single step.
-    pub calls: List<Call>,
+    /// Of a single step. With lists here and in a call, a loop of small steps takes a tenth longer.
+    pub calls: Span<Call>,
     pub condition: Buffer,
 }
 
@@ -184,8 +230,8 @@ pub struct Run {
     pub first: u32,
     pub end: u32,
     /// If there are any, a thread that has not just done the task before makes these instead.
-    pub cold_calls: List<Call>,
-    pub calls: List<Call>,
+    pub cold_calls: Span<Call>,
+    pub calls: Span<Call>,
 }
 
 pub type Kernel = unsafe extern "C" fn(*const *mut u8) -> u32;
@@ -193,7 +239,7 @@ pub type Kernel = unsafe extern "C" fn(*const *mut u8) -> u32;
 #[repr(C)]
 pub struct Call {
     pub kernel: Kernel,
-    pub buffers: List<Buffer>,
+    pub buffers: Span<Buffer>,
 }
 
 /// For a run's task `first + t`, the start of `region` plus `offset + t * advance` bytes.

@@ -48,6 +48,7 @@ pub fn auxiliary_value(kind: u32) -> u64 {
 }
 
 /// How many CPUs the calling thread may run on.
+#[inline(never)]
 pub fn cpu_count() -> u32 {
     let mut mask = core::mem::MaybeUninit::<[u8; 1024]>::uninit();
     // SAFETY: the kernel fills at most the size given, and returns how many bytes it filled.
@@ -93,15 +94,12 @@ pub fn prefer_huge_pages(start: *const u8, bytes: usize) {
 /// # Safety
 /// `main` may be called with `argument` until the thread is joined.
 pub unsafe fn spawn(main: ThreadMain, argument: *mut c_void) -> Option<usize> {
-    static BLOCKED: SignalSet = {
-        let mut set = [u64::MAX; 16];
-        set[0] = !FAULTS;
-        set
-    };
+    // A loop takes less room than a constant.
+    let blocked: SignalSet = core::array::from_fn(|word| if word == 0 { !FAULTS } else { u64::MAX });
     let (mut thread, mut old) = (0, core::mem::MaybeUninit::uninit());
     // SAFETY: the first call fills `old`, and a thread inherits the mask of the one that starts it.
     unsafe {
-        pthread_sigmask(SIG_SETMASK, &BLOCKED, old.as_mut_ptr());
+        pthread_sigmask(SIG_SETMASK, &blocked, old.as_mut_ptr());
         let error = pthread_create(&mut thread, null(), main, argument);
         pthread_sigmask(SIG_SETMASK, old.as_ptr(), null_mut());
         (error == 0).then_some(thread)

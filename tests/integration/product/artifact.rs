@@ -89,8 +89,9 @@ fn a_shared_library_needs_only_libc_and_exports_two_symbols() {
 #[test]
 fn the_runtime_takes_under_16_kb() {
     let shell = Shell::new();
-    for target in ["x86_64", "aarch64", "riscv64"] {
-        shell.run(format!("tosa-aot names.mlir -o model.so --target {target}-linux-gnu"));
+    // Each feature of a CPU adds a message.
+    for target in ["x86_64-linux-gnu --cpu sapphirerapids", "aarch64-linux-gnu", "riscv64-linux-gnu"] {
+        shell.run(format!("tosa-aot names.mlir -o model.so --target {target}"));
         let file = std::fs::read(shell.path("model.so")).unwrap();
         let file = object::File::parse(&*file).unwrap();
         let loaded = file.sections().filter(|section| section.address() > 0);

@@ -69,6 +69,22 @@ fn one_artifact_runs_the_best_code_that_a_cpu_has() {
 }
 
 #[test]
+fn a_program_asks_which_variant_runs_forces_another_and_learns_what_its_cpu_lacks() {
+    let shell = Shell::new();
+    shell.run(format!(
+        r#"tosa-aot digits.mlir -o digits.o --header digits.h --cpu x86-64-v2,x86-64-v4,x86-64-v3
+           gcc -std=c11 {STRICT} "$HERE/programs/variants.c" digits.o"#
+    ));
+    let run_on = |cpu| shell.run(format!("qemu-x86_64 -cpu {cpu} ./a.out 2> /dev/null"));
+    run_on("Haswell").is("x86-64-v3; x86-64-v4: CPU lacks avx512f; x86-64-v3: runs; x86-64-v2: runs");
+    run_on("Haswell,-bmi2").says("x86-64-v2; ").says("x86-64-v3: CPU lacks bmi2;");
+    run_on("core2duo").is("CPU lacks sse4.1");
+    // The report stays out of the program.
+    shell.run("readelf -SW digits.o | grep tosa_aot.report");
+    shell.exits(1, "readelf -SW a.out | grep tosa_aot.report");
+}
+
+#[test]
 fn a_freestanding_model_needs_no_symbol() {
     let shell = Shell::new();
     for backend in BACKENDS {

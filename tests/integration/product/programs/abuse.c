@@ -224,6 +224,7 @@ static tosa_aot_status try_options(const tosa_aot_options *options) {
   tosa_aot_context *context = (void *)1;
   tosa_aot_status status = model->create(options, &context);
   CHECK((status == TOSA_AOT_OK) == (context != NULL));
+  CHECK((status == TOSA_AOT_OK) == !*model->create_error(options, TOSA_AOT_BEST_VARIANT));
   model->destroy(context);
   return status;
 }

@@ -6,7 +6,7 @@ static _Alignas(64) char workspace[DIGITS_WORKSPACE_BYTES(1)], memory[DIGITS_CON
 static float picture[16][16], probabilities[10];
 
 static int classify(void) {
-  static const tosa_aot_options options = {sizeof options, 0, workspace, sizeof workspace, memory, sizeof memory};
+  static const tosa_aot_options options = {sizeof options, 0, workspace, sizeof workspace, memory, sizeof memory, 0};
   const tosa_aot_model *model = digits_model();
   tosa_aot_context *context;
   tosa_aot_status status = model->create(&options, &context);

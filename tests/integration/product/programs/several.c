@@ -16,7 +16,7 @@ static void read_a_one(const tosa_aot_model *model, char *memory) {
   first_main_input0_t picture[FIRST_MAIN_INPUT0_DIM1][FIRST_MAIN_INPUT0_DIM2] = {{0}};
   second_main_output0_t probabilities[SECOND_MAIN_OUTPUT0_ELEMENTS];
   for (int row = 2; row < 14; row++) picture[row][8] = picture[row][7] = 1;
-  tosa_aot_options options = {sizeof options, 2, workspace, sizeof workspace, memory, sizeof *memories};
+  tosa_aot_options options = {sizeof options, 2, workspace, sizeof workspace, memory, sizeof *memories, 0};
   tosa_aot_context *context;
   const void *inputs[] = {picture};
   void *outputs[] = {probabilities};

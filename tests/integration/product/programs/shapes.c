@@ -140,7 +140,7 @@ static void each_function_keeps_its_shapes_even_through_a_reset(void) {
 static void a_fixed_model_takes_only_its_own_shapes(void) {
   const int64_t *const own[] = {SHAPE(2, 3), 0}, *const other[] = {SHAPE(2, 3), SHAPE(1, 3)};
   CHECK(model->set_shapes(context, SMALL_DIVIDE_INDEX, own) == TOSA_AOT_OK);
-  CHECK(refused(model->set_shapes(context, SMALL_DIVIDE_INDEX, other), "only the shapes"));
+  CHECK(refused(model->set_shapes(context, SMALL_DIVIDE_INDEX, other), "input `divisor` takes a tensor<2x3xi32>"));
   CHECK(is(model->output_shape(context, SMALL_DIVIDE_INDEX, 1), 2, 3));
   CHECK(!model->output_shape(context, SMALL_MAIN_INDEX, 1));
   CHECK(is(model->functions[SMALL_DIVIDE_INDEX]->outputs[0]->min_shape, 2, 3));
@@ -157,7 +157,7 @@ static void run(const tosa_aot_model *chosen, void (*scenario)(void)) {
   static _Alignas(64) unsigned char memory[CONTEXT], workspace[WORKSPACE];
   model = chosen;
   const size_t bytes = model->context_bytes(2);
-  const tosa_aot_options lent = {sizeof lent, 2, workspace, model->workspace_bytes(2), memory, bytes};
+  const tosa_aot_options lent = {sizeof lent, 2, workspace, model->workspace_bytes(2), memory, bytes, 0};
   for (int owns = 0; owns <= __STDC_HOSTED__; owns++) {
     for (size_t at = 0; at < CONTEXT; at++) memory[at] = 0xa5;
     for (size_t at = 0; at < WORKSPACE; at++) workspace[at] = 0xa5;
