@@ -1,8 +1,6 @@
 //! A compiled model, before it is linked into a file.
 
-use std::fs::Permissions;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use tosa_aot_ir::Signature;
@@ -18,6 +16,9 @@ pub struct Artifact {
     pub(crate) model: CompiledModel,
     pub(crate) backend: Backend,
     pub(crate) outline: u64,
+    pub(crate) provenance: report::Provenance,
+    /// For each variant, the CPUs that were asked for and that it serves.
+    pub(crate) served: Vec<Vec<String>>,
     pub(crate) operators: std::collections::BTreeMap<String, usize>,
     pub(crate) source_nodes: tosa_aot_ir::SourceNodes,
     /// For each function, the classes of size that have a plan of their own.
@@ -59,7 +60,7 @@ impl Artifact {
     pub fn save(&self, path: &Path, header: Option<&Path>) -> Result<(), Error> {
         let format = Format::of(path, self.model.freestanding)?;
         Output::check_distinct(self.external_files.iter().map(|file| &**file), [path].into_iter().chain(header))?;
-        let text = || header::generate(&self.model, format != Format::SharedLibrary);
+        let text = || header::generate(&self.model, &self.provenance, format != Format::SharedLibrary);
         let header = header.map(|path| Output::prepare(path, |file| file.write_all(text().as_bytes()))).transpose()?;
         let report = serde_json::to_vec(&self.report()).expect("a report is plain data");
         let metadata = MetadataSection { name: report::SECTION, contents: &report };
@@ -87,18 +88,13 @@ impl Artifact {
         if Some(self.model.architecture()) != Architecture::HOST || self.model.freestanding {
             return Err(Error::Usage("a model that is freestanding, or for another target, cannot run here".into()));
         }
-        // The weights may be private.
-        let directory = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir();
-        let directory = directory.map_err(|error| Error::io("write to", std::env::temp_dir(), error))?;
-        let path = directory.path().join(format!("{}.so", self.model.name));
-        self.save(&path, None)?;
         // SAFETY: the library is the one just compiled.
-        unsafe { Library::open(&path) }
+        unsafe { Library::open_temporary(&self.model.name, |path| self.save(path, None)) }
     }
 
     /// A self-contained header for C and C++.
     pub fn header(&self) -> String {
-        header::generate(&self.model, false)
+        header::generate(&self.model, &self.provenance, false)
     }
 
     /// What the compiler made of the model.

@@ -10,15 +10,16 @@ use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 use tosa_aot_runtime_cpu::{CPP_WRAPPER, HEADER};
 
 use crate::name;
+use crate::report::Provenance;
 
 /// `is_static` if it comes with an object or an archive.
-pub fn generate(model: &CompiledModel, is_static: bool) -> String {
+pub fn generate(model: &CompiledModel, provenance: &Provenance, is_static: bool) -> String {
     let mut text = format!("/* Written by tosa-aot for the model `{}`. */\n\n{HEADER}\n", model.name);
-    write_model(&mut text, model, is_static).expect("a string takes any text");
+    write_model(&mut text, model, provenance, is_static).expect("a string takes any text");
     text + "\n" + CPP_WRAPPER
 }
 
-fn write_model(out: &mut String, model: &CompiledModel, is_static: bool) -> fmt::Result {
+fn write_model(out: &mut String, model: &CompiledModel, provenance: &Provenance, is_static: bool) -> fmt::Result {
     let (name, entry_point, sizes) = (&model.name, model.entry_point(), model.sizes());
     let (prefix, max_threads) = (name.to_ascii_uppercase(), sizes.max_threads);
     // The macros size arrays, and C has no empty ones.
@@ -40,6 +41,7 @@ const tosa_aot_model *{entry_point}(void);
 "#
     )?;
     write_name_guard(out, model, is_static)?;
+    write_provenance(out, &prefix, provenance)?;
     write!(
         out,
         r#"
@@ -59,6 +61,16 @@ const tosa_aot_model *{entry_point}(void);
         write_function(out, &format!("{name}_{function}"), index, signature)?;
     }
     writeln!(out, "\n#endif")
+}
+
+fn write_provenance(out: &mut String, prefix: &str, provenance: &Provenance) -> fmt::Result {
+    let Provenance { options, sha256, weight_files } = provenance;
+    let files = weight_files.iter().map(|file| format!("{}  {}\n", file.sha256, file.name)).collect::<String>();
+    writeln!(out, "\n/* What the model was made from. Its files of weights are listed as sha256sum does. */")?;
+    writeln!(out, "#define {prefix}_COMPILER_VERSION \"{}\"", env!("CARGO_PKG_VERSION"))?;
+    writeln!(out, "#define {prefix}_COMPILER_OPTIONS {}", string_literal(&options.join(" ")))?;
+    writeln!(out, "#define {prefix}_SOURCE_SHA256 \"{sha256}\"")?;
+    writeln!(out, "#define {prefix}_WEIGHTS_SHA256 {}", string_literal(&files))
 }
 
 /// Makes the link of two models with one name fail, where the linker would take the first and never open the second.

@@ -28,8 +28,10 @@ mod model;
 mod name;
 mod options;
 mod output;
+mod provenance;
 pub mod report;
 mod sizes;
+mod static_model;
 mod trace;
 
 pub use artifact::{Artifact, Format};

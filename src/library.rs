@@ -1,7 +1,9 @@
 //! Loads a compiled model into this process, and calls it through the C ABI.
 
 use std::ffi::c_void;
+use std::fs::Permissions;
 use std::marker::PhantomData;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::ptr::null_mut;
 
@@ -12,6 +14,7 @@ use tosa_aot_loader::{Entries, Loaded, abi, examine};
 use crate::Error;
 use crate::descriptor::{self, Tools};
 use crate::report::{Report, Step};
+use crate::static_model::StaticModel;
 
 /// A loaded shared library that tosa-aot made.
 pub struct Library {
@@ -22,11 +25,15 @@ pub struct Library {
 }
 
 impl Library {
-    /// Loads a `.so` file.
+    /// Loads a `.so` file, or links and loads the model in a `.a` or `.o` file.
     ///
     /// # Safety
     /// This runs the file's code, so it must be what tosa-aot wrote.
     pub unsafe fn open(path: &Path) -> Result<Self, Error> {
+        if let Some(model) = StaticModel::open(path)? {
+            // SAFETY: the caller's promise.
+            return unsafe { model.load(path) };
+        }
         let report = examine(path, Report::find).map_err(|error| Error::loading(path, error))?;
         // SAFETY: the caller's promise.
         let loaded = unsafe { Loaded::open(path) }.map_err(|error| Error::loading(path, error))?;
@@ -35,6 +42,23 @@ impl Library {
         // SAFETY: the report is of the same file.
         let tools = unsafe { Tools::read(&loaded, report.as_ref()) };
         Ok(Self { loaded, tools, functions, report })
+    }
+
+    /// Loads the library that `save` writes to a path, and removes that.
+    ///
+    /// # Safety
+    /// As for [`Library::open`].
+    pub(crate) unsafe fn open_temporary(
+        name: &str,
+        save: impl FnOnce(&Path) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        // The weights may be private.
+        let directory = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir();
+        let directory = directory.map_err(|error| Error::io("write to", std::env::temp_dir(), error))?;
+        let path = directory.path().join(format!("{name}.so"));
+        save(&path)?;
+        // SAFETY: the caller's promise.
+        unsafe { Self::open(&path) }
     }
 
     /// The model's functions, in the order of their indices.
@@ -55,6 +79,22 @@ impl Library {
         unsafe { self.context_in(threads, null_mut(), 0) }
     }
 
+    /// The names of the CPUs that the model has code for, best first. A library of an earlier release lists none.
+    pub fn variants(&self) -> &[String] {
+        &self.loaded.entries.variant_names
+    }
+
+    /// As [`Library::context`], with the code of one of the [variants](Library::variants).
+    pub fn context_of_variant(&self, threads: u32, variant: usize) -> Result<Context<'_>, Error> {
+        if variant >= self.variants().len() {
+            return Err(Error::Usage(format!("the model has no variant {variant}")));
+        }
+        let options = abi::Options { threads, ..Default::default() };
+        // SAFETY: nothing is lent.
+        let raw = unsafe { self.loaded.entries.create_variant(options, variant as u32) }.map_err(Error::run)?;
+        Ok(self.adopt(raw, threads))
+    }
+
     /// For tests: starts a context in a workspace of the caller's, unless that is null.
     ///
     /// # Safety
@@ -62,12 +102,16 @@ impl Library {
     #[doc(hidden)]
     pub unsafe fn context_in(&self, threads: u32, workspace: *mut u8, bytes: usize) -> Result<Context<'_>, Error> {
         let raw = self.create(abi::Options { threads, workspace, workspace_bytes: bytes, ..Default::default() })?;
+        Ok(self.adopt(raw, threads))
+    }
+
+    fn adopt(&self, raw: *mut c_void, threads: u32) -> Context<'_> {
         let mut context = Context { library: self, raw, threads, buffers: Vec::new() };
         for (function, signature) in self.functions.iter().enumerate() {
             let largest = signature.inputs.iter().map(|port| &*port.ty.shape).collect_vec();
             context.buffers.push(context.buffers_for(function, &largest));
         }
-        Ok(context)
+        context
     }
 
     /// The bytes of workspace that a context of so many threads takes.
@@ -104,6 +148,12 @@ struct Buffers {
 unsafe impl Send for Context<'_> {}
 
 impl Context<'_> {
+    /// The index of the [variant](Library::variants) that it runs. A library of an earlier release does not tell.
+    pub fn variant(&self) -> Option<usize> {
+        // SAFETY: the context is alive.
+        self.library.loaded.entries.variant.map(|variant| unsafe { variant(self.raw) } as usize)
+    }
+
     /// Gives the shape of each input, for later calls of a function. Until then all are the largest.
     ///
     /// Shapes that are out of bounds or disagree with each other are refused, and change nothing.
@@ -114,7 +164,8 @@ impl Context<'_> {
         }
         if let Some(input) = ports.iter().zip(shapes).position(|(port, shape)| port.ty.rank() != shape.len()) {
             return Err(Error::Usage(format!(
-                "input {input} has {} axes, not {}",
+                "input {input}, {:?}, has {} axes, not {}",
+                ports[input].name,
                 ports[input].ty.rank(),
                 shapes[input].len()
             )));
@@ -221,7 +272,10 @@ fn check_buffers(kind: &str, ports: &[Port], types: &[TensorType], buffers: &[im
         let (least, most, alignment) = (ty.bytes(), port.ty.bytes(), ty.dtype.bytes());
         if !(least..=most).contains(&buffer.len()) || (least > 0 && !buffer.as_ptr().addr().is_multiple_of(alignment)) {
             let bytes = [least, most].iter().dedup().join(" to ");
-            return Err(Error::Usage(format!("{kind} {index} is a {ty}: give {bytes} bytes, aligned to {alignment}")));
+            return Err(Error::Usage(format!(
+                "{kind} {index}, {:?}, is a {ty}: give {bytes} bytes, aligned to {alignment}",
+                port.name
+            )));
         }
     }
     Ok(())

@@ -16,6 +16,7 @@ use tosa_aot_lowering::pipeline::{self, Fault};
 use tosa_aot_lowering_cpu::{Settings, passes::LAST_SCHEDULING_PASS};
 use tosa_aot_machine::Machine;
 
+use crate::report::Provenance;
 use crate::{Artifact, Backend, Error, Options, Refusal, name, sizes};
 
 /// A model that has been read and verified.
@@ -95,7 +96,16 @@ impl Model {
     /// Compiles every public function. The artifact's entry point is `<name>_model`.
     pub fn compile(self, name: &str) -> Result<Artifact, Error> {
         name::check(name)?;
-        let mut artifact = self.generate(name, |machine| self.lower(machine, self.options.backend))?;
+        let (source, files, options) = (&self.source, self.external_files(), &self.options);
+        let (artifact, provenance) = std::thread::scope(|scope| {
+            // Hashing a large model takes a while, which the passes that have one thread leave room for.
+            let hash = || Provenance::new(source, &files, options);
+            let hashing = std::thread::Builder::new().spawn_scoped(scope, hash);
+            let artifact = self.generate(name, |machine| self.lower(machine, options.backend));
+            (artifact, hashing.map_or_else(|_| hash(), |thread| thread.join().expect("hashing does not panic")))
+        });
+        let mut artifact = artifact?;
+        artifact.provenance = provenance.map_err(|error| Error::io("read", &self.path, error))?;
         self.graph.functions.iter().for_each(|function| count_operators(&function.body, &mut artifact.operators));
         Ok(artifact)
     }
@@ -131,6 +141,8 @@ impl Model {
             model,
             backend,
             outline: self.outline,
+            provenance: Provenance::default(),
+            served: self.machines.iter().map(|machine| self.options.served_by(machine)).try_collect()?,
             operators: BTreeMap::new(),
             source_nodes: self.graph.source_nodes.clone(),
             classes: graph.functions.iter().map(|function| legalize::size_classes(graph, function)).collect(),

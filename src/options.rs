@@ -1,5 +1,8 @@
 //! How a model is read and compiled.
 
+use std::cmp::Reverse;
+
+use itertools::Itertools;
 use tosa_aot_backend_llvm::{ResolveError, default_cpu, resolve};
 use tosa_aot_machine::Target;
 use tosa_aot_machine::{Architecture, Machine};
@@ -56,23 +59,33 @@ impl Options {
         self.schedule_for.map_or(own, |target| Target { fma: target.fma && own.fma, ..target })
     }
 
-    /// The CPUs to compile for, best first.
-    pub(crate) fn machines(&self) -> Result<Vec<Machine>, Error> {
+    /// Each CPU that is asked for, by the name that it was given.
+    fn requested(&self) -> Result<Vec<(String, Machine)>, Error> {
         let usage = |error: ResolveError| Error::Usage(error.to_string());
         let target = self.target.as_deref();
         let default = [default_cpu(target).map_err(usage)?.to_owned()];
-        let mut machines = Vec::new();
-        for cpu in if self.cpus.is_empty() { &default[..] } else { &self.cpus } {
-            let machine = resolve(target, cpu).map_err(usage)?;
-            // At run time only features tell CPUs apart, so the later of two such could never be chosen.
-            if machines.iter().all(|earlier: &Machine| earlier.features != machine.features) {
-                machines.push(machine);
-            }
-        }
+        let names = if self.cpus.is_empty() { &default[..] } else { &self.cpus };
+        names.iter().sorted().dedup().map(|cpu| Ok((cpu.clone(), resolve(target, cpu).map_err(usage)?))).collect()
+    }
+
+    /// The CPUs that were asked for, and that run the code for `machine`.
+    pub(crate) fn served_by(&self, machine: &Machine) -> Result<Vec<String>, Error> {
+        let served = self.requested()?.into_iter().filter(|(_, own)| own.features == machine.features);
+        Ok(served.map(|(name, _)| name).collect())
+    }
+
+    /// The CPUs to compile for, best first. The order in which they were given does not matter.
+    pub(crate) fn machines(&self) -> Result<Vec<Machine>, Error> {
+        let mut machines = self.requested()?.into_iter().map(|(_, machine)| machine).collect_vec();
+        machines.sort_by_cached_key(|machine @ Machine { cpu, features, .. }| {
+            let Target { vector_bits, l1_bytes, l2_bytes, .. } = machine.target();
+            (Reverse((vector_bits, features.len(), features.clone())), l2_bytes, l1_bytes, cpu.clone())
+        });
+        // At run time only features tell CPUs apart. The code for the one with the smallest caches suits the others.
+        machines.dedup_by(|later, earlier| later.features == earlier.features);
         if self.freestanding && machines.len() > 1 && machines[0].architecture != Architecture::X86_64 {
             return Err(Error::Usage("only on x86-64 can a freestanding model tell CPUs apart: name one CPU".into()));
         }
-        machines.sort_by_key(|machine| std::cmp::Reverse((machine.target().vector_bits, machine.features.len())));
         Ok(machines)
     }
 }

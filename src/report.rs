@@ -1,4 +1,4 @@
-//! What the compiler made of a model. A shared library carries this as JSON, in a section that is never loaded.
+//! What the compiler made of a model. Every artifact carries this as JSON, in a section that is never loaded.
 
 #![allow(missing_docs, reason = "the fields are the keys of the JSON, which docs/cli.md describes")]
 
@@ -16,7 +16,9 @@ pub(crate) use tosa_aot_loader::REPORT_SECTION as SECTION;
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 
 use crate::flops::Multiplications;
+pub use crate::provenance::{Provenance, WeightFile};
 use crate::sizes::{self, Limits};
+use crate::static_model::StaticModel;
 use crate::{Artifact, Error};
 
 /// Rises when a key changes its meaning or goes, not when one is added.
@@ -30,6 +32,9 @@ pub struct Report {
     pub name: String,
     pub target: String,
     pub backend: String,
+    #[serde(default)]
+    pub freestanding: bool,
+    pub provenance: Option<Provenance>,
     pub outline: Option<String>,
     #[serde(default)]
     pub counts_passes: bool,
@@ -44,6 +49,8 @@ pub struct Report {
     pub max_threads: u32,
     pub context_bytes: usize,
     pub context_bytes_per_thread: usize,
+    /// Of all CPUs together, which share what they can.
+    pub weight_bytes: Option<u64>,
     pub cpus: Vec<Cpu>,
 }
 
@@ -103,6 +110,9 @@ pub struct Port {
 #[non_exhaustive]
 pub struct Cpu {
     pub name: String,
+    /// The CPUs of `--cpu` that run this code.
+    #[serde(default)]
+    pub serves: Vec<String>,
     pub features: Vec<String>,
     pub kernels: usize,
     pub weight_bytes: u64,
@@ -170,12 +180,15 @@ impl Report {
     pub(crate) fn new(artifact: &Artifact) -> Self {
         let (model, nodes) = (&artifact.model, &artifact.source_nodes);
         let sizes = model.sizes();
+        let cpu = |(variant, served): (_, &Vec<_>)| Cpu::new(variant, served.clone(), sizes.stack_bytes, artifact);
         Self {
             format: FORMAT,
             compiler: env!("CARGO_PKG_VERSION").into(),
             name: model.name.clone(),
             target: model.architecture().triple().into(),
             backend: artifact.backend.to_string(),
+            freestanding: model.freestanding,
+            provenance: Some(artifact.provenance.clone()),
             outline: Some(format!("{:016x}", artifact.outline)),
             counts_passes: true,
             functions: model.signatures().map(Function::new).collect(),
@@ -185,12 +198,16 @@ impl Report {
             max_threads: sizes.max_threads,
             context_bytes: sizes.context_bytes(),
             context_bytes_per_thread: BYTES_PER_THREAD,
-            cpus: model.variants.iter().map(|variant| Cpu::new(variant, sizes.stack_bytes, artifact)).collect(),
+            weight_bytes: Some(model.weight_bytes()),
+            cpus: model.variants.iter().zip(&artifact.served).map(cpu).collect(),
         }
     }
 
-    /// Reads the report of a shared library for any target, without loading it.
+    /// Reads the report of a library or an object for any target, without loading it.
     pub fn read(path: &Path) -> Result<Self, Error> {
+        if let Some(model) = StaticModel::open(path)? {
+            return Ok(model.report);
+        }
         tosa_aot_loader::examine(path, Self::find)
             .map_err(|error| Error::loading(path, error))?
             .ok_or_else(|| Error::library(path, "it has no report that this version reads: compile the model again"))
@@ -255,7 +272,7 @@ impl Port {
 }
 
 impl Cpu {
-    fn new(variant: &Variant, stack_bytes: u64, artifact: &Artifact) -> Self {
+    fn new(variant: &Variant, serves: Vec<String>, stack_bytes: u64, artifact: &Artifact) -> Self {
         let (Variant { machine, program, .. }, nodes) = (variant, &artifact.source_nodes);
         let allocation = |program::Allocation { offset, bytes, first_step, last_step }| Allocation {
             offset,
@@ -272,6 +289,7 @@ impl Cpu {
         };
         Self {
             name: machine.cpu.clone(),
+            serves,
             features: machine.features.iter().map(|feature| feature.name().into()).collect(),
             kernels: program.kernels.len(),
             weight_bytes: program.weights.bytes,

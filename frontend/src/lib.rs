@@ -40,7 +40,7 @@ pub use convert::SupportedOperator;
 pub use onnx::operators as onnx_operators;
 pub use options::{Bounds, Dimension, InputShape, InputType, Options, State};
 pub use outline::Outline;
-pub use source::Source;
+pub use source::{Source, sha256_of_file};
 pub use tflite::operators as tflite_operators;
 use tosa_aot_ir::{Diagnostic, graph};
 use tree::Language;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use memmap2::{Mmap, UncheckedAdvice};
+use sha2::{Digest, Sha256};
 
 use crate::limits;
 
@@ -17,6 +18,8 @@ pub struct Source {
     map: Option<Arc<Mmap>>,
     /// Where the file is, unless it is a stream.
     path: Option<PathBuf>,
+    /// Before any decoding.
+    original: Bytes,
     /// The files beside it that have been mapped, by their real paths.
     siblings: Mutex<BTreeMap<PathBuf, Bytes>>,
 }
@@ -54,12 +57,13 @@ impl Source {
     }
 
     fn new(bytes: Bytes, map: Option<Arc<Mmap>>) -> Self {
+        let original = bytes.clone();
         let (bytes, map) = match encoding_rs::Encoding::for_bom(&bytes) {
             None => (bytes, map),
             Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => (bytes.slice(mark..), map),
             Some((encoding, _)) => (encoding.decode(&bytes).0.into_owned().into(), None),
         };
-        Self { bytes, map, path: None, siblings: Mutex::default() }
+        Self { bytes, map, path: None, original, siblings: Mutex::default() }
     }
 
     /// Maps a file that the model names. It must lie in or below the model's folder, once links are followed. If the
@@ -93,6 +97,11 @@ impl Source {
         self.siblings.lock().expect("mapping does not panic").keys().cloned().collect()
     }
 
+    /// The SHA-256 of the file or the stream, in hexadecimal.
+    pub fn sha256(&self) -> io::Result<String> {
+        self.path.as_deref().map_or_else(|| Ok(format!("{:x}", Sha256::digest(&self.original))), sha256_of_file)
+    }
+
     /// Those of the lines, counted from 1, that exist. They have no ending, and a line of weights is cut short.
     pub fn lines(&self, numbers: &BTreeSet<u32>) -> BTreeMap<u32, String> {
         const LONGEST: usize = 4096;
@@ -117,6 +126,13 @@ impl Source {
         // A failure only leaves them in memory.
         let _ = unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, part.len()) };
     }
+}
+
+/// In hexadecimal. The file is read, since a pass over its mapping would bring all of it into the process's memory.
+pub fn sha256_of_file(path: &Path) -> io::Result<String> {
+    let mut hash = Sha256::new();
+    io::copy(&mut io::BufReader::with_capacity(1 << 17, File::open(path)?), &mut hash)?;
+    Ok(format!("{:x}", hash.finalize()))
 }
 
 fn map(file: &File) -> io::Result<Mmap> {

@@ -26,6 +26,10 @@ pub struct Entries {
     pub set_shapes: Option<unsafe extern "C" fn(*mut c_void, u32, *const *const i64) -> Status>,
     pub output_shape: Option<unsafe extern "C" fn(*const c_void, u32, u32) -> *const i64>,
     pub reset: Option<unsafe extern "C" fn(*mut c_void)>,
+    pub variant_names: Vec<String>,
+    pub variant: Option<unsafe extern "C" fn(*const c_void) -> u32>,
+    create_variant: Option<unsafe extern "C" fn(*const abi::Options, u32, *mut *mut c_void) -> Status>,
+    create_error: Option<unsafe extern "C" fn(*const abi::Options, u32) -> *const c_char>,
 }
 
 /// A status other than `OK`, with its reason.
@@ -66,6 +70,11 @@ impl Entries {
                 set_shapes: later_field!(model, abi::Model, set_shapes),
                 output_shape: later_field!(model, abi::Model, output_shape),
                 reset: later_field!(model, abi::Model, reset),
+                variant_names: later_field!(model, abi::Model, variant_names)
+                    .map_or_else(Vec::new, |names| read_all(names, (*model).variant_count, |name| read_string(name))),
+                variant: later_field!(model, abi::Model, variant),
+                create_variant: later_field!(model, abi::Model, create_variant),
+                create_error: later_field!(model, abi::Model, create_error),
             }
         }
     }
@@ -75,15 +84,35 @@ impl Entries {
     /// # Safety
     /// Memory that `options` lends outlives the context, and nothing else uses it during a call.
     pub unsafe fn create(&self, options: abi::Options) -> Result<*mut c_void, Failure> {
+        // SAFETY: the caller's promise.
+        unsafe { self.create_variant(options, abi::BEST_VARIANT) }
+    }
+
+    /// A model that lists no variants runs its best, whichever is asked for.
+    ///
+    /// # Safety
+    /// As for [`Entries::create`].
+    pub unsafe fn create_variant(&self, options: abi::Options, variant: u32) -> Result<*mut c_void, Failure> {
         let options = abi::Options { struct_bytes: size_of::<abi::Options>() as u32, ..options };
         let mut context = null_mut();
         // SAFETY: the caller's promise.
-        let (status, message) = match unsafe { (self.create)(&options, &mut context) } {
-            abi::OK => return Ok(context),
-            status @ abi::UNSUPPORTED_CPU => (status, "this CPU lacks a feature that the model was compiled for"),
-            status => (status, "there is not enough memory for the model, or a thread would not start"),
+        let status = unsafe {
+            match self.create_variant {
+                Some(create) => create(&options, variant, &mut context),
+                None => (self.create)(&options, &mut context),
+            }
         };
-        Err(Failure { status, message: message.into() })
+        if status == abi::OK {
+            return Ok(context);
+        }
+        // SAFETY: it reads only the options, and gives a C string.
+        let reason = self.create_error.map(|explain| unsafe { read_string(explain(&options, variant)) });
+        let message = match (reason.filter(|reason| !reason.is_empty()), status) {
+            (Some(reason), _) => format!("the model cannot start: {reason}"),
+            (None, abi::UNSUPPORTED_CPU) => "this CPU lacks a feature that the model was compiled for".into(),
+            (None, _) => "there is not enough memory for the model, or a thread would not start".into(),
+        };
+        Err(Failure { status, message })
     }
 
     /// Gives the reason for the status that a context has just returned.

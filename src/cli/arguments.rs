@@ -34,7 +34,7 @@ pub enum Command {
 /// What `run`, `bench` and `inspect` work on.
 #[derive(Args)]
 pub struct Subject {
-    /// A model, or a compiled .so
+    /// A model, or a compiled .so, .a or .o
     #[arg(value_hint = ValueHint::FilePath)]
     pub model: PathBuf,
     /// The function [default: main, else the first]

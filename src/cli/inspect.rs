@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::HumanBytes;
 use itertools::Itertools;
-use tosa_aot::report::{Class, Cpu, Function, Plan, Port, Report, SizeRange, Step, Variable};
+use tosa_aot::report::{Class, Cpu, Function, Plan, Port, Provenance, Report, SizeRange, Step, Variable};
 use tosa_aot::{Error, Output};
 
 use crate::arguments::Subject;
@@ -60,6 +60,10 @@ fn describe(out: &mut String, report: &Report) -> fmt::Result {
         "{}: {}, compiled by tosa-aot {} with {}",
         report.name, report.target, report.compiler, report.backend
     )?;
+    if let Some(Provenance { options, sha256, weight_files, .. }) = &report.provenance {
+        writeln!(out, "  options    {}\n  sha256     {sha256}", options.join(" "))?;
+        weight_files.iter().try_for_each(|file| writeln!(out, "  sha256     {} of {:?}", file.sha256, file.name))?;
+    }
     for function in &report.functions {
         writeln!(out, "\nfunction {:?}", function.name)?;
         function.inputs.iter().try_for_each(|port| describe_port(out, "input ", port))?;
@@ -78,6 +82,9 @@ fn describe(out: &mut String, report: &Report) -> fmt::Result {
         writeln!(out, "  {count:5} {name}")?;
     }
     report.cpus.iter().try_for_each(|cpu| describe_cpu(out, cpu, &report.functions))?;
+    if let Some(weights) = report.weight_bytes.filter(|_| report.cpus.len() > 1) {
+        writeln!(out, "\nweights of all cpus {}", bytes(weights))?;
+    }
     let (context, per_thread) = (bytes(report.context_bytes as u64), bytes(report.context_bytes_per_thread as u64));
     writeln!(out, "\ncontext {context}, and {per_thread} a thread; threads: at most {}", report.max_threads)
 }
@@ -112,6 +119,9 @@ fn describe_cpu(out: &mut String, cpu: &Cpu, functions: &[Function]) -> fmt::Res
     let steps: usize = cpu.plans.iter().map(|plan| plan.steps.len()).sum();
     let largest = cpu.plans.iter().flat_map(|plan| plan.classes.last().map_or(&*plan.steps, |own| steps_of(plan, own)));
     writeln!(out, "\ncpu {}", cpu.name)?;
+    if !cpu.serves.is_empty() {
+        writeln!(out, "  serves     {}", cpu.serves.join(" "))?;
+    }
     writeln!(
         out,
         "  features   {}",

@@ -10,6 +10,7 @@ mod guest;
 mod looking;
 mod names;
 mod outputs;
+mod release;
 mod sizes;
 mod state;
 mod targets;

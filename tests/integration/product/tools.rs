@@ -102,7 +102,9 @@ fn run_compares_and_says_what_is_wrong() {
          np.save('finite.npy', np.float32([100, 2, np.inf, 0]))
          open('nested.npy', 'wb').write(b'\\x93NUMPY\\1\\0d\\0' + b'[(' * 25 + b')]' * 25)",
     );
-    shell.run("head -c 135 x.npy > cut.npy; head -c 9000 small.so > cut.so; tosa-aot small.mlir -o small.a");
+    shell.run(
+        "head -c 135 x.npy > cut.npy; head -c 9000 small.so > cut.so; tosa-aot small.mlir -o small.a --freestanding",
+    );
     shell.run("tosa-aot run small.mlir --backend cranelift --input x.npy --expect near.npy").says("1 NaN");
     shell.run("tosa-aot run small.so --input x.npy --expect far.npy --tolerance 1e-4");
     for (status, call, cause) in [
@@ -114,7 +116,7 @@ fn run_compares_and_says_what_is_wrong() {
         (1, "small.so --input nested.npy", "not a plain array"),
         (1, "small.so --function divide --input zeros.npy zeros.npy", "div"),
         (1, "cut.so --input x.npy", "damaged"),
-        (1, "small.a --input x.npy", "not a shared library"),
+        (1, "small.a --input x.npy", "freestanding"),
         (2, "small.so --input x.npy x.npy", "--input has 2 files"),
         (2, "small.so --input x.npy --strict", "compiled already"),
     ] {
