@@ -97,6 +97,6 @@ impl Drop for Context {
 
 fn create(py: Python<'_>, entries: &Entries, threads: u32, device: u64) -> PyResult<Raw> {
     // SAFETY: no memory is lent.
-    let create = || unsafe { entries.create(abi::Options { threads, ..Default::default() }) }.map(Raw);
+    let create = || unsafe { entries.create(abi::Options { threads, device, ..Default::default() }) }.map(Raw);
     py.detach(create).map_err(run_error)
 }
