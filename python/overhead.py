@@ -16,7 +16,7 @@ NEGATE = b"""func.func @main(%a: tensor<1x8xf32>) -> tensor<1x8xf32> {
   %negative = stablehlo.negate %a : tensor<1x8xf32>
   return %negative : tensor<1x8xf32>
 }"""
-CALLS = 20_000
+CALLS = 200
 
 
 def main() -> None:
@@ -31,7 +31,7 @@ def main() -> None:
     }
     forms = "(x, x, x)", "(a=x, b=x, c=x)", ".run({'a': x, 'b': x, 'c': x})"
     for call in "single(x)", *(model + form for model in ("fixed", "varying") for form in forms):
-        seconds = np.median(timeit.repeat(call, number=CALLS, repeat=21, globals=names))
+        seconds = np.median(timeit.repeat(call, number=CALLS, repeat=2001, globals=names))
         print(f"{seconds / CALLS * 1e6:5.2f} µs  {call}")
 
 

@@ -19,18 +19,19 @@ pub struct Function {
     varies: bool,
 }
 
-type DTypes<'py> = Vec<Bound<'py, PyArrayDescr>>;
+/// The name and the type that Python knows each tensor by.
+type Ports<'py> = Vec<(String, Bound<'py, PyArrayDescr>)>;
 
 #[pymethods]
 impl Function {
     #[new]
-    fn new(context: Py<Context>, index: u32, input_types: DTypes<'_>, output_types: DTypes<'_>) -> Self {
-        let ports = |tensors: &[Tensor], dtypes: DTypes<'_>| -> Vec<_> {
-            assert_eq!(tensors.len(), dtypes.len(), "each tensor has a type");
-            tensors.iter().zip(dtypes).map(|(tensor, dtype)| Port::new(tensor, dtype)).collect()
+    fn new(context: Py<Context>, index: u32, inputs: Ports<'_>, outputs: Ports<'_>) -> Self {
+        let ports = |tensors: &[Tensor], ports: Ports<'_>| -> Vec<_> {
+            assert_eq!(tensors.len(), ports.len(), "each tensor is a port");
+            tensors.iter().zip(ports).map(|(tensor, (name, dtype))| Port::new(tensor, &name, dtype)).collect()
         };
         let function = &context.get().loaded().functions[index as usize];
-        let (inputs, outputs) = (ports(&function.inputs, input_types), ports(&function.outputs, output_types));
+        let (inputs, outputs) = (ports(&function.inputs, inputs), ports(&function.outputs, outputs));
         let varies = inputs.iter().chain(&outputs).any(Port::varies);
         Self { context, index, inputs, outputs, varies }
     }

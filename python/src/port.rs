@@ -24,12 +24,12 @@ pub struct Port {
 }
 
 impl Port {
-    pub fn new(tensor: &Tensor, dtype: Bound<'_, PyArrayDescr>) -> Self {
+    pub fn new(tensor: &Tensor, name: &str, dtype: Bound<'_, PyArrayDescr>) -> Self {
         let is_complex = dtype.kind() == b'c';
         let rank = tensor.shape.len() - usize::from(is_complex);
         let (smallest, largest) = (tensor.min_shape[..rank].to_vec(), tensor.shape[..rank].to_vec());
         assert_eq!(largest.iter().product::<i64>() as usize * dtype.itemsize(), tensor.bytes, "the type has its size");
-        let name = PyString::intern(dtype.py(), &tensor.name).unbind();
+        let name = PyString::intern(dtype.py(), name).unbind();
         Self { name, dtype: dtype.unbind(), smallest, largest, is_complex }
     }
 

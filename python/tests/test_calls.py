@@ -24,6 +24,14 @@ class Calls(Case):
             self.assert_same(total, A + B)
             self.assert_same(both, np.concatenate([A, B]))
 
+    def test_a_name_that_repeats_gets_a_suffix(self) -> None:
+        port = 'tensor<i32> {ml_program.identifier = "x"}'
+        text = f"""func.func @main(%a: {port}, %b: {port}) -> ({port}, {port}) {{
+          return %b, %a : tensor<i32>, tensor<i32>
+        }}"""
+        results = tosa_aot.compile(text.encode()).run({"x": np.int32(1), "x_1": np.int32(2)})
+        self.assertEqual(results, {"x": 2, "x_1": 1})
+
     def test_each_call_has_its_own_shapes_and_results(self) -> None:
         pair, rows = sizes(), np.arange(240, dtype=np.int32).reshape(80, 3)
         rows.flags.writeable = False

@@ -14,9 +14,8 @@ import tosa_aot_command
 SCRIPTS = Path(sys.prefix) / "bin"
 
 
-def output_of(*command: str | Path, path: str = os.environ["PATH"], given: str = "") -> str:
-    environment = {"PATH": path}
-    return subprocess.run(command, env=environment, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+def output_of(*command: str | Path, path: str = os.environ["PATH"]) -> str:
+    return subprocess.run(command, env={"PATH": path}, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 class Installation(Case):
@@ -44,5 +43,4 @@ class Installation(Case):
         """)
         output_of("cmake", "-S", project, "-B", project / "build", path=f"{SCRIPTS}:{os.environ['PATH']}")
         output_of("cmake", "--build", project / "build")
-        seven = (examples / "digits/seven.txt").read_text()
-        self.assertIn("This is a 7", output_of(project / "build/classify", given=seven))
+        self.assertIn("This is a 7", output_of(project / "build/classify", examples / "digits/seven.txt"))

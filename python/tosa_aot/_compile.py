@@ -32,7 +32,7 @@ def compile(
     state: Mapping[str, str] | None = None,
     outputs: str | Sequence[str] = (),
     cpu: str | Sequence[str] = (),
-    backend: Literal["llvm", "cranelift"] = "llvm",
+    backend: Literal["llvm", "cranelift"] | None = None,
     options: Sequence[str] = (),
     threads: int | None = None,
     device_index: int | None = None,
@@ -46,7 +46,7 @@ def compile(
         state: The outputs that the model keeps, each with the input that it is in the next call.
         outputs: The tensors to return instead of the model's own outputs.
         cpu: LLVM's names of the CPUs to compile for. The default is this one.
-        backend: LLVM gives the fastest code, and Cranelift the fastest builds.
+        backend: LLVM, the default, gives the fastest code, and Cranelift the fastest builds.
         options: More arguments for the `tosa-aot` command, as `["--strict", "--header", "model.h"]`.
         threads: As for `load`.
         device_index: As for `load`.
@@ -63,7 +63,7 @@ def compile(
         *(f"--state={kept}={given}" for kept, given in (state or {}).items()),
         *repeated("--outputs", outputs),
         *repeated("--cpu", cpu),
-        f"--backend={backend}",
+        *repeated("--backend", backend or ()),
         *options,
     ]
     # Only this user can enter the folder, and a loaded library needs its file no longer.

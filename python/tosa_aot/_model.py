@@ -27,8 +27,8 @@ class Function:
 
     def __init__(self, context: _native.Context, index: int, signature: Signature) -> None:
         self.name, self.inputs, self.outputs = signature
-        dtypes = [port.dtype for port in self.inputs], [port.dtype for port in self.outputs]
-        self._function = _native.Function(context, index, *dtypes)
+        sides = ([(port.name, port.dtype) for port in ports] for ports in (self.inputs, self.outputs))
+        self._function = _native.Function(context, index, *sides)
 
     def __call__(self, /, *arrays: Input, **named: Input) -> Any:
         """Takes the inputs by position or by name. Gives the only output, or else a tuple of them all."""

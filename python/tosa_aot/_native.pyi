@@ -9,6 +9,7 @@ __version__: str
 
 # The name, type, smallest and largest shape, scale and zero point.
 _Tensor: TypeAlias = tuple[str, int, list[int], list[int], float, int]
+_Ports: TypeAlias = Sequence[tuple[str, np.dtype[Any]]]
 
 @final
 class Library:
@@ -24,9 +25,7 @@ class Context:
 
 @final
 class Function:
-    def __new__(
-        cls, context: Context, index: int, input_types: Sequence[np.dtype[Any]], output_types: Sequence[np.dtype[Any]]
-    ) -> Function: ...
+    def __new__(cls, context: Context, index: int, inputs: _Ports, outputs: _Ports) -> Function: ...
     def call(self, positional: tuple[object, ...], named: dict[str, Any]) -> Any: ...
     def run(self, named: dict[str, Any]) -> dict[str, NDArray[Any]]: ...
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -70,7 +70,7 @@ def signatures(library: _native.Library) -> list[Signature]:
 
     def ports(function: int, side: str, tensors: list[_native._Tensor]) -> tuple[Port, ...]:
         notes = reported[function][side] if reported else [{}] * len(tensors)
-        return tuple(port(tensor, note.get("complex", False)) for tensor, note in zip(tensors, notes, strict=True))
+        return named_apart([port(own, note.get("complex", False)) for own, note in zip(tensors, notes, strict=True)])
 
     return [
         Signature(name, ports(index, "inputs", inputs), ports(index, "outputs", outputs))
@@ -86,3 +86,15 @@ def port(tensor: _native._Tensor, is_complex: bool) -> Port:
     if is_complex:
         dtype, min_shape, shape = np.promote_types(dtype, np.complex64), min_shape[:-1], shape[:-1]
     return Port(name, dtype, tuple(shape), tuple(min_shape), scale or None, zero_point if scale else None)
+
+
+def named_apart(ports: list[Port]) -> tuple[Port, ...]:
+    """A name that an earlier port has gets the index as a suffix, so that a dictionary can hold them all."""
+    given = {port.name for port in ports}
+    named: dict[str, Port] = {}
+    for index, port in enumerate(ports):
+        name = port.name
+        while name in named or (name != port.name and name in given):
+            name += f"_{index}"
+        named[name] = replace(port, name=name)
+    return tuple(named.values())
