@@ -128,7 +128,7 @@ impl Function {
 
 struct Buffers(Vec<*mut u8>);
 
-// SAFETY: they stay on one thread. PyO3 asks for this only to keep Python's objects from code that runs without the GIL.
+// SAFETY: they stay on one thread. PyO3 asks for this only to keep Python's objects under the GIL.
 unsafe impl Sync for Buffers {}
 
 impl Buffers {

@@ -94,7 +94,8 @@ class Calls(Case):
             "complex<f64>": np.complex128,
         }
         types = [f"tensor<3x{element}>" for element in dtypes]
-        text = f"""func.func @main({", ".join(f"%x{at}: {ty}" for at, ty in enumerate(types))}) -> ({", ".join(types)}) {{
+        arguments = ", ".join(f"%x{at}: {ty}" for at, ty in enumerate(types))
+        text = f"""func.func @main({arguments}) -> ({", ".join(types)}) {{
           return {", ".join(f"%x{at}" for at in range(len(types)))} : {", ".join(types)}
         }}"""
         arrays = [np.array([0, 1, 3]).astype(dtype) for dtype in dtypes.values()]

@@ -72,7 +72,7 @@ class Model(Function):
 def load(path: str | os.PathLike[str], *, threads: int | None = None, device_index: int | None = None) -> Model:
     """Loads a `.so` that tosa-aot made. This runs the file's code, so load only one that you trust.
 
-    By default there is a thread for each CPU that this process may run on. `device_index` is the index of a Vulkan device,
+    By default there is a thread for each CPU that this process may run on. `device_index` picks the Vulkan device,
     for a model that was compiled for one.
     """
     return Model(_native.Library(path), threads, device_index)
