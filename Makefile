@@ -2,8 +2,9 @@
 
 BUILD_PACKAGES := g++ ca-certificates curl llvm-22-dev libmlir-22-dev libpolly-22-dev liblld-22-dev libclang-22-dev \
                   libzstd-dev zlib1g-dev
-TEST_PACKAGES := clang-22 cmake gdb mlir-22-tools python3-numpy python3-venv qemu-user strace valgrind \
-                 gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
+TEST_PACKAGES := clang-22 cmake gdb mlir-22-tools python3-numpy python3-pip python3-venv qemu-user strace valgrind \
+                 gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross \
+                 g++-mingw-w64-x86-64-win32 lld-22 musl-tools wine wine64
 
 export PATH := $(PATH):$(HOME)/.cargo/bin
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -84,6 +85,8 @@ wheelcheck: wheel
 
 setup: setup-build
 	$(call install,$(TEST_PACKAGES))
+	@test -e "$(TARGET)/tools/ziglang" || \
+	  /usr/bin/python3 -m pip install --quiet --no-compile --target "$(TARGET)/tools" ziglang==0.17.1
 
 setup-build:
 	$(call install,$(BUILD_PACKAGES))

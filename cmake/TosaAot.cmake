@@ -6,14 +6,46 @@
 # identifier.
 #
 # CPU is required, so that the build machine's instruction set is never shipped by accident. `native` asks for it.
-# TARGET defaults to the system that is built for. Each value of DIM, INPUT_SHAPE and STATE is one --dim, --input-shape
-# or --state, as in `DIM batch=1 tokens=1..512`. OPTIONS go to tosa-aot as they are.
+# TARGET defaults to the system that is built for, as the toolchain file names it. Each value of DIM, INPUT_SHAPE and
+# STATE is one --dim, --input-shape or --state, as in `DIM batch=1 tokens=1..512`. OPTIONS go to tosa-aot as they are.
 
 include_guard(GLOBAL)
 # Lets Ninja take a DEPFILE with absolute paths.
 cmake_policy(SET CMP0116 NEW)
 
-find_program(TOSA_AOT_EXECUTABLE tosa-aot HINTS "${CMAKE_CURRENT_LIST_DIR}/../bin" REQUIRED)
+include("${CMAKE_CURRENT_LIST_DIR}/TosaAotCommand.cmake")
+
+# Sets `result` to the triple that the compiler of `language` builds for.
+function(_tosa_aot_triple result language)
+  string(REGEX MATCH "^[^-]+" processor "${CMAKE_${language}_COMPILER_TARGET}")
+  if(APPLE AND CMAKE_OSX_ARCHITECTURES)
+    set(processor "${CMAKE_OSX_ARCHITECTURES}")
+  elseif(NOT processor)
+    string(TOLOWER "${CMAKE_SYSTEM_PROCESSOR}" processor)
+  endif()
+  # Toolchain files for MinGW seldom name the processor.
+  if(NOT processor AND WIN32)
+    set(processor x86_64)
+  endif()
+  if(NOT processor MATCHES "^[^;]+$" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+    message(FATAL_ERROR "tosa_aot_add_model needs one 64-bit architecture, but the toolchain has `${processor}` "
+                        "with pointers of ${CMAKE_SIZEOF_VOID_P} bytes. Set CMAKE_SYSTEM_PROCESSOR, or give TARGET")
+  endif()
+
+  if(WIN32 AND (MSVC OR CMAKE_${language}_SIMULATE_ID STREQUAL "MSVC"))
+    set(system pc-windows-msvc)
+  elseif(WIN32)
+    set(system pc-windows-gnu)
+  elseif(APPLE)
+    string(TOLOWER "apple-${CMAKE_SYSTEM_NAME}" system)
+  elseif(CMAKE_SYSTEM_NAME STREQUAL "Android")
+    set(system linux-android)
+  else()
+    # A static library is the same for glibc and musl.
+    set(system linux-gnu)
+  endif()
+  set(${result} "${processor}-${system}" PARENT_SCOPE)
+endfunction()
 
 function(tosa_aot_add_model target model)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "" "NAME;TARGET" "CPU;DIM;INPUT_SHAPE;STATE;OPTIONS")
@@ -27,8 +59,11 @@ function(tosa_aot_add_model target model)
   if(NOT DEFINED ARG_NAME)
     string(MAKE_C_IDENTIFIER "${target}" ARG_NAME)
   endif()
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  list(FILTER languages INCLUDE REGEX "^(C|CXX)$")
+  list(GET languages 0 language)
   if(NOT DEFINED ARG_TARGET)
-    set(ARG_TARGET "${CMAKE_SYSTEM_PROCESSOR}-linux-gnu")
+    _tosa_aot_triple(ARG_TARGET ${language})
   endif()
   list(JOIN ARG_CPU "," cpus)
   list(TRANSFORM ARG_DIM PREPEND "--dim=")
@@ -37,13 +72,18 @@ function(tosa_aot_add_model target model)
   cmake_path(ABSOLUTE_PATH model NORMALIZE)
 
   set(directory "${CMAKE_CURRENT_BINARY_DIR}/${target}.model")
-  set(object "${directory}/${ARG_NAME}.o")
+  # Only in ELF is a model one object.
+  if(ARG_TARGET MATCHES "linux")
+    set(code "${directory}/${ARG_NAME}.o")
+  else()
+    set(code "${directory}/${CMAKE_STATIC_LIBRARY_PREFIX}${ARG_NAME}${CMAKE_STATIC_LIBRARY_SUFFIX}")
+  endif()
   set(header "${directory}/${ARG_NAME}.h")
   set(depfile "${directory}/${ARG_NAME}.d")
   file(MAKE_DIRECTORY "${directory}")
   add_custom_command(
-    OUTPUT "${object}" "${header}"
-    COMMAND "${TOSA_AOT_EXECUTABLE}" "${model}" -o "${object}" --header "${header}" --depfile "${depfile}"
+    OUTPUT "${code}" "${header}"
+    COMMAND "${TOSA_AOT_EXECUTABLE}" "${model}" -o "${code}" --header "${header}" --depfile "${depfile}"
             --name "${ARG_NAME}" --target "${ARG_TARGET}" --cpu "${cpus}"
             ${ARG_DIM} ${ARG_INPUT_SHAPE} ${ARG_STATE} ${ARG_OPTIONS}
     DEPENDS "${model}" "${TOSA_AOT_EXECUTABLE}"
@@ -51,13 +91,15 @@ function(tosa_aot_add_model target model)
     COMMENT "Compiling the model ${ARG_NAME}"
     VERBATIM)
 
-  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
-  list(FILTER languages INCLUDE REGEX "^(C|CXX)$")
-  list(GET languages 0 language)
-  add_library(${target} STATIC "${object}" "${header}")
-  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE ${language})
+  if(ARG_TARGET MATCHES "linux")
+    add_library(${target} STATIC "${code}" "${header}")
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE ${language})
+  else()
+    add_library(${target} INTERFACE "${code}" "${header}")
+    target_link_libraries(${target} INTERFACE "${code}")
+  endif()
   target_include_directories(${target} INTERFACE "${directory}")
-  if(NOT "--freestanding" IN_LIST ARG_OPTIONS)
+  if(ARG_TARGET MATCHES "linux" AND NOT "--freestanding" IN_LIST ARG_OPTIONS)
     # Before glibc 2.34, threads are a library of their own.
     target_link_options(${target} INTERFACE -pthread)
   endif()

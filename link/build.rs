@@ -4,15 +4,27 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The architecture, and what `llc` needs besides its triple.
-const TARGETS: [(&str, &[&str]); 3] = [
+/// Each `Platform::code_triple`, with its file in `runtime-cpu/src/os`.
+const PLATFORMS: [(&str, &str); 8] = [
+    ("x86_64-unknown-linux-gnu", "linux"),
+    ("aarch64-unknown-linux-gnu", "linux"),
+    ("riscv64-unknown-linux-gnu", "linux"),
+    ("x86_64-unknown-linux-android", "linux"),
+    ("aarch64-unknown-linux-android", "linux"),
+    ("x86_64-apple-macosx11.0.0", "macos"),
+    ("aarch64-apple-macosx11.0.0", "macos"),
+    ("x86_64-pc-windows-gnu", "windows"),
+];
+
+/// What `llc` needs besides the triple, if that has the word.
+const FLAGS: [(&str, &[&str]); 3] = [
     // Padding would add 300 bytes.
     (
         "x86_64",
         &["-align-all-functions=1", "-x86-experimental-pref-innermost-loop-alignment=0", "-enable-shrink-wrap=false"],
     ),
-    ("aarch64", &[]),
     ("riscv64", &["-mattr=+m,+a,+f,+d,+c", "-target-abi=lp64d"]),
+    ("apple", &["-frame-pointer=all"]),
 ];
 
 const ENTRY_POINTS: &str = "tosa_aot_get_model,tosa_aot_workspace_bytes,tosa_aot_context_bytes,tosa_aot_create,\
@@ -32,33 +44,74 @@ fn main() {
         .flag("-fno-rtti")
         .warnings(false)
         .include(llvm.join("include"))
-        .file("src/lld.cpp")
+        .files(["src/lld.cpp", "src/objcopy.cpp"])
         .compile("tosa_aot_lld");
     println!("cargo::rustc-link-search=native={}", llvm.join("lib").display());
-    println!("cargo::rustc-link-lib=static:-bundle=lldELF");
-    println!("cargo::rustc-link-lib=static:-bundle=lldCommon");
+    for library in ["lldCOFF", "lldELF", "lldMachO", "lldCommon"] {
+        println!("cargo::rustc-link-lib=static:-bundle={library}");
+    }
 
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let untarget = build_untarget(&llvm, &out);
-    for system in ["linux", "freestanding"] {
-        for sizes in ["fixed", "varying"] {
-            let portable = portable_runtime(system, sizes, &untarget, &out);
-            for (architecture, flags) in TARGETS {
-                retarget(&llvm, &portable, architecture, flags, &out.join(format!("{architecture}-{system}-{sizes}")));
-            }
-        }
-    }
-    for (architecture, _) in TARGETS {
-        let stub = out.join(format!("{architecture}-libc.so"));
-        run(Command::new(llvm.join("bin/llvm-ifs"))
-            .arg(format!("--target={architecture}-unknown-linux-gnu"))
-            .arg(format!("--output-elf={}", stub.display()))
-            .arg("../runtime-cpu/libc.ifs"));
-    }
-    for path in ["src/lld.cpp", "untarget.cpp", "../runtime-cpu/src", "../runtime-cpu/arch", "../runtime-cpu/libc.ifs"]
-    {
+    build_runtimes(&llvm, &out);
+    build_stubs(&llvm, &out);
+    for path in ["src/lld.cpp", "src/objcopy.cpp", "untarget.cpp"] {
         println!("cargo::rerun-if-changed={path}");
     }
+    for directory in ["src", "arch", "imports"] {
+        println!("cargo::rerun-if-changed=../runtime-cpu/{directory}");
+    }
+}
+
+/// Builds the runtime's objects, and lists them in `runtimes.rs`.
+fn build_runtimes(llvm: &Path, out: &Path) {
+    let untarget = &build_untarget(llvm, out);
+    let object = |triple: &str, system: &str, sizes: &str| out.join(format!("{triple}-{system}-{sizes}.o"));
+    std::thread::scope(|scope| {
+        for sizes in ["fixed", "varying"] {
+            scope.spawn(move || {
+                for system in ["linux", "macos", "windows", "freestanding"] {
+                    let portable = portable_runtime(system, sizes, untarget, out);
+                    for (triple, _) in PLATFORMS.iter().filter(|(_, own)| [own, "freestanding"].contains(&system)) {
+                        retarget(llvm, &portable, triple, &object(triple, system, sizes));
+                    }
+                }
+            });
+        }
+    });
+    let entries = PLATFORMS.map(|(triple, system)| {
+        let [hosted, freestanding] = [system, "freestanding"].map(|system| {
+            let [fixed, varying] = ["fixed", "varying"].map(|sizes| object(triple, system, sizes));
+            format!("Builds {{ fixed: include_bytes!({fixed:?}), varying: include_bytes!({varying:?}) }}")
+        });
+        format!("({triple:?}, RuntimeFiles {{ hosted: {hosted}, freestanding: {freestanding} }})")
+    });
+    write(&out.join("runtimes.rs"), &format!("[{}]", entries.join(",\n")));
+}
+
+/// Builds what stands for each system's library in a link, and lists that in `stubs.rs`.
+fn build_stubs(llvm: &Path, out: &Path) {
+    let mut entries = Vec::new();
+    let mut stub = |name: &str| {
+        entries.push(format!("({name:?}, include_bytes!({:?}))", out.join(name)));
+        out.join(name)
+    };
+    for architecture in ["x86_64", "aarch64", "riscv64"] {
+        for soname in ["libc.so.6", "libc.so"] {
+            run(Command::new(llvm.join("bin/llvm-ifs"))
+                .arg(format!("--target={architecture}-unknown-linux-gnu"))
+                .arg(format!("--soname={soname}"))
+                .arg(format!("--output-elf={}", stub(&format!("{architecture}-{soname}")).display()))
+                .arg("../runtime-cpu/imports/libc.ifs"));
+        }
+    }
+    run(Command::new(llvm.join("bin/llvm-dlltool"))
+        .args(["-m", "i386:x86-64", "-d", "../runtime-cpu/imports/kernel32.def", "-l"])
+        .arg(stub("x86_64-kernel32")));
+    write(&out.join("stubs.rs"), &format!("[{}]", entries.join(",\n")));
+}
+
+fn write(path: &Path, text: &str) {
+    std::fs::write(path, text).unwrap_or_else(|error| panic!("cannot write {}: {error}", path.display()));
 }
 
 fn llvm_prefix() -> PathBuf {
@@ -92,17 +145,27 @@ fn portable_runtime(system: &str, sizes: &str, untarget: &Path, out: &Path) -> P
         .args(["--emit=llvm-bc", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
         .args(["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"])
         .args(SELDOM_RUN.map(|name| format!("-Cllvm-args=-force-attribute=tosa_aot_{name}:minsize")))
-        .args(["-Cforce-unwind-tables=yes", "--cfg=artifact", "--cfg", system, "--cfg", sizes, "-o"])
+        .args([
+            "-Cforce-unwind-tables=yes",
+            "--cfg=artifact",
+            &format!("--cfg=system={system:?}"),
+            "--cfg",
+            sizes,
+            "-o",
+        ])
         .arg(&path));
     run(Command::new(untarget).arg(&path));
     path
 }
 
-/// Joins the portable runtime with an architecture's own functions, into the object file `stem.o`.
-fn retarget(llvm: &Path, portable: &Path, architecture: &str, flags: &[&str], stem: &Path) {
+/// Joins the portable runtime with an architecture's own functions, into an object file.
+fn retarget(llvm: &Path, portable: &Path, triple: &str, object: &Path) {
     let tool = |name: &str| Command::new(llvm.join("bin").join(name));
-    let (bitcode, triple) = (stem.with_extension("bc"), format!("-mtriple={architecture}-unknown-linux-gnu"));
-    run(tool("llvm-link").arg(portable).arg(format!("../runtime-cpu/arch/{architecture}.ll")).arg("-o").arg(&bitcode));
+    let flags = FLAGS.iter().filter(|(word, _)| triple.contains(word)).flat_map(|(_, flags)| *flags);
+    let own = format!("../runtime-cpu/arch/{}", triple.split('-').next().unwrap_or_default());
+    let replaced = triple.contains("windows").then(|| format!("--override={own}-windows.ll"));
+    let (bitcode, triple) = (object.with_extension("bc"), format!("-mtriple={triple}"));
+    run(tool("llvm-link").arg(portable).arg(format!("{own}.ll")).args(replaced).arg("-o").arg(&bitcode));
     run(tool("opt")
         .args([&triple, "-passes=internalize,ipsccp,cgscc(inline),function(instcombine,simplifycfg),globaldce"])
         .arg(format!("-internalize-public-api-list={ENTRY_POINTS}"))
@@ -110,7 +173,7 @@ fn retarget(llvm: &Path, portable: &Path, architecture: &str, flags: &[&str], st
     run(tool("llc").args([&triple, "-O2", "-relocation-model=pic", "-filetype=obj"]).args(flags).args([
         &bitcode,
         Path::new("-o"),
-        &stem.with_extension("o"),
+        object,
     ]));
 }
 

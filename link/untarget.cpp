@@ -31,10 +31,16 @@ int main(int count, char **arguments) {
     for (const char *name : {"target-cpu", "target-features", "probe-stack"}) {
       LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, std::strlen(name));
     }
+    // Nothing panics, but Windows' unwind tables would name it all the same.
+    if (LLVMHasPersonalityFn(function)) LLVMSetPersonalityFn(function, nullptr);
     // Only AArch64 asks for landing pads function by function, and the other targets ignore this.
     const char *pads = "branch-target-enforcement";
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                             LLVMCreateStringAttribute(LLVMGetModuleContext(module), pads, std::strlen(pads), "", 0));
+  }
+  // Every variable is defined in the artifact. Told nothing, COFF would reach it through a pointer that all models share.
+  for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable; variable = LLVMGetNextGlobal(variable)) {
+    if (LLVMIsDeclaration(variable)) LLVMSetVisibility(variable, LLVMHiddenVisibility);
   }
   return LLVMWriteBitcodeToFile(module, path) != 0;
 }

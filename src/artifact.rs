@@ -1,15 +1,17 @@
 //! A compiled model, before it is linked into a file.
 
+use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tosa_aot_ir::Signature;
 use tosa_aot_link::{self as link, CompiledModel, MetadataSection};
-use tosa_aot_machine::Architecture;
+use tosa_aot_loader::{REPORT_SECTION, SHORT_REPORT_SECTION};
+use tosa_aot_machine::{Architecture, ObjectFormat, Platform, System};
 
 use crate::output::Output;
 use crate::report::{self, Report};
-use crate::{Backend, Error, Library, header, sizes};
+use crate::{Backend, Error, Library, Options, header, sizes};
 
 /// A compiled model, ready to be saved or loaded.
 pub struct Artifact {
@@ -25,67 +27,115 @@ pub struct Artifact {
     pub(crate) classes: Vec<Vec<sizes::Limits>>,
     pub(crate) state: Vec<report::Variable>,
     /// Weights may still be read from these.
-    pub(crate) external_files: Vec<std::path::PathBuf>,
+    pub(crate) external_files: Vec<PathBuf>,
 }
 
 /// The kinds of file that an [`Artifact`] is saved as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// `.so`
+    /// `.so`, or the target's own `.dll` or `.dylib`
     SharedLibrary,
-    /// `.a`
+    /// `.a`, or for Windows `.lib`
     Archive,
-    /// `.o`
+    /// `.o`, for Linux and Android
     Object,
 }
 
 impl Format {
-    /// The format that a path's extension asks for, if a model can take it.
+    /// The format that a path's extension asks for, if a model for Linux can take it.
     pub fn of(path: &Path, freestanding: bool) -> Result<Self, Error> {
-        match path.extension().and_then(|extension| extension.to_str()) {
-            Some("so") if freestanding => Err(Error::Usage("a freestanding model must be a .a or .o file".into())),
-            Some("so") => Ok(Self::SharedLibrary),
-            Some("a") => Ok(Self::Archive),
-            Some("o") => Ok(Self::Object),
-            _ => Err(Error::Usage(format!("`{}` must end in .so, .a or .o", path.display()))),
+        Self::on(Platform::linux(Architecture::X86_64), path, freestanding)
+    }
+
+    fn on(platform: Platform, path: &Path, freestanding: bool) -> Result<Self, Error> {
+        let (shared, unshared) = match platform.format() {
+            ObjectFormat::Elf => (".so,", ".a or .o"),
+            ObjectFormat::MachO => (".dylib or", ".a"),
+            ObjectFormat::Coff => (".dll,", ".lib or .a"),
+        };
+        let format = match (path.extension().and_then(|extension| extension.to_str()), platform.format()) {
+            (Some("so"), _) | (Some("dylib"), ObjectFormat::MachO) | (Some("dll"), ObjectFormat::Coff) => {
+                Self::SharedLibrary
+            }
+            (Some("a"), _) | (Some("lib"), ObjectFormat::Coff) => Self::Archive,
+            (Some("o"), ObjectFormat::Elf) => Self::Object,
+            _ => {
+                return Err(Error::Usage(format!(
+                    "`{}` must end in {shared} {unshared} for {platform}",
+                    path.display()
+                )));
+            }
+        };
+        if freestanding && format == Self::SharedLibrary {
+            return Err(Error::Usage(format!("a freestanding model must be a {unshared} file")));
+        }
+        Ok(format)
+    }
+
+    /// Where the import library of the file at `path` goes, if it has one. Each toolchain looks for its own name.
+    fn import_library(self, platform: Platform, path: &Path) -> Option<PathBuf> {
+        match (self, platform.system) {
+            (Self::SharedLibrary, System::WindowsMsvc) => Some(path.with_extension("lib")),
+            (Self::SharedLibrary, System::WindowsGnu) => Some(path.with_added_extension("a")),
+            _ => None,
         }
     }
 }
 
+impl Options {
+    /// The files that [`Artifact::save`] will write for `path`, besides a header. A wrong `path` is refused here, before
+    /// any time is spent on the model.
+    pub fn files_for(&self, path: &Path) -> Result<Vec<PathBuf>, Error> {
+        let platform = self.machines()?[0].platform();
+        let format = Format::on(platform, path, self.freestanding)?;
+        if self.debug && format == Format::SharedLibrary && platform.system == System::MacOs {
+            return Err(Error::Usage(
+                "macOS keeps line tables in objects alone: compile to a .a, or leave out -g".into(),
+            ));
+        }
+        Ok([path.to_owned()].into_iter().chain(format.import_library(platform, path)).collect())
+    }
+}
+
 impl Artifact {
-    /// Writes a `.so`, `.a` or `.o` file, and if asked a C header for it. After a failure, earlier files are unchanged.
+    /// Writes a file of one of the [`Format`]s, and if asked a C header for it. After a failure, earlier files are
+    /// unchanged.
     ///
-    /// The SONAME of a `.so` is its file's name.
+    /// A shared library is known by its file's name. A DLL gets its import library beside it: `NAME.lib` for MSVC, and
+    /// `NAME.dll.a` for MinGW.
     pub fn save(&self, path: &Path, header: Option<&Path>) -> Result<(), Error> {
-        let format = Format::of(path, self.model.freestanding)?;
-        Output::check_distinct(self.external_files.iter().map(|file| &**file), [path].into_iter().chain(header))?;
+        let (platform, name) = (self.model.platform(), path.file_name().unwrap_or_default());
+        let format = Format::on(platform, path, self.model.freestanding)?;
+        let imports = format.import_library(platform, path);
+        let outputs = [path].into_iter().chain(header).chain(imports.as_deref());
+        Output::check_distinct(self.external_files.iter().map(|file| &**file), outputs)?;
+        let write_imports =
+            |file: &mut File| file.write_all(&link::import_library(&self.model, &name.to_string_lossy())?);
+        let imports = imports.map(|path| Output::prepare(&path, write_imports)).transpose()?;
         let text = || header::generate(&self.model, &self.provenance, format != Format::SharedLibrary);
         let header = header.map(|path| Output::prepare(path, |file| file.write_all(text().as_bytes()))).transpose()?;
         let report = serde_json::to_vec(&self.report()).expect("a report is plain data");
-        let metadata = MetadataSection { name: report::SECTION, contents: &report };
+        let section = if platform.format() == ObjectFormat::Elf { REPORT_SECTION } else { SHORT_REPORT_SECTION };
+        let metadata = MetadataSection { name: section, contents: &report };
         let linked = match format {
-            Format::SharedLibrary => link::shared_library(&self.model, path.file_name().unwrap_or_default(), metadata)?,
-            Format::Archive | Format::Object => link::object(&self.model, metadata)?,
+            Format::SharedLibrary => link::shared_library(&self.model, name, metadata)?,
+            Format::Archive => link::static_library(&self.model, metadata)?,
+            Format::Object => link::object(&self.model, metadata)?,
         };
-        let output = Output::prepare(path, |file| match format {
-            Format::Archive => linked.write_archive(&self.model.name, file),
-            Format::SharedLibrary | Format::Object => linked.write(file),
-        })?;
-        if let Some(header) = header {
-            header.commit()?;
-        }
+        let output = Output::prepare(path, |file| linked.write(file))?;
+        header.into_iter().chain(imports).try_for_each(Output::commit)?;
         output.commit()
     }
 
     /// The files beside the model that hold its weights.
-    pub fn external_files(&self) -> &[std::path::PathBuf] {
+    pub fn external_files(&self) -> &[PathBuf] {
         &self.external_files
     }
 
     /// Loads the model into this process.
     pub fn load(&self) -> Result<Library, Error> {
-        if Some(self.model.architecture()) != Architecture::HOST || self.model.freestanding {
+        if Some(self.model.platform()) != Platform::HOST || self.model.freestanding {
             return Err(Error::Usage("a model that is freestanding, or for another target, cannot run here".into()));
         }
         // SAFETY: the library is the one just compiled.

@@ -79,6 +79,7 @@ impl From<LinkError> for Error {
     fn from(error: LinkError) -> Self {
         match error {
             LinkError::Io(cause) => Self::io("link", "the model", cause),
+            LinkError::Unsupported(cause) => Self::io("link", "the model", std::io::Error::other(cause)),
             bug => Self::Internal(bug.to_string()),
         }
     }

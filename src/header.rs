@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use tosa_aot_ir::{DType, Port, Signature};
 use tosa_aot_ir_cpu::program::ALIGNMENT;
 use tosa_aot_link::CompiledModel;
+use tosa_aot_machine::ObjectFormat;
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 use tosa_aot_runtime_cpu::{CPP_WRAPPER, HEADER};
 
@@ -80,9 +81,22 @@ fn write_provenance(out: &mut String, prefix: &str, provenance: &Provenance) -> 
 ///
 /// An archive is also opened for a symbol that it alone has. No code refers to that, so a program links without it. A
 /// shared library would pass the need on to its users, so code for one asks only where it has no other guard.
+/// Outside ELF, that is the one guard.
 fn write_name_guard(out: &mut String, model: &CompiledModel, is_static: bool) -> fmt::Result {
     let (name, entry_point, own) = (&model.name, model.entry_point(), model.own_symbol());
+    let format = model.platform().format();
+    if format != ObjectFormat::Elf && !is_static {
+        return Ok(());
+    }
     writeln!(out, "\n/* Keeps another model of this name out of the program. */")?;
+    match format {
+        ObjectFormat::Elf => {}
+        ObjectFormat::MachO => return writeln!(out, "__asm__(\".reference _{own}\");"),
+        ObjectFormat::Coff => {
+            writeln!(out, "#ifdef _MSC_VER\n#pragma comment(linker, \"/include:{own}\")")?;
+            return writeln!(out, "#else\n__asm__(\".globl {own}\");\n#endif");
+        }
+    }
     if is_static {
         writeln!(out, "#if defined(__clang__) || (defined(__GNUC__) && (defined(__PIE__) || !defined(__PIC__)))")?;
         writeln!(out, "__asm__(\".globl {own}\");\n#endif")?;

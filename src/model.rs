@@ -125,7 +125,7 @@ impl Model {
             let kernels = program.kernels.values().as_slice();
             let objects = self.timed("generate-code", || (backend.generator().compile)(kernels, machine, &options))?;
             let frame_bytes = objects.iter().map(|object| object.frame_bytes).max().unwrap_or(0);
-            let objects = objects.into_iter().map(|object| object.elf).collect();
+            let objects = objects.into_iter().map(|object| object.bytes).collect();
             Ok(Variant {
                 machine: machine.clone(),
                 program,

@@ -15,10 +15,10 @@ use crate::{Backend, Bounds, Dimension, Error, InputShape, State, Trace};
 pub struct Options {
     /// The code generator.
     pub backend: Backend,
-    /// A Linux triple for x86-64, AArch64 or RISC-V 64. By default, this machine's.
+    /// A triple for Linux, Android, macOS or Windows. By default, this machine's.
     pub target: Option<String>,
     /// LLVM's names, or `native`. The artifact has code for each, and runs the best that it can.
-    /// By default, `native`, or the baseline of another architecture.
+    /// By default, `native`, or the baseline of another architecture or system.
     pub cpus: Vec<String>,
     /// Shapes for the inputs that have dynamic dimensions.
     pub input_shapes: Vec<InputShape>,

@@ -12,7 +12,6 @@ use tosa_aot_ir::size::Symbol;
 use tosa_aot_ir::{Signature, SourceNode, SourceNodes, graph};
 use tosa_aot_ir_cpu::program::{self, Compute};
 use tosa_aot_link::Variant;
-pub(crate) use tosa_aot_loader::REPORT_SECTION as SECTION;
 use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 
 use crate::flops::Multiplications;
@@ -185,7 +184,7 @@ impl Report {
             format: FORMAT,
             compiler: env!("CARGO_PKG_VERSION").into(),
             name: model.name.clone(),
-            target: model.architecture().triple().into(),
+            target: model.platform().to_string(),
             backend: artifact.backend.to_string(),
             freestanding: model.freestanding,
             provenance: Some(artifact.provenance.clone()),
@@ -214,8 +213,7 @@ impl Report {
     }
 
     pub(crate) fn find(file: &object::File) -> Option<Self> {
-        use object::{Object, ObjectSection};
-        let report: Self = serde_json::from_slice(file.section_by_name(SECTION)?.data().ok()?).ok()?;
+        let report: Self = serde_json::from_slice(tosa_aot_loader::report(file)?).ok()?;
         let complete =
             !report.cpus.is_empty() && report.cpus.iter().all(|cpu| cpu.plans.len() == report.functions.len());
         (report.format == FORMAT && complete).then_some(report)

@@ -1,4 +1,4 @@
-//! A compiled model in a `.o` or `.a` file. It is run by linking it into a shared library first.
+//! A compiled model in an object or an archive. It is run by linking it into a shared library first.
 
 use std::fs::File;
 use std::path::Path;
@@ -8,7 +8,7 @@ use itertools::Itertools;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind};
 use tosa_aot_link::LinkError;
-use tosa_aot_machine::Architecture;
+use tosa_aot_machine::Platform;
 
 use crate::report::Report;
 use crate::{Error, Library, Output};
@@ -48,9 +48,9 @@ impl StaticModel {
     /// As for [`Library::open`].
     pub unsafe fn load(self, path: &Path) -> Result<Library, Error> {
         let Report { name, target, freestanding, .. } = &self.report;
-        let architecture = Architecture::HOST.filter(|host| host.triple() == target && !freestanding);
+        let platform = Platform::HOST.filter(|host| host.to_string() == *target && !freestanding);
         let elsewhere = || Error::library(path, "it is freestanding, or for another target, and cannot run here");
-        let linked = tosa_aot_link::library_of_object(&self.object, name, architecture.ok_or_else(elsewhere)?);
+        let linked = tosa_aot_link::library_of_object(&self.object, name, platform.ok_or_else(elsewhere)?);
         let linked = linked.map_err(|error| match error {
             LinkError::Io(_) => error.into(),
             _ => Error::library(path, format!("it is damaged: {error}")),

@@ -24,11 +24,11 @@ pub struct CodegenOptions {
     pub debug_source: Option<PathBuf>,
 }
 
-/// A position-independent object with no undefined symbol. Each kernel in it is a hidden global function, with a
-/// landing pad for indirect calls and an unwind table.
+/// A position-independent object with no undefined symbol. Each kernel in it is a global function that a shared library
+/// does not export, with an unwind table and, in ELF, a landing pad for indirect calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelObject {
-    pub elf: Vec<u8>,
+    pub bytes: Vec<u8>,
     /// The largest stack frame of its kernels, which call nothing.
     pub frame_bytes: u64,
 }

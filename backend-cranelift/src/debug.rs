@@ -7,8 +7,8 @@ use cranelift_codegen::gimli::write::{
     Address, AttributeValue, DwarfUnit, LineProgram, LineString, Range, RangeList, RelocationTarget, Sections,
 };
 use cranelift_codegen::gimli::{self, Encoding, Format, LineEncoding};
-use object::SectionKind;
-use object::write::{Object, SymbolId};
+use object::write::{Object, SectionId, StandardSegment};
+use object::{BinaryFormat, SectionKind};
 use tosa_aot_backend_common::CodegenError;
 use tosa_aot_ir::Location;
 
@@ -18,19 +18,28 @@ use crate::section::Section;
 pub struct Subprogram {
     pub name: String,
     pub location: Location,
-    pub symbol: SymbolId,
+    /// In the section of code. Apple's tools expect a line table to hold it, and no symbol.
+    pub offset: u64,
     pub size: u64,
 }
 
 /// Adds the sections that describe the functions of an object.
-pub fn write(object: &mut Object, subprograms: &[Subprogram], source: &Path) -> Result<(), CodegenError> {
+pub fn write(
+    object: &mut Object,
+    text: SectionId,
+    subprograms: &[Subprogram],
+    source: &Path,
+) -> Result<(), CodegenError> {
     let mut sections = Sections::new(Section::new());
     describe(subprograms, source).write(&mut sections).map_err(failure)?;
 
     let mut added = HashMap::new();
     sections.for_each(|id, section| {
         if !section.bytes().is_empty() {
-            let new = object.add_section(Vec::new(), id.name().into(), SectionKind::Debug);
+            let is_mach_o = object.format() == BinaryFormat::MachO;
+            let name = if is_mach_o { id.name().replace('.', "__") } else { id.name().into() };
+            let segment = object.segment_name(StandardSegment::Debug).into();
+            let new = object.add_section(segment, name.into(), SectionKind::Debug);
             object.append_section_data(new, section.bytes(), 1);
             added.insert(id, new);
         }
@@ -39,7 +48,7 @@ pub fn write(object: &mut Object, subprograms: &[Subprogram], source: &Path) -> 
     sections.for_each(|id, section| {
         let Some(&own) = added.get(&id) else { return Ok(()) };
         section.add_relocations(object, own, |object, target| match target {
-            RelocationTarget::Symbol(index) => subprograms[index].symbol,
+            RelocationTarget::Symbol(_) => object.section_symbol(text),
             RelocationTarget::Section(target) => object.section_symbol(added[&target]),
         })
     })
@@ -54,8 +63,8 @@ fn describe(subprograms: &[Subprogram], source: &Path) -> DwarfUnit {
     let mut dwarf = DwarfUnit::new(encoding);
     let unit = &mut dwarf.unit;
     let mut ranges = Vec::new();
-    for (index, &Subprogram { ref name, location, size, .. }) in subprograms.iter().enumerate() {
-        let begin = Address::Symbol { symbol: index, addend: 0 };
+    for &Subprogram { ref name, location, offset, size } in subprograms {
+        let begin = Address::Symbol { symbol: 0, addend: offset as i64 };
         ranges.push(Range::StartLength { begin, length: size });
 
         lines.begin_sequence(Some(begin));

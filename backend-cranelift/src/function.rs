@@ -8,7 +8,7 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_entity::SecondaryMap;
 use tosa_aot_backend_common::{Definitions, PreparedKernel};
 use tosa_aot_ir_cpu::loops::{Address, Carried, Lane, Merged, Statement, Type, Value};
-use tosa_aot_machine::{Architecture, Machine};
+use tosa_aot_machine::{Architecture, Machine, ObjectFormat};
 
 use crate::parts::{Parts, VECTOR_BITS, scalar_type};
 use crate::{isa, unwind};
@@ -25,7 +25,11 @@ pub struct Translator<'a> {
 }
 
 pub fn translate(kernel: &PreparedKernel, machine: &Machine) -> Function {
-    let mut signature = ir::Signature::new(CallConv::SystemV);
+    let mut signature = ir::Signature::new(match (machine.platform().format(), machine.architecture) {
+        (ObjectFormat::Coff, _) => CallConv::WindowsFastcall,
+        (ObjectFormat::MachO, Architecture::AArch64) => CallConv::AppleAarch64,
+        _ => CallConv::SystemV,
+    });
     signature.params.push(AbiParam::new(types::I64));
     // RISC-V returns every 32-bit integer sign-extended.
     signature.returns.push(AbiParam::new(types::I32).sext());

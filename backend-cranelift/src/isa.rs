@@ -5,7 +5,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use tosa_aot_backend_common::Capabilities;
 use tosa_aot_backend_common::CodegenError;
 use tosa_aot_ir_cpu::loops::DotKind;
-use tosa_aot_machine::{Architecture, Feature, Machine};
+use tosa_aot_machine::{Architecture, Feature, Machine, ObjectFormat};
 
 use crate::failure;
 use crate::parts::VECTOR_BITS;
@@ -16,11 +16,22 @@ pub fn isa(machine: &Machine) -> Result<OwnedTargetIsa, CodegenError> {
     for (name, value) in [("opt_level", "none"), ("is_pic", "true"), ("enable_verifier", "false")] {
         shared.set(name, value).map_err(failure)?;
     }
-    let mut builder = isa::lookup_by_name(machine.triple()).map_err(failure)?;
+    let platform = machine.platform();
+    match platform.format() {
+        ObjectFormat::Elf => {}
+        // Apple's tools unwind through frame pointers.
+        ObjectFormat::MachO => shared.enable("preserve_frame_pointers").map_err(failure)?,
+        // Windows grows a stack by one page at a time.
+        ObjectFormat::Coff => {
+            shared.enable("enable_probestack").map_err(failure)?;
+            shared.set("probestack_strategy", "inline").map_err(failure)?;
+        }
+    }
+    let mut builder = isa::lookup_by_name(&platform.to_string()).map_err(failure)?;
     for flag in machine.features.iter().filter_map(|&feature| flag(feature)) {
         builder.enable(flag).map_err(failure)?;
     }
-    if machine.architecture == Architecture::AArch64 {
+    if machine.architecture == Architecture::AArch64 && platform.control_flow_property().is_some() {
         builder.enable("use_bti").map_err(failure)?;
     }
     builder.finish(settings::Flags::new(shared)).map_err(failure)

@@ -1,14 +1,14 @@
-//! Translates kernels to ELF objects with Cranelift.
+//! Translates kernels to object files with Cranelift.
 
 mod cast;
 mod debug;
-mod elf;
 mod function;
 mod instruction;
 mod isa;
 mod parts;
 mod section;
 mod unwind;
+mod writer;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
@@ -40,7 +40,7 @@ pub fn compile(
     let isa = isa::isa(machine)?;
     in_batches(kernels, |batch| {
         let mut context = Context::new();
-        let mut object = elf::Writer::new(machine.architecture, &*isa);
+        let mut object = writer::Writer::new(machine.platform(), &*isa);
         for (kernel, function) in translate(batch, machine, options)? {
             object.add(&kernel, generate(&mut context, &kernel, function, &*isa)?)?;
         }

@@ -3,7 +3,7 @@
 use cranelift_codegen::gimli::LittleEndian;
 use cranelift_codegen::gimli::write::{EndianVec, RelocateWriter, Relocation, RelocationTarget};
 use object::write::{Object, SectionId, SymbolId};
-use object::{RelocationEncoding, RelocationFlags, RelocationKind};
+use object::{BinaryFormat, RelocationEncoding, RelocationFlags, RelocationKind};
 use tosa_aot_backend_common::CodegenError;
 
 use crate::failure;
@@ -31,8 +31,18 @@ impl Section {
         symbol_of: impl Fn(&mut Object, RelocationTarget) -> SymbolId,
     ) -> Result<(), CodegenError> {
         self.relocations.iter().try_for_each(|&Relocation { offset, size, target, addend, eh_pe }| {
-            // Only unwind tables name an encoding, and theirs is relative.
-            let kind = if eh_pe.is_some() { RelocationKind::Relative } else { RelocationKind::Absolute };
+            let kind = match (target, object.format()) {
+                // Only unwind tables name an encoding, and theirs is relative.
+                _ if eh_pe.is_some() => RelocationKind::Relative,
+                (RelocationTarget::Section(_), BinaryFormat::Coff) => RelocationKind::SectionOffset,
+                // Apple's linkers leave DWARF in the objects, so offsets within it are final.
+                (RelocationTarget::Section(_), BinaryFormat::MachO) => {
+                    let place = &mut object.section_mut(own).data_mut()[offset..][..size.into()];
+                    place.copy_from_slice(&addend.to_le_bytes()[..size.into()]);
+                    return Ok(());
+                }
+                _ => RelocationKind::Absolute,
+            };
             let flags = RelocationFlags::Generic { kind, encoding: RelocationEncoding::Generic, size: 8 * size };
             let symbol = symbol_of(object, target);
             let relocation = object::write::Relocation { offset: offset as u64, symbol, addend, flags };

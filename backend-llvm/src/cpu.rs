@@ -6,49 +6,54 @@ use std::sync::Once;
 use inkwell::OptimizationLevel;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
-use tosa_aot_machine::{Architecture, Feature, Machine};
+use tosa_aot_machine::{Architecture, Feature, Machine, Platform, System};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ResolveError {
-    #[error("unknown target `{0}`: use x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu")]
+    #[error(
+        "unknown target `{0}`: use x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu, one of those with -musl, \
+         x86_64-pc-windows-msvc, x86_64-pc-windows-gnu, aarch64-apple-darwin, x86_64-apple-darwin, \
+         aarch64-linux-android or x86_64-linux-android"
+    )]
     UnknownTarget(String),
-    #[error("`{cpu}` is not a CPU of {}: use one of LLVM's names, such as {}", .architecture.triple(), examples(*.architecture))]
-    UnknownCpu { cpu: String, architecture: Architecture },
-    #[error("`native` is this machine's CPU, not one of {}: name one, such as {}", .0.triple(), examples(*.0))]
-    NativeOfAnotherTarget(Architecture),
+    #[error("`{cpu}` is not a CPU of {platform}: use one of LLVM's names, such as {}", examples(*.platform))]
+    UnknownCpu { cpu: String, platform: Platform },
+    #[error("`native` is this machine's CPU, not one of {}: name one, such as {}", .0, examples(*.0))]
+    NativeOfAnotherTarget(Platform),
 }
 
-fn examples(architecture: Architecture) -> &'static str {
-    match architecture {
+fn examples(platform: Platform) -> &'static str {
+    match platform.architecture {
         Architecture::X86_64 => "x86-64-v2, x86-64-v3, alderlake or znver4",
+        Architecture::AArch64 if platform.system == System::MacOs => "apple-m1 or apple-m4",
         Architecture::AArch64 => "generic, cortex-a53, cortex-a76 or neoverse-v1",
         Architecture::RiscV64 => "generic-rv64, sifive-u74 or spacemit-x60",
     }
 }
 
-fn architecture(target: Option<&str>) -> Result<Architecture, ResolveError> {
+fn platform(target: Option<&str>) -> Result<Platform, ResolveError> {
     target
-        .map_or(Architecture::HOST, Architecture::from_triple)
+        .map_or(Platform::HOST, Platform::from_triple)
         .ok_or_else(|| ResolveError::UnknownTarget(target.unwrap_or(std::env::consts::ARCH).into()))
 }
 
-/// The CPU to take when none is named: `native`, or the baseline of another architecture.
+/// The CPU to take when none is named: `native`, or the baseline of another architecture or system.
 pub fn default_cpu(target: Option<&str>) -> Result<&'static str, ResolveError> {
-    let architecture = architecture(target)?;
-    Ok(if Some(architecture) == Architecture::HOST { "native" } else { architecture.baseline_cpu() })
+    let platform = platform(target)?;
+    Ok(if platform.is_like_host() { "native" } else { platform.baseline_cpu() })
 }
 
 /// Looks up `cpu`, one of LLVM's names or `native`, for a triple or for this machine's.
 pub fn resolve(target: Option<&str>, cpu: &str) -> Result<Machine, ResolveError> {
-    let architecture = architecture(target)?;
+    let platform @ Platform { architecture, system } = platform(target)?;
     let (cpu, names) = if cpu != "native" {
         let names =
-            features_of(architecture, cpu).ok_or_else(|| ResolveError::UnknownCpu { cpu: cpu.into(), architecture })?;
+            features_of(architecture, cpu).ok_or_else(|| ResolveError::UnknownCpu { cpu: cpu.into(), platform })?;
         (cpu.to_owned(), names)
     } else if Some(architecture) == Architecture::HOST {
         host(architecture)
     } else {
-        return Err(ResolveError::NativeOfAnotherTarget(architecture));
+        return Err(ResolveError::NativeOfAnotherTarget(platform));
     };
     let listed =
         |feature: &Feature| feature.architecture() == architecture && names.iter().any(|n| n == feature.name());
@@ -61,7 +66,7 @@ pub fn resolve(target: Option<&str>, cpu: &str) -> Result<Machine, ResolveError>
     if !features.contains(&Feature::Vector) {
         features.retain(|&feature| feature != Feature::Vector256);
     }
-    Ok(Machine { architecture, cpu, features })
+    Ok(Machine { architecture, system, cpu, features })
 }
 
 /// A hypervisor may hide features that the CPU's name implies, so they are asked for apart.
@@ -83,7 +88,7 @@ fn features_of(architecture: Architecture, cpu: &str) -> Option<Vec<String>> {
         fn tosa_aot_cpu_features(triple: *const c_char, cpu: *const c_char) -> *mut c_char;
     }
     initialize();
-    let (triple, name) = (CString::new(architecture.triple()).ok()?, CString::new(cpu).ok()?);
+    let (triple, name) = (CString::new(Platform::linux(architecture).code_triple()).ok()?, CString::new(cpu).ok()?);
     // SAFETY: both are C strings, and the triple's target is registered. The result is a C string that is ours to free.
     let names: Vec<String> = unsafe {
         let list = tosa_aot_cpu_features(triple.as_ptr(), name.as_ptr());
@@ -136,7 +141,7 @@ pub(crate) fn target_machine(machine: &Machine, level: OptimizationLevel) -> Tar
     };
     let names = baseline.iter().copied().chain(machine.features.iter().map(|feature| feature.name()));
     let features = names.map(|name| format!("+{name}")).collect::<Vec<_>>().join(",");
-    let triple = TargetTriple::create(machine.triple());
+    let triple = TargetTriple::create(&machine.platform().code_triple());
     let cpu = machine.architecture.baseline_cpu();
     Target::from_triple(&triple)
         .ok()

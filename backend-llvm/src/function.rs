@@ -7,12 +7,13 @@ use inkwell::builder::{Builder, BuilderError};
 use inkwell::context::ContextRef;
 use inkwell::module::Module;
 use inkwell::values::{BasicValueEnum, FunctionValue, InstructionValue, IntValue, PointerValue};
-use inkwell::{AddressSpace, GlobalVisibility, IntPredicate};
+use inkwell::{AddressSpace, IntPredicate};
 use tosa_aot_backend_common::{Definitions, PreparedKernel};
 use tosa_aot_ir_cpu::loops::{Active, Carried, Merged, Statement, Type, Value};
-use tosa_aot_machine::{Architecture, Feature, Machine};
+use tosa_aot_machine::{Feature, Machine};
 
 use crate::debug::LineTable;
+use crate::platform;
 
 pub type BuildResult<T = ()> = Result<T, BuilderError>;
 
@@ -60,18 +61,12 @@ pub fn translate<'ctx>(
 }
 
 fn declare<'ctx>(symbol: &str, module: &Module<'ctx>, machine: &Machine) -> FunctionValue<'ctx> {
-    /// The value of `uwtable` for tables that a signal handler can use.
-    const AT_EVERY_INSTRUCTION: u64 = 2;
     let context = module.get_context();
     let ty = context.i32_type().fn_type(&[context.ptr_type(AddressSpace::default()).into()], false);
     let function = module.add_function(symbol, ty, None);
-    function.as_global_value().set_visibility(GlobalVisibility::Hidden);
+    platform::prepare_kernel(function, machine.platform());
     let add = |attribute| function.add_attribute(AttributeLoc::Function, attribute);
     add(context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0));
-    add(context.create_enum_attribute(Attribute::get_named_enum_kind_id("uwtable"), AT_EVERY_INSTRUCTION));
-    if machine.architecture == Architecture::AArch64 {
-        add(context.create_string_attribute("branch-target-enforcement", ""));
-    }
     add(context.create_string_attribute("tune-cpu", &machine.cpu));
     if machine.has(Feature::Avx512F) {
         add(context.create_string_attribute("prefer-vector-width", "512"));

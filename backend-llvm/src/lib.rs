@@ -1,4 +1,4 @@
-//! Translates kernels to ELF objects with LLVM.
+//! Translates kernels to object files with LLVM.
 //!
 //! Kernels arrive vectorized, unrolled and with their pointers chosen, so no pass runs on the LLVM IR: it goes straight
 //! to instruction selection.
@@ -13,18 +13,19 @@ mod frames;
 mod function;
 mod instruction;
 mod memory;
+mod platform;
 mod rounding;
 mod values;
 
 pub use cpu::{ResolveError, default_cpu, resolve};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
-use inkwell::module::{FlagBehavior, Module};
+use inkwell::module::Module;
 use inkwell::targets::{FileType, TargetMachine};
 use tosa_aot_backend_common::{CodegenError, CodegenOptions, KernelObject};
 use tosa_aot_backend_common::{in_batches, prepare};
 use tosa_aot_ir_cpu::loops::Kernel;
-use tosa_aot_machine::{Architecture, Machine, Target};
+use tosa_aot_machine::{Machine, Target};
 
 /// What the lowering should plan for.
 pub fn target(machine: &Machine) -> Target {
@@ -38,8 +39,8 @@ pub fn compile(
 ) -> Result<Vec<KernelObject>, CodegenError> {
     in_batches(kernels, |batch| {
         with_module(batch, machine, options, |module, generator| {
-            let (elf, frame_bytes) = frames::measure(module, || generate(module, generator, FileType::Object));
-            Ok(KernelObject { elf: elf?, frame_bytes })
+            let (bytes, frame_bytes) = frames::measure(module, || generate(module, generator, FileType::Object));
+            Ok(KernelObject { bytes: bytes?, frame_bytes })
         })
     })
 }
@@ -74,7 +75,7 @@ fn with_module<T>(
     let module = context.create_module("kernels");
     module.set_triple(&generator.get_triple());
     module.set_data_layout(&generator.get_target_data().get_data_layout());
-    guard_control_flow(&module, machine.architecture);
+    platform::prepare_module(&module, machine.platform());
     let lines = options.debug_source.as_deref().map(|source| debug::LineTable::new(&module, source));
     for kernel in prepare(kernels, &capabilities::capabilities(machine), options)? {
         function::translate(&kernel, &module, machine, lines.as_ref()).map_err(failure)?;
@@ -82,17 +83,6 @@ fn with_module<T>(
     // Dropping it completes it.
     drop(lines);
     finish(&module, &generator)
-}
-
-/// These flags give an object its note, and on x86-64 its landing pads too.
-fn guard_control_flow(module: &Module, architecture: Architecture) {
-    let flags: &[&str] = match architecture {
-        Architecture::X86_64 => &["cf-protection-branch", "cf-protection-return"],
-        Architecture::AArch64 => &["branch-target-enforcement", "guarded-control-stack"],
-        Architecture::RiscV64 => &[],
-    };
-    let on = module.get_context().i32_type().const_int(1, false);
-    flags.iter().for_each(|flag| module.add_basic_value_flag(flag, FlagBehavior::Override, on));
 }
 
 fn failure(error: impl ToString) -> CodegenError {

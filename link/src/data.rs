@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use object::write::{Object, Relocation, StandardSection, Symbol, SymbolSection};
 use object::{
-    BinaryFormat, Endianness, FileFlags, RelocationEncoding, RelocationFlags, RelocationKind, SectionKind, SymbolFlags,
-    SymbolKind, SymbolScope, elf,
+    RelocationEncoding, RelocationFlags, RelocationKind, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, pe,
 };
-use tosa_aot_machine::Architecture;
+use tosa_aot_machine::{ObjectFormat, Platform};
 use tosa_aot_runtime_cpu::entry::TABLES_SYMBOL;
 
 use crate::MetadataSection;
-use crate::weights::WeightSection;
+use crate::weights::{self, WeightSection};
 
 /// What a pointer leads to: an offset in one of the two sections, or a symbol.
 #[derive(Clone)]
@@ -171,33 +171,40 @@ impl DataSection {
         self.add(pointers)
     }
 
-    /// The object that defines the runtime's `tables`, and reserves a section for the weights.
+    /// The object that defines the runtime's `tables`. In ELF, it also reserves a section for the weights.
     pub fn into_object(
-        mut self,
-        tables: CValue,
+        self,
+        mut tables: CValue,
         weights: &WeightSection,
-        metadata: Option<MetadataSection>,
-        architecture: Architecture,
+        metadata: Option<(MetadataSection, Kept)>,
+        platform: Platform,
     ) -> Vec<u8> {
-        let size = tables.bytes.len() as u64;
-        let start = self.push(tables);
-        assert!(i32::try_from(self.contents.bytes.len()).is_ok(), "the tables are too large for a list's distance");
-        for &at in &self.contents.lists {
-            let field = self.contents.bytes[at..].first_chunk_mut().expect("a list has a distance");
-            *field = (i32::from_le_bytes(*field) - at as i32).to_le_bytes();
+        // The symbol comes first, since Apple's linker may cut a section wherever it has one.
+        let start = tables.bytes.len().next_multiple_of(Self::ALIGNMENT);
+        tables.bytes.resize(start, 0);
+        tables.append(self.contents);
+        let CValue { mut bytes, pointers, lists } = tables;
+        assert!(i32::try_from(bytes.len()).is_ok(), "the tables are too large for a list's distance");
+        for at in lists {
+            let field = bytes[at..].first_chunk_mut().expect("a list has a distance");
+            *field = (start as i32 + i32::from_le_bytes(*field) - at as i32).to_le_bytes();
         }
-        let mut object = new_object(architecture);
+        let (mut object, size) = (platform.new_object(), bytes.len() as u64);
         let data = object.section_id(StandardSection::ReadOnlyDataWithRel);
-        object.set_section_data(data, self.contents.bytes, Self::ALIGNMENT as u64);
-        object.add_symbol(symbol(TABLES_SYMBOL, SymbolKind::Data, SymbolSection::Section(data), start, size));
-        let (data_symbol, weights_symbol) = (object.section_symbol(data), weights.reserve(&mut object));
-        for (offset, pointee) in self.contents.pointers {
+        object.set_section_data(data, bytes, Self::ALIGNMENT as u64);
+        let data_symbol =
+            object.add_symbol(symbol(TABLES_SYMBOL, SymbolKind::Data, SymbolSection::Section(data), size));
+        let weights_symbol = match platform.format() {
+            ObjectFormat::Elf => weights.reserve(&mut object),
+            _ => object.add_symbol(symbol(weights::SYMBOL, SymbolKind::Data, SymbolSection::Undefined, 0)),
+        };
+        for (offset, pointee) in pointers {
             let (symbol, addend) = match pointee {
-                Pointee::Data(offset) => (data_symbol, offset as i64),
+                Pointee::Data(offset) => (data_symbol, start as i64 + offset as i64),
                 Pointee::Weights(offset) => (weights_symbol, offset as i64),
                 Pointee::Function(name) => {
                     let known = object.symbol_id(name.as_bytes());
-                    let undefined = || symbol(&name, SymbolKind::Text, SymbolSection::Undefined, 0, 0);
+                    let undefined = || symbol(&name, SymbolKind::Text, SymbolSection::Undefined, 0);
                     (known.unwrap_or_else(|| object.add_symbol(undefined())), 0)
                 }
             };
@@ -210,27 +217,38 @@ impl DataSection {
                 .add_relocation(data, Relocation { offset: offset as u64, symbol, addend, flags })
                 .expect("every target has 64-bit addresses");
         }
-        if let Some(MetadataSection { name, contents }) = metadata {
-            let section = object.add_section(Vec::new(), name.into(), SectionKind::Other);
-            object.set_section_data(section, contents, 1);
+        if let Some((metadata, kept)) = metadata {
+            add_metadata(&mut object, platform.format(), metadata, kept);
         }
         object.write().expect("the object is well formed")
     }
 }
 
-fn new_object<'a>(architecture: Architecture) -> Object<'a> {
-    let mut object = Object::new(BinaryFormat::Elf, architecture.in_object_files(), Endianness::Little);
-    if architecture == Architecture::RiscV64 {
-        let e_flags = elf::EF_RISCV_RVC | elf::EF_RISCV_FLOAT_ABI_DOUBLE;
-        object.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags };
-    }
-    if let Some((property, value)) = architecture.control_flow_property() {
-        object.add_elf_gnu_property_u32(property, value);
-    }
-    object
+/// Whether the metadata stays in what its object is linked into.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kept {
+    Yes,
+    No,
 }
 
-fn symbol(name: &str, kind: SymbolKind, section: SymbolSection, value: u64, size: u64) -> Symbol {
+fn add_metadata<'a>(object: &mut Object<'a>, format: ObjectFormat, metadata: MetadataSection<'a>, kept: Kept) {
+    let (segment, kind) = match (format, kept) {
+        (ObjectFormat::MachO, Kept::Yes) => ("__TEXT", SectionKind::ReadOnlyData),
+        (ObjectFormat::MachO, Kept::No) => ("__DWARF", SectionKind::Debug),
+        // In ELF it is marked only after lld has joined the objects, which would drop it otherwise.
+        _ => ("", SectionKind::Other),
+    };
+    let section = object.add_section(segment.into(), metadata.name.into(), kind);
+    object.set_section_data(section, metadata.contents, 1);
+    if format == ObjectFormat::Coff {
+        let fate = if kept == Kept::Yes { pe::IMAGE_SCN_MEM_DISCARDABLE } else { pe::IMAGE_SCN_LNK_REMOVE };
+        let characteristics = pe::IMAGE_SCN_CNT_INITIALIZED_DATA | pe::IMAGE_SCN_MEM_READ | fate;
+        object.section_mut(section).flags = SectionFlags::Coff { characteristics };
+    }
+}
+
+/// A symbol at the start of its section, which a shared library does not export.
+pub fn symbol(name: &str, kind: SymbolKind, section: SymbolSection, size: u64) -> Symbol {
     let scope = if section == SymbolSection::Undefined { SymbolScope::Dynamic } else { SymbolScope::Linkage };
-    Symbol { name: name.into(), value, size, kind, scope, weak: false, section, flags: SymbolFlags::None }
+    Symbol { name: name.into(), value: 0, size, kind, scope, weak: false, section, flags: SymbolFlags::None }
 }

@@ -5,15 +5,15 @@
 
 use std::ffi::{CStr, CString, OsStr, OsString, c_char};
 use std::fs::File;
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStringExt;
 use std::sync::{Mutex, PoisonError};
 
-use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
 use rustix::fs::{MemfdFlags, memfd_create};
+use tosa_aot_machine::ObjectFormat;
 
-use crate::LinkError;
+use crate::{LinkError, archive};
 
 unsafe extern "C" {
     #[allow(improper_ctypes, reason = "`state` is only passed back")]
@@ -25,17 +25,40 @@ unsafe extern "C" {
     ) -> bool;
 }
 
+#[derive(Clone, Copy)]
+pub enum Flavor<'a> {
+    Elf,
+    MachO,
+    /// A DLL holds the name of its file.
+    Coff {
+        name: &'a OsStr,
+    },
+}
+
 /// Links `objects` with `others`, which are libraries and linker scripts, and returns the result.
-pub fn link(flags: &[&OsStr], objects: &[&[u8]], others: &[&[u8]]) -> Result<Vec<u8>, LinkError> {
+pub fn link(flavor: Flavor, flags: &[&OsStr], objects: &[&[u8]], others: &[&[u8]]) -> Result<Vec<u8>, LinkError> {
+    let (format, start): (_, &[&str]) = match flavor {
+        Flavor::Elf => (ObjectFormat::Elf, &["ld.lld", "--threads=1", "--whole-archive"]),
+        Flavor::MachO => (ObjectFormat::MachO, &["ld64.lld", "--threads=1", "-all_load"]),
+        Flavor::Coff { .. } => (ObjectFormat::Coff, &["lld-link", "-threads:1", "-lldignoreenv"]),
+    };
     // One archive, since there may be more objects than this process may open files.
-    let mut inputs = vec![in_memory(&archive(objects)?)?];
-    for contents in others {
-        inputs.push(in_memory(contents)?);
-    }
+    let whole = in_memory(|file| archive::write(format, "model", objects, file))?;
+    let others: Vec<_> =
+        others.iter().map(|other| in_memory(|file| file.write_all(other))).collect::<Result<_, _>>()?;
     let (mut reader, writer) = io::pipe()?;
-    let arguments = ["ld.lld", "--threads=1", "--whole-archive"].map(OsString::from).into_iter();
-    let arguments = arguments.chain(flags.iter().map(OsString::from));
-    let arguments = arguments.chain(["-o".into(), path_of(&writer)]).chain(inputs.iter().map(path_of));
+    let directory;
+    let files = if let Flavor::Coff { name } = flavor {
+        directory = tempfile::tempdir()?;
+        let named = directory.path().join(name);
+        std::os::unix::fs::symlink(path_of(&writer), &named)?;
+        let option = |option: &str, path: &OsStr| OsString::from_iter([option.as_ref(), path]);
+        vec![option("-out:", named.as_ref()), option("-wholearchive:", &path_of(&whole))]
+    } else {
+        vec!["-o".into(), path_of(&writer), path_of(&whole)]
+    };
+    let arguments = start.iter().map(OsString::from).chain(flags.iter().map(OsString::from));
+    let arguments = arguments.chain(files).chain(others.iter().map(path_of));
     let read = std::thread::Builder::new().spawn(move || {
         let mut linked = Vec::new();
         reader.read_to_end(&mut linked).map(|_| linked)
@@ -52,17 +75,10 @@ fn path_of(file: &impl AsRawFd) -> OsString {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
-fn archive(objects: &[&[u8]]) -> io::Result<Vec<u8>> {
-    let member = |(index, object)| NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, format!("{index}.o"));
-    let members: Vec<_> = objects.iter().enumerate().map(member).collect();
-    let mut archive = Cursor::new(Vec::new());
-    write_archive_to_stream(&mut archive, &members, ArchiveKind::Gnu, false, None)?;
-    Ok(archive.into_inner())
-}
-
-fn in_memory(contents: &[u8]) -> io::Result<File> {
-    let mut file = File::from(memfd_create("lld", MemfdFlags::CLOEXEC)?);
-    file.write_all(contents).map(|()| file)
+fn in_memory(write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<File> {
+    let mut file = BufWriter::new(File::from(memfd_create("lld", MemfdFlags::CLOEXEC)?));
+    write(&mut file)?;
+    Ok(file.into_inner()?)
 }
 
 fn run(arguments: impl Iterator<Item = OsString>) -> Result<(), LinkError> {
@@ -80,5 +96,5 @@ fn run(arguments: impl Iterator<Item = OsString>) -> Result<(), LinkError> {
     let mut printed = String::new();
     // SAFETY: the strings outlive the call, and the lock keeps lld's global state to one thread.
     let linked = unsafe { tosa_aot_lld(pointers.as_ptr(), pointers.len(), report, &mut printed) };
-    if linked { Ok(()) } else { Err(LinkError::Lld(printed)) }
+    if linked { Ok(()) } else { Err(LinkError::Tool(printed)) }
 }

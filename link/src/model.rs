@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use tosa_aot_ir::Signature;
 use tosa_aot_ir_cpu::program::{ALIGNMENT, Compute, Function, Program};
-use tosa_aot_machine::{Architecture, Machine};
+use tosa_aot_machine::{Machine, ObjectFormat, Platform};
 use tosa_aot_runtime_cpu::context;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -25,7 +25,7 @@ pub struct CompiledModel {
     pub name: String,
     /// Whether to take the runtime that uses no C library and no threads.
     pub freestanding: bool,
-    /// Best first, and never empty. All have the same architecture, functions and variables.
+    /// Best first, and never empty. All have the same platform, functions and variables.
     pub variants: Vec<Variant>,
     pub(crate) weights: SharedWeights,
     digest: OnceLock<u128>,
@@ -37,7 +37,7 @@ pub struct Variant {
     pub program: Program,
     /// What a kernel's symbol has before its name.
     pub symbol_prefix: String,
-    /// ELF objects that define the program's kernels.
+    /// Objects that define the program's kernels.
     pub objects: Vec<Vec<u8>>,
     /// The largest stack frame of a kernel.
     pub frame_bytes: u64,
@@ -105,8 +105,8 @@ impl CompiledModel {
         self.variants[0].program.functions.iter().map(|function| &function.signature)
     }
 
-    pub fn architecture(&self) -> Architecture {
-        self.variants[0].machine.architecture
+    pub fn platform(&self) -> Platform {
+        self.variants[0].machine.platform()
     }
 
     /// The symbol that programs call.
@@ -121,6 +121,8 @@ impl CompiledModel {
         let frame_bytes = self.variants.iter().map(|variant| variant.frame_bytes).max().unwrap_or(0);
         let stack_bytes = match frame_bytes {
             ..=LARGEST_FRAME_ON_THREAD => 0,
+            // Windows cannot handle an exception on any stack but the thread's.
+            _ if self.platform().format() == ObjectFormat::Coff => 0,
             _ => HANDLER_BYTES + frame_bytes.next_multiple_of(ALIGNMENT),
         };
         ContextSizes {

@@ -1,12 +1,10 @@
-//! The runtime's machine code, which the build script makes for each architecture.
+//! The runtime's machine code, which the build script makes for each platform.
 
-use tosa_aot_machine::Architecture;
+use tosa_aot_machine::{Platform, System};
 
 pub struct RuntimeFiles {
-    pub linux: Builds,
+    pub hosted: Builds,
     pub freestanding: Builds,
-    /// A stub of the C library, to link a shared library against.
-    pub libc: &'static [u8],
 }
 
 pub struct Builds {
@@ -15,27 +13,29 @@ pub struct Builds {
     pub varying: &'static [u8],
 }
 
+/// Each with its [`Platform::code_triple`].
+static RUNTIMES: &[(&str, RuntimeFiles)] = &include!(concat!(env!("OUT_DIR"), "/runtimes.rs"));
+
+/// Each with the name of the library that it stands for, after its architecture.
+static STUBS: &[(&str, &[u8])] = &include!(concat!(env!("OUT_DIR"), "/stubs.rs"));
+
 impl RuntimeFiles {
-    pub fn of(architecture: Architecture) -> Self {
-        macro_rules! bytes {
-            ($($part:literal),+) => { include_bytes!(concat!(env!("OUT_DIR"), "/", $($part),+)) };
-        }
-        macro_rules! builds {
-            ($($part:literal),+) => { Builds { fixed: bytes!($($part),+, "-fixed.o"), varying: bytes!($($part),+, "-varying.o") } };
-        }
-        macro_rules! built {
-            ($name:literal) => {
-                Self {
-                    linux: builds!($name, "-linux"),
-                    freestanding: builds!($name, "-freestanding"),
-                    libc: bytes!($name, "-libc.so"),
-                }
-            };
-        }
-        match architecture {
-            Architecture::X86_64 => built!("x86_64"),
-            Architecture::AArch64 => built!("aarch64"),
-            Architecture::RiscV64 => built!("riscv64"),
-        }
+    pub fn of(platform: Platform) -> &'static Self {
+        find(RUNTIMES, &platform.code_triple())
     }
+}
+
+/// A stub of the system's library, to link a shared library against.
+pub fn system_library(platform: Platform) -> &'static [u8] {
+    let name = match platform.system {
+        System::LinuxGnu => "libc.so.6",
+        System::LinuxMusl | System::Android => "libc.so",
+        System::WindowsMsvc | System::WindowsGnu => "kernel32",
+        System::MacOs => return include_bytes!("../../runtime-cpu/imports/libSystem.tbd"),
+    };
+    find::<&[u8]>(STUBS, &format!("{}-{name}", platform.architecture.name()))
+}
+
+fn find<T>(built: &'static [(&str, T)], name: &str) -> &'static T {
+    &built.iter().find(|(own, _)| *own == name).expect("the build script knows every platform").1
 }

@@ -9,18 +9,18 @@ use tosa_aot_runtime_cpu::abi;
 use tosa_aot_runtime_cpu::tables::{self, FeatureSource, FeatureWord, NULL_BUFFER, region};
 
 use crate::MetadataSection;
-use crate::data::{CValue, DataSection, Pointee, record};
+use crate::data::{CValue, DataSection, Kept, Pointee, record};
 use crate::model::{CompiledModel, Variant};
 use crate::sharing::Moves;
 use crate::sizes::{Formulas, Messages};
 use crate::steps::{Operands, StepEncoder};
 use crate::weights::WeightSection;
 
-/// The object that holds a model's tables, and the weights that it has an empty section for.
-pub fn object(model: &CompiledModel, metadata: Option<MetadataSection>) -> (Vec<u8>, WeightSection) {
+/// The object that holds a model's tables, and the weights that those point to.
+pub fn object(model: &CompiledModel, metadata: Option<(MetadataSection, Kept)>) -> (Vec<u8>, WeightSection) {
     let (mut data, mut weights) = (DataSection::default(), WeightSection::default());
     let tables = encode(model, &mut data, &mut weights);
-    (data.into_object(tables, &weights, metadata, model.architecture()), weights)
+    (data.into_object(tables, &weights, metadata, model.platform()), weights)
 }
 
 fn encode(model: &CompiledModel, data: &mut DataSection, weights: &mut WeightSection) -> CValue {

@@ -1,5 +1,6 @@
-//! The weights never pass through the linker. It lays out an empty section of their size, and they are spliced in as
-//! the result is written. So they are copied once, and may be of any size.
+//! In ELF, the weights never pass through the linker. It lays out an empty section of their size, and they are spliced
+//! in as the result is written. So they are copied once, and may be of any size. In the other formats they are an
+//! object, since a signature or a hash covers them.
 
 use std::io::{self, Read, Write};
 
@@ -7,15 +8,25 @@ use bytes::Bytes;
 use object::build::elf::{Builder, SectionData};
 use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64};
 use object::read::elf::FileHeader;
-use object::write::{Object, SymbolId};
-use object::{LittleEndian as LE, SectionFlags, SectionKind, pod};
+use object::write::{Object, StandardSection, SymbolId, SymbolSection};
+use object::{LittleEndian as LE, SectionFlags, SectionKind, SymbolKind, pod};
 use tosa_aot_ir_cpu::program::{ALIGNMENT, Image};
+use tosa_aot_machine::Platform;
 use tosa_aot_runtime_cpu::context::HUGE_PAGE;
 use xxhash_rust::xxh3::Xxh3;
+
+use crate::{LinkError, data};
 
 /// The x86-64 ABI's name for constants that may lie over 2 GB from the code.
 const SECTION: &str = ".lrodata";
 const SHF_X86_64_LARGE: u32 = 0x1000_0000;
+
+/// Their start, where they are an object.
+pub const SYMBOL: &str = "TOSA_AOT_WEIGHTS";
+/// Code reaches its data by offsets of 32 bits, and Windows loads no image of 2 GB. The rest is left to the program.
+const LARGEST_OBJECT_MB: u64 = 1900;
+/// The most that a section of a DLL is aligned to.
+const PAGE: u64 = 4096;
 
 #[derive(Default)]
 pub struct WeightSection {
@@ -71,23 +82,48 @@ impl WeightSection {
         object.section_symbol(section)
     }
 
+    /// An object that holds the weights, from `symbol` on.
+    pub fn object(&self, platform: Platform, symbol: &str) -> Result<Vec<u8>, LinkError> {
+        let megabytes = self.bytes.div_ceil(1_000_000);
+        if megabytes > LARGEST_OBJECT_MB {
+            return Err(LinkError::Unsupported(format!(
+                "its weights take {megabytes} MB, and a library for {platform} holds at most {LARGEST_OBJECT_MB} MB"
+            )));
+        }
+        let (mut object, mut bytes) = (platform.new_object(), Vec::with_capacity(self.section_bytes() as usize));
+        self.write(&mut bytes)?;
+        let section = object.section_id(StandardSection::ReadOnlyData);
+        object.set_section_data(section, bytes, self.alignment.min(PAGE));
+        object.add_symbol(data::symbol(
+            symbol,
+            SymbolKind::Data,
+            SymbolSection::Section(section),
+            self.section_bytes(),
+        ));
+        Ok(object.write().expect("the object is well formed"))
+    }
+
     /// Writes `linked`, an ELF file whose section headers come last, with the reserved section filled.
     pub fn splice(&self, mut linked: Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
         let offset = make_room(&mut linked, self.section_bytes()).expect("the linker keeps the weights' section");
         let (head, tail) = linked.split_at(offset);
         let mut out = HugeWrites { out, chunk: Vec::new() };
         out.write_all(head)?;
+        self.write(&mut out)?;
+        out.write_all(tail)?;
+        out.flush()
+    }
+
+    fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let mut written = 0;
         for (start, image) in &self.images {
             for (offset, piece) in &image.pieces {
-                io::copy(&mut io::repeat(0).take(start + offset - written), &mut out)?;
+                io::copy(&mut io::repeat(0).take(start + offset - written), out)?;
                 out.write_all(piece)?;
                 written = start + offset + piece.len() as u64;
             }
         }
-        io::copy(&mut io::repeat(0).take(self.section_bytes() - written), &mut out)?;
-        out.write_all(tail)?;
-        out.flush()
+        io::copy(&mut io::repeat(0).take(self.section_bytes() - written), out).map(drop)
     }
 }
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use descriptor::{Entries, Failure, Function, Tensor};
-pub use file::{REPORT_SECTION, examine};
+pub use file::{REPORT_SECTION, SHORT_REPORT_SECTION, examine, is_machine_code, report};
 pub use tosa_aot_runtime_cpu::abi;
 
 use crate::file::{ENTRY_POINT, unusable};

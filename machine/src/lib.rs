@@ -1,23 +1,25 @@
-//! The CPU that code is generated for.
+//! The CPU and the system that code is generated for.
 
 mod cost;
+mod platform;
 mod target;
 
 pub use cost::{CostModel, InstructionCosts, MemoryCosts, Overflow, RegisterTileCosts, TaskCosts, WinogradCosts};
+pub use platform::{OLDEST_MACOS, ObjectFormat, Platform, System};
 pub use target::Target;
-use target_lexicon::{Aarch64Architecture, BinaryFormat, Environment, OperatingSystem, Riscv64Architecture, Triple};
 use tosa_aot_ir::scalar::DotKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Machine {
     pub architecture: Architecture,
+    pub system: System,
     /// LLVM's name, never `native`. It tunes the code, and adds no instruction.
     pub cpu: String,
     /// All that generated code may use beyond the architecture's baseline, so all that the runtime must check. Sorted.
     pub features: Vec<Feature>,
 }
 
-/// Each on Linux. The baselines are SSE2, NEON and RV64GC.
+/// The baselines are SSE2, NEON and RV64GC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
     X86_64,
@@ -30,7 +32,7 @@ pub enum Architecture {
 pub enum Probe {
     /// A bit of what `cpuid` returns (`register` counts EAX, EBX, ECX, EDX), and the bits of XCR0 that must be set.
     Cpuid { leaf: u32, subleaf: u32, register: u8, bit: u8, xcr0: u32 },
-    /// A bit of the auxiliary vector's `AT_HWCAP`.
+    /// A bit of the auxiliary vector's `AT_HWCAP`. On macOS, the runtime makes up that word.
     Hwcap { bit: u8 },
     /// A bit of `AT_HWCAP2`.
     Hwcap2 { bit: u8 },
@@ -121,33 +123,12 @@ impl Architecture {
         None
     };
 
-    /// Reads a Linux triple as GCC, Clang or Rust spells it.
-    pub fn from_triple(triple: &str) -> Option<Self> {
-        // target-lexicon knows neither Debian's name for x86-64 nor the vendor of Arm's toolchains.
-        let triple: Triple =
-            triple.replace("amd64-", "x86_64-").replace("-none-linux", "-unknown-linux").parse().ok()?;
-        let has_usual_abi = matches!(triple.environment, Environment::Unknown | Environment::Gnu | Environment::Musl);
-        if triple.operating_system != OperatingSystem::Linux
-            || triple.binary_format != BinaryFormat::Elf
-            || !has_usual_abi
-        {
-            return None;
-        }
-        match triple.architecture {
-            target_lexicon::Architecture::X86_64 => Some(Self::X86_64),
-            target_lexicon::Architecture::Aarch64(Aarch64Architecture::Aarch64) => Some(Self::AArch64),
-            target_lexicon::Architecture::Riscv64(Riscv64Architecture::Riscv64 | Riscv64Architecture::Riscv64gc) => {
-                Some(Self::RiscV64)
-            }
-            _ => None,
-        }
-    }
-
-    pub fn triple(self) -> &'static str {
+    /// As a triple starts.
+    pub fn name(self) -> &'static str {
         match self {
-            Self::X86_64 => "x86_64-unknown-linux-gnu",
-            Self::AArch64 => "aarch64-unknown-linux-gnu",
-            Self::RiscV64 => "riscv64-unknown-linux-gnu",
+            Self::X86_64 => "x86_64",
+            Self::AArch64 => "aarch64",
+            Self::RiscV64 => "riscv64",
         }
     }
 
@@ -170,24 +151,6 @@ impl Architecture {
         Feature::ALL.iter().copied().filter(move |feature| feature.architecture() == self && is_set(feature.probe()))
     }
 
-    /// The GNU property, and its value, of code that has a landing pad wherever an indirect branch leads, and that
-    /// returns only to its caller. A program loses those guards if one of its objects lacks it.
-    pub fn control_flow_property(self) -> Option<(u32, u32)> {
-        use object::elf::*;
-        const GNU_PROPERTY_AARCH64_FEATURE_1_GCS: u32 = 4;
-        match self {
-            Self::X86_64 => Some((
-                GNU_PROPERTY_X86_FEATURE_1_AND,
-                GNU_PROPERTY_X86_FEATURE_1_IBT | GNU_PROPERTY_X86_FEATURE_1_SHSTK,
-            )),
-            Self::AArch64 => Some((
-                GNU_PROPERTY_AARCH64_FEATURE_1_AND,
-                GNU_PROPERTY_AARCH64_FEATURE_1_BTI | GNU_PROPERTY_AARCH64_FEATURE_1_GCS,
-            )),
-            Self::RiscV64 => None,
-        }
-    }
-
     /// LLVM's name for the CPU that has no [`Feature`].
     pub fn baseline_cpu(self) -> &'static str {
         match self {
@@ -200,12 +163,12 @@ impl Architecture {
 
 impl Machine {
     /// The machine whose code runs on every CPU of an architecture.
-    pub fn baseline(architecture: Architecture) -> Self {
-        Self { architecture, cpu: architecture.baseline_cpu().into(), features: Vec::new() }
+    pub fn baseline(Platform { architecture, system }: Platform) -> Self {
+        Self { architecture, system, cpu: architecture.baseline_cpu().into(), features: Vec::new() }
     }
 
-    pub fn triple(&self) -> &'static str {
-        self.architecture.triple()
+    pub fn platform(&self) -> Platform {
+        Platform { architecture: self.architecture, system: self.system }
     }
 
     pub fn has(&self, feature: Feature) -> bool {
@@ -285,41 +248,6 @@ impl Machine {
             name if name.starts_with("ampere") => (64, 2048),
             name if name.starts_with("apple-m") => (128, 2048),
             _ => (32, 256),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Architecture::{self, AArch64, RiscV64, X86_64};
-
-    #[test]
-    fn triples_are_read_as_toolchains_spell_them() {
-        for (architecture, triples) in [
-            (X86_64, ["x86_64-linux-gnu", "x86_64-pc-linux-gnu", "amd64-linux", "x86_64-redhat-linux"]),
-            (AArch64, ["aarch64-linux-gnu", "aarch64-none-linux-gnu", "arm64-linux", "aarch64-alpine-linux-musl"]),
-            (RiscV64, ["riscv64-linux-gnu", "riscv64gc-unknown-linux-gnu", "riscv64-linux", "riscv64-linux-musl"]),
-        ] {
-            for triple in triples.into_iter().chain([architecture.triple()]) {
-                assert_eq!(Architecture::from_triple(triple), Some(architecture), "{triple}");
-            }
-        }
-    }
-
-    #[test]
-    fn other_systems_and_abis_are_refused() {
-        for triple in [
-            "",
-            "x86_64",
-            "x86_64-pc-windows-gnu",
-            "x86_64-linux-gnux32",
-            "aarch64-linux-android",
-            "aarch64-none-elf",
-            "aarch64_be-linux-gnu",
-            "riscv64imac-unknown-linux-gnu",
-            "riscv32-linux-gnu",
-        ] {
-            assert_eq!(Architecture::from_triple(triple), None, "{triple}");
         }
     }
 }

@@ -40,31 +40,26 @@ define i64 @tosa_aot_vlenb() nounwind {
 }
 
 ; Takes the buffers, a kernel and the top of a stack. Unwinders get back through the frame pointer.
-module asm ".text"
-module asm ".p2align 4"
-module asm ".globl tosa_aot_call_on_stack"
-module asm ".hidden tosa_aot_call_on_stack"
-module asm ".type tosa_aot_call_on_stack, %function"
-module asm "tosa_aot_call_on_stack:"
-module asm "  .cfi_startproc"
-module asm "  bti c"
-module asm "  stp x29, x30, [sp, -16]!"
-module asm "  .cfi_def_cfa_offset 16"
-module asm "  .cfi_offset x29, -16"
-module asm "  .cfi_offset x30, -8"
-module asm "  mov x29, sp"
-module asm "  .cfi_def_cfa_register x29"
-module asm "  mov sp, x2"
-module asm "  blr x1"
-module asm "  mov sp, x29"
-module asm "  .cfi_def_cfa_register sp"
-module asm "  ldp x29, x30, [sp], 16"
-module asm "  .cfi_def_cfa_offset 0"
-module asm "  .cfi_restore x29"
-module asm "  .cfi_restore x30"
-module asm "  ret"
-module asm "  .cfi_endproc"
-module asm ".size tosa_aot_call_on_stack, . - tosa_aot_call_on_stack"
+define i32 @tosa_aot_call_on_stack(ptr, ptr, ptr) naked noinline nounwind uwtable {
+  call void asm sideeffect "
+    stp x29, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x29, -16
+    .cfi_offset x30, -8
+    mov x29, sp
+    .cfi_def_cfa_register x29
+    mov sp, x2
+    blr x1
+    mov sp, x29
+    .cfi_def_cfa_register sp
+    ldp x29, x30, [sp], 16
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+    ret
+  ", ""()
+  unreachable
+}
 
 ; The landing pads and the note that guard control flow.
 !llvm.module.flags = !{!0, !1}

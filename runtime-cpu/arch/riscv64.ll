@@ -33,31 +33,27 @@ define i64 @tosa_aot_vlenb() nounwind {
 }
 
 ; Takes the buffers, a kernel and the top of a stack. Unwinders get back through the frame pointer.
-module asm ".text"
-module asm ".p2align 4"
-module asm ".globl tosa_aot_call_on_stack"
-module asm ".hidden tosa_aot_call_on_stack"
-module asm ".type tosa_aot_call_on_stack, %function"
-module asm "tosa_aot_call_on_stack:"
-module asm "  .cfi_startproc"
-module asm "  addi sp, sp, -16"
-module asm "  .cfi_def_cfa_offset 16"
-module asm "  sd ra, 8(sp)"
-module asm "  sd s0, 0(sp)"
-module asm "  .cfi_offset ra, -8"
-module asm "  .cfi_offset s0, -16"
-module asm "  addi s0, sp, 16"
-module asm "  .cfi_def_cfa s0, 0"
-module asm "  mv sp, a2"
-module asm "  jalr a1"
-module asm "  addi sp, s0, -16"
-module asm "  .cfi_def_cfa sp, 16"
-module asm "  ld ra, 8(sp)"
-module asm "  ld s0, 0(sp)"
-module asm "  .cfi_restore ra"
-module asm "  .cfi_restore s0"
-module asm "  addi sp, sp, 16"
-module asm "  .cfi_def_cfa_offset 0"
-module asm "  ret"
-module asm "  .cfi_endproc"
-module asm ".size tosa_aot_call_on_stack, . - tosa_aot_call_on_stack"
+define i32 @tosa_aot_call_on_stack(ptr, ptr, ptr) naked noinline nounwind uwtable {
+  call void asm sideeffect "
+    addi sp, sp, -16
+    .cfi_def_cfa_offset 16
+    sd ra, 8(sp)
+    sd s0, 0(sp)
+    .cfi_offset ra, -8
+    .cfi_offset s0, -16
+    addi s0, sp, 16
+    .cfi_def_cfa s0, 0
+    mv sp, a2
+    jalr a1
+    addi sp, s0, -16
+    .cfi_def_cfa sp, 16
+    ld ra, 8(sp)
+    ld s0, 0(sp)
+    .cfi_restore ra
+    .cfi_restore s0
+    addi sp, sp, 16
+    .cfi_def_cfa_offset 0
+    ret
+  ", ""()
+  unreachable
+}

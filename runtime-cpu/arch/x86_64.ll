@@ -60,27 +60,22 @@ define i64 @tosa_aot_vlenb() nounwind {
 }
 
 ; Takes the buffers, a kernel and the top of a stack. Unwinders get back through the frame pointer.
-module asm ".text"
-module asm ".p2align 4"
-module asm ".globl tosa_aot_call_on_stack"
-module asm ".hidden tosa_aot_call_on_stack"
-module asm ".type tosa_aot_call_on_stack, %function"
-module asm "tosa_aot_call_on_stack:"
-module asm "  .cfi_startproc"
-module asm "  endbr64"
-module asm "  push %rbp"
-module asm "  .cfi_def_cfa_offset 16"
-module asm "  .cfi_offset %rbp, -16"
-module asm "  mov %rsp, %rbp"
-module asm "  .cfi_def_cfa_register %rbp"
-module asm "  mov %rdx, %rsp"
-module asm "  call *%rsi"
-module asm "  leave"
-module asm "  .cfi_def_cfa %rsp, 8"
-module asm "  .cfi_restore %rbp"
-module asm "  ret"
-module asm "  .cfi_endproc"
-module asm ".size tosa_aot_call_on_stack, . - tosa_aot_call_on_stack"
+define i32 @tosa_aot_call_on_stack(ptr, ptr, ptr) naked noinline nounwind uwtable {
+  call void asm sideeffect "
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %rdx, %rsp
+    call *%rsi
+    leave
+    .cfi_def_cfa %rsp, 8
+    .cfi_restore %rbp
+    ret
+  ", ""()
+  unreachable
+}
 
 ; The landing pads and the note that guard control flow.
 !llvm.module.flags = !{!0, !1}

@@ -33,7 +33,7 @@ pub fn shortfall(requirements: &[Requirement]) -> Option<*const c_char> {
         let word = match source {
             FeatureSource::Cpuid => tosa_aot_cpuid(leaf, subleaf, register).into(),
             // SAFETY: the compiler puts OSXSAVE, which makes XGETBV legal, earlier in the list.
-            FeatureSource::Xcr0 => unsafe { tosa_aot_xcr0() }.into(),
+            FeatureSource::Xcr0 => (unsafe { tosa_aot_xcr0() } | os::latent_xcr0()).into(),
             FeatureSource::AuxiliaryVector => os::auxiliary_value(leaf),
             // SAFETY: the compiler puts the vector extension, which has this register, earlier in the list.
             FeatureSource::LastVectorByte => unsafe { tosa_aot_vlenb() }.wrapping_sub(1),

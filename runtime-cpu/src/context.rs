@@ -188,6 +188,8 @@ impl Context {
                 // SAFETY: this process started the thread, and the handle is gone now.
                 unsafe { os::join(handle) };
             }
+            // SAFETY: the workers have ended, and so does the context.
+            unsafe { self.pool.close() };
         }
     }
 

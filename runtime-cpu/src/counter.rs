@@ -2,11 +2,15 @@
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::sync::{AtomicU32, sleep_while, spin_until, wake_all};
+use crate::sync::{AtomicU32, Sleepers, spin_until};
 
 /// Counts modulo 2^31. The lowest bit of the word says that a thread may be asleep on it.
 #[derive(Default)]
-pub struct Counter(AtomicU32);
+#[repr(C)]
+pub struct Counter {
+    word: AtomicU32,
+    sleepers: Sleepers,
+}
 
 const ASLEEP: u32 = 1;
 
@@ -21,9 +25,9 @@ pub struct SpinPolicy {
 impl Counter {
     /// What this thread did before is visible to one that sees the new count. Makes no system call unless one sleeps.
     pub fn add(&self, amount: u32) {
-        if self.0.fetch_add(amount << 1, Release) & ASLEEP != 0 {
-            self.0.fetch_and(!ASLEEP, Relaxed);
-            wake_all(&self.0);
+        if self.word.fetch_add(amount << 1, Release) & ASLEEP != 0 {
+            self.word.fetch_and(!ASLEEP, Relaxed);
+            self.sleepers.wake_all(&self.word);
         }
     }
 
@@ -36,17 +40,24 @@ impl Counter {
         self.wait(|word| word & !ASLEEP != count << 1, policy)
     }
 
+    /// # Safety
+    /// No thread waits, or will.
+    pub unsafe fn close(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.sleepers.close() }
+    }
+
     fn wait(&self, is_ready: impl Fn(u32) -> bool, policy: SpinPolicy) -> u32 {
         let mut word = 0;
         let mut ready = spin_until(policy, || {
-            word = self.0.load(Acquire);
+            word = self.word.load(Acquire);
             is_ready(word)
         });
         while !ready {
-            if self.0.compare_exchange(word, word | ASLEEP, Relaxed, Relaxed).is_ok() {
-                sleep_while(&self.0, word | ASLEEP);
+            if self.word.compare_exchange(word, word | ASLEEP, Relaxed, Relaxed).is_ok() {
+                self.sleepers.sleep_while(&self.word, word | ASLEEP);
             }
-            word = self.0.load(Acquire);
+            word = self.word.load(Acquire);
             ready = is_ready(word);
         }
         word >> 1

@@ -1,8 +1,8 @@
 //! What every compiled model carries: the C ABI, a walker of the model's [`tables`], a thread pool and a CPU check.
 //!
 //! The compiler depends on this crate for the layout of those structures. The build script of `link` compiles it
-//! once more, with `--cfg artifact`, and retargets that LLVM bitcode to each architecture. So no type here may differ
-//! between 64-bit targets, nothing may panic, and what does differ is in `arch/*.ll`.
+//! once more, with `--cfg artifact`, and retargets that LLVM bitcode to each platform. So no type here may differ
+//! between 64-bit targets, nothing may panic, and what does differ is in `arch/*.ll` and `os/`.
 
 #![cfg_attr(not(test), no_std)]
 #![cfg_attr(artifact, no_builtins)]
@@ -14,8 +14,6 @@ pub mod context;
 mod counter;
 pub mod entry;
 mod memory;
-#[cfg_attr(freestanding, path = "os/freestanding.rs")]
-#[cfg_attr(not(freestanding), path = "os/linux.rs")]
 mod os;
 mod pool;
 mod request;

@@ -26,7 +26,7 @@ impl Memory {
     }
 
     fn map(bytes: usize) -> Option<Self> {
-        if bytes < HUGE_PAGE_WORTHWHILE {
+        if bytes < HUGE_PAGE_WORTHWHILE || !os::HAS_HUGE_PAGES {
             return os::map(bytes).map(|start| Self { start, mapping: start, mapped_bytes: bytes });
         }
         let mapped_bytes = bytes.checked_next_multiple_of(HUGE_PAGE)?.checked_add(HUGE_PAGE)?;

@@ -65,10 +65,11 @@ pub trait TaskRunner {
 
 /// What idle workers watch.
 #[derive(Default)]
+#[repr(C)]
 struct Orders {
+    stopping: AtomicBool,
     /// Counts jobs, and the order to stop.
     posted: Counter,
-    stopping: AtomicBool,
 }
 
 pub struct Pool {
@@ -124,6 +125,16 @@ impl Pool {
         let Orders { posted, stopping } = &self.orders.0;
         stopping.store(true, Relaxed);
         posted.add(1);
+    }
+
+    /// # Safety
+    /// Every worker has ended, and the pool is not used again.
+    pub unsafe fn close(&self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.orders.0.posted.close();
+            self.done.0.close();
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use tosa_aot::{Artifact, Error, Format, Model, Output, Stage, Trace, default_name, pass_names};
+use tosa_aot::{Artifact, Error, Model, Output, Stage, Trace, default_name, pass_names};
 
 use crate::arguments::CompileOptions;
 use crate::depfile;
@@ -17,7 +17,7 @@ pub struct Arguments {
     /// ONNX, TFLite, MLIR text or bytecode, a TOSA flatbuffer or a JAX export; - is standard input
     #[arg(required = true, value_hint = ValueHint::FilePath)]
     model: Option<PathBuf>,
-    /// A .so, .a or .o file; with --emit, text [default then: standard output]
+    /// A .so, .a or .o file, or the target's .dll, .lib or .dylib; with --emit, text [default then: standard output]
     #[arg(short, long, value_name = "PATH", required_unless_present = "emit")]
     output: Option<PathBuf>,
     /// Also write a self-contained header for C and C++
@@ -61,7 +61,8 @@ fn emit_values() -> impl TypedValueParser<Value = Emit> {
 pub fn main(arguments: Arguments) -> Result<(), Error> {
     let Arguments { model, output, header, depfile, emit, options } = arguments;
     let (path, output) = (model.unwrap_or_default(), output.unwrap_or_else(|| STANDARD.into()));
-    let outputs = [&output].into_iter().chain(&header).chain(&depfile);
+    let files = if emit.is_some() { vec![output.clone()] } else { options.to_options().files_for(&output)? };
+    let outputs = files.iter().chain(&header).chain(&depfile);
     let written = files::check_distinct(&path, &options, [], outputs, false)?;
     let progress = Progress::new();
     if let Some(emit) = emit {
@@ -72,7 +73,6 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
         drop(progress);
         return if output == *STANDARD { terminal::print(text) } else { terminal::prepare(&output, &text)?.commit() };
     }
-    Format::of(&output, options.freestanding)?;
     let artifact = compile(&path, &options, &output, &written, &progress)?;
     progress.set("Linking");
     let model_file = (path != *STANDARD).then_some(&path);

@@ -57,6 +57,6 @@ impl Subject {
         self.model != *STANDARD
             && self.model.is_file()
             && File::open(&self.model).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-            && (magic.starts_with(&object::elf::ELFMAG) || magic == object::archive::MAGIC)
+            && (tosa_aot_loader::is_machine_code(&magic) || magic == object::archive::MAGIC)
     }
 }

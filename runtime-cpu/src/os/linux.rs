@@ -1,10 +1,13 @@
-//! Threads, memory and time, from the C library.
+//! Threads, memory and time, from the C library of Linux: glibc, musl or Android's bionic.
 //!
 //! References carry no symbol version, so each function named here must mean the same in all of its versions.
 
 use core::ffi::c_void;
+use core::mem::MaybeUninit;
 use core::ptr::{null, null_mut};
 use core::sync::atomic::AtomicU32;
+
+use super::SLEEPERS_WORDS;
 
 unsafe extern "C" {
     safe static TOSA_AOT_SYS_FUTEX: isize;
@@ -23,6 +26,7 @@ unsafe extern "C" {
     fn syscall(number: isize, ...) -> isize;
 }
 
+/// Bionic's is only the first word.
 type SignalSet = [u64; 16];
 /// Seconds and nanoseconds.
 type Timespec = [u64; 2];
@@ -43,14 +47,21 @@ const fn signal(number: i32) -> u64 {
     1 << (number - 1)
 }
 
+pub const HAS_HUGE_PAGES: bool = true;
+
 pub fn auxiliary_value(kind: u32) -> u64 {
     getauxval(kind.into())
+}
+
+/// The bits of x86-64's XCR0 that the system sets only once a thread uses those registers.
+pub fn latent_xcr0() -> u32 {
+    0
 }
 
 /// How many CPUs the calling thread may run on.
 #[inline(never)]
 pub fn cpu_count() -> u32 {
-    let mut mask = core::mem::MaybeUninit::<[u8; 1024]>::uninit();
+    let mut mask = MaybeUninit::<[u8; 1024]>::uninit();
     // SAFETY: the kernel fills at most the size given, and returns how many bytes it filled.
     let mask = unsafe {
         let filled = syscall(TOSA_AOT_SYS_SCHED_GETAFFINITY, 0usize, size_of_val(&mask), mask.as_mut_ptr());
@@ -96,7 +107,7 @@ pub fn prefer_huge_pages(start: *const u8, bytes: usize) {
 pub unsafe fn spawn(main: ThreadMain, argument: *mut c_void) -> Option<usize> {
     // A loop takes less room than a constant.
     let blocked: SignalSet = core::array::from_fn(|word| if word == 0 { !FAULTS } else { u64::MAX });
-    let (mut thread, mut old) = (0, core::mem::MaybeUninit::uninit());
+    let (mut thread, mut old) = (0, MaybeUninit::uninit());
     // SAFETY: the first call fills `old`, and a thread inherits the mask of the one that starts it.
     unsafe {
         pthread_sigmask(SIG_SETMASK, &blocked, old.as_mut_ptr());
@@ -117,15 +128,32 @@ pub fn yield_now() {
     sched_yield();
 }
 
-/// Sleeps if `word` still holds `value`. May return for no reason.
-pub fn sleep_while(word: &AtomicU32, value: u32) {
-    // SAFETY: the word outlives the call, and a null timeout means none.
-    unsafe { syscall(TOSA_AOT_SYS_FUTEX, word.as_ptr(), FUTEX_WAIT_PRIVATE, value as usize, null::<c_void>()) };
+/// What a system needs to keep track of the threads that sleep on one word. Linux does that itself.
+pub struct Sleepers {
+    _unused: MaybeUninit<[u64; SLEEPERS_WORDS]>,
 }
 
-pub fn wake_all(word: &AtomicU32) {
-    // SAFETY: waking touches no memory.
-    unsafe { syscall(TOSA_AOT_SYS_FUTEX, word.as_ptr(), FUTEX_WAKE_PRIVATE, i32::MAX as usize) };
+impl Default for Sleepers {
+    fn default() -> Self {
+        Self { _unused: MaybeUninit::uninit() }
+    }
+}
+
+impl Sleepers {
+    /// Sleeps if `word` still holds `value`. May return for no reason.
+    pub fn sleep_while(&self, word: &AtomicU32, value: u32) {
+        // SAFETY: the word outlives the call, and a null timeout means none.
+        unsafe { syscall(TOSA_AOT_SYS_FUTEX, word.as_ptr(), FUTEX_WAIT_PRIVATE, value as usize, null::<c_void>()) };
+    }
+
+    pub fn wake_all(&self, word: &AtomicU32) {
+        // SAFETY: waking touches no memory.
+        unsafe { syscall(TOSA_AOT_SYS_FUTEX, word.as_ptr(), FUTEX_WAKE_PRIVATE, i32::MAX as usize) };
+    }
+
+    /// # Safety
+    /// No thread sleeps here, or will.
+    pub unsafe fn close(&self) {}
 }
 
 /// The runtime is compiled without dependencies, so it declares what `libc` would. That crate describes this machine.

@@ -1,37 +1,32 @@
 //! The interface of `native.rs` in loom, which tries a test in each order that threads and the memory model allow.
 
 use loom::sync::atomic::Ordering::Relaxed;
-pub use loom::sync::atomic::{AtomicBool, AtomicU64};
+pub use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use loom::sync::{Condvar, Mutex};
 
 use crate::counter::SpinPolicy;
 
-/// A futex.
+/// As macOS has them.
 #[derive(Default)]
-pub struct AtomicU32 {
-    word: loom::sync::atomic::AtomicU32,
+pub struct Sleepers {
     lock: Mutex<()>,
-    sleepers: Condvar,
+    condition: Condvar,
 }
 
-impl core::ops::Deref for AtomicU32 {
-    type Target = loom::sync::atomic::AtomicU32;
-
-    fn deref(&self) -> &Self::Target {
-        &self.word
+impl Sleepers {
+    pub fn sleep_while(&self, word: &AtomicU32, value: u32) {
+        let guard = self.lock.lock().unwrap();
+        if word.load(Relaxed) == value {
+            drop(self.condition.wait(guard));
+        }
     }
-}
 
-pub fn sleep_while(futex: &AtomicU32, value: u32) {
-    let guard = futex.lock.lock().unwrap();
-    if futex.load(Relaxed) == value {
-        drop(futex.sleepers.wait(guard));
+    pub fn wake_all(&self, _: &AtomicU32) {
+        let _guard = self.lock.lock().unwrap();
+        self.condition.notify_all();
     }
-}
 
-pub fn wake_all(futex: &AtomicU32) {
-    let _guard = futex.lock.lock().unwrap();
-    futex.sleepers.notify_all();
+    pub unsafe fn close(&self) {}
 }
 
 pub fn spin_until(_: SpinPolicy, mut is_ready: impl FnMut() -> bool) -> bool {

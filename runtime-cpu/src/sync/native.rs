@@ -3,7 +3,7 @@
 pub use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use crate::counter::SpinPolicy;
-pub use crate::os::{sleep_while, wake_all};
+pub use crate::os::Sleepers;
 use crate::{arch, os};
 
 /// A few microseconds' worth, so that a short wait never reads the clock.

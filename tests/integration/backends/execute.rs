@@ -26,7 +26,7 @@ pub struct Program {
 
 impl Program {
     pub fn link(kernels: &[Kernel], objects: &[KernelObject], architecture: Architecture) -> Self {
-        let architecture = architecture.triple().split('-').next().unwrap();
+        let architecture = architecture.name();
         let program = Self { directory: TempDir::new().unwrap(), architecture };
         let list: String = kernels.iter().map(|kernel| format!(" X({})", kernel.name)).collect();
         let arguments = ARGUMENTS.map(|argument| format!("(uint8_t *){argument}")).join(", ");
@@ -37,7 +37,7 @@ impl Program {
         program.write("kernels.h", header.as_bytes());
         program.write("harness.c", include_bytes!("harness.c"));
         let names: Vec<String> = (0..objects.len()).map(|index| format!("{index}.o")).collect();
-        names.iter().zip(objects).for_each(|(name, object)| program.write(name, &object.elf));
+        names.iter().zip(objects).for_each(|(name, object)| program.write(name, &object.bytes));
         program.tool("gcc", names.iter().map(|name| &**name).chain(["harness.c", "-static", "-o", "program"]));
         program
     }

@@ -116,7 +116,7 @@ fn check(architecture: &str, cpu: &str, known_to_spill: &[&str]) {
 fn assembly(layer: &str, machine: &Machine, backend: Backend) -> String {
     let mut options = Options::default();
     options.backend = backend;
-    options.target = Some(machine.triple().into());
+    options.target = Some(machine.platform().to_string());
     options.cpus = vec![machine.cpu.clone()];
     Model::read(layers::source(layer).as_bytes(), Path::new(layer), &options).unwrap().emit(Stage::Asm).unwrap()
 }
@@ -198,7 +198,7 @@ fn llvm_mca(machine: &Machine, assembly: &str, heading: &str) -> f64 {
     let setting =
         if machine.has(Feature::Vector) { "# LLVM-MCA-RISCV-LMUL M1\n# LLVM-MCA-RISCV-SEW E32\n" } else { "" };
     std::fs::write(&file, format!("{setting}{assembly}\n")).unwrap();
-    let options = [format!("-mtriple={}", machine.triple()), format!("-mcpu={}", machine.cpu)];
+    let options = [format!("-mtriple={}", machine.platform()), format!("-mcpu={}", machine.cpu)];
     let output =
         Command::new("llvm-mca-22").args(options).arg(format!("-iterations={ITERATIONS}")).arg(file.path()).output();
     let output = output.expect("llvm-mca-22 is installed");

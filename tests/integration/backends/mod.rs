@@ -117,7 +117,7 @@ fn line_tables_point_into_the_source() {
             let program =
                 Program::link(&kernels, &compile(&kernels, &machine, &options).unwrap(), machine.architecture);
             let lines = kernels.iter().map(|kernel| program.source_line(&kernel.name)).collect::<Vec<_>>();
-            assert_eq!(lines, ["/models/net.mlir:7", "/models/net.mlir:3"], "{backend} for {}", machine.triple());
+            assert_eq!(lines, ["/models/net.mlir:7", "/models/net.mlir:3"], "{backend} for {}", machine.platform());
         }
     }
 }

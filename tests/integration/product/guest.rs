@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_link::{CompiledModel, MetadataSection, Variant};
-use tosa_aot_machine::{Architecture, Feature, Machine};
+use tosa_aot_machine::{Architecture, Feature, Machine, Platform};
 
 use super::{BACKENDS, Shell};
 
@@ -68,10 +68,10 @@ fn every_instruction_unwinds_and_keeps_to_cet() {
 }
 
 /// Enough live values for a frame of over 32 KB, even if each takes only 8 bytes.
-const DEEP: usize = 4400;
+pub const DEEP: usize = 4400;
 
 /// A reduction whose region keeps `depth` values live at once. Fusion alone never builds so large a body.
-fn deep_model(depth: usize, columns: usize) -> String {
+pub fn deep_model(depth: usize, columns: usize) -> String {
     let (input, result, scalar) = (format!("tensor<2x{columns}xf32>"), format!("tensor<{columns}xf32>"), "tensor<f32>");
     let up = (0..depth).map(|at| format!("%v{} = stablehlo.add %v{at}, %next : {scalar}", at + 1));
     let down = (0..depth).rev().map(|at| format!("%s{at} = stablehlo.subtract %v{at}, %s{} : {scalar}", at + 1));
@@ -171,16 +171,16 @@ fn the_link_works_around_erratum_843419() {
     );
     shell.run("llvm-mc-22 -triple=aarch64-linux-gnu -filetype=obj erratum.s -o erratum.o");
     let variant = Variant {
-        machine: Machine::baseline(Architecture::AArch64),
+        machine: Machine::baseline(Platform::linux(Architecture::AArch64)),
         program: Default::default(),
         symbol_prefix: String::new(),
         objects: vec![std::fs::read(shell.path("erratum.o")).unwrap()],
         frame_bytes: 0,
     };
-    let (model, mut file) = (CompiledModel::new("a".into(), false, vec![variant]), Vec::new());
+    let (model, mut file) = (CompiledModel::new("a".into(), false, vec![variant]), std::io::Cursor::new(Vec::new()));
     let metadata = MetadataSection { name: ".none", contents: &[] };
     tosa_aot_link::shared_library(&model, "a.so".as_ref(), metadata).unwrap().write(&mut file).unwrap();
-    shell.write("a.so", file);
+    shell.write("a.so", file.into_inner());
     shell
         .run("llvm-objdump-22 --disassemble-symbols=sequence a.so | grep -A2 adrp | tail -1")
         .says("<__CortexA53843419_");

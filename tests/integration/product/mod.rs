@@ -13,6 +13,7 @@ mod outputs;
 mod release;
 mod sizes;
 mod state;
+mod systems;
 mod targets;
 mod tools;
 
@@ -71,6 +72,7 @@ impl Shell {
             .current_dir(&self.0)
             .env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()))
             .env("ROOT", ROOT)
+            .env("TOOLS", programs.with_file_name("tools"))
             .env("HERE", format!("{ROOT}/tests/integration/product"))
             .output()
             .unwrap();

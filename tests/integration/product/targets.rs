@@ -12,12 +12,12 @@ use tosa_aot_ir::{DType, Scalar, Tensor};
 use super::{BACKENDS, Shell};
 use crate::{answers, layers};
 
-const RESCALE: &str = "tosa.rescale %0, %multiplier, %shift, %wide_zero, %offset {input_unsigned = false,
+pub const RESCALE: &str = "tosa.rescale %0, %multiplier, %shift, %wide_zero, %offset {input_unsigned = false,
     output_unsigned = false, per_channel = false, rounding_mode = DOUBLE_ROUND, scale32 = true}
     : (tensor<1x12x12x32xi32>, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi8>)";
 
 /// Writes `block.mlir`: a quantized convolution, some `narrowing` of it, a table and a depthwise convolution.
-fn with_block(narrowing: &str) -> Shell {
+pub fn with_block(narrowing: &str) -> Shell {
     let mut rng = StdRng::seed_from_u64(1);
     let mut random = |count: usize| {
         format!("\"0x{}\"", (0..count).map(|_| format!("{:02X}", rng.random_range(-127..=127i8))).join(""))

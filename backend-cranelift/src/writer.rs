@@ -5,13 +5,13 @@ use std::path::Path;
 use cranelift_codegen::CompiledCode;
 use cranelift_codegen::isa::TargetIsa;
 use object::write::{Object, SectionId, StandardSection, Symbol, SymbolSection};
-use object::{BinaryFormat, Endianness, FileFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf};
+use object::{SymbolFlags, SymbolKind, SymbolScope};
 use tosa_aot_backend_common::{CodegenError, KernelObject, PreparedKernel};
-use tosa_aot_machine::Architecture;
+use tosa_aot_machine::{Architecture, ObjectFormat, Platform};
 
 use crate::debug::{self, Subprogram};
 use crate::failure;
-use crate::unwind::UnwindTable;
+use crate::unwind::{compact, dwarf, windows};
 
 /// The landing pad of x86-64, which Cranelift cannot write.
 const ENDBR64: [u8; 4] = [0xf3, 0x0f, 0x1e, 0xfa];
@@ -25,22 +25,25 @@ pub struct Writer<'a> {
     frame_bytes: u64,
 }
 
+enum UnwindTable<'a> {
+    Dwarf(dwarf::Table<'a>),
+    Compact(compact::Table),
+    Windows(windows::Table<'a>),
+}
+
 impl<'a> Writer<'a> {
-    pub fn new(architecture: Architecture, isa: &'a dyn TargetIsa) -> Self {
-        let e_flags = if architecture == Architecture::RiscV64 { elf::EF_RISCV_FLOAT_ABI_DOUBLE } else { 0 };
-        let mut object = Object::new(BinaryFormat::Elf, architecture.in_object_files(), Endianness::Little);
-        object.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags };
-        // Without this section, linkers make the stack executable.
-        object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-        if let Some((property, value)) = architecture.control_flow_property() {
-            object.add_elf_gnu_property_u32(property, value);
-        }
+    pub fn new(platform: Platform, isa: &'a dyn TargetIsa) -> Self {
+        let (mut object, is_elf) = (platform.new_object(), platform.format() == ObjectFormat::Elf);
         Self {
             text: object.section_id(StandardSection::Text),
+            unwind: match platform.format() {
+                ObjectFormat::Elf => UnwindTable::Dwarf(dwarf::Table::new(platform.architecture, isa)),
+                ObjectFormat::MachO => UnwindTable::Compact(compact::Table::new(&mut object)),
+                ObjectFormat::Coff => UnwindTable::Windows(windows::Table::new(&mut object, isa)),
+            },
             object,
-            landing_pad: if architecture == Architecture::X86_64 { &ENDBR64 } else { &[] },
+            landing_pad: if is_elf && platform.architecture == Architecture::X86_64 { &ENDBR64 } else { &[] },
             subprograms: Vec::new(),
-            unwind: UnwindTable::new(architecture, isa),
             frame_bytes: 0,
         }
     }
@@ -52,11 +55,8 @@ impl<'a> Writer<'a> {
         let end = self.object.section(self.text).data().len() as u64;
         let value = (end + pad_bytes).next_multiple_of(alignment) - pad_bytes;
         self.object.append_section_data(self.text, &vec![0; (value - end) as usize], 1);
-        if pad_bytes > 0 {
-            self.object.append_section_data(self.text, self.landing_pad, 1);
-            self.unwind.add_pad(value, pad_bytes as u32);
-        }
-        self.unwind.add_function(self.object.append_section_data(self.text, bytes, alignment), code)?;
+        self.object.append_section_data(self.text, self.landing_pad, 1);
+        let start = self.object.append_section_data(self.text, bytes, alignment);
         let frame = code.buffer.frame_layout().ok_or_else(|| failure("a kernel's frame is unknown"))?;
         self.frame_bytes = self.frame_bytes.max(frame.frame_to_fp_offset.into());
         let size = pad_bytes + bytes.len() as u64;
@@ -70,15 +70,27 @@ impl<'a> Writer<'a> {
             section: SymbolSection::Section(self.text),
             flags: SymbolFlags::None,
         });
-        self.subprograms.push(Subprogram { name: kernel.symbol.clone(), location: kernel.location, symbol, size });
+        match &mut self.unwind {
+            UnwindTable::Dwarf(table) => table.add(value, start, code)?,
+            UnwindTable::Compact(table) => table.add(&mut self.object, symbol)?,
+            UnwindTable::Windows(table) => table.add(&mut self.object, symbol, code)?,
+        }
+        self.subprograms.push(Subprogram {
+            name: kernel.symbol.clone(),
+            location: kernel.location,
+            offset: value,
+            size,
+        });
         Ok(())
     }
 
     pub fn finish(mut self, debug_source: Option<&Path>) -> Result<KernelObject, CodegenError> {
-        self.unwind.write(&mut self.object, self.text)?;
-        if let Some(source) = debug_source {
-            debug::write(&mut self.object, &self.subprograms, source)?;
+        if let UnwindTable::Dwarf(table) = &self.unwind {
+            table.write(&mut self.object, self.text)?;
         }
-        Ok(KernelObject { elf: self.object.write().map_err(failure)?, frame_bytes: self.frame_bytes })
+        if let Some(source) = debug_source {
+            debug::write(&mut self.object, self.text, &self.subprograms, source)?;
+        }
+        Ok(KernelObject { bytes: self.object.write().map_err(failure)?, frame_bytes: self.frame_bytes })
     }
 }

@@ -1,11 +1,10 @@
-//! Unwind tables that hold at every instruction. Cranelift describes a function's prologue, and the rest is added here.
+//! ELF's `.eh_frame`, which holds at every instruction. Cranelift describes a prologue, and the rest is added here.
 
 use cranelift_codegen::CompiledCode;
 use cranelift_codegen::gimli::write::{
     Address, CallFrameInstruction, CieId, EhFrame, FrameDescriptionEntry, FrameTable, RelocationTarget,
 };
 use cranelift_codegen::gimli::{self, AArch64, DwEhPe, RiscV, X86_64};
-use cranelift_codegen::ir::SourceLoc;
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::isa::unwind::{UnwindInfo, UnwindInst};
 use object::write::{Object, SectionId};
@@ -13,35 +12,30 @@ use object::{SectionFlags, SectionKind, elf};
 use tosa_aot_backend_common::CodegenError;
 use tosa_aot_machine::Architecture;
 
+use super::epilogue;
 use crate::failure;
 use crate::section::Section;
 
-/// Marks a return, so that its machine code can be found.
-pub fn epilogue() -> SourceLoc {
-    SourceLoc::new(1)
-}
-
-pub struct UnwindTable<'a> {
+pub struct Table<'a> {
     table: FrameTable,
     common: CieId,
     architecture: Architecture,
     isa: &'a dyn TargetIsa,
 }
 
-impl<'a> UnwindTable<'a> {
+impl<'a> Table<'a> {
     pub fn new(architecture: Architecture, isa: &'a dyn TargetIsa) -> Self {
-        let mut common = isa.create_systemv_cie().expect("every target follows System V");
+        let mut common = isa.create_systemv_cie().expect("every ELF target follows System V");
         common.fde_address_encoding = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
         let mut table = FrameTable::default();
         Self { common: table.add_cie(common), table, architecture, isa }
     }
 
-    /// Describes a landing pad, which leaves the frame as the call made it.
-    pub fn add_pad(&mut self, offset: u64, bytes: u32) {
-        self.table.add_fde(self.common, FrameDescriptionEntry::new(in_text(offset), bytes));
-    }
-
-    pub fn add_function(&mut self, offset: u64, code: &CompiledCode) -> Result<(), CodegenError> {
+    /// Its landing pad, if any, lies from `pad` up to its code at `offset`, and leaves the frame as the call made it.
+    pub fn add(&mut self, pad: u64, offset: u64, code: &CompiledCode) -> Result<(), CodegenError> {
+        if pad < offset {
+            self.table.add_fde(self.common, FrameDescriptionEntry::new(in_text(pad), (offset - pad) as u32));
+        }
         let Some(UnwindInfo::SystemV(prologue)) = code.create_unwind_info(self.isa).map_err(failure)? else {
             return Err(failure("a kernel has no unwind information"));
         };
