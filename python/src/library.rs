@@ -3,10 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use object::{Object, ObjectSection};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
-use tosa_aot_loader::{Loaded, REPORT_SECTION, Tensor, examine};
+use tosa_aot_loader::{Loaded, Tensor, examine, report};
 
 use crate::LoadError;
 
@@ -26,7 +25,7 @@ impl Library {
     #[new]
     fn open(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
         let open = || {
-            let report = examine(&path, |file| Some(file.section_by_name(REPORT_SECTION)?.data().ok()?.to_vec()))?;
+            let report = examine(&path, |file| report(file).map(Vec::from))?;
             // SAFETY: `tosa_aot.load` tells its caller that it runs the file's code.
             Ok(Self { loaded: unsafe { Loaded::open(&path) }?, report })
         };

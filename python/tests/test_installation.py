@@ -32,7 +32,6 @@ class Installation(Case):
     def test_cmake_finds_the_package_through_the_path(self) -> None:
         project, examples = self.folder(), ROOT / "examples"
         (project / "unknown.c").write_text("#include <tosa_aot.h>\n")
-        output_of("cc", "-fsyntax-only", f"-I{sys.prefix}/include", project / "unknown.c")
         (project / "CMakeLists.txt").write_text(f"""
             cmake_minimum_required(VERSION 3.20)
             project(digits C)
@@ -40,6 +39,8 @@ class Installation(Case):
             tosa_aot_add_model(digits "{examples}/digits/digits.mlir" CPU native)
             add_executable(classify "{examples}/c/main.c")
             target_link_libraries(classify PRIVATE digits)
+            add_library(unknown OBJECT unknown.c)
+            target_link_libraries(unknown PRIVATE TosaAot::Headers)
         """)
         output_of("cmake", "-S", project, "-B", project / "build", path=f"{SCRIPTS}:{os.environ['PATH']}")
         output_of("cmake", "--build", project / "build")
