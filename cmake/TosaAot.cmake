@@ -27,9 +27,9 @@ function(_tosa_aot_triple result language)
   if(NOT processor AND WIN32)
     set(processor x86_64)
   endif()
-  if(NOT processor MATCHES "^[^;]+$" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
-    message(FATAL_ERROR "tosa_aot_add_model needs one 64-bit architecture, but the toolchain has `${processor}` "
-                        "with pointers of ${CMAKE_SIZEOF_VOID_P} bytes. Set CMAKE_SYSTEM_PROCESSOR, or give TARGET")
+  if(NOT processor MATCHES "^[^;]+$" OR CMAKE_SIZEOF_VOID_P EQUAL 4)
+    message(FATAL_ERROR "tosa_aot_add_model needs one 64-bit architecture, but the toolchain has `${processor}`, "
+                        "or pointers of 32 bits. Set CMAKE_SYSTEM_PROCESSOR, or give TARGET")
   endif()
 
   if(WIN32 AND (MSVC OR CMAKE_${language}_SIMULATE_ID STREQUAL "MSVC"))

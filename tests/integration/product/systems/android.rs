@@ -15,7 +15,7 @@ fn aarch64_runs_under_qemu_with_pages_of_16_kb() {
             format!("{compile} -o libblock.a; {link} libblock.a; {run} ./a.out"),
             format!(
                 "{compile} -o libblock.so; mkdir -p lib; ln -sf /usr/aarch64-linux-gnu/lib/libc.so.6 lib/libc.so
-                 {link} libblock.so; {run} -p 16384 -E LD_LIBRARY_PATH=$PWD:$PWD/lib ./a.out"
+                 {link} libblock.so -Wl,-rpath-link,lib; {run} -p 16384 -E LD_LIBRARY_PATH=$PWD:$PWD/lib ./a.out"
             ),
         ]
     });

@@ -154,5 +154,7 @@ fn cmake_compiles_for_the_toolchains_system() {
     shell
         .run(format!("{configure} -B one; cmake --build one; llvm-objdump-22 -a one/net.model/*.a"))
         .says("mach-o arm64");
-    shell.exits(1, format!("{configure} -B both '-DCMAKE_OSX_ARCHITECTURES=arm64;x86_64'")).says("one 64-bit");
+    shell
+        .exits(1, format!("{configure} -B both -DCMAKE_C_COMPILER_FORCED=ON '-DCMAKE_OSX_ARCHITECTURES=arm64;x86_64'"))
+        .says("one 64-bit");
 }

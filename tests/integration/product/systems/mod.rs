@@ -97,6 +97,20 @@ fn a_library_is_reproducible_and_can_be_inspected_but_not_run() {
     }
 }
 
+/// lld keeps its state in globals.
+#[test]
+fn one_process_links_each_format_again_and_again() {
+    let shell = shell();
+    let link = |(target, extension): (&str, &str)| {
+        let mut options = tosa_aot::Options::default();
+        options.target = Some(target.into());
+        let artifact = tosa_aot::Model::open(&shell.path("small.mlir"), &options).unwrap().compile("a").unwrap();
+        artifact.save(&shell.path(&format!("a.{extension}")), None).unwrap();
+        std::fs::read(shell.path(&format!("a.{extension}"))).unwrap()
+    };
+    assert!(OTHERS.map(link) == OTHERS.map(link));
+}
+
 #[test]
 fn a_freestanding_archive_needs_no_symbol_from_outside() {
     let shell = shell();

@@ -110,6 +110,19 @@ fn threads_end_registers_are_kept_and_kernels_unwind() {
     }
 }
 
+/// Wine commits a whole stack at once, so it would not miss them.
+#[test]
+fn a_frame_of_over_a_page_is_probed() {
+    let shell = shell();
+    shell.write("deep.mlir", deep_model(DEEP, 1024));
+    for (backend, probe) in [("llvm", "call.*tosa_aot_probe_stack"), ("cranelift", "subq.*0x1000, %rsp")] {
+        shell.run(format!(
+            "tosa-aot deep.mlir -o a.dll --target x86_64-pc-windows-msvc --backend {backend}
+             llvm-objdump-22 -d a.dll | grep -c '{probe}'"
+        ));
+    }
+}
+
 #[test]
 fn several_models_link_into_one_program_but_not_two_of_one_name() {
     let shell = shell();
