@@ -5,6 +5,8 @@ BUILD_PACKAGES := g++ ca-certificates curl llvm-22-dev libmlir-22-dev libpolly-2
 TEST_PACKAGES := clang-22 cmake gdb mlir-22-tools python3-numpy python3-pip python3-venv qemu-user strace valgrind \
                  gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross \
                  g++-mingw-w64-x86-64-win32 lld-22 musl-tools wine wine64
+# From conda-forge: Debian 12's software device gives wrong results.
+VULKAN_PACKAGES := mesa-lavapipe=26.2 libvulkan-loader libvulkan-headers spirv-tools vulkan-validation-layers
 
 export PATH := $(PATH):$(HOME)/.cargo/bin
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -87,6 +89,9 @@ setup: setup-build
 	$(call install,$(TEST_PACKAGES))
 	@test -e "$(TARGET)/tools/ziglang" || \
 	  /usr/bin/python3 -m pip install --quiet --no-compile --target "$(TARGET)/tools" ziglang==0.17.1
+	@test -e "$(TARGET)/vulkan/lib/libvulkan_lvp.so" || { \
+	  command -v micromamba >/dev/null || { echo "The Vulkan tests need micromamba on PATH"; exit 1; }; \
+	  micromamba create --yes --quiet --prefix "$(TARGET)/vulkan" --channel conda-forge $(VULKAN_PACKAGES); }
 
 setup-build:
 	$(call install,$(BUILD_PACKAGES))

@@ -1,4 +1,4 @@
-# tosa_aot_add_model(<target> <model> CPU <cpu>... [NAME <name>] [TARGET <triple>]
+# tosa_aot_add_model(<target> <model> {CPU <cpu>... | DEVICE vulkan} [NAME <name>] [TARGET <triple>]
 #                    [DIM <name=sizes>...] [INPUT_SHAPE <shape>...] [STATE <output=input>...] [OPTIONS <option>...])
 #
 # Makes <target> a static library that holds the model, and is rebuilt when the model, its external weights or the
@@ -6,6 +6,7 @@
 # identifier.
 #
 # CPU is required, so that the build machine's instruction set is never shipped by accident. `native` asks for it.
+# With `DEVICE vulkan` the kernels run on a GPU, and there is no CPU to name.
 # TARGET defaults to the system that is built for, as the toolchain file names it. Each value of DIM, INPUT_SHAPE and
 # STATE is one --dim, --input-shape or --state, as in `DIM batch=1 tokens=1..512`. OPTIONS go to tosa-aot as they are.
 
@@ -48,11 +49,14 @@ function(_tosa_aot_triple result language)
 endfunction()
 
 function(tosa_aot_add_model target model)
-  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "NAME;TARGET" "CPU;DIM;INPUT_SHAPE;STATE;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "DEVICE;NAME;TARGET" "CPU;DIM;INPUT_SHAPE;STATE;OPTIONS")
   if(DEFINED ARG_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "tosa_aot_add_model(${target}): unknown arguments: ${ARG_UNPARSED_ARGUMENTS}")
   endif()
-  if(NOT ARG_CPU)
+  if(NOT DEFINED ARG_DEVICE)
+    set(ARG_DEVICE cpu)
+  endif()
+  if(NOT ARG_CPU AND ARG_DEVICE STREQUAL "cpu")
     message(FATAL_ERROR "tosa_aot_add_model(${target}) needs CPU: the CPUs that the program will run on, "
                         "such as `CPU x86-64-v2 x86-64-v3`, or `CPU native` for this machine alone")
   endif()
@@ -65,7 +69,7 @@ function(tosa_aot_add_model target model)
   if(NOT DEFINED ARG_TARGET)
     _tosa_aot_triple(ARG_TARGET ${language})
   endif()
-  list(JOIN ARG_CPU "," cpus)
+  list(TRANSFORM ARG_CPU PREPEND "--cpu=")
   list(TRANSFORM ARG_DIM PREPEND "--dim=")
   list(TRANSFORM ARG_INPUT_SHAPE PREPEND "--input-shape=")
   list(TRANSFORM ARG_STATE PREPEND "--state=")
@@ -84,8 +88,8 @@ function(tosa_aot_add_model target model)
   add_custom_command(
     OUTPUT "${code}" "${header}"
     COMMAND "${TOSA_AOT_EXECUTABLE}" "${model}" -o "${code}" --header "${header}" --depfile "${depfile}"
-            --name "${ARG_NAME}" --target "${ARG_TARGET}" --cpu "${cpus}"
-            ${ARG_DIM} ${ARG_INPUT_SHAPE} ${ARG_STATE} ${ARG_OPTIONS}
+            --name "${ARG_NAME}" --target "${ARG_TARGET}" --device "${ARG_DEVICE}"
+            ${ARG_CPU} ${ARG_DIM} ${ARG_INPUT_SHAPE} ${ARG_STATE} ${ARG_OPTIONS}
     DEPENDS "${model}" "${TOSA_AOT_EXECUTABLE}"
     DEPFILE "${depfile}"
     COMMENT "Compiling the model ${ARG_NAME}"
@@ -102,5 +106,9 @@ function(tosa_aot_add_model target model)
   if(ARG_TARGET MATCHES "linux" AND NOT "--freestanding" IN_LIST ARG_OPTIONS)
     # Before glibc 2.34, threads are a library of their own.
     target_link_options(${target} INTERFACE -pthread)
+  endif()
+  if(ARG_DEVICE STREQUAL "vulkan")
+    # So is dlopen.
+    target_link_libraries(${target} INTERFACE ${CMAKE_DL_LIBS})
   endif()
 endfunction()

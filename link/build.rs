@@ -1,4 +1,4 @@
-//! Links lld, and compiles `runtime-cpu` for every target, so that the compiler needs no other program.
+//! Links lld, and compiles the runtimes for every target, so that the compiler needs no other program.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -57,8 +57,8 @@ fn main() {
     for path in ["src/lld.cpp", "src/objcopy.cpp", "untarget.cpp"] {
         println!("cargo::rerun-if-changed={path}");
     }
-    for directory in ["src", "arch", "imports"] {
-        println!("cargo::rerun-if-changed=../runtime-cpu/{directory}");
+    for directory in ["common", "cpu/src", "cpu/arch", "cpu/imports", "vulkan/src"] {
+        println!("cargo::rerun-if-changed=../runtime-{directory}");
     }
 }
 
@@ -70,12 +70,16 @@ fn build_runtimes(llvm: &Path, out: &Path) {
         for sizes in ["fixed", "varying"] {
             scope.spawn(move || {
                 for system in ["linux", "macos", "windows", "freestanding"] {
-                    let portable = portable_runtime(system, sizes, untarget, out);
+                    let portable = portable_runtime("cpu", system, sizes, untarget, out);
                     for (triple, _) in PLATFORMS.iter().filter(|(_, own)| [own, "freestanding"].contains(&system)) {
                         retarget(llvm, &portable, triple, &object(triple, system, sizes));
                     }
                 }
             });
+        }
+        let portable = portable_runtime("vulkan", "vulkan", "varying", untarget, out);
+        for triple in PLATFORMS.map(|(triple, _)| triple).into_iter().filter(|triple| has_vulkan(triple)) {
+            retarget(llvm, &portable, triple, &object(triple, "vulkan", "varying"));
         }
     });
     let entries = PLATFORMS.map(|(triple, system)| {
@@ -83,9 +87,16 @@ fn build_runtimes(llvm: &Path, out: &Path) {
             let [fixed, varying] = ["fixed", "varying"].map(|sizes| object(triple, system, sizes));
             format!("Builds {{ fixed: include_bytes!({fixed:?}), varying: include_bytes!({varying:?}) }}")
         });
-        format!("({triple:?}, RuntimeFiles {{ hosted: {hosted}, freestanding: {freestanding} }})")
+        let vulkan =
+            has_vulkan(triple).then(|| format!("Some(include_bytes!({:?}))", object(triple, "vulkan", "varying")));
+        let vulkan = vulkan.as_deref().unwrap_or("None");
+        format!("({triple:?}, RuntimeFiles {{ hosted: {hosted}, freestanding: {freestanding}, vulkan: {vulkan} }})")
     });
     write(&out.join("runtimes.rs"), &format!("[{}]", entries.join(",\n")));
+}
+
+fn has_vulkan(triple: &str) -> bool {
+    triple.ends_with("linux-gnu")
 }
 
 /// Builds what stands for each system's library in a link, and lists that in `stubs.rs`.
@@ -138,10 +149,15 @@ fn build_untarget(llvm: &Path, out: &Path) -> PathBuf {
 /// The runtime as LLVM bitcode that names no target. Compiling it for each would need that target's Rust library.
 ///
 /// LLVM reads the bitcode of every earlier release, so rustc's LLVM need only be no newer than the one linked.
-fn portable_runtime(system: &str, sizes: &str, untarget: &Path, out: &Path) -> PathBuf {
+fn portable_runtime(device: &str, system: &str, sizes: &str, untarget: &Path, out: &Path) -> PathBuf {
     let path = out.join(format!("{system}-{sizes}.bc"));
     run(Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"))
-        .args(["../runtime-cpu/src/lib.rs", "--crate-name=runtime", "--crate-type=lib", "--edition=2024"])
+        .args([
+            &format!("../runtime-{device}/src/lib.rs"),
+            "--crate-name=runtime",
+            "--crate-type=lib",
+            "--edition=2024",
+        ])
         .args(["--emit=llvm-bc", "-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1"])
         .args(["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"])
         .args(SELDOM_RUN.map(|name| format!("-Cllvm-args=-force-attribute=tosa_aot_{name}:minsize")))

@@ -7,7 +7,6 @@ use tosa_aot_ir::{DType, Port, Signature};
 use tosa_aot_ir_cpu::program::ALIGNMENT;
 use tosa_aot_link::CompiledModel;
 use tosa_aot_machine::ObjectFormat;
-use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
 use tosa_aot_runtime_cpu::{CPP_WRAPPER, HEADER};
 
 use crate::name;
@@ -25,8 +24,8 @@ fn write_model(out: &mut String, model: &CompiledModel, provenance: &Provenance,
     let (prefix, max_threads) = (name.to_ascii_uppercase(), sizes.max_threads);
     // The macros size arrays, and C has no empty ones.
     let shared_bytes = sizes.shared_bytes.max(ALIGNMENT);
-    let (scratch_bytes, context_bytes) = (sizes.scratch_bytes, sizes.context_bytes());
-    let digest = model.short_digest();
+    let (scratch_bytes, context_bytes) = (sizes.scratch_bytes, sizes.context_bytes);
+    let (digest, thread_bytes) = (model.short_digest(), sizes.context_bytes_per_thread);
     write!(
         out,
         r#"#if defined(TOSA_AOT_MODEL_{name}) && TOSA_AOT_MODEL_{name} + 0 != 0x{digest:016x}u
@@ -50,7 +49,7 @@ const tosa_aot_model *{entry_point}(void);
  * bytes that it then needs on any CPU that the model was compiled for. */
 #define {prefix}_THREADS(n) ((size_t)(n) < {max_threads}u ? (size_t)(n) : {max_threads}u)
 #define {prefix}_WORKSPACE_BYTES(n) ({shared_bytes}u + {scratch_bytes}u * {prefix}_THREADS(n))
-#define {prefix}_CONTEXT_BYTES(n) ({context_bytes}u + {BYTES_PER_THREAD}u * {prefix}_THREADS(n))
+#define {prefix}_CONTEXT_BYTES(n) ({context_bytes}u + {thread_bytes}u * {prefix}_THREADS(n))
 "#
     )?;
     let mut taken = HashSet::new();

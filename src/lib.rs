@@ -1,4 +1,4 @@
-//! Compiles ONNX, TFLite, TOSA and StableHLO models to self-contained CPU libraries.
+//! Compiles ONNX, TFLite, TOSA and StableHLO models to self-contained libraries.
 //!
 //! A [`Model`] is read from a file and compiled to an [`Artifact`]. That is saved as a `.so`, `.a` or `.o` file, or
 //! loaded into this process as a [`Library`]. In a build script:
@@ -20,6 +20,7 @@
 mod artifact;
 mod backend;
 mod descriptor;
+mod device;
 mod error;
 mod flops;
 mod header;
@@ -36,6 +37,7 @@ mod trace;
 
 pub use artifact::{Artifact, Format};
 pub use backend::Backend;
+pub use device::Device;
 pub use error::{Error, Refusal};
 pub use library::{Call, Context, Library};
 pub use model::{Model, Stage, pass_names};

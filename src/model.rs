@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use tosa_aot_backend_common::CodegenOptions;
+use tosa_aot_backend_spirv as spirv;
 use tosa_aot_frontend::{Outline, Source};
 use tosa_aot_ir::Diagnostic;
 use tosa_aot_ir::graph;
 use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_ir_gpu as gpu;
 use tosa_aot_link::{CompiledModel, Variant};
 use tosa_aot_lowering::legalize;
 use tosa_aot_lowering::pipeline::{self, Fault};
@@ -17,7 +19,7 @@ use tosa_aot_lowering_cpu::{Settings, passes::LAST_SCHEDULING_PASS};
 use tosa_aot_machine::Machine;
 
 use crate::report::Provenance;
-use crate::{Artifact, Backend, Error, Options, Refusal, name, sizes};
+use crate::{Artifact, Backend, Device, Error, Options, Refusal, name, sizes};
 
 /// A model that has been read and verified.
 pub struct Model {
@@ -48,11 +50,14 @@ pub enum Stage {
     Asm,
     /// Each kernel's plan, layouts, group and estimated cost
     Schedule,
+    /// SPIR-V assembly, as one module with an entry point for each kernel
+    Spirv,
 }
 
-/// The names that [`Model::emit_after`] takes, in the order in which the passes run. They may change between releases.
+/// The names that [`Model::emit_after`] takes, in the order in which a CPU's passes run, and then those only for Vulkan.
+/// They may change between releases.
 pub fn pass_names() -> impl Iterator<Item = &'static str> {
-    tosa_aot_lowering_cpu::contracts().map(|contract| contract.name)
+    tosa_aot_lowering_cpu::contracts().chain(spirv::contracts()).map(|contract| contract.name).unique()
 }
 
 impl Model {
@@ -101,7 +106,13 @@ impl Model {
             // Hashing a large model takes a while, which the passes that have one thread leave room for.
             let hash = || Provenance::new(source, &files, options);
             let hashing = std::thread::Builder::new().spawn_scoped(scope, hash);
-            let artifact = self.generate(name, |machine| self.lower(machine, options.backend));
+            let model = match options.device {
+                Device::Cpu => self.generate(name, |machine| self.lower(machine, options.backend)),
+                Device::Vulkan => self
+                    .lower_for_vulkan()
+                    .map(|program| CompiledModel::for_vulkan(name.into(), program, self.machines[0].platform())),
+            };
+            let artifact = model.and_then(|model| self.artifact(model));
             (artifact, hashing.map_or_else(|_| hash(), |thread| thread.join().expect("hashing does not panic")))
         });
         let mut artifact = artifact?;
@@ -113,10 +124,11 @@ impl Model {
     /// For tests: compiles a program that was lowered or written elsewhere.
     #[doc(hidden)]
     pub fn compile_program(program: &Program, name: &str, options: &Options) -> Result<Artifact, Error> {
-        Self::from_graph(graph::Module::default(), options)?.generate(name, |_| Ok(program.clone()))
+        let model = Self::from_graph(graph::Module::default(), options)?;
+        model.artifact(model.generate(name, |_| Ok(program.clone()))?)
     }
 
-    fn generate(&self, name: &str, lower: impl Fn(&Machine) -> Result<Program, Error>) -> Result<Artifact, Error> {
+    fn generate(&self, name: &str, lower: impl Fn(&Machine) -> Result<Program, Error>) -> Result<CompiledModel, Error> {
         let Options { backend, freestanding, .. } = self.options;
         let variants = self.machines.iter().map(|machine| {
             let program = lower(machine)?;
@@ -135,8 +147,11 @@ impl Model {
             })
         });
         let variants = variants.collect::<Result<_, Error>>()?;
-        let model = CompiledModel::new(name.into(), freestanding, variants);
-        let graph = &self.graph;
+        Ok(CompiledModel::new(name.into(), freestanding, variants))
+    }
+
+    fn artifact(&self, model: CompiledModel) -> Result<Artifact, Error> {
+        let (graph, backend) = (&self.graph, self.options.backend);
         Ok(Artifact {
             model,
             backend,
@@ -151,7 +166,7 @@ impl Model {
         })
     }
 
-    /// The text of a stage, for the best of the CPUs. `Llvm` and `Clif` imply their backend.
+    /// The text of a stage, for the best of the CPUs. `Llvm` and `Clif` imply their backend, and `Spirv` its device.
     pub fn emit(&self, stage: Stage) -> Result<String, Error> {
         let backend = match stage {
             Stage::Tosa => {
@@ -167,6 +182,16 @@ impl Model {
                 );
             }
             Stage::Linalg => return verified(tosa_aot_mlir_print::print_linalg(&legalize::legalize(&self.graph))),
+            Stage::Spirv => {
+                let program = self.lower_for_vulkan()?;
+                return Ok(spirv::disassemble(named_kernels(&program).map(|(name, kernel)| (name, &*kernel.words))));
+            }
+            Stage::Schedule | Stage::Loops if self.options.device == Device::Vulkan => {
+                return Ok(self.lower_for_vulkan()?.to_string());
+            }
+            _ if self.options.device == Device::Vulkan => {
+                return Err(Error::Usage("the kernels of a model for Vulkan are SPIR-V: use --emit spirv".into()));
+            }
             Stage::Schedule => return self.emit_after(LAST_SCHEDULING_PASS),
             Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
             Stage::Llvm => Backend::Llvm,
@@ -184,13 +209,33 @@ impl Model {
 
     /// The text of the program after one of [`pass_names`], for the best of the CPUs.
     pub fn emit_after(&self, pass: &str) -> Result<String, Error> {
-        if pass_names().all(|name| name != pass) {
-            return Err(Error::Usage(format!("there is no pass `{pass}`; the passes are {}", pass_names().join(", "))));
+        let names = match self.options.device {
+            Device::Cpu => tosa_aot_lowering_cpu::contracts().map(|contract| contract.name).collect_vec(),
+            Device::Vulkan => spirv::contracts().map(|contract| contract.name).collect(),
+        };
+        if !names.contains(&pass) {
+            let (device, names) = (self.options.device, names.join(", "));
+            return Err(Error::Usage(format!(
+                "there is no pass `{pass}` for the device {device}; the passes are {names}"
+            )));
+        }
+        if self.options.device == Device::Vulkan {
+            return Ok(self.traced(|trace| spirv::lower_until(&self.graph, Some(pass), trace))?.to_string());
         }
         let settings = self.settings(&self.machines[0], self.options.backend);
         Ok(self
             .traced(|trace| tosa_aot_lowering_cpu::lower_until(&self.graph, &settings, Some(pass), trace))?
             .to_string())
+    }
+
+    /// The name and the bytes of each SPIR-V module that a model for Vulkan holds.
+    pub fn spirv_modules(&self) -> Result<Vec<(String, Vec<u8>)>, Error> {
+        let bytes = |kernel: &gpu::Kernel| kernel.words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        Ok(named_kernels(&self.lower_for_vulkan()?).map(|(name, kernel)| (name, bytes(kernel))).collect())
+    }
+
+    fn lower_for_vulkan(&self) -> Result<gpu::Program, Error> {
+        self.traced(|trace| spirv::compile(&self.graph, trace))?.map_err(|cause| self.refuse([cause]))
     }
 
     fn lower(&self, machine: &Machine, backend: Backend) -> Result<Program, Error> {
@@ -234,6 +279,13 @@ impl Model {
             causes: causes.into_iter().map(with_line).collect(),
         })
     }
+}
+
+/// Those of every class of device.
+fn named_kernels(program: &gpu::Program) -> impl Iterator<Item = (String, &gpu::Kernel)> {
+    program.variants.iter().flat_map(|variant| {
+        variant.kernels.values().map(|kernel| (format!("{}_{}", variant.class.name(), kernel.name), kernel))
+    })
 }
 
 /// Printed MLIR, once MLIR has accepted it.

@@ -5,15 +5,17 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use tosa_aot_backend_llvm::{ResolveError, default_cpu, resolve};
 use tosa_aot_machine::Target;
-use tosa_aot_machine::{Architecture, Machine};
+use tosa_aot_machine::{Architecture, Machine, System};
 
-use crate::{Backend, Bounds, Dimension, Error, InputShape, State, Trace};
+use crate::{Backend, Bounds, Device, Dimension, Error, InputShape, State, Trace};
 
 /// The command's options. Start from [`Options::default`], which compiles for this machine with LLVM.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The code generator.
+    /// What runs the kernels.
+    pub device: Device,
+    /// The code generator for a CPU.
     pub backend: Backend,
     /// A triple for Linux, Android, macOS or Windows. By default, this machine's.
     pub target: Option<String>,
@@ -86,6 +88,20 @@ impl Options {
         if self.freestanding && machines.len() > 1 && machines[0].architecture != Architecture::X86_64 {
             return Err(Error::Usage("only on x86-64 can a freestanding model tell CPUs apart: name one CPU".into()));
         }
+        if self.device == Device::Vulkan {
+            self.check_for_vulkan(&machines[0])?;
+        }
         Ok(machines)
+    }
+
+    /// `host` is the machine that drives the device.
+    fn check_for_vulkan(&self, host: &Machine) -> Result<(), Error> {
+        let conflicts = [
+            (host.platform().system != System::LinuxGnu, "a model for Vulkan runs only on Linux with glibc"),
+            (self.freestanding, "a model for Vulkan cannot be freestanding: it needs libc to open the Vulkan loader"),
+            (!self.cpus.is_empty(), "a model for Vulkan has no code for a CPU to choose: leave out --cpu"),
+            (self.debug, "a model for Vulkan has no line tables: leave out -g"),
+        ];
+        conflicts.iter().find(|(holds, _)| *holds).map_or(Ok(()), |&(_, message)| Err(Error::Usage(message.into())))
     }
 }

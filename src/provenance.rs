@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tosa_aot_frontend::{Source, sha256_of_file};
 
-use crate::{Bounds, InputShape, Options};
+use crate::{Bounds, Device, InputShape, Options};
 
 /// With the compiler's version, all that decides an artifact.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -46,6 +46,7 @@ fn file_name(path: &Path) -> String {
 /// Those that were given. A field that is added to the options must be named here.
 fn words(options: &Options) -> Vec<String> {
     let Options {
+        device,
         backend,
         target,
         cpus,
@@ -68,7 +69,11 @@ fn words(options: &Options) -> Vec<String> {
     let shapes = input_shapes.iter().cloned().map(Into::into).chain(input_ranges.iter().cloned()).map(shape);
     let list = |names: &[String]| Vec::from_iter((!names.is_empty()).then(|| names.join(",")));
     let values = [
-        ("backend", vec![backend.to_string()]),
+        if *device == Device::Cpu {
+            ("backend", vec![backend.to_string()])
+        } else {
+            ("device", vec![device.to_string()])
+        },
         ("target", target.iter().cloned().collect()),
         ("cpu", list(&cpus.iter().cloned().sorted().dedup().collect_vec())),
         ("input-shape", shapes.collect()),

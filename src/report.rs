@@ -2,6 +2,8 @@
 
 #![allow(missing_docs, reason = "the fields are the keys of the JSON, which docs/cli.md describes")]
 
+mod vulkan;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
@@ -9,16 +11,15 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tosa_aot_ir::size::Symbol;
-use tosa_aot_ir::{Signature, SourceNode, SourceNodes, graph};
+use tosa_aot_ir::{Origin, Signature, Size, SourceNode, SourceNodes, graph};
 use tosa_aot_ir_cpu::program::{self, Compute};
-use tosa_aot_link::Variant;
-use tosa_aot_runtime_cpu::context::BYTES_PER_THREAD;
+use tosa_aot_link::{Code, Variant};
 
 use crate::flops::Multiplications;
 pub use crate::provenance::{Provenance, WeightFile};
 use crate::sizes::{self, Limits};
 use crate::static_model::StaticModel;
-use crate::{Artifact, Error};
+use crate::{Artifact, Device, Error};
 
 /// Rises when a key changes its meaning or goes, not when one is added.
 const FORMAT: u32 = 1;
@@ -30,6 +31,8 @@ pub struct Report {
     pub compiler: String,
     pub name: String,
     pub target: String,
+    /// `cpu` or `vulkan`. Earlier releases knew only the first, and did not say.
+    pub device: Option<String>,
     pub backend: String,
     #[serde(default)]
     pub freestanding: bool,
@@ -141,7 +144,7 @@ pub struct Class {
     pub step_count: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Step {
     pub name: String,
@@ -180,12 +183,19 @@ impl Report {
         let (model, nodes) = (&artifact.model, &artifact.source_nodes);
         let sizes = model.sizes();
         let cpu = |(variant, served): (_, &Vec<_>)| Cpu::new(variant, served.clone(), sizes.stack_bytes, artifact);
+        let (device, backend, cpus) = match &model.code {
+            Code::Cpu { variants, .. } => {
+                (Device::Cpu, artifact.backend.to_string(), variants.iter().zip(&artifact.served).map(cpu).collect())
+            }
+            Code::Vulkan { program, .. } => (Device::Vulkan, "spirv".into(), vulkan::variants(program, nodes)),
+        };
         Self {
             format: FORMAT,
             compiler: env!("CARGO_PKG_VERSION").into(),
             name: model.name.clone(),
             target: model.platform().to_string(),
-            backend: artifact.backend.to_string(),
+            device: Some(device.to_string()),
+            backend,
             freestanding: model.freestanding,
             provenance: Some(artifact.provenance.clone()),
             outline: Some(format!("{:016x}", artifact.outline)),
@@ -195,11 +205,16 @@ impl Report {
             operators: artifact.operators.clone(),
             source_operators: nodes.iter().map(|node| node.operator.to_string()).counts().into_iter().collect(),
             max_threads: sizes.max_threads,
-            context_bytes: sizes.context_bytes(),
-            context_bytes_per_thread: BYTES_PER_THREAD,
+            context_bytes: sizes.context_bytes,
+            context_bytes_per_thread: sizes.context_bytes_per_thread,
             weight_bytes: Some(model.weight_bytes()),
-            cpus: model.variants.iter().zip(&artifact.served).map(cpu).collect(),
+            cpus,
         }
+    }
+
+    /// If so, each of `cpus` is a class of device, and each step a dispatch.
+    pub fn is_for_vulkan(&self) -> bool {
+        self.device == Some(Device::Vulkan.to_string())
     }
 
     /// Reads the report of a library or an object for any target, without loading it.
@@ -272,17 +287,11 @@ impl Port {
 impl Cpu {
     fn new(variant: &Variant, serves: Vec<String>, stack_bytes: u64, artifact: &Artifact) -> Self {
         let (Variant { machine, program, .. }, nodes) = (variant, &artifact.source_nodes);
-        let allocation = |program::Allocation { offset, bytes, first_step, last_step }| Allocation {
-            offset,
-            bytes,
-            first_step,
-            last_step,
-        };
         let multiplications = Multiplications::count(program);
         let step = |compute: &Compute| Step::new(compute, multiplications.flops(compute), variant, nodes);
         let plan = |(index, function): (usize, &program::Function)| Plan {
             steps: function.computes().into_iter().map(step).collect(),
-            allocations: function.allocations.iter().copied().map(allocation).collect(),
+            allocations: function.allocations.iter().map(Allocation::new).collect(),
             classes: sizes::classes(function, artifact.classes.get(index).map_or(&[], Vec::as_slice)),
         };
         Self {
@@ -299,28 +308,41 @@ impl Cpu {
     }
 }
 
+impl Allocation {
+    fn new(&program::Allocation { offset, bytes, first_step, last_step }: &program::Allocation) -> Self {
+        Self { offset, bytes, first_step, last_step }
+    }
+}
+
 impl Step {
     fn new(compute: &Compute, flops: u64, variant: &Variant, nodes: &SourceNodes) -> Self {
         let calls = compute.runs.iter().flat_map(|run| run.cold_calls.iter().chain(&run.calls));
         let arguments = calls.clone().flat_map(|call| &call.arguments).map(|argument| argument.size);
-        let symbols = arguments.chain(compute.grid.iter().map(|side| side.used)).flat_map(|size| size.symbols());
-        let symbols = symbols.unique_by(|symbol| symbol.number);
-        let mut operators = BTreeMap::<String, BTreeSet<u32>>::new();
-        for origin in &compute.origins {
-            let line = Some(origin.location.line).filter(|&line| line > 0);
-            operators.entry(origin.operator.into()).or_default().extend(line);
-        }
-        let places = compute.origins.iter().map(|origin| origin.location).sorted().dedup();
-        let node = |node: &SourceNode| Node { name: node.name.to_string(), operator: node.operator.to_string() };
         Self {
-            nodes: places.filter_map(|place| nodes.get(place)).map(node).collect(),
             name: compute.name(),
             tasks: compute.tasks(),
             parallel: compute.is_shared(),
             flops,
-            max_sizes: symbols.map(|symbol| (symbol.name.to_string(), symbol.most)).collect(),
             kernels: calls.map(|call| variant.program.kernels[call.kernel].name.clone()).collect(),
+            ..Self::of_sources(&compute.origins, arguments.chain(compute.grid.iter().map(|side| side.used)), nodes)
+        }
+    }
+
+    /// Only what the step comes from, and the sizes that it depends on.
+    fn of_sources(origins: &[Origin], sizes: impl Iterator<Item = Size>, nodes: &SourceNodes) -> Self {
+        let symbols = sizes.flat_map(Size::symbols).unique_by(|symbol| symbol.number);
+        let mut operators = BTreeMap::<String, BTreeSet<u32>>::new();
+        for origin in origins {
+            let line = Some(origin.location.line).filter(|&line| line > 0);
+            operators.entry(origin.operator.into()).or_default().extend(line);
+        }
+        let places = origins.iter().map(|origin| origin.location).sorted().dedup();
+        let node = |node: &SourceNode| Node { name: node.name.to_string(), operator: node.operator.to_string() };
+        Self {
+            nodes: places.filter_map(|place| nodes.get(place)).map(node).collect(),
+            max_sizes: symbols.map(|symbol| (symbol.name.to_string(), symbol.most)).collect(),
             operators,
+            ..Self::default()
         }
     }
 }

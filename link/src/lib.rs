@@ -12,6 +12,7 @@
 mod archive;
 mod coff;
 mod data;
+mod descriptor;
 mod elf;
 mod lld;
 mod macho;
@@ -22,6 +23,7 @@ mod sharing;
 mod sizes;
 mod steps;
 mod tables;
+mod vulkan;
 mod weights;
 
 use std::ffi::OsStr;
@@ -32,7 +34,7 @@ use tosa_aot_machine::ObjectFormat;
 pub use crate::coff::import_library;
 use crate::data::Kept;
 pub use crate::elf::library_of_object;
-pub use crate::model::{CompiledModel, ContextSizes, Variant};
+pub use crate::model::{Code, CompiledModel, ContextSizes, Variant};
 use crate::runtime::RuntimeFiles;
 use crate::weights::WeightSection;
 
@@ -113,12 +115,15 @@ pub fn static_library(model: &CompiledModel, metadata: MetadataSection) -> Resul
 
 fn runtime(model: &CompiledModel) -> &'static [u8] {
     let files = RuntimeFiles::of(model.platform());
+    if let Code::Vulkan { .. } = model.code {
+        return files.vulkan.expect("a platform that has Vulkan");
+    }
     let builds = if model.freestanding { &files.freestanding } else { &files.hosted };
     if model.varies() { builds.varying } else { builds.fixed }
 }
 
 fn objects<'a>(model: &'a CompiledModel, tables: &'a [u8]) -> Vec<&'a [u8]> {
-    let kernels = model.variants.iter().flat_map(|variant| &variant.objects).map(Vec::as_slice);
+    let kernels = model.cpu_variants().iter().flat_map(|variant| &variant.objects).map(Vec::as_slice);
     [runtime(model), tables].into_iter().chain(kernels).collect()
 }
 

@@ -1,4 +1,4 @@
-//! What the linker takes: a model's programs and machine code, for each of its CPUs.
+//! What the linker takes: a model's programs and their code, for each of its CPUs or for Vulkan.
 
 use std::sync::OnceLock;
 
@@ -9,7 +9,7 @@ use tosa_aot_runtime_cpu::context;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::sharing::SharedWeights;
-use crate::tables;
+use crate::{tables, vulkan};
 
 /// No context has more threads than this, whatever is asked for.
 const MAX_THREADS: u64 = 1024;
@@ -25,10 +25,20 @@ pub struct CompiledModel {
     pub name: String,
     /// Whether to take the runtime that uses no C library and no threads.
     pub freestanding: bool,
-    /// Best first, and never empty. All have the same platform, functions and variables.
-    pub variants: Vec<Variant>,
-    pub(crate) weights: SharedWeights,
+    pub code: Code,
     digest: OnceLock<u128>,
+}
+
+pub enum Code {
+    Cpu {
+        /// Best first, and never empty. All have the same platform, functions and variables.
+        variants: Vec<Variant>,
+        weights: SharedWeights,
+    },
+    Vulkan {
+        program: tosa_aot_ir_gpu::Program,
+        platform: Platform,
+    },
 }
 
 /// The model as compiled for one CPU.
@@ -44,6 +54,7 @@ pub struct Variant {
 }
 
 /// What a context needs, whichever variant it runs.
+#[derive(Default)]
 pub struct ContextSizes {
     pub max_threads: u32,
     pub max_ports: usize,
@@ -54,29 +65,44 @@ pub struct ContextSizes {
     /// The end of each thread's scratch, on which kernels run if one's frame is too large for the thread's own stack.
     pub stack_bytes: u64,
     pub variable_bytes: usize,
-}
-
-impl ContextSizes {
-    /// A context's bytes, less those of its threads.
-    pub fn context_bytes(&self) -> usize {
-        context::fixed_bytes(self.max_ports, self.slots, self.variable_bytes)
-    }
+    /// A context's own bytes, less those that each of its threads adds.
+    pub context_bytes: usize,
+    pub context_bytes_per_thread: usize,
 }
 
 impl CompiledModel {
     pub fn new(name: String, freestanding: bool, variants: Vec<Variant>) -> Self {
         let weights = SharedWeights::join(&Vec::from_iter(variants.iter().map(|variant| &variant.program.weights)));
-        Self { name, freestanding, variants, weights, digest: OnceLock::new() }
+        Self { name, freestanding, code: Code::Cpu { variants, weights }, digest: OnceLock::new() }
+    }
+
+    pub fn for_vulkan(name: String, program: tosa_aot_ir_gpu::Program, platform: Platform) -> Self {
+        Self { name, freestanding: false, code: Code::Vulkan { program, platform }, digest: OnceLock::new() }
+    }
+
+    /// A model for Vulkan has none.
+    pub fn cpu_variants(&self) -> &[Variant] {
+        if let Code::Cpu { variants, .. } = &self.code { variants } else { &[] }
+    }
+
+    pub(crate) fn variant_names(&self) -> Vec<&str> {
+        match &self.code {
+            Code::Cpu { variants, .. } => variants.iter().map(|variant| &*variant.machine.cpu).collect(),
+            Code::Vulkan { program, .. } => program.variants.iter().map(|variant| variant.class.name()).collect(),
+        }
     }
 
     /// The weights of all variants together, in which those that they share count once.
     pub fn weight_bytes(&self) -> u64 {
-        self.weights.image.bytes
+        match &self.code {
+            Code::Cpu { weights, .. } => weights.image.bytes,
+            Code::Vulkan { program, .. } => program.weights.bytes,
+        }
     }
 
-    /// Whether any size does.
+    /// Whether any size of a model for a CPU does.
     pub(crate) fn varies(&self) -> bool {
-        self.variants.iter().any(|variant| variant.program.varies())
+        self.cpu_variants().iter().any(|variant| variant.program.varies())
     }
 
     /// A hash of the model's tables, kernels and weights.
@@ -84,7 +110,7 @@ impl CompiledModel {
         *self.digest.get_or_init(|| {
             let (mut hash, (tables, weights)) = (Xxh3::new(), tables::object(self, None));
             hash.update(&tables);
-            self.variants.iter().flat_map(|variant| &variant.objects).for_each(|object| hash.update(object));
+            self.cpu_variants().iter().flat_map(|variant| &variant.objects).for_each(|object| hash.update(object));
             weights.hash(&mut hash);
             hash.digest128()
         })
@@ -102,11 +128,23 @@ impl CompiledModel {
 
     /// The model's functions, in the order of their indices.
     pub fn signatures(&self) -> impl Iterator<Item = &Signature> {
-        self.variants[0].program.functions.iter().map(|function| &function.signature)
+        let signatures: Vec<_> = match &self.code {
+            Code::Cpu { variants, .. } => variants[0].program.functions.iter().map(|own| &own.signature).collect(),
+            Code::Vulkan { program, .. } => program.functions.iter().map(|own| &own.signature).collect(),
+        };
+        signatures.into_iter()
+    }
+
+    /// The most inputs and outputs that a function has.
+    pub(crate) fn max_ports(&self) -> usize {
+        self.signatures().map(|ports| ports.inputs.len() + ports.outputs.len()).max().unwrap_or(0)
     }
 
     pub fn platform(&self) -> Platform {
-        self.variants[0].machine.platform()
+        match &self.code {
+            Code::Cpu { variants, .. } => variants[0].machine.platform(),
+            Code::Vulkan { platform, .. } => *platform,
+        }
     }
 
     /// The symbol that programs call.
@@ -115,24 +153,32 @@ impl CompiledModel {
     }
 
     pub fn sizes(&self) -> ContextSizes {
-        let programs = || self.variants.iter().map(|variant| &variant.program);
+        let variants = match &self.code {
+            Code::Cpu { variants, .. } => variants,
+            Code::Vulkan { program, .. } => return vulkan::sizes(self, program),
+        };
+        let programs = || variants.iter().map(|variant| &variant.program);
         let computes = programs().flat_map(|program| &program.functions).flat_map(Function::computes);
         let most_tasks = computes.filter(|compute| compute.is_shared()).map(Compute::tasks).max().unwrap_or(1);
-        let frame_bytes = self.variants.iter().map(|variant| variant.frame_bytes).max().unwrap_or(0);
+        let frame_bytes = variants.iter().map(|variant| variant.frame_bytes).max().unwrap_or(0);
         let stack_bytes = match frame_bytes {
             ..=LARGEST_FRAME_ON_THREAD => 0,
             // Windows cannot handle an exception on any stack but the thread's.
             _ if self.platform().format() == ObjectFormat::Coff => 0,
             _ => HANDLER_BYTES + frame_bytes.next_multiple_of(ALIGNMENT),
         };
+        let (max_ports, slots) = (self.max_ports(), variants.iter().map(tables::slots).max().unwrap_or(0));
+        let variable_bytes = variants[0].program.variables.bytes as usize;
         ContextSizes {
             max_threads: if self.freestanding { 1 } else { most_tasks.min(MAX_THREADS) as u32 },
-            max_ports: self.signatures().map(|ports| ports.inputs.len() + ports.outputs.len()).max().unwrap_or(0),
-            slots: self.variants.iter().map(tables::slots).max().unwrap_or(0),
+            max_ports,
+            slots,
             shared_bytes: programs().map(|program| program.workspace_bytes).max().unwrap_or(0),
             scratch_bytes: programs().map(|program| program.scratch_bytes).max().unwrap_or(0) + stack_bytes,
             stack_bytes,
-            variable_bytes: self.variants[0].program.variables.bytes as usize,
+            variable_bytes,
+            context_bytes: context::fixed_bytes(max_ports, slots, variable_bytes),
+            context_bytes_per_thread: context::BYTES_PER_THREAD,
         }
     }
 }

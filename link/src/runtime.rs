@@ -5,6 +5,7 @@ use tosa_aot_machine::{Platform, System};
 pub struct RuntimeFiles {
     pub hosted: Builds,
     pub freestanding: Builds,
+    pub vulkan: Option<&'static [u8]>,
 }
 
 pub struct Builds {

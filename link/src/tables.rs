@@ -2,33 +2,42 @@
 
 use std::collections::BTreeMap;
 
-use tosa_aot_ir::{Port, Signature};
 use tosa_aot_ir_cpu::program::Image;
 use tosa_aot_machine::{Machine, Probe};
-use tosa_aot_runtime_cpu::abi;
-use tosa_aot_runtime_cpu::tables::{self, FeatureSource, FeatureWord, NULL_BUFFER, region};
+use tosa_aot_runtime_cpu::tables::{self, FeatureSource, FeatureWord, region};
 
 use crate::MetadataSection;
 use crate::data::{CValue, DataSection, Kept, Pointee, record};
-use crate::model::{CompiledModel, Variant};
-use crate::sharing::Moves;
+use crate::descriptor::{self, runtime};
+use crate::model::{Code, CompiledModel, Variant};
+use crate::sharing::{Moves, SharedWeights};
 use crate::sizes::{Formulas, Messages};
 use crate::steps::{Operands, StepEncoder};
+use crate::vulkan;
 use crate::weights::WeightSection;
 
 /// The object that holds a model's tables, and the weights that those point to.
 pub fn object(model: &CompiledModel, metadata: Option<(MetadataSection, Kept)>) -> (Vec<u8>, WeightSection) {
     let (mut data, mut weights) = (DataSection::default(), WeightSection::default());
-    let tables = encode(model, &mut data, &mut weights);
+    let tables = match &model.code {
+        Code::Cpu { variants, weights: shared } => encode(model, variants, shared, &mut data, &mut weights),
+        Code::Vulkan { program, .. } => vulkan::encode(model, program, &mut data, &mut weights),
+    };
     (data.into_object(tables, &weights, metadata, model.platform()), weights)
 }
 
-fn encode(model: &CompiledModel, data: &mut DataSection, weights: &mut WeightSection) -> CValue {
-    let (sizes, descriptor, mut operands) = (model.sizes(), descriptor(model, data), Operands::default());
-    let start = weights.add(&model.weights.image);
-    let variants = data.list(model.variants.iter().zip(&model.weights.moves), |data, (variant, moves)| {
+fn encode(
+    model: &CompiledModel,
+    all: &[Variant],
+    shared: &SharedWeights,
+    data: &mut DataSection,
+    weights: &mut WeightSection,
+) -> CValue {
+    let (sizes, descriptor, mut operands) = (model.sizes(), descriptor::encode(model, data), Operands::default());
+    let start = weights.add(&shared.image);
+    let variants = data.list(all.iter().zip(&shared.moves), |data, (variant, moves)| {
         let functions = encode_functions(variant, moves, sizes.max_ports, &mut operands, data);
-        let weights = CValue::span(Pointee::Weights(start), model.weights.image.bytes as usize);
+        let weights = CValue::span(Pointee::Weights(start), shared.image.bytes as usize);
         encode_variant(variant, functions, weights, data)
     });
     record!(tables::Tables {
@@ -36,7 +45,7 @@ fn encode(model: &CompiledModel, data: &mut DataSection, weights: &mut WeightSec
         profile: runtime("profile"),
         count_passes: runtime("count_passes"),
         variants: variants,
-        port_messages: data.list(model.signatures(), |data, signature| data.texts(port_messages(signature))),
+        port_messages: descriptor::port_messages(model, data),
         max_threads: sizes.max_threads,
         max_ports: sizes.max_ports,
         slots: sizes.slots,
@@ -44,74 +53,9 @@ fn encode(model: &CompiledModel, data: &mut DataSection, weights: &mut WeightSec
         scratch_bytes: sizes.scratch_bytes,
         stack_top: if sizes.stack_bytes > 0 { sizes.scratch_bytes } else { 0 },
         variable_bytes: sizes.variable_bytes,
-        initial_values: initial_values(&model.variants[0].program.variables, data, weights),
+        initial_values: initial_values(&all[0].program.variables, data, weights),
         grids: data.list(operands.grids, |_, grid| grid),
         formulas: data.list(operands.formulas, |_, formula| formula),
-    })
-}
-
-fn runtime(function: &str) -> Pointee {
-    Pointee::Function(format!("tosa_aot_{function}"))
-}
-
-fn descriptor(model: &CompiledModel, data: &mut DataSection) -> CValue {
-    let signatures: Vec<_> = model.signatures().collect();
-    let variant_names = model.variants.iter().map(|variant| CValue::from(data.string(&variant.machine.cpu))).collect();
-    record!(abi::Model {
-        abi_version: abi::VERSION,
-        struct_bytes: size_of::<abi::Model>() as u32,
-        name: data.string(&model.name),
-        function_count: signatures.len() as u32,
-        functions: data.pointers(&signatures, |data, signature| function(signature, data)),
-        workspace_bytes: runtime("workspace_bytes"),
-        context_bytes: runtime("context_bytes"),
-        create: runtime("create"),
-        invoke: runtime("invoke"),
-        destroy: runtime("destroy"),
-        last_error: runtime("last_error"),
-        set_shapes: runtime("set_shapes"),
-        output_shape: runtime("output_shape"),
-        reset: runtime("reset"),
-        variant_count: model.variants.len() as u32,
-        variant_names: data.add(variant_names),
-        create_variant: runtime("create_variant"),
-        variant: runtime("variant"),
-        create_error: runtime("create_error"),
-    })
-}
-
-/// See [`tables::Tables::port_messages`].
-fn port_messages(Signature { inputs, outputs, .. }: &Signature) -> impl Iterator<Item = String> {
-    let ports = inputs.iter().map(|port| ("input", port)).chain(outputs.iter().map(|port| ("output", port)));
-    ports
-        .map(|(kind, port)| format!("{NULL_BUFFER}{kind} `{}` takes a {}", port.name.escape_debug(), port.value_type()))
-}
-
-fn function(signature: &Signature, data: &mut DataSection) -> CValue {
-    record!(abi::Function {
-        struct_bytes: size_of::<abi::Function>() as u32,
-        name: data.string(&signature.name),
-        input_count: signature.inputs.len() as u32,
-        output_count: signature.outputs.len() as u32,
-        inputs: data.pointers(&signature.inputs, tensor),
-        outputs: data.pointers(&signature.outputs, tensor),
-    })
-}
-
-fn tensor(data: &mut DataSection, port: &Port) -> CValue {
-    let mut extents = |shape: &[i64]| data.add(shape.iter().map(|&extent| CValue::from(extent)).collect());
-    let shape = extents(&port.ty.shape);
-    let min_shape = if port.varies() { extents(&port.smallest_shape()) } else { shape.clone() };
-    record!(abi::Tensor {
-        struct_bytes: size_of::<abi::Tensor>() as u32,
-        name: data.string(&port.name),
-        dtype: port.ty.dtype as u32,
-        rank: port.ty.rank() as u32,
-        shape: shape,
-        bytes: port.ty.bytes(),
-        scale: port.quantization.map_or(0.0, |quantization| quantization.scale),
-        zero_point: port.quantization.map_or(0, |quantization| quantization.zero_point),
-        min_shape: min_shape,
     })
 }
 

@@ -110,6 +110,8 @@ impl Entries {
         let message = match (reason.filter(|reason| !reason.is_empty()), status) {
             (Some(reason), _) => format!("the model cannot start: {reason}"),
             (None, abi::UNSUPPORTED_CPU) => "this CPU lacks a feature that the model was compiled for".into(),
+            (None, abi::NO_DEVICE) => "the Vulkan driver refuses the model".into(),
+            (None, abi::DEVICE_LOST) => "the Vulkan device was lost".into(),
             (None, _) => "there is not enough memory for the model, or a thread would not start".into(),
         };
         Err(Failure { status, message })

@@ -31,6 +31,7 @@ def compile(
     input_shape: Mapping[str, Sequence[Extent]] | Sequence[Extent] | None = None,
     state: Mapping[str, str] | None = None,
     outputs: str | Sequence[str] = (),
+    device: Literal["cpu", "vulkan"] | None = None,
     cpu: str | Sequence[str] = (),
     backend: Literal["llvm", "cranelift"] | None = None,
     options: Sequence[str] = (),
@@ -45,6 +46,7 @@ def compile(
         input_shape: The same by the shape of each input, as `{"ids": [1, (1, 512)]}`, or the only input's shape.
         state: The outputs that the model keeps, each with the input that it is in the next call.
         outputs: The tensors to return instead of the model's own outputs.
+        device: What runs the kernels. The default is the CPU.
         cpu: LLVM's names of the CPUs to compile for. The default is this one.
         backend: LLVM, the default, gives the fastest code, and Cranelift the fastest builds.
         options: More arguments for the `tosa-aot` command, as `["--strict", "--header", "model.h"]`.
@@ -62,6 +64,7 @@ def compile(
         *(f"--input-shape={shape}" for shape in shape_texts(input_shape)),
         *(f"--state={kept}={given}" for kept, given in (state or {}).items()),
         *repeated("--outputs", outputs),
+        *repeated("--device", device or ()),
         *repeated("--cpu", cpu),
         *repeated("--backend", backend or ()),
         *options,

@@ -11,14 +11,14 @@ use core::sync::atomic::{AtomicPtr, AtomicU32, compiler_fence};
 
 use crate::abi::{self, Status};
 use crate::entry::TOSA_AOT_TABLES;
+use crate::formulas::{Failure, Slots};
 pub use crate::memory::HUGE_PAGE;
 use crate::memory::{ALIGNMENT, Memory};
 use crate::pool::{Pool, Queue, TaskRunner};
 use crate::request::Request;
 use crate::shapes::Function;
-use crate::sizes::Slots;
-use crate::tables::{Step, StepKind, Tables, Variant, region};
-use crate::walk::{Failure, Regions, walk};
+use crate::tables::{Shapes, Step, StepKind, Tables, Variant, region};
+use crate::walk::{Regions, walk};
 use crate::{arch, os};
 
 /// What each thread adds to the size of a context.
@@ -54,7 +54,7 @@ pub(crate) struct Context {
     pool: Pool,
     job: Job,
     leader: Leader,
-    pub variant: &'static Variant,
+    variant: &'static Variant,
     pub variant_index: u32,
     threads: *const [Thread],
     starts: *mut *mut u8,
@@ -102,7 +102,14 @@ impl AsRef<Queue> for Thread {
 impl Context {
     /// # Safety
     /// Memory that `request` lends is writable, and outlives the context.
-    pub unsafe fn create(tables: &'static Tables, request: &Request) -> Option<*mut Self> {
+    pub unsafe fn create(tables: &'static Tables, request: Request) -> Result<*mut Self, Status> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::try_create(tables, &request) }.ok_or(abi::OUT_OF_RESOURCES)
+    }
+
+    /// # Safety
+    /// As for [`Self::create`].
+    unsafe fn try_create(tables: &'static Tables, request: &Request) -> Option<*mut Self> {
         let (variant, count) = (tables.variants.get(request.variant as usize)?, request.threads);
         let memory = Memory::obtain(request.context_memory, tables.context_bytes(count))?;
         let workspace = Memory::obtain(request.workspace, tables.workspace_bytes(count))?;
@@ -203,6 +210,10 @@ impl Context {
         }
     }
 
+    pub fn shapes(&self) -> &'static [Shapes] {
+        &self.variant.shapes
+    }
+
     pub fn slots(&self) -> Slots {
         // SAFETY: the slots are among the regions that `create` made room for.
         unsafe { Slots::new(self.starts.add(region::PORTS + TOSA_AOT_TABLES.max_ports).cast()) }
@@ -213,12 +224,19 @@ impl Context {
         unsafe { Slots::new(self.slots().address(TOSA_AOT_TABLES.slots)) }
     }
 
+    /// # Safety
+    /// No call is running.
+    pub unsafe fn reset(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.reset_variables(true) }
+    }
+
     /// Unless they are `dirty`, the variables hold zeros already.
     ///
     /// # Safety
     /// No call is running.
     #[inline(never)]
-    pub unsafe fn reset_variables(&self, dirty: bool) {
+    unsafe fn reset_variables(&self, dirty: bool) {
         // SAFETY: the region is aligned, and has room up to the next multiple of the alignment. `fill` and
         // `copy_from_slice` would call the C library, which a freestanding artifact lacks.
         unsafe {
@@ -241,9 +259,13 @@ impl Context {
     }
 
     /// # Safety
-    /// `steps` are a function of `self.variant` whose ports are all bound, and no other call is running.
-    pub unsafe fn run(&self, steps: &[Step]) -> Status {
-        let [Thread { regions, .. }, workers @ ..] = self.threads() else { return abi::INVALID_ARGUMENT };
+    /// The function's ports are all bound, and no other call is running.
+    pub unsafe fn run(&self, function: &Function) -> Status {
+        let ([Thread { regions, .. }, workers @ ..], Some(steps)) =
+            (self.threads(), self.variant.functions.get(function.index))
+        else {
+            return abi::INVALID_ARGUMENT;
+        };
         let compute = |step: &Step| match step.kind {
             StepKind::Parallel if !workers.is_empty() && !self.leader.is_leading.get() && regions.tasks(step) > 1 => {
                 self.run_parallel(step, *regions)

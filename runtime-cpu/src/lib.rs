@@ -8,17 +8,26 @@
 #![cfg_attr(artifact, no_builtins)]
 #![cfg_attr(all(test, feature = "loom"), allow(dead_code, reason = "the model neither spins nor calls the system"))]
 
+#[path = "../../runtime-common/abi.rs"]
 pub mod abi;
 mod arch;
 pub mod context;
 mod counter;
+#[path = "../../runtime-common/entry.rs"]
 pub mod entry;
+#[path = "../../runtime-common/formulas.rs"]
+mod formulas;
+mod grid;
+#[path = "../../runtime-common/lists.rs"]
+mod lists;
 mod memory;
+#[path = "../../runtime-common/options.rs"]
+mod options;
 mod os;
 mod pool;
 mod request;
+#[path = "../../runtime-common/shapes.rs"]
 mod shapes;
-mod sizes;
 #[cfg_attr(all(test, feature = "loom"), path = "sync/loom.rs")]
 #[cfg_attr(not(all(test, feature = "loom")), path = "sync/native.rs")]
 mod sync;

@@ -3,70 +3,14 @@
 //! lie as far on as its `struct_bytes` says.
 
 use core::ffi::{c_char, c_void};
-use core::marker::PhantomData;
-use core::ops::Deref;
 
 use crate::abi;
+pub use crate::formulas::{Instruction, Operation, Shapes};
+pub use crate::lists::{List, Span, Texts};
+pub use crate::shapes::NULL_BUFFER;
 
 /// No kernel takes more buffers than this, with its arguments.
 pub const MAX_BUFFERS: usize = 128;
-
-/// How the message for a null buffer starts. The rest of it also serves for a wrong shape.
-pub const NULL_BUFFER: &str = "null: ";
-
-/// A constant array in the tables. It says where that is by a distance from itself, which needs no relocation. So a
-/// list must stay where the compiler put it.
-#[repr(C)]
-pub struct List<T> {
-    distance: i32,
-    length: u32,
-    items: PhantomData<T>,
-}
-
-impl<T> Deref for List<T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        let start = core::ptr::from_ref(self).expose_provenance().wrapping_add_signed(self.distance as isize);
-        // SAFETY: only the compiler makes lists, and it points each at `length` aligned constants.
-        unsafe { core::slice::from_raw_parts(core::ptr::with_exposed_provenance(start), self.length as usize) }
-    }
-}
-
-/// A constant array with a pointer. It may be of any size and at any distance, and is found a little sooner.
-#[repr(C)]
-pub struct Span<T> {
-    start: *const T,
-    length: usize,
-}
-
-impl<T> Deref for Span<T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        // SAFETY: only the compiler makes spans, and it points each at `length` aligned constants.
-        unsafe { core::slice::from_raw_parts(self.start, self.length) }
-    }
-}
-
-/// C strings, back to back.
-#[repr(C)]
-pub struct Texts(List<c_char>);
-
-impl Texts {
-    /// The last one stands for any that would follow it.
-    #[inline(never)]
-    pub(crate) fn get(&self, mut index: usize) -> *const c_char {
-        let (mut text, mut has_ended) = (self.0.as_ptr(), false);
-        for byte in self.0.iter() {
-            if has_ended && index > 0 {
-                (text, index) = (byte, index - 1);
-            }
-            has_ended = *byte == 0;
-        }
-        text
-    }
-}
 
 #[repr(C)]
 pub struct Tables {
@@ -114,43 +58,6 @@ pub struct Variant {
     pub shapes: List<Shapes>,
     /// The message for the failure code `n` is at `n - 1`.
     pub messages: List<*const c_char>,
-}
-
-/// How a function's sizes follow from the shapes of its inputs. Each size has a *slot* in the context.
-#[repr(C)]
-pub struct Shapes {
-    /// The function's slots. The first holds a failure code while its shapes disagree, as the largest may. The extents
-    /// of its inputs follow, and then those of its outputs.
-    pub first_slot: usize,
-    pub end_slot: usize,
-    /// Checks the extents of the inputs, and finds all that follows from them.
-    pub formula: List<Instruction>,
-    /// Puts back to their largest the extents of outputs that each call measures anew.
-    pub before_call: List<Instruction>,
-}
-
-/// Sets the slot `target` from the slots `left` and `right`. Arithmetic wraps.
-#[repr(C)]
-pub struct Instruction {
-    pub operation: Operation,
-    pub target: u32,
-    pub left: u32,
-    pub right: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(u32)]
-pub enum Operation {
-    /// `left` and `right` are no slots, but its low and its high half.
-    Constant,
-    Add,
-    Multiply,
-    /// Rounds down. A divisor below 1 counts as 1.
-    Divide,
-    Min,
-    Max,
-    /// Sets nothing. Where `left` is negative, it fails with the code `target`.
-    Check,
 }
 
 /// One side of a grid of tasks, from the innermost.

@@ -1,15 +1,11 @@
 //! Runs the steps of a function.
 
 use core::mem::MaybeUninit;
-use core::num::NonZeroU32;
 
 use crate::entry::TOSA_AOT_TABLES;
-use crate::sizes::Slots;
+use crate::formulas::{Failure, Slots};
 use crate::tables::{Buffer, Call, MAX_BUFFERS, Side, Step, StepKind, region};
 use crate::{HAS_SIZES, arch, os};
-
-/// A kernel's reason for failing.
-pub type Failure = NonZeroU32;
 
 /// Where the regions are, for one thread.
 #[derive(Clone, Copy)]

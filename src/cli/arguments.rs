@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use tosa_aot::{Backend, Bounds, Dimension, InputShape, Options, State};
+use tosa_aot::{Backend, Bounds, Device, Dimension, InputShape, Options, State};
 
 use crate::{bench, compile, inspect, run};
 
-/// Compiles ONNX, TFLite, TOSA and StableHLO models to self-contained CPU libraries
+/// Compiles ONNX, TFLite, TOSA and StableHLO models to self-contained libraries
 #[derive(Parser)]
 #[command(name = "tosa-aot", version, arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 #[command(after_help = "Example: tosa-aot model.onnx -o model.so --header model.h")]
@@ -50,7 +50,10 @@ pub struct CompileOptions {
     /// Prefix of the exported symbols [default: the output's stem, less "lib"]
     #[arg(long)]
     pub name: Option<String>,
-    /// The code generator [default: llvm]
+    /// What runs the kernels [default: cpu]
+    #[arg(long)]
+    device: Option<DeviceName>,
+    /// The code generator for a CPU [default: llvm]
     #[arg(long)]
     backend: Option<BackendName>,
     /// x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu [default: this machine]
@@ -94,6 +97,23 @@ pub struct CompileOptions {
     pub explain: bool,
 }
 
+/// The values of `--device`.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum DeviceName {
+    Cpu,
+    /// A GPU, through the system's Vulkan loader
+    Vulkan,
+}
+
+impl From<DeviceName> for Device {
+    fn from(name: DeviceName) -> Self {
+        match name {
+            DeviceName::Cpu => Self::Cpu,
+            DeviceName::Vulkan => Self::Vulkan,
+        }
+    }
+}
+
 /// The values of `--backend`.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum BackendName {
@@ -121,6 +141,7 @@ fn input_types() -> PossibleValuesParser {
 impl CompileOptions {
     pub fn to_options(&self) -> Options {
         let mut options = Options::default();
+        options.device = self.device.map(Device::from).unwrap_or_default();
         options.backend = self.backend.map(Backend::from).unwrap_or_default();
         options.target = self.target.clone();
         options.cpus = self.cpu.clone();

@@ -1,5 +1,6 @@
 //! The command with no subcommand: a model to a library, or to the text of a stage.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -26,7 +27,7 @@ pub struct Arguments {
     /// Also write a Make rule that names the model and the files of its weights
     #[arg(long, value_name = "PATH", conflicts_with = "emit")]
     depfile: Option<PathBuf>,
-    /// Print tosa, linalg, schedule, loops, llvm, clif or asm; or with after=PASS, the program after that pass
+    /// Print tosa, linalg, schedule, loops, llvm, clif, asm or spirv; or with after=PASS, the program after that pass
     #[arg(long, value_name = "STAGE", value_parser = emit_values(), hide_possible_values = true)]
     emit: Option<Emit>,
     #[command(flatten)]
@@ -40,7 +41,7 @@ enum Emit {
     After(String),
 }
 
-const STAGES: [(&str, Stage); 7] = [
+const STAGES: [(&str, Stage); 8] = [
     ("tosa", Stage::Tosa),
     ("linalg", Stage::Linalg),
     ("schedule", Stage::Schedule),
@@ -48,6 +49,7 @@ const STAGES: [(&str, Stage); 7] = [
     ("llvm", Stage::Llvm),
     ("clif", Stage::Clif),
     ("asm", Stage::Asm),
+    ("spirv", Stage::Spirv),
 ];
 
 fn emit_values() -> impl TypedValueParser<Value = Emit> {
@@ -65,6 +67,10 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
     let outputs = files.iter().chain(&header).chain(&depfile);
     let written = files::check_distinct(&path, &options, [], outputs, false)?;
     let progress = Progress::new();
+    if matches!(emit, Some(Emit::Stage(Stage::Spirv))) && is_directory(&output) {
+        let modules = with_model(&path, &options, &written, &progress, |model| model.spirv_modules())?;
+        return write_modules(&output, &modules);
+    }
     if let Some(emit) = emit {
         let text = with_model(&path, &options, &written, &progress, |model| match emit {
             Emit::Stage(stage) => model.emit(stage),
@@ -80,6 +86,19 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
     let depfile = depfile.map(|depfile| depfile::prepare(&depfile, &output, sources)).transpose()?;
     artifact.save(&output, header.as_deref())?;
     depfile.map_or(Ok(()), Output::commit)
+}
+
+/// Whether it is one, or is to be one: a file's name has an extension, and no slash after it.
+fn is_directory(path: &Path) -> bool {
+    let ends_in_slash = path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    path.is_dir() || ends_in_slash || (path != STANDARD && path.extension().is_none() && !path.exists())
+}
+
+fn write_modules(directory: &Path, modules: &[(String, Vec<u8>)]) -> Result<(), Error> {
+    std::fs::create_dir_all(directory).map_err(|error| Error::io("write", directory, error))?;
+    modules.iter().try_for_each(|(name, bytes)| {
+        Output::prepare(&directory.join(format!("{name}.spv")), |file| file.write_all(bytes))?.commit()
+    })
 }
 
 /// Without `--name`, the artifact is named after the file `named_after`.

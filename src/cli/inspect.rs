@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::HumanBytes;
 use itertools::Itertools;
-use tosa_aot::report::{Class, Cpu, Function, Plan, Port, Provenance, Report, SizeRange, Step, Variable};
+use tosa_aot::report::{Class, Cpu, Plan, Port, Provenance, Report, SizeRange, Step, Variable};
 use tosa_aot::{Error, Output};
 
 use crate::arguments::Subject;
@@ -81,9 +81,14 @@ fn describe(out: &mut String, report: &Report) -> fmt::Result {
     for (name, count) in operators.iter().sorted_by_key(|(_, count)| std::cmp::Reverse(**count)) {
         writeln!(out, "  {count:5} {name}")?;
     }
-    report.cpus.iter().try_for_each(|cpu| describe_cpu(out, cpu, &report.functions))?;
+    report.cpus.iter().try_for_each(|cpu| describe_cpu(out, cpu, report))?;
     if let Some(weights) = report.weight_bytes.filter(|_| report.cpus.len() > 1) {
-        writeln!(out, "\nweights of all cpus {}", bytes(weights))?;
+        writeln!(
+            out,
+            "\nweights of all {} {}",
+            if report.is_for_vulkan() { "classes" } else { "cpus" },
+            bytes(weights)
+        )?;
     }
     let (context, per_thread) = (bytes(report.context_bytes as u64), bytes(report.context_bytes_per_thread as u64));
     writeln!(out, "\ncontext {context}, and {per_thread} a thread; threads: at most {}", report.max_threads)
@@ -115,10 +120,10 @@ fn describe_variable(out: &mut String, Variable { name, dtype, shape, length, ..
     }
 }
 
-fn describe_cpu(out: &mut String, cpu: &Cpu, functions: &[Function]) -> fmt::Result {
+fn describe_cpu(out: &mut String, cpu: &Cpu, report: &Report) -> fmt::Result {
     let steps: usize = cpu.plans.iter().map(|plan| plan.steps.len()).sum();
     let largest = cpu.plans.iter().flat_map(|plan| plan.classes.last().map_or(&*plan.steps, |own| steps_of(plan, own)));
-    writeln!(out, "\ncpu {}", cpu.name)?;
+    writeln!(out, "\n{} {}", if report.is_for_vulkan() { "class" } else { "cpu" }, cpu.name)?;
     if !cpu.serves.is_empty() {
         writeln!(out, "  serves     {}", cpu.serves.join(" "))?;
     }
@@ -128,7 +133,7 @@ fn describe_cpu(out: &mut String, cpu: &Cpu, functions: &[Function]) -> fmt::Res
         if cpu.features.is_empty() { "the baseline's".into() } else { cpu.features.join(" ") }
     )?;
     writeln!(out, "  code       {} kernels in {steps} steps, {}", cpu.kernels, arithmetic(largest))?;
-    for (function, plan) in functions.iter().zip(&cpu.plans) {
+    for (function, plan) in report.functions.iter().zip(&cpu.plans) {
         for class @ Class { max_sizes, first_step, step_count, .. } in &plan.classes {
             let limits = max_sizes.iter().map(|(name, most)| format!("{name} <= {most}")).format(", ");
             let (name, work) = (&function.name, arithmetic(steps_of(plan, class)));

@@ -1,4 +1,4 @@
-//! Runs each model under `tests/cases` on both backends. `tests/cases/README.md` describes their comments.
+//! Runs each model under `tests/cases` on both backends, and on a Vulkan device. `tests/cases/README.md` describes their comments.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -8,15 +8,23 @@ use tosa_aot_ir::Tensor;
 
 use crate::answers;
 use crate::guarded::{self, Edge, Outcome};
+use crate::vulkan::device::{self, ROLES};
+
+const VULKAN: [&str; 2] = ["--device", "vulkan"];
 
 #[test]
 fn llvm() {
-    check_all("llvm");
+    check_all(["--backend", "llvm"]);
 }
 
 #[test]
 fn cranelift() {
-    check_all("cranelift");
+    check_all(["--backend", "cranelift"]);
+}
+
+#[test]
+fn vulkan() {
+    check_all(VULKAN);
 }
 
 /// Every model under a folder of `tests/cases`.
@@ -27,8 +35,8 @@ pub fn models(folder: &str) -> Vec<PathBuf> {
     models
 }
 
-fn check_all(backend: &str) {
-    let failure = |model: &PathBuf| Some(format!("{}: {}", model.display(), Case::read(model).check(backend).err()?));
+fn check_all(engine: [&str; 2]) {
+    let failure = |model: &PathBuf| Some(format!("{}: {}", model.display(), Case::read(model).check(engine).err()?));
     let failures: Vec<_> = models("**").iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
@@ -67,16 +75,19 @@ impl Case {
         Case { text, ..case }
     }
 
-    fn check(&self, backend: &str) -> Result<(), String> {
+    fn check(&self, engine: [&str; 2]) -> Result<(), String> {
         let directory = tempfile::tempdir().unwrap();
         let path = directory.path().join("model.so");
         let mut command = Command::new(env!("CARGO_BIN_EXE_tosa-aot"));
-        command.arg(&self.model).args(["--backend", backend]).args(&self.flags).arg("-o").arg(&path);
+        command.arg(&self.model).args(engine).args(&self.flags).arg("-o").arg(&path);
         let Output { status, stderr, .. } = command.output().unwrap();
         let message = String::from_utf8_lossy(&stderr);
         match (status.code(), self.refusals.is_empty(), path.exists()) {
-            // SAFETY: the compiler has just written the library.
-            (Some(0), true, true) => self.check_calls(&unsafe { Library::open(&path) }.unwrap()),
+            (Some(0), true, true) => {
+                // SAFETY: the compiler has just written the library.
+                let library = unsafe { Library::open(&path) }.unwrap();
+                if engine == VULKAN { self.check_on_device(&path, &library) } else { self.check_calls(&library) }
+            }
             (Some(1), false, false) => self.check_refusal(&message),
             _ => Err(format!("the compiler ended with {status}: {message}")),
         }
@@ -96,6 +107,13 @@ impl Case {
     fn check_calls(&self, library: &Library) -> Result<(), String> {
         let arguments: Vec<_> = self.calls.iter().map(|(inputs, _)| &inputs[..]).collect();
         self.check_outcomes(&guarded::run(library, 2, Edge::End, &arguments)?)
+    }
+
+    /// The models take turns among the classes of device.
+    fn check_on_device(&self, path: &Path, library: &Library) -> Result<(), String> {
+        let function = library.functions().iter().position(|function| function.name == "main").unwrap_or(0);
+        let calls: Vec<_> = self.calls.iter().map(|(inputs, _)| (function, &inputs[..])).collect();
+        self.check_outcomes(&device::run(path, library.functions(), ROLES[self.text.len() % ROLES.len()], &calls)?)
     }
 
     pub fn check_outcomes(&self, outcomes: &[Outcome]) -> Result<(), String> {

@@ -21,4 +21,5 @@ mod stablehlo;
 mod types;
 mod upstream;
 mod verifiers;
+mod vulkan;
 mod winograd;

@@ -3,9 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use itertools::Itertools;
-use tosa_aot::{Backend, Library, Model, Options, Stage};
-use tosa_aot_ir::graph;
+use tosa_aot::{Backend, Model, Options, Stage};
 use tosa_aot_ir::graph::interpret::{Interpreter, Violation};
+use tosa_aot_ir::{Tensor, graph};
 use tosa_aot_lowering::legalize::legalize;
 use tosa_aot_lowering_cpu::contracts;
 use tosa_aot_machine::Target;
@@ -13,8 +13,9 @@ use tosa_aot_runtime_cpu::abi;
 
 use super::blame;
 use super::scenario::Scenario;
-use crate::guarded::{self, Edge};
+use crate::guarded::{self, Edge, Outcome};
 use crate::upstream;
+use crate::vulkan::device::{self, ROLES, Role};
 
 /// Below linalg the evaluator takes one scalar at a time, so only scenarios with at most this many points go there.
 const MOST_SCALAR_POINTS: i64 = 300_000;
@@ -27,6 +28,8 @@ pub enum Engine {
     Upstream,
     /// Code for this CPU, scheduled for it or for another.
     Compiled(Backend, Option<Cpu>),
+    /// Kernels for a GPU, on a software device.
+    Vulkan(Role),
 }
 
 /// A CPU to schedule for, by LLVM's name.
@@ -63,11 +66,11 @@ impl Cpu {
 }
 
 impl Engine {
-    pub const KINDS: [&str; 4] = ["Evaluator", "Upstream", "Llvm", "Cranelift"];
+    pub const KINDS: [&str; 5] = ["Evaluator", "Upstream", "Llvm", "Cranelift", "Vulkan"];
 
-    /// Each seed takes one pass, and one schedule for each backend, in turn. MLIR's tools are slow, so few seeds take
-    /// them.
-    pub fn for_seed(seed: u64, scenario: &Scenario) -> Vec<Engine> {
+    /// Each seed takes one pass, and one schedule for each backend, in turn. MLIR's tools and a driver's compiler
+    /// are slow, so few seeds take them, unless they are all that is `wanted`.
+    pub fn for_seed(seed: u64, scenario: &Scenario, wanted: Option<&str>) -> Vec<Engine> {
         fn turn<T: Copy>(seed: u64, choices: &[T]) -> T {
             choices[seed as usize % choices.len()]
         }
@@ -88,6 +91,9 @@ impl Engine {
             Self::Compiled(Backend::Llvm, turn(seed, &llvm)),
             Self::Compiled(Backend::Cranelift, turn(seed, &cranelift)),
         ];
+        if seed.is_multiple_of(4) || wanted == Some("Vulkan") {
+            engines.push(Self::Vulkan(turn(seed, &ROLES)));
+        }
         // Only compiled code takes sizes.
         if scenario.varies() {
             return engines;
@@ -108,6 +114,7 @@ impl Engine {
             Self::Upstream => "Upstream",
             Self::Compiled(Backend::Cranelift, _) => "Cranelift",
             Self::Compiled(..) => "Llvm",
+            Self::Vulkan(_) => "Vulkan",
         }
     }
 
@@ -117,6 +124,7 @@ impl Engine {
             Self::Evaluator(pass, cpu) => evaluate(scenario, cpu.target(), pass),
             Self::Upstream => run_upstream(scenario),
             Self::Compiled(..) => compile_and_run(scenario, &self.options()),
+            Self::Vulkan(role) => run_on_device(scenario, role),
         };
         catch_unwind(AssertUnwindSafe(run)).map_err(|_| "the compiler panicked")?
     }
@@ -125,6 +133,9 @@ impl Engine {
     pub fn blame(self, scenario: &Scenario) -> String {
         if scenario.varies() {
             return "no level can be evaluated with sizes that vary, so the file lists some".into();
+        }
+        if let Self::Vulkan(_) = self {
+            return "if the other engines pass, the fault lies in `expand`, the back end or its runtime".into();
         }
         let target = self.target();
         match blame::first_faulty_pass(scenario, target, |pass| blame::lower(scenario, target, pass)) {
@@ -189,17 +200,36 @@ fn compile_and_run(scenario: &Scenario, options: &Options) -> Result<(), String>
     }
     let results: Result<Vec<_>, _> = alone.into_iter().collect();
     scenario.compare(&results.map_err(|status| format!("a call returned {status}"))?)?;
-    check_strays(scenario, &library)
+    check_strays(scenario, |calls| guarded::run(&library, 2, Edge::End, calls))
+}
+
+fn run_on_device(scenario: &Scenario, role: Role) -> Result<(), String> {
+    let model = Model::from_graph(scenario.module.clone(), &device::options()).map_err(|error| error.to_string())?;
+    device::validate(&model)?;
+    let artifact = model.compile("case").map_err(|error| error.to_string())?;
+    let (mut requests, count) = (scenario.requests(), scenario.calls.len());
+    if scenario.module.variables.is_empty() {
+        requests.extend_from_within(..);
+    }
+    let outcomes = device::run_artifact(&artifact, role, &requests)?;
+    if !outcomes.chunks(count).all_equal() {
+        return Err("the results differ between calls".into());
+    }
+    let results: Result<Vec<_>, _> = outcomes.into_iter().take(count).collect();
+    scenario.compare(&results.map_err(|status| format!("a call returned {status}"))?)?;
+    check_strays(scenario, |calls| {
+        device::run_artifact(&artifact, role, &calls.iter().map(|&call| (0, call)).collect_vec())
+    })
 }
 
 /// Sizes that the interpreter refuses are refused before they do harm, and the context stays good.
-fn check_strays(scenario: &Scenario, library: &Library) -> Result<(), String> {
+fn check_strays(scenario: &Scenario, run: impl Fn(&[&[Tensor]]) -> Result<Vec<Outcome>, String>) -> Result<(), String> {
     let (strays, Some(good)) = (scenario.strays(), scenario.calls.last()) else { return Ok(()) };
     if strays.is_empty() {
         return Ok(());
     }
     let calls = [&good.arguments].into_iter().chain(&strays).chain([&good.arguments]).map(Vec::as_slice).collect_vec();
-    let outcomes = guarded::run(library, 2, Edge::End, &calls).map_err(|how| format!("with stray sizes, {how}"))?;
+    let outcomes = run(&calls).map_err(|how| format!("with stray sizes, {how}"))?;
     for (arguments, outcome) in strays.iter().zip(&outcomes[1..]) {
         let right = Interpreter::new(&scenario.module).call(0, arguments).map_err(|failure| failure.violation);
         match (right, outcome) {

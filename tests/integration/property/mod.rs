@@ -197,7 +197,7 @@ fn check_seeds(
 
     let failures = seeds.filter_map(|seed| {
         let scenario = generate(seed);
-        let mut engines = Engine::for_seed(seed, &scenario).into_iter();
+        let mut engines = Engine::for_seed(seed, &scenario, only.as_deref()).into_iter();
         let is_chosen = |engine: &Engine| only.as_deref().is_none_or(|kind| kind == engine.kind());
         let engine = engines.find(|engine| is_chosen(engine) && engine.check(&scenario).is_err())?;
         let small = shrink(seed, &|scenario| engine.check(scenario).is_err());

@@ -1,13 +1,52 @@
-//! The sizes of a call, and the tasks that they leave to run.
+//! The sizes of a call, and the formulas that find them.
 
 use core::num::NonZeroU32;
 
-use crate::tables::{Instruction, Operation, Side};
-use crate::walk::Failure;
+use crate::lists::List;
+
+/// A kernel's reason for failing.
+pub type Failure = NonZeroU32;
+
+/// How a function's sizes follow from the shapes of its inputs. Each size has a *slot* in the context.
+#[repr(C)]
+pub struct Shapes {
+    /// The function's slots. The first holds a failure code while its shapes disagree, as the largest may. The extents
+    /// of its inputs follow, and then those of its outputs.
+    pub first_slot: usize,
+    pub end_slot: usize,
+    /// Checks the extents of the inputs, and finds all that follows from them.
+    pub formula: List<Instruction>,
+    /// Puts back to their largest the extents of outputs that each call measures anew.
+    pub before_call: List<Instruction>,
+}
+
+/// Sets the slot `target` from the slots `left` and `right`. Arithmetic wraps.
+#[repr(C)]
+pub struct Instruction {
+    pub operation: Operation,
+    pub target: u32,
+    pub left: u32,
+    pub right: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(u32)]
+pub enum Operation {
+    /// `left` and `right` are no slots, but its low and its high half.
+    Constant,
+    Add,
+    Multiply,
+    /// Rounds down. A divisor below 1 counts as 1.
+    Divide,
+    Min,
+    Max,
+    /// Sets nothing. Where `left` is negative, it fails with the code `target`.
+    Check,
+}
 
 /// A place for each size of the model.
 #[derive(Clone, Copy)]
-pub struct Slots(*mut i64);
+pub(crate) struct Slots(*mut i64);
 
 impl Slots {
     /// # Safety
@@ -52,25 +91,5 @@ impl Slots {
             self.set(target as usize, value);
         }
         Ok(())
-    }
-
-    /// How many tasks of a grid the call runs.
-    pub fn tasks(self, grid: &[Side]) -> u32 {
-        grid.iter().fold(1, |tasks, side| tasks.wrapping_mul(self.used(side).get()))
-    }
-
-    /// The number in the whole grid of the task that is at `position` among those.
-    #[inline(never)]
-    pub fn task_at(self, grid: &[Side], mut position: u32) -> u32 {
-        let (mut task, mut stride) = (0u32, 1u32);
-        for side in grid {
-            task = task.wrapping_add((position % self.used(side)).wrapping_mul(stride));
-            (position, stride) = (position / self.used(side), stride.wrapping_mul(side.pieces));
-        }
-        task
-    }
-
-    fn used(self, side: &Side) -> NonZeroU32 {
-        NonZeroU32::new(self.get(side.used as usize) as u32).unwrap_or(NonZeroU32::MIN)
     }
 }

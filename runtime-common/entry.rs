@@ -54,7 +54,7 @@ pub unsafe extern "C" fn tosa_aot_create_variant(
     // SAFETY: the caller's promise.
     unsafe {
         let created = match Request::check(options, variant) {
-            Ok(request) => Context::create(&TOSA_AOT_TABLES, &request).ok_or(abi::OUT_OF_RESOURCES),
+            Ok(request) => Context::create(&TOSA_AOT_TABLES, request),
             Err(refusal) => Err(refusal.status),
         };
         context.write(created.unwrap_or(null_mut()).cast());
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn tosa_aot_invoke(
         let Some(context) = context.cast::<Context>().as_ref() else { return INVALID_ARGUMENT };
         let Some(function) = Function::new(context, function) else { return no_such_function(context) };
         match function.bind(inputs.cast(), outputs) {
-            Ok(()) => context.run(function.steps),
+            Ok(()) => context.run(&function),
             Err(message) => context.finish(INVALID_ARGUMENT, message),
         }
     }
@@ -130,7 +130,7 @@ pub unsafe extern "C" fn tosa_aot_reset(context: *mut c_void) {
     // SAFETY: the caller's promise.
     unsafe {
         if let Some(context) = context.cast::<Context>().as_ref() {
-            context.reset_variables(true);
+            context.reset();
         }
     }
 }

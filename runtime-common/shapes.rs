@@ -7,14 +7,17 @@ use crate::HAS_SIZES;
 use crate::abi::{self, INVALID_ARGUMENT, OK, Status};
 use crate::context::Context;
 use crate::entry::TOSA_AOT_TABLES;
-use crate::tables::{NULL_BUFFER, Shapes, Step, Texts};
-use crate::walk::Failure;
+use crate::formulas::{Failure, Shapes};
+use crate::lists::Texts;
+
+/// How the message for a null buffer starts. The rest of it also serves for a wrong shape.
+pub const NULL_BUFFER: &str = "null: ";
 
 /// A function of the model, in a context.
 pub struct Function<'a> {
     context: &'a Context,
-    descriptor: &'static abi::Function,
-    pub steps: &'static [Step],
+    pub descriptor: &'static abi::Function,
+    pub index: usize,
     port_messages: &'static Texts,
     /// `None` if the model's sizes are all fixed.
     shapes: Option<&'static Shapes>,
@@ -23,14 +26,14 @@ pub struct Function<'a> {
 impl<'a> Function<'a> {
     #[inline(never)]
     pub fn new(context: &'a Context, index: u32) -> Option<Self> {
-        let (variant, index) = (context.variant, index as usize);
-        let (steps, port_messages) = (variant.functions.get(index)?, TOSA_AOT_TABLES.port_messages.get(index)?);
-        // SAFETY: the descriptor lists each function that a variant has steps for.
+        let index = index as usize;
+        let port_messages = TOSA_AOT_TABLES.port_messages.get(index)?;
+        // SAFETY: the descriptor lists each function that there are messages for.
         let descriptor = unsafe { &**TOSA_AOT_TABLES.model.functions.add(index) };
-        Some(Self { context, descriptor, steps, port_messages, shapes: variant.shapes.get(index) })
+        Some(Self { context, descriptor, index, port_messages, shapes: context.shapes().get(index) })
     }
 
-    fn shapes(&self) -> Option<&'static Shapes> {
+    pub fn shapes(&self) -> Option<&'static Shapes> {
         self.shapes.filter(|_| HAS_SIZES)
     }
 
@@ -127,7 +130,7 @@ impl<'a> Function<'a> {
 
     /// Ports count through the inputs and then the outputs.
     #[inline(never)]
-    fn shape(&self, port: usize) -> *const i64 {
+    pub fn shape(&self, port: usize) -> *const i64 {
         let Some(shapes) = self.shapes().filter(|_| self.disagreement().is_none()) else {
             return self.tensor(port).shape;
         };
@@ -135,7 +138,7 @@ impl<'a> Function<'a> {
         self.context.slots().address(shapes.first_slot + 1 + before)
     }
 
-    fn tensor(&self, port: usize) -> &'static abi::Tensor {
+    pub fn tensor(&self, port: usize) -> &'static abi::Tensor {
         let abi::Function { inputs, outputs, input_count, .. } = *self.descriptor;
         // SAFETY: callers count only the function's ports.
         unsafe {
