@@ -56,7 +56,7 @@ pub struct CompileOptions {
     /// The code generator for a CPU [default: llvm]
     #[arg(long)]
     backend: Option<BackendName>,
-    /// x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu [default: this machine]
+    /// Linux, Windows, macOS or Android, as aarch64-linux-gnu or x86_64-pc-windows-msvc [default: this machine]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
     /// LLVM's names. With several, the best that runs is picked [default: native, or another target's baseline]
