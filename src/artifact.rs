@@ -23,6 +23,8 @@ pub struct Artifact {
     pub(crate) served: Vec<Vec<String>>,
     pub(crate) operators: std::collections::BTreeMap<String, usize>,
     pub(crate) source_nodes: tosa_aot_ir::SourceNodes,
+    /// For each function.
+    pub(crate) types: Vec<crate::layers::OperatorTypes>,
     /// For each function, the classes of size that have a plan of their own.
     pub(crate) classes: Vec<Vec<sizes::Limits>>,
     pub(crate) state: Vec<report::Variable>,
@@ -128,7 +130,7 @@ impl Artifact {
         output.commit()
     }
 
-    /// The files beside the model that hold its weights.
+    /// The files that hold its weights: those beside the model, and its checkpoints.
     pub fn external_files(&self) -> &[PathBuf] {
         &self.external_files
     }
@@ -145,6 +147,11 @@ impl Artifact {
     /// A self-contained header for C and C++.
     pub fn header(&self) -> String {
         header::generate(&self.model, &self.provenance, false)
+    }
+
+    /// Those of a step of a function, by the operators that it comes from.
+    pub(crate) fn layers(&self, function: usize, origins: &[tosa_aot_ir::Origin]) -> Vec<report::Layer> {
+        self.types.get(function).map_or_else(Vec::new, |types| types.layers(origins, &self.source_nodes))
     }
 
     /// What the compiler made of the model.

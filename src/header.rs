@@ -10,13 +10,35 @@ use tosa_aot_machine::ObjectFormat;
 use tosa_aot_runtime_cpu::{CPP_WRAPPER, HEADER};
 
 use crate::name;
+use crate::named_calls::NamedCall;
 use crate::report::Provenance;
 
 /// `is_static` if it comes with an object or an archive.
 pub fn generate(model: &CompiledModel, provenance: &Provenance, is_static: bool) -> String {
     let mut text = format!("/* Written by tosa-aot for the model `{}`. */\n\n{HEADER}\n", model.name);
     write_model(&mut text, model, provenance, is_static).expect("a string takes any text");
-    text + "\n" + CPP_WRAPPER
+    text = text + "\n" + CPP_WRAPPER;
+    write_spans(&mut text, model).expect("a string takes any text");
+    text
+}
+
+/// Each with the start of its names, as `digits_main`.
+fn functions(model: &CompiledModel) -> impl Iterator<Item = (String, &Signature)> {
+    let mut taken = HashSet::new();
+    model.signatures().enumerate().map(move |(index, signature)| {
+        let mut function = name::sanitize(&signature.name);
+        while !taken.insert(function.to_ascii_uppercase()) {
+            function += &format!("_{index}");
+        }
+        (format!("{}_{function}", model.name), signature)
+    })
+}
+
+fn write_spans(out: &mut String, model: &CompiledModel) -> fmt::Result {
+    let guard = format!("TOSA_AOT_SPANS_{}", model.name);
+    writeln!(out, "\n#if defined(TOSA_AOT_SPAN_HPP) && !defined({guard})\n#define {guard}\nextern \"C++\" {{")?;
+    functions(model).try_for_each(|(name, signature)| NamedCall::new(name, signature).write_cpp(out))?;
+    writeln!(out, "}}\n#endif")
 }
 
 fn write_model(out: &mut String, model: &CompiledModel, provenance: &Provenance, is_static: bool) -> fmt::Result {
@@ -52,13 +74,9 @@ const tosa_aot_model *{entry_point}(void);
 #define {prefix}_CONTEXT_BYTES(n) ({context_bytes}u + {thread_bytes}u * {prefix}_THREADS(n))
 "#
     )?;
-    let mut taken = HashSet::new();
-    for (index, signature) in model.signatures().enumerate() {
-        let mut function = name::sanitize(&signature.name);
-        while !taken.insert(function.to_ascii_uppercase()) {
-            write!(function, "_{index}")?;
-        }
-        write_function(out, &format!("{name}_{function}"), index, signature)?;
+    for (index, (name, signature)) in functions(model).enumerate() {
+        write_function(out, &name, index, signature)?;
+        NamedCall::new(name, signature).write_c(out, &entry_point)?;
     }
     writeln!(out, "\n#endif")
 }

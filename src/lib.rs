@@ -17,6 +17,8 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod arrays;
 mod artifact;
 mod backend;
 mod descriptor;
@@ -24,9 +26,11 @@ mod device;
 mod error;
 mod flops;
 mod header;
+mod layers;
 mod library;
 mod model;
 mod name;
+mod named_calls;
 mod options;
 mod output;
 mod provenance;

@@ -84,14 +84,16 @@ impl Library {
         &self.loaded.entries.variant_names
     }
 
-    /// As [`Library::context`], with the code of one of the [variants](Library::variants).
-    pub fn context_of_variant(&self, threads: u32, variant: usize) -> Result<Context<'_>, Error> {
-        if variant >= self.variants().len() {
+    /// As [`Library::context`], with the code of one of the [variants](Library::variants), or for Vulkan on the device at
+    /// a place in the loader's list. `None` is the best.
+    pub fn context_on(&self, threads: u32, variant: Option<usize>, gpu: Option<u32>) -> Result<Context<'_>, Error> {
+        if let Some(variant) = variant.filter(|&variant| variant >= self.variants().len()) {
             return Err(Error::Usage(format!("the model has no variant {variant}")));
         }
-        let options = abi::Options { threads, ..Default::default() };
+        let options = abi::Options { threads, device: gpu.map_or(0, |gpu| u64::from(gpu) + 1), ..Default::default() };
+        let variant = variant.map_or(abi::BEST_VARIANT, |variant| variant as u32);
         // SAFETY: nothing is lent.
-        let raw = unsafe { self.loaded.entries.create_variant(options, variant as u32) }.map_err(Error::run)?;
+        let raw = unsafe { self.loaded.entries.create_variant(options, variant) }.map_err(Error::run)?;
         Ok(self.adopt(raw, threads))
     }
 

@@ -16,10 +16,11 @@ use tosa_aot_link::{CompiledModel, Variant};
 use tosa_aot_lowering::legalize;
 use tosa_aot_lowering::pipeline::{self, Fault};
 use tosa_aot_lowering_cpu::{Settings, passes::LAST_SCHEDULING_PASS};
-use tosa_aot_machine::Machine;
+use tosa_aot_machine::{Machine, Target};
 
+use crate::layers::OperatorTypes;
 use crate::report::Provenance;
-use crate::{Artifact, Backend, Device, Error, Options, Refusal, name, sizes};
+use crate::{Artifact, Backend, Device, Error, Options, Refusal, arrays, name, sizes};
 
 /// A model that has been read and verified.
 pub struct Model {
@@ -82,20 +83,29 @@ impl Model {
         let mut model = Self::from_graph(graph::Module::default(), options)?;
         model.path = path.into();
         model.source = load().map_err(|error| Error::io("read", path, error))?;
-        let Options { input_shapes, input_ranges, dimensions, state, outputs, input_type, strict, .. } =
+        let Options { input_shapes, input_ranges, dimensions, state, outputs, input_names, output_names, .. } =
             options.clone();
-        let input_shapes = input_shapes.into_iter().map(Into::into).chain(input_ranges).collect();
-        let input_type = input_type.map(|name| name.parse()).transpose().map_err(Error::Usage)?;
-        let options = tosa_aot_frontend::Options { input_shapes, dimensions, state, outputs, input_type, strict };
+        let checkpoint = |path: &PathBuf| arrays::read(path).map_err(|error| Error::io("read", path, error));
+        let options = tosa_aot_frontend::Options {
+            input_shapes: input_shapes.into_iter().map(Into::into).chain(input_ranges).collect(),
+            input_type: options.input_type.as_deref().map(str::parse).transpose().map_err(Error::Usage)?,
+            bound: options.bind.iter().map(checkpoint).flatten_ok().try_collect()?,
+            strict: options.strict,
+            dimensions,
+            state,
+            outputs,
+            input_names,
+            output_names,
+        };
         let read = model.timed("read", || tosa_aot_frontend::read_with_outline(&model.source, &options));
         let (graph, outline) = read.map_err(|causes| model.refuse(causes))?;
         (model.graph, model.outline) = (graph, digest(&outline));
         Ok(model)
     }
 
-    /// The files beside the model that hold its weights.
+    /// The files that hold its weights: those beside the model, and its checkpoints.
     pub fn external_files(&self) -> Vec<PathBuf> {
-        self.source.sibling_paths()
+        [self.source.sibling_paths(), self.options.bind.clone()].concat()
     }
 
     /// Compiles every public function. The artifact's entry point is `<name>_model`.
@@ -160,6 +170,7 @@ impl Model {
             served: self.machines.iter().map(|machine| self.options.served_by(machine)).try_collect()?,
             operators: BTreeMap::new(),
             source_nodes: self.graph.source_nodes.clone(),
+            types: graph.functions.iter().map(OperatorTypes::of).collect(),
             classes: graph.functions.iter().map(|function| legalize::size_classes(graph, function)).collect(),
             state: if self.options.state.is_empty() { Vec::new() } else { sizes::variables(graph) },
             external_files: self.external_files(),
@@ -243,7 +254,10 @@ impl Model {
     }
 
     fn settings(&self, machine: &Machine, backend: Backend) -> Settings {
-        Settings::new(self.options.target_for(machine, backend), !self.options.no_winograd)
+        let target = |machine| self.options.target_for(machine, backend);
+        let widest = self.machines.iter().map(|machine| target(machine).vector_bits).max();
+        let shared_panel_bits = widest.filter(|_| self.machines.len() > 1).or(target(machine).shared_panel_bits);
+        Settings::new(Target { shared_panel_bits, ..target(machine) }, !self.options.no_winograd)
     }
 
     fn traced<T>(&self, lower: impl FnOnce(&mut pipeline::Trace) -> Result<T, Fault>) -> Result<T, Error> {

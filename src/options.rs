@@ -1,6 +1,7 @@
 //! How a model is read and compiled.
 
 use std::cmp::Reverse;
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use tosa_aot_backend_llvm::{ResolveError, default_cpu, resolve};
@@ -32,6 +33,12 @@ pub struct Options {
     pub state: Vec<State>,
     /// The tensors to return in place of the model's own outputs. The model is compiled only up to them.
     pub outputs: Vec<String>,
+    /// Names for the inputs of `main`, or else of the first function: for all of them, or for those that are not bound.
+    pub input_names: Vec<String>,
+    /// Names for its outputs.
+    pub output_names: Vec<String>,
+    /// `.npz` or `.safetensors` files. Each of their arrays becomes a constant, in place of the input that it names.
+    pub bind: Vec<PathBuf>,
     /// The one dialect to accept: `tosa`, `stablehlo`, `onnx` or `tflite`. By default, any mixture.
     pub input_type: Option<String>,
     /// Refuse what no profile or extension of TOSA 1.0 allows at level 8K.

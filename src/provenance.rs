@@ -55,6 +55,9 @@ fn words(options: &Options) -> Vec<String> {
         dimensions,
         state,
         outputs,
+        input_names,
+        output_names,
+        bind,
         input_type,
         strict,
         no_winograd,
@@ -80,6 +83,9 @@ fn words(options: &Options) -> Vec<String> {
         ("dim", dimensions.iter().map(|own| format!("{}={}", own.name, own.bounds)).collect()),
         ("state", state.iter().map(ToString::to_string).collect()),
         ("outputs", list(outputs)),
+        ("input-names", list(input_names)),
+        ("output-names", list(output_names)),
+        ("bind", bind.iter().map(|path| file_name(path)).collect()),
         ("input-type", input_type.iter().cloned().collect()),
     ];
     let values = values.into_iter().flat_map(|(flag, all)| all.into_iter().map(move |own| format!("--{flag}={own}")));

@@ -160,6 +160,29 @@ pub struct Step {
     /// The nodes of an ONNX or TFLite model that the step computes, in the model's order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<Node>,
+    /// Its products, or else the one operator that stands for it best.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layers: Vec<Layer>,
+    /// What one pass loads and stores, but for what stays in a thread's scratch.
+    #[serde(default)]
+    pub bytes: u64,
+    /// Those of them that are weights.
+    #[serde(default)]
+    pub weight_bytes: u64,
+    /// The inputs that a product reads as its weights, which therefore are not packed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub weight_inputs: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Layer {
+    /// The name of its node, or what the exporter gave as its location.
+    pub name: Option<String>,
+    pub operator: String,
+    /// Types, as `1x128x384xf32`.
+    pub inputs: Vec<String>,
+    pub output: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -187,7 +210,7 @@ impl Report {
             Code::Cpu { variants, .. } => {
                 (Device::Cpu, artifact.backend.to_string(), variants.iter().zip(&artifact.served).map(cpu).collect())
             }
-            Code::Vulkan { program, .. } => (Device::Vulkan, "spirv".into(), vulkan::variants(program, nodes)),
+            Code::Vulkan { program, .. } => (Device::Vulkan, "spirv".into(), vulkan::variants(program, artifact)),
         };
         Self {
             format: FORMAT,
@@ -288,9 +311,16 @@ impl Cpu {
     fn new(variant: &Variant, serves: Vec<String>, stack_bytes: u64, artifact: &Artifact) -> Self {
         let (Variant { machine, program, .. }, nodes) = (variant, &artifact.source_nodes);
         let multiplications = Multiplications::count(program);
-        let step = |compute: &Compute| Step::new(compute, multiplications.flops(compute), variant, nodes);
+        let step = |function: usize, compute: &Compute| {
+            let name = |&input: &usize| program.functions[function].signature.inputs[input].name.clone();
+            Step {
+                layers: artifact.layers(function, &compute.origins),
+                weight_inputs: compute.traffic.weight_inputs.iter().map(name).collect(),
+                ..Step::new(compute, multiplications.flops(compute), variant, nodes)
+            }
+        };
         let plan = |(index, function): (usize, &program::Function)| Plan {
-            steps: function.computes().into_iter().map(step).collect(),
+            steps: function.computes().into_iter().map(|compute| step(index, compute)).collect(),
             allocations: function.allocations.iter().map(Allocation::new).collect(),
             classes: sizes::classes(function, artifact.classes.get(index).map_or(&[], Vec::as_slice)),
         };
@@ -323,6 +353,8 @@ impl Step {
             tasks: compute.tasks(),
             parallel: compute.is_shared(),
             flops,
+            bytes: compute.traffic.bytes,
+            weight_bytes: compute.traffic.weight_bytes,
             kernels: calls.map(|call| variant.program.kernels[call.kernel].name.clone()).collect(),
             ..Self::of_sources(&compute.origins, arguments.chain(compute.grid.iter().map(|side| side.used)), nodes)
         }

@@ -38,7 +38,7 @@ mod vhlo;
 use convert::Dialects;
 pub use convert::SupportedOperator;
 pub use onnx::operators as onnx_operators;
-pub use options::{Bounds, Dimension, InputShape, InputType, Options, State};
+pub use options::{Bounds, Dimension, InputShape, InputType, NamedArray, Options, State};
 pub use outline::Outline;
 pub use source::{Source, sha256_of_file};
 pub use tflite::operators as tflite_operators;
@@ -67,8 +67,12 @@ pub fn read_with_outline(source: &Source, options: &Options) -> Result<(graph::M
 
 fn read_all(source: &Source, options: &Options) -> Result<(graph::Module, Outline), Vec<Diagnostic>> {
     let mut file = format::read(source, &dialects(Language::Mlir))?;
+    let options = &mut options.clone();
     if !options.outputs.is_empty() {
-        convert::cut(&mut file, &options.outputs).map_err(|error| vec![error])?;
+        // The names are for the model's own outputs if they choose among those, and else for the chosen tensors.
+        let chooses = options.outputs.iter().any(|name| options.output_names.contains(name));
+        let aliases = if chooses { std::mem::take(&mut options.output_names) } else { Vec::new() };
+        convert::cut(&mut file, &options.outputs, &aliases).map_err(|error| vec![error])?;
     }
     let name_nodes = |reasons: Vec<_>| reasons.into_iter().map(|it| file.source_nodes.name_in(it)).collect::<Vec<_>>();
     let module = convert::convert(&file, dialects(file.language), options).map_err(name_nodes)?;

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use bytes::Bytes;
+use tosa_aot_ir::DType;
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Refuse what no profile or extension of TOSA 1.0 allows at level 8K.
@@ -14,6 +17,24 @@ pub struct Options {
     pub state: Vec<State>,
     /// The tensors to return in place of the model's own results, if any.
     pub outputs: Vec<String>,
+    /// For the ports of `main`, or else of the first function.
+    pub input_names: Vec<String>,
+    pub output_names: Vec<String>,
+    /// The arrays that become constants, each in place of the input that it names.
+    pub bound: Vec<NamedArray>,
+}
+
+/// An array of a checkpoint.
+#[derive(Clone, Debug)]
+pub struct NamedArray {
+    /// What messages call the checkpoint.
+    pub file: String,
+    pub name: String,
+    /// The types that are stored as it is, of which messages give the first. NumPy does not tell them all apart.
+    pub dtypes: Vec<DType>,
+    pub shape: Vec<i64>,
+    /// Little-endian and row-major.
+    pub data: Bytes,
 }
 
 /// A dialect that a model can be held to.

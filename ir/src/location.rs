@@ -9,6 +9,8 @@ pub struct Location {
     pub column: u32,
     /// The number of one of the model's [`SourceNodes`], from 1.
     pub node: u32,
+    /// The number of the layer that MLIR's own location names, from 1. Only reports show it.
+    pub layer: u32,
 }
 
 /// A node of a format that has names in place of lines.
@@ -19,22 +21,29 @@ pub struct SourceNode {
     pub operator: Arc<str>,
 }
 
-/// The nodes that locations point at.
+/// The nodes and the layers that locations point at.
 #[derive(Clone, Debug, Default)]
-pub struct SourceNodes(Vec<SourceNode>);
+pub struct SourceNodes {
+    nodes: Vec<SourceNode>,
+    pub layers: Vec<Arc<str>>,
+}
 
 impl SourceNodes {
     pub fn add(&mut self, node: SourceNode) -> Location {
-        self.0.push(node);
-        Location { node: self.0.len() as u32, ..Location::default() }
+        self.nodes.push(node);
+        Location { node: self.nodes.len() as u32, ..Location::default() }
     }
 
     pub fn get(&self, location: Location) -> Option<&SourceNode> {
-        self.0.get((location.node as usize).checked_sub(1)?)
+        self.nodes.get((location.node as usize).checked_sub(1)?)
+    }
+
+    pub fn layer(&self, location: Location) -> Option<&str> {
+        self.layers.get((location.layer as usize).checked_sub(1)?).map(|name| &**name)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &SourceNode> {
-        self.0.iter()
+        self.nodes.iter()
     }
 
     /// As in ``Gather at node `lookup` `` or `tosa.gather at line 12`.

@@ -19,6 +19,8 @@ pub struct Target {
     pub dot_is_multiply: bool,
     /// Whether dot products of bytes go twice as fast for two rows and two steps of the depth at once.
     pub dot_takes_row_pairs: bool,
+    /// In an artifact for several CPUs, the widest of their vectors: weights in panels of that width suit them all.
+    pub shared_panel_bits: Option<u32>,
     pub l1_bytes: i64,
     pub l2_bytes: i64,
     pub costs: &'static CostModel,
@@ -38,6 +40,7 @@ impl Target {
         dot_accumulates: false,
         dot_is_multiply: true,
         dot_takes_row_pairs: false,
+        shared_panel_bits: None,
         l1_bytes: 32 << 10,
         l2_bytes: 256 << 10,
         costs: &CostModel::X86,

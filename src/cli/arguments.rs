@@ -74,6 +74,15 @@ pub struct CompileOptions {
     /// Compile up to these tensors, and return them instead of the model's own outputs
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     outputs: Vec<String>,
+    /// Name the inputs of main: all of them, or those that --bind leaves
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    input_names: Vec<String>,
+    /// Name the outputs of main
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    output_names: Vec<String>,
+    /// Make constants of the inputs that this .npz or .safetensors file names. Repeatable
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    bind: Vec<PathBuf>,
     /// The dialect to accept [default: auto, which also takes a mixture]
     #[arg(long, value_name = "TYPE", value_parser = input_types())]
     input_type: Option<String>,
@@ -149,6 +158,9 @@ impl CompileOptions {
         options.dimensions = self.dim.clone();
         options.state = self.state.clone();
         options.outputs = self.outputs.clone();
+        options.input_names = self.input_names.clone();
+        options.output_names = self.output_names.clone();
+        options.bind = self.bind.clone();
         options.input_type = self.input_type.clone().filter(|name| name != ANY_INPUT_TYPE);
         options.strict = self.strict;
         options.no_winograd = self.no_winograd;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tosa_aot::{Library, TensorType};
 
 /// The same for any weights, options and version of the compiler.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ModelIdentity {
     /// The types of the function's inputs and outputs, at the shapes that were measured.
     signature: String,

@@ -1,16 +1,19 @@
 //! `tosa-aot inspect`
 
 use std::fmt::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::HumanBytes;
 use itertools::Itertools;
+use serde::Serialize;
 use tosa_aot::report::{Class, Cpu, Plan, Port, Provenance, Report, SizeRange, Step, Variable};
 use tosa_aot::{Error, Output};
 
 use crate::arguments::Subject;
 use crate::files;
+use crate::profile::{self, StepTime};
+use crate::results::Results;
 use crate::terminal::{self, printable};
 
 #[derive(Args)]
@@ -22,6 +25,9 @@ pub struct Arguments {
     /// Save a page that draws the fused steps, and the workspace over time
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Also show where the time goes, by what `bench --profile --json` saved
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
     #[command(flatten)]
     subject: Subject,
 }
@@ -29,7 +35,13 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<(), Error> {
     let prints = arguments.json.is_none() && arguments.html.is_none();
     let Subject { model, options, .. } = &arguments.subject;
-    let written = files::check_distinct(model, options, [], arguments.json.iter().chain(&arguments.html), prints)?;
+    let written = files::check_distinct(
+        model,
+        options,
+        &arguments.profile,
+        arguments.json.iter().chain(&arguments.html),
+        prints,
+    )?;
     let mut report = arguments.subject.report(&written)?;
     if arguments.subject.function.is_some() {
         let chosen =
@@ -37,20 +49,50 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
         report.functions = vec![report.functions.swap_remove(chosen)];
         report.cpus.iter_mut().for_each(|cpu| cpu.plans = vec![cpu.plans.swap_remove(chosen)]);
     }
+    let profile = arguments.profile.as_deref().map(|path| Profile::read(path, &report)).transpose()?;
     let json = arguments.json.map(|path| terminal::prepare(&path, &terminal::json(&report))).transpose()?;
-    let html = arguments.html.map(|path| terminal::prepare(&path, &page(&report))).transpose()?;
+    let html = arguments.html.map(|path| terminal::prepare(&path, &page(&report, profile.as_ref()))).transpose()?;
     json.into_iter().chain(html).try_for_each(Output::commit)?;
     if prints {
         let mut text = String::new();
         describe(&mut text, &report).expect("a string takes any text");
+        text.extend(profile.map(|profile| format!("\n{}", profile::tables(&profile.results))));
         terminal::print(text.lines().map(|line| printable(line) + "\n").collect::<String>())?;
     }
     Ok(())
 }
 
+/// The results of `bench --profile`, and the plan that they are of.
+#[derive(Serialize)]
+struct Profile {
+    cpu: usize,
+    function: usize,
+    results: Results,
+}
+
+impl Profile {
+    fn read(path: &Path, report: &Report) -> Result<Self, Error> {
+        let results = Results::read(path, "read the profile")?;
+        let refuse = |fault: &str| Error::Usage(format!("the profile `{}` {fault}", path.display()));
+        if results.steps.is_empty() {
+            return Err(refuse("has no steps: save it with `bench --profile --json`"));
+        }
+        let function = report.functions.iter().position(|function| function.name == results.function);
+        let function = function.ok_or_else(|| refuse(&format!("is of another function, {:?}", results.function)))?;
+        let is_same = |cpu: &Cpu| {
+            let steps = cpu.plans[function].steps.iter().map(|step| (&step.name, step.flops, step.tasks));
+            steps.eq(results.steps.iter().map(|StepTime { step, .. }| (&step.name, step.flops, step.tasks)))
+        };
+        let cpus = report.cpus.iter().positions(is_same);
+        let cpu = cpus.min_by_key(|&cpu| Some(&report.cpus[cpu].name) != results.variant.as_ref());
+        let cpu = cpu.ok_or_else(|| refuse("has other steps: it is of another model, or of other options"))?;
+        Ok(Self { cpu, function, results })
+    }
+}
+
 /// The page's script draws the report. With no `<` in it, no name can end the element that holds it.
-fn page(report: &Report) -> String {
-    let json = serde_json::to_string(report).expect("a report is plain data");
+fn page(report: &Report, profile: Option<&Profile>) -> String {
+    let json = serde_json::to_string(&(report, profile)).expect("a report is plain data");
     include_str!("inspect.html").replacen("REPORT", &json.replace('<', "\\u003c"), 1)
 }
 

@@ -6,17 +6,23 @@ mod baseline;
 mod bench;
 mod compile;
 mod depfile;
+mod duel;
 mod files;
 #[cfg(target_env = "gnu")]
 mod glibc;
 mod inspect;
+mod limits;
 mod matching;
+mod mistyped;
 mod npy;
+mod placement;
 mod profile;
+mod results;
 mod run;
 mod shapes;
 mod subject;
 mod terminal;
+mod workload;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -45,7 +51,11 @@ fn main() -> ExitCode {
         describe_panic(panic);
         std::process::exit(BUG.into());
     }));
-    let error = match dispatch(Arguments::parse()) {
+    let arguments = Arguments::try_parse().map_err(|error| {
+        let words = Vec::from_iter(std::env::args_os().skip(1));
+        mistyped::correct(&words).unwrap_or_else(|| error.exit())
+    });
+    let error = match arguments.and_then(dispatch) {
         Ok(Verdict::Passed) => return ExitCode::SUCCESS,
         Ok(Verdict::Failed) => return REFUSED.into(),
         Err(error) => error,

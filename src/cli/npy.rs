@@ -1,4 +1,4 @@
-//! NumPy's `.npy` and `.npz` files, matched with a function's inputs or outputs.
+//! NumPy's `.npy` and `.npz` files, and `.safetensors`, matched with a function's inputs or outputs.
 
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Write};
@@ -8,7 +8,9 @@ use itertools::{Itertools, izip};
 use npyz::npz::{NpzArchive, array_name_from_file_name, file_name_from_array_name};
 use npyz::zip::write::FileOptions;
 use npyz::zip::{CompressionMethod, ZipWriter};
-use npyz::{Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder};
+use npyz::{NpyHeader, TypeChar, TypeStr, WriteOptions, WriterBuilder};
+use tosa_aot::arrays::npy::{make_plain, read_header, stores, type_string};
+use tosa_aot::arrays::{self, NamedArray, invalid};
 use tosa_aot::{DType, Error, Output, Port, TensorType};
 
 use crate::array::Array;
@@ -22,12 +24,17 @@ pub enum Role {
     Expected,
 }
 
-/// Reads an array for each port: from a `.npy` each, or from one `.npz`.
+/// Reads an array for each port: from a `.npy` each, or from one `.npz` or `.safetensors`.
 pub fn read(paths: &[PathBuf], ports: &[Port], role: Role) -> Result<Vec<Array>, Error> {
     if let [path] = paths
-        && is_npz(path)
+        && has_extension(path, "npz")
     {
         return read_npz(path, ports, role).map_err(|error| Error::io("read", path, error));
+    }
+    if let [path] = paths
+        && has_extension(path, "safetensors")
+    {
+        return read_safetensors(path, ports, role).map_err(|error| Error::io("read", path, error));
     }
     check_count(if role == Role::Input { "--input" } else { "--expect" }, paths, ports)?;
     let read = |path: &PathBuf, port| read_npy(BufReader::new(File::open(path)?), port, role);
@@ -41,9 +48,12 @@ pub fn read(paths: &[PathBuf], ports: &[Port], role: Role) -> Result<Vec<Array>,
 /// Writes a `.npy` for each array, or one `.npz`.
 pub fn write(paths: &[PathBuf], ports: &[Port], arrays: &[Array]) -> Result<(), Error> {
     if let [path] = paths
-        && is_npz(path)
+        && has_extension(path, "npz")
     {
         return Output::prepare(path, |file| write_npz(file, ports, arrays))?.commit();
+    }
+    if let Some(path) = paths.iter().find(|path| has_extension(path, "safetensors")) {
+        return Err(Error::Usage(format!("--output writes .npy or .npz files, and cannot write `{}`", path.display())));
     }
     check_count("--output", paths, ports)?;
     let prepare = |(path, port, array): (&PathBuf, _, _)| {
@@ -53,8 +63,8 @@ pub fn write(paths: &[PathBuf], ports: &[Port], arrays: &[Array]) -> Result<(), 
     outputs.into_iter().try_for_each(Output::commit)
 }
 
-fn is_npz(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npz"))
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 fn check_count(flag: &str, paths: &[PathBuf], ports: &[Port]) -> Result<(), Error> {
@@ -67,10 +77,6 @@ fn check_count(flag: &str, paths: &[PathBuf], ports: &[Port]) -> Result<(), Erro
 
 fn list(ports: &[Port]) -> String {
     ports.iter().map(|port| format!("{:?} ({})", port.name, port.value_type())).join(", ")
-}
-
-fn invalid(message: String) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, message)
 }
 
 fn read_npz(path: &Path, ports: &[Port], role: Role) -> io::Result<Vec<Array>> {
@@ -94,10 +100,41 @@ fn read_npz(path: &Path, ports: &[Port], role: Role) -> io::Result<Vec<Array>> {
             Some(header) => format!("{name:?} ({:?} of {})", header.shape(), header.dtype().descr()),
             None => format!("{name:?}"),
         });
-        let (held, wanted) = (held.format(", "), list(ports));
-        invalid(format!("it holds [{held}], and the model needs [{wanted}]: give each array its tensor's name"))
+        unmatched(held, ports)
     })?;
     indices.into_iter().zip(ports).map(|(index, port)| read_npy(zip.by_index(index)?, port, role)).collect()
+}
+
+fn read_safetensors(path: &Path, ports: &[Port], role: Role) -> io::Result<Vec<Array>> {
+    let arrays = arrays::read(path)?;
+    let fit = |NamedArray { dtypes, shape, .. }: &NamedArray, port: &Port| {
+        let comparable =
+            (role == Role::Expected && dtypes[0].is_float() == port.ty.dtype.is_float()).then_some(dtypes[0]);
+        let dtype = dtypes.contains(&port.ty.dtype).then_some(port.ty.dtype).or(comparable)?;
+        is_in_range(shape, port).then(|| TensorType::new(dtype, &shape[..]))
+    };
+    let describe =
+        |array: &NamedArray| format!("{:?} ({})", array.name, TensorType::new(array.dtypes[0], &array.shape[..]));
+    let indices = matching::assign(
+        &ports.iter().map(|port| &*port.name).collect_vec(),
+        &arrays.iter().map(|array| &*array.name).collect_vec(),
+        |array, port| fit(&arrays[array], &ports[port]).is_some(),
+    );
+    let indices = indices.ok_or_else(|| unmatched(arrays.iter().map(describe), ports))?;
+    let load = |(index, port): (usize, &Port)| {
+        let misfit = || {
+            invalid(format!("it holds {}, but {:?} is a {}", describe(&arrays[index]), port.name, port.value_type()))
+        };
+        let mut array = Array::zeros(&fit(&arrays[index], port).ok_or_else(misfit)?)?;
+        array.as_mut().copy_from_slice(&arrays[index].data);
+        Ok(array)
+    };
+    indices.into_iter().zip(ports).map(load).collect()
+}
+
+fn unmatched(held: impl Iterator<Item = String>, ports: &[Port]) -> io::Error {
+    let (held, wanted) = (held.format(", "), list(ports));
+    invalid(format!("it holds [{held}], and the model needs [{wanted}]: give each array its tensor's name"))
 }
 
 fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array> {
@@ -111,14 +148,8 @@ fn read_npy(mut reader: impl Read, port: &Port, role: Role) -> io::Result<Array>
     };
     let mut array = Array::zeros(&ty)?;
     reader.read_exact(array.as_mut())?;
-    if plain.endianness() == Endianness::Big {
-        array.as_mut().chunks_exact_mut(ty.dtype.bytes()).for_each(<[u8]>::reverse);
-    }
-    if header.order() == Order::Fortran {
-        to_row_major(&array, &header, plain.size_field() as usize)
-    } else {
-        Ok(array)
-    }
+    make_plain(array.as_mut(), &header, &plain);
+    Ok(array)
 }
 
 /// The stored type of an array's elements and the type to read the array as, if it will do for `port`.
@@ -132,41 +163,12 @@ fn fit(header: &NpyHeader, port: &Port, role: Role) -> Option<(TypeStr, TensorTy
     } else {
         element_type(&plain, port.ty.dtype, role)
     };
-    let is_in_range = |(extent, least, &most)| (least..=most).contains(extent);
-    let fits = shape.len() == port.ty.rank() && izip!(&shape, port.smallest_shape(), &port.ty.shape).all(is_in_range);
-    Some((plain, TensorType::new(dtype.filter(|_| fits)?, shape)))
+    Some((plain, TensorType::new(dtype.filter(|_| is_in_range(&shape, port))?, shape)))
 }
 
-/// The parser takes exponential time on nested brackets, so it gets only what a plain array's header can be.
-fn read_header(reader: &mut impl Read) -> io::Result<NpyHeader> {
-    /// NumPy's own limit.
-    const LONGEST: usize = 10_000;
-    let mut header = Vec::new();
-    reader.take(12).read_to_end(&mut header)?;
-    let (start, length) = match *header.strip_prefix(b"\x93NUMPY").unwrap_or_default() {
-        [1, _, a, b, ..] => (10, u16::from_le_bytes([a, b]) as usize),
-        [2 | 3, _, a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d]) as usize),
-        _ => return Err(invalid("it is not a .npy file".into())),
-    };
-    reader.take((start + length.min(LONGEST)).saturating_sub(header.len()) as u64).read_to_end(&mut header)?;
-    if length > LONGEST || header[start..].iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
-        return Err(invalid("it is not a plain array of numbers".into()));
-    }
-    NpyHeader::from_reader(&*header)
-}
-
-/// An element takes `size` bytes.
-fn to_row_major(stored: &Array, header: &NpyHeader, size: usize) -> io::Result<Array> {
-    let mut array = Array::zeros(&stored.ty)?;
-    for (position, element) in array.as_mut().chunks_exact_mut(size).enumerate() {
-        let (mut rest, mut from) = (position, 0);
-        for (&extent, &stride) in header.shape().iter().zip(header.strides()).rev() {
-            from += rest % extent as usize * stride as usize;
-            rest /= extent as usize;
-        }
-        element.copy_from_slice(&stored.as_ref()[from * size..][..size]);
-    }
-    Ok(array)
+pub fn is_in_range(shape: &[i64], port: &Port) -> bool {
+    let fits = |(extent, least, &most)| (least..=most).contains(extent);
+    shape.len() == port.ty.rank() && izip!(shape, port.smallest_shape(), &port.ty.shape).all(fits)
 }
 
 /// The axes and the type of a port's array, from all the `axes` of its tensor.
@@ -178,30 +180,13 @@ fn in_numpy<'a, T>(port: &Port, axes: &'a [T]) -> (&'a [T], TypeStr) {
     (&axes[..axes.len() - 1], stored)
 }
 
-/// How NumPy stores a type. Floats that it lacks are raw bytes, as `ml_dtypes` saves them.
-fn type_string(dtype: DType) -> TypeStr {
-    let kind = match dtype {
-        DType::Bool => 'b',
-        DType::F16 | DType::F32 | DType::F64 => 'f',
-        _ if dtype.is_float() => 'V',
-        _ if dtype.is_signed() => 'i',
-        _ => 'u',
-    };
-    let order = if dtype.bytes() == 1 || kind == 'V' { '|' } else { '<' };
-    format!("{order}{kind}{}", dtype.bytes()).parse().expect("NumPy has each of these")
-}
-
 /// The type to read a file's elements as, if they will do for `wanted`.
 fn element_type(found: &TypeStr, wanted: DType, role: Role) -> Option<DType> {
-    let stores = |dtype: &DType| {
-        let stored = type_string(*dtype);
-        (stored.type_char(), stored.size_field()) == (found.type_char(), found.size_field())
-    };
     let comparable = |dtype: &DType| {
         role == Role::Expected && dtype.is_float() == wanted.is_float() && found.type_char() != TypeChar::RawData
     };
     // In reverse, i8 and i64 come before the narrower types that are stored as they are.
-    [wanted].into_iter().chain(DType::ALL.into_iter().rev().filter(comparable)).find(stores)
+    [wanted].into_iter().chain(DType::ALL.into_iter().rev().filter(comparable)).find(|&dtype| stores(found, dtype))
 }
 
 fn write_npz(file: &mut File, ports: &[Port], arrays: &[Array]) -> io::Result<()> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use tosa_aot::{DType, Error};
+use tosa_aot::{DType, Error, Output};
 use tosa_aot_ir::Scalar;
 
 use crate::Verdict;
@@ -12,18 +12,19 @@ use crate::arguments::{Subject, non_negative};
 use crate::array::{self, Array};
 use crate::files;
 use crate::npy::{self, Role};
+use crate::placement::Placement;
 use crate::terminal::{self, printable};
 
 #[derive(Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// A .npy for each input, or one .npz
+    /// A .npy for each input, or one .npz or .safetensors
     #[arg(long, value_name = "FILE", num_args = 1..)]
     input: Vec<PathBuf>,
     /// Save the results: a .npy for each, or one .npz [default: print a summary]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     output: Vec<PathBuf>,
-    /// Compare the results with these: a .npy for each, or one .npz
+    /// Compare the results with these: a .npy for each, or one .npz or .safetensors
     #[arg(long, value_name = "FILE", num_args = 1..)]
     expect: Vec<PathBuf>,
     /// How far a float may be off, as a share of the largest expected magnitude
@@ -33,13 +34,17 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     threads: Option<u32>,
     #[command(flatten)]
+    placement: Placement,
+    #[command(flatten)]
     subject: Subject,
 }
 
 pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
     let read = arguments.input.iter().chain(&arguments.expect);
     let Subject { model, options, .. } = &arguments.subject;
-    let written = files::check_distinct(model, options, read, &arguments.output, arguments.output.is_empty())?;
+    let saves_to_stdout = arguments.output.iter().any(|path| Output::is_stdout(path));
+    let prints = arguments.output.is_empty() || !(arguments.expect.is_empty() || saves_to_stdout);
+    let written = files::check_distinct(model, options, read, &arguments.output, prints)?;
     let (library, function) = arguments.subject.load(&written)?;
     let signature = &library.functions()[function];
     let inputs = npy::read(&arguments.input, &signature.inputs, Role::Input)?;
@@ -48,7 +53,7 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
     } else {
         npy::read(&arguments.expect, &signature.outputs, Role::Expected)?
     };
-    let mut context = library.context(arguments.threads.unwrap_or(0))?;
+    let mut context = arguments.placement.context(&library, arguments.threads.unwrap_or(0))?;
     let room = array::set_shapes(&mut context, function, signature, inputs.iter().map(|input| &input.ty))?;
     let mut outputs = Array::of_types(&room)?;
     context.invoke(
@@ -72,6 +77,10 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
         if let Some(difference) = difference(output, expected, arguments.tolerance) {
             terminal::print_error(&Error::Usage(format!("{:?} is not as expected: {difference}", port.name)));
             verdict = Verdict::Failed;
+        } else {
+            let line =
+                format!("{:?} is as expected: {}\n", port.name, agreement(output, expected, arguments.tolerance));
+            if prints { terminal::print(line)? } else { terminal::remark(&line) }
         }
     }
     Ok(verdict)
@@ -113,13 +122,26 @@ fn integer(value: Scalar) -> i128 {
     if value.dtype.is_signed() { value.to_i64().into() } else { value.bits.into() }
 }
 
+fn largest(values: impl Iterator<Item = f64>) -> f64 {
+    values.map(f64::abs).filter(|magnitude| magnitude.is_finite()).fold(0.0, f64::max)
+}
+
+/// How near an output is that has no [`difference`].
+fn agreement(output: &Array, expected: &Array, tolerance: f64) -> String {
+    if !output.ty.dtype.is_float() {
+        return "the largest error is 0".into();
+    }
+    let error = largest(output.scalars().zip(expected.scalars()).map(|(got, right)| got.to_f64() - right.to_f64()));
+    let allowed = tolerance * largest(expected.scalars().map(Scalar::to_f64));
+    format!("the largest error is {error:.3e}, and {allowed:.3e} is allowed")
+}
+
 /// Integers must be equal. Floats may be off by `tolerance` times the largest finite magnitude that is expected.
 fn difference(output: &Array, expected: &Array, tolerance: f64) -> Option<String> {
     if output.ty.shape != expected.ty.shape {
         return Some(format!("its shape is {:?}, not {:?}", output.ty.shape, expected.ty.shape));
     }
-    let magnitudes = expected.scalars().map(|value| value.to_f64().abs());
-    let allowed = tolerance * magnitudes.filter(|magnitude| magnitude.is_finite()).fold(0.0, f64::max);
+    let allowed = tolerance * largest(expected.scalars().map(Scalar::to_f64));
     let agree = |got: Scalar, right: Scalar| {
         if !got.dtype.is_float() {
             return integer(got) == integer(right);

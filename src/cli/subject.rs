@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 
 use itertools::Itertools;
 use tosa_aot::report::Report;
@@ -43,7 +44,7 @@ impl Subject {
 
     /// None if it is compiled already.
     fn compile(&self, written: &Written) -> Result<Option<Artifact>, Error> {
-        if !self.is_compiled() {
+        if !is_compiled(&self.model) {
             compile::compile(&self.model, &self.options, &self.model, written, &Progress::new()).map(Some)
         } else if self.options == CompileOptions::default() {
             Ok(None)
@@ -51,12 +52,12 @@ impl Subject {
             Err(Error::Usage(format!("`{}` is compiled already, and takes no compile options", self.model.display())))
         }
     }
+}
 
-    fn is_compiled(&self) -> bool {
-        let mut magic = [0; 8];
-        self.model != *STANDARD
-            && self.model.is_file()
-            && File::open(&self.model).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-            && (tosa_aot_loader::is_machine_code(&magic) || magic == object::archive::MAGIC)
-    }
+pub fn is_compiled(path: &Path) -> bool {
+    let mut magic = [0; 8];
+    path != STANDARD
+        && path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && (tosa_aot_loader::is_machine_code(&magic) || magic == object::archive::MAGIC)
 }

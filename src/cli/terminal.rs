@@ -27,6 +27,12 @@ pub fn print_error(error: &Error) {
     let _ = writeln!(anstream::stderr(), "{}", error.styled());
 }
 
+/// Prints on standard error.
+pub fn remark(text: &str) {
+    // There is nowhere to report that it is closed.
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
 /// A spinner that shows on a terminal only, until it is dropped.
 pub struct Progress(ProgressBar);
 
@@ -45,8 +51,7 @@ impl Progress {
     /// Prints lines on standard error, clear of the spinner.
     pub fn report(&self, lines: &str) {
         let text: String = lines.lines().map(|line| printable(line) + "\n").collect();
-        // There is nowhere to report that standard error is closed.
-        let _ = self.0.suspend(|| std::io::stderr().write_all(text.as_bytes()));
+        self.0.suspend(|| remark(&text));
     }
 }
 

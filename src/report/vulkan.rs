@@ -1,14 +1,14 @@
 //! What a report says of a model for Vulkan. Each class of device takes the place of a CPU, and each dispatch that of a
 //! step, whose tasks are its workgroups.
 
-use tosa_aot_ir::SourceNodes;
 use tosa_aot_ir_gpu::{Dispatch, Function, Program, Variant};
 
 use super::{Allocation, Cpu, Plan, Step};
+use crate::Artifact;
 
-pub(super) fn variants(program: &Program, nodes: &SourceNodes) -> Vec<Cpu> {
+pub(super) fn variants(program: &Program, artifact: &Artifact) -> Vec<Cpu> {
     let describe = |(index, variant): (usize, &Variant)| {
-        let step = |dispatch: &Dispatch| {
+        let step = |function: usize, dispatch: &Dispatch| {
             let (launch, sizes) = (dispatch.launches[index], dispatch.sizes.iter().copied());
             let (kernel, tasks) = (&variant.kernels[launch.kernel], launch.groups.most() as u64);
             Step {
@@ -17,11 +17,12 @@ pub(super) fn variants(program: &Program, nodes: &SourceNodes) -> Vec<Cpu> {
                 parallel: tasks > 1,
                 flops: dispatch.flops,
                 kernels: [kernel.name.clone()].into(),
-                ..Step::of_sources(&dispatch.origins, sizes, nodes)
+                layers: artifact.layers(function, &dispatch.origins),
+                ..Step::of_sources(&dispatch.origins, sizes, &artifact.source_nodes)
             }
         };
-        let plan = |function: &Function| Plan {
-            steps: function.dispatches().map(step).collect(),
+        let plan = |(number, function): (usize, &Function)| Plan {
+            steps: function.dispatches().map(|dispatch| step(number, dispatch)).collect(),
             allocations: function.allocations.iter().map(Allocation::new).collect(),
             classes: Vec::new(),
         };
@@ -34,7 +35,7 @@ pub(super) fn variants(program: &Program, nodes: &SourceNodes) -> Vec<Cpu> {
             workspace_bytes: program.workspace_bytes,
             workspace_bytes_per_thread: 0,
             kernel_stack_bytes: 0,
-            plans: program.functions.iter().map(plan).collect(),
+            plans: program.functions.iter().enumerate().map(plan).collect(),
         }
     };
     program.variants.iter().enumerate().map(describe).collect()

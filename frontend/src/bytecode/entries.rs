@@ -13,13 +13,15 @@ use super::tables::{Encoded, Tables};
 use crate::error::Result;
 use crate::limits;
 use crate::text::dialect_attribute;
-use crate::tree::{Attribute, Type};
+use crate::tree::{Attribute, Layer, Type};
 
 pub struct Entries<'a> {
     tables: &'a Tables<'a>,
     attributes: Vec<OnceCell<Attribute>>,
     /// Each is an `Attribute::Type` or an `Attribute::Signature`.
     types: Vec<OnceCell<Attribute>>,
+    /// For each attribute that is a location.
+    layers: Vec<OnceCell<Layer>>,
     depth: Cell<usize>,
 }
 
@@ -29,6 +31,7 @@ impl<'a> Entries<'a> {
             tables,
             attributes: vec![OnceCell::new(); tables.attributes.len()],
             types: vec![OnceCell::new(); tables.types.len()],
+            layers: vec![OnceCell::new(); tables.attributes.len()],
             depth: Cell::new(0),
         }
     }
@@ -53,6 +56,20 @@ impl<'a> Entries<'a> {
     /// The name that a location consists of, if it is such a one.
     pub fn location_name(&self, index: usize) -> Result<Option<Rc<str>>> {
         self.builtin(index)?.map_or(Ok(None), |mut parts| dialects::location_name(&mut parts))
+    }
+
+    /// No result depends on a location, so one that is damaged, or a stack of frames that is too deep, only says less.
+    pub fn layer(&self, index: usize) -> Layer {
+        let Some(known) = self.layers.get(index).filter(|_| self.depth.get() < limits::NESTING) else {
+            return Layer::default();
+        };
+        if let Some(known) = known.get() {
+            return known.clone();
+        }
+        self.depth.update(|depth| depth + 1);
+        let layer = self.builtin(index).ok().flatten().and_then(|mut parts| dialects::layer(&mut parts).ok()?);
+        self.depth.update(|depth| depth - 1);
+        known.get_or_init(|| layer.unwrap_or_default()).clone()
     }
 
     /// The kind and the parts of an attribute, if it is of the builtin dialect.
@@ -107,6 +124,10 @@ impl DerefMut for Parts<'_> {
 impl Parts<'_> {
     pub fn attribute(&mut self) -> Result<Attribute> {
         self.entries.attribute(self.stream.index()?)
+    }
+
+    pub fn layer(&mut self) -> Result<Layer> {
+        Ok(self.entries.layer(self.stream.index()?))
     }
 
     /// An attribute as text, or its dialect alone where it is stored in another form.

@@ -66,9 +66,9 @@ impl OperationReader<'_> {
         self.operations += 1;
         ensure!(self.operations <= limits::OPERATORS, "{}", limits::too_many_operators());
         let name = entry(&self.tables.operation_names, stream.index()?, "operation name")?;
-        let (parts, _location) = (stream.byte()?, stream.index()?);
+        let (parts, layer) = (stream.byte()?, self.entries.layer(stream.index()?));
         let versioned = Versioned::find(&name.name);
-        let mut operation = Operation { name: name.name.clone(), ..Operation::default() };
+        let mut operation = Operation { name: name.name.clone(), layer, ..Operation::default() };
         if parts & HAS_ATTRIBUTES != 0 {
             operation.attributes = self.dictionary(stream.index()?)?.fresh();
         }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::{Location, ensure};
 
+use super::interface::main_of;
 use super::ports::{self, PORT_NAME};
 use crate::error::{Result, refusal};
 use crate::tree::{Attribute, Attributes, Block, File, Operation, SsaName, Type};
@@ -16,14 +17,16 @@ const FUNCTION: &str = "func.func";
 
 type Names = FxHashMap<SsaName, Rc<str>>;
 
-/// Only the public functions that have all of the tensors are kept.
-pub fn cut(file: &mut File, wanted: &[String]) -> Result<()> {
+/// Only the public functions that have all of the tensors are kept. The results of the main one also go by `aliases`.
+pub fn cut(file: &mut File, wanted: &[String], aliases: &[String]) -> Result<()> {
     ensure!(wanted.iter().all_unique(), "--outputs names a tensor twice");
     let declarations = declarations(&mut file.operations);
     let writers = functions_with_effects(declarations);
     let (mut kept, mut known) = (FxHashSet::default(), Vec::new());
-    for (index, function) in declarations.iter_mut().enumerate().filter(|(_, function)| is_public(function)) {
-        let tensors = tensors_of(function, &file.names)?;
+    let main = main_of(declarations.iter().filter(|function| is_public(function)));
+    let public = declarations.iter_mut().enumerate().filter(|(_, function)| is_public(function));
+    for (place, (index, function)) in public.enumerate() {
+        let tensors = tensors_of(function, &file.names, if place == main { aliases } else { &[] })?;
         let find = |name: &String| tensors.iter().find(|(own, ..)| own == name || own.strip_prefix('%') == Some(name));
         if let Some(found) = wanted.iter().map(find).collect::<Option<Vec<_>>>() {
             let results = found.into_iter().zip(wanted).map(|((_, value, ty), name)| (&**name, *value, ty.clone()));
@@ -76,7 +79,7 @@ fn is_public(operation: &Operation) -> bool {
 
 /// Each name that a tensor of a function goes by: that of a result, the file's own, and `#N` for the result of the
 /// operation that messages give that number.
-fn tensors_of(function: &Operation, names: &Names) -> Result<Vec<(String, SsaName, Type)>> {
+fn tensors_of(function: &Operation, names: &Names, aliases: &[String]) -> Result<Vec<(String, SsaName, Type)>> {
     let Block { arguments, operations } = &function.regions[0];
     let defined = || arguments.iter().chain(operations.iter().flat_map(|operation| &operation.results));
     // What ONNX and TFLite declare is only a hint, which may be for other sizes.
@@ -87,7 +90,11 @@ fn tensors_of(function: &Operation, names: &Names) -> Result<Vec<(String, SsaNam
         let name = move |result| if result == 0 { format!("#{index}") } else { format!("#{index}.{result}") };
         operation.results.iter().enumerate().map(move |(result, (value, _))| (name(result), *value))
     });
-    let all = ports::result_names(function)?.into_iter().zip(returned).chain(named).chain(numbered);
+    let own = ports::result_names(function)?;
+    let (given, count) = (aliases.len(), own.len());
+    ensure!(given == 0 || given == count, "--output-names has {given} names, and the function has {count} outputs");
+    let results = aliases.iter().cloned().zip(returned.clone()).chain(own.into_iter().zip(returned));
+    let all = results.chain(named).chain(numbered);
     Ok(all.filter_map(|(name, value)| Some((name, value, types.get(&value)?.clone()))).collect())
 }
 

@@ -17,7 +17,7 @@ use super::{Convert, Dialect, Node, OpContext, unread};
 use crate::build::GraphBuilder;
 use crate::error::{Result, blame, refuse};
 use crate::limits;
-use crate::tree::{Attributes, Block, Operation, SsaName, Type};
+use crate::tree::{Attributes, Block, Layer, Operation, SsaName, Type};
 
 /// Walks blocks, and hands each operation to its dialect. It dereferences to its [`GraphBuilder`].
 pub struct FunctionContext<'a> {
@@ -25,6 +25,8 @@ pub struct FunctionContext<'a> {
     symbols: &'a Symbols<'a>,
     bindings: FxHashMap<SsaName, Binding>,
     call_stack: Vec<&'a str>,
+    /// The layer of the innermost call.
+    callers_layer: u32,
     /// Of regions and calls together.
     depth: usize,
 }
@@ -81,6 +83,7 @@ impl<'a> FunctionContext<'a> {
             symbols,
             bindings: [(SsaName::ABSENT, Binding::ABSENT)].into_iter().collect(),
             call_stack: Vec::new(),
+            callers_layer: 0,
             depth: 0,
         }
     }
@@ -148,9 +151,11 @@ impl<'a> FunctionContext<'a> {
         let (name, body) = self.callee(name)?;
         ensure!(!self.call_stack.contains(&name), "`{name}` is recursive, so it cannot be inlined");
         self.call_stack.push(name);
-        let results = inline(self, body)?;
+        let outer = std::mem::replace(&mut self.callers_layer, self.builder.origin.location.layer);
+        let results = inline(self, body);
+        self.callers_layer = outer;
         self.call_stack.pop();
-        Ok(results)
+        results
     }
 
     /// Converts a block in place, and returns the operands of its terminator.
@@ -200,7 +205,7 @@ impl<'a> FunctionContext<'a> {
         self.depth += 1;
         for (index, operation) in block.operations.iter().dropping_back(1).enumerate() {
             let Operation { name, location, .. } = operation;
-            self.origin.location = *location;
+            self.origin.location = Location { layer: self.layer(operation, index), ..*location };
             self.convert_operation(operation).map_err(|error| {
                 // MLIR's bytecode has neither lines nor names to point at.
                 let has_place = *location != Location::default();
@@ -210,6 +215,24 @@ impl<'a> FunctionContext<'a> {
         self.depth -= 1;
         self.origin = outer;
         self.bound_operands(terminator).map_err(|error| blame(error, &terminator.name, terminator.location))
+    }
+
+    /// The number of an operation's layer, whose name follows that of its caller. In bytecode with no locations, the
+    /// name is what `--outputs` calls the result.
+    fn layer(&self, operation: &Operation, index: usize) -> u32 {
+        let mut layers = self.symbols.layers.borrow_mut();
+        let caller = (self.callers_layer as usize).checked_sub(1).map(|at| &layers[at]);
+        let name = match (caller, operation.layer.text()) {
+            (Some(caller), Some(own)) if **caller != *own && !caller.starts_with('#') => {
+                format!("{:.*}", Layer::LONGEST, format!("{caller} > {own}"))
+            }
+            (_, Some(own)) => own.to_owned(),
+            (None, None) if self.depth == 1 && self.symbols.is_mlir && operation.location == Location::default() => {
+                format!("#{index}")
+            }
+            (_, None) => return self.callers_layer,
+        };
+        layers.insert_full(name.into()).0 as u32 + 1
     }
 
     fn convert_operation(&mut self, operation: &Operation) -> Result<()> {

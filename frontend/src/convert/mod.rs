@@ -1,9 +1,11 @@
 //! From the tree to the graph: each public function, with its calls inlined and its shapes inferred.
 
+mod bind;
 mod branch;
 mod cut;
 mod dialect;
 mod function;
+mod interface;
 mod node;
 mod operation;
 mod operators;
@@ -17,6 +19,7 @@ use cranelift_entity::EntitySet;
 pub use cut::cut;
 pub use dialect::{Convert, Declaration, Dialect, Dialects};
 pub use function::{Binding, FunctionContext};
+use interface::Interface;
 use itertools::Itertools;
 pub use node::Node;
 pub use operation::OpContext;
@@ -27,7 +30,7 @@ use sizes::OutputBounds;
 use state::Ties;
 use symbols::Symbols;
 use tosa_aot_ir::graph::{Function, Module, Op, Region, ValueId};
-use tosa_aot_ir::{Diagnostic, Location, Port, Signature, ensure};
+use tosa_aot_ir::{Diagnostic, Location, Port, Signature, Tensor, ensure};
 
 use crate::build::OpenSize;
 use crate::error::{Result, blame, refuse};
@@ -76,6 +79,8 @@ fn check_input_type(operations: &[&Operation], dialects: Dialects, only: InputTy
 struct Plan<'a> {
     operation: &'a Operation,
     inputs: Vec<Port>,
+    /// For each input that the file declares, what is bound to it. The others are `inputs`.
+    constants: &'a [Option<Tensor>],
     outputs: &'a [DeclaredPort],
     /// For each input.
     is_state: Vec<bool>,
@@ -99,6 +104,7 @@ fn module(file: &File, dialects: Dialects, options: &Options) -> Result<Module> 
     };
     let inputs = declared(&|function| ports::declared_inputs(function, &symbols))?;
     let outputs = declared(&ports::declared_outputs)?;
+    let Interface { inputs, outputs, constants } = Interface::new(&symbols.public, inputs, outputs, options)?;
     let pairs = state::pairs(&options.state, &inputs, &outputs)?;
     sizes::check_names(&options.dimensions, &inputs, &outputs)?;
     let plan = |(index, ports): (usize, Vec<Port>)| {
@@ -107,7 +113,15 @@ fn module(file: &File, dialects: Dialects, options: &Options) -> Result<Module> 
         pairs.iter().filter_map(|pair| pair.outputs[index]).for_each(|output| is_kept[output] = true);
         let bounds = OutputBounds::new(&options.dimensions, &inputs[index], &outputs[index], is_kept);
         let (operation, outputs) = (symbols.public[index], &outputs[index][..]);
-        Plan { operation, inputs: ports, outputs, is_state, bounds, ties: Ties::default() }
+        Plan {
+            operation,
+            inputs: ports,
+            constants: &constants[index],
+            outputs,
+            is_state,
+            bounds,
+            ties: Ties::default(),
+        }
     };
     let mut plans = sizes::inputs(&inputs, options, in_function)?.into_iter().enumerate().map(plan).collect_vec();
     for _ in 0..ROUNDS {
@@ -131,7 +145,8 @@ fn round(file: &File, symbols: Symbols, plans: &mut [Plan]) -> Result<Option<Mod
             || plan.bounds.learn(&open, &function.signature.outputs)?;
         functions.push(function);
     }
-    let (variables, source_nodes) = (symbols.variables.finish(), file.source_nodes.clone());
+    let (variables, mut source_nodes) = (symbols.variables.finish(), file.source_nodes.clone());
+    source_nodes.layers = symbols.layers.into_inner().into_iter().collect();
     Ok((!has_changed).then_some(Module { functions, variables, source_nodes }))
 }
 
@@ -143,7 +158,13 @@ fn function(symbols: &Symbols, plan: &Plan, name: &str, language: Language) -> R
     context.measures.first_symbol = numbers.max().map_or(0, |last| last + 1);
     plan.bounds.prepare(&mut context.measures);
     let mut body = context.build_region(&arguments, |context, arguments| {
-        let arguments = ports::split_inputs(context, plan.operation, arguments)?;
+        let mut given = arguments.iter().copied();
+        let value = |bound: &Option<Tensor>| match bound {
+            Some(tensor) => context.constant(tensor.clone()),
+            None => Ok(given.next().expect("an input that is not bound is an argument")),
+        };
+        let arguments: Vec<_> = plan.constants.iter().map(value).try_collect()?;
+        let arguments = ports::split_inputs(context, plan.operation, &arguments)?;
         let results = context.call(name, &arguments)?;
         let results = ports::join_outputs(context, plan.outputs, &results)?;
         plan.bounds.apply(context, results)

@@ -1,7 +1,9 @@
 //! What the functions of a module share: its symbol table, and the counts that limits apply to.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::ensure;
 
@@ -9,7 +11,7 @@ use super::{Declaration, Dialects, unread};
 use crate::build::Variables;
 use crate::error::{Result, blame, refuse};
 use crate::limits;
-use crate::tree::{Attribute, Attributes, File, Operation};
+use crate::tree::{Attribute, Attributes, File, Language, Operation};
 
 pub struct Symbols<'a> {
     pub dialects: Dialects,
@@ -18,8 +20,11 @@ pub struct Symbols<'a> {
     pub functions: FxHashMap<&'a str, &'a Operation>,
     pub public: Vec<&'a Operation>,
     pub variables: Variables,
+    pub is_mlir: bool,
     pub is_tosa_1: bool,
     pub is_strict: bool,
+    /// What locations refer to by number.
+    pub layers: RefCell<IndexSet<Arc<str>>>,
     /// The operators of the graph.
     pub emitted: Cell<usize>,
     /// The operations of the file, each time that they are inlined.
@@ -36,8 +41,10 @@ impl<'a> Symbols<'a> {
             functions: FxHashMap::default(),
             public: Vec::new(),
             variables: Variables::default(),
+            is_mlir: file.language == Language::Mlir,
             is_tosa_1: file.is_tosa_1 || is_strict,
             is_strict,
+            layers: RefCell::default(),
             emitted: Cell::new(0),
             converted: Cell::new(0),
             operands: Cell::new(0),

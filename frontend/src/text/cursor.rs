@@ -29,7 +29,7 @@ impl<'a> Cursor<'a> {
 
     pub fn location(&self) -> Location {
         let column = (self.position - self.line_start + 1).try_into().unwrap_or(u32::MAX);
-        Location { line: self.line, column, node: 0 }
+        Location { line: self.line, column, ..Location::default() }
     }
 
     /// The text from the next token on.

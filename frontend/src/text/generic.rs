@@ -50,7 +50,7 @@ impl fmt::Display for Mark {
 pub fn origins(text: &str) -> Vec<Location> {
     let marked = |line: &str| {
         let (line, column) = line.strip_prefix(MARK)?.split_once(':')?;
-        Some(Location { line: line.parse().ok()?, column: column.parse().ok()?, node: 0 })
+        Some(Location { line: line.parse().ok()?, column: column.parse().ok()?, ..Location::default() })
     };
     let latest = |latest: &mut Location, line| {
         *latest = marked(line).unwrap_or(*latest);

@@ -12,11 +12,12 @@ use rustc_hash::FxHashMap;
 use tosa_aot_ir::{Diagnostic, Location};
 
 use super::blobs::{self, Blobs};
+use super::layers::Layers;
 use super::{Cursor, dialect_attribute, generic};
 use crate::error::{Result, refusal, refuse};
 use crate::tree::{Attribute, Attributes, Block, Operation, SsaName, Type};
 
-pub fn parse(text: &str, blobs: &Blobs) -> Result<Vec<Operation>> {
+pub fn parse(text: &str, blobs: &Blobs, layers: &Layers) -> Result<Vec<Operation>> {
     if text.contains('\0') {
         refuse!("MLIR text cannot hold a NUL byte");
     }
@@ -32,7 +33,7 @@ pub fn parse(text: &str, blobs: &Blobs) -> Result<Vec<Operation>> {
         return Err(failure.take().unwrap_or_else(|| refusal("this is not valid MLIR")));
     };
     let (values, types, attributes) = Default::default();
-    let mut importer = Importer { blobs, origins: &origins, values, types, attributes };
+    let mut importer = Importer { blobs, layers, origins: &origins, values, types, attributes };
     // A lone module of the file is this one, and its attributes matter.
     Ok(vec![importer.operation(&module.as_operation())])
 }
@@ -60,6 +61,7 @@ fn explain(diagnostic: &melior::diagnostic::Diagnostic, text: &str, origins: &[L
 
 struct Importer<'a> {
     blobs: &'a Blobs,
+    layers: &'a Layers<'a>,
     origins: &'a [Location],
     /// By address, as are the types and the attributes.
     values: FxHashMap<usize, SsaName>,
@@ -81,6 +83,7 @@ impl Importer<'_> {
     }
 
     fn operation(&mut self, operation: &ir::Operation) -> Operation {
+        let location = origin(operation.location(), self.origins);
         Operation {
             name: text(operation.name().as_string_ref().to_raw()),
             operands: operation.operands().map(|operand| self.value(operand)).collect(),
@@ -91,7 +94,8 @@ impl Importer<'_> {
                 .flat_map(|region| region.first_block())
                 .map(|block| self.block(block))
                 .collect(),
-            location: origin(operation.location(), self.origins),
+            location,
+            layer: self.layers.of_operation(location),
         }
     }
 

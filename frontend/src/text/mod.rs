@@ -4,6 +4,7 @@ mod blobs;
 mod cursor;
 mod generic;
 mod import;
+mod layers;
 mod numbers;
 mod parser;
 mod rewrite;
@@ -52,7 +53,7 @@ pub fn read(source: &Source, grammar: &dyn Grammar) -> Result<File, Vec<Diagnost
     }
     // An unknown operation may be why the rest could not be read.
     let reasons = |error| unsupported::refuse(&parser.unsupported).err().unwrap_or(vec![error]);
-    let operations = generic.and_then(|text| import::parse(&text, &parser.blobs)).map_err(reasons)?;
+    let operations = generic.and_then(|text| import::parse(&text, &parser.blobs, &parser.layers)).map_err(reasons)?;
     let mut names = FxHashMap::default();
     operations[0].walk(&mut |operation| {
         let written = parser.result_names.get(&operation.location).map_or("", String::as_str);

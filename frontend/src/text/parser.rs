@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use tosa_aot_ir::{Diagnostic, Location};
 
 use super::blobs::Blobs;
+use super::layers::Layers;
 use super::{Argument, Cursor, Generic, Grammar, vhlo};
 use crate::error::Result;
 use crate::limits;
@@ -17,6 +18,7 @@ pub struct Parser<'a> {
     pub(super) source: &'a Source,
     pub(super) grammar: &'a dyn Grammar,
     pub(super) blobs: Blobs,
+    pub(super) layers: Layers<'a>,
     /// The text of each `#name` and `!name`, and how deep it nests.
     pub(super) aliases: FxHashMap<&'a [u8], (String, usize)>,
     /// The most results that each `%name` has stood for, if that is more than one.
@@ -56,6 +58,7 @@ impl<'a> Parser<'a> {
             source,
             grammar,
             blobs: Blobs::default(),
+            layers: Layers::default(),
             aliases: FxHashMap::default(),
             result_counts: FxHashMap::default(),
             result_names: FxHashMap::default(),

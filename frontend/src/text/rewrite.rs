@@ -32,6 +32,8 @@ impl Parser<'_> {
         // MLIR 13 and 14 put this word before a type.
         self.eat("type");
         self.deepest = 0;
+        let definition = **self;
+        self.layers.note_alias(name, definition);
         let text = self.attribute()?;
         self.aliases.insert(name, (text, self.deepest));
         Ok(())
@@ -88,6 +90,8 @@ impl Parser<'_> {
         } else {
             return Err(Diagnostic::new(operation.location, format!("expected an MLIR operation, found `{name}`")));
         }
+        let rest = **self;
+        self.layers.note_operation(operation.location, rest);
         self.skip_location()?;
         if operation.attributes.len() > limits::ATTRIBUTES {
             return Err(Diagnostic::new(operation.location, limits::too_many_attributes()));

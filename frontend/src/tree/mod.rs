@@ -3,12 +3,14 @@
 mod attribute;
 pub mod elements;
 mod encoding;
+mod layer;
 mod quantized;
 mod types;
 
 use std::rc::Rc;
 
 pub use attribute::{Attribute, Attributes, FromAttribute};
+pub use layer::Layer;
 pub use quantized::Quantized;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::{Location, SourceNodes};
@@ -55,6 +57,8 @@ pub struct Operation {
     /// Each region is one block.
     pub regions: Vec<Block>,
     pub location: Location,
+    /// What its `loc(...)` says of it.
+    pub layer: Layer,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -251,7 +251,7 @@ mod tests {
         let address = Address { buffer: 1, index: None, offset: 0 };
         Kernel {
             name: "sum".into(),
-            location: Location { line: 3, column: 7, node: 0 },
+            location: Location { line: 3, column: 7, ..Location::default() },
             buffers: 2,
             arguments: 0,
             types: [vector, Type::INDEX, vector, vector, vector, vector].into_iter().collect(),

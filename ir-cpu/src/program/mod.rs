@@ -132,6 +132,17 @@ pub struct Compute {
     pub flops: u64,
     /// The same for all that one thread does if it runs every task, with the halos that it computes twice.
     pub executed_flops: u64,
+    pub traffic: Traffic,
+}
+
+/// What a step loads and stores outside scratch.
+#[derive(Clone, Debug, Default)]
+pub struct Traffic {
+    pub bytes: u64,
+    /// Those of them that are constants, or that `weight_inputs` give.
+    pub weight_bytes: u64,
+    /// The inputs that a product reads as its weights, which therefore are not packed.
+    pub weight_inputs: Vec<usize>,
 }
 
 /// One side of a grid of tasks.

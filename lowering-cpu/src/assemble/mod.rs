@@ -12,6 +12,7 @@ mod footprints;
 mod kernels;
 mod runs;
 mod tensors;
+mod traffic;
 
 use std::ops::Range;
 
@@ -27,6 +28,7 @@ use tosa_aot_machine::Target;
 
 use self::kernels::Kernels;
 use self::tensors::Tensors;
+use self::traffic::Meter;
 use crate::level::Functions;
 use crate::memory::Planned;
 use crate::nest::{self, BufferId, Tile};
@@ -41,8 +43,14 @@ pub fn assemble(
     let (mut program, mut images, mut kernels) = (Program::default(), Images::new(variables), Kernels::default());
     for planned in &functions.0 {
         let tensors = Tensors::new(planned, &mut images);
-        let mut assembler =
-            Assembler { planned, target, kernels: &mut kernels, tensors, localized: FxHashMap::default() };
+        let mut assembler = Assembler {
+            planned,
+            target,
+            kernels: &mut kernels,
+            tensors,
+            meter: Meter::new(&planned.tiled.function),
+            localized: FxHashMap::default(),
+        };
         program.functions.push(Function {
             signature: planned.tiled.function.signature.clone(),
             steps: assembler.block(&planned.tiled.body),
@@ -62,6 +70,7 @@ struct Assembler<'a> {
     target: &'a Target,
     kernels: &'a mut Kernels,
     tensors: Tensors<'a>,
+    meter: Meter<'a>,
     /// For each piece of the current step, its kernel and where that one's buffers start. Tasks repeat many pieces.
     localized: FxHashMap<(StageId, Option<usize>, Tile), (KernelId, Starts)>,
 }
@@ -120,6 +129,7 @@ impl Assembler<'_> {
             origins: stages.clone().flat_map(|stage| stage.origins.iter().copied()).sorted().dedup().collect(),
             flops: stages.map(|stage| stage.flops).sum(),
             executed_flops: group.executed_flops(function),
+            traffic: self.meter.measure(group),
         }
     }
 

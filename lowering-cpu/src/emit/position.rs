@@ -34,7 +34,7 @@ impl Emitter<'_> {
     /// Of the point's first lane.
     pub(super) fn address(&mut self, id: ReferenceId, point: &Point) -> Address {
         let reference = &self.nest.references[id];
-        if let Some(panels) = reference.panels.filter(|panels| self.plan.unroll[panels.dim] != panels.width) {
+        if let Some(panels) = reference.panels.filter(|panels| self.plan.unroll[panels.dim] % panels.width != 0) {
             return self.address_within_panel(id, panels, point);
         }
         let advance = |&(dim, _): &(DimId, i64)| reference.advance(dim, self.cursors[dim].start + point.offsets[dim]);
@@ -50,15 +50,22 @@ impl Emitter<'_> {
     fn address_within_panel(&mut self, id: ReferenceId, panels: Panels, point: &Point) -> Address {
         let position = &self.nest.references[id].position;
         let corner = self.cursors.iter().map(|(dim, cursor)| cursor.start + point.offsets[dim]).collect();
-        let moving = self.index(|dim, cursor| if dim == panels.dim { cursor.size } else { 0 });
-        let first = self.ramp(self.cursors[panels.dim].start + point.offsets[panels.dim], 0, Lane::I64);
-        let column = moving.map_or(first, |moving| self.builder.binary(Binary::Add, moving, first));
-        let panel = self.builder.binary_with_constant(Binary::DivUnsigned, column, panels.width as u64);
+        // The vectors of a step that stays within one panel share an index.
+        let is_whole = panels.width % self.plan.unroll[panels.dim] == 0;
+        let panel = self.panel(panels, if is_whole { 0 } else { point.offsets[panels.dim] });
         let gap = panels.bytes - panels.width * position.coefficient(panels.dim);
         let gaps = self.builder.binary_with_constant(Binary::Mul, panel, gap as u64);
         let linear = self.index(|dim, cursor| position.coefficient(dim) * cursor.size);
         let index = linear.map_or(gaps, |linear| self.builder.binary(Binary::Add, linear, gaps));
         Address { buffer: self.buffer(id), index: Some(index), offset: position.evaluate(&corner) }
+    }
+
+    /// The number of the panel that holds the column at `offset` in the current step.
+    pub(super) fn panel(&mut self, panels: Panels, offset: i64) -> Value {
+        let moving = self.index(|dim, cursor| if dim == panels.dim { cursor.size } else { 0 });
+        let first = self.ramp(self.cursors[panels.dim].start + offset, 0, Lane::I64);
+        let column = moving.map_or(first, |moving| self.builder.binary(Binary::Add, moving, first));
+        self.builder.binary_with_constant(Binary::DivUnsigned, column, panels.width as u64)
     }
 
     pub(super) fn affine(&mut self, form: &Affine, point: &Point, lane: Lane) -> Value {

@@ -12,10 +12,17 @@ const LINE_BYTES: i64 = 64;
 const MOST_VARYING_BLOCKS: i64 = 4;
 
 impl Emitter<'_> {
-    /// Fetches this iteration's share of the next panel.
+    /// Fetches this iteration's share of the next tile's panels.
     pub(super) fn prefetch_panel(&mut self) {
         let Some(reference) = self.plan.prefetch else { return };
         let Some(panels) = self.nest.references[reference].panels else { return };
+        let (own, width) = (&self.nest.references[reference], self.plan.unroll[panels.dim]);
+        let (count, is_narrow) = (ceil_div(width, panels.width), width < panels.width);
+        // A part of a sum may read only a stretch of each panel. Whole panels follow each other, as one stretch.
+        let depth = self.nest.dims.points_of(self.nest.dims.reductions().filter(|&dim| own.uses(dim)));
+        let read_bytes = depth * panels.width * own.element_bytes;
+        let (stretches, stretch_bytes) =
+            if read_bytes < panels.bytes { (count, read_bytes) } else { (1, count * panels.bytes) };
         let column = self.plan.order.iter().position(|&dim| dim == panels.dim).expect("a loop over panels");
         let (outer, inner) = self.plan.order.split_at(column + 1);
         // A call with few rows needs the hints most, so rows that vary are taken to be few.
@@ -23,12 +30,15 @@ impl Emitter<'_> {
             let (own, blocks) = (self.nest.dims[dim], ceil_div(self.nest.dims[dim].extent, self.plan.unroll[dim]));
             if own.varies() && !own.is_reduction() { (blocks / 4).clamp(1, MOST_VARYING_BLOCKS) } else { blocks }
         };
-        let share = ceil_div(panels.bytes, inner.iter().map(|&dim| blocks(dim)).product());
+        let share = ceil_div(stretch_bytes, inner.iter().map(|&dim| blocks(dim)).product());
 
         let mut strides = self.nest.dims.map(|_| 0);
         outer
             .iter()
             .for_each(|&dim| strides[dim] = self.nest.references[reference].advance(dim, self.plan.unroll[dim]));
+        if is_narrow {
+            strides[panels.dim] = 0;
+        }
         inner.iter().rev().fold(share, |stride, &dim| {
             strides[dim] = stride;
             stride * blocks(dim)
@@ -43,11 +53,16 @@ impl Emitter<'_> {
         let mut index = self.index(|dim, cursor| if is_varying_row(dim) { 0 } else { stride(dim, cursor.size) });
         // Further rows find the next panel fetched, and must not run on through all the others.
         if let Some(rows) = self.index(|dim, cursor| if is_varying_row(dim) { stride(dim, cursor.size) } else { 0 }) {
-            let rows = self.builder.binary_with_constant(Binary::Min, rows, panels.bytes as u64);
+            let rows = self.builder.binary_with_constant(Binary::Min, rows, stretch_bytes as u64);
             index = Some(index.map_or(rows, |index| self.builder.binary(Binary::Add, index, rows)));
         }
-        for line in 0..ceil_div(share, LINE_BYTES) {
-            let offset = self.nest.references[reference].position.constant + panels.bytes + before + line * LINE_BYTES;
+        if is_narrow {
+            let panel = self.panel(panels, 0);
+            let start = self.builder.binary_with_constant(Binary::Mul, panel, panels.bytes as u64);
+            index = Some(index.map_or(start, |index| self.builder.binary(Binary::Add, index, start)));
+        }
+        for (stretch, line) in (0..stretches).cartesian_product(0..ceil_div(share, LINE_BYTES)) {
+            let offset = own.position.constant + (count + stretch) * panels.bytes + before + line * LINE_BYTES;
             let address = Address { buffer: self.buffer(reference), index, offset };
             self.builder.push(Statement::Prefetch { address, first_level: false });
         }

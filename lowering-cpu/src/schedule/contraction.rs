@@ -31,14 +31,18 @@ const MOST_ROWS: i64 = 16;
 const MOST_EVENED_ROWS: i64 = 6;
 /// The registers in which `smmla` gets pairs of rows put together, ahead of their use.
 const ROW_PAIR_REGISTERS: i64 = 4;
+/// How much slower a product may be, to read the same weights as the code for other CPUs.
+const COST_OF_SHARING: f64 = 1.03;
 
 #[derive(Clone)]
 pub struct Contraction {
     pub column: DimId,
     /// The columns of a tile.
     pub width: i64,
-    input: ReferenceId,
-    weights: ReferenceId,
+    /// The columns of a panel of its weights. Tiles start at multiples of both.
+    pub panel: i64,
+    pub input: ReferenceId,
+    pub weights: ReferenceId,
     /// The dimensions that the weights do not depend on, outermost first.
     rows: Vec<DimId>,
     /// The registers that sums and weights may use.
@@ -85,6 +89,7 @@ impl Contraction {
         let mut contraction = Self {
             column,
             width: lanes,
+            panel: 1,
             input,
             weights,
             rows: nest.dims.parallel().filter(|&dim| !nest.references[weights].uses(dim)).collect(),
@@ -94,12 +99,27 @@ impl Contraction {
             vectors: Vectors::along(nest, Some(column), lanes, target),
             target: *target,
         };
-        contraction.width = Self::shared_widths(&[(&contraction, nest)])[0];
+        contraction.width = Self::cheapest_width(&[(&contraction, nest)], 1).map_or(lanes, |(width, _)| width);
         (contraction, unpacked)
     }
 
-    /// A width for each of some contractions. It is the same for all, unless their vectors differ.
-    pub fn shared_widths<'a>(contractions: &[(&Self, &'a Nest)]) -> Vec<i64> {
+    /// For each of the contractions on one weight, the width of its tile and that of its panels. They are the same for
+    /// all, unless their vectors differ. A tile is one panel, unless other CPUs read the same panels.
+    pub fn shared_widths(contractions: &[(&Self, &Nest)]) -> Vec<(i64, i64)> {
+        let Some((width, cycles)) = Self::cheapest_width(contractions, 1) else {
+            return contractions.iter().map(|(own, _)| (own.width, own.width)).collect();
+        };
+        let Self { target, vectors, .. } = contractions[0].0;
+        let shared = target.shared_panel_bits.and_then(|bits| {
+            let panel = vectors.lanes * i64::from((bits / target.vector_bits).max(1));
+            let (width, shared_cycles) = Self::cheapest_width(contractions, panel)?;
+            (shared_cycles <= cycles * COST_OF_SHARING).then_some((width, panel))
+        });
+        vec![shared.unwrap_or((width, width)); contractions.len()]
+    }
+
+    /// Of the multiples and divisors of `panel` that suit all the contractions, with its cycles.
+    fn cheapest_width<'a>(contractions: &[(&Self, &'a Nest)], panel: i64) -> Option<(i64, f64)> {
         let cycles = |width: i64| -> Option<f64> {
             let own = |&(own, nest): &(&Self, &'a Nest)| {
                 let changed = Self { width, ..own.clone() };
@@ -111,9 +131,8 @@ impl Contraction {
             contractions.iter().map(own).collect::<Option<Vec<_>>>().map(likely::joint_cost)
         };
         let (first, nest) = contractions[0];
-        let priced = first.widths(nest).filter_map(|width| Some((width, cycles(width)?)));
-        let cheapest = priced.min_by(|a, b| a.1.total_cmp(&b.1));
-        contractions.iter().map(|(own, _)| cheapest.map_or(own.width, |(width, _)| width)).collect()
+        let widths = first.widths(nest).filter(|width| width % panel == 0 || panel % width == 0);
+        widths.filter_map(|width| Some((width, cycles(width)?))).min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     fn widths(&self, nest: &Nest) -> impl Iterator<Item = i64> + use<> {
@@ -134,8 +153,9 @@ impl Contraction {
         if let Some(depth) = nest.dims.reductions().next_back() {
             plan.unroll[depth] = self.unrolled_steps(nest, extents, depth);
         }
-        // A thread's next task most often takes the next panel, which a call with few rows would wait for.
-        let is_one_panel = nest.dims.varies() && self.panels(extents) == 1;
+        // A thread's next task most often takes the next panel, which a call with few rows would wait for. So would a
+        // tile that is narrower than it likes, to share its weights with other CPUs.
+        let is_one_panel = (nest.dims.varies() || self.target.shared_panel_bits.is_some()) && self.panels(extents) == 1;
         let has_outer_panels =
             self.has_outer_panels(nest, &if is_one_panel { nest.dims.extents() } else { extents.clone() });
         plan.order.sort_by_key(|&dim| self.loop_level(nest, dim, has_outer_panels));

@@ -124,7 +124,12 @@ impl Scheduler<'_> {
 
     /// All the contractions on one weight take the width that costs them least together, so that it is packed once.
     fn pack_contractions(&mut self, functions: &mut [Scheduled]) {
-        let waiting = std::mem::take(&mut self.waiting);
+        let mut waiting = std::mem::take(&mut self.waiting);
+        // Each CPU cuts a long sum in its own way.
+        if self.target.shared_panel_bits.is_some() {
+            let nest = |reader: &Waiting| &functions[reader.function].stages[reader.stage].nest;
+            pack::join_cut_sums(waiting.iter_mut().map(|reader| (nest(reader), &mut reader.weights)));
+        }
         let mut readers = IndexMap::<_, Vec<Waiting>>::new();
         waiting.into_iter().for_each(|reader| readers.entry(reader.weights.columns()).or_default().push(reader));
         for readers in readers.into_values() {
@@ -134,13 +139,13 @@ impl Scheduler<'_> {
                 (contraction, &stage.nest)
             });
             let widths = Contraction::shared_widths(&contractions.collect_vec());
-            for (Waiting { function, stage, weights }, width) in readers.into_iter().zip(widths) {
+            for (Waiting { function, stage, weights }, (width, panel)) in readers.into_iter().zip(widths) {
                 let Scheduled { values, stages, .. } = &mut functions[function];
                 let Stage { nest, schedule: Schedule::Contraction(contraction), .. } = &mut stages[stage] else {
                     unreachable!("a contraction")
                 };
-                contraction.width = width;
-                self.packer.pack(nest, weights, width, values);
+                (contraction.width, contraction.panel) = (width, panel);
+                self.packer.pack(nest, weights, panel, values);
             }
         }
     }

@@ -1,6 +1,8 @@
 //! Lays constant weights out in the order in which a kernel reads them: for each batch, panels of `width` columns; in
 //! each panel, every step of the depth; in each step, the panel's columns. The last panel is padded with zeros.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -26,6 +28,9 @@ pub struct Unpacked {
     group: i64,
     /// The dimension that those are neighbors along. Without one, zeros follow each element.
     grouped: Option<DimId>,
+    /// If it is packed together with the other parts of a sum: the steps of the outermost loop of the depth that come
+    /// before it, and those of them all. `start` is then that of the first part.
+    part: Option<(i64, i64)>,
 }
 
 /// All that decides the packed bytes. It names no dimension, so nests of any shape can share it.
@@ -72,12 +77,37 @@ pub fn merge_for_packing(
     let column = merged.new_dim(column);
     let unpacked = packable.map(|(reference, weight, start, old)| {
         let loops = merged.0.values().map(|parts| parts.iter().map(|&dim| old[dim]).collect()).collect();
-        Unpacked { weight, reference, column, start, loops, group: 1, grouped: None }
+        Unpacked { weight, reference, column, start, loops, group: 1, grouped: None, part: None }
     });
     (column, unpacked)
 }
 
+/// Lets the parts of each sum that was cut read the panels that the whole sum would.
+pub fn join_cut_sums<'a, 'b>(readers: impl Iterator<Item = (&'a Nest, &'b mut Unpacked)>) {
+    let mut sums = IndexMap::<_, BTreeMap<(i64, i64), Vec<&mut Unpacked>>>::new();
+    for (nest, own) in readers.filter(|(_, own)| own.group == 1) {
+        let [batch, depth] = own.batch_and_depth(nest).map(|dims| own.loops_of(dims));
+        let Some((&(steps, stride), inner)) = depth.split_first() else { continue };
+        let sum = (own.weight.id(), batch, own.loops_of([own.column]), stride, inner.to_vec());
+        sums.entry(sum).or_default().entry((own.start, steps)).or_default().push(own);
+    }
+    for ((.., stride, _), parts) in sums {
+        let follows = |(&(start, steps), &(next, _))| start + steps * stride == next;
+        if parts.len() > 1 && stride > 0 && parts.keys().tuple_windows().all(follows) {
+            let (first, all) = (parts.keys().next().expect("a part").0, parts.keys().map(|&(_, steps)| steps).sum());
+            for own in parts.into_values().flatten() {
+                (own.start, own.part) = (first, Some(((own.start - first) / stride, all)));
+            }
+        }
+    }
+}
+
 impl Unpacked {
+    fn batch_and_depth(&self, nest: &Nest) -> [Vec<DimId>; 2] {
+        let is_used = |&dim: &DimId| dim != self.column && nest.references[self.reference].uses(dim);
+        [nest.dims.parallel().filter(is_used).collect(), nest.dims.reductions().filter(is_used).collect()]
+    }
+
     /// Equal for the references that could share their panels.
     pub fn columns(&self) -> (WeightPart, Loops) {
         (WeightPart { weight: self.weight.id(), start: self.start }, self.loops_of([self.column]))
@@ -108,9 +138,9 @@ impl Packer {
     /// Points the reference at the packed weights.
     pub fn pack(&mut self, nest: &mut Nest, unpacked: Unpacked, width: i64, values: &mut Values) {
         let (column, source) = (unpacked.column, unpacked.weight.tensor());
+        let [batch, depth] = unpacked.batch_and_depth(nest);
+        let mut depth_loops = unpacked.loops_of(depth.iter().copied().filter(|&dim| Some(dim) != unpacked.grouped));
         let reference = &mut nest.references[unpacked.reference];
-        let batch = nest.dims.parallel().filter(|&dim| dim != column && reference.uses(dim)).collect_vec();
-        let depth = nest.dims.reductions().filter(|&dim| reference.uses(dim)).collect_vec();
 
         let lane_bytes = source.ty.dtype.bytes() as i64 * unpacked.group;
         let mut position = Affine::term(column, lane_bytes);
@@ -120,7 +150,11 @@ impl Packer {
                 stride * nest.dims[dim].extent
             })
         };
-        let panel_bytes = lay(&depth, width * lane_bytes);
+        let read_bytes = lay(&depth, width * lane_bytes);
+        let (skipped_bytes, panel_bytes) = unpacked.part.map_or((0, read_bytes), |(before, all)| {
+            let step_bytes = read_bytes / std::mem::replace(&mut depth_loops[0].0, all);
+            (before * step_bytes, all * step_bytes)
+        });
         let bytes = lay(&batch, panel_bytes * ceil_div(nest.dims[column].extent, width));
 
         let packing = Packing {
@@ -128,7 +162,7 @@ impl Packer {
             start: unpacked.start,
             batch: unpacked.loops_of(batch),
             columns: unpacked.loops_of([column]),
-            depth: unpacked.loops_of(depth.into_iter().filter(|&dim| Some(dim) != unpacked.grouped)),
+            depth: depth_loops,
             grouped: unpacked.loops_of(unpacked.grouped),
             group: unpacked.group,
             width,
@@ -136,7 +170,7 @@ impl Packer {
         let packed =
             self.packed.entry(packing).or_insert_with_key(|packing| values.pool().intern(packing.apply(source, bytes)));
         reference.base = values.push(packed.clone().into());
-        reference.position = position;
+        reference.position = position + skipped_bytes;
         reference.element_bytes = lane_bytes;
         reference.panels = Some(Panels { dim: column, width, bytes: panel_bytes });
     }

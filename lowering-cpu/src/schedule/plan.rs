@@ -68,7 +68,7 @@ impl Plan {
         ensure!(self.unroll.values().all(|&factor| factor >= 1), "a loop has no step");
         for reference in nest.references.values() {
             let is_split = reference.panels.is_some_and(|panels| match nest.is_usual(reference) {
-                true => self.unroll[panels.dim] != panels.width,
+                true => self.unroll[panels.dim].max(panels.width) % self.unroll[panels.dim].min(panels.width) != 0,
                 false => panels.width % self.lanes != 0,
             });
             ensure!(!is_split, "the tile does not suit the panels of {}", reference.base);

@@ -104,7 +104,7 @@ impl Stage {
     /// Tiles must start at multiples of this, so that they cut no vector and no panel.
     pub fn required_tile_multiple(&self, dim: DimId) -> i64 {
         let (vector, width) = match &self.schedule {
-            Schedule::Contraction(schedule) => (Some(schedule.column), schedule.width),
+            Schedule::Contraction(schedule) => (Some(schedule.column), schedule.width.max(schedule.panel)),
             Schedule::Window(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
             Schedule::General(schedule) => (schedule.vectors.dim, schedule.tile_multiple),
         };
@@ -114,6 +114,12 @@ impl Stage {
     /// Tiles fill their registers best at multiples of this.
     pub fn preferred_tile_multiple(&self, dim: DimId) -> i64 {
         self.plan(&self.nest.dims.extents()).unroll[dim].max(self.required_tile_multiple(dim))
+    }
+
+    /// If it is a contraction, the value that it broadcasts and the one that it reads as vectors.
+    pub fn factors(&self) -> Option<[ValueId; 2]> {
+        let Schedule::Contraction(own) = &self.schedule else { return None };
+        Some([own.input, own.weights].map(|reference| self.nest.references[reference].base))
     }
 
     pub fn kind(&self) -> StageKind {

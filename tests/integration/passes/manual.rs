@@ -19,11 +19,14 @@ fn generated(name: &str) -> String {
         let row = |Contract { name, file, summary, needs, gives }| {
             format!("| [`{name}`](../{file}) | {summary} | {} | {} |\n", names(needs), names(gives))
         };
-        "| Pass | What it does | Needs | Gives |\n|---|---|---|---|\n".to_owned() + &contracts.into_iter().map(row).join("")
+        "| Pass | What it does | Needs | Gives |\n|---|---|---|---|\n".to_owned()
+            + &contracts.into_iter().map(row).join("")
     };
     match name.split_once(' ') {
         None if name == "passes" => table(contracts().collect()),
-        None if name == "vulkan-passes" => table(tosa_aot_backend_spirv::passes::PASSES.iter().map(|pass| pass.contract).collect()),
+        None if name == "vulkan-passes" => {
+            table(tosa_aot_backend_spirv::passes::PASSES.iter().map(|pass| pass.contract).collect())
+        }
         None if name == "properties" => {
             let properties = contracts().flat_map(|contract| contract.gives).unique_by(|property| property.name);
             let row = |Property { name, meaning, check }: &Property| {

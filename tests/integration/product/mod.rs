@@ -2,6 +2,7 @@
 
 mod api;
 mod artifact;
+mod checkpoints;
 mod compiling;
 mod embedding;
 mod examples;
@@ -10,6 +11,7 @@ mod guest;
 mod looking;
 mod names;
 mod outputs;
+mod profiles;
 mod release;
 mod sizes;
 mod state;

@@ -48,3 +48,42 @@ fn the_order_of_cpus_does_not_matter_and_inspect_tells_what_serves_each() {
     );
     shell.run("tosa-aot inspect a/m.so").says("cpu haswell\n  serves     haswell skylake znver2\n");
 }
+
+#[test]
+fn cpus_share_their_weights_and_each_variant_can_be_forced() {
+    let shell = Shell::new();
+    shell.numpy(
+        "random = lambda *shape: np.random.default_rng(0).normal(size=shape).astype('f4')
+         x, w = random(37, 200), random(200, 392)
+         np.savez('w.npz', input1=w); np.save('x.npy', x); np.save('y.npy', x @ w)",
+    );
+    shell.write(
+        "a.mlir",
+        "func.func @main(%x: tensor<?x200xf32>, %w: tensor<200x392xf32>) -> tensor<?x392xf32> {
+           %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+             : (tensor<?x200xf32>, tensor<200x392xf32>) -> tensor<?x392xf32>
+           return %y : tensor<?x392xf32>
+         }",
+    );
+    for (rows, cpus) in [("37", "x86-64-v2,x86-64-v3"), ("1..64", "x86-64-v2,x86-64-v3,x86-64-v4")] {
+        shell.run(format!("tosa-aot a.mlir -o a.so --bind w.npz --input-shape {rows}x200 --cpu {cpus}"));
+        shell.run("tosa-aot inspect a.so --json a.json");
+        assert!(shell.json("a.json")["weight_bytes"].as_u64().unwrap() <= 4 * 200 * 400, "{cpus}");
+        for variant in ["x86-64-v2", "x86-64-v3"] {
+            shell.run(format!("tosa-aot run a.so --variant {variant} --input x.npy --expect y.npy"));
+        }
+    }
+    shell.run("tosa-aot bench a.so --runs 1 --variant x86-64-v2").says("with the code for x86-64-v2");
+    shell.exits(2, "tosa-aot bench a.so --variant zen").says("only for");
+    shell.exits(2, "tosa-aot bench a.so --gpu 0").says("--device vulkan");
+}
+
+#[test]
+fn a_mistyped_command_gets_the_right_one() {
+    let shell = Shell::new();
+    shell.exits(2, "tosa-aot compile small.mlir -o a.so").says("`tosa-aot small.mlir -o a.so`");
+    shell.exits(2, "tosa-aot compile small.mlir").says("`tosa-aot small.mlir -o model.so`");
+    shell.exits(2, "tosa-aot benhc small.mlir --runs 1").says("`tosa-aot bench small.mlir --runs 1`");
+    shell.exits(2, "tosa-aot inspcet").says("`tosa-aot inspect`");
+    shell.run("cp small.mlir compile; tosa-aot compile -o a.so");
+}

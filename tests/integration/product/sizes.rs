@@ -38,6 +38,25 @@ fn a_c_program_sets_and_reads_shapes() {
 }
 
 #[test]
+fn buffers_go_by_name_as_pointers_and_as_spans() {
+    let shell = Shell::new();
+    shell.run(format!("{SIZES} -o sizes.o --header sizes.h --backend cranelift"));
+    shell.run("tosa-aot small.mlir -o small.o --header small.h --cpu x86-64,x86-64-v2");
+    for compiler in ["g++", "clang++-22"] {
+        shell.run(format!(r#"{compiler} -std=c++20 {STRICT} "$HERE/programs/named.cpp" sizes.o small.o; ./a.out"#));
+    }
+    // Any name makes a member.
+    shell.run(
+        r#"tosa-aot small.mlir -o m.o --header m.h --input-names class --output-names "0['I']"
+           sed -i 's/@main/@other/' small.mlir
+           tosa-aot small.mlir -o n.o --header n.h --input-names NULL,null --output-names size_t,名"#,
+    );
+    shell.run(r"grep -hoP '_t \*\K\w+(?=; /\* \[)' n.h | head -4 | xargs").is("null null_input1 size_t_ output");
+    shell.run("grep -E 'class_;|output_0_i;' m.h | wc -l").is("4");
+    shell.run(format!("gcc -std=c99 {STRICT} -fsyntax-only m.h n.h; g++ -std=c++17 {STRICT} -fsyntax-only m.h n.h"));
+}
+
+#[test]
 fn the_wrapper_sets_shapes_even_beside_an_earlier_header() {
     let shell = Shell::new();
     shell.run(format!("{SIZES} -o sizes.o --header sizes.h --backend cranelift"));

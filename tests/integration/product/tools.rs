@@ -21,7 +21,9 @@ fn run_reads_arrays_as_numpy_saves_them() {
     );
     let run = "tosa-aot run small.so --function divide --expect right.npz --input";
     shell.run(format!("{run} named.npz")).says("[10, 10, 10, 1, 0, -8]").says("min -8 at 5");
-    shell.run(format!("{run} ordered.npz --output q.npy g.npy; {run} a.npy --input b.npy --output all.npz")).is("");
+    shell
+        .run(format!("{run} ordered.npz --output q.npy g.npy; {run} a.npy --input b.npy --output all.npz"))
+        .says("\"quotient\" is as expected: the largest error is 0");
     shell.numpy(
         "right, saved, q, g = map(np.load, ['right.npz', 'all.npz', 'q.npy', 'g.npy'])
          assert (q.dtype, g.dtype) == (np.int32, bool) and (q == right['quotient']).all() and (g == right['greater']).all()

@@ -39,10 +39,12 @@ pub struct Cpu {
     name: &'static str,
     /// With tiny caches, small graphs are tiled and their loops are fused.
     has_tiny_caches: bool,
+    /// Whether it shares its weights with a CPU of the widest vectors.
+    is_in_list: bool,
 }
 
 const fn cpu(architecture: &'static str, name: &'static str) -> Cpu {
-    Cpu { architecture, name, has_tiny_caches: false }
+    Cpu { architecture, name, has_tiny_caches: false, is_in_list: false }
 }
 
 const SSE4: Cpu = cpu("x86_64", "x86-64-v2");
@@ -58,9 +60,14 @@ impl Cpu {
         Self { has_tiny_caches: true, ..self }
     }
 
+    const fn in_list(self) -> Self {
+        Self { is_in_list: true, ..self }
+    }
+
     fn target(self) -> Target {
         let triple = format!("{}-linux-gnu", self.architecture);
         let target = tosa_aot_backend_llvm::resolve(Some(&triple), self.name).unwrap().target();
+        let target = Target { shared_panel_bits: self.is_in_list.then_some(512), ..target };
         if self.has_tiny_caches { Target { l1_bytes: 2 << 10, l2_bytes: 12 << 10, ..target } } else { target }
     }
 }
@@ -76,13 +83,13 @@ impl Engine {
         }
         let llvm = [
             None,
-            Some(AVX512_VNNI.tiny()),
+            Some(AVX512_VNNI.tiny().in_list()),
             Some(AVX2),
             Some(NEON_I8MM),
             Some(AVX512_VNNI),
             Some(AVX2.tiny()),
             Some(NEON_DOT),
-            Some(SSE4.tiny()),
+            Some(SSE4.tiny().in_list()),
             Some(SCALAR),
             Some(NEON.tiny()),
         ];
@@ -98,7 +105,7 @@ impl Engine {
         if scenario.varies() {
             return engines;
         }
-        let evaluated = turn(seed, &[AVX2.tiny(), AVX512_VNNI.tiny(), SSE4.tiny()]);
+        let evaluated = turn(seed, &[AVX2.tiny(), AVX512_VNNI.tiny(), SSE4.tiny().in_list()]);
         engines.insert(0, Self::Evaluator(turn(seed, &evaluable_passes(scenario)), evaluated));
         // MLIR's runner has no context to keep variables in.
         if seed.is_multiple_of(8) && scenario.module.variables.is_empty() && scenario.module.functions.len() == 1 {

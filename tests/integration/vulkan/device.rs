@@ -51,8 +51,10 @@ fn programs() -> &'static Path {
     FOLDER.get_or_init(|| {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("vulkan");
         fs::create_dir_all(&folder).unwrap();
-        let builds =
-            [("runner.c", "runner", &[][..]), ("loader.c", "libvulkan.so.1", &["-shared", "-fPIC", "-Wl,-Bsymbolic,-znodelete"])];
+        let builds = [
+            ("runner.c", "runner", &[][..]),
+            ("loader.c", "libvulkan.so.1", &["-shared", "-fPIC", "-Wl,-Bsymbolic,-znodelete"]),
+        ];
         for (source, name, flags) in builds {
             // The real loader has the same name, so the stand-in stays loaded, and is found first.
             // Another run of the tests may be using the file.

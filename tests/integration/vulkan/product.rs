@@ -40,7 +40,8 @@ fn the_tools_take_the_device() {
         let times = shell.json("times.json");
         assert!(times["steps"].as_array().unwrap().iter().all(|step| step["min_ns"].as_u64() > Some(0)), "{times}");
     }
-    exits(&shell, 0, "on_device VK_LOADER_DEBUG=layer tosa-aot run gpu.so --input x.npy").says("Inserted device layer \"VK_LAYER_KHRONOS_validation");
+    exits(&shell, 0, "on_device VK_LOADER_DEBUG=layer tosa-aot run gpu.so --input x.npy")
+        .says("Inserted device layer \"VK_LAYER_KHRONOS_validation");
     shell.run("readelf -d gpu.so | grep NEEDED | grep -o '\\[.*'").is("[libc.so.6]");
 }
 

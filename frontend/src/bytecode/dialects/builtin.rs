@@ -6,7 +6,10 @@ use super::super::entries::Parts;
 use super::super::stream::damaged;
 use super::{unsupported, word};
 use crate::error::Result;
-use crate::tree::{Attribute, Type, elements};
+use crate::tree::{Attribute, Layer, Type, elements};
+
+/// The kind of `loc("name")`.
+const NAMED: u64 = 14;
 
 pub fn attribute(kind: u64, parts: &mut Parts) -> Result<Option<Attribute>> {
     Ok(Some(match kind {
@@ -44,13 +47,35 @@ pub fn attribute(kind: u64, parts: &mut Parts) -> Result<Option<Attribute>> {
 
 /// The name in `loc("name")`, if the location is nothing but that.
 pub fn location_name(parts: &mut Parts) -> Result<Option<Rc<str>>> {
-    const NAMED: u64 = 14;
     const UNKNOWN: u64 = 15;
     if parts.unsigned()? != NAMED {
         return Ok(None);
     }
     let Attribute::String(name) = parts.attribute()? else { return Err(damaged("a name is no string")) };
     Ok((parts.builtin_kind()? == Some(UNKNOWN)).then_some(name))
+}
+
+/// `None` for what is no location, or one that names nothing.
+pub fn layer(parts: &mut Parts) -> Result<Option<Layer>> {
+    const CALL_SITE: u64 = 10;
+    const FILE: u64 = 11;
+    const FUSED: u64 = 12;
+    const FUSED_WITH_METADATA: u64 = 13;
+    const FILE_RANGE: u64 = 22;
+    let string = |parts: &mut Parts| match parts.attribute()? {
+        Attribute::String(text) => Ok(text),
+        _ => Err(damaged("a name is no string")),
+    };
+    Ok(match parts.unsigned()? {
+        CALL_SITE => Some(parts.layer()?.or(parts.layer()?)),
+        FILE => Some(Layer::at(&string(parts)?, parts.unsigned()?)),
+        FILE_RANGE => {
+            Some(Layer::at(&string(parts)?, parts.list(|parts| parts.unsigned())?.first().map_or(0, |&it| it)))
+        }
+        FUSED | FUSED_WITH_METADATA => parts.list(Parts::layer)?.into_iter().reduce(Layer::or),
+        NAMED => Some(Layer::named(&string(parts)?).or(parts.layer()?)),
+        _ => None,
+    })
 }
 
 pub fn dictionary(parts: &mut Parts) -> Result<Attribute> {

@@ -5,7 +5,7 @@ mod quant;
 mod stablehlo;
 mod vhlo;
 
-pub use builtin::location_name;
+pub use builtin::{layer, location_name};
 
 use super::entries::Parts;
 use crate::error::{Result, refusal};

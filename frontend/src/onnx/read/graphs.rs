@@ -246,6 +246,7 @@ impl<'a> Reader<'a> {
             attributes,
             regions,
             location,
+            ..Operation::default()
         });
         Ok(())
     }

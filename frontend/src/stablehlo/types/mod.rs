@@ -117,7 +117,7 @@ fn restated(operation: &Operation, results: impl IntoIterator<Item = Type>, regi
     // What is converted again is not bound, so the names of its results are not used.
     let results = results.into_iter().map(|ty| (operation.results[0].0, ty)).collect();
     let (name, operands, attributes) = (name.clone(), operands.clone(), attributes.clone());
-    Operation { name, operands, results, attributes, regions, location: *location }
+    Operation { name, operands, results, attributes, regions, location: *location, ..Operation::default() }
 }
 
 fn convert_as(cx: &mut OpContext, plain: Plain, operation: &Operation, operands: &[ValueId]) -> Result<Vec<ValueId>> {
