@@ -23,7 +23,7 @@ impl<T> Deref for List<T> {
     }
 }
 
-/// A constant array with a pointer. It may be of any size and at any distance, and is found a little sooner.
+/// A constant array with a pointer. It may be of any size and at any distance.
 #[repr(C)]
 pub struct Span<T> {
     start: *const T,

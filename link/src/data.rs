@@ -1,13 +1,14 @@
 //! Builds an object file of constant C structures that point at each other, at kernels and at weights.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use object::write::{Object, Relocation, StandardSection, Symbol, SymbolSection};
 use object::{
     RelocationEncoding, RelocationFlags, RelocationKind, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
-    SymbolScope, pe,
+    SymbolScope, macho, pe,
 };
-use tosa_aot_machine::{ObjectFormat, Platform};
+use tosa_aot_machine::{Architecture, ObjectFormat, Platform};
 use tosa_aot_runtime_cpu::entry::TABLES_SYMBOL;
 
 use crate::MetadataSection;
@@ -19,6 +20,8 @@ pub enum Pointee {
     Data(u64),
     Weights(u64),
     Function(String),
+    /// A function that is found by its distance, in 32 bits. The linker settles that, and leaves the loader no work.
+    NearFunction(String),
 }
 
 /// The bytes of a C value, and the pointers among them.
@@ -45,9 +48,8 @@ impl CValue {
         Self::from_iter([start.into(), length.into()])
     }
 
-    /// Any aligned address will do, and a number needs no relocation.
-    pub fn empty_span() -> Self {
-        Self::from_iter([DataSection::ALIGNMENT.into(), 0usize.into()])
+    pub fn distance_to(function: String) -> Self {
+        Self { pointers: vec![(0, Pointee::NearFunction(function))], ..Self::zeroed::<i32>() }
     }
 
     /// Sets the field at `offset`, which `_field` selects.
@@ -153,12 +155,10 @@ impl DataSection {
         CValue::list(self.push(values.into_iter().collect()), length)
     }
 
-    pub fn span(&mut self, items: Vec<CValue>) -> CValue {
-        let length = items.len();
-        if length == 0 {
-            return CValue::empty_span();
-        }
-        CValue::span(self.add(items.into_iter().collect()), length)
+    /// Adds a value, and returns it as a list of bytes.
+    pub fn bytes(&mut self, value: CValue) -> CValue {
+        let length = value.bytes.len();
+        CValue::list(self.push(value), length)
     }
 
     /// Adds records, and an array of pointers to them.
@@ -183,7 +183,7 @@ impl DataSection {
         let start = tables.bytes.len().next_multiple_of(Self::ALIGNMENT);
         tables.bytes.resize(start, 0);
         tables.append(self.contents);
-        let CValue { mut bytes, pointers, lists } = tables;
+        let CValue { mut bytes, mut pointers, lists } = tables;
         assert!(i32::try_from(bytes.len()).is_ok(), "the tables are too large for a list's distance");
         for at in lists {
             let field = bytes[at..].first_chunk_mut().expect("a list has a distance");
@@ -198,24 +198,34 @@ impl DataSection {
             ObjectFormat::Elf => weights.reserve(&mut object),
             _ => object.add_symbol(symbol(weights::SYMBOL, SymbolKind::Data, SymbolSection::Undefined, 0)),
         };
+        // Apple's linker wants them from the last to the first.
+        pointers.sort_by_key(|&(offset, _)| Reverse(offset));
         for (offset, pointee) in pointers {
-            let (symbol, addend) = match pointee {
-                Pointee::Data(offset) => (data_symbol, start as i64 + offset as i64),
-                Pointee::Weights(offset) => (weights_symbol, offset as i64),
-                Pointee::Function(name) => {
+            let (target, addend) = match &pointee {
+                Pointee::Data(offset) => (data_symbol, start as i64 + *offset as i64),
+                Pointee::Weights(offset) => (weights_symbol, *offset as i64),
+                Pointee::Function(name) | Pointee::NearFunction(name) => {
                     let known = object.symbol_id(name.as_bytes());
-                    let undefined = || symbol(&name, SymbolKind::Text, SymbolSection::Undefined, 0);
+                    let undefined = || symbol(name, SymbolKind::Text, SymbolSection::Undefined, 0);
                     (known.unwrap_or_else(|| object.add_symbol(undefined())), 0)
                 }
             };
-            let flags = RelocationFlags::Generic {
-                kind: RelocationKind::Absolute,
-                encoding: RelocationEncoding::Generic,
-                size: 64,
+            let mut relocate = |symbol, addend, flags| {
+                let relocation = Relocation { offset: offset as u64, symbol, addend, flags };
+                object.add_relocation(data, relocation).expect("every target has such a relocation");
             };
-            object
-                .add_relocation(data, Relocation { offset: offset as u64, symbol, addend, flags })
-                .expect("every target has 64-bit addresses");
+            let generic = |kind, size| RelocationFlags::Generic { kind, encoding: RelocationEncoding::Generic, size };
+            match (pointee, platform.format()) {
+                // In data, Mach-O has only the difference of two symbols.
+                (Pointee::NearFunction(_), ObjectFormat::MachO) => {
+                    let is_x86 = platform.architecture == Architecture::X86_64;
+                    let r_type = if is_x86 { macho::X86_64_RELOC_SUBTRACTOR } else { macho::ARM64_RELOC_SUBTRACTOR };
+                    relocate(data_symbol, 0, RelocationFlags::MachO { r_type, r_pcrel: false, r_length: 2 });
+                    relocate(target, -(offset as i64), generic(RelocationKind::Absolute, 32));
+                }
+                (Pointee::NearFunction(_), _) => relocate(target, 0, generic(RelocationKind::Relative, 32)),
+                _ => relocate(target, addend, generic(RelocationKind::Absolute, 64)),
+            }
         }
         if let Some((metadata, kept)) = metadata {
             add_metadata(&mut object, platform.format(), metadata, kept);

@@ -10,7 +10,7 @@ use tosa_aot_ir::linalg::Condition;
 use tosa_aot_ir_cpu::program::{self, Buffer, Call, Compute, Function, Place, Region, Run, Step};
 use tosa_aot_runtime_cpu::tables::{self, Instruction, StepKind, region};
 
-use crate::data::{CValue, DataSection, Pointee, record};
+use crate::data::{CValue, DataSection, record};
 use crate::model::Variant;
 use crate::sharing::Moves;
 use crate::sizes::{self, Formulas, Moment};
@@ -128,7 +128,7 @@ impl StepEncoder<'_, '_> {
             index: target as u32,
             operand: operand,
             runs: no_items(),
-            calls: CValue::empty_span(),
+            calls: no_items(),
             condition: place.map_or(CValue::zeroed::<tables::Buffer>(), |place| self.buffer(place, place, 0)),
         })
     }
@@ -139,8 +139,8 @@ impl StepEncoder<'_, '_> {
         let runs = compute.runs.iter().filter(|run| run.count > 0);
         let (kind, runs, calls) = match runs.clone().next() {
             Some(run) if compute.tasks() == 1 => (StepKind::Single, no_items(), self.calls(&run.calls, data)),
-            _ if compute.is_shared() => (StepKind::Parallel, self.runs(runs, data), CValue::empty_span()),
-            _ => (StepKind::Serial, self.runs(runs, data), CValue::empty_span()),
+            _ if compute.is_shared() => (StepKind::Parallel, self.runs(runs, data), no_items()),
+            _ => (StepKind::Serial, self.runs(runs, data), no_items()),
         };
         record!(tables::Step {
             kind: kind as u32,
@@ -183,11 +183,10 @@ impl StepEncoder<'_, '_> {
     }
 
     fn calls(&mut self, calls: &[Call], data: &mut DataSection) -> CValue {
-        let calls = calls.iter().map(|call| self.call(call, data)).collect();
-        data.span(calls)
+        data.bytes(calls.iter().map(|call| self.call(call)).collect())
     }
 
-    fn call(&mut self, call: &Call, data: &mut DataSection) -> CValue {
+    fn call(&mut self, call: &Call) -> CValue {
         let kernel = &self.variant.program.kernels[call.kernel];
         let encode = |own: &Buffer| self.buffer(own.place, self.function.tensors[own.tensor].place, own.advance);
         let mut buffers: Vec<_> = call.buffers.iter().map(encode).collect();
@@ -198,10 +197,11 @@ impl StepEncoder<'_, '_> {
         let fits =
             buffers.len() == (kernel.buffers + kernel.arguments) as usize && buffers.len() <= tables::MAX_BUFFERS;
         assert!(fits, "{} is called with {} buffers and arguments", kernel.name, buffers.len());
-        record!(tables::Call {
-            kernel: Pointee::Function(format!("{}{}", self.variant.symbol_prefix, kernel.name)),
-            buffers: data.span(buffers),
-        })
+        let start = record!(tables::Call {
+            kernel: CValue::distance_to(format!("{}{}", self.variant.symbol_prefix, kernel.name)),
+            buffers: buffers.len() as u32,
+        });
+        [start].into_iter().chain(buffers).collect()
     }
 
     /// `place` points at the tensor that starts at `tensor`, though it may lie outside it.

@@ -126,7 +126,7 @@ fn encode_variant(variant: &Variant, functions: Functions, weights: CValue, data
         weights: weights,
         functions: data.list(functions.steps, |_, steps| steps),
         shapes: data.list(functions.shapes, |_, shapes| shapes),
-        messages: data.list(&functions.messages.0, |data, message| data.string(message).into()),
+        messages: data.list(&functions.messages.0, |data, message| data.texts([message.clone()])),
     })
 }
 

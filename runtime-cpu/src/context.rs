@@ -281,7 +281,7 @@ impl Context {
     }
 
     pub fn message(&self, failure: Failure) -> Option<*const c_char> {
-        self.variant.messages.get(failure.get() as usize - 1).copied()
+        self.variant.messages.get(failure.get() as usize - 1).map(|text| text.as_ptr())
     }
 
     /// Out of line, which leaves the registers to the walk of a loop of small steps.

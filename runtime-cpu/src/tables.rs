@@ -3,6 +3,7 @@
 //! lie as far on as its `struct_bytes` says.
 
 use core::ffi::{c_char, c_void};
+use core::ops::Range;
 
 use crate::abi;
 pub use crate::formulas::{Instruction, Operation, Shapes};
@@ -56,8 +57,8 @@ pub struct Variant {
     pub functions: List<List<Step>>,
     /// For each function. Empty if no size of the model varies.
     pub shapes: List<Shapes>,
-    /// The message for the failure code `n` is at `n - 1`.
-    pub messages: List<*const c_char>,
+    /// The C string for the failure code `n` is at `n - 1`.
+    pub messages: List<List<c_char>>,
 }
 
 /// One side of a grid of tasks, from the innermost.
@@ -111,8 +112,8 @@ pub struct Step {
     pub operand: u32,
     /// Of a serial or parallel step. None is empty.
     pub runs: List<Run>,
-    /// Of a single step. With lists here and in a call, a loop of small steps takes a tenth longer.
-    pub calls: Span<Call>,
+    /// Of a single step.
+    pub calls: Calls,
     pub condition: Buffer,
 }
 
@@ -137,16 +138,40 @@ pub struct Run {
     pub first: u32,
     pub end: u32,
     /// If there are any, a thread that has not just done the task before makes these instead.
-    pub cold_calls: Span<Call>,
-    pub calls: Span<Call>,
+    pub cold_calls: Calls,
+    pub calls: Calls,
 }
 
 pub type Kernel = unsafe extern "C" fn(*const *mut u8) -> u32;
 
+/// Calls back to back, each followed by its buffers. With a list of those in each, a loop of small steps would take a
+/// tenth longer.
+#[repr(C)]
+pub struct Calls(List<u8>);
+
 #[repr(C)]
 pub struct Call {
-    pub kernel: Kernel,
-    pub buffers: Span<Buffer>,
+    /// Its distance from this field.
+    pub kernel: i32,
+    pub buffers: u32,
+}
+
+impl Calls {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Kernel, &[Buffer])> {
+        let Range { start: mut next, end } = self.0.as_ptr_range();
+        // SAFETY: only the compiler makes these. It writes whole, aligned calls, and the linker sets each distance.
+        core::iter::from_fn(move || unsafe {
+            let start = (next != end).then_some(next.cast::<Call>())?;
+            let buffers = core::slice::from_raw_parts(start.add(1).cast::<Buffer>(), (*start).buffers as usize);
+            next = buffers.as_ptr_range().end.cast();
+            let kernel = core::ptr::with_exposed_provenance(start.addr().wrapping_add_signed((*start).kernel as isize));
+            Some((core::mem::transmute::<*const (), Kernel>(kernel), buffers))
+        })
+    }
 }
 
 /// For a run's task `first + t`, the start of `region` plus `offset + t * advance` bytes.

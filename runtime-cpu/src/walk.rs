@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 
 use crate::entry::TOSA_AOT_TABLES;
 use crate::formulas::{Failure, Slots};
-use crate::tables::{Buffer, Call, MAX_BUFFERS, Side, Step, StepKind, region};
+use crate::tables::{Buffer, Calls, MAX_BUFFERS, Side, Step, StepKind, region};
 use crate::{HAS_SIZES, arch, os};
 
 /// Where the regions are, for one thread.
@@ -36,10 +36,10 @@ impl Regions {
 
     /// Makes the calls of the task at `position` in its run.
     #[inline(always)]
-    fn call(self, calls: &[Call], position: u32) -> Result<(), Failure> {
+    fn call(self, calls: &Calls, position: u32) -> Result<(), Failure> {
         let mut addresses = [MaybeUninit::uninit(); MAX_BUFFERS];
-        for call in calls {
-            for (address, buffer) in addresses.iter_mut().zip(&*call.buffers) {
+        for (kernel, buffers) in calls.iter() {
+            for (address, buffer) in addresses.iter_mut().zip(buffers) {
                 address.write(self.address(buffer, position));
             }
             let addresses = addresses.as_ptr().cast();
@@ -47,10 +47,10 @@ impl Regions {
             // compiler has sized the stack for it.
             let code = unsafe {
                 match TOSA_AOT_TABLES.stack_top {
-                    0 => (call.kernel)(addresses),
+                    0 => kernel(addresses),
                     top => {
                         core::hint::cold_path();
-                        arch::tosa_aot_call_on_stack(addresses, call.kernel, self.scratch.add(top))
+                        arch::tosa_aot_call_on_stack(addresses, kernel, self.scratch.add(top))
                     }
                 }
             };

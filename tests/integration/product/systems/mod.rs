@@ -97,6 +97,14 @@ fn a_library_is_reproducible_and_can_be_inspected_but_not_run() {
     }
 }
 
+/// Only what the C ABI shows has pointers.
+#[test]
+fn a_loader_has_no_work_for_the_steps_of_a_model() {
+    let shell = shell();
+    let count = |model| shell.run(format!("tosa-aot {model} -o a.so; readelf -rW a.so | grep -c R_")).0;
+    assert_eq!(count("digits.mlir"), count("block.mlir"));
+}
+
 /// lld keeps its state in globals.
 #[test]
 fn one_process_links_each_format_again_and_again() {
