@@ -38,7 +38,7 @@ int main(int count, char **arguments) {
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                             LLVMCreateStringAttribute(LLVMGetModuleContext(module), pads, std::strlen(pads), "", 0));
   }
-  // Every variable is defined in the artifact. Told nothing, COFF would reach it through a pointer that all models share.
+  // Every variable is in the artifact. Told nothing, COFF would reach it through a pointer that all models share.
   for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable; variable = LLVMGetNextGlobal(variable)) {
     if (LLVMIsDeclaration(variable)) LLVMSetVisibility(variable, LLVMHiddenVisibility);
   }

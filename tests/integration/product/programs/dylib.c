@@ -91,7 +91,12 @@ static void *import(const char *name) {
 }
 
 const tosa_aot_model *block_model(void) {
-  typedef struct { uint32_t kind, bytes; char name[16]; uint64_t address, size, offset, stored; int most, first; } Segment;
+  typedef struct {
+    uint32_t kind, bytes;
+    char name[16];
+    uint64_t address, size, offset, stored;
+    int most_protection, protection;
+  } Segment;
   enum { LC_SEGMENT_64 = 0x19, HEADER_WORDS = 8, COMMAND_COUNT = 4 };
   int file = open("block.dylib", O_RDONLY);
   uint32_t *header = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, file, 0);
@@ -100,7 +105,8 @@ const tosa_aot_model *block_model(void) {
   Segment *next = (Segment *)(header + HEADER_WORDS);
   for (uint32_t left = header[COMMAND_COUNT]; left--; next = (Segment *)((char *)next + next->bytes))
     if (next->kind == LC_SEGMENT_64)
-      CHECK(mmap(image + next->address, next->size, next->first, MAP_PRIVATE | MAP_FIXED, file, next->offset) != MAP_FAILED);
+      CHECK(mmap(image + next->address, next->size, next->protection, MAP_PRIVATE | MAP_FIXED, file, next->offset) !=
+            MAP_FAILED);
 
   FILE *fixups = fopen("fixups", "r");
   for (;;) {

@@ -28,14 +28,15 @@ static WINE: LazyLock<String> = LazyLock::new(|| {
 
 const MINGW: &str = "x86_64-w64-mingw32-gcc";
 
-/// Defines `msvc FILE.c LIBRARY...`, which builds `a.exe` for Microsoft's ABI. The SDK's part is in `programs/msvc`, and
-/// the import libraries of Windows itself are MinGW's.
+/// Defines `msvc FILE.c LIBRARY...`, which builds `a.exe` for Microsoft's ABI. The SDK's part is in `programs/msvc`,
+/// and the import libraries of Windows itself are MinGW's.
 const MSVC: &str = r#"
     msvc() {
       mkdir -p sdk; for header in stdio stdlib time; do echo '#include "libc.h"' > sdk/$header.h; done
       local compile=(clang-22 --target=x86_64-pc-windows-msvc -O1 -Wall -Werror -I. -Isdk -I"$HERE/programs/msvc" -c)
       "${compile[@]}" "$1" -o main.obj; "${compile[@]}" "$HERE/programs/msvc/start.c" -o start.obj
-      lld-link-22 -out:a.exe -nodefaultlib -wx main.obj start.obj "${@:2}" /usr/x86_64-w64-mingw32/lib/lib{msvcrt,kernel32}.a
+      lld-link-22 -out:a.exe -nodefaultlib -wx main.obj start.obj "${@:2}" \
+        /usr/x86_64-w64-mingw32/lib/lib{msvcrt,kernel32}.a
     }"#;
 
 #[test]
@@ -103,7 +104,8 @@ fn threads_end_registers_are_kept_and_kernels_unwind() {
     for (backend, (model, output)) in BACKENDS.iter().cartesian_product([("layers", "a"), ("deep", "dll")]) {
         shell.run(format!(
             r#"rm -f libblock.*
-               tosa-aot {model}.mlir -o libblock.{output} --header block.h --target x86_64-pc-windows-gnu --backend {backend}
+               tosa-aot {model}.mlir -o libblock.{output} --header block.h --backend {backend} \
+                 --target x86_64-pc-windows-gnu
                {MINGW} -O1 -I. "$HERE/programs/windows.c" -L. -lblock; {} a.exe"#,
             *WINE
         ));
