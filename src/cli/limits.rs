@@ -91,7 +91,7 @@ fn demands(step: &Step, weights: Probe) -> [(Probe, u64); 3] {
 
 /// The power of 4 that is nearest, from 64 KiB to 256 MiB.
 fn size_class(bytes: u64) -> u64 {
-    1 << ((bytes.max(1).ilog2() + 1) / 2 * 2).clamp(16, 28)
+    1 << bytes.max(1).ilog2().next_multiple_of(2).clamp(16, 28)
 }
 
 impl Probe {
