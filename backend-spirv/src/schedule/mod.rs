@@ -25,7 +25,7 @@ pub const DOT: i64 = 4;
 const MOST_UNROLLED_NODES: i64 = 3072;
 
 pub enum Schedule {
-    Direct(Direct),
+    Direct(Box<Direct>),
     Staged(Box<Staged>),
 }
 
@@ -34,7 +34,7 @@ impl Schedule {
         let product = nest.product();
         match product.as_ref().and_then(|sum| Staged::new(nest, sum, tuning)) {
             Some(staged) => Self::Staged(Box::new(staged)),
-            None => Self::Direct(Direct::new(nest, product, tuning)),
+            None => Self::Direct(Box::new(Direct::new(nest, product, tuning))),
         }
     }
 

@@ -65,7 +65,7 @@ fn expand(op: &mut Op, reach: f64, device: &Device) {
     }
     op.rewrite(|body, _, node, dtype| build(body, |builder| expand_node(builder, node, dtype, reach, device)));
     if !device.rounds_exactly {
-        refine::quotients_and_roots(op);
+        refine::refine(op);
     }
     op.prune();
 }

@@ -25,6 +25,7 @@ macro_rules! tagged {
         )*
 
         #[test]
+        #[allow(deprecated, reason = "fields that are no longer used still take their room")]
         fn tagged_structures_are_vulkan_s() {
             $(
                 assert_eq!($tag, ash::vk::$name::default().s_type.as_raw(), stringify!($name));

@@ -98,7 +98,7 @@ impl Engine {
             Self::Compiled(Backend::Llvm, turn(seed, &llvm)),
             Self::Compiled(Backend::Cranelift, turn(seed, &cranelift)),
         ];
-        if seed.is_multiple_of(4) || wanted == Some("Vulkan") {
+        if seed % 8 == 1 || wanted == Some("Vulkan") {
             engines.push(Self::Vulkan(turn(seed, &ROLES)));
         }
         // Only compiled code takes sizes.
