@@ -40,7 +40,7 @@ impl OperatorTypes {
             let (Some(&output), false) = (node.outputs.first(), matches!(node.op, Op::Const(_))) else { continue };
             let is_product = matches!(
                 node.op,
-                Op::MatMul | Op::Conv2d(_) | Op::Conv3d(_) | Op::DepthwiseConv2d(_) | Op::TransposeConv2d(_)
+                Op::MatMul { .. } | Op::Conv2d(_) | Op::Conv3d(_) | Op::DepthwiseConv2d(_) | Op::TransposeConv2d(_)
             );
             // The others are biases, zero points and the like.
             let inputs = node.inputs.iter().take(2).map(|&input| &function.types[input]);

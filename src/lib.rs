@@ -44,7 +44,7 @@ pub use backend::Backend;
 pub use device::Device;
 pub use error::{Error, Refusal};
 pub use library::{Call, Context, Library};
-pub use model::{Model, Stage, pass_names};
+pub use model::{Model, Stage, pass_names, vulkan_pass_names};
 pub use name::default_name;
 pub use options::Options;
 #[doc(hidden)]

@@ -55,10 +55,14 @@ pub enum Stage {
     Spirv,
 }
 
-/// The names that [`Model::emit_after`] takes, in the order in which a CPU's passes run, and then those only for Vulkan.
-/// They may change between releases.
+/// The names that [`Model::emit_after`] takes, in the order in which a CPU's passes run. They may change between releases.
 pub fn pass_names() -> impl Iterator<Item = &'static str> {
-    tosa_aot_lowering_cpu::contracts().chain(spirv::contracts()).map(|contract| contract.name).unique()
+    tosa_aot_lowering_cpu::contracts().map(|contract| contract.name)
+}
+
+/// The same for [`Device::Vulkan`].
+pub fn vulkan_pass_names() -> impl Iterator<Item = &'static str> {
+    spirv::contracts().map(|contract| contract.name)
 }
 
 impl Model {
@@ -221,8 +225,8 @@ impl Model {
     /// The text of the program after one of [`pass_names`], for the best of the CPUs.
     pub fn emit_after(&self, pass: &str) -> Result<String, Error> {
         let names = match self.options.device {
-            Device::Cpu => tosa_aot_lowering_cpu::contracts().map(|contract| contract.name).collect_vec(),
-            Device::Vulkan => spirv::contracts().map(|contract| contract.name).collect(),
+            Device::Cpu => pass_names().collect_vec(),
+            Device::Vulkan => vulkan_pass_names().collect(),
         };
         if !names.contains(&pass) {
             let (device, names) = (self.options.device, names.join(", "));
@@ -258,6 +262,7 @@ impl Model {
         let widest = self.machines.iter().map(|machine| target(machine).vector_bits).max();
         let shared_panel_bits = widest.filter(|_| self.machines.len() > 1).or(target(machine).shared_panel_bits);
         Settings::new(Target { shared_panel_bits, ..target(machine) }, !self.options.no_winograd)
+            .rounding_inputs(self.options.int8_activations)
     }
 
     fn traced<T>(&self, lower: impl FnOnce(&mut pipeline::Trace) -> Result<T, Fault>) -> Result<T, Error> {

@@ -45,6 +45,8 @@ pub struct Options {
     pub strict: bool,
     /// Compute float convolutions directly.
     pub no_winograd: bool,
+    /// Let every product with compressed weights round its other factor to 8 bits, on a CPU.
+    pub int8_activations: bool,
     /// Use no C library and no threads. The caller gives all memory.
     pub freestanding: bool,
     /// Add line tables that point into the model's source.

@@ -61,6 +61,7 @@ fn words(options: &Options) -> Vec<String> {
         input_type,
         strict,
         no_winograd,
+        int8_activations,
         freestanding,
         debug,
         trace: _,
@@ -89,7 +90,12 @@ fn words(options: &Options) -> Vec<String> {
         ("input-type", input_type.iter().cloned().collect()),
     ];
     let values = values.into_iter().flat_map(|(flag, all)| all.into_iter().map(move |own| format!("--{flag}={own}")));
-    let switches =
-        [("--strict", strict), ("--no-winograd", no_winograd), ("--freestanding", freestanding), ("-g", debug)];
+    let switches = [
+        ("--strict", strict),
+        ("--no-winograd", no_winograd),
+        ("--int8-activations", int8_activations),
+        ("--freestanding", freestanding),
+        ("-g", debug),
+    ];
     values.chain(switches.into_iter().filter(|&(_, &is_on)| is_on).map(|(flag, _)| flag.to_owned())).collect()
 }

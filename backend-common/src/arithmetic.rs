@@ -5,6 +5,9 @@ use tosa_aot_ir_cpu::loops::{Binary, Builder, Cast, Comparison, DotKind, Instruc
 /// A dot product that uses none but the `native` kinds, of which `kind` is not one.
 pub fn dot(builder: &mut Builder, kind: DotKind, sum: Value, a: Value, b: Value, native: &[DotKind]) -> Value {
     let ty = builder.type_of(sum);
+    if kind == DotKind::IntoHalves {
+        return into_halves(builder, [sum, a, b]);
+    }
     let kind = if kind == DotKind::U8I7 { DotKind::U8I8 } else { kind };
     if kind != DotKind::I16I16 && ty.lanes > 1 && native.contains(&DotKind::I16I16) {
         let halves = Type::new(Lane::I16, 2 * ty.lanes);
@@ -21,6 +24,17 @@ pub fn dot(builder: &mut Builder, kind: DotKind, sum: Value, a: Value, b: Value,
         let product = builder.binary(Binary::Mul, a, b);
         builder.binary(Binary::Add, sum, product)
     })
+}
+
+fn into_halves(builder: &mut Builder, operands: [Value; 3]) -> Value {
+    let ty = builder.type_of(operands[0]);
+    let [sum, a, b] = operands.map(|words| builder.cast(Cast::Bits, words, Type::new(Lane::I16, 2 * ty.lanes)));
+    let halves = [0, 8].into_iter().fold(sum, |sum, start| {
+        let (a, b) = (field(builder, a, start, 8, false), field(builder, b, start, 8, true));
+        let product = builder.binary(Binary::Mul, a, b);
+        builder.binary(Binary::Add, sum, product)
+    });
+    builder.cast(Cast::Bits, halves, ty)
 }
 
 /// Some bits of each lane, extended to fill it.

@@ -60,6 +60,7 @@ impl Translator<'_> {
             Unary::Not => this.ins().bnot(a),
             Unary::CountLeadingZeros => this.ins().clz(a),
             Unary::CountOnes => this.ins().popcnt(a),
+            Unary::InOrder => a,
             Unary::Sqrt => this.ins().sqrt(a),
             Unary::Floor => this.ins().floor(a),
             Unary::Ceil => this.ins().ceil(a),

@@ -35,9 +35,11 @@ fn intrinsic(machine: &Machine, kind: DotKind, lanes: u16) -> Option<Intrinsic> 
         DotKind::U8I8 if has(Feature::I8mm) => neon("usdot"),
         DotKind::U8I8 if has(Feature::Avx512Vnni) => vnni("avx512.vpdpbusd", 16),
         DotKind::U8I8 if has(Feature::AvxVnni) => vnni("avx512.vpdpbusd", 8),
-        DotKind::U8I7 if has(Feature::Avx512Bw) && lanes >= 16 => pairs("avx512.pmaddubs.w.512", 16),
-        DotKind::U8I7 if has(Feature::Avx2) && lanes >= 8 => pairs("avx2.pmadd.ub.sw", 8),
-        DotKind::U8I7 if has(Feature::Avx) => pairs("ssse3.pmadd.ub.sw.128", 4),
+        DotKind::U8I7 | DotKind::IntoHalves if has(Feature::Avx512Bw) && lanes >= 16 => {
+            pairs("avx512.pmaddubs.w.512", 16)
+        }
+        DotKind::U8I7 | DotKind::IntoHalves if has(Feature::Avx2) && lanes >= 8 => pairs("avx2.pmadd.ub.sw", 8),
+        DotKind::U8I7 | DotKind::IntoHalves if has(Feature::Avx) => pairs("ssse3.pmadd.ub.sw.128", 4),
         DotKind::I8I8 if has(Feature::DotProd) => neon("sdot"),
         DotKind::I8I8 if has(Feature::AvxVnniInt8) => vnni("avx2.vpdpbssd", 8),
         DotKind::I16I16 if has(Feature::Avx512Vnni) => vnni("avx512.vpdpwssd", 16),
@@ -82,6 +84,11 @@ impl<'ctx> Translator<'_, 'ctx> {
                 return self.call(&dot.name, types, &arguments);
             }
             let mut products = self.call(&dot.name, types, &arguments[1..])?;
+            if kind == DotKind::IntoHalves {
+                let halves = self.cast(Cast::Bits, sum, Type::new(Lane::I16, 2 * dot.lanes))?;
+                let halves = self.integer_binary(Binary::Add, halves, products)?;
+                return self.cast(Cast::Bits, halves, Type::new(Lane::I32, dot.lanes));
+            }
             if kind == DotKind::U8I7 {
                 // The bytes' instruction gives sums of two in 16 bits. A product of pairs by ones adds those.
                 let pairs = pairs_intrinsic(self.machine, dot.lanes);

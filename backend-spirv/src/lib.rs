@@ -35,6 +35,8 @@ const DEVICE: Device = Device {
     has_doubles: false,
     // A grid follows the sizes of the call, and each further plan would cost its pipelines in `create`.
     has_size_classes: false,
+    has_block_products: false,
+    rounds_inputs: false,
     lanes: schedule::VECTOR,
     most_loads: 24,
     vector_dim,

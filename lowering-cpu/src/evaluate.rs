@@ -254,7 +254,8 @@ impl<'a> CallMemory<'a> {
                 }
                 Node::Dot(kind, sum, a, pair) if nest.body.dtype(pair) == DType::I16 => {
                     let [low, high] = (nodes[pair].bits as u16).to_le_bytes().map(|byte| u32::from(byte as i8 as u16));
-                    Scalar::int(dtype, nodes[sum].to_i64() + kind.product(nodes[a].bits as u32, low | high << 16))
+                    let sum = kind.add_product(nodes[sum].bits as u32, nodes[a].bits as u32, low | high << 16);
+                    Scalar::int(dtype, sum.into())
                 }
                 ref node => node.evaluate(dtype, |operand| nodes[operand], |_, _, _| unreachable!("a leaf"))?,
             };

@@ -45,11 +45,18 @@ impl Settings {
             rounds_exactly: true,
             has_doubles: true,
             has_size_classes: true,
+            has_block_products: true,
+            rounds_inputs: false,
             lanes: target.lanes(),
             most_loads: MOST_LOADS,
             vector_dim,
         };
         Self { target, device, float_winograd }
+    }
+
+    /// Lets every product with compressed weights round its input to 8 bits, or only those that the model allows to.
+    pub fn rounding_inputs(self, rounds_inputs: bool) -> Self {
+        Self { device: Device { rounds_inputs, ..self.device }, ..self }
     }
 }
 

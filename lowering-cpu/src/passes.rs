@@ -31,6 +31,26 @@ pub const LAST_SCHEDULING_PASS: &str = "in-place";
 pub const PASSES: &[Pass<Settings>] = &[
     Pass {
         contract: Contract {
+            name: "multiply-by-blocks",
+            file: "lowering-cpu/src/rewrite/blocks/mod.rs",
+            summary: "Packs compressed weights, and has their products and gathers unpack them in registers",
+            needs: &[NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| ir.update_if_needed(|module| rewrite::multiply_by_blocks(module, context.settings)),
+    },
+    Pass {
+        contract: Contract {
+            name: "narrow-weights",
+            file: "lowering-cpu/src/rewrite/narrow.rs",
+            summary: "Stores the weights of products with few rows in `bf16`, if that holds them exactly",
+            needs: &[NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, _| ir.update_if_needed(rewrite::narrow_weights),
+    },
+    Pass {
+        contract: Contract {
             name: "recode-operands",
             file: "lowering-cpu/src/rewrite/operands.rs",
             summary: "Stores the operands of products in the types that the multiplier takes",

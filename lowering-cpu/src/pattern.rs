@@ -3,7 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, DimId, Leaf, Op, Values};
+use tosa_aot_ir::DType;
+use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Leaf, Op, Values};
 use tosa_aot_ir::scalar::{Node, NodeId};
 use tosa_aot_lowering::product::SumOfProducts;
 
@@ -12,6 +13,11 @@ const FEWEST_LANES: i64 = 3;
 /// A depthwise convolution with a channel multiplier has columns too. It is a window while it has more than this many
 /// channels for each column.
 const MOST_CHANNELS_PER_COLUMN: i64 = 4;
+
+/// A product with no more rows than this waits for its weights, as when the queries of a group meet their cache.
+pub const FEW_ROWS: i64 = 8;
+/// With vectors along a shorter sum, adding up their lanes would cost more than a transpose.
+const FEWEST_TERMS_PER_ROW: i64 = 8;
 
 #[derive(Clone)]
 pub enum Pattern {
@@ -24,6 +30,11 @@ pub enum Pattern {
         product: Option<SumOfProducts>,
         channel: DimId,
     },
+    /// A product that unpacks a block of its weights in each update. `words` is a load of those.
+    Blocks {
+        words: NodeId,
+        lane: DimId,
+    },
     General,
 }
 
@@ -32,6 +43,9 @@ impl Pattern {
         let is_scatter = op.dims.has_sequential() || op.stores.iter().any(|store| store.displacement.is_some());
         if is_scatter || op.dims.reductions().next().is_none() || op.reduces_rarely() {
             return Self::General;
+        }
+        if op.block_terms.is_some() {
+            return blocks(op, values).unwrap_or(Self::General);
         }
         let product = match SumOfProducts::of(op, values).map(|sum| oriented(sum, op, values)) {
             Some(sum) if suits_register_tile(&sum, op, values) => return Self::Contraction(sum),
@@ -56,7 +70,7 @@ impl Pattern {
         match self {
             Self::Contraction(product) => Some(product),
             Self::Window { product, .. } => product.as_ref(),
-            Self::General => None,
+            Self::Blocks { .. } | Self::General => None,
         }
     }
 
@@ -64,7 +78,7 @@ impl Pattern {
     pub fn vector_dims(&self) -> &[DimId] {
         match self {
             Self::Contraction(product) => &product.columns,
-            Self::Window { channel, .. } => std::slice::from_ref(channel),
+            Self::Window { channel: dim, .. } | Self::Blocks { lane: dim, .. } => std::slice::from_ref(dim),
             Self::General => &[],
         }
     }
@@ -80,9 +94,20 @@ impl Display for Pattern {
                 roles.try_for_each(|(role, dims)| write!(f, ", {role} {}", dims.iter().format(" ")))
             }
             Self::Window { input, channel, .. } => write!(f, "window over {}, channel {channel}", input.value),
+            Self::Blocks { lane, .. } => write!(f, "blocks, lane {lane}"),
             Self::General => f.write_str("general"),
         }
     }
+}
+
+/// `None` for a last panel of one column.
+fn blocks(op: &Op, values: &Values) -> Option<Pattern> {
+    op.body.needed_by([op.accumulators[AccumulatorId::FIRST].update]).find_map(|(words, node)| {
+        let Node::Leaf(Leaf::Load(access)) = node else { return None };
+        let lane = op.dims.parallel().find(|&dim| access.position().coefficient(dim) == 1)?;
+        let value = &values[access.value];
+        (value.is_constant() && value.dtype == DType::I32).then_some(Pattern::Blocks { words, lane })
+    })
 }
 
 /// The rows that the input varies along.
@@ -95,8 +120,13 @@ fn oriented(sum: SumOfProducts, op: &Op, values: &Values) -> SumOfProducts {
     // Constants make the better weights, since they can be packed. Otherwise columns follow the result's order.
     let merit = |sum: &SumOfProducts| {
         let weights = &sum.weights.access;
-        let is_wide = op.dims.points_of(sum.columns.iter().copied()) >= FEWEST_LANES;
-        (!slides(op, weights), is_wide, values[weights.value].is_constant(), sum.columns.last().copied())
+        let (columns, last) = (op.dims.points_of(sum.columns.iter().copied()), sum.columns.last().copied());
+        // Unless a long sum would then fill few lanes, while the other operand lies ready to fill them all.
+        let fills_more_lanes = op.dims.points_of(sum.rows.iter().copied()) < FEW_ROWS
+            && columns > FEW_ROWS
+            && op.dims.depth() >= FEWEST_TERMS_PER_ROW * FEW_ROWS
+            && last.is_some_and(|column| weights.position().coefficient(column) == 1);
+        (!slides(op, weights), columns >= FEWEST_LANES, values[weights.value].is_constant(), fills_more_lanes, last)
     };
     let swapped = sum.swapped(op);
     if merit(&swapped) > merit(&sum) { swapped } else { sum }
@@ -105,10 +135,14 @@ fn oriented(sum: SumOfProducts, op: &Op, values: &Values) -> SumOfProducts {
 fn suits_register_tile(sum: &SumOfProducts, op: &Op, values: &Values) -> bool {
     let (input, weights) = (&sum.input.access, &sum.weights.access);
     let columns = op.dims.points_of(sum.columns.iter().copied());
-    // Weights that come at run time and are read once cannot pay for being transposed.
-    let is_along_depth = sum.depth.iter().any(|&dim| weights.position().coefficient(dim) == 1);
-    let needs_unpaid_transpose =
-        !values[weights.value].is_constant() && input_rows(sum).next().is_none() && is_along_depth;
+    // Weights that come at run time and are read only a few times cannot pay for being transposed.
+    let rows = op.dims.points_of(input_rows(sum));
+    let is_short_of_rows = |dim: DimId| {
+        let is_long = sum.dtype.is_float() && op.dims[dim].extent >= FEWEST_TERMS_PER_ROW * rows.max(4);
+        rows == 1 || (rows <= FEW_ROWS && is_long && columns > FEW_ROWS * rows)
+    };
+    let needs_unpaid_transpose = !values[weights.value].is_constant()
+        && sum.depth.iter().any(|&dim| weights.position().coefficient(dim) == 1 && is_short_of_rows(dim));
     let channel = sliding_channel(op, input).filter(|&dim| weights.uses(dim));
     let is_depthwise = channel.is_some_and(|dim| op.dims[dim].extent > MOST_CHANNELS_PER_COLUMN * columns);
     columns >= FEWEST_LANES && !needs_unpaid_transpose && !is_depthwise

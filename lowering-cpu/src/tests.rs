@@ -29,10 +29,10 @@ fn products() -> graph::Module {
     };
     let nodes = vec![
         node(Op::Const(Tensor::splat([1], Scalar::zero(DType::F32))), &[], zero),
-        node(Op::MatMul, &[x, a, zero, zero], wide),
-        node(Op::MatMul, &[wide, b, zero, zero], narrow),
+        node(Op::MatMul { may_round_input: false }, &[x, a, zero, zero], wide),
+        node(Op::MatMul { may_round_input: false }, &[wide, b, zero, zero], narrow),
         node(Op::Transpose { permutation: vec![0, 2, 1] }, &[narrow], turned),
-        node(Op::MatMul, &[turned, narrow, zero, zero], y),
+        node(Op::MatMul { may_round_input: false }, &[turned, narrow, zero, zero], y),
     ];
     let port = |id: graph::ValueId| Port::new(id.to_string(), &types[id]);
     let signature = Signature { name: "main".into(), inputs: [x, a, b].map(port).into(), outputs: vec![port(y)] };

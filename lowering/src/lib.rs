@@ -4,6 +4,7 @@
 //! analyses that are public here.
 
 mod algebra;
+pub mod compressed;
 pub mod dataflow;
 mod expand;
 mod fold;
@@ -46,6 +47,10 @@ pub struct Device {
     pub has_doubles: bool,
     /// Whether small calls gain from plans of their own, where sizes vary.
     pub has_size_classes: bool,
+    /// Whether its products can read [compressed] weights.
+    pub has_block_products: bool,
+    /// Whether all of those may round their input, as in [`Op::may_round_input`].
+    pub rounds_inputs: bool,
     /// How many 32-bit elements are computed at once.
     pub lanes: i64,
     /// The most accesses that one operation may load through.
@@ -68,6 +73,8 @@ impl Device {
         rounds_exactly: true,
         has_doubles: true,
         has_size_classes: true,
+        has_block_products: false,
+        rounds_inputs: false,
         lanes: 8,
         most_loads: 24,
         vector_dim: |_, _| None,

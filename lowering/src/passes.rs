@@ -21,11 +21,11 @@ pub const PASSES: &[Pass<Device>] = &[
         contract: Contract {
             name: "fold-constants",
             file: "lowering/src/fold/constants.rs",
-            summary: "Evaluates what needs no input, but for large copies, which fusion may absorb",
+            summary: "Evaluates what needs no input, but for large copies and compressed weights, which fusion may absorb",
             needs: &[LINALG],
             gives: &[NO_SPLATS],
         },
-        run: |ir, _| ir.update(fold::fold_constants),
+        run: |ir, context| ir.update(|module| fold::fold_constants(module, context.settings)),
     },
     merge_duplicates("merge-duplicates"),
     remove_dead("remove-dead"),
@@ -53,11 +53,11 @@ pub const PASSES: &[Pass<Device>] = &[
         contract: Contract {
             name: "fold-copies",
             file: "lowering/src/fold/constants.rs",
-            summary: "Evaluates the copies of constants that fusion has left",
+            summary: "Evaluates what fusion has left of those, unless products can read it compressed",
             needs: &[LINALG],
             gives: &[NO_SPLATS],
         },
-        run: |ir, _| ir.update(fold::fold_copies),
+        run: |ir, context| ir.update(|module| fold::fold_copies(module, context.settings)),
     },
     remove_dead("remove-dead-2"),
     Pass {

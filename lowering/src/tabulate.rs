@@ -2,9 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
-use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Access, Dim, DimId, Leaf, Memory, Op, Store, Values};
 use tosa_aot_ir::scalar::{Node, NodeId};
+use tosa_aot_ir::{DType, Tensor};
 
 use crate::splat;
 
@@ -51,6 +51,15 @@ pub fn supports(op: &Op, values: &Values) -> SecondaryMap<NodeId, Option<Support
 
 /// The node that stands for `id`, unless a `Require` in it fails.
 pub fn tabulate(op: &Op, id: NodeId, dims: &[DimId], values: &mut Values) -> Option<Node<Leaf>> {
+    let (access, tensor) = table_of(op, id, dims, values)?;
+    let tensor = splat::compact(tensor);
+    let uniform = tensor.as_splat();
+    values.set_constant(access.value, tensor);
+    Some(uniform.map_or(Node::Leaf(Leaf::Load(access)), Node::Const))
+}
+
+/// The value of `id` at each point of `dims`, and how the operation would read those from a new temporary.
+pub fn table_of(op: &Op, id: NodeId, dims: &[DimId], values: &mut Values) -> Option<(Access, Tensor)> {
     let table = values.add_temporary(op.body.dtype(id), op.dims.points_of(dims.iter().copied()));
     let access = Access::along(table, &op.dims, dims);
     let domain = op.dims.iter().map(|(dim, own)| Dim::parallel(if dims.contains(&dim) { own.extent } else { 1 }));
@@ -60,8 +69,5 @@ pub fn tabulate(op: &Op, id: NodeId, dims: &[DimId], values: &mut Values) -> Opt
 
     let mut memory = Memory::default();
     memory.run(values, &filler).ok()?;
-    let tensor = splat::compact(memory.take(values, table));
-    let uniform = tensor.as_splat();
-    values.set_constant(table, tensor);
-    Some(uniform.map_or(Node::Leaf(Leaf::Load(access)), Node::Const))
+    Some((access, memory.take(values, table)))
 }

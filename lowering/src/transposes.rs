@@ -9,10 +9,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::Tensor;
-use tosa_aot_ir::linalg::{Access, Leaf, Module, Storage, Weight, WeightId};
-use tosa_aot_ir::scalar::Node;
+use tosa_aot_ir::linalg::{Access, Module, Storage, Weight, WeightId};
 
 use crate::product::SumOfProducts;
+use crate::weights::gathered_weights;
 
 /// The comparison goes by strips of this many rows, whose lines then stay in cache.
 const STRIP_ROWS: usize = 32;
@@ -44,18 +44,6 @@ pub(crate) fn share_transposes(module: &mut Module) -> bool {
         op.map_accesses(|other| if other == access { transposed.clone() } else { other.clone() });
     });
     found.values().any(Option::is_some)
-}
-
-fn gathered_weights(module: &Module) -> Vec<Weight> {
-    let gathered = module.ops().flat_map(|(op, values)| {
-        op.body.iter().filter_map(move |(_, node)| match node {
-            Node::Gather(Leaf::Load(access), _) if let Storage::Constant(weight) = &values[access.value].storage => {
-                (values[access.value].elements > 0).then(|| weight.clone())
-            }
-            _ => None,
-        })
-    });
-    gathered.unique_by(Weight::id).collect()
 }
 
 /// Whether `matrix`, which has `rows` rows, has the bits of the transpose of `other`.

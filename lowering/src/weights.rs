@@ -1,8 +1,8 @@
-//! Walks over the constant operand of a sum of products.
+//! Walks over constants: the operand of a sum of products, and the tables of gathers.
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, AccumulatorId, Affine, DimId, Domain, Leaf, Op, Values};
-use tosa_aot_ir::scalar::build;
+use tosa_aot_ir::linalg::{Access, AccumulatorId, Affine, DimId, Domain, Leaf, Module, Op, Storage, Values, Weight};
+use tosa_aot_ir::scalar::{Node, build};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 /// Starts each sum with `factor` times the sum of its weights, besides what it started with.
@@ -36,4 +36,17 @@ pub fn strided_offsets(loops: impl IntoIterator<Item = (i64, i64)>) -> Vec<i64> 
     loops.into_iter().fold(vec![0], |offsets, (extent, stride)| {
         offsets.iter().flat_map(|offset| (0..extent).map(move |step| offset + step * stride)).collect()
     })
+}
+
+/// The constants that some operation gathers from.
+pub fn gathered_weights(module: &Module) -> Vec<Weight> {
+    let gathered = module.ops().flat_map(|(op, values)| {
+        op.body.iter().filter_map(move |(_, node)| match node {
+            Node::Gather(Leaf::Load(access), _) if let Storage::Constant(weight) = &values[access.value].storage => {
+                (values[access.value].elements > 0).then(|| weight.clone())
+            }
+            _ => None,
+        })
+    });
+    gathered.unique_by(Weight::id).collect()
 }

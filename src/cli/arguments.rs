@@ -92,6 +92,9 @@ pub struct CompileOptions {
     /// Compute float convolutions directly
     #[arg(long)]
     no_winograd: bool,
+    /// Let products with compressed weights round their other factor to 8 bits, which is faster and less exact
+    #[arg(long)]
+    int8_activations: bool,
     /// Use no libc and no threads, in a .a or .o; the caller gives all memory
     #[arg(long)]
     pub freestanding: bool,
@@ -164,6 +167,7 @@ impl CompileOptions {
         options.input_type = self.input_type.clone().filter(|name| name != ANY_INPUT_TYPE);
         options.strict = self.strict;
         options.no_winograd = self.no_winograd;
+        options.int8_activations = self.int8_activations;
         options.freestanding = self.freestanding;
         options.debug = self.debug;
         options

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use tosa_aot::{Artifact, Error, Model, Output, Stage, Trace, default_name, pass_names};
+use itertools::Itertools;
+use tosa_aot::{Artifact, Error, Model, Output, Stage, Trace, default_name, pass_names, vulkan_pass_names};
 
 use crate::arguments::CompileOptions;
 use crate::depfile;
@@ -53,7 +54,8 @@ const STAGES: [(&str, Stage); 8] = [
 ];
 
 fn emit_values() -> impl TypedValueParser<Value = Emit> {
-    let names = STAGES.iter().map(|(name, _)| name.to_string()).chain(pass_names().map(|pass| format!("after={pass}")));
+    let passes = pass_names().chain(vulkan_pass_names()).unique().map(|pass| format!("after={pass}"));
+    let names = STAGES.iter().map(|(name, _)| name.to_string()).chain(passes);
     PossibleValuesParser::new(names).map(|name| match STAGES.iter().find(|(own, _)| *own == name) {
         Some(&(_, stage)) => Emit::Stage(stage),
         None => Emit::After(name.trim_start_matches("after=").into()),

@@ -60,10 +60,19 @@ impl GraphBuilder<'_> {
         let lhs = self.merge_axes(lhs, [&left.batch, &rows, &left.contracted])?;
         let rhs = self.merge_axes(rhs, [&right.batch, &right.contracted, &columns])?;
         let zero_points = [self.splat([1], zero_points[0])?, self.splat([1], zero_points[1])?];
-        let product = self.infer(Op::MatMul, &[[lhs, rhs], zero_points].concat(), accumulator)?;
+        let op = Op::MatMul { may_round_input: self.may_round_inputs };
+        let product = self.infer(op, &[[lhs, rhs], zero_points].concat(), accumulator)?;
         let shape = [extents(&lhs_shape, &[left.batch, rows].concat()), extents(&rhs_shape, &columns)].concat();
         let product = self.reshape(product, shape)?;
         self.convert(product, dtype)
+    }
+
+    /// Gives the products that `build` makes leave to round their first operand, or not.
+    pub fn with_leave_to_round<T>(&mut self, has_leave: bool, build: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.may_round_inputs, has_leave);
+        let result = build(self);
+        self.may_round_inputs = before;
+        result
     }
 
     pub(super) fn promote_factors(&mut self, [lhs, rhs]: [ValueId; 2], result: DType) -> Result<Factors> {

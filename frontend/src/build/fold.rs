@@ -28,6 +28,14 @@ impl GraphBuilder<'_> {
         self.as_constant(value).is_some() || self.deferred.producers.contains_key(&value)
     }
 
+    /// The constant that a value is, in this shape or in another.
+    pub fn reshaped_constant(&self, mut value: ValueId) -> Option<&Tensor> {
+        while let Some(node) = self.deferred.producers.get(&value).filter(|node| matches!(node.op, Op::Reshape)) {
+            value = node.inputs[0];
+        }
+        self.as_constant(value)
+    }
+
     /// The contents of a value that is fixed, unless they take too long to compute.
     pub fn known(&self, value: ValueId) -> Option<Tensor> {
         let Deferred { producers, evaluated, steps } = &self.deferred;
@@ -73,7 +81,7 @@ impl GraphBuilder<'_> {
             Op::Extended(_, Extended::Reduce { window, .. }) => {
                 window.iter().fold(written, |steps, window| steps.saturating_mul(window.size.most()))
             }
-            Op::MatMul | Op::Fft2d { .. } | Op::Rfft2d { .. } | Op::Extended(_, Extended::Sort { .. }) => {
+            Op::MatMul { .. } | Op::Fft2d { .. } | Op::Rfft2d { .. } | Op::Extended(_, Extended::Sort { .. }) => {
                 read.saturating_mul(written)
             }
             op if op.convolution().is_some() => read.saturating_mul(written),

@@ -103,6 +103,7 @@ pub struct GraphBuilder<'a> {
     nodes: Vec<Node>,
     /// Whether that region is to become a scalar formula, which TOSA operators cannot.
     in_formula: bool,
+    may_round_inputs: bool,
 }
 
 impl<'a> GraphBuilder<'a> {
@@ -124,6 +125,7 @@ impl<'a> GraphBuilder<'a> {
             nonzeros: FxHashMap::default(),
             nodes: Vec::new(),
             in_formula: false,
+            may_round_inputs: false,
         }
     }
 

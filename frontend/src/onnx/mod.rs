@@ -65,7 +65,6 @@ fn is_inert(operator: &str, attribute: &str) -> bool {
         ("BatchNormalization", "momentum") | ("Dropout", "ratio" | "seed") => true,
         // Requests that are always met, and hints.
         (_, "stash_type") | ("TopK", "sorted") | ("LinearAttention", "chunk_size") => true,
-        ("com.microsoft.MatMulNBits", "accuracy_level") => true,
         // It is for a type that is refused.
         ("Cast" | "CastLike", "round_mode") => true,
         // What the shapes or the operands say too.

@@ -76,7 +76,7 @@ fn converter(mnemonic: &str) -> Option<Converter> {
         "fully_connected" => window::fully_connected,
         "matmul" => |cx| {
             let inputs = with_zero_points(cx, 2, [0, 1], ["a_zp", "b_zp"])?;
-            cx.emit_declared(Op::MatMul, &inputs)
+            cx.emit_declared(Op::MatMul { may_round_input: false }, &inputs)
         },
         "max_pool2d" => window::max_pool,
         "rfft2d" => |cx| fourier(cx, Op::Rfft2d { local_bound: cx.flag("local_bound")? }),

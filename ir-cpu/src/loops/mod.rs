@@ -190,6 +190,9 @@ pub enum Unary {
     Ceil,
     RoundToZero,
     RoundToEven,
+    /// The operand itself, with a hint to compute all such in the order in which they are written. Left to itself, LLVM
+    /// may finish one long sum before it starts the next, and spill all that the two share.
+    InOrder,
 }
 
 /// Integer arithmetic wraps. `And`, `Or` and `Xor` take integers and `Bool`s.

@@ -197,6 +197,7 @@ impl Unary {
             Unary::Negate | Unary::Abs => lane != Lane::Bool,
             Unary::Not => !lane.is_float(),
             Unary::CountLeadingZeros | Unary::CountOnes => lane.is_integer(),
+            Unary::InOrder => lane != Lane::Bool,
             Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::RoundToZero | Unary::RoundToEven => lane.is_float(),
         }
     }

@@ -21,7 +21,10 @@ pub enum Op {
         inverse: bool,
         local_bound: bool,
     },
-    MatMul,
+    MatMul {
+        /// Whether the first operand may be rounded to 8 bits in blocks, if the second is compressed. TOSA has no such leave.
+        may_round_input: bool,
+    },
     MaxPool2d {
         pool: Pool,
         nan_mode: NanMode,
@@ -275,7 +278,7 @@ impl Op {
             Op::Conv3d(_) => "tosa.conv3d",
             Op::DepthwiseConv2d(_) => "tosa.depthwise_conv2d",
             Op::Fft2d { .. } => "tosa.fft2d",
-            Op::MatMul => "tosa.matmul",
+            Op::MatMul { .. } => "tosa.matmul",
             Op::MaxPool2d { .. } => "tosa.max_pool2d",
             Op::Rfft2d { .. } => "tosa.rfft2d",
             Op::TransposeConv2d(_) => "tosa.transpose_conv2d",

@@ -19,6 +19,10 @@ pub struct Op {
     pub global_bound: bool,
     /// Whether a float sum should take its terms one by one, and not in blocks.
     pub plain_sums: bool,
+    /// Whether a product with compressed weights may round its other factor to 8 bits, with a scale for each block.
+    pub may_round_input: bool,
+    /// If each update unpacks a block of such weights and adds their products, how many. Nothing of it is precomputed.
+    pub block_terms: Option<i64>,
     pub origins: Vec<Origin>,
 }
 

@@ -136,6 +136,9 @@ pub enum DotKind {
     U8I7,
     I8I8,
     I16I16,
+    /// As `U8I8`, but the sum is two signed halves of 16 bits. Each adds the two products of its own bytes, and wraps.
+    /// Those two must fit 16 bits together.
+    IntoHalves,
 }
 
 impl<Leaf> Node<Leaf> {

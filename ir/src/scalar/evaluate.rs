@@ -46,8 +46,8 @@ impl<Leaf> Node<Leaf> {
                 Scalar::int(dtype, apply_scale(value, multiplier, shift, double_round).into())
             }
             Node::Dot(kind, sum, a, b) => {
-                let product = kind.product(operand(a).bits as u32, operand(b).bits as u32);
-                Scalar::int(dtype, operand(sum).to_i64() + product)
+                let [sum, a, b] = [sum, a, b].map(|id| operand(id).bits as u32);
+                Scalar::int(dtype, kind.add_product(sum, a, b).into())
             }
             Node::Require { condition, ref message, .. } if operand(condition).bits == 0 => return Err(message.clone()),
             Node::Require { value, .. } => operand(value),
@@ -69,15 +69,21 @@ impl DotKind {
     /// What the signed bytes of [`Self::U8I7`] may be.
     pub const SMALL_BYTES: std::ops::RangeInclusive<i64> = -64..=64;
 
-    /// The dot product of the narrow integers packed in `a` and `b`.
-    pub fn product(self, a: u32, b: u32) -> i64 {
+    /// `sum`, plus the dot product of the narrow integers packed in `a` and `b`.
+    pub fn add_product(self, sum: u32, a: u32, b: u32) -> u32 {
         let (left, right) = match self {
             DotKind::U8I8 | DotKind::U8I7 => (DType::U8, DType::I8),
             DotKind::I8I8 => (DType::I8, DType::I8),
             DotKind::I16I16 => (DType::I16, DType::I16),
+            DotKind::IntoHalves => {
+                let half =
+                    |shift: u32| DotKind::U8I8.add_product(sum >> shift, a >> shift & 0xffff, b >> shift) & 0xffff;
+                return half(0) | half(16) << 16;
+            }
         };
         let part = |dtype, word: u32, shift: u32| Scalar::int(dtype, (word >> shift).into()).to_i64();
-        (0..32).step_by(left.bits() as usize).map(|shift| part(left, a, shift) * part(right, b, shift)).sum()
+        let products = (0..32).step_by(left.bits() as usize).map(|shift| part(left, a, shift) * part(right, b, shift));
+        sum.wrapping_add(products.sum::<i64>() as u32)
     }
 }
 

@@ -30,6 +30,10 @@ impl<'a> Evaluated<'a> {
         self.values[node.index() * self.points.len() + point].expect("an evaluated node")
     }
 
+    pub fn set(&mut self, node: NodeId, point: usize, value: Value) {
+        self.values[node.index() * self.points.len() + point] = Some(value);
+    }
+
     fn has(&self, node: NodeId) -> bool {
         self.values[node.index() * self.points.len()].is_some()
     }
@@ -59,7 +63,7 @@ impl Emitter<'_> {
                 None => (0..known.points.len()).map(|point| self.compute(id, &node, known, point)).collect(),
             };
             for (point, value) in values.into_iter().enumerate() {
-                known.values[id.index() * known.points.len() + point] = Some(value);
+                known.set(id, point, value);
             }
         }
     }

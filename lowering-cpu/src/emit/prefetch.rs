@@ -7,8 +7,8 @@ use tosa_aot_ir_cpu::loops::{Address, Binary, Statement};
 
 use super::{Emitter, Point};
 use crate::nest::{BufferId, Reference};
+use crate::schedule::LINE_BYTES;
 
-const LINE_BYTES: i64 = 64;
 const MOST_VARYING_BLOCKS: i64 = 4;
 
 impl Emitter<'_> {
@@ -65,6 +65,18 @@ impl Emitter<'_> {
             let offset = own.position.constant + (count + stretch) * panels.bytes + before + line * LINE_BYTES;
             let address = Address { buffer: self.buffer(reference), index, offset };
             self.builder.push(Statement::Prefetch { address, first_level: false });
+        }
+    }
+
+    /// Fetches each line that the streams will come to.
+    pub(super) fn prefetch_streams<'p>(&mut self, points: impl Iterator<Item = &'p Point>) {
+        let mut addresses = Vec::new();
+        for (point, &(reference, distance)) in points.cartesian_product(&self.plan.streams) {
+            let address = self.address(reference, point);
+            addresses.push(Address { offset: address.offset + distance, ..address });
+        }
+        for address in addresses.into_iter().unique_by(|own| (own.buffer, own.offset.div_euclid(LINE_BYTES))) {
+            self.builder.push(Statement::Prefetch { address, first_level: true });
         }
     }
 

@@ -2,9 +2,9 @@
 
 use itertools::{Itertools, iproduct};
 use tosa_aot_ir::linalg::{AccumulatorId, DimId};
-use tosa_aot_ir::scalar::BinaryOp;
+use tosa_aot_ir::scalar::{BinaryOp, Node};
 use tosa_aot_ir::{DType, Scalar, ceil_div};
-use tosa_aot_ir_cpu::loops::Value;
+use tosa_aot_ir_cpu::loops::{Instruction, Unary, Value};
 
 use super::evaluate::Evaluated;
 use super::{Emitter, Point};
@@ -65,6 +65,11 @@ impl Emitter<'_> {
             updates.sort_by_key(|(_, point)| nest.references[reference].position.evaluate(&point.offsets));
         }
 
+        self.prefetch_streams(updates.iter().map(|(_, point)| point));
+        if self.plan.interleaves_updates {
+            return self.update_together(&updates.into_iter().map(|(_, point)| point).collect_vec(), &sums);
+        }
+
         for (first_sum, point) in updates {
             let mut known = Evaluated::new(nest, std::slice::from_ref(&point), &sums[first_sum..]);
             nest.accumulators.values().for_each(|accumulator| self.evaluate(accumulator.update, &mut known));
@@ -78,6 +83,27 @@ impl Emitter<'_> {
             }
         }
         sums
+    }
+
+    /// One step of the only accumulator at each point.
+    fn update_together(&mut self, points: &[Point], sums: &[Value]) -> Vec<Value> {
+        let (nest, update) = (self.nest, self.nest.accumulators[AccumulatorId::FIRST].update);
+        let at = |number: usize| Evaluated::new(nest, &points[number..=number], &sums[number..]);
+        let mut known = (0..points.len()).map(at).collect_vec();
+        let multiplies =
+            nest.body.needed_by([update]).filter(|(_, node)| matches!(node, Node::Dot(..) | Node::MulAdd(..)));
+        for node in multiplies.map(|(id, _)| id).chain([update]).dedup() {
+            for known in &mut known {
+                self.evaluate(node, known);
+                let sum = known.get(node, 0);
+                known.set(
+                    node,
+                    0,
+                    self.builder.pure(Instruction::Unary(Unary::InOrder, sum), self.builder.type_of(sum)),
+                );
+            }
+        }
+        known.iter().map(|known| self.builder.splat(known.get(update, 0), self.lanes())).collect()
     }
 
     pub(super) fn combiner(&self, accumulator: AccumulatorId) -> (BinaryOp, DType) {

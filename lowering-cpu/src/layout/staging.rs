@@ -35,7 +35,7 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
                 stager.copy_value(&input, input.index.iter().rposition(|index| index.uses(channel)));
             }
         }
-        Pattern::General => {}
+        Pattern::Blocks { .. } | Pattern::General => {}
     }
     stager.copies
 }

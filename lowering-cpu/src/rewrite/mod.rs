@@ -1,12 +1,16 @@
 //! Passes that reshape sums for a CPU. One that changes what is multiplied decides for all the readers of a weight at
 //! once, so that the weight is still stored once.
 
+mod blocks;
+mod narrow;
 mod operands;
 mod pairs;
 mod partials;
 mod split;
 mod winograd;
 
+pub use self::blocks::multiply_by_blocks;
+pub use self::narrow::narrow_weights;
 pub use operands::recode_operands;
 pub use pairs::pair_operands;
 pub use partials::reduce_by_rows;

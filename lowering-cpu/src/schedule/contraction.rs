@@ -14,8 +14,9 @@ use tosa_aot_machine::Target;
 use super::dot;
 use super::instructions::Vectors;
 use super::pack::{Unpacked, merge_for_packing};
-use super::plan::{Plan, Remainders, block_size, lanes_for};
+use super::plan::{LINE_BYTES, Plan, Remainders, STREAM_AHEAD_BYTES, block_size, lanes_for};
 use crate::nest::{Extents, Nest, ReferenceId};
+use crate::pattern::FEW_ROWS;
 
 /// The innermost loop is unrolled to about this many multiply-adds. With more, LLVM spills the sums of larger tiles.
 const UNROLLED_MULTIPLY_ADDS: i64 = 24;
@@ -24,6 +25,8 @@ const UNROLLED_MULTIPLY_ADDS_OF_SMALL_TILES: i64 = 48;
 const MOST_UNROLLED_STEPS: i64 = 4;
 /// A shorter sum ends before a prefetch could arrive.
 const SHORTEST_HIDING_DEPTH: i64 = 16;
+/// In bytes: a head of 128 floats.
+const LONGEST_WHOLE_STEP: i64 = 512;
 const MOST_VECTORS: i64 = 8;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
 const MOST_ROWS: i64 = 16;
@@ -163,12 +166,30 @@ impl Contraction {
         if has_outer_panels && nest.references[self.weights].panels.is_some() {
             plan.prefetch = Some(self.weights);
         }
+        plan.streams = self.streams(nest);
         if nest.dims.parallel().any(|dim| nest.dims[dim].varies()) {
             let mut minor = plan.clone();
             nest.dims.reductions().for_each(|dim| minor.unroll[dim] = self.instruction_block.min(plan.unroll[dim]));
             plan.minor = Some(Box::new(minor));
         }
         plan
+    }
+
+    /// Weights that come at run time and meet few rows are fetched some steps of the depth ahead, if they are many. Memory
+    /// is fastest in order, so a short step is fetched whole, and later tiles find it in cache.
+    fn streams(&self, nest: &Nest) -> Vec<(ReferenceId, i64)> {
+        let weights = &nest.references[self.weights];
+        let step = nest.dims.reductions().next_back().map_or(0, |depth| weights.position.coefficient(depth));
+        let is_streamed = weights.panels.is_none()
+            && step > 0
+            && nest.dims.points_of(self.rows.iter().copied()) <= FEW_ROWS
+            && weights.touched_bytes(&nest.whole()) > self.target.l2_bytes;
+        if !is_streamed {
+            return Vec::new();
+        }
+        let ahead = step * (STREAM_AHEAD_BYTES / step).max(SHORTEST_HIDING_DEPTH);
+        let others = if step <= LONGEST_WHOLE_STEP { (step - self.width * weights.element_bytes).max(0) } else { 0 };
+        (0..=others).step_by(LINE_BYTES as usize).map(|rest| (self.weights, ahead + rest)).collect()
     }
 
     fn loop_level(&self, nest: &Nest, dim: DimId, has_outer_panels: bool) -> LoopLevel {

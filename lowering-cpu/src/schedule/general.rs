@@ -6,8 +6,9 @@ use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
 use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, transposing_dim};
-use super::plan::{Plan, lanes_for};
-use crate::nest::{Extents, LocalNest, Nest};
+use super::plan::{Plan, STREAM_AHEAD_BYTES, lanes_for};
+use crate::nest::{Extents, LocalNest, Nest, ReferenceId};
+use crate::pattern::FEW_ROWS;
 
 /// The longest that interleaving makes a body.
 const UNROLLED_NODES: usize = 512;
@@ -20,6 +21,8 @@ pub struct General {
     transposed: Option<DimId>,
     /// Along the vectors: their lanes, or the width of the panels that the nest reads.
     pub tile_multiple: i64,
+    /// The largest load of a reduction, and a short dimension that it does not depend on, whose points share it.
+    shared: Option<(ReferenceId, DimId)>,
 }
 
 impl General {
@@ -46,9 +49,17 @@ impl General {
                 strided.find_map(|reference| transposing_dim(nest, reference)).filter(|&dim| is_uniform[dim]);
             let most = if transposed.is_some() { MOST_TRANSPOSED_LANES } else { i64::MAX };
             let lanes = lanes_for(extents[dim], full_lanes(nest, target).min(most));
-            Self { vectors: Vectors::along(nest, Some(dim), lanes, target), transposed, tile_multiple: lanes }
+            let vectors = Vectors::along(nest, Some(dim), lanes, target);
+            let is_streamed =
+                |&load: &ReferenceId| nest.dims[dim].is_reduction() && nest.references[load].stride(dim) == 1;
+            let shared = largest.filter(|load| is_streamed(load) && transposed.is_none()).and_then(|load| {
+                let is_short = |row: DimId| extents[row] <= FEW_ROWS && !nest.dims[row].varies();
+                Some((load, nest.dims.parallel().rfind(|&row| is_short(row) && !nest.references[load].uses(row))?))
+            });
+            Self { vectors, transposed, tile_multiple: lanes, shared }
         };
-        let scalar = Self { vectors: Vectors::along(nest, None, 1, target), transposed: None, tile_multiple: 1 };
+        let scalar =
+            Self { vectors: Vectors::along(nest, None, 1, target), transposed: None, tile_multiple: 1, shared: None };
         // The points that end a length which varies would be gathered one by one. Vectors along it need only a mask.
         let has_slow_end = |dim: DimId| nest.dims[dim].is_reduction() && nest.dims[dim].varies() && is_free(&dim);
         let choices = nest.dims.ids().rev().filter(is_free).map(along);
@@ -60,6 +71,11 @@ impl General {
     pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
         let mut plan = Plan::plain(nest, self.vectors.dim, self.vectors.lanes);
         match (self.vectors.dim, self.transposed) {
+            (Some(dim), None) if let Some((load, row)) = self.shared => {
+                plan.unroll[row] = extents[row];
+                plan.unroll[dim] *= (2 * MOST_VECTORS as i64 / extents[row]).clamp(1, 2);
+                plan.streams.push((load, STREAM_AHEAD_BYTES));
+            }
             (Some(_), Some(dim)) => plan.unroll[dim] = self.vectors.lanes.min(extents[dim]),
             (Some(dim), None) if nest.dims.kept().all(|other| other <= dim) => {
                 let wanted = interleaved_vectors(nest);

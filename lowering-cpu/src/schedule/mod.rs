@@ -7,6 +7,7 @@
 //!
 //! A schedule only makes [`Plan`]s and packs weights. One emitter turns any plan into loops.
 
+mod blocks;
 mod contraction;
 mod dot;
 mod gathers;
@@ -31,11 +32,12 @@ use tosa_aot_lowering::product::{Multiply, SumOfProducts};
 use tosa_aot_lowering::updates::Updates;
 use tosa_aot_machine::Target;
 
+use self::blocks::Blocks;
 use self::contraction::Contraction;
 use self::general::General;
 pub use self::instructions::LONGEST_SHUFFLED_STRIDE;
 use self::pack::{Packer, Unpacked};
-pub use self::plan::{Plan, Remainders};
+pub use self::plan::{LINE_BYTES, Plan, Remainders};
 pub use self::scheduled::Scheduled;
 use self::stage::Schedule;
 pub use self::stage::{Stage, StageId};
@@ -103,9 +105,12 @@ impl Scheduler<'_> {
                         target,
                     ))
                 }
+                &Pattern::Blocks { words, lane } => {
+                    Schedule::Blocks(Blocks::new(&mut nest, words, lane, &values, target))
+                }
                 Pattern::General => Schedule::General(General::new(&mut nest, target)),
             };
-            let flops = pattern.product().map_or(0, |sum| flops(&op, sum));
+            let flops = flops(&op, pattern.product());
             nest.body = self.shared(nest.body);
             let mut stage = Stage::new(nest, schedule, op.origins);
             (stage.borders, stage.flops, stage.removable_copy) = (borders, flops, removable_copy);
@@ -151,7 +156,11 @@ impl Scheduler<'_> {
     }
 }
 
-fn flops(op: &Op, sum: &SumOfProducts) -> u64 {
-    let products_per_point = if sum.multiply == Multiply::Dot { 2 } else { 1 };
+fn flops(op: &Op, sum: Option<&SumOfProducts>) -> u64 {
+    let products_per_point = match sum {
+        Some(sum) if sum.multiply == Multiply::Dot => 2,
+        Some(_) => 1,
+        None => op.block_terms.unwrap_or(0) as u64,
+    };
     2 * products_per_point * op.dims.points() as u64
 }

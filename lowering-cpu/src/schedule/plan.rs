@@ -8,6 +8,10 @@ use tosa_aot_ir::{ceil_div, ensure};
 
 use crate::nest::{Nest, ReferenceId};
 
+pub const LINE_BYTES: i64 = 64;
+/// How far ahead a stream of memory is fetched, so that its latency is hidden at the speed of one core.
+pub const STREAM_AHEAD_BYTES: i64 = 4096;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {
     /// Every dimension, from the outermost loop. Reductions come last.
@@ -22,6 +26,11 @@ pub struct Plan {
     pub update_order: Option<ReferenceId>,
     /// A reference whose next panel is fetched evenly over the loops within the current one.
     pub prefetch: Option<ReferenceId>,
+    /// References that each update fetches ahead, and by how many bytes.
+    pub streams: Vec<(ReferenceId, i64)>,
+    /// Whether each multiply of an update is done at all points of the tile before the next, which they then share the
+    /// operands of.
+    pub interleaves_updates: bool,
     /// Whether what only the epilogue loads, such as a residual, is fetched before the reductions start.
     pub prefetches_epilogue: bool,
     /// How a length that varies is cut, along a dimension that is unrolled and is not that of the vectors.
@@ -52,6 +61,8 @@ impl Plan {
             hoists_loads: true,
             update_order: None,
             prefetch: None,
+            streams: Vec::new(),
+            interleaves_updates: false,
             prefetches_epilogue: false,
             remainders: Remainders::Single,
             minor: None,

@@ -11,6 +11,7 @@ use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
 use super::Plan;
+use super::blocks::Blocks;
 use super::contraction::Contraction;
 use super::general::General;
 use super::window::Window;
@@ -37,6 +38,7 @@ pub struct Stage {
 
 pub(super) enum Schedule {
     Contraction(Contraction),
+    Blocks(Blocks),
     Window(Window),
     General(General),
 }
@@ -87,6 +89,7 @@ impl Stage {
     pub fn plan(&self, extents: &Extents) -> Plan {
         match &self.schedule {
             Schedule::Contraction(schedule) => schedule.plan(&self.nest, extents),
+            Schedule::Blocks(schedule) => schedule.plan(&self.nest, extents),
             Schedule::Window(schedule) => schedule.plan(&self.nest, extents),
             Schedule::General(schedule) => schedule.plan(&self.nest, extents),
         }
@@ -96,6 +99,7 @@ impl Stage {
     pub fn cycles(&self, extents: &Extents) -> f64 {
         match &self.schedule {
             Schedule::Contraction(schedule) => schedule.cycles(&self.nest, extents),
+            Schedule::Blocks(schedule) => schedule.cycles(&self.nest, extents),
             Schedule::Window(schedule) => schedule.vectors.cycles(&self.nest, extents),
             Schedule::General(schedule) => schedule.vectors.cycles(&self.nest, extents),
         }
@@ -105,6 +109,7 @@ impl Stage {
     pub fn required_tile_multiple(&self, dim: DimId) -> i64 {
         let (vector, width) = match &self.schedule {
             Schedule::Contraction(schedule) => (Some(schedule.column), schedule.width.max(schedule.panel)),
+            Schedule::Blocks(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
             Schedule::Window(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
             Schedule::General(schedule) => (schedule.vectors.dim, schedule.tile_multiple),
         };
@@ -124,7 +129,7 @@ impl Stage {
 
     pub fn kind(&self) -> StageKind {
         match self.schedule {
-            Schedule::Contraction(_) => StageKind::Contraction,
+            Schedule::Contraction(_) | Schedule::Blocks(_) => StageKind::Contraction,
             Schedule::Window(_) => StageKind::Window,
             Schedule::General(_) if self.nest.accumulators.is_empty() || self.nest.reduces_rarely => StageKind::Map,
             Schedule::General(_) => StageKind::Reduction,

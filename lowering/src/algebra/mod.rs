@@ -13,6 +13,7 @@ mod tests;
 use tosa_aot_ir::linalg::{Function, Module, ops_mut};
 use tosa_aot_ir::scalar::build;
 
+use crate::compressed::Decoder;
 use crate::interval::{Rebuilt, StoredRanges};
 
 /// Integers keep every bit. Floats change only in powers, and where the constants after a sum of products merge.
@@ -22,6 +23,10 @@ pub fn simplify(module: &mut Module) {
         for op in ops_mut(body) {
             let ranges = stored.ranges(op, values, None);
             stored.record(op, values, None, &ranges);
+            // It is never run, and must still be recognized when its weights are packed.
+            if Decoder::of(op, values).is_some() {
+                continue;
+            }
             let mut rules = rules::Rules { ranges: Rebuilt::new(&ranges) };
             op.rewrite(|body, old, node, dtype| {
                 let new = build(body, |builder| rules.apply(builder.add(node, dtype)));

@@ -1,7 +1,7 @@
 //! Evaluates the temporaries that depend on constants alone.
 //!
-//! One walk finds them, in order. A copy or a large pattern is only noted, and is evaluated if something that does fold
-//! reads it.
+//! One walk finds them, in order. A copy, a large pattern or a step of a [decoder](crate::compressed) is only noted, and
+//! is evaluated if something that does fold reads it.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use itertools::Itertools;
@@ -12,7 +12,7 @@ use tosa_aot_ir::linalg::{
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
 use tosa_aot_ir::{Scalar, Tensor};
 
-use crate::splat;
+use crate::{Device, compressed, splat};
 
 /// A copy of at most this many elements is folded at once.
 const SMALL_COPY: i64 = 4096;
@@ -34,15 +34,27 @@ enum Copies {
 }
 
 /// A plain copy of a constant stays if it is large or broadcasts, since fusion can make it part of an access for free.
-pub fn fold_constants(module: &mut Module) {
-    module.functions.iter_mut().for_each(|function| fold(function, Copies::Keep));
+pub fn fold_constants(module: &mut Module, device: &Device) {
+    for function in &mut module.functions {
+        fold(function, Copies::Keep, device.has_block_products, EntitySet::new());
+    }
 }
 
-pub fn fold_copies(module: &mut Module) {
-    module.functions.iter_mut().for_each(|function| fold(function, Copies::Fold));
+pub fn fold_copies(module: &mut Module, device: &Device) {
+    let matrices = compressed::matrices(module, device);
+    for (function, matrices) in module.functions.iter_mut().zip(matrices) {
+        let mut decoded = EntitySet::new();
+        decoded.extend(matrices.into_keys());
+        fold(function, Copies::Fold, false, decoded);
+    }
 }
 
-fn fold(Function { values, body, .. }: &mut Function, copies: Copies) {
+fn fold(
+    Function { values, body, .. }: &mut Function,
+    copies: Copies,
+    finds_decoders: bool,
+    decoded: EntitySet<ValueId>,
+) {
     let uses: Uses = Uses::of(body);
     let (mut stores, mut readers) = (SecondaryMap::new(), SecondaryMap::new());
     for id in values.keys() {
@@ -56,6 +68,8 @@ fn fold(Function { values, body, .. }: &mut Function, copies: Copies) {
         readers,
         writers: FxHashMap::default(),
         patterns: EntitySet::new(),
+        finds_decoders,
+        decoded,
         budget: BUDGET,
     };
     ops_mut(body).for_each(|op| folder.visit(op));
@@ -76,6 +90,9 @@ struct Folder<'a> {
     /// For each temporary, the operations so far that write it and could be evaluated.
     writers: FxHashMap<ValueId, Vec<Op>>,
     patterns: EntitySet<ValueId>,
+    finds_decoders: bool,
+    /// What decoders and their steps make.
+    decoded: EntitySet<ValueId>,
     budget: i64,
 }
 
@@ -94,6 +111,8 @@ impl Folder<'_> {
         self.writers.entry(id).or_default().push(op.clone());
         if self.stores[id] == 1 && self.is_large_pattern(op) {
             self.patterns.insert(id);
+        } else if self.decoded.contains(id) || (self.stores[id] == 1 && self.may_decode(op)) {
+            self.decoded.insert(id);
         } else if self.is_known(id) && !self.is_kept_copy(id) {
             self.evaluate_with_sources(id);
         }
@@ -111,6 +130,11 @@ impl Folder<'_> {
         let Node::Leaf(Leaf::Load(source)) = &op.body[store.value] else { return false };
         let source = &self.values[source.value];
         elements > SMALL_COPY.min(source.elements) || (!source.is_constant() && elements > 1)
+    }
+
+    fn may_decode(&self, op: &Op) -> bool {
+        let goes_on = op.reads().any(|source| self.decoded.contains(source) && self.writers.contains_key(&source));
+        self.finds_decoders && op.is_elementwise() && (goes_on || compressed::widens_codes(op, self.values))
     }
 
     fn is_large_pattern(&self, op: &Op) -> bool {

@@ -21,6 +21,9 @@ pub fn hoist_constants(module: &mut Module) {
 }
 
 fn hoist(op: &mut Op, values: &mut Values) {
+    if op.block_terms.is_some() {
+        return;
+    }
     let supports = supports(op, values);
     let is_hoistable = |id: NodeId| {
         let Some(Support { dims, bytes }) = &supports[id] else { return false };

@@ -6,7 +6,9 @@ use tosa_aot_ir::scalar::{BinaryOp, Node};
 use tosa_aot_ir::{DType, Scalar};
 
 use super::{Fuser, merge_origins};
+use crate::compressed::Decoder;
 use crate::dataflow::only_loads;
+use crate::product::SumOfProducts;
 use crate::remarks::{Declined, require};
 use crate::view::{Bijection, Refinement, reshaped};
 
@@ -14,6 +16,7 @@ use crate::view::{Bijection, Refinement, reshaped};
 const MOST_REPEATED_NODES: usize = 2;
 /// Two conversions, a zero point and a scale.
 const DEQUANTIZING_NODES: usize = 4;
+const MOST_USES_OF_SCALED: i64 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Policy {
@@ -71,17 +74,25 @@ impl Fuser<'_> {
             let is_copy = matches!(producer.body[stored.value], Node::Leaf(Leaf::Load(_)) | Node::Const(_));
             return require(is_copy, "it is no copy");
         }
+        let decodes_weights = self.device.has_block_products && Decoder::of(producer, self.values).is_some();
         require(policy != Policy::Bytes || dequantizes(producer), "it does more than dequantize")?;
         let may_repeat =
             policy == Policy::Bytes || (policy == Policy::Reductions && is_cheap(producer, MOST_REPEATED_NODES));
         require(readers.len() == 1 || may_repeat, "its result has several readers")?;
         for consumer in readers.iter().map(|&reader| self.op(reader)) {
             require(policy == Policy::Reductions || consumer.is_elementwise(), "its reader is a reduction")?;
+            require(!decodes_weights || consumer.is_elementwise(), "it decodes weights")?;
             let loads = consumer.loads().filter(|access| access.value == stored.access.value).count();
-            let computes_once = loads == 1 && consumer.dims.points() <= producer.dims.points();
+            // As PyTorch scales a cache of keys. The few queries of a group share one multiply, and spare a copy of it.
+            let scales_factor = is_scaling(producer) && SumOfProducts::of(consumer, self.values).is_some();
+            let uses = if scales_factor { MOST_USES_OF_SCALED } else { 1 };
+            let computes_once = loads == 1 && consumer.dims.points() <= producer.dims.points().saturating_mul(uses);
             require(computes_once, "its reader would compute each element several times")?;
             let is_tiled = !consumer.is_elementwise() && (self.device.vector_dim)(consumer, self.values).is_some();
-            require(!is_tiled, "its reader is a product or a window, whose inner loop only loads and multiplies")?;
+            require(
+                !is_tiled || scales_factor,
+                "its reader is a product or a window, whose inner loop only loads and multiplies",
+            )?;
         }
         Ok(())
     }
@@ -136,6 +147,14 @@ fn dequantizes(op: &Op) -> bool {
         && op.loads().count() == 1
         && op.body.iter().any(loads_bytes)
         && is_cheap(op, DEQUANTIZING_NODES)
+}
+
+/// Whether an operation only multiplies what it loads by a number.
+fn is_scaling(op: &Op) -> bool {
+    let Node::Binary(BinaryOp::Mul, x, factor) = op.body[op.stores[0].value] else { return false };
+    op.body.dtype(x) == DType::F32
+        && op.body.as_const(factor).is_some()
+        && matches!(op.body[x], Node::Leaf(Leaf::Load(_)))
 }
 
 fn is_cheap(op: &Op, most_nodes: usize) -> bool {

@@ -7,7 +7,7 @@
 //! Tiles, tasks and strides are chosen for a bound. They serve sizes near it well, but give a small call too few tasks.
 
 use itertools::Itertools;
-use tosa_aot_ir::graph::Function;
+use tosa_aot_ir::graph::{Function, Module};
 use tosa_aot_ir::linalg::Item;
 use tosa_aot_ir::size::{Requirement, Symbol};
 use tosa_aot_ir::{DType, Size, shape};
@@ -28,7 +28,7 @@ const SHORTEST_BOUND: i64 = 16;
 const MOST_VALUES: usize = 20_000;
 
 /// From the smallest. The one that takes every size is not among them.
-pub(super) fn of(function: &Function, requirements: &[Requirement]) -> Vec<Class> {
+pub(super) fn of(module: &Module, function: &Function, requirements: &[Requirement]) -> Vec<Class> {
     let symbols = function.signature.symbols().map(|(symbol, ..)| symbol).collect_vec();
     let is_leading = |symbol: &Symbol| {
         function
@@ -54,8 +54,15 @@ pub(super) fn of(function: &Function, requirements: &[Requirement]) -> Vec<Class
         let mut chosen = requirements.iter().filter(|own| own.slack().last_measured().is_none());
         chosen.all(|requirement| requirement.holds(&bound))
     };
-    let levels = (1..=MOST_SMALLER_CLASSES).rev().filter(|_| function.types.len() <= MOST_VALUES);
-    levels.map(class).dedup().filter(is_smaller).filter(is_possible).collect()
+    let mut classes = (1..=MOST_SMALLER_CLASSES).rev().map(class).collect_vec();
+    // A model with state is mostly called for one step: a token, or a frame. Its other lengths then count the past.
+    let steps = symbols.iter().find(|symbol| !is_batch(symbol)).filter(|symbol| symbol.least <= 1);
+    if let Some(&steps) = steps.filter(|_| !module.variables.is_empty()) {
+        let bound = |symbol| if symbol == steps || is_batch(symbol) { 1 } else { symbol.most };
+        classes[0] = symbols.iter().map(|&symbol| (symbol, bound(symbol))).collect();
+    }
+    let is_affordable = |_: &Class| function.types.len() <= MOST_VALUES;
+    classes.into_iter().filter(is_affordable).dedup().filter(is_smaller).filter(is_possible).collect()
 }
 
 /// To a number with two leading bits, which strides divide well.
@@ -76,10 +83,12 @@ impl Legalizer<'_> {
         let general = self.substitution.clone();
         // What the class before has taken is known only if that differs in one size alone.
         let taken = previous.and_then(|previous| previous.iter().filter(|own| !class.contains(own)).exactly_one().ok());
+        let taken = taken.filter(|taken| class.iter().any(|own| own.0 == taken.0 && own.1 > taken.1));
         for &(symbol, most) in class {
             let least = taken.filter(|taken| taken.0 == symbol).map_or(symbol.least, |taken| taken.1 + 1);
             let atom = Size::from(symbol.clone()).as_atom().expect("a symbol");
-            self.substitution.add(atom, Symbol { least, most, ..symbol.clone() }.into());
+            let narrowed = if least == most { most.into() } else { Symbol { least, most, ..symbol.clone() }.into() };
+            self.substitution.add(atom, narrowed);
         }
         let (then_block, ()) = self.block(Self::body);
         self.substitution = general;

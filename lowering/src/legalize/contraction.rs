@@ -180,10 +180,13 @@ pub(super) fn depthwise(builder: &mut FunctionBuilder, window: &Convolution, inp
     builder.reshape(&result, &ty.shape)
 }
 
-pub(super) fn matmul(builder: &mut FunctionBuilder, inputs: &[View], ty: &ValueType) -> View {
+pub(super) fn matmul(builder: &mut FunctionBuilder, inputs: &[View], may_round_input: bool, ty: &ValueType) -> View {
     let (left, right) =
         (Centered::new(builder, &inputs[0], &inputs[2]), Centered::new(builder, &inputs[1], &inputs[3]));
     let draft = builder.draft(&ty.shape);
+    if may_round_input {
+        draft.allow_rounded_input();
+    }
     let [batch, row, column] = [0, 1, 2].map(Affine::nth);
     let depth = draft.reduction(left.view.shape()[2]);
     let working = sum_type(builder, &left, &right, 2..3, ty.dtype);

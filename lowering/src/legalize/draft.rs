@@ -55,6 +55,11 @@ impl Draft {
         self.op.borrow_mut().global_bound = true;
     }
 
+    /// See [`Op::may_round_input`].
+    pub fn allow_rounded_input(&self) {
+        self.op.borrow_mut().may_round_input = true;
+    }
+
     /// See [`Op::plain_sums`].
     pub fn keep_sums_plain(&self) {
         self.op.borrow_mut().plain_sums = true;

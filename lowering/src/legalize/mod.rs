@@ -60,7 +60,7 @@ pub(crate) fn legalize_for(module: &graph::Module, has_classes: bool) -> linalg:
 
 /// For reports: the limits of each class of size that [`legalize`] gives a branch of its own, in the order of those.
 pub fn size_classes(module: &graph::Module, function: &graph::Function) -> Vec<classes::Class> {
-    classes::of(function, Checkpoints::of(module, function).unconditional())
+    classes::of(module, function, Checkpoints::of(module, function).unconditional())
 }
 
 fn legalize_function(
@@ -81,7 +81,7 @@ fn legalize_function(
         variables: PrimaryMap::new(),
     };
     legalizer.builder.block.extend(checkpoints.at_start(&function.body));
-    let classes = if has_classes { classes::of(function, checkpoints.unconditional()) } else { Vec::new() };
+    let classes = if has_classes { classes::of(module, function, checkpoints.unconditional()) } else { Vec::new() };
     legalizer.for_each_class(&classes, None);
     let FunctionBuilder { values, block, .. } = legalizer.builder;
     linalg::Function { signature: function.signature.clone(), values, body: block }
@@ -216,7 +216,7 @@ fn single_result(builder: &mut FunctionBuilder, op: &Op, inputs: &[View], ty: &V
         Op::Conv2d(window) | Op::Conv3d(window) => contraction::convolution(builder, window, inputs, ty),
         Op::DepthwiseConv2d(window) => contraction::depthwise(builder, window, inputs, ty),
         Op::TransposeConv2d(window) => transposed::convolution(builder, window, inputs, ty),
-        Op::MatMul => contraction::matmul(builder, inputs, ty),
+        &Op::MatMul { may_round_input } => contraction::matmul(builder, inputs, may_round_input, ty),
         Op::AvgPool2d { pool, .. } => pool::average(builder, pool, inputs, ty),
         Op::MaxPool2d { pool, nan_mode } => pool::maximum(builder, pool, *nan_mode, &inputs[0], ty),
         Op::Reduce { op, axis } => reduce::reduce(builder, *op, *axis, &inputs[0]),

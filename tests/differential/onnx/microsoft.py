@@ -130,6 +130,14 @@ def quantized_products() -> Cases:
         stated = {"packed": packed, "float": floats(6, blocks, low=0, high=15)}.get(zero_points)
         operands = [data(2, 3, depth), integers(np.uint8, 0, 255, 6, blocks, 2 * bits), floats(6, blocks), stated]
         yield case(op("ms.MatMulNBits", *operands, None, floats(6), K=depth, N=6, bits=bits, block_size=16))
+    for bits, has_zero_points, level in product((2, 4, 8), (False, True), (0, 4)):
+        # These stay compressed. Each block of the input is bytes up to 127 times a step, which rounding leaves alone.
+        whole = integers(np.int8, -127, 127, 3, 4, 32)
+        whole[..., 5] = 127
+        stated = integers(np.uint8, 0, 255, 37, bits // 2) if has_zero_points else None
+        scales = floats(37, 4, low=0.001, high=0.01)
+        operands = [fed(f32(whole.reshape(3, 128) / 128)), integers(np.uint8, 0, 255, 37, 4, 4 * bits), scales, stated]
+        yield case(op("ms.MatMulNBits", *operands, K=128, N=37, bits=bits, block_size=32, accuracy_level=level))
     for bits, has_zero_points in product((4, 8), (False, True)):
         operands = [integers(np.uint8, 0, 255, 9, 8 * bits), fed(i64([[8, 0], [-2, 3]])), floats(9, 4)]
         operands += [integers(np.uint8, 0, 255, 9, bits // 2)] if has_zero_points else []

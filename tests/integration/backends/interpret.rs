@@ -136,7 +136,7 @@ impl State<'_> {
             }
             Instruction::Cast(op, a) => cast(op, get(a), ty.lane),
             Instruction::Dot(kind, sum, a, b) => {
-                (get(sum).signed() + kind.product(get(a).bits as u32, get(b).bits as u32)) as u64
+                kind.add_product(get(sum).bits as u32, get(a).bits as u32, get(b).bits as u32).into()
             }
             Instruction::Load { lanes, .. } | Instruction::Gather { lanes, .. } if !self.is_active(lanes, i) => 0,
             Instruction::Load { address, .. } => self.read(address, i as i64, ty.lane),
@@ -176,6 +176,7 @@ fn unary(op: Unary, a: Number) -> u64 {
         Unary::Not => !a.bits,
         Unary::CountLeadingZeros => (a.bits.leading_zeros() + a.lane.bits() - 64).into(),
         Unary::CountOnes => a.bits.count_ones().into(),
+        Unary::InOrder => a.bits,
         Unary::Sqrt => float(f64::sqrt),
         Unary::Floor => float(f64::floor),
         Unary::Ceil => float(f64::ceil),

@@ -1,5 +1,6 @@
 //! That each optimization happens. Whether it keeps the results is for the property tests.
 
+mod compressed;
 pub mod net;
 mod sizes;
 mod updates;

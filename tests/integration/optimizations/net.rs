@@ -36,6 +36,11 @@ impl Net {
         lower_text(&Self::function("main", layers), target, winograd)
     }
 
+    /// With leave to round the inputs of products.
+    pub fn lower_rounding(target: Target, layers: impl FnOnce(&mut Self) -> Value) -> Program {
+        lower_text_for(&Self::function("main", layers), &Settings::new(target, true).rounding_inputs(true))
+    }
+
     /// A function for each of `sizes`. Those that ask for the same weights in the same order get equal ones.
     pub fn lower_each(target: Target, sizes: &[i64], layers: impl Fn(&mut Self, i64) -> Value) -> Program {
         let mut functions = sizes.iter().map(|&size| Self::function(&format!("size{size}"), |net| layers(net, size)));
@@ -89,6 +94,26 @@ impl Net {
         };
         let digits: String = (0..shape.iter().product::<i64>()).map(element).collect();
         self.constant(&format!("\"0x{digits}\""), shape, dtype)
+    }
+
+    /// Of `i8`, from -8 to 7.
+    pub fn nibbles(&mut self, shape: &[i64]) -> Value {
+        let bytes = (0..shape.iter().product::<i64>()).map(|_| self.rng.random_range(-8i8..8)).collect_vec();
+        self.constant(&format!("\"0x{:02x}\"", bytes.iter().format("")), shape, "i8")
+    }
+
+    pub fn reshape(&mut self, x: &Value, shape: &[i64]) -> Value {
+        let (name, extents, rank) = (format!("%{}", self.lines.len()), shape.iter().join(", "), shape.len());
+        let result = Value { name: format!("{name}_{rank}").replace('%', "%r"), shape: shape.into(), dtype: x.dtype };
+        self.lines.push(format!(
+            "{name} = tosa.const_shape {{values = dense<[{extents}]> : tensor<{rank}xindex>}} : () -> !tosa.shape<{rank}>
+             {} = tosa.reshape {}, {name} : ({}, !tosa.shape<{rank}>) -> {}",
+            result.name,
+            x.name,
+            x.ty(),
+            result.ty()
+        ));
+        result
     }
 
     /// Of `i8`, from -64 to `largest`.
@@ -169,8 +194,12 @@ impl Net {
 }
 
 pub fn lower_text(text: &str, target: Target, winograd: bool) -> Program {
+    lower_text_for(text, &Settings::new(target, winograd))
+}
+
+fn lower_text_for(text: &str, settings: &Settings) -> Program {
     let graph = tosa_aot_frontend::read(&Source::from_bytes(text.as_bytes().to_vec()), &Default::default()).unwrap();
-    lower(&graph, &Settings::new(target, winograd), &mut Default::default()).unwrap()
+    lower(&graph, settings, &mut Default::default()).unwrap()
 }
 
 fn sum_type(input: &str) -> &'static str {

@@ -196,7 +196,7 @@ impl Graph {
         let (batch, length, depth) = (self.types[x].shape[0], self.types[x].shape[1], self.channels(x));
         let rows = self.shaped(Op::Reshape, &[x], shape![1, batch * length, depth]);
         let inputs = [rows, self.weights(&[1, depth, features]), self.zero(), self.zero()];
-        let product = self.op(Op::MatMul, &inputs);
+        let product = self.op(Op::MatMul { may_round_input: false }, &inputs);
         let inputs =
             [self.shaped(Op::Reshape, &[product], shape![batch, length, features]), self.weights(&[1, 1, features])];
         let biased = self.op(Op::Add, &inputs);

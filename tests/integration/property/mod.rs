@@ -6,6 +6,7 @@
 
 mod blame;
 mod case;
+mod compressed;
 mod engine;
 mod generator;
 mod listing;
@@ -62,6 +63,16 @@ fn values_that_meet_themselves() {
 #[test]
 fn matrix_products() {
     check("product", networks::product, 0..42);
+}
+
+#[test]
+fn compressed_weights() {
+    check("compressed", compressed::products, 0..60);
+}
+
+#[test]
+fn grouped_queries() {
+    check("grouped", compressed::grouped_queries, 0..20);
 }
 
 #[test]

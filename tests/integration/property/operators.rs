@@ -111,7 +111,12 @@ impl Generator {
     pub fn matmul(&mut self, a: ValueId, b: ValueId) -> Option<ValueId> {
         let [a_zero, b_zero] = [a, b].map(|x| self.zero_point(self.dtype(x)));
         let (left, right) = (self.shape(a), self.shape(b));
-        self.op(Op::MatMul, &[a, b, a_zero, b_zero], sum_type(self.dtype(a)), [left[0], left[1], right[2]])
+        self.op(
+            Op::MatMul { may_round_input: false },
+            &[a, b, a_zero, b_zero],
+            sum_type(self.dtype(a)),
+            [left[0], left[1], right[2]],
+        )
     }
 
     /// Rows of `[batch, rows, channels]`, chosen at random.

@@ -183,7 +183,7 @@ impl<'a> Writer<'a> {
         let sums = TensorType::new(if dtype.is_float() { dtype } else { DType::I32 }, self.types[x].shape.clone());
         let (x, weights) = (self.cast(x, dtype), self.constant(weights));
         let zero = self.constant(Tensor::splat([1], Scalar::zero(dtype)));
-        let product = self.op(Op::MatMul, &[x, weights, zero, zero], sums);
+        let product = self.op(Op::MatMul { may_round_input: false }, &[x, weights, zero, zero], sums);
         let product = self.cast(product, DType::I32);
         self.with_constant(Op::BitwiseAnd, product, 127)
     }

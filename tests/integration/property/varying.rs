@@ -8,7 +8,7 @@ use tosa_aot_ir::{Scalar, Size, ValueType, shape};
 
 use super::generator::Generator;
 use super::windows::Window;
-use super::{Family, check_calls, mixed, networks, sizes, transformers};
+use super::{Family, check_calls, compressed, mixed, networks, sizes, transformers};
 
 fn check(name: &str, family: Family, usual: Range<u64>) {
     check_calls(&format!("varying_{name}"), family, sizes::CALLS, usual);
@@ -67,6 +67,16 @@ fn branches_and_loops() {
 #[test]
 fn matrix_products() {
     check("product", networks::product, 0..10);
+}
+
+#[test]
+fn compressed_weights() {
+    check("compressed", compressed::products, 0..10);
+}
+
+#[test]
+fn grouped_queries() {
+    check("grouped", compressed::grouped_queries, 0..6);
 }
 
 #[test]

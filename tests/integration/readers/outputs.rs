@@ -16,7 +16,7 @@ fn an_inner_tensor_is_what_the_file_s_own_runtime_has_there() {
 fn tensors_come_in_the_order_given_and_later_layers_go() {
     let shell = with_networks();
     shell
-        .run(format!("tosa-aot inspect {VISION} --outputs scores,image,stem_bias --outputs pooled | grep output"))
+        .run(format!("tosa-aot inspect {VISION} --outputs scores,image,stem_bias --outputs pooled | grep 'output '"))
         .is("output \"scores\": 2x5xf32\n  output \"image\": 2x3x8x12xf32\n  output \"stem_bias\": 4xf32\n  \
              output \"pooled\": 2x4x2x3xf32");
     shell.run(format!("tosa-aot inspect {VISION} --outputs convolved")).says("operators\n      1 Conv\n\n");

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::graph::ValueId;
-use tosa_aot_ir::{DType, Size, ceil_div, ensure};
+use tosa_aot_ir::{DType, Size, Tensor, TensorType, ceil_div, ensure};
 
 use crate::build::axes::{moving, signed_axis};
 use crate::build::{Combine, Domain, GraphBuilder, Scaled, activation};
@@ -12,6 +12,9 @@ use crate::onnx::elementwise::Activation;
 use crate::onnx::operands::{add_optional, channels_last, count, floats, given, given_floats};
 use crate::onnx::quantization::{self, dequantize_operand, quantize_dynamically, quantize_to_operands, spread};
 use crate::onnx::{elementwise, layout, matrix, normalization};
+
+/// The `accuracy_level` at which `MatMulNBits` may round its input to bytes.
+const INT8_ACCURACY: i64 = 4;
 
 /// Dequantizes the operands that stand at some places, each before its scale and its zero point.
 fn dequantized(b: &mut GraphBuilder, node: &Node, places: impl IntoIterator<Item = usize>) -> Result<Vec<Binding>> {
@@ -118,9 +121,23 @@ pub fn matmul_to_float(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
 fn unpack(b: &mut GraphBuilder, bytes: ValueId, bits: i64, length: impl Into<Size>) -> Result<ValueId> {
     ensure!(b.dtype(bytes) == DType::U8 && b.rank(bytes) > 0, "expected packed bytes, found a {}", b.ty(bytes));
     let (mut shape, last) = (b.shape(bytes), b.rank(bytes) - 1);
-    let inputs =
-        [b.insert_axis(bytes, last + 1)?, b.integer_vector(DType::U8, &(0..8).step_by(bits as usize).collect_vec())?];
-    let codes = b.apply(inputs, |[byte, shift]| (byte >> shift) & ((1 << bits) - 1))?;
+    let (shifts, mask) = ((0..8).step_by(bits as usize).collect_vec(), (1 << bits) - 1);
+    let codes = match b.reshaped_constant(bytes) {
+        _ if bits == 8 => bytes,
+        // Weights are many, and this is far faster than folding the operators below for each class of sizes.
+        Some(tensor) if tensor.as_splat().is_none() => {
+            let mut codes = vec![0; tensor.data.len() * shifts.len()];
+            for (place, shift) in shifts.iter().enumerate() {
+                let own = codes[place..].iter_mut().step_by(shifts.len());
+                own.zip(&tensor.data[..]).for_each(|(code, byte)| *code = byte >> shift & mask as u8);
+            }
+            b.constant(Tensor::new(TensorType::new(DType::U8, [codes.len() as i64]), codes))?
+        }
+        _ => {
+            let inputs = [b.insert_axis(bytes, last + 1)?, b.integer_vector(DType::U8, &shifts)?];
+            b.apply(inputs, |[byte, shift]| (byte >> shift) & mask)?
+        }
+    };
     shape[last] *= 8 / bits;
     let codes = b.reshape(codes, shape)?;
     b.slice_axis(codes, last, 0, length)
@@ -157,7 +174,8 @@ pub fn matmul_by_blocks(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     })?;
     let weights = b.reshape(weights, [columns, blocks * block])?;
     let weights = b.slice_axis(weights, 1, 0, depth)?;
-    let product = b.matmul([x, weights], [false, true], dtype)?;
+    let allows_bytes = node.get_or("accuracy_level", 0i64)? == INT8_ACCURACY;
+    let product = b.with_leave_to_round(allows_bytes, |b| b.matmul([x, weights], [false, true], dtype))?;
     add_optional(b, product, given(b, node, 5)?)
 }
 
@@ -178,12 +196,16 @@ pub fn gather_blocks(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         });
     }
     let shape = b.shape(table);
+    let stored = b.take_indices(table, gathered, indices, 0)?;
     let mut rows = |parameter: ValueId| {
+        if gathered < blocked && b.ty(parameter).elements() != 1 {
+            let (own, axis) = (b.take_indices(parameter, gathered, indices, 0)?, blocked + b.rank(indices) - 1);
+            return spread(b, own, &b.shape(stored), Ok(axis), block);
+        }
         let whole = spread(b, parameter, &shape, Ok(blocked), block)?;
         if b.rank(whole) == 0 { Ok(whole) } else { b.take_indices(whole, gathered, indices, 0) }
     };
     let (own_scales, zero_points) = (rows(scales)?, zero_points.map(rows).transpose()?);
-    let stored = b.take_indices(table, gathered, indices, 0)?;
     let value = quantization::dequantize(b, stored, own_scales, zero_points)?;
     b.convert(value, b.dtype(scales))
 }

@@ -170,7 +170,7 @@ pub fn evaluate(op: &Op, inputs: &[Tensor], results: &[TensorType]) -> Result<Ve
         Op::Rfft2d { .. } => return reduction::fourier(inputs, false, ty),
         &Op::ArgMax { axis, nan_mode } => reduction::argmax(&inputs[0], axis, nan_mode, ty),
         &Op::Reduce { op, axis } => reduction::reduce(&inputs[0], op, axis, ty),
-        Op::MatMul => reduction::matmul(inputs, ty),
+        Op::MatMul { .. } => reduction::matmul(inputs, ty),
 
         Op::AvgPool2d { pool, accumulator } => window::average_pool(inputs, pool, *accumulator, ty),
         Op::MaxPool2d { pool, nan_mode } => window::max_pool(&inputs[0], pool, *nan_mode, ty),

@@ -105,7 +105,7 @@ pub fn verify(op: &Op, inputs: &[&ValueType], output: &ValueType) -> Checked {
             operand_is(2, DType::I8)?;
             if result.is_float() { expect_dtype("the result", input(0), result) } else { widened("the result", result) }
         }
-        Op::MatMul => {
+        Op::MatMul { .. } => {
             operands_are(Class::Number)?;
             widened("the result", result)
         }

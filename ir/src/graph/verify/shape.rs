@@ -138,7 +138,7 @@ pub fn result_shape(op: &Op, inputs: &[&ValueType], needs: &mut Requirements) ->
             ensure!(is_permutation, "expected a permutation of the dimensions of {input}, found {permutation:?}");
             Ok(permutation.iter().map(|&axis| input.shape[axis]).collect())
         }
-        Op::MatMul => {
+        Op::MatMul { .. } => {
             let [a, b, a_zero, b_zero] = operands(inputs)?;
             let ([batch, rows, depth], [_, _, columns]) = (extents("A", a)?, extents("B", b)?);
             let batch = has_shape("B", b, [batch, depth, columns], needs)?[0];

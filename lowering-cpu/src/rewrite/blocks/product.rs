@@ -1,0 +1,181 @@
+//! The operations that stand for one product: its whole panels, and a last one that is not full.
+
+use cranelift_entity::EntityRef;
+use itertools::Itertools;
+use tosa_aot_ir::linalg::{
+    Access, AccumulatorId, Affine, DimId, Domain, Expr, ExprBuilder, Leaf, Op, PerDim, ValueId, Values,
+};
+use tosa_aot_ir::scalar::{DotKind, Node, build};
+use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_lowering::compressed::{Index, Reader};
+use tosa_aot_lowering::normalize::normalize;
+
+use super::packed::{Format, Packed, PerBlock};
+use super::rounding::{self, Rounded};
+
+pub fn by_blocks(reader: &Reader, packed: &Packed, values: &mut Values) -> Vec<Op> {
+    let (format, mut ops) = (&packed.format, Vec::new());
+    // A dot product takes the fields as they are, and their offset is added for the whole block.
+    let dot = format.dot.filter(|_| reader.may_round_input);
+    let shift = if dot == Some(DotKind::I8I8) && format.bits == 8 { 128 } else { 0 };
+    let whole_offset = match packed.offsets {
+        PerBlock::Uniform(offset) if offset == f32::from(offset as i16) => Some(offset as i64 + shift),
+        _ => None,
+    };
+    let rounded = dot.map(|dot| rounding::round(reader, format, dot, whole_offset.unwrap_or(1), values, &mut ops));
+
+    let columns = reader.op.dims[reader.column.inner].extent;
+    let (panels, rest) = (columns / format.lanes, columns % format.lanes);
+    for (first, panels, lanes) in [(0, panels, format.lanes), (panels, 1, rest)] {
+        if panels * lanes == 0 {
+            continue;
+        }
+        let part = Part::new(reader, packed, [first, panels, lanes], values);
+        let mut op = reader.op.clone();
+        op.reindex(part.dims.clone(), &part.point);
+        op.accumulators[AccumulatorId::FIRST].update = build(&mut op.body, |builder| {
+            let running = builder.leaf(Leaf::Running(AccumulatorId::FIRST), DType::F32);
+            let Some(rounded) = &rounded else { return running + part.float_sum(builder, whole_offset) };
+            let scale = part.scales.load(builder) * rounded.step(builder, &part.blocks);
+            part.integer_sum(builder, rounded, whole_offset.is_some(), shift).mul_add(scale, running)
+        });
+        op.block_terms = Some(format.shape.block);
+        op.prune();
+        ops.push(op);
+    }
+    ops.iter_mut().for_each(normalize);
+    ops
+}
+
+/// Some panels of a product. The inner dimension of its columns counts those, and a new one after it counts lanes. The
+/// inner dimension of its depth counts blocks.
+struct Part<'a> {
+    reader: &'a Reader,
+    format: &'a Format,
+    dims: Domain,
+    /// Each dimension of the product, at the first term of a block.
+    point: PerDim<Affine>,
+    /// The same, but that the inner dimension of the depth counts blocks.
+    blocks: PerDim<Affine>,
+    words: ValueId,
+    /// The panel, the block and the lane.
+    place: [Affine; 3],
+    offsets: Number,
+    scales: Number,
+}
+
+/// What a part reads for each block.
+enum Number {
+    Uniform(f32),
+    Loaded(Access, DType),
+}
+
+impl Number {
+    fn load<'a>(&self, builder: ExprBuilder<'a>) -> Expr<'a> {
+        match self {
+            &Number::Uniform(number) => builder.constant(Scalar::float(DType::F32, number.into())),
+            Number::Loaded(access, dtype) => builder.leaf(Leaf::Load(access.clone()), *dtype).convert(DType::F32),
+        }
+    }
+}
+
+impl<'a> Part<'a> {
+    fn new(reader: &'a Reader, packed: &'a Packed, [first, panels, lanes]: [i64; 3], values: &mut Values) -> Self {
+        let (Reader { op, column, term, .. }, format) = (reader, &packed.format);
+        let moved = |dim: DimId| Affine::nth(dim.index() + usize::from(dim > column.inner));
+        let lane = Affine::nth(column.inner.index() + 1);
+        let dims = op.dims.iter().flat_map(|(id, &dim)| match id {
+            _ if id == column.inner => vec![dim.resized(panels), dim.resized(lanes)],
+            _ if id == term.inner => vec![dim.resized(dim.extent / format.shape.block)],
+            _ => vec![dim],
+        });
+        let mut blocks = op.dims.map(moved);
+        blocks[column.inner] = (moved(column.inner) + first) * format.lanes + lane.clone();
+        let mut point = blocks.clone();
+        point[term.inner] = moved(term.inner) * format.shape.block;
+
+        let coarse = |Index { whole, inner }: &Index, unit: i64| {
+            let terms =
+                whole.terms().iter().map(|&(dim, step)| moved(dim) * if dim == *inner { 1 } else { step / unit });
+            terms.sum::<Affine>() + whole.constant / unit
+        };
+        let place = [coarse(column, format.lanes) + first, coarse(term, format.shape.block), lane];
+        let [offsets, scales] = [&packed.offsets, &packed.scales].map(|numbers| match numbers {
+            &PerBlock::Uniform(number) => Number::Uniform(number),
+            PerBlock::Table { numbers, blocks } => {
+                let [panel, block, lane] = place.clone();
+                let index = [panel, block * i64::from(*blocks > 1), lane];
+                let access =
+                    Access::new(values.push(numbers.clone().into()), [format.panels(), *blocks, format.lanes], index);
+                Number::Loaded(access, numbers.tensor().ty.dtype)
+            }
+        });
+        let words = values.push(packed.words.clone().into());
+        Self { reader, format, dims: dims.collect(), point, blocks, words, place, offsets, scales }
+    }
+
+    fn word<'b>(&self, builder: ExprBuilder<'b>, word: i64) -> Expr<'b> {
+        let (format, [panel, block, lane]) = (self.format, self.place.clone());
+        let shape = [format.panels(), format.shape.blocks(), format.words(), format.lanes];
+        builder
+            .leaf(Leaf::Load(Access::new(self.words, shape, [panel, block, Affine::constant(word), lane])), DType::I32)
+    }
+
+    /// A word that has `number` in each `width` bits.
+    fn repeated(number: i64, width: i64) -> i64 {
+        (0..32).step_by(width as usize).map(|bit| number << bit).sum::<i64>() as i32 as i64
+    }
+
+    /// The sum over a block. Each weight is scaled first, since an input times a bare code could overflow.
+    fn float_sum<'b>(&self, builder: ExprBuilder<'b>, whole_offset: Option<i64>) -> Expr<'b> {
+        let bits = self.format.bits;
+        let terms = (0..self.format.shape.block).sorted_by_key(|&term| self.format.place(term));
+        let factors = terms.map(|term| {
+            let (word, bit) = self.format.place(term);
+            let word = self.word(builder, word);
+            let steps = if whole_offset == Some(-1 << (bits - 1)) {
+                // With its top bit flipped, a code that is centered on 0 needs only its sign extended.
+                let signed = word ^ Self::repeated(1 << (bits - 1), bits);
+                (signed << (32 - bits - bit) >> (32 - bits)).convert(DType::F32)
+            } else {
+                (word >> bit & ((1 << bits) - 1)).convert(DType::F32) + self.offsets.load(builder)
+            };
+            let mut point = self.point.clone();
+            point[self.reader.term.inner].constant += term;
+            (rounding::input(builder, self.reader, &point), steps * self.scales.load(builder))
+        });
+        factors
+            .fold(None, |sum, (x, weight)| Some(sum.map_or_else(|| x * weight, |sum| x.mul_add(weight, sum))))
+            .expect("a term")
+    }
+
+    /// The same before any scale, in the steps of a rounded input. `shift` is taken from each field to make it a signed byte.
+    fn integer_sum<'b>(
+        &self,
+        builder: ExprBuilder<'b>,
+        rounded: &Rounded,
+        has_whole_offset: bool,
+        shift: i64,
+    ) -> Expr<'b> {
+        let (format, kind) = (self.format, self.format.dot.expect("a dot product"));
+        let dot = |kind, sum: Expr<'b>, a: Expr<'b>, b: Expr<'b>| {
+            builder.add(Node::Dot(kind, sum.id, a.id, b.id), DType::I32)
+        };
+        let (width, total) = (32 / format.group(), rounded.total(builder, &self.blocks));
+        let start = if has_whole_offset { total } else { total.lift(0) };
+        let first = if kind == DotKind::IntoHalves { total.lift(0) } else { start };
+        let mut sum = (0..format.fields()).fold(first, |sum, field| {
+            let (word, bit) = format.place(field);
+            let codes = self.word(builder, word) >> bit & Self::repeated((1 << format.bits) - 1, width);
+            dot(kind, sum, codes ^ Self::repeated(shift, width), rounded.word(builder, &self.blocks, field))
+        });
+        // A half has 16 products of a nibble by a byte, which is at most 30,480.
+        if kind == DotKind::IntoHalves {
+            sum = dot(DotKind::I16I16, start, sum, sum.lift(Self::repeated(1, 16)));
+        }
+        match has_whole_offset {
+            true => sum.convert(DType::F32),
+            false => (self.offsets.load(builder) + shift).mul_add(total.convert(DType::F32), sum.convert(DType::F32)),
+        }
+    }
+}
