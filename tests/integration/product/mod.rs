@@ -4,6 +4,7 @@ mod api;
 mod artifact;
 mod checkpoints;
 mod compiling;
+mod compressed;
 mod embedding;
 mod examples;
 mod files;
