@@ -1,0 +1,1 @@
+"""Checks language and speech models against PyTorch, and times them beside ONNX Runtime."""
