@@ -12,6 +12,7 @@ mod fuse;
 pub mod interval;
 pub mod legalize;
 pub mod likely;
+pub mod long_sums;
 pub mod memory;
 pub mod normalize;
 mod one_hot;

@@ -7,26 +7,13 @@ use itertools::{Itertools, izip};
 use rspirv::spirv::{LoopControl, Op, PackedVectorFormat};
 use tosa_aot_ir::linalg::Leaf;
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
-use tosa_aot_ir::{DType, Scalar, ceil_div};
+use tosa_aot_ir::{DType, Scalar};
+use tosa_aot_lowering::long_sums::{Limits, PLAIN, TILE_OF_PRODUCTS, largest_block};
 use tosa_aot_lowering::product::SumOfProducts;
 
 use super::Emitter;
 use super::points::Point;
 use crate::spirv::{Type, Value};
-
-/// So many blocks make a larger one.
-const FAN_IN: i64 = 16;
-
-/// In terms that one accumulator takes.
-struct Limits {
-    /// The longest sum that is left whole.
-    whole: i64,
-    block: i64,
-}
-
-const PLAIN: Limits = Limits { whole: 64, block: 16 };
-/// A tile of products has no registers to spare for a second set of sums.
-const TILE_OF_PRODUCTS: Limits = Limits { whole: 4608, block: 512 };
 
 /// Takes the number of a round and the sums before it, and gives those after it.
 type Round<'a, 'e> = dyn FnMut(&mut Emitter<'e>, Value, Vec<Value>) -> Vec<Value> + 'a;
@@ -142,8 +129,7 @@ impl<'e> Emitter<'e> {
             let next = round(self, open.index, open.carried.clone());
             return self.shader.close_loop(open, &next);
         }
-        let sizes = std::iter::successors(Some(block), |size| Some(size * FAN_IN));
-        let size = { sizes }.find(|&size| size >= ceil_div(most, FAN_IN)).expect("the sizes go on");
+        let size = largest_block(most, block);
         let (neutral, zero, length) =
             (self.neutral_values(&sums), self.shader.word(0), self.shader.subtract(end, start));
         let parts = self.shader.divide_up(length, size);

@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{Access, Affine, DimId, Domain, Leaf, Memory, Module, Op, ValueId, Values, Weight, WeightId};
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_lowering::dataflow::substitute;
@@ -72,7 +73,7 @@ fn pack(op: &mut Op, sum: SumOfProducts, values: &mut Values, packed: &mut Packe
     order.extend(depth.into_iter().chain([column]).chain(word));
 
     let weights = SumOfProducts::of(op, values).expect("the same product").weights;
-    let rounded_up = |dim: DimId| (op.dims[dim].extent + VECTOR - 1) / VECTOR * VECTOR;
+    let rounded_up = |dim: DimId| ceil_div(op.dims[dim].extent, VECTOR) * VECTOR;
     let shape =
         order.iter().map(|&dim| if dim == column { rounded_up(dim) } else { op.dims[dim].extent }).collect_vec();
     let (domain, point) = op.dims.select(&order);

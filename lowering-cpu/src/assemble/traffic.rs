@@ -31,10 +31,6 @@ impl<'a> Meter<'a> {
         }
     }
 
-    fn is_constant(&self, value: ValueId) -> bool {
-        matches!(self.function.values[value].storage, Storage::Constant(_))
-    }
-
     /// Each byte counts once for its loads and once for its stores, however often the step comes back to it.
     pub fn measure(&self, group: &Group) -> Traffic {
         let stages = group.stages().map(|stage| &self.function.stages[stage]);
@@ -50,11 +46,13 @@ impl<'a> Meter<'a> {
                 *sum = sum.saturating_add(bytes).min(self.function.bytes(reference.base));
             }
         }
+        let values = &self.function.values;
         let unpacked = stages
             .filter_map(|stage| stage.factors())
-            .filter(|factors| !factors.iter().any(|&it| self.is_constant(it)));
+            .filter(|factors| !factors.iter().any(|&it| values[it].is_constant()));
         let unpacked = unpacked.filter_map(|[_, weights]| Some((weights, self.input(weights)?))).collect_vec();
-        let is_weight = |value| self.is_constant(value) || unpacked.iter().any(|&(weights, _)| weights == value);
+        let is_weight =
+            |value: ValueId| values[value].is_constant() || unpacked.iter().any(|&(weights, _)| weights == value);
         Traffic {
             bytes: touched.values().sum::<i64>() as u64,
             weight_bytes: touched.iter().filter(|((value, _), _)| is_weight(*value)).map(|(_, &it)| it as u64).sum(),

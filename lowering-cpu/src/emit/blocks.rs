@@ -15,23 +15,9 @@ use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{AccumulatorId, DimId};
 use tosa_aot_ir::scalar::{BinaryOp, Node};
 use tosa_aot_ir_cpu::loops::{Binary, Value};
+use tosa_aot_lowering::long_sums::{Limits, PLAIN, TILE_OF_PRODUCTS, largest_block};
 
 use super::{Cursor, Emitter, Point};
-
-/// About this many blocks make a larger one.
-const FAN_IN: i64 = 16;
-
-/// In terms that one accumulator takes.
-struct Limits {
-    /// The longest sum that is left whole.
-    whole: i64,
-    block: i64,
-}
-
-const PLAIN: Limits = Limits { whole: 64, block: 16 };
-/// A tile of products fills the registers and the multipliers, so each of its totals costs a trip to memory. This
-/// leaves 3x3 convolutions of 512 channels whole.
-const TILE_OF_PRODUCTS: Limits = Limits { whole: 4608, block: 512 };
 
 /// What stays the same in all the blocks of a reduction.
 struct Blocks<'a> {
@@ -72,10 +58,7 @@ impl Emitter<'_> {
             return self.loops(dims, totals, &|emitter, sums| emitter.update(dims, points, sums));
         }
         let dim = dims.iter().copied().find(|&dim| self.steps(dim) > 1).expect("a dimension of several terms");
-        let mut part_terms = blocks.terms;
-        while part_terms < ceil_div(terms, FAN_IN) {
-            part_terms *= FAN_IN;
-        }
+        let part_terms = largest_block(terms, blocks.terms);
         // A power of two divides evenly at each level below.
         let size = self.step(dim) << (part_terms / (terms / self.steps(dim))).max(1).ilog2();
         let span = self.spans[dim].clone();
