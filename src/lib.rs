@@ -51,4 +51,5 @@ pub use options::Options;
 pub use output::Output;
 pub use tosa_aot_frontend::{Bounds, Dimension, InputShape, State};
 pub use tosa_aot_ir::{DType, Port, Quantization, Signature, TensorType};
+pub use tosa_aot_lowering_cpu::WeightType;
 pub use trace::Trace;

@@ -263,6 +263,7 @@ impl Model {
         let shared_panel_bits = widest.filter(|_| self.machines.len() > 1).or(target(machine).shared_panel_bits);
         Settings::new(Target { shared_panel_bits, ..target(machine) }, !self.options.no_winograd)
             .rounding_inputs(self.options.int8_activations)
+            .compressing(self.options.weights)
     }
 
     fn traced<T>(&self, lower: impl FnOnce(&mut pipeline::Trace) -> Result<T, Fault>) -> Result<T, Error> {

@@ -8,7 +8,7 @@ use tosa_aot_backend_llvm::{ResolveError, default_cpu, resolve};
 use tosa_aot_machine::Target;
 use tosa_aot_machine::{Architecture, Machine, System};
 
-use crate::{Backend, Bounds, Device, Dimension, Error, InputShape, State, Trace};
+use crate::{Backend, Bounds, Device, Dimension, Error, InputShape, State, Trace, WeightType};
 
 /// The command's options. Start from [`Options::default`], which compiles for this machine with LLVM.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +47,8 @@ pub struct Options {
     pub no_winograd: bool,
     /// Let every product with compressed weights round its other factor to 8 bits, on a CPU.
     pub int8_activations: bool,
+    /// Round the large float weights to this type, on a CPU. A [`Trace`] tells what that did to each.
+    pub weights: Option<WeightType>,
     /// Use no C library and no threads. The caller gives all memory.
     pub freestanding: bool,
     /// Add line tables that point into the model's source.
@@ -67,7 +69,11 @@ impl Options {
 
     pub(crate) fn target_for(&self, machine: &Machine, backend: Backend) -> Target {
         let own = (backend.generator().target)(machine);
-        self.schedule_for.map_or(own, |target| Target { fma: target.fma && own.fma, ..target })
+        self.schedule_for.map_or(own, |target| Target {
+            fma: target.fma && own.fma,
+            widens_halves: target.widens_halves && own.widens_halves,
+            ..target
+        })
     }
 
     /// Each CPU that is asked for, by the name that it was given.
@@ -109,6 +115,7 @@ impl Options {
             (host.platform().system != System::LinuxGnu, "a model for Vulkan runs only on Linux with glibc"),
             (self.freestanding, "a model for Vulkan cannot be freestanding: it needs libc to open the Vulkan loader"),
             (!self.cpus.is_empty(), "a model for Vulkan has no code for a CPU to choose: leave out --cpu"),
+            (self.weights.is_some(), "a model for Vulkan cannot read compressed weights: leave out --weights"),
             (self.debug, "a model for Vulkan has no line tables: leave out -g"),
         ];
         conflicts.iter().find(|(holds, _)| *holds).map_or(Ok(()), |&(_, message)| Err(Error::Usage(message.into())))

@@ -62,6 +62,7 @@ fn words(options: &Options) -> Vec<String> {
         strict,
         no_winograd,
         int8_activations,
+        weights,
         freestanding,
         debug,
         trace: _,
@@ -88,6 +89,7 @@ fn words(options: &Options) -> Vec<String> {
         ("output-names", list(output_names)),
         ("bind", bind.iter().map(|path| file_name(path)).collect()),
         ("input-type", input_type.iter().cloned().collect()),
+        ("weights", weights.iter().map(|own| own.name().into()).collect()),
     ];
     let values = values.into_iter().flat_map(|(flag, all)| all.into_iter().map(move |own| format!("--{flag}={own}")));
     let switches = [

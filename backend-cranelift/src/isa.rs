@@ -58,7 +58,12 @@ fn flag(feature: Feature) -> Option<&'static str> {
         Feature::Avx512Vnni => "has_avx512vnni",
         Feature::DotProd => "has_dotprod",
         Feature::I8mm => "has_i8mm",
-        Feature::AvxVnniInt8 | Feature::Avx512Cd | Feature::Avx512Bw | Feature::Vector | Feature::Vector256 => {
+        Feature::F16c
+        | Feature::AvxVnniInt8
+        | Feature::Avx512Cd
+        | Feature::Avx512Bw
+        | Feature::Vector
+        | Feature::Vector256 => {
             return None;
         }
     })

@@ -29,7 +29,14 @@ pub fn target(machine: &Machine) -> Target {
         _ => 32,
     };
     let costs = machine.costs(parts::VECTOR_BITS);
-    Target { vector_bits: parts::VECTOR_BITS, vector_registers, dot_takes_row_pairs: false, costs, ..machine.target() }
+    Target {
+        vector_bits: parts::VECTOR_BITS,
+        vector_registers,
+        dot_takes_row_pairs: false,
+        widens_halves: false,
+        costs,
+        ..machine.target()
+    }
 }
 
 pub fn compile(

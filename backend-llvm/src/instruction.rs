@@ -248,6 +248,14 @@ impl<'ctx> Translator<'_, 'ctx> {
             Cast::Float if ty.lane == Lane::F64 => Opcode::FPExt,
             Cast::Float => Opcode::FPTrunc,
             Cast::Bits => Opcode::BitCast,
+            Cast::HalfToFloat => {
+                let half = self.context.f16_type();
+                let halves = match ty.lanes {
+                    1 => self.builder.build_bit_cast(a, half, "")?,
+                    lanes => self.builder.build_bit_cast(a, half.vec_type(lanes.into()), "")?,
+                };
+                return self.builder.build_cast(Opcode::FPExt, halves, self.ty(ty), "");
+            }
         };
         let result = self.builder.build_cast(opcode, a, self.ty(ty), "")?;
         if cast != Cast::FloatToSigned {

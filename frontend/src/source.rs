@@ -4,32 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use bytes::Bytes;
-use memmap2::{Mmap, UncheckedAdvice};
 use sha2::{Digest, Sha256};
+use tosa_aot_ir::mapped;
 
 use crate::limits;
 
 /// A model file. Text with a byte order mark is held as UTF-8 without one.
 pub struct Source {
     bytes: Bytes,
-    map: Option<Arc<Mmap>>,
     /// Where the file is, unless it is a stream.
     path: Option<PathBuf>,
     /// Before any decoding.
     original: Bytes,
     /// The files beside it that have been mapped, by their real paths.
     siblings: Mutex<BTreeMap<PathBuf, Bytes>>,
-}
-
-struct SharedMap(Arc<Mmap>);
-
-impl AsRef<[u8]> for SharedMap {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
 }
 
 impl Source {
@@ -40,8 +31,7 @@ impl Source {
         if !metadata.is_file() {
             return Self::from_reader(file);
         }
-        let map = Arc::new(map(&file)?);
-        let source = Self::new(Bytes::from_owner(SharedMap(map.clone())), Some(map));
+        let source = Self::from_bytes(map(&file)?);
         Ok(Self { path: Some(std::path::absolute(path)?), ..source })
     }
 
@@ -53,17 +43,13 @@ impl Source {
     }
 
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
-        Self::new(bytes.into(), None)
-    }
-
-    fn new(bytes: Bytes, map: Option<Arc<Mmap>>) -> Self {
-        let original = bytes.clone();
-        let (bytes, map) = match encoding_rs::Encoding::for_bom(&bytes) {
-            None => (bytes, map),
-            Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => (bytes.slice(mark..), map),
-            Some((encoding, _)) => (encoding.decode(&bytes).0.into_owned().into(), None),
+        let original: Bytes = bytes.into();
+        let bytes = match encoding_rs::Encoding::for_bom(&original) {
+            None => original.clone(),
+            Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => original.slice(mark..),
+            Some((encoding, _)) => encoding.decode(&original).0.into_owned().into(),
         };
-        Self { bytes, map, path: None, original, siblings: Mutex::default() }
+        Self { bytes, path: None, original, siblings: Mutex::default() }
     }
 
     /// Maps a file that the model names. It must lie in or below the model's folder, once links are followed. If the
@@ -87,7 +73,7 @@ impl Source {
         }
         let mut siblings = self.siblings.lock().expect("mapping does not panic");
         if !siblings.contains_key(&real) {
-            siblings.insert(real.clone(), Bytes::from_owner(map(&File::open(&real)?)?));
+            siblings.insert(real.clone(), map(&File::open(&real)?)?);
         }
         Ok(siblings[&real].clone())
     }
@@ -117,15 +103,6 @@ impl Source {
     pub(crate) fn bytes(&self) -> &Bytes {
         &self.bytes
     }
-
-    /// Gives back the memory behind a part of `bytes` that is unlikely to be read again.
-    pub(crate) fn release(&self, part: &[u8]) {
-        let Some(map) = &self.map else { return };
-        let offset = part.as_ptr().addr() - map.as_ptr().addr();
-        // SAFETY: the pages are never written, so reading them again gives the same bytes from the file.
-        // A failure only leaves them in memory.
-        let _ = unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, part.len()) };
-    }
 }
 
 /// In hexadecimal. The file is read, since a pass over its mapping would bring all of it into the process's memory.
@@ -135,10 +112,9 @@ pub fn sha256_of_file(path: &Path) -> io::Result<String> {
     Ok(format!("{:x}", hash.finalize()))
 }
 
-fn map(file: &File) -> io::Result<Mmap> {
+fn map(file: &File) -> io::Result<Bytes> {
     within(file.metadata()?.len(), limits::FILE_BYTES, "a file")?;
-    // SAFETY: the mapping is read-only. As with any compiler, the input must not change while it is read.
-    unsafe { Mmap::map(file) }
+    mapped::map(file)
 }
 
 fn within(bytes: u64, limit: u64, kind: &str) -> io::Result<()> {

@@ -14,6 +14,7 @@ mod dtype;
 pub mod graph;
 pub mod linalg;
 mod location;
+pub mod mapped;
 pub mod memory;
 pub mod scalar;
 mod signature;

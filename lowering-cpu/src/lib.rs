@@ -25,6 +25,7 @@ use tosa_aot_machine::Target;
 
 use crate::level::Assembled;
 use crate::pattern::Pattern;
+pub use crate::rewrite::WeightType;
 
 /// With its stores and its arguments, a kernel then stays within `MAX_BUFFERS`.
 const MOST_LOADS: usize = 24;
@@ -35,6 +36,8 @@ pub struct Settings {
     device: Device,
     /// Whether float convolutions may take Winograd's form.
     float_winograd: bool,
+    /// What large float weights are rounded to.
+    weights: Option<WeightType>,
 }
 
 impl Settings {
@@ -44,6 +47,7 @@ impl Settings {
             fma: target.fma,
             rounds_exactly: true,
             has_doubles: true,
+            widens_halves: target.widens_halves,
             has_size_classes: true,
             has_block_products: true,
             rounds_inputs: false,
@@ -51,7 +55,11 @@ impl Settings {
             most_loads: MOST_LOADS,
             vector_dim,
         };
-        Self { target, device, float_winograd }
+        Self { target, device, float_winograd, weights: None }
+    }
+
+    pub fn compressing(self, weights: Option<WeightType>) -> Self {
+        Self { weights, ..self }
     }
 
     /// Lets every product with compressed weights round its input to 8 bits, or only those that the model allows to.

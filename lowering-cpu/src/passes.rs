@@ -41,13 +41,15 @@ pub const PASSES: &[Pass<Settings>] = &[
     },
     Pass {
         contract: Contract {
-            name: "narrow-weights",
-            file: "lowering-cpu/src/rewrite/narrow.rs",
-            summary: "Stores the weights of products with few rows in `bf16`, if that holds them exactly",
+            name: "pack-floats",
+            file: "lowering-cpu/src/rewrite/blocks/floats.rs",
+            summary: "Does the same for floats that products with few rows wait for, and for those that `--weights` compresses",
             needs: &[NORMALIZED],
             gives: &[],
         },
-        run: |ir, _| ir.update_if_needed(rewrite::narrow_weights),
+        run: |ir, context| {
+            ir.update_if_needed(|module| rewrite::pack_floats(module, context.settings, context.remarks))
+        },
     },
     Pass {
         contract: Contract {
@@ -72,6 +74,18 @@ pub const PASSES: &[Pass<Settings>] = &[
             gives: &[],
         },
         run: |ir, context| ir.update_if_needed(|module| rewrite::winograd(module, context.settings, context.remarks)),
+    },
+    Pass {
+        contract: Contract {
+            name: "skip-masked",
+            file: "lowering-cpu/src/rewrite/masks/mod.rs",
+            summary: "Limits a masked softmax, and the products around it, to the keys that each row's mask leaves",
+            needs: &[SIMPLIFIED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| {
+            ir.update_if_needed(|module| rewrite::skip_masked(module, &context.settings.device, context.remarks))
+        },
     },
     Pass {
         contract: Contract {

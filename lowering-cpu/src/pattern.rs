@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
-use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Leaf, Op, Values};
 use tosa_aot_ir::scalar::{Node, NodeId};
 use tosa_aot_lowering::product::SumOfProducts;
@@ -49,6 +48,7 @@ impl Pattern {
         }
         let product = match SumOfProducts::of(op, values).map(|sum| oriented(sum, op, values)) {
             Some(sum) if suits_register_tile(&sum, op, values) => return Self::Contraction(sum),
+            _ if op.span.is_some() => return Self::General,
             other => other,
         };
         let window = op.body.iter().find_map(|(load, node)| {
@@ -102,12 +102,14 @@ impl Display for Pattern {
 
 /// `None` for a last panel of one column.
 fn blocks(op: &Op, values: &Values) -> Option<Pattern> {
-    op.body.needed_by([op.accumulators[AccumulatorId::FIRST].update]).find_map(|(words, node)| {
-        let Node::Leaf(Leaf::Load(access)) = node else { return None };
-        let lane = op.dims.parallel().find(|&dim| access.position().coefficient(dim) == 1)?;
-        let value = &values[access.value];
-        (value.is_constant() && value.dtype == DType::I32).then_some(Pattern::Blocks { words, lane })
-    })
+    let nodes = op.body.needed_by([op.accumulators[AccumulatorId::FIRST].update]);
+    let constants = nodes.filter_map(|(id, node)| match node {
+        Node::Leaf(Leaf::Load(access)) if values[access.value].is_constant() => Some((id, access)),
+        _ => None,
+    });
+    let (words, access) = constants.max_by_key(|(_, access)| values[access.value].bytes())?;
+    let lane = op.dims.parallel().find(|&dim| access.position().coefficient(dim) == 1)?;
+    Some(Pattern::Blocks { words, lane })
 }
 
 /// The rows that the input varies along.
@@ -126,7 +128,14 @@ fn oriented(sum: SumOfProducts, op: &Op, values: &Values) -> SumOfProducts {
             && columns > FEW_ROWS
             && op.dims.depth() >= FEWEST_TERMS_PER_ROW * FEW_ROWS
             && last.is_some_and(|column| weights.position().coefficient(column) == 1);
-        (!slides(op, weights), columns >= FEWEST_LANES, values[weights.value].is_constant(), fills_more_lanes, last)
+        (
+            !has_span_along(op, last),
+            !slides(op, weights),
+            columns >= FEWEST_LANES,
+            values[weights.value].is_constant(),
+            fills_more_lanes,
+            last,
+        )
     };
     let swapped = sum.swapped(op);
     if merit(&swapped) > merit(&sum) { swapped } else { sum }
@@ -145,7 +154,15 @@ fn suits_register_tile(sum: &SumOfProducts, op: &Op, values: &Values) -> bool {
         && sum.depth.iter().any(|&dim| weights.position().coefficient(dim) == 1 && is_short_of_rows(dim));
     let channel = sliding_channel(op, input).filter(|&dim| weights.uses(dim));
     let is_depthwise = channel.is_some_and(|dim| op.dims[dim].extent > MOST_CHANNELS_PER_COLUMN * columns);
-    columns >= FEWEST_LANES && !needs_unpaid_transpose && !is_depthwise
+    columns >= FEWEST_LANES
+        && !needs_unpaid_transpose
+        && !is_depthwise
+        && !has_span_along(op, sum.columns.last().copied())
+}
+
+/// Whether the lanes of a vector along `dim` would each need bounds of their own.
+fn has_span_along(op: &Op, dim: Option<DimId>) -> bool {
+    op.span.as_ref().zip(dim).is_some_and(|(span, dim)| span.depends_on(dim))
 }
 
 /// The axes that a parallel dimension and a reduction index together.

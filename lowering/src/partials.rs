@@ -27,7 +27,8 @@ pub fn combiners(op: &Op) -> Option<Vec<BinaryOp>> {
         };
         (is_pure && is_free).then_some(combiner)
     };
-    let is_bound = op.plain_sums || op.dims.has_sequential() || op.reduces_rarely() || op.reads_own_result();
+    let is_bound =
+        op.plain_sums || op.span.is_some() || op.dims.has_sequential() || op.reduces_rarely() || op.reads_own_result();
     op.accumulators.keys().map(combiner).collect::<Option<_>>().filter(|_| !is_bound && !op.accumulators.is_empty())
 }
 

@@ -1,8 +1,8 @@
 //! What passes promise each other about linalg.
 
-use tosa_aot_ir::ensure;
 use tosa_aot_ir::linalg::{Module, Op, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp};
+use tosa_aot_ir::{DType, ensure};
 
 use crate::pipeline::{Ir, Property};
 
@@ -44,7 +44,8 @@ pub const EXPANDED: Property = Property {
         each_op(ir, |op, _| {
             for (id, node) in op.body.iter() {
                 let dtype = op.body.dtype(id);
-                ensure!(!dtype.is_float() || dtype.bits() >= 32, "{id} is a {dtype}");
+                let is_to_be_widened = dtype == DType::F16 && matches!(node, Node::Bitcast(_));
+                ensure!(!dtype.is_float() || dtype.bits() >= 32 || is_to_be_widened, "{id} is a {dtype}");
                 ensure!(is_instruction(node), "{id} is no instruction");
             }
             Ok(())

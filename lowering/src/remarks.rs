@@ -1,4 +1,4 @@
-//! Why a pass left a faster form untried, in terms of the model's source.
+//! Why a pass left a faster form untried, and what it rounded, in terms of the model's source.
 
 use tosa_aot_ir::Origin;
 
@@ -21,8 +21,27 @@ pub struct Remark {
     pub reason: Declined,
 }
 
+/// What became of a weight that the user asked to compress.
+#[derive(Clone, Debug)]
+pub struct Compression {
+    /// Of its first reader.
+    pub origin: Option<Origin>,
+    pub elements: i64,
+    pub bytes_before: i64,
+    pub outcome: Result<Compressed, Declined>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Compressed {
+    pub bytes: i64,
+    /// The root mean square of the errors, over that of the weights.
+    pub relative_error: f64,
+    pub largest_error: f64,
+}
+
 #[derive(Debug, Default)]
 pub struct Remarks {
+    pub compressions: Vec<Compression>,
     pass: &'static str,
     list: Vec<Remark>,
 }

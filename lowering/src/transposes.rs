@@ -8,8 +8,8 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::Tensor;
 use tosa_aot_ir::linalg::{Access, Module, Storage, Weight, WeightId};
+use tosa_aot_ir::{Tensor, mapped};
 
 use crate::product::SumOfProducts;
 use crate::weights::gathered_weights;
@@ -35,6 +35,7 @@ pub(crate) fn share_transposes(module: &mut Module) -> bool {
             alike.find(|table| is_transpose(own.tensor(), table.tensor(), access.shape[outer] as usize)).cloned()
         });
         let Some(table) = table.clone() else { return };
+        [own, &table].iter().for_each(|weight| mapped::release(&weight.tensor().data));
 
         let transposed = Access::new(
             values.push(table.into()),

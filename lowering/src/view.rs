@@ -38,6 +38,11 @@ impl Refinement {
         }
     }
 
+    /// Whether one of the original dimensions is still whole.
+    pub fn keeps(&self, dim: DimId) -> bool {
+        self.replacements[dim].terms().len() == 1
+    }
+
     pub fn apply(self, op: &mut Op) {
         if self.dims.len() != op.dims.len() {
             op.reindex(self.dims, &self.replacements);

@@ -96,6 +96,7 @@ features! {
     Avx: X86_64, "avx", cpuid(1, 0, ECX, 28, YMM_STATE);
     Avx2: X86_64, "avx2", cpuid(7, 0, EBX, 5, YMM_STATE);
     Fma: X86_64, "fma", cpuid(1, 0, ECX, 12, YMM_STATE);
+    F16c: X86_64, "f16c", cpuid(1, 0, ECX, 29, YMM_STATE);
     AvxVnni: X86_64, "avxvnni", cpuid(7, 1, EAX, 4, YMM_STATE);
     AvxVnniInt8: X86_64, "avxvnniint8", cpuid(7, 1, EDX, 4, YMM_STATE);
     Avx512F: X86_64, "avx512f", cpuid(7, 0, EBX, 16, ZMM_STATE);
@@ -189,6 +190,7 @@ impl Machine {
         let (l1_kib, l2_kib) = self.cache_kib();
         let base = Target {
             fma: self.has_fma(),
+            widens_halves: self.architecture == Architecture::AArch64 || self.has(Feature::F16c),
             dot_is_multiply: self.architecture == Architecture::X86_64,
             l1_bytes: l1_kib << 10,
             l2_bytes: l2_kib << 10,

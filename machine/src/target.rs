@@ -4,13 +4,16 @@ use tosa_aot_ir::scalar::DotKind;
 
 use crate::CostModel;
 
-/// These steer schedules only: loops made for any target run correctly on every CPU whose `fma` agrees.
+/// These steer schedules only: loops made for any target run correctly on every CPU that has the `fma` and
+/// `widens_halves` which they count on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Target {
     /// 128, 256 or 512; or 64, where each lane takes a scalar register.
     pub vector_bits: u32,
     pub vector_registers: u32,
     pub fma: bool,
+    /// Whether one instruction converts `f16` to `f32`.
+    pub widens_halves: bool,
     /// The widest integer dot product that is fast. `I16I16` where there is no instruction for bytes.
     pub dot: DotKind,
     /// Whether a dot product adds to its sum in the same instruction.
@@ -36,6 +39,7 @@ impl Target {
         vector_bits: 128,
         vector_registers: 16,
         fma: false,
+        widens_halves: false,
         dot: DotKind::I16I16,
         dot_accumulates: false,
         dot_is_multiply: true,
@@ -45,7 +49,8 @@ impl Target {
         l2_bytes: 256 << 10,
         costs: &CostModel::X86,
     };
-    pub const AVX2: Target = Target { vector_bits: 256, fma: true, l2_bytes: 512 << 10, ..Target::SSE4 };
+    pub const AVX2: Target =
+        Target { vector_bits: 256, fma: true, widens_halves: true, l2_bytes: 512 << 10, ..Target::SSE4 };
     pub const AVX512_VNNI: Target = Target {
         vector_bits: 512,
         vector_registers: 32,

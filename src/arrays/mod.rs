@@ -12,7 +12,7 @@ use npyz::npz::array_name_from_file_name;
 use npyz::zip::{CompressionMethod, ZipArchive};
 use safetensors::{Dtype, SafeTensors};
 pub use tosa_aot_frontend::NamedArray;
-use tosa_aot_ir::DType;
+use tosa_aot_ir::{DType, mapped};
 
 /// The two formats are told apart by their content.
 pub fn read(path: &Path) -> io::Result<Vec<NamedArray>> {
@@ -20,8 +20,7 @@ pub fn read(path: &Path) -> io::Result<Vec<NamedArray>> {
     if !path.metadata()?.is_file() {
         return Err(invalid("it is not a regular file".into()));
     }
-    // SAFETY: the mapping is read-only. As with any compiler, an input must not change while it is read.
-    let file = Bytes::from_owner(unsafe { memmap2::Mmap::map(&File::open(path)?) }?);
+    let file = mapped::map(&File::open(path)?)?;
     let label = path.display().to_string();
     match file[..] {
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => read_npz(&file, &label),

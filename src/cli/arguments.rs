@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use tosa_aot::{Backend, Bounds, Device, Dimension, InputShape, Options, State};
+use tosa_aot::{Backend, Bounds, Device, Dimension, InputShape, Options, State, WeightType};
 
 use crate::{bench, compile, inspect, run};
 
@@ -92,6 +92,9 @@ pub struct CompileOptions {
     /// Compute float convolutions directly
     #[arg(long)]
     no_winograd: bool,
+    /// Round the large float weights to this type, and print the size and the error of each on standard error
+    #[arg(long, value_name = "TYPE", value_parser = weight_types())]
+    pub weights: Option<WeightType>,
     /// Let products with compressed weights round their other factor to 8 bits, which is faster and less exact
     #[arg(long)]
     int8_activations: bool,
@@ -150,6 +153,11 @@ fn input_types() -> PossibleValuesParser {
     PossibleValuesParser::new([ANY_INPUT_TYPE].into_iter().chain(tosa_aot_frontend::InputType::ALL.map(|it| it.name())))
 }
 
+fn weight_types() -> impl TypedValueParser<Value = WeightType> {
+    let named = |name: String| WeightType::ALL.into_iter().find(|own| own.name() == name).expect("a possible value");
+    PossibleValuesParser::new(WeightType::ALL.map(WeightType::name)).map(named)
+}
+
 impl CompileOptions {
     pub fn to_options(&self) -> Options {
         let mut options = Options::default();
@@ -168,6 +176,7 @@ impl CompileOptions {
         options.strict = self.strict;
         options.no_winograd = self.no_winograd;
         options.int8_activations = self.int8_activations;
+        options.weights = self.weights;
         options.freestanding = self.freestanding;
         options.debug = self.debug;
         options

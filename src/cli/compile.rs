@@ -115,7 +115,7 @@ pub fn compile(
     with_model(path, options, written, progress, |model| model.compile(&name))
 }
 
-/// Reads a model, hands it to `work`, and then prints what `--explain` and `--time-passes` ask for.
+/// Reads a model, hands it to `work`, and then prints what `--weights`, `--explain` and `--time-passes` ask for.
 fn with_model<T>(
     path: &Path,
     arguments: &CompileOptions,
@@ -124,7 +124,7 @@ fn with_model<T>(
     work: impl FnOnce(Model) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let (mut options, trace) = (arguments.to_options(), Trace::default());
-    options.trace = (arguments.explain || arguments.time_passes).then(|| trace.clone());
+    options.trace = (arguments.explain || arguments.time_passes || arguments.weights.is_some()).then(|| trace.clone());
     let model = if path == STANDARD {
         Model::read(std::io::stdin(), Path::new("<stdin>"), &options)?
     } else {
@@ -134,6 +134,9 @@ fn with_model<T>(
     written.check_against(model.external_files().iter().map(PathBuf::as_path))?;
     progress.set("Compiling");
     let result = work(model)?;
+    if arguments.weights.is_some() {
+        progress.report(&trace.compressed_weights());
+    }
     if arguments.explain {
         progress.report(&trace.explanation());
     }

@@ -117,7 +117,7 @@ impl Parser<'_> {
         let chunks = data.par_chunks_mut(CHUNK_BYTES).zip(digits.par_chunks(2 * CHUNK_BYTES));
         chunks.try_for_each(|(data, digits)| faster_hex::hex_decode(digits, data)).map_err(|_| malformed())?;
         if digits.len() >= CHUNK_BYTES / 8 {
-            self.source.release(digits);
+            tosa_aot_ir::mapped::release(digits);
         }
         Ok(data.into())
     }

@@ -226,6 +226,7 @@ impl Cast {
             Cast::SignedToFloat => matches!(source, Lane::I32 | Lane::I64) && result.is_float(),
             Cast::UnsignedToFloat => source == Lane::I64 && result.is_float(),
             Cast::FloatToSigned => source.is_float() && result == Lane::integer(source.bits()),
+            Cast::HalfToFloat => (source, result) == (Lane::I16, Lane::F32),
             Cast::Float => source.is_float() && result.is_float() && source != result,
         };
         lane_by_lane && from.lanes == to.lanes

@@ -17,7 +17,7 @@ use cranelift_entity::PrimaryMap;
 pub use domain::{Dim, DimId, DimKind, Domain, PerDim};
 pub use evaluate::{Evaluator, Fault, Memory};
 use itertools::Itertools;
-pub use op::{Access, Accumulator, AccumulatorId, End, Leaf, Op, OpId, Store, rewrite_body, roots};
+pub use op::{Access, Accumulator, AccumulatorId, End, Leaf, Op, OpId, Span, Store, rewrite_body, roots};
 pub use print::{describe_origins, write_block, write_body};
 use rustc_hash::FxHashMap;
 pub use uses::{Effects, Uses, ValueUses};

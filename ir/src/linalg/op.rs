@@ -23,7 +23,37 @@ pub struct Op {
     pub may_round_input: bool,
     /// If each update unpacks a block of such weights and adds their products, how many. Nothing of it is precomputed.
     pub block_terms: Option<i64>,
+    pub span: Option<Span>,
     pub origins: Vec<Origin>,
+}
+
+/// Says that only a part of one dimension needs to run, which is found in the call and may differ from row to row. Beyond
+/// it, results are never read, and terms change nothing. A product may run more of it. Any other operation must run each
+/// row's part exactly, unless all operations ignore their spans, as the interpreters do.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// That dimension.
+    pub position: Affine,
+    /// Of `I32`: the first point, and the one after the last.
+    pub bounds: [Access; 2],
+    /// Two scalars, with the least first point and the greatest end of all rows.
+    pub hull: [ValueId; 2],
+}
+
+impl Span {
+    /// The same part for every row.
+    pub fn of_all_rows(position: Affine, hull: [ValueId; 2]) -> Self {
+        Self { position, bounds: hull.map(|value| Access::identity(value, &[])), hull }
+    }
+
+    pub fn dim(&self) -> DimId {
+        let [(dim, 1)] = *self.position.terms() else { panic!("the dimension of a span was split") };
+        dim
+    }
+
+    pub fn depends_on(&self, dim: DimId) -> bool {
+        self.bounds[0].uses(dim)
+    }
 }
 
 /// An operation's number, in the written order of its function.
@@ -272,12 +302,13 @@ impl Op {
         self.loads().chain(self.stores.iter().map(|store| &store.access))
     }
 
-    /// Every access that is read, by a load or a gather.
+    /// Every access that is read, by a load, a gather or the span.
     pub fn loads(&self) -> impl Iterator<Item = &Access> {
-        self.body.iter().filter_map(|(_, node)| match node.leaf() {
+        let of_body = self.body.iter().filter_map(|(_, node)| match node.leaf() {
             Some(Leaf::Load(access)) => Some(access),
             _ => None,
-        })
+        });
+        of_body.chain(self.span.iter().flat_map(|span| &span.bounds))
     }
 
     /// The same, without those of reductions that rarely run.
@@ -341,6 +372,7 @@ impl Op {
             body.add(node.map(map_leaf, |operand| operand), dtype)
         });
         self.stores.iter_mut().for_each(|store| store.access = map(&store.access));
+        self.span.iter_mut().flat_map(|span| &mut span.bounds).for_each(|bound| *bound = map(bound));
     }
 
     /// Moves to the domain `dims`, where old dimension `d` is `replacements[d]`.
@@ -348,6 +380,10 @@ impl Op {
         self.dims = dims;
         self.rewrite(|body, _, node, dtype| body.add(node.map(|leaf| leaf.substitute(replacements), |id| id), dtype));
         self.stores.iter_mut().for_each(|store| store.access = store.access.substitute(replacements));
+        if let Some(Span { position, bounds, .. }) = &mut self.span {
+            *position = position.substitute(replacements);
+            *bounds = bounds.each_ref().map(|bound| bound.substitute(replacements));
+        }
     }
 }
 

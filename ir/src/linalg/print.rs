@@ -104,6 +104,9 @@ impl Display for Domain {
 impl Display for Op {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}{}", self.dims, describe_origins(&self.origins))?;
+        if let Some(super::Span { position, bounds: [first, end], .. }) = &self.span {
+            writeln!(f, "  only {position} from {first} to {end}")?;
+        }
         write_body(f, &self.body, &self.accumulators, &self.stores, Leaf::to_string, Access::to_string)
     }
 }

@@ -128,6 +128,13 @@ impl Op {
                 "{number} changes type"
             );
         }
+        if let Some(span) = &self.span {
+            ensure!(matches!(span.position.terms(), [(_, 1)]), "a span lies along no single dimension");
+            for bound in &span.bounds {
+                let is_known = !self.access(bound, DType::I32, values)?.during && !bound.uses(span.dim());
+                ensure!(is_known && !bound.overruns(&self.dims), "{bound} is no bound of a row");
+            }
+        }
         for store in &self.stores {
             let placed = self.access(&store.access, self.body.dtype(store.value), values)?;
             ensure!(

@@ -82,6 +82,7 @@ impl Emitter<'_> {
             return self.compare(Comparison::NotEqual, from, value, zero);
         }
         let cast = match (from.is_float(), to.is_float()) {
+            (true, true) if from == DType::F16 => Cast::HalfToFloat,
             (true, true) => Cast::Float,
             (false, true) if from == DType::U64 => Cast::UnsignedToFloat,
             (false, true) => Cast::SignedToFloat,

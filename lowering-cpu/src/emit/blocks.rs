@@ -35,7 +35,7 @@ impl Emitter<'_> {
         };
         let neutral = sums.iter().enumerate().map(|(position, &sum)| self.neutral(self.accumulator(position), sum));
         let blocks = Blocks { dims, points, neutral: neutral.collect(), terms: limits.block };
-        self.add_spans(&blocks, sums)
+        self.add_ranges(&blocks, sums)
     }
 
     /// `None` unless there is a float sum that is not to stay plain, and every accumulator can be computed in parts.
@@ -47,11 +47,14 @@ impl Emitter<'_> {
         let sum =
             nest.accumulators.keys().find(is_float_sum).filter(|_| nest.reduces_in_any_order() && !nest.plain_sums)?;
         let has_two_factors = matches!(self.fused(nest.accumulators[sum].update), Node::MulAdd(a, b, _) if a != b);
-        Some(if has_two_factors && self.across().is_none() { TILE_OF_PRODUCTS } else { PLAIN })
+        let Limits { whole, block } = if has_two_factors && self.across().is_none() { TILE_OF_PRODUCTS } else { PLAIN };
+        // One update may add several terms.
+        let terms = nest.multiply_adds(sum).map_or(1, |products| products.len() as i64);
+        Some(Limits { whole: ceil_div(whole, terms), block: ceil_div(block, terms) })
     }
 
-    /// Adds all that the current spans cover to `totals`.
-    fn add_spans(&mut self, blocks: &Blocks, mut totals: Vec<Value>) -> Vec<Value> {
+    /// Adds all that the current ranges cover to `totals`.
+    fn add_ranges(&mut self, blocks: &Blocks, mut totals: Vec<Value>) -> Vec<Value> {
         let Blocks { dims, points, .. } = *blocks;
         let terms = self.terms(dims);
         if terms < 2 * blocks.terms {
@@ -61,14 +64,14 @@ impl Emitter<'_> {
         let part_terms = largest_block(terms, blocks.terms);
         // A power of two divides evenly at each level below.
         let size = self.step(dim) << (part_terms / (terms / self.steps(dim))).max(1).ilog2();
-        let span = self.spans[dim].clone();
-        let count = (span.end - span.start) / size;
+        let range = self.ranges[dim].clone();
+        let count = (range.end - range.start) / size;
 
-        let first = span.start..span.start + size;
+        let first = range.start..range.start + size;
         if count == 1 {
             totals = self.add_part(blocks, dim, first, totals);
         } else {
-            let open = if self.nest.dims[dim].varies() {
+            let open = if self.nest.has_varying_loop(dim) {
                 let length = self.length(dim);
                 let parts = self.blocks_to_cover(length, size);
                 let parts = self.builder.binary_with_constant(Binary::Min, parts, count as u64);
@@ -81,15 +84,15 @@ impl Emitter<'_> {
             self.open_blocks.pop();
             totals = self.builder.close_loop(open, next);
         }
-        let rest = span.start + count * size..span.end;
+        let rest = range.start + count * size..range.end;
         if rest.is_empty() { totals } else { self.add_part(blocks, dim, rest, totals) }
     }
 
     /// Sums a part of `dim` by itself, and adds that to `totals`.
     fn add_part(&mut self, blocks: &Blocks, dim: DimId, part: Range<i64>, totals: Vec<Value>) -> Vec<Value> {
-        let whole = std::mem::replace(&mut self.spans[dim], part);
-        let sums = self.add_spans(blocks, blocks.neutral.clone());
-        self.spans[dim] = whole;
+        let whole = std::mem::replace(&mut self.ranges[dim], part);
+        let sums = self.add_ranges(blocks, blocks.neutral.clone());
+        self.ranges[dim] = whole;
         let join = |(position, total, sum)| {
             let (op, dtype) = self.combiner(self.accumulator(position));
             self.binary(op, dtype, total, sum)
@@ -108,7 +111,7 @@ impl Emitter<'_> {
     }
 
     fn steps(&self, dim: DimId) -> i64 {
-        ceil_div(self.spans[dim].end - self.spans[dim].start, self.step(dim))
+        ceil_div(self.ranges[dim].end - self.ranges[dim].start, self.step(dim))
     }
 
     fn terms(&self, dims: &[DimId]) -> i64 {

@@ -8,6 +8,7 @@ mod position;
 mod prefetch;
 mod rare;
 mod reduce;
+mod span;
 mod varying;
 
 use std::ops::Range;
@@ -32,11 +33,14 @@ const FEWEST_NETWORK_STORES: usize = 8;
 pub fn emit(nest: &LocalNest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (PrimaryMap<Value, Type>, Vec<Statement>) {
     let cases = nest.rare_condition().map(|condition| rare::Cases::new(nest, condition));
     let cursors = nest.dims.map(|_| Cursor::default());
-    let (spans, open_blocks) = (nest.whole(), Vec::new());
-    let mut emitter = Emitter { nest, plan, messages, builder: Builder::default(), cursors, spans, open_blocks };
+    let (ranges, open_blocks) = (nest.whole(), Vec::new());
+    let mut emitter = Emitter { nest, plan, messages, builder: Builder::default(), cursors, ranges, open_blocks };
     emitter.unless_empty(|emitter| match &cases {
         Some(cases) => emitter.either_case(cases),
-        None => emitter.loops_from(0),
+        None => {
+            emitter.prefetch_starts();
+            emitter.loops_from(0);
+        }
     });
     emitter.builder.finish()
 }
@@ -48,8 +52,8 @@ struct Emitter<'a> {
     builder: Builder,
     cursors: PerDim<Cursor>,
     /// What the loops over each dimension cover: all of it, or one part of a long sum.
-    spans: PerDim<Range<i64>>,
-    /// The open loops over such parts, which move the spans on. Also the starts of loops that are found in the call.
+    ranges: PerDim<Range<i64>>,
+    /// The open loops over such parts, which move the ranges on. Also the starts of loops that are found in the call.
     open_blocks: Vec<(DimId, Cursor)>,
 }
 
@@ -95,10 +99,10 @@ impl<'a> Emitter<'a> {
     /// Emits `body` within loops over `dims`, once for each size of block.
     fn loops(&mut self, dims: &[DimId], mut carried: Vec<Value>, body: &LoopBody<'a, '_>) -> Vec<Value> {
         let Some((&dim, inner)) = dims.split_first() else { return body(self, carried) };
-        if self.nest.dims[dim].varies() {
+        if self.nest.has_varying_loop(dim) || self.plan.interleaved == Some(dim) {
             return self.varying_loops(dim, inner, carried, body);
         }
-        let start = self.spans[dim].start;
+        let start = self.ranges[dim].start;
         let mut cursor = Cursor { start, blocks_before: start / self.plan.unroll[dim], ..Cursor::default() };
         for (count, size) in self.runs(dim).into_iter().filter(|&(count, size)| count > 0 && size > 0) {
             cursor = Cursor { count, size, ..cursor };
@@ -121,7 +125,7 @@ impl<'a> Emitter<'a> {
     /// Counts and sizes of blocks. Vectors stay whole until the last; other blocks are evened out, so that none is
     /// tiny.
     fn runs(&self, dim: DimId) -> [(i64, i64); 2] {
-        let (extent, unroll) = (self.spans[dim].end - self.spans[dim].start, self.plan.unroll[dim]);
+        let (extent, unroll) = (self.ranges[dim].end - self.ranges[dim].start, self.plan.unroll[dim]);
         if self.plan.vector == Some(dim) {
             return [(extent / unroll, unroll), (1, extent % unroll)];
         }

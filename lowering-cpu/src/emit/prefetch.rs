@@ -7,23 +7,17 @@ use tosa_aot_ir_cpu::loops::{Address, Binary, Statement};
 
 use super::{Emitter, Point};
 use crate::nest::{BufferId, Reference};
-use crate::schedule::LINE_BYTES;
+use crate::schedule::{LINE_BYTES, Prefetch};
 
 const MOST_VARYING_BLOCKS: i64 = 4;
 
 impl Emitter<'_> {
     /// Fetches this iteration's share of the next tile's panels.
-    pub(super) fn prefetch_panel(&mut self) {
-        let Some(reference) = self.plan.prefetch else { return };
-        let Some(panels) = self.nest.references[reference].panels else { return };
-        let (own, width) = (&self.nest.references[reference], self.plan.unroll[panels.dim]);
-        let (count, is_narrow) = (ceil_div(width, panels.width), width < panels.width);
-        // A part of a sum may read only a stretch of each panel. Whole panels follow each other, as one stretch.
-        let depth = self.nest.dims.points_of(self.nest.dims.reductions().filter(|&dim| own.uses(dim)));
-        let read_bytes = depth * panels.width * own.element_bytes;
-        let (stretches, stretch_bytes) =
-            if read_bytes < panels.bytes { (count, read_bytes) } else { (1, count * panels.bytes) };
-        let column = self.plan.order.iter().position(|&dim| dim == panels.dim).expect("a loop over panels");
+    pub(super) fn prefetch_panels(&mut self, &Prefetch { reference, dim, ref starts, stretch_bytes }: &Prefetch) {
+        let own = &self.nest.references[reference];
+        // Several tiles may pass through one panel.
+        let wider_panels = own.panels.filter(|panels| self.plan.unroll[dim] < panels.width);
+        let column = self.plan.order.iter().position(|&own| own == dim).expect("a loop over panels");
         let (outer, inner) = self.plan.order.split_at(column + 1);
         // A call with few rows needs the hints most, so rows that vary are taken to be few.
         let blocks = |dim: DimId| {
@@ -36,8 +30,8 @@ impl Emitter<'_> {
         outer
             .iter()
             .for_each(|&dim| strides[dim] = self.nest.references[reference].advance(dim, self.plan.unroll[dim]));
-        if is_narrow {
-            strides[panels.dim] = 0;
+        if wider_panels.is_some() {
+            strides[dim] = 0;
         }
         inner.iter().rev().fold(share, |stride, &dim| {
             strides[dim] = stride;
@@ -56,15 +50,23 @@ impl Emitter<'_> {
             let rows = self.builder.binary_with_constant(Binary::Min, rows, stretch_bytes as u64);
             index = Some(index.map_or(rows, |index| self.builder.binary(Binary::Add, index, rows)));
         }
-        if is_narrow {
+        if let Some(panels) = wider_panels {
             let panel = self.panel(panels, 0);
             let start = self.builder.binary_with_constant(Binary::Mul, panel, panels.bytes as u64);
             index = Some(index.map_or(start, |index| self.builder.binary(Binary::Add, index, start)));
         }
-        for (stretch, line) in (0..stretches).cartesian_product(0..ceil_div(share, LINE_BYTES)) {
-            let offset = own.position.constant + (count + stretch) * panels.bytes + before + line * LINE_BYTES;
+        for (start, line) in starts.iter().cartesian_product(0..ceil_div(share, LINE_BYTES)) {
+            let offset = own.position.constant + start + before + line * LINE_BYTES;
             let address = Address { buffer: self.buffer(reference), index, offset };
             self.builder.push(Statement::Prefetch { address, first_level: false });
+        }
+    }
+
+    pub(super) fn prefetch_starts(&mut self) {
+        for &(reference, bytes) in &self.plan.first_fetches {
+            let offset = self.nest.references[reference].position.constant + bytes;
+            let address = Address { buffer: self.buffer(reference), index: None, offset };
+            self.builder.push(Statement::Prefetch { address, first_level: true });
         }
     }
 

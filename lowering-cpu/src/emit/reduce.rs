@@ -45,7 +45,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn update(&mut self, dims: &[DimId], points: &[Point], mut sums: Vec<Value>) -> Vec<Value> {
-        self.prefetch_panel();
+        self.plan.prefetches.iter().for_each(|prefetch| self.prefetch_panels(prefetch));
         let nest = self.nest;
         let across = self.across();
         let steps = self.points(dims);
@@ -67,7 +67,7 @@ impl Emitter<'_> {
 
         self.prefetch_streams(updates.iter().map(|(_, point)| point));
         if self.plan.interleaves_updates {
-            return self.update_together(&updates.into_iter().map(|(_, point)| point).collect_vec(), &sums);
+            return self.update_together(&updates, sums);
         }
 
         for (first_sum, point) in updates {
@@ -85,11 +85,13 @@ impl Emitter<'_> {
         sums
     }
 
-    /// One step of the only accumulator at each point.
-    fn update_together(&mut self, points: &[Point], sums: &[Value]) -> Vec<Value> {
+    /// One step of the only accumulator at each point, which comes with the position of its sum.
+    fn update_together(&mut self, points: &[(usize, Point)], mut sums: Vec<Value>) -> Vec<Value> {
         let (nest, update) = (self.nest, self.nest.accumulators[AccumulatorId::FIRST].update);
-        let at = |number: usize| Evaluated::new(nest, &points[number..=number], &sums[number..]);
-        let mut known = (0..points.len()).map(at).collect_vec();
+        let before = sums.clone();
+        let known =
+            points.iter().map(|(sum, point)| Evaluated::new(nest, std::slice::from_ref(point), &before[*sum..]));
+        let mut known = known.collect_vec();
         let multiplies =
             nest.body.needed_by([update]).filter(|(_, node)| matches!(node, Node::Dot(..) | Node::MulAdd(..)));
         for node in multiplies.map(|(id, _)| id).chain([update]).dedup() {
@@ -103,7 +105,10 @@ impl Emitter<'_> {
                 );
             }
         }
-        known.iter().map(|known| self.builder.splat(known.get(update, 0), self.lanes())).collect()
+        for (&(sum, _), known) in points.iter().zip(&known) {
+            sums[sum] = self.builder.splat(known.get(update, 0), self.lanes());
+        }
+        sums
     }
 
     pub(super) fn combiner(&self, accumulator: AccumulatorId) -> (BinaryOp, DType) {

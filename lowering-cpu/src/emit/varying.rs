@@ -1,4 +1,4 @@
-//! Loops whose length is an argument of the kernel. Each size of block gets a loop, which may run no round.
+//! Loops whose length is an argument of the kernel, or is loaded. Each size of block gets a loop, which may run no round.
 //!
 //! ```text
 //! for a<{n} by 32, in vectors of 8      becomes      n / 32 blocks of 32;  n % 32 / 8 of 8;  n % 8 lanes, under a mask
@@ -11,7 +11,7 @@ use tosa_aot_ir_cpu::loops::{Binary, Cast, Comparison, Instruction, Lane, Type, 
 
 use super::{Cursor, Emitter, LoopBody};
 use crate::nest::Argument;
-use crate::schedule::Remainders;
+use crate::schedule::{Remainders, STREAMS};
 
 /// Blocks of one size, one after another.
 struct Blocks {
@@ -25,7 +25,7 @@ impl<'a> Emitter<'a> {
     /// Leaves at once if the call ends before the tile, as it does for most slices of a task in a short call.
     pub(super) fn unless_empty(&mut self, body: impl FnOnce(&mut Self)) {
         let dims = &self.nest.dims;
-        let lengths = dims.kept().filter(|&dim| dims[dim].varies()).map(|dim| self.length(dim)).collect_vec();
+        let lengths = dims.kept().filter(|&dim| dims[dim].varies()).map(|dim| self.size_of(dim)).collect_vec();
         let least = lengths.into_iter().reduce(|a, b| self.builder.binary(Binary::Min, a, b));
         let Some(least) = least else { return body(self) };
         let zero = self.builder.constant(0, Type::INDEX);
@@ -43,30 +43,40 @@ impl<'a> Emitter<'a> {
         mut carried: Vec<Value>,
         body: &LoopBody<'a, '_>,
     ) -> Vec<Value> {
-        let span = self.spans[dim].clone();
+        let range = self.ranges[dim].clone();
         let (mut done, mut length) = (self.first_point(dim), self.length(dim));
         if let Some(first) = done {
             length = self.builder.binary(Binary::Sub, length, first);
         }
         length = self.at_least_zero(length);
 
-        for Blocks { size, count, lanes } in self.blocks(dim, length) {
-            // The blocks may lie anywhere in the span, which is all that is known of their indices.
+        let mut blocks = self.blocks(dim, length).into_iter().map(|blocks| (blocks, 1)).collect_vec();
+        if self.plan.interleaved == Some(dim) && range.end - range.start >= STREAMS * blocks[0].0.size {
+            let Blocks { size, count: all, lanes } = blocks[0].0;
+            let count = self.quotient(all, STREAMS);
+            blocks[0].0.count = self.builder.binary_with_constant(Binary::And, all, STREAMS as u64 - 1);
+            blocks.insert(0, (Blocks { size, count, lanes }, STREAMS));
+        }
+        for (Blocks { size, count, lanes }, streams) in blocks {
+            // The blocks may lie anywhere in the range, which is all that is known of their indices.
             let anywhere =
-                Cursor { index: done, size: 1, count: span.end - span.start - size + 1, ..Cursor::default() };
+                Cursor { index: done, size: 1, count: range.end - range.start - size + 1, ..Cursor::default() };
             self.open_blocks.push((dim, anywhere));
-            let open = self.builder.open_varying_loop(count, (span.end - span.start) / size, carried);
-            let index = Some(open.index).filter(|_| lanes.is_none());
-            self.cursors[dim] = Cursor { index, start: span.start, size, count: 1, blocks_before: 0, lanes };
+            let open = self.builder.open_varying_loop(count, (range.end - range.start) / size, carried);
             let plan = self.plan;
-            let is_minor = lanes.is_some() || 2 * size <= plan.unroll[dim].min(span.end - span.start);
+            let is_minor = lanes.is_some() || 2 * size <= plan.unroll[dim].min(range.end - range.start);
             self.plan = plan.minor.as_deref().filter(|_| is_minor).unwrap_or(plan);
-            let next = self.loops(inner, open.current.clone(), body);
+            let (mut next, mut index) = (open.current.clone(), Some(open.index).filter(|_| lanes.is_none()));
+            for stream in 0..streams {
+                index = index.map(|own| if stream == 0 { own } else { self.builder.binary(Binary::Add, own, count) });
+                self.cursors[dim] = Cursor { index, start: range.start, size, count: 1, blocks_before: 0, lanes };
+                next = self.loops(inner, next, body);
+            }
             self.plan = plan;
             carried = self.builder.close_loop(open, next);
             self.open_blocks.pop();
 
-            let covered = self.builder.binary_with_constant(Binary::Mul, count, size as u64);
+            let covered = self.builder.binary_with_constant(Binary::Mul, count, (streams * size) as u64);
             done = Some(done.map_or(covered, |done| self.builder.binary(Binary::Add, done, covered)));
         }
         self.cursors[dim] = Cursor::default();
@@ -80,15 +90,28 @@ impl<'a> Emitter<'a> {
         self.builder.pure(Instruction::Argument(number as u32), Type::INDEX)
     }
 
-    /// How many points of a dimension's current span the call has. It is negative if the call ends before the span.
+    /// How many points of a dimension's current range the call has. It is negative if the call ends before the range.
     pub(super) fn length(&mut self, dim: DimId) -> Value {
-        let span = self.spans[dim].clone();
-        let length = self.argument(self.nest.dims[dim].size(), &Affine::dim(dim));
-        let mut length = self.builder.binary_with_constant(Binary::Sub, length, span.start as u64);
-        if let Some(moved) = self.index(|own, cursor| if own == dim { cursor.size } else { 0 }) {
-            length = self.builder.binary(Binary::Sub, length, moved);
-        }
-        self.builder.binary_with_constant(Binary::Min, length, (span.end - span.start) as u64)
+        let size = self.nest.dims[dim].varies().then(|| self.size_of(dim));
+        let ends = [size, self.end_of_needed(dim)].into_iter().flatten();
+        let whole = (self.ranges[dim].end - self.ranges[dim].start) as u64;
+        let Some(end) = ends.reduce(|a, b| self.builder.binary(Binary::Min, a, b)) else {
+            return self.builder.constant(whole, Type::INDEX);
+        };
+        let length = self.within_range(dim, end);
+        self.builder.binary_with_constant(Binary::Min, length, whole)
+    }
+
+    /// Where the call ends along a dimension that varies, from the corner of the tile.
+    fn size_of(&mut self, dim: DimId) -> Value {
+        self.argument(self.nest.dims[dim].size(), &Affine::dim(dim))
+    }
+
+    /// Counts a point from the start of the dimension's current range.
+    fn within_range(&mut self, dim: DimId, point: Value) -> Value {
+        let point = self.builder.binary_with_constant(Binary::Sub, point, self.ranges[dim].start as u64);
+        let moved = self.index(|own, cursor| if own == dim { cursor.size } else { 0 });
+        moved.map_or(point, |moved| self.builder.binary(Binary::Sub, point, moved))
     }
 
     /// How many blocks of `size` it takes to cover a length.
@@ -98,8 +121,12 @@ impl<'a> Emitter<'a> {
         self.quotient(rounded, size)
     }
 
-    /// Where a border starts within the tile.
+    /// Where the needed points or a border start within the current range.
     fn first_point(&mut self, dim: DimId) -> Option<Value> {
+        if let Some(first) = self.first_needed(dim) {
+            let first = self.within_range(dim, first);
+            return Some(self.at_least_zero(first));
+        }
         // The end says that `constant - point < argument`.
         let end = self.nest.start_of(dim)?;
         let (argument, above) = (self.argument(end.size, &end.index), end.index.constant + 1);
@@ -110,7 +137,7 @@ impl<'a> Emitter<'a> {
 
     /// They cover `length` points.
     fn blocks(&mut self, dim: DimId, length: Value) -> Vec<Blocks> {
-        let (extent, unroll) = (self.spans[dim].end - self.spans[dim].start, self.plan.unroll[dim]);
+        let (extent, unroll) = (self.ranges[dim].end - self.ranges[dim].start, self.plan.unroll[dim]);
         if self.plan.vector == Some(dim) {
             let lanes = self.plan.lanes;
             let sizes = [unroll, lanes].into_iter().filter(|&size| size <= extent);

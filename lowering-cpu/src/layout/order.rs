@@ -52,7 +52,8 @@ fn unify_shapes(value: ValueId, users: &[OpId], ops: &mut PrimaryMap<OpId, Op>) 
     let refine = |&user: &OpId| {
         let mut refinement = Refinement::new(&ops[user].dims);
         let mut own = ops[user].accesses().filter(|access| access.value == value);
-        own.all(|access| refinement.admit(access, &shape)).then_some(refinement)
+        let is_admitted = own.all(|access| refinement.admit(access, &shape));
+        (is_admitted && ops[user].span.as_ref().is_none_or(|span| refinement.keeps(span.dim()))).then_some(refinement)
     };
     let refinements: Vec<Refinement> = users.iter().map(refine).collect::<Option<_>>()?;
     for (&user, refinement) in users.iter().zip(refinements) {

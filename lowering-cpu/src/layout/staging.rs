@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Access, DimId, Domain, Op, ValueId, Values};
+use tosa_aot_ir::linalg::{Access, DimId, Domain, Op, Span, ValueId, Values};
 use tosa_aot_lowering::dataflow::{idle_with, seen_by};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::SumOfProducts;
@@ -87,6 +87,11 @@ impl Stager<'_> {
         let (selected, point) = dims.select(&used);
         let seen = idle_with(&dims, selected.as_parallel(), &self.values[weights.value]);
         let staged = self.copy(weights.substitute(&point), seen, (0..used.len()).collect());
+        if let Some(span) = self.op.span.as_ref().filter(|span| used.contains(&span.dim())) {
+            let copy = self.copies.last_mut().expect("a copy");
+            let axis = used.iter().position(|&dim| dim == span.dim()).expect("an axis");
+            copy.span = Some(Span::of_all_rows(copy.stores[0].access.index[axis].clone(), span.hull));
+        }
         self.redirect(weights, Access::along(staged, &dims, &used));
     }
 

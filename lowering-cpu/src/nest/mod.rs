@@ -37,6 +37,7 @@ pub struct Nest<Base = ValueId> {
     pub reduces_rarely: bool,
     /// See [`Op::plain_sums`].
     pub plain_sums: bool,
+    pub span: Option<Span>,
     /// What a kernel is told of sizes. Empty until the nest is localized.
     pub arguments: Vec<Argument>,
 }
@@ -85,6 +86,13 @@ pub struct Reference<Base = ValueId> {
     pub is_displaced: bool,
     /// The entry at the position, if that is a fixed one of a table of 256 bytes.
     pub table_entry: Option<i64>,
+}
+
+/// As [`linalg::Span`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub position: IndexId,
+    pub bounds: [ReferenceId; 2],
 }
 
 /// Holds where `0 <= index < extent`.
@@ -140,6 +148,10 @@ impl Nest {
             };
             body.add(node.map(leaf, |operand| operand), op.body.dtype(id));
         }
+        let span = op.span.as_ref().map(|span| Span {
+            position: indices.push(span.position.clone()),
+            bounds: span.bounds.each_ref().map(|bound| refer(bound, false, false)),
+        });
         let store = |&linalg::Store { ref access, value, displacement, condition }| Store {
             access: refer(access, true, displacement.is_some()),
             value,
@@ -156,6 +168,7 @@ impl Nest {
             reads_own_result: op.reads_own_result(),
             reduces_rarely: op.reduces_rarely(),
             plain_sums: op.plain_sums,
+            span,
             arguments: Vec::new(),
         }
     }
@@ -186,23 +199,49 @@ impl<Base> Nest<Base> {
         self.references.values().filter(|reference| reference.is_stored)
     }
 
+    pub fn span_dim(&self) -> Option<DimId> {
+        Some(self.indices[self.span?.position].terms()[0].0)
+    }
+
+    /// Whether the bounds of its span differ along a dimension.
+    pub fn span_depends_on(&self, dim: DimId) -> bool {
+        self.span.is_some_and(|span| self.references[span.bounds[0]].uses(dim))
+    }
+
+    /// Whether the length of a loop is found in the call.
+    pub fn has_varying_loop(&self, dim: DimId) -> bool {
+        self.dims[dim].varies() || self.span_dim() == Some(dim)
+    }
+
     /// How an accumulator takes in each term, if terms may come in any order.
     pub fn combiner(&self, accumulator: AccumulatorId) -> Option<BinaryOp> {
         use BinaryOp::*;
         let running = Node::Leaf(Leaf::Running(accumulator));
         let (op, terms) = match self.body[self.accumulators[accumulator].update] {
-            Node::MulAdd(a, b, sum) | Node::Dot(_, sum, a, b) if self.body[sum] == running => (Add, [a, b]),
-            Node::Binary(op, a, b) if self.body[a] == running => (op, [b, b]),
-            Node::Binary(op, a, b) if self.body[b] == running => (op, [a, a]),
+            Node::MulAdd(..) => (Add, self.multiply_adds(accumulator)?.concat()),
+            Node::Dot(_, sum, a, b) if self.body[sum] == running => (Add, vec![a, b]),
+            Node::Binary(op, a, b) if self.body[a] == running => (op, vec![b]),
+            Node::Binary(op, a, b) if self.body[b] == running => (op, vec![a]),
             _ => return None,
         };
-        let is_pure = self.body.needed_by(terms).all(|(_, node)| !matches!(node, Node::Leaf(Leaf::Running(_))));
+        let is_pure =
+            self.body.needed_by(terms.iter().copied()).all(|(_, node)| !matches!(node, Node::Leaf(Leaf::Running(_))));
         let is_free = match op {
             // Of some of a product's factors, one lane could overflow while another vanishes.
             Mul => !self.body.dtype(terms[0]).is_float(),
             _ => matches!(op, Add | Min | Max | MinLoose | MaxLoose | MinNumber | MaxNumber | And | Or | Xor),
         };
         (is_pure && is_free).then_some(op)
+    }
+
+    /// The factors of each product, if an update is a chain of multiply-adds that starts from its accumulator.
+    pub fn multiply_adds(&self, accumulator: AccumulatorId) -> Option<Vec<[NodeId; 2]>> {
+        let (mut node, mut factors) = (self.accumulators[accumulator].update, Vec::new());
+        while let Node::MulAdd(a, b, sum) = self.body[node] {
+            factors.push([a, b]);
+            node = sum;
+        }
+        (self.body[node] == Node::Leaf(Leaf::Running(accumulator))).then_some(factors)
     }
 
     pub fn reduces_in_any_order(&self) -> bool {

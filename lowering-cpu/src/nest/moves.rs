@@ -131,6 +131,7 @@ fn storing<Base>(dims: Domain, references: Vec<Reference<Base>>, body: Body<Leaf
         reads_own_result: false,
         reduces_rarely: false,
         plain_sums: false,
+        span: None,
         arguments: Vec::new(),
     }
 }

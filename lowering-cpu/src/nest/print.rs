@@ -10,7 +10,7 @@ use std::fmt::{self, Display, Formatter};
 
 use tosa_aot_ir::linalg::write_body;
 
-use super::{Guard, Leaf, Nest, Panels, Reference, ReferenceId};
+use super::{Guard, Leaf, Nest, Panels, Reference, ReferenceId, Span};
 
 impl Display for Reference {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -38,6 +38,9 @@ impl Display for Nest {
             Leaf::Running(accumulator) | Leaf::Reduced(accumulator) => accumulator.to_string(),
         };
         writeln!(f, "{}", self.dims)?;
+        if let Some(Span { position, bounds: [first, end] }) = &self.span {
+            writeln!(f, "  only {} from {} to {}", self.indices[*position], reference(first), reference(end))?;
+        }
         write_body(f, &self.body, &self.accumulators, &self.stores, leaf, reference)
     }
 }

@@ -128,6 +128,7 @@ impl Nest {
             reads_own_result: self.reads_own_result,
             reduces_rarely: self.reduces_rarely,
             plain_sums: self.plain_sums,
+            span: self.span,
             arguments,
         };
         (local, buffers.into_iter().map(|((value, _), offset)| (value, offset)).collect())

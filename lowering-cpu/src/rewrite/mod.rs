@@ -2,15 +2,15 @@
 //! once, so that the weight is still stored once.
 
 mod blocks;
-mod narrow;
+mod masks;
 mod operands;
 mod pairs;
 mod partials;
 mod split;
 mod winograd;
 
-pub use self::blocks::multiply_by_blocks;
-pub use self::narrow::narrow_weights;
+pub use blocks::{WeightType, multiply_by_blocks, pack_floats};
+pub use masks::skip_masked;
 pub use operands::recode_operands;
 pub use pairs::pair_operands;
 pub use partials::reduce_by_rows;

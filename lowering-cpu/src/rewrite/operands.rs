@@ -53,19 +53,10 @@ pub fn recode_operands(module: &mut Module, target: &Target) -> bool {
     true
 }
 
-/// Whether some call of an operation reads each element of a weight only once or twice, and so waits for memory.
-pub(super) fn is_streamed(op: &Op, weight: &Value) -> bool {
-    op.dims.values().map(|dim| dim.size().least().max(1)).fold(1, i64::saturating_mul) <= 2 * weight.elements
-}
-
-/// Where one class of sizes reuses a weight and another does not, the second has more to lose. So has any reader of
-/// `BF16`, which is cheap to widen.
+/// Where one class of sizes reuses a weight and another does not, the second has more to lose.
 fn reused_weights(module: &Module) -> FxHashSet<WeightId> {
     let reads = module.ops().flat_map(|(op, values)| {
-        let read = move |value: &Value| match value.dtype {
-            DType::BF16 => (!is_streamed(op, value), true),
-            _ => (op.dims.points() > 2 * value.elements, op.dims.varies()),
-        };
+        let read = move |value: &Value| (op.dims.points() > 2 * value.elements, op.dims.varies());
         op.reads().filter_map(move |value| Some((values[value].weight()?, read(&values[value]))))
     });
     let is_reused = |reads: &[(bool, bool)]| match reads.iter().any(|&(_, needs_all)| needs_all) {

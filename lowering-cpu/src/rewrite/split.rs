@@ -37,7 +37,13 @@ pub fn split_sums(module: &mut Module, target: &Target) -> bool {
 }
 
 fn contraction(op: &Op, values: &Values) -> Option<SumOfProducts> {
-    if let Pattern::Contraction(sum) = Pattern::of(op, values) { Some(sum) } else { None }
+    if let Pattern::Contraction(sum) = Pattern::of(op, values)
+        && op.span.is_none()
+    {
+        Some(sum)
+    } else {
+        None
+    }
 }
 
 /// How long the parts of a sum should be, if it gains from being cut.

@@ -14,7 +14,9 @@ use tosa_aot_machine::Target;
 use super::dot;
 use super::instructions::Vectors;
 use super::pack::{Unpacked, merge_for_packing};
-use super::plan::{LINE_BYTES, Plan, Remainders, STREAM_AHEAD_BYTES, block_size, lanes_for};
+use super::plan::{
+    LINE_BYTES, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS, block_size, lanes_for,
+};
 use crate::nest::{Extents, Nest, ReferenceId};
 use crate::pattern::FEW_ROWS;
 
@@ -54,6 +56,8 @@ pub struct Contraction {
     instruction_block: i64,
     /// Two for `smmla`, or where the halves of a vector are multiplied apart.
     registers_per_weight_vector: i64,
+    /// Whether they overflow the second-level cache.
+    has_large_weights: bool,
     vectors: Vectors,
     target: Target,
 }
@@ -100,6 +104,7 @@ impl Contraction {
             instruction_block: if takes_blocks { 2 } else { 1 },
             registers_per_weight_vector: if takes_blocks || multiplies_halves { 2 } else { 1 },
             vectors: Vectors::along(nest, Some(column), lanes, target),
+            has_large_weights: nest.references[weights].touched_bytes(&nest.whole()) > target.l2_bytes,
             target: *target,
         };
         contraction.width = Self::cheapest_width(&[(&contraction, nest)], 1).map_or(lanes, |(width, _)| width);
@@ -163,16 +168,35 @@ impl Contraction {
             self.has_outer_panels(nest, &if is_one_panel { nest.dims.extents() } else { extents.clone() });
         plan.order.sort_by_key(|&dim| self.loop_level(nest, dim, has_outer_panels));
         plan.prefetches_epilogue = depth(nest, extents) >= SHORTEST_HIDING_DEPTH;
-        if has_outer_panels && nest.references[self.weights].panels.is_some() {
-            plan.prefetch = Some(self.weights);
-        }
+        plan.prefetches.extend(self.next_panels(nest).filter(|_| has_outer_panels));
         plan.streams = self.streams(nest);
-        if nest.dims.parallel().any(|dim| nest.dims[dim].varies()) {
+        if let Some(depth) = nest.dims.reductions().next_back().filter(|_| !plan.streams.is_empty() && !nest.plain_sums)
+        {
+            let step = nest.references[self.weights].position.coefficient(depth);
+            if step <= LONGEST_WHOLE_STEP && step * extents[depth] >= STREAMS * SHORTEST_STREAM_BYTES {
+                (plan.interleaved, plan.unroll[depth]) = (Some(depth), self.instruction_block);
+            }
+        }
+        if nest.dims.parallel().any(|dim| nest.has_varying_loop(dim)) {
             let mut minor = plan.clone();
             nest.dims.reductions().for_each(|dim| minor.unroll[dim] = self.instruction_block.min(plan.unroll[dim]));
             plan.minor = Some(Box::new(minor));
         }
         plan
+    }
+
+    /// Those of the next tile, if the weights are packed.
+    fn next_panels(&self, nest: &Nest) -> Option<Prefetch> {
+        let weights = &nest.references[self.weights];
+        let panels = weights.panels?;
+        let count = ceil_div(self.width, panels.width);
+        // A part of a sum may read only a stretch of each panel. Whole panels follow each other, as one stretch.
+        let depth = nest.dims.points_of(nest.dims.reductions().filter(|&dim| weights.uses(dim)));
+        let read_bytes = depth * panels.width * weights.element_bytes;
+        let (stretches, stretch_bytes) =
+            if read_bytes < panels.bytes { (count, read_bytes) } else { (1, count * panels.bytes) };
+        let starts = (count..count + stretches).map(|panel| panel * panels.bytes).collect();
+        Some(Prefetch { reference: self.weights, dim: panels.dim, starts, stretch_bytes })
     }
 
     /// Weights that come at run time and meet few rows are fetched some steps of the depth ahead, if they are many. Memory
@@ -183,11 +207,11 @@ impl Contraction {
         let is_streamed = weights.panels.is_none()
             && step > 0
             && nest.dims.points_of(self.rows.iter().copied()) <= FEW_ROWS
-            && weights.touched_bytes(&nest.whole()) > self.target.l2_bytes;
+            && self.has_large_weights;
         if !is_streamed {
             return Vec::new();
         }
-        let ahead = step * (STREAM_AHEAD_BYTES / step).max(SHORTEST_HIDING_DEPTH);
+        let ahead = if step <= LONGEST_WHOLE_STEP { STREAM_AHEAD_BYTES } else { step * SHORTEST_HIDING_DEPTH };
         let others = if step <= LONGEST_WHOLE_STEP { (step - self.width * weights.element_bytes).max(0) } else { 0 };
         (0..=others).step_by(LINE_BYTES as usize).map(|rest| (self.weights, ahead + rest)).collect()
     }
@@ -319,6 +343,10 @@ impl Contraction {
 
     /// Whether rows run within each panel. Where all panels stay in the first-level cache, panels run within rows.
     fn has_outer_panels(&self, nest: &Nest, extents: &Extents) -> bool {
+        // Each tile of rows has columns of its own.
+        if nest.span_dim() == Some(self.column) {
+            return false;
+        }
         let is_packed_batch = nest.references[self.weights].panels.is_some() && self.batch_dims(nest).next().is_some();
         let room = self.target.l1_bytes as f64 * self.target.costs.register_tile.inner_panels_l1_share;
         is_packed_batch || (self.panel_bytes(nest, extents) * self.panels(extents)) as f64 > room

@@ -1,12 +1,13 @@
 //! The schedule that serves any nest: vectors along the dimension that costs least.
 
+use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{DimId, DimKind};
 use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
 use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, transposing_dim};
-use super::plan::{Plan, STREAM_AHEAD_BYTES, lanes_for};
+use super::plan::{Plan, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS, lanes_for};
 use crate::nest::{Extents, LocalNest, Nest, ReferenceId};
 use crate::pattern::FEW_ROWS;
 
@@ -21,21 +22,25 @@ pub struct General {
     transposed: Option<DimId>,
     /// Along the vectors: their lanes, or the width of the panels that the nest reads.
     pub tile_multiple: i64,
-    /// The largest load of a reduction, and a short dimension that it does not depend on, whose points share it.
-    shared: Option<(ReferenceId, DimId)>,
+    /// The larger factor of a sum of products, if vectors run straight through it and it overflows the second-level cache.
+    streamed: Option<ReferenceId>,
+    /// A short dimension that such a load does not depend on, whatever its size. Its points share what is loaded.
+    sharing: Option<DimId>,
 }
 
 impl General {
-    pub fn new(nest: &mut Nest, target: &Target) -> Self {
+    pub fn new(nest: &mut Nest, is_product: bool, target: &Target) -> Self {
         let whole = nest.whole();
         let loads = nest.references.iter().filter(|(_, reference)| !reference.is_stored && nest.is_usual(reference));
         let largest = loads.max_by_key(|(_, reference)| reference.touched_bytes(&whole)).map(|(id, _)| id);
         nest.merge_dims(largest, None);
 
-        // One test picks between the cases of a nest, so no register tile may span two values of its condition.
-        let is_uniform = nest.dims.map(|dim| !nest.rare_condition_uses(dim));
+        // One test picks between the cases of a nest, so no register tile may span two values of its condition. Nor may it
+        // span two rows with bounds of their own.
+        let is_uniform = nest.dims.map(|dim| !nest.rare_condition_uses(dim) && !nest.span_depends_on(dim));
         let usual = nest.rare_condition().map(|condition| nest.assuming(condition, false));
         let (nest, extents) = (usual.as_ref().unwrap_or(nest), nest.dims.extents());
+        let whole = nest.whole();
         let is_free = |&dim: &DimId| match nest.dims[dim].kind {
             DimKind::Parallel => is_uniform[dim],
             DimKind::Reduction => !nest.reduces_rarely && nest.reduces_in_any_order(),
@@ -52,16 +57,24 @@ impl General {
             let vectors = Vectors::along(nest, Some(dim), lanes, target);
             let is_streamed =
                 |&load: &ReferenceId| nest.dims[dim].is_reduction() && nest.references[load].stride(dim) == 1;
-            let shared = largest.filter(|load| is_streamed(load) && transposed.is_none()).and_then(|load| {
-                let is_short = |row: DimId| extents[row] <= FEW_ROWS && !nest.dims[row].varies();
-                Some((load, nest.dims.parallel().rfind(|&row| is_short(row) && !nest.references[load].uses(row))?))
+            let streamed = largest.filter(|load| is_streamed(load) && transposed.is_none());
+            let sharing = streamed.and_then(|load| {
+                let is_short = |row: DimId| extents[row] <= FEW_ROWS && !nest.dims[row].varies() && is_uniform[row];
+                nest.dims.parallel().rfind(|&row| is_short(row) && !nest.references[load].uses(row))
             });
-            Self { vectors, transposed, tile_multiple: lanes, shared }
+            let streamed =
+                streamed.filter(|&load| is_product && nest.references[load].touched_bytes(&whole) > target.l2_bytes);
+            Self { vectors, transposed, tile_multiple: lanes, streamed, sharing }
         };
-        let scalar =
-            Self { vectors: Vectors::along(nest, None, 1, target), transposed: None, tile_multiple: 1, shared: None };
+        let scalar = Self {
+            vectors: Vectors::along(nest, None, 1, target),
+            transposed: None,
+            tile_multiple: 1,
+            streamed: None,
+            sharing: None,
+        };
         // The points that end a length which varies would be gathered one by one. Vectors along it need only a mask.
-        let has_slow_end = |dim: DimId| nest.dims[dim].is_reduction() && nest.dims[dim].varies() && is_free(&dim);
+        let has_slow_end = |dim: DimId| nest.dims[dim].is_reduction() && nest.has_varying_loop(dim) && is_free(&dim);
         let choices = nest.dims.ids().rev().filter(is_free).map(along);
         let choices = choices.filter(|choice| !choice.transposed.is_some_and(has_slow_end)).chain([scalar]);
         let cycles = |choice: &Self| likely::cost(&nest.dims, |extents| choice.vectors.cycles(nest, extents));
@@ -71,10 +84,9 @@ impl General {
     pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
         let mut plan = Plan::plain(nest, self.vectors.dim, self.vectors.lanes);
         match (self.vectors.dim, self.transposed) {
-            (Some(dim), None) if let Some((load, row)) = self.shared => {
+            (Some(dim), None) if let Some(row) = self.sharing => {
                 plan.unroll[row] = extents[row];
                 plan.unroll[dim] *= (2 * MOST_VECTORS as i64 / extents[row]).clamp(1, 2);
-                plan.streams.push((load, STREAM_AHEAD_BYTES));
             }
             (Some(_), Some(dim)) => plan.unroll[dim] = self.vectors.lanes.min(extents[dim]),
             (Some(dim), None) if nest.dims.kept().all(|other| other <= dim) => {
@@ -82,6 +94,7 @@ impl General {
                 plan.unroll[dim] *= wanted;
                 // Rows too short to hold that many go a few at a time.
                 if nest.accumulators.is_empty()
+                    && nest.span.is_none()
                     && let Some(row) = nest.dims.parallel().rfind(|&row| row < dim)
                 {
                     let in_a_row = ceil_div(extents[dim], self.vectors.lanes).max(1);
@@ -90,7 +103,22 @@ impl General {
             }
             _ => {}
         }
+        self.streamed.into_iter().for_each(|load| follow_streams(&mut plan, nest, load, extents));
         plan
+    }
+}
+
+/// Has the loops read several runs of a large operand side by side, such as the heads of a cache.
+fn follow_streams(plan: &mut Plan, nest: &Nest, load: ReferenceId, extents: &Extents) {
+    let reference = &nest.references[load];
+    plan.streams.push((load, STREAM_AHEAD_BYTES));
+    let mut rows = nest.dims.parallel().filter(|&dim| reference.uses(dim) && extents[dim] > 1).collect_vec();
+    rows.sort_by_key(|&dim| reference.stride(dim).abs());
+    let Some(&along) = rows.first() else { return };
+    if extents[along] * reference.position.coefficient(along).abs() >= STREAMS * SHORTEST_STREAM_BYTES {
+        plan.interleaved = Some(along);
+    } else {
+        plan.order.sort_by_key(|&dim| dim != along);
     }
 }
 

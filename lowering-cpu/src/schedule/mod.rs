@@ -37,7 +37,7 @@ use self::contraction::Contraction;
 use self::general::General;
 pub use self::instructions::LONGEST_SHUFFLED_STRIDE;
 use self::pack::{Packer, Unpacked};
-pub use self::plan::{LINE_BYTES, Plan, Remainders};
+pub use self::plan::{LINE_BYTES, Plan, Prefetch, Remainders, STREAMS};
 pub use self::scheduled::Scheduled;
 use self::stage::Schedule;
 pub use self::stage::{Stage, StageId};
@@ -108,7 +108,9 @@ impl Scheduler<'_> {
                 &Pattern::Blocks { words, lane } => {
                     Schedule::Blocks(Blocks::new(&mut nest, words, lane, &values, target))
                 }
-                Pattern::General => Schedule::General(General::new(&mut nest, target)),
+                Pattern::General => {
+                    Schedule::General(General::new(&mut nest, SumOfProducts::of(&op, &values).is_some(), target))
+                }
             };
             let flops = flops(&op, pattern.product());
             nest.body = self.shared(nest.body);

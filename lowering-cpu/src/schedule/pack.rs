@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{Affine, DimId, Domain, PerDim, Storage, Values, Weight, WeightId, WeightPart};
-use tosa_aot_ir::{DType, Tensor, TensorType, ceil_div};
+use tosa_aot_ir::{DType, Tensor, TensorType, ceil_div, mapped};
 use tosa_aot_lowering::weights::strided_offsets;
 
 use crate::nest::{Nest, Panels, Reference, ReferenceId};
@@ -232,6 +232,7 @@ impl Packing {
             4 => self.copy::<4>(&source.data, &mut data),
             _ => self.copy::<8>(&source.data, &mut data),
         }
+        mapped::release(&source.data);
         Tensor::new(TensorType::new(DType::U8, [bytes]), data)
     }
 

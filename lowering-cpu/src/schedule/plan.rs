@@ -9,8 +9,12 @@ use tosa_aot_ir::{ceil_div, ensure};
 use crate::nest::{Nest, ReferenceId};
 
 pub const LINE_BYTES: i64 = 64;
-/// How far ahead a stream of memory is fetched, so that its latency is hidden at the speed of one core.
-pub const STREAM_AHEAD_BYTES: i64 = 4096;
+/// How far ahead each stream is fetched into the first-level cache. The core's own prefetcher brings it to the second, and
+/// hints that overtake that one only hold up the loads.
+pub const STREAM_AHEAD_BYTES: i64 = 256;
+/// A core fetches this many runs of memory side by side half as fast again as one, if each has at least so many bytes.
+pub const STREAMS: i64 = 4;
+pub const SHORTEST_STREAM_BYTES: i64 = 8 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {
@@ -24,10 +28,13 @@ pub struct Plan {
     pub hoists_loads: bool,
     /// Updates run in the order of this reference's addresses, so that what it loads is soon dead.
     pub update_order: Option<ReferenceId>,
-    /// A reference whose next panel is fetched evenly over the loops within the current one.
-    pub prefetch: Option<ReferenceId>,
+    pub prefetches: Vec<Prefetch>,
     /// References that each update fetches ahead, and by how many bytes.
     pub streams: Vec<(ReferenceId, i64)>,
+    /// What the kernel fetches as it starts, in bytes from a reference: the stretch that each stream is ahead by.
+    pub first_fetches: Vec<(ReferenceId, i64)>,
+    /// A loop that takes a step in each of [`STREAMS`] equal parts of its range in turn.
+    pub interleaved: Option<DimId>,
     /// Whether each multiply of an update is done at all points of the tile before the next, which they then share the
     /// operands of.
     pub interleaves_updates: bool,
@@ -37,6 +44,16 @@ pub struct Plan {
     pub remainders: Remainders,
     /// A plan with less code, for the inside of the small blocks that only end a length that varies.
     pub minor: Option<Box<Plan>>,
+}
+
+/// What a later step of the loop over `dim` will read. It is fetched evenly over the loops within the current step.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Prefetch {
+    pub reference: ReferenceId,
+    pub dim: DimId,
+    /// Where each stretch of it starts, in bytes from where the current step does.
+    pub starts: Vec<i64>,
+    pub stretch_bytes: i64,
 }
 
 /// Each size of block needs code of its own. That pays where a small block is much slower for each point.
@@ -60,13 +77,25 @@ impl Plan {
             lanes,
             hoists_loads: true,
             update_order: None,
-            prefetch: None,
+            prefetches: Vec::new(),
             streams: Vec::new(),
+            first_fetches: Vec::new(),
+            interleaved: None,
             interleaves_updates: false,
             prefetches_epilogue: false,
             remainders: Remainders::Single,
             minor: None,
         }
+    }
+
+    /// The loop along a span needs to know its rows.
+    pub fn put_span_within_rows(&mut self, nest: &Nest) {
+        let along = self.order.iter().position(|&dim| nest.span_dim() == Some(dim));
+        let last_row = self.order.iter().rposition(|&dim| nest.span_depends_on(dim));
+        if let Some((along, last_row)) = along.zip(last_row).filter(|(along, last_row)| along < last_row) {
+            self.order[along..=last_row].rotate_left(1);
+        }
+        self.minor.iter_mut().for_each(|minor| minor.put_span_within_rows(nest));
     }
 
     /// Checks that the plan visits each point of `nest` once, in an order that the nest allows.
@@ -84,8 +113,11 @@ impl Plan {
             });
             ensure!(!is_split, "the tile does not suit the panels of {}", reference.base);
         }
+        let keeps_order = |dim: DimId| nest.dims[dim].kind != DimKind::Parallel && !nest.reduces_in_any_order();
+        ensure!(!self.interleaved.is_some_and(keeps_order), "a loop whose points must run in order is interleaved");
         let Some(vector) = self.vector else { return Ok(()) };
         ensure!(self.unroll[vector] % self.lanes == 0, "the step along {vector} is not whole vectors");
+        ensure!(!nest.span_depends_on(vector), "vectors lie along {vector}, whose points have spans of their own");
         let is_free = match nest.dims[vector].kind {
             DimKind::Parallel => true,
             DimKind::Reduction => nest.reduces_in_any_order(),
@@ -103,7 +135,8 @@ impl Display for Plan {
         };
         let mut parts = self.order.iter().map(step).collect_vec();
         parts.push(self.vector.map_or("scalar".into(), |dim| format!("vectors of {} along {dim}", self.lanes)));
-        parts.extend(self.prefetch.map(|_| "prefetches the next panel".into()));
+        parts.extend(self.interleaved.map(|dim| format!("{STREAMS} streams along {dim}")));
+        parts.extend(self.prefetches.first().map(|_| "prefetches the next panel".into()));
         f.write_str(&parts.join(", "))
     }
 }

@@ -57,7 +57,7 @@ impl StageId {
 impl Stage {
     /// For a nest that only moves memory.
     pub(super) fn general(mut nest: Nest, origins: Vec<Origin>, target: &Target) -> Self {
-        let schedule = Schedule::General(General::new(&mut nest, target));
+        let schedule = Schedule::General(General::new(&mut nest, false, target));
         Self::new(nest, schedule, origins)
     }
 
@@ -87,12 +87,14 @@ impl Stage {
     }
 
     pub fn plan(&self, extents: &Extents) -> Plan {
-        match &self.schedule {
+        let mut plan = match &self.schedule {
             Schedule::Contraction(schedule) => schedule.plan(&self.nest, extents),
             Schedule::Blocks(schedule) => schedule.plan(&self.nest, extents),
             Schedule::Window(schedule) => schedule.plan(&self.nest, extents),
             Schedule::General(schedule) => schedule.plan(&self.nest, extents),
-        }
+        };
+        plan.put_span_within_rows(&self.nest);
+        plan
     }
 
     /// The time of a tile whose operands are in the second-level cache.
@@ -105,10 +107,11 @@ impl Stage {
         }
     }
 
-    /// Tiles must start at multiples of this, so that they cut no vector and no panel.
+    /// Tiles must start at multiples of this, so that they cut no vector, no panel and no set of streams.
     pub fn required_tile_multiple(&self, dim: DimId) -> i64 {
         let (vector, width) = match &self.schedule {
             Schedule::Contraction(schedule) => (Some(schedule.column), schedule.width.max(schedule.panel)),
+            Schedule::Blocks(schedule) if schedule.stream_dim() == Some(dim) => return self.nest.dims[dim].extent,
             Schedule::Blocks(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
             Schedule::Window(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
             Schedule::General(schedule) => (schedule.vectors.dim, schedule.tile_multiple),

@@ -11,18 +11,22 @@
 mod decoder;
 mod reader;
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::linalg::{Effects, Function, Module, Op, ValueId, Values, WeightId, ops};
 
 pub(crate) use self::decoder::widens_codes;
-pub use self::decoder::{Decoder, Parameter};
+pub use self::decoder::{Decoder, FEWEST_WEIGHTS, Parameter};
 pub use self::reader::{Index, Reader, is_only_gathered};
 use crate::Device;
 use crate::view::{Refinement, reshaped};
 
 /// The terms of a sum that share a scale and are taken in one step, from the most wanted.
-const BLOCKS: [i64; 2] = [32, 16];
+pub const BLOCKS: &[i64] = &[32, 16];
+/// From the most wanted.
+const STREAMS: [i64; 3] = [4, 2, 1];
+/// Columns that fill no whole vector in each stream need kernels of their own, which pay after this many that do.
+const FEWEST_UNEVEN_ROUNDS: i64 = 32;
 /// A product with more rows than this runs faster on weights that were decoded once, unless it may round its input.
 const MOST_ROWS: i64 = 8;
 
@@ -43,6 +47,8 @@ pub struct Shape {
     /// Whether the terms of one column lie together in the decoder's result.
     pub is_depth_inner: bool,
     pub block: i64,
+    /// How many neighboring vectors of columns are stored far apart, to be fetched side by side.
+    pub streams: i64,
 }
 
 impl Shape {
@@ -58,6 +64,24 @@ impl Shape {
     pub fn blocks(&self) -> i64 {
         self.depth / self.block
     }
+}
+
+/// The shapes in which some products can all read one matrix, from the most wanted. Each names its value of the matrix.
+pub fn shapes<'a>(
+    products: &'a [(&Op, ValueId, &Values)],
+    blocks: &'a [i64],
+    device: &'a Device,
+) -> impl Iterator<Item = (Shape, Vec<Reader>)> + 'a {
+    iproduct!(blocks, [true, false], STREAMS).filter_map(move |(&block, is_depth_inner, streams)| {
+        let &(first, value, values) = products.first()?;
+        let (depth, elements) = (first.dims.depth(), values[value].elements);
+        let (columns, round) = (elements / depth, streams * device.lanes);
+        let are_streams_worthwhile = streams == 1 || columns % round == 0 || columns >= FEWEST_UNEVEN_ROUNDS * round;
+        let shape = Shape { columns, depth, is_depth_inner, block, streams };
+        (elements % depth == 0 && depth % block == 0 && are_streams_worthwhile).then_some(())?;
+        let readers = products.iter().map(|&(op, value, values)| Reader::of(op, value, &shape, values, device));
+        Some((shape, readers.collect::<Option<_>>()?))
+    })
 }
 
 /// For each function, the results of the decoders that are to stay.
@@ -94,14 +118,8 @@ fn candidates(Function { values, body, .. }: &Function, device: &Device) -> Vec<
     let candidate = |decoder: Decoder| {
         let value = decoder.result();
         let products = readers.get(&value).filter(|_| stores[&value] == 1)?.iter().copied();
-        let products = products.filter(|op| !is_only_gathered(op, value, values)).collect_vec();
-        let depth = products.first()?.dims.depth();
-        let columns =
-            Some(values[value].elements / depth).filter(|columns| columns * depth == values[value].elements)?;
-        BLOCKS.into_iter().cartesian_product([true, false]).find_map(|(block, is_depth_inner)| {
-            let shape = Shape { columns, depth, is_depth_inner, block };
-            let reader = |op: &&Op| Reader::of(op, value, &shape, values, device);
-            let readers: Vec<Reader> = products.iter().map(reader).collect::<Option<_>>()?;
+        let products = products.filter(|op| !is_only_gathered(op, value, values));
+        shapes(&products.map(|op| (op, value, values)).collect_vec(), BLOCKS, device).find_map(|(shape, readers)| {
             let has_rounded_inputs = readers.iter().any(|reader| reader.may_round_input);
             let matrix = Matrix { decoder: along_axes(&decoder, &shape, values)?, shape, has_rounded_inputs };
             let has_few_rows = readers.iter().any(|reader| reader.fewest_rows() <= MOST_ROWS);

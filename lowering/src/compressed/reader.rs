@@ -11,6 +11,7 @@ use crate::product::{Decode, SumOfProducts};
 use crate::view::{Refinement, reshaped};
 
 /// A product whose weights are the matrix.
+#[derive(Clone)]
 pub struct Reader {
     /// Each of its dimensions runs along at most one axis of the matrix.
     pub op: Op,
@@ -21,9 +22,10 @@ pub struct Reader {
 }
 
 /// An index along one axis of the matrix.
+#[derive(Clone)]
 pub struct Index {
     pub whole: Affine,
-    /// The dimension that steps by one. The others step by whole vectors of columns, or whole blocks of terms.
+    /// The dimension that steps by one. The others step by a vector of columns in each stream, or by whole blocks of terms.
     pub inner: DimId,
 }
 
@@ -42,28 +44,29 @@ impl Reader {
         let [column, term] = shape.in_order([0, 1]);
         let index =
             reshaped(Some(&sum.weights.access).filter(|own| own.value == value)?, &op.dims, &shape.extents()).index;
-        let column = Index::of(&index[column], &sum.columns, device.lanes, &op)?;
+        let round = shape.streams * device.lanes;
+        let column = Index::of(&index[column], &sum.columns, round, &op)?;
         let term = Index::of(&index[term], &sum.depth, shape.block, &op)?;
-        // A last panel that is not full is an operation of its own, and state must be overwritten whole.
-        let has_whole_panels = op.dims[column.inner].extent % device.lanes == 0;
-        let may_be_split = |store: &Store| {
-            !store.is_data_dependent() && (has_whole_panels || !values[store.access.value].is_mutable())
-        };
+        // Columns that are left over are operations of their own, and state must be overwritten whole.
+        let is_whole = op.dims[column.inner].extent % round == 0;
+        let may_be_split =
+            |store: &Store| !store.is_data_dependent() && (is_whole || !values[store.access.value].is_mutable());
         let is_suitable = sum.dtype == DType::F32
-            && (sum.weights.decode, sum.weights.stored) == (Decode::Plain, DType::F32)
+            && matches!(sum.weights.stored, DType::F32 | DType::F16 | DType::BF16)
+            && sum.weights.stored == values[value].dtype
+            && sum.weights.decode != Decode::Other
             && sum.batch.is_empty()
-            && !sum.input.access.overruns(&op.dims)
             && !values[sum.input.access.value].is_constant()
             && sum.depth.iter().all(|&dim| sum.input.access.uses(dim))
             && op.dims[term.inner].extent % shape.block == 0
             && op.stores.iter().all(may_be_split)
             && !op.reads_own_result();
-        let may_round_input = op.may_round_input || device.rounds_inputs;
+        let may_round_input = (op.may_round_input || device.rounds_inputs) && !sum.input.access.overruns(&op.dims);
         is_suitable.then_some(Self { op, sum, column, term, may_round_input })
     }
 
     /// In any call that has some.
-    pub(super) fn fewest_rows(&self) -> i64 {
+    pub fn fewest_rows(&self) -> i64 {
         self.sum.rows.iter().map(|&dim| self.op.dims[dim].size().least().max(1)).fold(1, i64::saturating_mul)
     }
 }

@@ -10,7 +10,7 @@ pub fn convert(x: Expr, to: DType) -> Expr {
         (from, DType::Bool) if from.is_float() => x.ne(0.0),
         (from, _) if from.is_float() && to.is_integer() => saturate(x, to),
         (DType::U32, _) if to.is_float() => x.convert(DType::I64).convert(to),
-        (from, _) if from.bits() < 32 && to.is_float() => x.convert(DType::I32).convert(to),
+        (from, _) if !from.is_float() && from.bits() < 32 && to.is_float() => x.convert(DType::I32).convert(to),
         _ => x.convert(to),
     }
 }

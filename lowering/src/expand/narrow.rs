@@ -7,15 +7,16 @@ use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
 use super::convert::convert;
+use crate::Device;
 use tosa_aot_ir::linalg::{Expr, ExprBuilder};
 use tosa_aot_ir::scalar::{build, two_to};
 
-pub fn widen(op: &mut Op) {
+pub fn widen(op: &mut Op, device: &Device) {
     if op.body.iter().all(|(id, _)| !is_narrow(op.body.dtype(id))) {
         return;
     }
     let old = op.clone();
-    let mut widener = Widener { old: &old, encodings: FxHashMap::default(), unrounded: FxHashMap::default() };
+    let mut widener = Widener { old: &old, device, encodings: FxHashMap::default(), unrounded: FxHashMap::default() };
     op.rewrite(|body, id, node, dtype| build(body, |builder| widener.widen(builder, id, node, dtype)));
     for (store, old_store) in op.stores.iter_mut().zip(&old.stores) {
         let dtype = old.body.dtype(old_store.value);
@@ -28,6 +29,7 @@ pub fn widen(op: &mut Op) {
 
 struct Widener<'op> {
     old: &'op Op,
+    device: &'op Device,
     /// The stored form of a widened node of a narrow type, where it is at hand. Moving data thus computes nothing.
     encodings: FxHashMap<(NodeId, DType), NodeId>,
     /// What each old node gave before it was brought back to its type.
@@ -105,7 +107,10 @@ impl Widener<'_> {
         if !is_small_float(dtype) {
             return bits;
         }
-        let x = decode(bits, dtype);
+        let x = match dtype {
+            DType::F16 if self.device.widens_halves => bits.bitcast(dtype).convert(DType::F32),
+            _ => decode(bits, dtype),
+        };
         self.encodings.insert((x.id, dtype), bits.id);
         x
     }

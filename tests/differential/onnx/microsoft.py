@@ -142,6 +142,12 @@ def quantized_products() -> Cases:
         operands = [integers(np.uint8, 0, 255, 9, 8 * bits), fed(i64([[8, 0], [-2, 3]])), floats(9, 4)]
         operands += [integers(np.uint8, 0, 255, 9, bits // 2)] if has_zero_points else []
         yield case(op("ms.GatherBlockQuantized", *operands, bits=bits, block_size=16))
+    for bits in (4, 8):
+        # Tied embeddings, whose rows are gathered from the words that the product reads.
+        codes, scales = integers(np.uint8, 0, 255, 96, 4, 4 * bits), floats(96, 4, low=0.001, high=0.01)
+        table = codes.reshape(96, -1)
+        rows = op("ms.GatherBlockQuantized", table, fed(i64([95, 0, 42])), scales, bits=bits, block_size=32)
+        yield case([rows, op("ms.MatMulNBits", rows, codes, scales, K=128, N=96, bits=bits, block_size=32)])
 
 
 def quantized_layers() -> Cases:

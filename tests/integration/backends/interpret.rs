@@ -239,6 +239,9 @@ fn cast(op: Cast, a: Number, to: Lane) -> u64 {
         Cast::SignedToFloat => integer_to_float(a.signed().into()),
         Cast::UnsignedToFloat => integer_to_float(a.bits.into()),
         Cast::FloatToSigned => a.float() as i64 as u64,
+        Cast::HalfToFloat => {
+            Number::from_float(to, tosa_aot_ir::Scalar { dtype: tosa_aot_ir::DType::F16, bits: a.bits }.to_f64()).bits
+        }
         Cast::Float => Number::from_float(to, a.float()).bits,
     }
 }

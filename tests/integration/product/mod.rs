@@ -10,6 +10,7 @@ mod examples;
 mod files;
 mod guest;
 mod looking;
+mod masks;
 mod names;
 mod outputs;
 mod profiles;

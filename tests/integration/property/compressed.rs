@@ -8,9 +8,11 @@ use super::generator::Generator;
 
 /// A matrix with one or two products, and maybe a gather of its rows, as tied embeddings have.
 pub fn products(generator: &mut Generator) -> Vec<ValueId> {
-    let (columns, depth) = (generator.pick(&[33, 48, 64, 70, 96]), generator.pick(&[128, 160, 192]));
+    let (columns, depth) = (generator.pick(&[33, 48, 64, 70, 96, 128, 1051]), generator.pick(&[128, 160, 192]));
+    // So many columns take all streams, even though some are left over.
+    let depth = if columns > 1000 { 32 } else { depth };
     let is_depth_inner = generator.chance(0.7);
-    let (stored, weights) = match generator.chance(0.8) {
+    let (stored, weights) = match generator.chance(0.7) {
         true => decoded(generator, [columns, depth], is_depth_inner),
         false => widened(generator, [columns, depth], is_depth_inner),
     };
@@ -64,9 +66,11 @@ fn decoded(generator: &mut Generator, [columns, depth]: [i64; 2], is_depth_inner
 
 fn widened(generator: &mut Generator, [columns, depth]: [i64; 2], is_depth_inner: bool) -> (ValueId, ValueId) {
     let shape = if is_depth_inner { [1, columns, depth] } else { [1, depth, columns] };
-    let weights = generator.filled(F32, shape, |this| Scalar::float(BF16, this.real(-0.5..=0.5)).to_f64());
-    let weights = generator.constant(weights);
-    (weights, weights)
+    let precision = generator.pick(&[BF16, F16]);
+    let dtype = generator.pick(&[F32, F32, precision]);
+    let stored = generator.filled(dtype, shape, |this| Scalar::float(precision, this.real(-0.5..=0.5)).to_f64());
+    let stored = generator.constant(stored);
+    (stored, if dtype == F32 { stored } else { generator.cast(stored, F32).unwrap() })
 }
 
 /// With a bias, and maybe with its heads moved outward.

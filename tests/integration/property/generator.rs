@@ -29,6 +29,8 @@ pub struct Generator {
     rng: StdRng,
     pub values: Values,
     pub nodes: Vec<Node>,
+    /// Whether floats may be infinite, as masked scores are.
+    pub allows_infinities: bool,
     /// The symbols that a new tensor may have.
     pub symbols: Vec<Size>,
     /// Whether the nodes are those of a branch or a loop.
@@ -57,7 +59,14 @@ impl Generator {
     /// With more than one call, sizes vary.
     pub fn with_calls(seed: u64, calls: usize) -> Self {
         let values = Values { tensors: PrimaryMap::new(), symbols: vec![Default::default(); calls] };
-        Self { rng: StdRng::seed_from_u64(seed), values, nodes: Vec::new(), symbols: Vec::new(), is_nested: false }
+        Self {
+            rng: StdRng::seed_from_u64(seed),
+            values,
+            nodes: Vec::new(),
+            symbols: Vec::new(),
+            allows_infinities: false,
+            is_nested: false,
+        }
     }
 
     pub fn finish(self, results: Vec<ValueId>) -> Case {
@@ -110,7 +119,12 @@ impl Generator {
     }
 
     pub fn magnitude(&self, id: ValueId) -> f64 {
-        magnitude(&self.values.tensors[id].tensors)
+        self.magnitude_of(&self.values.tensors[id].tensors)
+    }
+
+    fn magnitude_of(&self, tensors: &[Tensor]) -> f64 {
+        let magnitudes = tensors.iter().flat_map(Tensor::scalars).map(|element| element.to_f64().abs());
+        magnitudes.filter(|own| own.is_finite() || !self.allows_infinities).fold(0.0, f64::max)
     }
 
     pub fn has_nan(&self, id: ValueId) -> bool {
@@ -228,12 +242,12 @@ impl Generator {
         let results = self.interpret(&op, inputs, types)?;
         let all = inputs.iter().map(|&id| &self.values.tensors[id].tensors).chain(&results);
         let largest =
-            all.filter(|tensors| tensors[0].ty.dtype.is_float()).map(|own| magnitude(own)).fold(0.0, f64::max);
+            all.filter(|tensors| tensors[0].ty.dtype.is_float()).map(|own| self.magnitude_of(own)).fold(0.0, f64::max);
         if largest > LARGEST_FLOAT {
             return None;
         }
         let rounds = types[0].dtype.is_float() && (is_arithmetic(&op) || (inherited > 0.0 && matches!(op, Op::Cast)));
-        let result = results.iter().map(|tensors| magnitude(tensors)).fold(0.0, f64::max);
+        let result = results.iter().map(|tensors| self.magnitude_of(tensors)).fold(0.0, f64::max);
         let own = if rounds { precision(types[0].dtype) * result.max(largest.clamp(0.01, 2.0)) } else { 0.0 };
         let factor = inputs.get(1).filter(|&&id| matches!(op, Op::Mul) && self.values.tensors[id].tolerance == 0.0);
         let tolerance = (inherited * factor.map_or(1.0, |&id| self.magnitude(id).clamp(1e-3, 1.0))).max(own);
@@ -307,10 +321,6 @@ fn number(dtype: DType, value: f64) -> Scalar {
 }
 
 /// The largest absolute value that is no NaN.
-fn magnitude(tensors: &[Tensor]) -> f64 {
-    tensors.iter().flat_map(Tensor::scalars).map(|element| element.to_f64().abs()).fold(0.0, f64::max)
-}
-
 /// The error allowed to one operator, as a share of its largest result.
 fn precision(dtype: DType) -> f64 {
     match dtype {

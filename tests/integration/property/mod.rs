@@ -10,6 +10,7 @@ mod compressed;
 mod engine;
 mod generator;
 mod listing;
+mod masked;
 mod mixed;
 mod networks;
 mod operators;
@@ -73,6 +74,11 @@ fn compressed_weights() {
 #[test]
 fn grouped_queries() {
     check("grouped", compressed::grouped_queries, 0..20);
+}
+
+#[test]
+fn masked_attention() {
+    check("masked", masked::attention, 0..30);
 }
 
 #[test]

@@ -68,7 +68,7 @@ impl Generator {
         self.unary(Op::Tanh, scaled)
     }
 
-    fn softmax(&mut self, x: ValueId, axis: usize) -> Option<ValueId> {
+    pub fn softmax(&mut self, x: ValueId, axis: usize) -> Option<ValueId> {
         let maximum = self.reduce(ReduceOp::Max(NanMode::Propagate), x, axis)?;
         let shifted = self.binary(Op::Sub, x, maximum)?;
         let powers = self.unary(Op::Exp, shifted)?;

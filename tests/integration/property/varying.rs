@@ -8,7 +8,7 @@ use tosa_aot_ir::{Scalar, Size, ValueType, shape};
 
 use super::generator::Generator;
 use super::windows::Window;
-use super::{Family, check_calls, compressed, mixed, networks, sizes, transformers};
+use super::{Family, check_calls, compressed, masked, mixed, networks, sizes, transformers};
 
 fn check(name: &str, family: Family, usual: Range<u64>) {
     check_calls(&format!("varying_{name}"), family, sizes::CALLS, usual);
@@ -72,6 +72,11 @@ fn matrix_products() {
 #[test]
 fn compressed_weights() {
     check("compressed", compressed::products, 0..10);
+}
+
+#[test]
+fn masked_attention() {
+    check("masked", masked::attention, 0..10);
 }
 
 #[test]

@@ -117,14 +117,19 @@ pub fn matmul_to_float(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     b.convert(biased, b.dtype(node.input(2)?))
 }
 
+fn check_packed(b: &GraphBuilder, bytes: ValueId) -> Result<()> {
+    ensure!(b.dtype(bytes) == DType::U8 && b.rank(bytes) > 0, "expected packed bytes, found a {}", b.ty(bytes));
+    Ok(())
+}
+
 /// Unpacks the last axis of some bytes, each from its lowest bits up, into `length` of them.
 fn unpack(b: &mut GraphBuilder, bytes: ValueId, bits: i64, length: impl Into<Size>) -> Result<ValueId> {
-    ensure!(b.dtype(bytes) == DType::U8 && b.rank(bytes) > 0, "expected packed bytes, found a {}", b.ty(bytes));
+    check_packed(b, bytes)?;
     let (mut shape, last) = (b.shape(bytes), b.rank(bytes) - 1);
     let (shifts, mask) = ((0..8).step_by(bits as usize).collect_vec(), (1 << bits) - 1);
     let codes = match b.reshaped_constant(bytes) {
         _ if bits == 8 => bytes,
-        // Weights are many, and this is far faster than folding the operators below for each class of sizes.
+        // Zero points must be plain constants for their weights to stay compressed.
         Some(tensor) if tensor.as_splat().is_none() => {
             let mut codes = vec![0; tensor.data.len() * shifts.len()];
             for (place, shift) in shifts.iter().enumerate() {
@@ -157,21 +162,26 @@ pub fn matmul_by_blocks(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     }
     Domain::Float.check(b, &[x, scales])?;
     let (blocks, dtype) = (ceil_div(depth, block), b.dtype(x));
-    let packed = b.reshape_inferring(packed, vec![columns, blocks, -1])?;
-    let codes = unpack(b, packed, bits, block)?;
+    check_packed(b, packed)?;
+    let packed = b.reshape_inferring(packed, vec![columns, blocks, -1, 1])?;
+    let shifts = b.integer_vector(DType::U8, &(0..8).step_by(bits as usize).collect_vec())?;
     let zero_points = match given(b, node, 3)? {
         None => b.number(DType::F32, f64::from(1 << (bits - 1)))?,
         Some(given) => {
             let rows = b.reshape_inferring(given, vec![columns, -1])?;
             let rows = if b.dtype(rows).is_float() { rows } else { unpack(b, rows, bits, blocks)? };
-            b.reshape(rows, [columns, blocks, 1])?
+            b.reshape(rows, [columns, blocks, 1, 1])?
         }
     };
-    let inputs = [codes, zero_points, b.reshape(scales, [columns, blocks, 1])?];
-    let weights = b.apply(inputs, |all| {
-        let [code, zero_point, scale] = all.map(|x| x.convert(DType::F32));
+    // In one formula, so that the codes are packed straight from the file's bytes.
+    let inputs = [packed, shifts, zero_points, b.reshape(scales, [columns, blocks, 1, 1])?];
+    let weights = b.apply(inputs, |[byte, shift, zero_point, scale]| {
+        let code = if bits == 8 { byte } else { (byte >> shift) & ((1 << bits) - 1) };
+        let [code, zero_point, scale] = [code, zero_point, scale].map(|x| x.convert(DType::F32));
         (code - zero_point) * scale
     })?;
+    let weights = b.reshape_inferring(weights, vec![columns, blocks, -1])?;
+    let weights = b.slice_axis(weights, 2, 0, block)?;
     let weights = b.reshape(weights, [columns, blocks * block])?;
     let weights = b.slice_axis(weights, 1, 0, depth)?;
     let allows_bytes = node.get_or("accuracy_level", 0i64)? == INT8_ACCURACY;
@@ -179,7 +189,7 @@ pub fn matmul_by_blocks(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     add_optional(b, product, given(b, node, 5)?)
 }
 
-/// `GatherBlockQuantized`. The rows are gathered first, and only those are dequantized.
+/// `GatherBlockQuantized`. The rows are gathered first, and only those are unpacked and dequantized.
 pub fn gather_blocks(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let ([mut table, indices, scales], bits, block) =
         (node.inputs()?, bits(node)?, count(node, "block_size", Some(128))?);
@@ -188,15 +198,21 @@ pub fn gather_blocks(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         (signed_axis(node.get_or("gather_axis", 0)?, rank)?, signed_axis(node.get_or("quantize_axis", 1)?, rank)?);
     ensure!(b.rank(scales) == rank, "the scales, a {}, do not suit a {}", b.ty(scales), b.ty(table));
     let mut zero_points = given(b, node, 3)?;
-    if b.dtype(table) == DType::U8 {
-        table = unpack(b, table, bits, b.shape(table)[rank - 1] * (8 / bits))?;
+    let (mut shape, is_packed) = (b.shape(table), b.dtype(table) == DType::U8);
+    if is_packed {
+        shape[rank - 1] *= 8 / bits;
         zero_points = Some(match zero_points {
             Some(packed) => unpack(b, packed, bits, b.shape(scales)[rank - 1])?,
             None => b.number(DType::U8, f64::from(1 << (bits - 1)))?,
         });
     }
-    let shape = b.shape(table);
-    let stored = b.take_indices(table, gathered, indices, 0)?;
+    if is_packed && gathered == rank - 1 {
+        table = unpack(b, table, bits, shape[rank - 1])?;
+    }
+    let mut stored = b.take_indices(table, gathered, indices, 0)?;
+    if is_packed && gathered < rank - 1 {
+        stored = unpack(b, stored, bits, shape[rank - 1])?;
+    }
     let mut rows = |parameter: ValueId| {
         if gathered < blocked && b.ty(parameter).elements() != 1 {
             let (own, axis) = (b.take_indices(parameter, gathered, indices, 0)?, blocked + b.rank(indices) - 1);

@@ -1,17 +1,24 @@
 //! Lets a gather fetch from the words that a product reads, so that tied embeddings are stored once.
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Affine, Effects, Expr, ExprBuilder, Leaf, Op, ValueId, Values, Weight};
+use rustc_hash::FxHashMap;
+use tosa_aot_ir::linalg::{Access, Affine, Effects, Expr, ExprBuilder, Leaf, Op, ValueId, Values, Weight, WeightId};
 use tosa_aot_ir::scalar::{Node, build};
 use tosa_aot_ir::{DType, Scalar};
 use tosa_aot_lowering::compressed::is_only_gathered;
 
-use super::packed::{Format, Packed, Packer, PerBlock};
+use super::codes::base;
+use super::format::{Encoding, Format, Packed, PerBlock};
 
 /// Replaces the gathers of a value that holds the weights of a packed matrix.
 pub fn read_weights(op: &mut Op, value: ValueId, packed: &Packed, values: &mut Values) {
-    let Packed { format, words, offsets, scales } = packed;
-    replace_gathers(op, value, format, |place| {
+    let (Packed { format, words, offsets, scales }, dtype) = (packed, values[value].dtype);
+    replace_gathers(op, value, format, |position| {
+        let place = Place::of(position, format);
+        if let Encoding::Floats(_) = format.encoding {
+            let [word, bit] = place.word_and_bit(words, values);
+            return format.float(word, bit).convert(dtype);
+        }
         let field = place.field(words, values).convert(DType::F32);
         let [offset, scale] = [offsets, scales].map(|numbers| match *numbers {
             PerBlock::Uniform(number) => field.builder.constant(Scalar::float(DType::F32, number.into())),
@@ -20,19 +27,26 @@ pub fn read_weights(op: &mut Op, value: ValueId, packed: &Packed, values: &mut V
                 gather(numbers, position, values).convert(DType::F32)
             }
         });
-        (field + offset) * scale
+        ((field + offset) * scale).convert(dtype)
     });
 }
 
 /// Replaces the gathers of constants that hold the codes or the weights of a packed matrix.
-pub fn read_tables(op: &mut Op, packer: &Packer, values: &mut Values) {
+pub fn read_tables(op: &mut Op, tables: &FxHashMap<WeightId, Packed>, values: &mut Values) {
     for value in op.reads().unique().collect_vec() {
-        let table = values[value].weight().and_then(|table| packer.table(table));
+        let table = values[value].weight().and_then(|table| tables.get(&table));
         match (table.filter(|_| is_only_gathered(op, value, values)), values[value].dtype) {
             (None, _) => {}
-            (Some(packed), DType::F32) => read_weights(op, value, packed, values),
+            (Some(packed), dtype) if dtype.is_float() => read_weights(op, value, packed, values),
             (Some(Packed { format, words, .. }), dtype) => {
-                replace_gathers(op, value, format, |place| (place.field(words, values) + format.base).convert(dtype));
+                let codes_per_byte = format.shape.columns * format.shape.depth / values[value].elements;
+                replace_gathers(op, value, format, |position| {
+                    let codes = (0..codes_per_byte).map(|number| {
+                        let field = Place::of(position * codes_per_byte + number, format).field(words, values);
+                        (field + base(format)) << (number * 8 / codes_per_byte)
+                    });
+                    codes.reduce(|byte, code| byte | code).expect("a code").convert(dtype)
+                });
             }
         }
     }
@@ -47,18 +61,15 @@ struct Place<'a> {
     term: Expr<'a>,
 }
 
-fn replace_gathers(op: &mut Op, value: ValueId, format: &Format, mut read: impl for<'a> FnMut(Place<'a>) -> Expr<'a>) {
-    let shape = format.shape;
-    let is_short = format.panels() * format.lanes * shape.depth <= i32::MAX.into();
+/// `read` takes the position of an element of the value.
+fn replace_gathers(op: &mut Op, value: ValueId, format: &Format, mut read: impl for<'a> FnMut(Expr<'a>) -> Expr<'a>) {
+    let is_short = format.panels() * format.lanes * format.shape.depth <= i32::MAX.into();
     let index_type = if is_short { DType::I32 } else { DType::I64 };
     op.rewrite(|body, _, node, dtype| match &node {
         Node::Gather(Leaf::Load(access), displacement) if access.value == value => {
             build(body, |builder: ExprBuilder| {
                 let start = builder.leaf(Leaf::Index(access.position()), index_type);
-                let position = start + builder.get(*displacement).convert(index_type);
-                let [column, term] = shape.in_order(divide(position, shape.extents()[1]));
-                let ([panel, lane], [block, term]) = (divide(column, format.lanes), divide(term, shape.block));
-                read(Place { format: *format, panel, lane, block, term })
+                read(start + builder.get(*displacement).convert(index_type))
             })
         }
         _ => body.add(node, dtype),
@@ -67,15 +78,28 @@ fn replace_gathers(op: &mut Op, value: ValueId, format: &Format, mut read: impl 
 }
 
 impl<'a> Place<'a> {
-    /// As [`Format::place`] finds it.
+    fn of(position: Expr<'a>, format: &Format) -> Self {
+        let shape = format.shape;
+        let [column, term] = shape.in_order(divide(position, shape.extents()[1]));
+        let ([panel, lane], [block, term]) = (divide(column, format.lanes), divide(term, shape.block));
+        let [round, stream] = divide(panel, shape.streams);
+        Self { format: *format, panel: stream * format.panels_per_stream() + round, lane, block, term }
+    }
+
     fn field(&self, words: &Weight, values: &mut Values) -> Expr<'a> {
+        let [word, bit] = self.word_and_bit(words, values);
+        word >> bit & ((1 << self.format.bits()) - 1)
+    }
+
+    /// As [`Format::place`] finds them.
+    fn word_and_bit(&self, words: &Weight, values: &mut Values) -> [Expr<'a>; 2] {
         let format = &self.format;
         let [member, field] = divide(self.term, format.fields());
         let [word, within] = divide(field, format.fields_per_word());
         let position =
             ((self.panel * format.shape.blocks() + self.block) * format.words() + word) * format.lanes + self.lane;
-        let bit = within * format.bits + member * (32 / format.group());
-        gather(words, position, values) >> bit.convert(DType::I32) & ((1 << format.bits) - 1)
+        let bit = within * format.bits() + member * (32 / format.group());
+        [gather(words, position, values), bit.convert(DType::I32)]
     }
 }
 

@@ -6,18 +6,23 @@
 //!
 //! Where a product may round its input, the inner sum is in integers. docs/language-models.md explains the layout.
 
+mod codes;
+mod floats;
+mod format;
 mod gather;
-mod packed;
 mod product;
+mod quantize;
 mod rounding;
 
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{Effects, Function, Module, Op, ValueId, replace_ops};
 use tosa_aot_lowering::compressed::{self, Reader, is_only_gathered};
-
 use tosa_aot_lowering::weights::gathered_weights;
 
-use self::packed::{Packed, Packer};
+use self::codes::Packer;
+pub use self::floats::pack_floats;
+use self::format::Packed;
+pub use self::quantize::WeightType;
 use crate::Settings;
 
 pub fn multiply_by_blocks(module: &mut Module, settings: &Settings) -> bool {
@@ -47,6 +52,7 @@ pub fn multiply_by_blocks(module: &mut Module, settings: &Settings) -> bool {
             product::by_blocks(&reader, &packed[&value], values)
         });
     }
-    module.update_ops(|op, values| gather::read_tables(op, &packer, values));
+    let tables = packer.into_tables();
+    module.update_ops(|op, values| gather::read_tables(op, &tables, values));
     true
 }

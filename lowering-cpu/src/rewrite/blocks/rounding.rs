@@ -10,7 +10,7 @@ use tosa_aot_ir::{DType, Scalar};
 use tosa_aot_lowering::compressed::Reader;
 use tosa_aot_lowering::dataflow::idle_with;
 
-use super::packed::Format;
+use super::format::Format;
 
 const LARGEST: f64 = 127.0;
 /// A block whose magnitudes are all below this counts as zeros, since the reciprocal of its step would overflow.
