@@ -101,11 +101,11 @@ pub const PASSES: &[Pass<Settings>] = &[
         contract: Contract {
             name: "reduce-by-rows",
             file: "lowering-cpu/src/rewrite/partials.rs",
-            summary: "Reduces the rows of a large tensor apart, so that threads can share a reduction with few results",
+            summary: "Reduces the rows of a large tensor apart, so that threads can share the work and memory is read in order",
             needs: &[NORMALIZED],
             gives: &[],
         },
-        run: |ir, context| ir.update_if_needed(|module| rewrite::reduce_by_rows(module, &context.settings.device)),
+        run: |ir, context| ir.update_if_needed(|module| rewrite::reduce_by_rows(module, context.settings)),
     },
     Pass {
         contract: Contract {

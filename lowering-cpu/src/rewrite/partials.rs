@@ -1,12 +1,16 @@
-//! Reduces the rows of a large tensor apart, where it has few results, as in a global pool.
+//! Reduces the rows of a large tensor apart, or a few at a time, and then joins their results.
 //!
-//! No reduction is cut among tasks, so one thread would read the whole tensor. Rows are parallel, and can join the
-//! tasks that compute them.
+//! No reduction is cut among tasks, so with few results, as in a global pool, one thread would read the whole tensor. Rows
+//! are parallel, and can join the tasks that compute them. With many results, each vector of them would walk down the
+//! whole tensor and use a line or two of each row. A few rows at a time are read as that many streams.
 
-use tosa_aot_ir::linalg::{DimId, Module, Op};
-use tosa_aot_lowering::Device;
+use std::ops::RangeInclusive;
+
+use tosa_aot_ir::linalg::{DimId, Module, Op, Values};
 use tosa_aot_lowering::partials::{combiners, split};
+use tosa_aot_machine::Target;
 
+use crate::Settings;
 use crate::pattern::Pattern;
 
 /// A smaller tensor is reduced in about the time that one more step takes.
@@ -19,25 +23,50 @@ const FEWEST_ROWS: i64 = 8;
 const MOST_ROWS: i64 = 512;
 /// The results of all rows together, which should stay in the first-level cache.
 const MOST_PARTIALS: i64 = 4096;
+/// The rows that are read side by side, from the most wanted.
+const STREAMED_ROWS: [RangeInclusive<i64>; 2] = [16..=32, 8..=15];
+/// A walk down shorter rows comes back to each page while the prefetcher still follows it.
+const SHORTEST_STREAMED_ROW_BYTES: i64 = 1024;
 
-pub fn reduce_by_rows(module: &mut Module, device: &Device) -> bool {
+pub fn reduce_by_rows(module: &mut Module, settings: &Settings) -> bool {
     module.replace_ops(|op, values| {
         let combiners = combiners(op)?;
         let outer = outermost_dim(op).filter(|&dim| op.dims[dim].is_reduction())?;
-        let results = op.dims.points_of(op.dims.kept());
-        let is_worthwhile = op.dims.points() >= FEWEST_POINTS
-            && results <= MOST_RESULTS
-            && matches!(Pattern::of(op, values), Pattern::General);
-        let most_rows = MOST_ROWS.min(MOST_PARTIALS / results).min(op.dims.depth() / FEWEST_TERMS);
-        let extent = op.dims[outer].extent;
-        let rows = match op.dims[outer].varies() {
-            // Nothing but 1 is known to divide it.
-            true => Some(extent).filter(|rows| (FEWEST_ROWS..=op.dims.depth() / FEWEST_TERMS).contains(rows)),
-            false => (FEWEST_ROWS..=most_rows).rev().find(|rows| extent % rows == 0),
-        };
-        let length = extent / rows?;
-        is_worthwhile.then(|| split(op, &combiners, outer, length, device, values).into())
+        let length = for_few_results(op, outer, values).or_else(|| for_streams(op, outer, values, &settings.target))?;
+        Some(split(op, &combiners, outer, length, &settings.device, values).into())
     })
+}
+
+/// The points of `outer` in each part, if threads have too few results to share.
+fn for_few_results(op: &Op, outer: DimId, values: &Values) -> Option<i64> {
+    let results = op.dims.points_of(op.dims.kept());
+    let is_worthwhile = op.dims.points() >= FEWEST_POINTS
+        && results <= MOST_RESULTS
+        && matches!(Pattern::of(op, values), Pattern::General);
+    let most_rows = MOST_ROWS.min(MOST_PARTIALS / results).min(op.dims.depth() / FEWEST_TERMS);
+    let extent = op.dims[outer].extent;
+    let rows = match op.dims[outer].varies() {
+        // Nothing but 1 is known to divide it.
+        true => Some(extent).filter(|rows| (FEWEST_ROWS..=op.dims.depth() / FEWEST_TERMS).contains(rows)),
+        false => (FEWEST_ROWS..=most_rows).rev().find(|rows| extent % rows == 0),
+    };
+    is_worthwhile.then_some(extent / rows?)
+}
+
+/// The same, if the operation would walk down a tensor that no core's cache holds, and uses each element just once.
+fn for_streams(op: &Op, outer: DimId, values: &Values, target: &Target) -> Option<i64> {
+    let largest = op.loads().max_by_key(|access| access.distinct_points(&op.dims))?;
+    let (value, extent) = (&values[largest.value], op.dims[outer].extent);
+    let element_bytes = value.dtype.bytes() as i64;
+    let is_worthwhile = !value.is_constant()
+        && !op.dims[outer].varies()
+        && op.dims.reductions().eq([outer])
+        && op.block_terms.is_none()
+        && largest.distinct_points(&op.dims) == op.dims.points()
+        && op.dims.points() * element_bytes > 2 * target.l2_bytes
+        && largest.position().coefficient(outer) * element_bytes >= SHORTEST_STREAMED_ROW_BYTES;
+    let mut lengths = STREAMED_ROWS.into_iter().flatten().filter(|_| is_worthwhile);
+    lengths.find(|length| extent % length == 0 && extent >= 4 * length)
 }
 
 /// The dimension that takes the longest steps through the largest operand.

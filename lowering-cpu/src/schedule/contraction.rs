@@ -15,7 +15,8 @@ use super::dot;
 use super::instructions::Vectors;
 use super::pack::{Unpacked, merge_for_packing};
 use super::plan::{
-    LINE_BYTES, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS, block_size, lanes_for,
+    LINE_BYTES, LONGEST_WHOLE_STEP, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS,
+    block_size, lanes_for,
 };
 use crate::nest::{Extents, Nest, ReferenceId};
 use crate::pattern::FEW_ROWS;
@@ -27,8 +28,6 @@ const UNROLLED_MULTIPLY_ADDS_OF_SMALL_TILES: i64 = 48;
 const MOST_UNROLLED_STEPS: i64 = 4;
 /// A shorter sum ends before a prefetch could arrive.
 const SHORTEST_HIDING_DEPTH: i64 = 16;
-/// In bytes: a head of 128 floats.
-const LONGEST_WHOLE_STEP: i64 = 512;
 const MOST_VECTORS: i64 = 8;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
 const MOST_ROWS: i64 = 16;
@@ -169,14 +168,7 @@ impl Contraction {
         plan.order.sort_by_key(|&dim| self.loop_level(nest, dim, has_outer_panels));
         plan.prefetches_epilogue = depth(nest, extents) >= SHORTEST_HIDING_DEPTH;
         plan.prefetches.extend(self.next_panels(nest).filter(|_| has_outer_panels));
-        plan.streams = self.streams(nest);
-        if let Some(depth) = nest.dims.reductions().next_back().filter(|_| !plan.streams.is_empty() && !nest.plain_sums)
-        {
-            let step = nest.references[self.weights].position.coefficient(depth);
-            if step <= LONGEST_WHOLE_STEP && step * extents[depth] >= STREAMS * SHORTEST_STREAM_BYTES {
-                (plan.interleaved, plan.unroll[depth]) = (Some(depth), self.instruction_block);
-            }
-        }
+        self.follow_streams(&mut plan, nest, extents);
         if nest.dims.parallel().any(|dim| nest.has_varying_loop(dim)) {
             let mut minor = plan.clone();
             nest.dims.reductions().for_each(|dim| minor.unroll[dim] = self.instruction_block.min(plan.unroll[dim]));
@@ -199,21 +191,29 @@ impl Contraction {
         Some(Prefetch { reference: self.weights, dim: panels.dim, starts, stretch_bytes })
     }
 
-    /// Weights that come at run time and meet few rows are fetched some steps of the depth ahead, if they are many. Memory
-    /// is fastest in order, so a short step is fetched whole, and later tiles find it in cache.
-    fn streams(&self, nest: &Nest) -> Vec<(ReferenceId, i64)> {
+    /// Fetches weights that come at run time ahead of their use, if they are many. Each step of the depth takes a short
+    /// piece of another row of them, which a core's own prefetcher follows badly.
+    fn follow_streams(&self, plan: &mut Plan, nest: &Nest, extents: &Extents) {
         let weights = &nest.references[self.weights];
-        let step = nest.dims.reductions().next_back().map_or(0, |depth| weights.position.coefficient(depth));
-        let is_streamed = weights.panels.is_none()
-            && step > 0
-            && nest.dims.points_of(self.rows.iter().copied()) <= FEW_ROWS
-            && self.has_large_weights;
-        if !is_streamed {
-            return Vec::new();
+        let Some(depth) = nest.dims.reductions().next_back() else { return };
+        let (step, tile_bytes) = (weights.position.coefficient(depth), self.width * weights.element_bytes);
+        if weights.panels.is_some() || step <= 0 || !self.has_large_weights {
+            return;
         }
-        let ahead = if step <= LONGEST_WHOLE_STEP { STREAM_AHEAD_BYTES } else { step * SHORTEST_HIDING_DEPTH };
-        let others = if step <= LONGEST_WHOLE_STEP { (step - self.width * weights.element_bytes).max(0) } else { 0 };
-        (0..=others).step_by(LINE_BYTES as usize).map(|rest| (self.weights, ahead + rest)).collect()
+        let has_few_rows = self.rows.iter().map(|&dim| extents[dim]).product::<i64>() <= FEW_ROWS;
+        let is_panel_resident = self.panel_bytes(nest, extents) <= self.target.l1_bytes / 2 && self.panels(extents) > 1;
+        let distances = if has_few_rows && step <= LONGEST_WHOLE_STEP {
+            if step * extents[depth] >= STREAMS * SHORTEST_STREAM_BYTES && !nest.plain_sums {
+                (plan.interleaved, plan.unroll[depth]) = (Some(depth), self.instruction_block);
+            }
+            // Memory is fastest in order, so a short step is fetched whole, and later tiles find it in cache.
+            STREAM_AHEAD_BYTES..=STREAM_AHEAD_BYTES + (step - tile_bytes).max(0)
+        } else if is_panel_resident {
+            tile_bytes..=tile_bytes
+        } else {
+            step * SHORTEST_HIDING_DEPTH..=step * SHORTEST_HIDING_DEPTH
+        };
+        plan.streams = distances.step_by(LINE_BYTES as usize).map(|bytes| (self.weights, bytes)).collect();
     }
 
     fn loop_level(&self, nest: &Nest, dim: DimId, has_outer_panels: bool) -> LoopLevel {

@@ -1,19 +1,22 @@
 //! The schedule that serves any nest: vectors along the dimension that costs least.
 
-use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{DimId, DimKind};
 use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
 use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, transposing_dim};
-use super::plan::{Plan, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS, lanes_for};
+use super::plan::{LONGEST_WHOLE_STEP, Plan, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS, lanes_for};
 use crate::nest::{Extents, LocalNest, Nest, ReferenceId};
 use crate::pattern::FEW_ROWS;
 
 /// The longest that interleaving makes a body.
 const UNROLLED_NODES: usize = 512;
 const MOST_VECTORS: usize = 4;
+/// In a tile of inner products, which leaves a few of 16 registers for their operands.
+const MOST_SUMS: i64 = 12;
+/// A scatter takes every update in each task, so a task that has only a short piece of each wastes most of what it fetches.
+const FEWEST_SCATTERED_ELEMENTS: i64 = 64;
 const MOST_TRANSPOSED_LANES: i64 = 16;
 
 pub struct General {
@@ -64,7 +67,8 @@ impl General {
             });
             let streamed =
                 streamed.filter(|&load| is_product && nest.references[load].touched_bytes(&whole) > target.l2_bytes);
-            Self { vectors, transposed, tile_multiple: lanes, streamed, sharing }
+            let tile_multiple = if nest.dims.has_sequential() { lanes.max(FEWEST_SCATTERED_ELEMENTS) } else { lanes };
+            Self { vectors, transposed, tile_multiple, streamed, sharing }
         };
         let scalar = Self {
             vectors: Vectors::along(nest, None, 1, target),
@@ -111,11 +115,18 @@ impl General {
 /// Has the loops read several runs of a large operand side by side, such as the heads of a cache.
 fn follow_streams(plan: &mut Plan, nest: &Nest, load: ReferenceId, extents: &Extents) {
     let reference = &nest.references[load];
+    let rows =
+        nest.dims.parallel().filter(|&dim| reference.uses(dim) && extents[dim] > 1 && !nest.span_depends_on(dim));
+    let Some(along) = rows.min_by_key(|&dim| reference.stride(dim).abs()) else { return };
+    let step = reference.position.coefficient(along).abs();
     plan.streams.push((load, STREAM_AHEAD_BYTES));
-    let mut rows = nest.dims.parallel().filter(|&dim| reference.uses(dim) && extents[dim] > 1).collect_vec();
-    rows.sort_by_key(|&dim| reference.stride(dim).abs());
-    let Some(&along) = rows.first() else { return };
-    if extents[along] * reference.position.coefficient(along).abs() >= STREAMS * SHORTEST_STREAM_BYTES {
+    if step > LONGEST_WHOLE_STEP {
+        // Long rows are streams themselves. They take the place of the partial sums along each.
+        let sums: i64 = nest.dims.parallel().map(|dim| plan.unroll[dim]).product();
+        plan.unroll[along] = (MOST_SUMS / sums).clamp(1, STREAMS).min(extents[along]);
+        plan.vector.into_iter().for_each(|dim| plan.unroll[dim] = if sums > 1 { plan.lanes } else { 2 * plan.lanes });
+        plan.streams = vec![(load, reference.advance(along, plan.unroll[along]))];
+    } else if extents[along] * step >= STREAMS * SHORTEST_STREAM_BYTES {
         plan.interleaved = Some(along);
     } else {
         plan.order.sort_by_key(|&dim| dim != along);

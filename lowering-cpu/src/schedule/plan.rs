@@ -15,6 +15,8 @@ pub const STREAM_AHEAD_BYTES: i64 = 256;
 /// A core fetches this many runs of memory side by side half as fast again as one, if each has at least so many bytes.
 pub const STREAMS: i64 = 4;
 pub const SHORTEST_STREAM_BYTES: i64 = 8 << 10;
+/// Streams are read side by side only if each takes steps of at most this many bytes: a head of 128 floats.
+pub const LONGEST_WHOLE_STEP: i64 = 512;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {
