@@ -19,6 +19,8 @@ const _: () = assert!(program::MAX_BUFFERS <= tables::MAX_BUFFERS);
 
 enum FlatStep<'a> {
     Compute(&'a Compute),
+    /// A fused loop, and how many steps of a profile it stands for.
+    Loop(&'a Call, usize),
     Jump {
         if_zero: Option<Place>,
         target: usize,
@@ -64,7 +66,8 @@ fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<FlatStep<'a>>) {
                 skip(Some(*condition), then_steps, 1, flat);
                 skip(None, else_steps, 0, flat);
             }
-            Step::While { head, condition, body } => {
+            Step::While { fused: Some(call), .. } => flat.push(FlatStep::Loop(call, step.computes().len())),
+            Step::While { head, condition, body, fused: None } => {
                 let start = flat.len();
                 flatten(head, flat);
                 skip(Some(*condition), body, 1, flat);
@@ -78,6 +81,19 @@ fn no_items() -> CValue {
     CValue::list(0, 0)
 }
 
+/// A step that computes.
+fn work(kind: StepKind, tasks: u32, index: u32, grid: u32, [runs, calls]: [CValue; 2]) -> CValue {
+    record!(tables::Step {
+        kind: kind as u32,
+        tasks: tasks,
+        index: index,
+        operand: grid,
+        runs: runs,
+        calls: calls,
+        condition: CValue::zeroed::<tables::Buffer>(),
+    })
+}
+
 impl StepEncoder<'_, '_> {
     pub fn encode(&mut self, data: &mut DataSection) -> CValue {
         let steps = match &self.function.steps[..] {
@@ -87,7 +103,7 @@ impl StepEncoder<'_, '_> {
             }
             all => all,
         };
-        let (mut flat, mut computes, mut evaluations) = (Vec::new(), 0.., Vec::new());
+        let (mut flat, mut computes, mut evaluations) = (Vec::new(), 0u32.., Vec::new());
         flatten(steps, &mut flat);
         let first_formula = self.operands.formulas.len();
         let mut evaluation = |this: &Self, moment: Moment, rest: Vec<Instruction>| {
@@ -98,6 +114,11 @@ impl StepEncoder<'_, '_> {
         for step in flat {
             encoded.push(match step {
                 FlatStep::Compute(compute) => self.compute(compute, computes.next().expect("a number"), data),
+                FlatStep::Loop(call, steps) => {
+                    let first = computes.nth(steps - 1).expect("a number") + 1 - steps as u32;
+                    let calls = self.calls(std::slice::from_ref(call), data);
+                    work(StepKind::Single, 1, first, 0, [no_items(), calls])
+                }
                 FlatStep::Jump { if_zero: None, target } => self.control(StepKind::Jump, target, 0, None),
                 FlatStep::Jump { if_zero, target } => self.control(StepKind::JumpIfZero, target, 0, if_zero),
                 FlatStep::Measure(symbol, place) => {
@@ -142,15 +163,7 @@ impl StepEncoder<'_, '_> {
             _ if compute.is_shared() => (StepKind::Parallel, self.runs(runs, data), no_items()),
             _ => (StepKind::Serial, self.runs(runs, data), no_items()),
         };
-        record!(tables::Step {
-            kind: kind as u32,
-            tasks: compute.tasks() as u32,
-            index: index,
-            operand: self.grid(&compute.grid, data),
-            runs: runs,
-            calls: calls,
-            condition: CValue::zeroed::<tables::Buffer>(),
-        })
+        work(kind, compute.tasks() as u32, index, self.grid(&compute.grid, data), [runs, calls])
     }
 
     /// Its number in [`tables::Tables::grids`].

@@ -7,6 +7,7 @@ mod emit;
 pub mod evaluate;
 mod layout;
 mod level;
+mod loops;
 mod memory;
 mod nest;
 pub mod passes;

@@ -9,7 +9,7 @@ use crate::level::{Assembled, Functions};
 use crate::memory::{self, Planned};
 use crate::schedule::{self, Scheduled};
 use crate::tiling::{self, Tiled};
-use crate::{Settings, assemble, rewrite};
+use crate::{Settings, assemble, loops, rewrite};
 
 const RECODED: Property = Property {
     name: "recoded",
@@ -179,5 +179,15 @@ pub const PASSES: &[Pass<Settings>] = &[
         run: |ir, context| {
             Ir::new(Assembled(assemble::assemble(ir.take(), &context.graph.variables, &context.settings.target)))
         },
+    },
+    Pass {
+        contract: Contract {
+            name: "fuse-loops",
+            file: "lowering-cpu/src/loops/mod.rs",
+            summary: "Makes one kernel of a loop with small rounds, and keeps its scalars in registers",
+            needs: &[ASSEMBLED],
+            gives: &[],
+        },
+        run: |ir, _| ir.update_if_needed(|Assembled(program)| loops::fuse_loops(program)),
     },
 ];

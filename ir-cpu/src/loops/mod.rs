@@ -79,7 +79,7 @@ pub enum Statement {
         merged: Vec<Merged>,
         body: Vec<Statement>,
     },
-    /// Returns the nonzero `code` if any lane of a `Bool` holds.
+    /// Returns `code` if any lane of a `Bool` holds. A code of 0 is no failure, and ends a loop that has no count.
     Fail {
         condition: Value,
         code: u32,

@@ -1,6 +1,6 @@
-//! The values that an instruction reads.
+//! The values and the addresses that instructions and statements name.
 
-use super::{Active, Address, Instruction, Value};
+use super::{Active, Address, Carried, Instruction, Merged, Statement, Value};
 
 impl Instruction {
     /// Calls `visit` on each operand, in written order.
@@ -36,6 +36,50 @@ impl Instruction {
 
     pub fn reads_memory(&self) -> bool {
         matches!(self, Instruction::Load { .. } | Instruction::Gather { .. } | Instruction::Lookup { .. })
+    }
+}
+
+impl Statement {
+    /// Calls `visit` on each value that it, or a statement within it, defines or reads.
+    pub fn visit_values(&mut self, visit: &mut impl FnMut(&mut Value)) {
+        match self {
+            Statement::Define(value, instruction) => {
+                visit(value);
+                instruction.visit_operands(visit);
+            }
+            Statement::Store { address, value, lanes } => {
+                visit(value);
+                visit_access(address, lanes, visit);
+            }
+            Statement::Prefetch { address, .. } => address.index.iter_mut().for_each(visit),
+            Statement::For { index, varying, carried, body, .. } => {
+                let carried = carried
+                    .iter_mut()
+                    .flat_map(|Carried { initial, current, next, result }| [initial, current, next, result]);
+                carried.chain(varying).chain([index]).for_each(&mut *visit);
+                body.iter_mut().for_each(|statement| statement.visit_values(visit));
+            }
+            Statement::If { condition, merged, body } => {
+                let merged = merged.iter_mut().flat_map(|Merged { taken, skipped, result }| [taken, skipped, result]);
+                merged.chain([condition]).for_each(&mut *visit);
+                body.iter_mut().for_each(|statement| statement.visit_values(visit));
+            }
+            Statement::Fail { condition, .. } => visit(condition),
+        }
+    }
+
+    /// Likewise on each address, and tells whether it is stored to.
+    pub fn visit_addresses(&mut self, visit: &mut impl FnMut(&mut Address, bool)) {
+        match self {
+            Statement::Define(_, Instruction::Load { address, .. } | Instruction::Gather { address, .. })
+            | Statement::Define(_, Instruction::Lookup { table: address, .. })
+            | Statement::Prefetch { address, .. } => visit(address, false),
+            Statement::Store { address, .. } => visit(address, true),
+            Statement::For { body, .. } | Statement::If { body, .. } => {
+                body.iter_mut().for_each(|statement| statement.visit_addresses(visit));
+            }
+            Statement::Define(..) | Statement::Fail { .. } => {}
+        }
     }
 }
 

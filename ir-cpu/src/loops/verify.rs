@@ -68,9 +68,8 @@ impl Verifier<'_> {
                 self.expect(condition, Type::new(Lane::Bool, 1))?;
                 merged.iter().try_for_each(|value| self.expect(value.skipped, self.declared(value.result)?))?;
             }
-            Statement::Fail { condition, code } => {
+            Statement::Fail { condition, .. } => {
                 require(self.read(condition)?.lane == Lane::Bool, "a condition is a bool")?;
-                require(code != 0, "code 0 means success")?;
             }
         }
         self.define(parameters)

@@ -85,6 +85,8 @@ pub enum Step {
         head: Vec<Step>,
         condition: Place,
         body: Vec<Step>,
+        /// One call that does all of that, and is made in its place. Its kernel declares no footprints.
+        fused: Option<Call>,
     },
     /// Gives a symbol the value of the `I64` at a place, if any, and then ends the call unless the conditions hold.
     Sizes {

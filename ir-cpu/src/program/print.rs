@@ -74,8 +74,9 @@ impl Program {
                     writeln!(f, "{indent}}} else {{")?;
                     self.write_steps(f, else_steps, depth + 2)?;
                 }
-                Step::While { head, condition, body } => {
-                    writeln!(f, "{indent}loop {{")?;
+                Step::While { head, condition, body, fused } => {
+                    let fused = fused.as_ref().map(|call| format!("as {} ", self.call_text(call)));
+                    writeln!(f, "{indent}loop {}{{", fused.unwrap_or_default())?;
                     self.write_steps(f, head, depth + 2)?;
                     writeln!(f, "{indent}  break unless {condition}")?;
                     self.write_steps(f, body, depth + 2)?;

@@ -91,6 +91,7 @@ impl Assembler<'_> {
                 head: self.block(head),
                 condition: self.tensors.place(condition),
                 body: self.block(body),
+                fused: None,
             }),
             Item::Sizes(ref checkpoint) => Some(Step::Sizes {
                 measured: checkpoint.measured.map(|(symbol, value)| (symbol, self.tensors.place(value))),

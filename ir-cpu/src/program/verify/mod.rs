@@ -21,6 +21,7 @@
 //! - The last [`MOST_OVERREAD`](super::MOST_OVERREAD) bytes of a dot product's row hold no data. They are checked for
 //!   bounds alone, and so are those of a window that is gathered from.
 //! - A write to scratch of more than 65,536 runs fills its hull. Listing the runs would cost as much as the data.
+//! - The one kernel of a fused loop does what the loop's steps do.
 //! - The caller's outputs overlap neither each other nor the inputs.
 //!
 //! It does not prove that a step reads from the workspace only what an earlier step wrote.
@@ -139,7 +140,7 @@ impl<'a> Outline<'a> {
                     self.add(then_steps, loops);
                     self.add(else_steps, loops);
                 }
-                Step::While { head, condition, body } => {
+                Step::While { head, condition, body, .. } => {
                     let own = self.loops.len();
                     let loops = [loops, &[own]].concat();
                     self.loops.push(position.step..position.step);
