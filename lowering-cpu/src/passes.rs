@@ -67,6 +67,16 @@ pub const PASSES: &[Pass<Settings>] = &[
     remove_dead("remove-dead-3"),
     Pass {
         contract: Contract {
+            name: "spread-taps",
+            file: "lowering-cpu/src/rewrite/taps.rs",
+            summary: "Makes columns of the taps of a convolution whose few output channels would leave lanes idle",
+            needs: &[RECODED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, _| ir.update_if_needed(rewrite::spread_taps),
+    },
+    Pass {
+        contract: Contract {
             name: "winograd",
             file: "lowering-cpu/src/rewrite/winograd/mod.rs",
             summary: "Computes convolutions with three taps by tiles, with fewer products",

@@ -7,6 +7,7 @@ mod operands;
 mod pairs;
 mod partials;
 mod split;
+mod taps;
 mod winograd;
 
 pub use blocks::{WeightType, multiply_by_blocks, pack_floats};
@@ -15,4 +16,5 @@ pub use operands::recode_operands;
 pub use pairs::pair_operands;
 pub use partials::reduce_by_rows;
 pub use split::split_sums;
+pub use taps::spread_taps;
 pub use winograd::winograd;

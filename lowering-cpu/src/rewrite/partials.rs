@@ -27,14 +27,38 @@ const MOST_PARTIALS: i64 = 4096;
 const STREAMED_ROWS: [RangeInclusive<i64>; 2] = [16..=32, 8..=15];
 /// A walk down shorter rows comes back to each page while the prefetcher still follows it.
 const SHORTEST_STREAMED_ROW_BYTES: i64 = 1024;
+/// `split-sums` cuts shorter ones. The partial results of a longer one take at most half the room of its operands.
+const SHORTEST_LONG_DEPTH: i64 = 16 << 10;
+const PART_OF_LONG_DEPTH: RangeInclusive<i64> = 256..=1024;
 
 pub fn reduce_by_rows(module: &mut Module, settings: &Settings) -> bool {
     module.replace_ops(|op, values| {
         let combiners = combiners(op)?;
-        let outer = outermost_dim(op).filter(|&dim| op.dims[dim].is_reduction())?;
-        let length = for_few_results(op, outer, values).or_else(|| for_streams(op, outer, values, &settings.target))?;
+        let (outer, length) = for_long_product(op, values).or_else(|| {
+            let outer = outermost_dim(op).filter(|&dim| op.dims[dim].is_reduction())?;
+            Some((
+                outer,
+                for_few_results(op, outer, values).or_else(|| for_streams(op, outer, values, &settings.target))?,
+            ))
+        })?;
         Some(split(op, &combiners, outer, length, &settings.device, values).into())
     })
+}
+
+/// The depth and the terms of each part, if a product of small results has operands that are far too long for any cache.
+/// Each tile of it would otherwise fetch them anew.
+fn for_long_product(op: &Op, values: &Values) -> Option<(DimId, i64)> {
+    let Pattern::Contraction(sum) = Pattern::of(op, values) else { return None };
+    let (&[depth], results) = (&sum.depth[..], op.dims.points_of(op.dims.kept())) else { return None };
+    let [rows, columns] = [&sum.rows, &sum.columns].map(|dims| op.dims.points_of(dims.iter().copied()));
+    let extent = op.dims[depth].extent;
+    let is_worthwhile = !values[sum.weights.access.value].is_constant()
+        && !op.dims[depth].varies()
+        && extent >= SHORTEST_LONG_DEPTH
+        && rows > 1
+        && results <= (rows + columns) * PART_OF_LONG_DEPTH.start() / 2;
+    let length = PART_OF_LONG_DEPTH.filter(|_| is_worthwhile).find(|length| extent % length == 0)?;
+    Some((depth, length))
 }
 
 /// The points of `outer` in each part, if threads have too few results to share.

@@ -77,6 +77,16 @@ fn grouped_queries() {
 }
 
 #[test]
+fn convolutions_to_few_channels() {
+    check("taps", networks::few_channels, 0..20);
+}
+
+#[test]
+fn sums_of_large_inputs() {
+    check("streamed", networks::streamed_sums, 0..20);
+}
+
+#[test]
 fn masked_attention() {
     check("masked", masked::attention, 0..30);
 }

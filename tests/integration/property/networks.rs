@@ -55,6 +55,38 @@ pub fn few_results(generator: &mut Generator) -> Vec<ValueId> {
     vec![pooled.unwrap_or(x), reduced.unwrap_or(x)]
 }
 
+/// The last layer of an image-to-image network.
+pub fn few_channels(generator: &mut Generator) -> Vec<ValueId> {
+    let most = [generator.int(1..=2), generator.int(8..=20), generator.int(8..=24)];
+    let mut shape: Vec<_> = most.into_iter().map(|most| generator.extent(most)).collect();
+    shape.push(generator.pick(&[8, 16, 21]).into());
+    let tensor = generator.data(F32, &shape);
+    let x = generator.argument(tensor);
+    let x = if generator.chance(0.5) { generator.clamp(x, -1.0, 1.0).unwrap_or(x) } else { x };
+    let (mut window, channels) = (Window::random(generator, 2), generator.int(2..=4));
+    window.stride = vec![generator.pick(&[1, 1, 2]), 1];
+    let y = generator.convolution(x, window, channels).and_then(|y| generator.activation(y));
+    vec![y.unwrap_or(x)]
+}
+
+/// Sums whose operands come at run time, and overflow a tiny cache many times.
+pub fn streamed_sums(generator: &mut Generator) -> Vec<ValueId> {
+    let [rows, depth, columns] =
+        generator.pick(&[[1, 128, 700], [1, 90, 300], [3, 1400, 64], [3, 64, 1400], [4, 300, 210], [3, 16896, 5]]);
+    let (depth, columns) = (generator.rare_extent(depth), generator.rare_extent(columns));
+    let is_transposed = generator.chance(0.4);
+    let [x, y] =
+        [shape![1, rows, depth], if is_transposed { shape![1, columns, depth] } else { shape![1, depth, columns] }]
+            .map(|shape| {
+                let contents = generator.uniform(F32, shape, -0.5, 0.5);
+                generator.argument(contents)
+            });
+    let op = generator.pick(&[ReduceOp::Sum, ReduceOp::Max(NanMode::Propagate)]);
+    let reduced = generator.reduce(op, y, 1);
+    let y = if is_transposed { generator.transpose(y, &[0, 2, 1]) } else { Some(y) };
+    [y.and_then(|y| generator.matmul(x, y)), reduced, Some(x)].into_iter().flatten().take(2).collect()
+}
+
 /// Pictures so wide that, with tiny caches, a row of Winograd's tiles is taken in slices.
 pub fn panorama(generator: &mut Generator) -> Vec<ValueId> {
     let batch = generator.pick(&[1, 1, 2]);

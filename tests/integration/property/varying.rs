@@ -75,6 +75,16 @@ fn compressed_weights() {
 }
 
 #[test]
+fn convolutions_to_few_channels() {
+    check("taps", networks::few_channels, 0..6);
+}
+
+#[test]
+fn sums_of_large_inputs() {
+    check("streamed", networks::streamed_sums, 0..6);
+}
+
+#[test]
 fn masked_attention() {
     check("masked", masked::attention, 0..10);
 }
