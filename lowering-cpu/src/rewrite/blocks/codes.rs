@@ -12,6 +12,7 @@ use tosa_aot_lowering::weights::offsets;
 use tosa_aot_machine::Target;
 
 use super::format::{Encoding, Format, Packed, PerBlock};
+use super::gather::Contents;
 
 /// Where a decoder reads something, for each column and for each term of the depth. The two add up.
 #[derive(PartialEq, Eq, Hash)]
@@ -64,8 +65,8 @@ pub struct Packer<'a> {
     packed: FxHashMap<(WeightId, Shape, Codes), (Format, Weight)>,
     /// Constants that are gathered, until they turn out to be tables.
     gathered: Vec<Weight>,
-    /// The constants that hold just the codes or the weights of a matrix, a column after another.
-    tables: FxHashMap<WeightId, Packed>,
+    /// The constants that hold just one part of a matrix, a column after another.
+    tables: FxHashMap<WeightId, (Packed, Contents)>,
 }
 
 impl<'a> Packer<'a> {
@@ -85,27 +86,29 @@ impl<'a> Packer<'a> {
         let [offsets, scales] = parameters.each_ref().map(|parameter| per_block(parameter, matrix, &format, values));
         let packed = Packed { format, words, offsets, scales };
 
-        let holds_matrix = |table: &mut Weight| match table.tensor() {
-            _ if !shape.is_depth_inner => false,
-            _ if *table == decoder.codes => decoder.reads_codes_in_order(values),
-            tensor if tensor.ty.elements() != shape.columns * shape.depth => false,
-            tensor => holds_weights(tensor, matrix, &parameters, base(&format)),
+        let contents = |table: &Weight| match table.tensor() {
+            _ if !shape.is_depth_inner => None,
+            _ if *table == decoder.codes => decoder.reads_codes_in_order(values).then_some(Contents::Codes),
+            tensor if tensor.ty.dtype != DType::F32 || tensor.as_splat().is_some() => None,
+            tensor if tensor.ty.elements() == shape.columns * shape.depth => {
+                holds_weights(tensor, matrix, &parameters, base(&format)).then_some(Contents::Weights)
+            }
+            tensor => holds_scales(tensor, matrix, &parameters[1]).then_some(Contents::Scales),
         };
-        self.tables.extend(self.gathered.extract_if(.., holds_matrix).map(|table| (table.id(), packed.clone())));
+        let mut claim =
+            |table: &Weight| contents(table).map(|own| self.tables.insert(table.id(), (packed.clone(), own)));
+        self.gathered.retain(|table| claim(table).is_none());
         mapped::release(&decoder.codes.tensor().data);
         packed
     }
 
-    pub fn into_tables(self) -> FxHashMap<WeightId, Packed> {
+    pub fn into_tables(self) -> FxHashMap<WeightId, (Packed, Contents)> {
         self.tables
     }
 }
 
 /// Whether a constant has the very bits that a decoder gives. Some exporters compress only one of two tied matrices.
 fn holds_weights(tensor: &Tensor, matrix: &Matrix, [offsets, scales]: &[Parameter; 2], base: i64) -> bool {
-    if tensor.ty.dtype != DType::F32 {
-        return false;
-    }
     let (bytes, codes) = (matrix.decoder.codes.tensor().dense_data(), Codes::new(matrix));
     let walks = [offsets, scales].map(|own| Walk::new(&own.position, matrix));
     let columns = tensor.data.as_chunks::<4>().0.par_chunks(matrix.shape.depth as usize);
@@ -118,6 +121,16 @@ fn holds_weights(tensor: &Tensor, matrix: &Matrix, [offsets, scales]: &[Paramete
     });
     mapped::release(&tensor.data);
     are_equal
+}
+
+/// Whether a constant has the scale of each block.
+fn holds_scales(tensor: &Tensor, matrix: &Matrix, scales: &Parameter) -> bool {
+    let [blocks, block] = [matrix.shape.blocks(), matrix.shape.block].map(|count| count as usize);
+    tensor.ty.elements() == matrix.shape.columns * blocks as i64 && {
+        let walk = Walk::new(&scales.position, matrix);
+        let scale = |at: usize| scales.numbers[walk.at(at / blocks, at % blocks * block)].to_le_bytes();
+        tensor.data.as_chunks::<4>().0.iter().enumerate().all(|(at, own)| *own == scale(at))
+    }
 }
 
 fn choose_format(matrix: &Matrix, target: &Target) -> Format {

@@ -15,6 +15,7 @@ use tosa_aot_lowering::remarks::{Compression, Declined, Remarks, require};
 
 use super::codes::fastest_dot;
 use super::format::{Encoding, Format, Packed};
+use super::gather::Contents;
 use super::quantize::{WeightType, exact_type, quantize};
 use super::{gather, product};
 use crate::Settings;
@@ -57,7 +58,8 @@ pub fn pack_floats(module: &mut Module, settings: &Settings, remarks: &mut Remar
     if packed.is_empty() {
         return false;
     }
-    module.update_ops(|op, values| gather::read_tables(op, &packed, values));
+    let tables = packed.iter().map(|(&id, packed)| (id, (packed.clone(), Contents::Weights))).collect();
+    module.update_ops(|op, values| gather::read_tables(op, &tables, values));
     module.replace_ops(|op, values| {
         let (value, packed) = op.reads().find_map(|value| Some((value, packed.get(&values[value].weight()?)?)))?;
         let reader = Reader::of(op, value, &packed.format.shape, values, &settings.device).expect("a product");

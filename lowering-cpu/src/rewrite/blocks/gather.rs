@@ -20,25 +20,30 @@ pub fn read_weights(op: &mut Op, value: ValueId, packed: &Packed, values: &mut V
             return format.float(word, bit).convert(dtype);
         }
         let field = place.field(words, values).convert(DType::F32);
-        let [offset, scale] = [offsets, scales].map(|numbers| match *numbers {
-            PerBlock::Uniform(number) => field.builder.constant(Scalar::float(DType::F32, number.into())),
-            PerBlock::Table { ref numbers, blocks } => {
-                let position = (place.panel * blocks + place.block * i64::from(blocks > 1)) * format.lanes + place.lane;
-                gather(numbers, position, values).convert(DType::F32)
-            }
-        });
+        let [offset, scale] = [offsets, scales].map(|numbers| place.number(numbers, values));
         ((field + offset) * scale).convert(dtype)
     });
 }
 
-/// Replaces the gathers of constants that hold the codes or the weights of a packed matrix.
-pub fn read_tables(op: &mut Op, tables: &FxHashMap<WeightId, Packed>, values: &mut Values) {
+/// What a constant holds of a packed matrix.
+#[derive(Clone, Copy)]
+pub enum Contents {
+    Weights,
+    Codes,
+    Scales,
+}
+
+/// Replaces the gathers of constants that hold a part of a packed matrix.
+pub fn read_tables(op: &mut Op, tables: &FxHashMap<WeightId, (Packed, Contents)>, values: &mut Values) {
     for value in op.reads().unique().collect_vec() {
-        let table = values[value].weight().and_then(|table| tables.get(&table));
-        match (table.filter(|_| is_only_gathered(op, value, values)), values[value].dtype) {
-            (None, _) => {}
-            (Some(packed), dtype) if dtype.is_float() => read_weights(op, value, packed, values),
-            (Some(Packed { format, words, .. }), dtype) => {
+        let (table, dtype) = (values[value].weight().and_then(|table| tables.get(&table)), values[value].dtype);
+        match table.filter(|_| is_only_gathered(op, value, values)) {
+            None => {}
+            Some((packed, Contents::Weights)) => read_weights(op, value, packed, values),
+            Some((Packed { format, scales, .. }, Contents::Scales)) => replace_gathers(op, value, format, |position| {
+                Place::of(position * format.shape.block, format).number(scales, values)
+            }),
+            Some((Packed { format, words, .. }, Contents::Codes)) => {
                 let codes_per_byte = format.shape.columns * format.shape.depth / values[value].elements;
                 replace_gathers(op, value, format, |position| {
                     let codes = (0..codes_per_byte).map(|number| {
@@ -84,6 +89,17 @@ impl<'a> Place<'a> {
         let ([panel, lane], [block, term]) = (divide(column, format.lanes), divide(term, shape.block));
         let [round, stream] = divide(panel, shape.streams);
         Self { format: *format, panel: stream * format.panels_per_stream() + round, lane, block, term }
+    }
+
+    fn number(&self, numbers: &PerBlock, values: &mut Values) -> Expr<'a> {
+        match *numbers {
+            PerBlock::Uniform(number) => self.lane.builder.constant(Scalar::float(DType::F32, number.into())),
+            PerBlock::Table { ref numbers, blocks } => {
+                let position =
+                    (self.panel * blocks + self.block * i64::from(blocks > 1)) * self.format.lanes + self.lane;
+                gather(numbers, position, values).convert(DType::F32)
+            }
+        }
     }
 
     fn field(&self, words: &Weight, values: &mut Values) -> Expr<'a> {

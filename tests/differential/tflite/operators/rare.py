@@ -67,15 +67,15 @@ def mixed_batch_matmul(g: Graph, form: str, transposed: bool) -> None:
     g.op("BATCH_MATMUL", [x, weights], out, "BatchMatMul", adjY=transposed)
 
 
-@cases(["FULLY_CONNECTED"], ["int4"], repeat=2)
-@cases(["EMBEDDING_LOOKUP"], ["int4", "int2"])
-def blockwise(g: Graph, code: str, name: str) -> None:
-    # There is no reference kernel for the product.
+@cases(["FULLY_CONNECTED"], ["int4"], [6, 64], repeat=2)
+@cases(["EMBEDDING_LOOKUP"], ["int4", "int2"], [6])
+def blockwise(g: Graph, code: str, name: str, rows: int) -> None:
+    # There is no reference kernel for the product. With 64 rows, its weights stay compressed.
     g.kernels = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
-    weights = g.weights(Type(name), [6, 96])
-    weights.block_scales = g.weights(Type("float16"), [6, 3], 0.01, 0.1)
+    weights = g.weights(Type(name), [rows, 96])
+    weights.block_scales = g.weights(Type("float16"), [rows, 3], 0.01, 0.1)
     if code == "FULLY_CONNECTED":
-        inputs = [g.input(F32, [3, 96]), weights, g.weights(F32, [6])]
+        inputs = [g.input(F32, [3, 96]), weights, g.weights(F32, [rows])]
         g.op(code, inputs, F32, "FullyConnected", asymmetricQuantizeInputs=g.flip())
     else:
         g.op(code, [g.input(I32, [5], 0, 5), weights], F32)
