@@ -55,7 +55,8 @@ pub enum Stage {
     Spirv,
 }
 
-/// The names that [`Model::emit_after`] takes, in the order in which a CPU's passes run. They may change between releases.
+/// The names that [`Model::emit_after`] takes, in the order in which a CPU's passes run. They may change between
+/// releases.
 pub fn pass_names() -> impl Iterator<Item = &'static str> {
     tosa_aot_lowering_cpu::contracts().map(|contract| contract.name)
 }

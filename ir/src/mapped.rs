@@ -1,5 +1,5 @@
-//! Files that constants are read from in place. Their pages can be given back once a pass has made its own copy, so that
-//! the weights of a model are not in memory twice.
+//! Files that constants are read from in place. Their pages can be given back once a pass has made its own copy, so
+//! that the weights of a model are not in memory twice.
 
 use std::fs::File;
 use std::io;

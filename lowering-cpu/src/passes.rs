@@ -43,7 +43,7 @@ pub const PASSES: &[Pass<Settings>] = &[
         contract: Contract {
             name: "pack-floats",
             file: "lowering-cpu/src/rewrite/blocks/floats.rs",
-            summary: "Does the same for floats that products with few rows wait for, and for those that `--weights` compresses",
+            summary: "Does the same for floats that products with few rows wait for, or that `--weights` compresses",
             needs: &[NORMALIZED],
             gives: &[],
         },
@@ -111,7 +111,7 @@ pub const PASSES: &[Pass<Settings>] = &[
         contract: Contract {
             name: "reduce-by-rows",
             file: "lowering-cpu/src/rewrite/partials.rs",
-            summary: "Reduces the rows of a large tensor apart, so that threads can share the work and memory is read in order",
+            summary: "Reduces the rows of a large tensor apart, so that threads share them and read memory in order",
             needs: &[NORMALIZED],
             gives: &[],
         },

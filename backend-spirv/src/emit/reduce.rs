@@ -1,6 +1,7 @@
 //! Accumulators, and the loops that update them. A list of sums holds the accumulators of each point in turn.
 //!
-//! A total that takes its terms one by one soon dwarfs them, so a long float sum is formed in blocks, and blocks of those.
+//! A total that takes its terms one by one soon dwarfs them, so a long float sum is formed in blocks, and blocks of
+//! those.
 
 use cranelift_entity::SecondaryMap;
 use itertools::{Itertools, izip};

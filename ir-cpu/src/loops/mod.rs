@@ -17,7 +17,8 @@ pub use tosa_aot_ir::scalar::{Comparison, DotKind};
 pub struct Value(u32);
 entity_impl!(Value, "%");
 
-/// In C, `uint32_t kernel(uint8_t *const buffers[])`, where its arguments follow the buffers as integers. It returns 0, or the code of a [`Statement::Fail`].
+/// In C, `uint32_t kernel(uint8_t *const buffers[])`, where its arguments follow the buffers as integers. It returns 0,
+/// or the code of a [`Statement::Fail`].
 #[derive(Clone, Debug)]
 pub struct Kernel {
     /// A C identifier for profilers and debuggers, unique in its program.

@@ -27,9 +27,9 @@ pub struct Op {
     pub origins: Vec<Origin>,
 }
 
-/// Says that only a part of one dimension needs to run, which is found in the call and may differ from row to row. Beyond
-/// it, results are never read, and terms change nothing. A product may run more of it. Any other operation must run each
-/// row's part exactly, unless all operations ignore their spans, as the interpreters do.
+/// Says that only a part of one dimension needs to run, which is found in the call and may differ from row to row.
+/// Beyond it, results are never read, and terms change nothing. A product may run more of it. Any other operation must
+/// run each row's part exactly, unless all operations ignore their spans, as the interpreters do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Span {
     /// That dimension.

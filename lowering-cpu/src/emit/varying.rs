@@ -1,4 +1,5 @@
-//! Loops whose length is an argument of the kernel, or is loaded. Each size of block gets a loop, which may run no round.
+//! Loops whose length is an argument of the kernel, or is loaded. Each size of block gets a loop, which may run no
+//! round.
 //!
 //! ```text
 //! for a<{n} by 32, in vectors of 8      becomes      n / 32 blocks of 32;  n % 32 / 8 of 8;  n % 8 lanes, under a mask

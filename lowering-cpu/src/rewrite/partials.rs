@@ -1,8 +1,8 @@
 //! Reduces the rows of a large tensor apart, or a few at a time, and then joins their results.
 //!
-//! No reduction is cut among tasks, so with few results, as in a global pool, one thread would read the whole tensor. Rows
-//! are parallel, and can join the tasks that compute them. With many results, each vector of them would walk down the
-//! whole tensor and use a line or two of each row. A few rows at a time are read as that many streams.
+//! No reduction is cut among tasks, so with few results, as in a global pool, one thread would read the whole tensor.
+//! Rows are parallel, and can join the tasks that compute them. With many results, each vector of them would walk down
+//! the whole tensor and use a line or two of each row. A few rows at a time are read as that many streams.
 
 use std::ops::RangeInclusive;
 
@@ -45,8 +45,8 @@ pub fn reduce_by_rows(module: &mut Module, settings: &Settings) -> bool {
     })
 }
 
-/// The depth and the terms of each part, if a product of small results has operands that are far too long for any cache.
-/// Each tile of it would otherwise fetch them anew.
+/// The depth and the terms of each part, if a product of small results has operands that are far too long for any
+/// cache. Each tile of it would otherwise fetch them anew.
 fn for_long_product(op: &Op, values: &Values) -> Option<(DimId, i64)> {
     let Pattern::Contraction(sum) = Pattern::of(op, values) else { return None };
     let (&[depth], results) = (&sum.depth[..], op.dims.points_of(op.dims.kept())) else { return None };

@@ -1,5 +1,5 @@
-//! Makes columns of the taps of a convolution that has too few output channels to fill a vector, as the last layer of an
-//! image-to-image network has.
+//! Makes columns of the taps of a convolution that has too few output channels to fill a vector, as the last layer of
+//! an image-to-image network has.
 //!
 //! ```text
 //! y[p, o] = sum over t, c of x[p + t, c] * w[o, t, c]      becomes      z[p, t, o] = sum over c of x[p, c] * w[o, t, c]

@@ -15,7 +15,8 @@ const UNROLLED_NODES: usize = 512;
 const MOST_VECTORS: usize = 4;
 /// In a tile of inner products, which leaves a few of 16 registers for their operands.
 const MOST_SUMS: i64 = 12;
-/// A scatter takes every update in each task, so a task that has only a short piece of each wastes most of what it fetches.
+/// A scatter takes every update in each task, so a task that has only a short piece of each wastes most of what it
+/// fetches.
 const FEWEST_SCATTERED_ELEMENTS: i64 = 64;
 const MOST_TRANSPOSED_LANES: i64 = 16;
 
@@ -25,7 +26,8 @@ pub struct General {
     transposed: Option<DimId>,
     /// Along the vectors: their lanes, or the width of the panels that the nest reads.
     pub tile_multiple: i64,
-    /// The larger factor of a sum of products, if vectors run straight through it and it overflows the second-level cache.
+    /// The larger factor of a sum of products, if vectors run straight through it and it overflows the second-level
+    /// cache.
     streamed: Option<ReferenceId>,
     /// A short dimension that such a load does not depend on, whatever its size. Its points share what is loaded.
     sharing: Option<DimId>,
@@ -38,8 +40,8 @@ impl General {
         let largest = loads.max_by_key(|(_, reference)| reference.touched_bytes(&whole)).map(|(id, _)| id);
         nest.merge_dims(largest, None);
 
-        // One test picks between the cases of a nest, so no register tile may span two values of its condition. Nor may it
-        // span two rows with bounds of their own.
+        // One test picks between the cases of a nest, so no register tile may span two values of its condition. Nor may
+        // it span two rows with bounds of their own.
         let is_uniform = nest.dims.map(|dim| !nest.rare_condition_uses(dim) && !nest.span_depends_on(dim));
         let usual = nest.rare_condition().map(|condition| nest.assuming(condition, false));
         let (nest, extents) = (usual.as_ref().unwrap_or(nest), nest.dims.extents());

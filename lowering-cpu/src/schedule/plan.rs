@@ -9,8 +9,8 @@ use tosa_aot_ir::{ceil_div, ensure};
 use crate::nest::{Nest, ReferenceId};
 
 pub const LINE_BYTES: i64 = 64;
-/// How far ahead each stream is fetched into the first-level cache. The core's own prefetcher brings it to the second, and
-/// hints that overtake that one only hold up the loads.
+/// How far ahead each stream is fetched into the first-level cache. The core's own prefetcher brings it to the second,
+/// and hints that overtake that one only hold up the loads.
 pub const STREAM_AHEAD_BYTES: i64 = 256;
 /// A core fetches this many runs of memory side by side half as fast again as one, if each has at least so many bytes.
 pub const STREAMS: i64 = 4;

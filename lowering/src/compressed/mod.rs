@@ -4,9 +4,9 @@
 //! w[n, b, i] = (f32(codes[n, b, i]) - zero[n, b]) * scale[n, b];      y[m, n] = sum of x[m, k] * w[n, k]
 //! ```
 //!
-//! The first operation is a *decoder*. Folding would evaluate it, and store each weight in four bytes. For a device that
-//! has products by blocks, it waits until fusion has made one operation of it, however the exporter spelled it, and then
-//! stays if [`matrices`] names it.
+//! The first operation is a *decoder*. Folding would evaluate it, and store each weight in four bytes. For a device
+//! that has products by blocks, it waits until fusion has made one operation of it, however the exporter spelled it,
+//! and then stays if [`matrices`] names it.
 
 mod decoder;
 mod reader;

@@ -25,7 +25,8 @@ pub struct Reader {
 #[derive(Clone)]
 pub struct Index {
     pub whole: Affine,
-    /// The dimension that steps by one. The others step by a vector of columns in each stream, or by whole blocks of terms.
+    /// The dimension that steps by one. The others step by a vector of columns in each stream, or by whole blocks of
+    /// terms.
     pub inner: DimId,
 }
 

@@ -92,7 +92,8 @@ fn product(generator: &mut Generator, weights: ValueId) -> ValueId {
     }
 }
 
-/// Each 32 elements are bytes times one power of two, and each 16 reach 127. So the answer is the same if it is rounded.
+/// Each 32 elements are bytes times one power of two, and each 16 reach 127. So the answer is the same if it is
+/// rounded.
 fn unharmed_by_rounding(generator: &mut Generator, [rows, depth]: [Size; 2]) -> ValueId {
     let is_extreme = generator.chance(0.3);
     generator.argument_for_each_call(ValueType::new(F32, shape![1, rows, depth]), |this, call, position| {

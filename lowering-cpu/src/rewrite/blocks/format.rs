@@ -1,7 +1,7 @@
 //! How the weights of a matrix fill words, in the order in which a product reads them.
 //!
-//! A *panel* is one vector of columns. It holds its blocks in turn, a block holds its words in turn, and each of those is
-//! a vector with a lane for each column. One shift and one mask of a word give a *field*: the operand of a multiply.
+//! A *panel* is one vector of columns. It holds its blocks in turn, a block holds its words in turn, and each of those
+//! is a vector with a lane for each column. One shift and one mask of a word give a *field*: the operand of a multiply.
 //!
 //! Neighboring panels are dealt to a few *streams* in turn, and each stream is stored in one piece:
 //!

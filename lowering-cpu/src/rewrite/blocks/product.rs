@@ -85,8 +85,8 @@ impl Columns {
     }
 }
 
-/// A product over some of its columns. The inner dimension of its columns counts rounds, and two new ones after it count streams and
-/// lanes. The inner dimension of its depth counts blocks.
+/// A product over some of its columns. The inner dimension of its columns counts rounds, and two new ones after it
+/// count streams and lanes. The inner dimension of its depth counts blocks.
 struct Part<'a> {
     reader: &'a Reader,
     format: &'a Format,
@@ -194,7 +194,8 @@ impl<'a> Part<'a> {
         })
     }
 
-    /// The sum over a block before any scale, in the steps of a rounded input. `shift` is taken from each field to make it a signed byte.
+    /// The sum over a block before any scale, in the steps of a rounded input. `shift` is taken from each field to make
+    /// it a signed byte.
     fn integer_sum<'b>(
         &self,
         builder: ExprBuilder<'b>,
