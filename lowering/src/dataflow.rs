@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Access, Dim, Domain, Leaf, Op, Value, ValueId, Values};
+use tosa_aot_ir::linalg::{Access, Dim, DimId, Domain, Leaf, Op, Value, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 use tosa_aot_ir::{Scalar, Size};
 
@@ -42,6 +42,15 @@ pub fn loads_under(body: &Body<Leaf>, id: NodeId) -> impl Iterator<Item = &Acces
     body.needed_by([id]).filter_map(|(_, node)| match node.leaf() {
         Some(Leaf::Load(access)) => Some(access),
         _ => None,
+    })
+}
+
+/// Whether a node needs a load or an index that moves with `dim`.
+pub fn varies_along(body: &Body<Leaf>, node: NodeId, dim: DimId) -> bool {
+    body.needed_by([node]).any(|(_, node)| match node.leaf() {
+        Some(Leaf::Load(access)) => access.uses(dim),
+        Some(Leaf::Index(index)) => index.uses(dim),
+        _ => false,
     })
 }
 

@@ -12,7 +12,7 @@ use tosa_aot_ir::linalg::{Access, AccumulatorId, Affine, DimId, Function, Leaf, 
 use tosa_aot_ir::scalar::{Comparison, Node, NodeId, build};
 use tosa_aot_ir::{DType, Scalar};
 
-use crate::dataflow::substitute;
+use crate::dataflow::{substitute, varies_along};
 use crate::normalize::normalize;
 use crate::product::{Decode, SumOfProducts};
 use crate::tabulate::{supports, tabulate};
@@ -71,13 +71,8 @@ fn gathered(op: &Op, sum: &SumOfProducts, encoder: &Op, values: &mut Values) -> 
     let sides = new.body.import(&encoder.body, &compared(encoder)?, |_| None, |leaf, _| leaf.substitute(&point));
     let (&counter, &index) =
         sides.iter().circular_tuple_windows().find(|&(&side, _)| counts(&new, side, row, values))?;
-    let varies = |node: &Node<Leaf>| match node.leaf() {
-        Some(Leaf::Load(access)) => access.uses(row),
-        Some(Leaf::Index(index)) => index.uses(row),
-        _ => false,
-    };
     let is_countable = new.body.dtype(counter).integer_range().1 >= i128::from(rows - 1);
-    if !is_countable || new.body.needed_by([index]).any(|(_, node)| varies(node)) {
+    if !is_countable || varies_along(&new.body, index, row) {
         return None;
     }
     let (reduced, _) = op.body.iter().find(|(_, node)| **node == Node::Leaf(Leaf::Reduced(AccumulatorId::FIRST)))?;

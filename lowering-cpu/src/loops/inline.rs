@@ -42,7 +42,7 @@ struct Inliner<'a> {
 }
 
 /// The regions that a loop keeps its state in. Each has one pointer, so that equal places have equal addresses.
-fn holds_state(region: Region) -> bool {
+pub fn holds_state(region: Region) -> bool {
     matches!(region, Region::Workspace | Region::Variables)
 }
 

@@ -10,7 +10,7 @@ mod inline;
 mod scalars;
 
 use itertools::Itertools;
-use tosa_aot_ir_cpu::program::{Call, Compute, MAX_BUFFERS, Place, Program, Region, Step};
+use tosa_aot_ir_cpu::program::{Call, Compute, MAX_BUFFERS, Place, Program, Step};
 
 /// In one round. Past either of these, the steps' own work hides what it takes to start them, or the code gets long.
 const MOST_BYTES: u64 = 64 << 10;
@@ -64,7 +64,7 @@ impl<'a> Round<'a> {
             && calls().map(|call| program.kernels[call.kernel].types.len()).sum::<usize>() <= MOST_VALUES
             && calls().all(|call| call.arguments.is_empty());
         // The condition is then read through the same pointer as the rest of its region.
-        let is_tested_here = matches!(condition.region, Region::Workspace | Region::Variables)
+        let is_tested_here = inline::holds_state(condition.region)
             && calls().flat_map(|call| &call.buffers).any(|buffer| buffer.place.region == condition.region);
         (is_small && is_tested_here).then_some(Self { head, condition, body })
     }

@@ -7,7 +7,7 @@ use tosa_aot_ir::linalg::{
 };
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, build};
 use tosa_aot_ir::{DType, Origin};
-use tosa_aot_lowering::dataflow::{idle_with, loads_under};
+use tosa_aot_lowering::dataflow::{idle_with, loads_under, varies_along};
 
 /// A score is negligible if it is at most this, or has had such a number added. Exporters mask with -inf or with the
 /// least `f32`, and the exponential of either, less any real score, is 0.
@@ -49,14 +49,8 @@ impl Mask {
             collect_tests(scores, store.value, values, &mut tests);
         }
         let nodes = tests.iter().map(Test::node).collect_vec();
-        let varies = |dim: DimId| {
-            scores.body.needed_by(nodes.iter().copied()).any(|(_, node)| match node.leaf() {
-                Some(Leaf::Load(access)) => access.uses(dim),
-                Some(Leaf::Index(index)) => index.uses(dim),
-                _ => false,
-            })
-        };
-        let mut used = scores.dims.ids().filter(|&dim| !nodes.is_empty() && varies(dim)).collect_vec();
+        let varies = |dim: DimId| nodes.iter().any(|&node| varies_along(&scores.body, node, dim));
+        let mut used = scores.dims.ids().filter(|&dim| varies(dim)).collect_vec();
         let key = used.remove(used.iter().position(|&dim| store.access.position().coefficient(dim) == 1)?);
         if !(FEWEST_KEYS..i32::MAX as i64 / 2).contains(&scores.dims[key].extent) {
             return None;

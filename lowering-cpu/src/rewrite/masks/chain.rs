@@ -9,7 +9,7 @@ use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Access, AccumulatorId, Affine, DimId, Leaf, Op, OpId, PerDim, Uses, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, UnaryOp};
 use tosa_aot_lowering::Device;
-use tosa_aot_lowering::dataflow::only_loads;
+use tosa_aot_lowering::dataflow::{only_loads, varies_along};
 use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_lowering::remarks::{Declined, require};
 use tosa_aot_lowering::view::{Bijection, Refinement, reshaped};
@@ -181,13 +181,7 @@ fn is_maximum(join: BinaryOp) -> bool {
 fn is_zero(op: &Op, key: DimId, vanishes: &dyn Fn(NodeId) -> bool) -> bool {
     let (root, mut zeros) = (op.stores[0].value, BTreeSet::new());
     // Any other factor might be infinite just where the mask hides.
-    let is_same_for_all_keys = |factor: NodeId| {
-        op.body.needed_by([factor]).all(|(_, node)| match node.leaf() {
-            Some(Leaf::Load(access)) => !access.uses(key),
-            Some(Leaf::Index(index)) => !index.uses(key),
-            _ => true,
-        })
-    };
+    let is_same_for_all_keys = |factor: NodeId| !varies_along(&op.body, factor, key);
     for (id, node) in op.body.needed_by([root]) {
         let is_zero = match *node {
             _ if vanishes(id) => true,
