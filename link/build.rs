@@ -16,6 +16,9 @@ const PLATFORMS: [(&str, &str); 8] = [
     ("x86_64-pc-windows-gnu", "windows"),
 ];
 
+/// The fields of `Builds` in `src/runtime.rs`. Each is also a `cfg` of the runtime.
+const BUILDS: [&str; 3] = ["serial", "fixed", "varying"];
+
 /// What `llc` needs besides the triple, if that has the word.
 const FLAGS: [(&str, &[&str]); 3] = [
     // Padding would add 300 bytes.
@@ -29,12 +32,12 @@ const FLAGS: [(&str, &[&str]); 3] = [
 
 const ENTRY_POINTS: &str = "tosa_aot_get_model,tosa_aot_workspace_bytes,tosa_aot_context_bytes,tosa_aot_create,\
                             tosa_aot_invoke,tosa_aot_destroy,tosa_aot_last_error,tosa_aot_profile,\
-                            tosa_aot_count_passes,tosa_aot_set_shapes,tosa_aot_output_shape,tosa_aot_reset,\
-                            tosa_aot_create_variant,tosa_aot_variant,tosa_aot_create_error";
+                            tosa_aot_measure,tosa_aot_set_shapes,tosa_aot_output_shape,tosa_aot_reset,\
+                            tosa_aot_create_variant,tosa_aot_create_on,tosa_aot_variant,tosa_aot_create_error";
 
 /// The functions that are compiled for size, less their prefix.
 const SELDOM_RUN: [&str; 7] =
-    ["workspace_bytes", "context_bytes", "create_variant", "check_request", "destroy", "set_shapes", "output_shape"];
+    ["workspace_bytes", "context_bytes", "create_on", "check_request", "destroy", "set_shapes", "output_shape"];
 
 fn main() {
     let llvm = llvm_prefix();
@@ -65,14 +68,14 @@ fn main() {
 /// Builds the runtime's objects, and lists them in `runtimes.rs`.
 fn build_runtimes(llvm: &Path, out: &Path) {
     let untarget = &build_untarget(llvm, out);
-    let object = |triple: &str, system: &str, sizes: &str| out.join(format!("{triple}-{system}-{sizes}.o"));
+    let object = |triple: &str, system: &str, build: &str| out.join(format!("{triple}-{system}-{build}.o"));
     std::thread::scope(|scope| {
-        for sizes in ["fixed", "varying"] {
+        for build in BUILDS {
             scope.spawn(move || {
                 for system in ["linux", "macos", "windows", "freestanding"] {
-                    let portable = portable_runtime("cpu", system, sizes, untarget, out);
+                    let portable = portable_runtime("cpu", system, build, untarget, out);
                     for (triple, _) in PLATFORMS.iter().filter(|(_, own)| [own, "freestanding"].contains(&system)) {
-                        retarget(llvm, &portable, triple, &object(triple, system, sizes));
+                        retarget(llvm, &portable, triple, &object(triple, system, build));
                     }
                 }
             });
@@ -84,8 +87,8 @@ fn build_runtimes(llvm: &Path, out: &Path) {
     });
     let entries = PLATFORMS.map(|(triple, system)| {
         let [hosted, freestanding] = [system, "freestanding"].map(|system| {
-            let [fixed, varying] = ["fixed", "varying"].map(|sizes| object(triple, system, sizes));
-            format!("Builds {{ fixed: include_bytes!({fixed:?}), varying: include_bytes!({varying:?}) }}")
+            let fields = BUILDS.map(|build| format!("{build}: include_bytes!({:?})", object(triple, system, build)));
+            format!("Builds {{ {} }}", fields.join(", "))
         });
         let vulkan =
             has_vulkan(triple).then(|| format!("Some(include_bytes!({:?}))", object(triple, "vulkan", "varying")));
@@ -149,8 +152,8 @@ fn build_untarget(llvm: &Path, out: &Path) -> PathBuf {
 /// The runtime as LLVM bitcode that names no target. Compiling it for each would need that target's Rust library.
 ///
 /// LLVM reads the bitcode of every earlier release, so rustc's LLVM need only be no newer than the one linked.
-fn portable_runtime(device: &str, system: &str, sizes: &str, untarget: &Path, out: &Path) -> PathBuf {
-    let path = out.join(format!("{system}-{sizes}.bc"));
+fn portable_runtime(device: &str, system: &str, build: &str, untarget: &Path, out: &Path) -> PathBuf {
+    let path = out.join(format!("{system}-{build}.bc"));
     run(Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"))
         .args([
             &format!("../runtime-{device}/src/lib.rs"),
@@ -166,7 +169,7 @@ fn portable_runtime(device: &str, system: &str, sizes: &str, untarget: &Path, ou
             "--cfg=artifact",
             &format!("--cfg=system={system:?}"),
             "--cfg",
-            sizes,
+            build,
             "-o",
         ])
         .arg(&path));

@@ -42,11 +42,26 @@ pub unsafe extern "C" fn tosa_aot_create(options: *const abi::Options, context: 
 /// # Safety
 /// As `tosa_aot.h` says of `create`.
 #[cfg_attr(artifact, unsafe(no_mangle))]
-#[inline(never)]
 pub unsafe extern "C" fn tosa_aot_create_variant(
     options: *const abi::Options,
     variant: u32,
     context: *mut *mut c_void,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe { tosa_aot_create_on(options, variant, context, 0) }
+}
+
+/// For the compiler's own tools: creates the context that a machine with so many `cpus` would. 0 is this machine.
+///
+/// # Safety
+/// As `tosa_aot.h` says of `create`.
+#[cfg_attr(artifact, unsafe(no_mangle))]
+#[inline(never)]
+pub unsafe extern "C" fn tosa_aot_create_on(
+    options: *const abi::Options,
+    variant: u32,
+    context: *mut *mut c_void,
+    cpus: u32,
 ) -> Status {
     if context.is_null() {
         return INVALID_ARGUMENT;
@@ -54,7 +69,7 @@ pub unsafe extern "C" fn tosa_aot_create_variant(
     // SAFETY: the caller's promise.
     unsafe {
         let created = match Request::check(options, variant) {
-            Ok(request) => Context::create(&TOSA_AOT_TABLES, request),
+            Ok(request) => Context::create(&TOSA_AOT_TABLES, request, cpus),
             Err(refusal) => Err(refusal.status),
         };
         context.write(created.unwrap_or(null_mut()).cast());
@@ -168,12 +183,26 @@ pub unsafe extern "C" fn tosa_aot_profile(context: *mut c_void, nanoseconds: *mu
     }
 }
 
-/// For the compiler's own tools: makes a profile count how often each step runs, in place of its time.
+/// What a profile records. Earlier releases took a `bool`, for the first two.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Measure {
+    Time,
+    /// How often each step runs.
+    Passes,
+    /// The time of each task of the parallel steps, which the caller's thread then runs alone and in order. The place
+    /// of such a step says how many places after it those of its tasks start.
+    Tasks,
+    /// The same, as if each task were the first that its thread takes.
+    ColdTasks,
+}
+
+/// For the compiler's own tools: chooses what a profile records. Returns how many threads the context has.
 ///
 /// # Safety
-/// `context` is alive.
+/// `context` is alive, and a profile has the places that `measure` needs.
 #[cfg_attr(artifact, unsafe(no_mangle))]
-pub unsafe extern "C" fn tosa_aot_count_passes(context: *mut c_void, on: bool) {
+pub unsafe extern "C" fn tosa_aot_measure(context: *mut c_void, measure: Measure) -> u32 {
     // SAFETY: the caller's promise.
-    unsafe { &*context.cast::<Context>() }.count_passes(on);
+    unsafe { &*context.cast::<Context>() }.set_measure(measure)
 }

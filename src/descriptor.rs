@@ -6,14 +6,16 @@ use std::mem::offset_of;
 use tosa_aot_ir::size::Symbol;
 use tosa_aot_ir::{DType, Port, Quantization, Signature, Size, ValueType};
 use tosa_aot_loader::{Function, Loaded, Tensor, abi};
-use tosa_aot_runtime_cpu::tables::Tables;
+use tosa_aot_runtime_cpu::tables::{Measure, Tables};
 
 use crate::report::{self, Report};
 
 /// These follow the descriptor, in a library whose report says so.
 pub struct Tools {
     pub profile: Option<unsafe extern "C" fn(*mut c_void, *mut u64) -> usize>,
-    pub count_passes: Option<unsafe extern "C" fn(*mut c_void, bool)>,
+    /// Unless there is `create_on` too, it knows only the first two measures, and its result means nothing.
+    pub measure: Option<unsafe extern "C" fn(*mut c_void, Measure) -> u32>,
+    pub create_on: Option<unsafe extern "C" fn(*const abi::Options, u32, *mut *mut c_void, u32) -> abi::Status>,
 }
 
 impl Tools {
@@ -25,10 +27,10 @@ impl Tools {
         unsafe {
             let past =
                 |offset: usize| model.byte_add((*model).struct_bytes as usize + offset - size_of::<abi::Model>());
-            let counts_passes = report.is_some_and(|report| report.counts_passes);
             Self {
                 profile: report.map(|_| *past(offset_of!(Tables, profile)).cast()),
-                count_passes: counts_passes.then(|| *past(offset_of!(Tables, count_passes)).cast()),
+                measure: report.filter(|own| own.counts_passes).map(|_| *past(offset_of!(Tables, measure)).cast()),
+                create_on: report.filter(|own| own.times_tasks).map(|_| *past(offset_of!(Tables, create_on)).cast()),
             }
         }
     }

@@ -45,7 +45,10 @@ fn write_model(out: &mut String, model: &CompiledModel, provenance: &Provenance,
     let (name, entry_point, sizes) = (&model.name, model.entry_point(), model.sizes());
     let (prefix, max_threads) = (name.to_ascii_uppercase(), sizes.max_threads);
     // The macros size arrays, and C has no empty ones.
-    let shared_bytes = sizes.shared_bytes.max(ALIGNMENT);
+    let shared_bytes = match sizes.shared_bytes.map(|bytes| bytes.max(ALIGNMENT)) {
+        [few, many] if few == many => format!("{many}u"),
+        [few, many] => format!("({prefix}_THREADS(n) < {}u ? {few}u : {many}u)", sizes.many_threads),
+    };
     let (scratch_bytes, context_bytes) = (sizes.scratch_bytes, sizes.context_bytes);
     let (digest, thread_bytes) = (model.short_digest(), sizes.context_bytes_per_thread);
     write!(
@@ -67,10 +70,10 @@ const tosa_aot_model *{entry_point}(void);
     write!(
         out,
         r#"
-/* The threads that a context uses when it is asked for n, from 1 up, and the
- * bytes that it then needs on any CPU that the model was compiled for. */
+/* The most threads that a context uses when it is asked for n, from 1 up, and
+ * the bytes that it then needs on any CPU that the model was compiled for. */
 #define {prefix}_THREADS(n) ((size_t)(n) < {max_threads}u ? (size_t)(n) : {max_threads}u)
-#define {prefix}_WORKSPACE_BYTES(n) ({shared_bytes}u + {scratch_bytes}u * {prefix}_THREADS(n))
+#define {prefix}_WORKSPACE_BYTES(n) ({shared_bytes} + {scratch_bytes}u * {prefix}_THREADS(n))
 #define {prefix}_CONTEXT_BYTES(n) ({context_bytes}u + {thread_bytes}u * {prefix}_THREADS(n))
 "#
     )?;

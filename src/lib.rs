@@ -38,12 +38,13 @@ pub mod report;
 mod sizes;
 mod static_model;
 mod trace;
+mod tuning;
 
 pub use artifact::{Artifact, Format};
 pub use backend::Backend;
 pub use device::Device;
 pub use error::{Error, Refusal};
-pub use library::{Call, Context, Library};
+pub use library::{Call, Context, Library, TaskTimes};
 pub use model::{Model, Stage, pass_names, vulkan_pass_names};
 pub use name::default_name;
 pub use options::Options;
@@ -51,5 +52,8 @@ pub use options::Options;
 pub use output::Output;
 pub use tosa_aot_frontend::{Bounds, Dimension, InputShape, State};
 pub use tosa_aot_ir::{DType, Port, Quantization, Signature, TensorType};
+#[doc(hidden)]
+pub use tosa_aot_lowering_cpu::Price;
 pub use tosa_aot_lowering_cpu::WeightType;
 pub use trace::Trace;
+pub use tuning::Tuning;

@@ -15,12 +15,12 @@ use tosa_aot_ir_gpu as gpu;
 use tosa_aot_link::{CompiledModel, Variant};
 use tosa_aot_lowering::legalize;
 use tosa_aot_lowering::pipeline::{self, Fault};
-use tosa_aot_lowering_cpu::{Settings, passes::LAST_SCHEDULING_PASS};
+use tosa_aot_lowering_cpu::{Price, Prices, Settings, passes::LAST_SCHEDULING_PASS};
 use tosa_aot_machine::{Machine, Target};
 
 use crate::layers::OperatorTypes;
 use crate::report::Provenance;
-use crate::{Artifact, Backend, Device, Error, Options, Refusal, arrays, name, sizes};
+use crate::{Artifact, Backend, Device, Error, Options, Refusal, Tuning, arrays, name, sizes, tuning};
 
 /// A model that has been read and verified.
 pub struct Model {
@@ -134,6 +134,27 @@ impl Model {
         artifact.provenance = provenance.map_err(|error| Error::io("read", &self.path, error))?;
         self.graph.functions.iter().for_each(|function| count_operators(&function.body, &mut artifact.operators));
         Ok(artifact)
+    }
+
+    /// For `--tune`: compiles as if the steps with these choices had these prices.
+    #[doc(hidden)]
+    pub fn trial<'a>(&self, prices: impl IntoIterator<Item = (&'a str, Price)>) -> Result<Artifact, Error> {
+        if self.options.device != Device::Cpu || self.options.freestanding {
+            return Err(Error::Usage(
+                "only a model for this machine's CPU, and not a freestanding one, can be tuned".into(),
+            ));
+        }
+        let prices = tuning::prices(prices);
+        self.artifact(self.generate("trial", |machine| {
+            let settings = self.settings(machine, self.options.backend).with_prices(prices.clone());
+            let lowered = tosa_aot_lowering_cpu::lower(&self.graph, &settings, &mut pipeline::Trace::default());
+            lowered.map_err(|fault| Error::Internal(fault.to_string()))
+        })?)
+    }
+
+    /// Replaces [`Options::tuning`].
+    pub fn set_tuning(&mut self, tuning: Tuning) {
+        self.options.tuning = Some(tuning);
     }
 
     /// For tests: compiles a program that was lowered or written elsewhere.
@@ -265,6 +286,9 @@ impl Model {
         Settings::new(Target { shared_panel_bits, ..target(machine) }, !self.options.no_winograd)
             .rounding_inputs(self.options.int8_activations)
             .compressing(self.options.weights)
+            // Each plan takes time to compile, which is what Cranelift is there to save.
+            .with_thread_plans(backend == Backend::Llvm && !self.options.freestanding)
+            .with_prices(self.options.tuning.as_ref().map_or_else(Prices::default, Tuning::prices))
     }
 
     fn traced<T>(&self, lower: impl FnOnce(&mut pipeline::Trace) -> Result<T, Fault>) -> Result<T, Error> {

@@ -8,7 +8,7 @@ use tosa_aot_backend_llvm::{ResolveError, default_cpu, resolve};
 use tosa_aot_machine::Target;
 use tosa_aot_machine::{Architecture, Machine, System};
 
-use crate::{Backend, Bounds, Device, Dimension, Error, InputShape, State, Trace, WeightType};
+use crate::{Backend, Bounds, Device, Dimension, Error, InputShape, State, Trace, Tuning, WeightType};
 
 /// The command's options. Start from [`Options::default`], which compiles for this machine with LLVM.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +49,8 @@ pub struct Options {
     pub int8_activations: bool,
     /// Round the large float weights to this type, on a CPU. A [`Trace`] tells what that did to each.
     pub weights: Option<WeightType>,
+    /// The choices of an earlier `--tune`, which overrule the compiler's estimates.
+    pub tuning: Option<Tuning>,
     /// Use no C library and no threads. The caller gives all memory.
     pub freestanding: bool,
     /// Add line tables that point into the model's source.
@@ -116,6 +118,7 @@ impl Options {
             (self.freestanding, "a model for Vulkan cannot be freestanding: it needs libc to open the Vulkan loader"),
             (!self.cpus.is_empty(), "a model for Vulkan has no code for a CPU to choose: leave out --cpu"),
             (self.weights.is_some(), "a model for Vulkan cannot read compressed weights: leave out --weights"),
+            (self.tuning.is_some(), "a model for Vulkan has no tasks to tune: leave out --tune and --tuning"),
             (self.debug, "a model for Vulkan has no line tables: leave out -g"),
         ];
         conflicts.iter().find(|(holds, _)| *holds).map_or(Ok(()), |&(_, message)| Err(Error::Usage(message.into())))

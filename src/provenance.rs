@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tosa_aot_frontend::{Source, sha256_of_file};
 
-use crate::{Bounds, Device, InputShape, Options};
+use crate::{Bounds, Device, InputShape, Options, Tuning};
 
 /// With the compiler's version, all that decides an artifact.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -63,6 +63,7 @@ fn words(options: &Options) -> Vec<String> {
         no_winograd,
         int8_activations,
         weights,
+        tuning,
         freestanding,
         debug,
         trace: _,
@@ -90,6 +91,7 @@ fn words(options: &Options) -> Vec<String> {
         ("bind", bind.iter().map(|path| file_name(path)).collect()),
         ("input-type", input_type.iter().cloned().collect()),
         ("weights", weights.iter().map(|own| own.name().into()).collect()),
+        ("tuning", tuning.iter().map(Tuning::digest).collect()),
     ];
     let values = values.into_iter().flat_map(|(flag, all)| all.into_iter().map(move |own| format!("--{flag}={own}")));
     let switches = [

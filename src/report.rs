@@ -40,6 +40,8 @@ pub struct Report {
     pub outline: Option<String>,
     #[serde(default)]
     pub counts_passes: bool,
+    #[serde(default)]
+    pub times_tasks: bool,
     pub functions: Vec<Function>,
     /// The variables of a model that was compiled with `--state`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -126,7 +128,7 @@ pub struct Cpu {
     pub plans: Vec<Plan>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Plan {
     pub steps: Vec<Step>,
@@ -134,6 +136,12 @@ pub struct Plan {
     /// A call takes the first that its sizes fit. The steps that are in none choose it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub classes: Vec<Class>,
+    /// Given only in those of `for_more_threads`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_threads: Option<u32>,
+    /// A context takes the last of these that it has the threads for, if any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub for_more_threads: Vec<Plan>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -150,6 +158,15 @@ pub struct Step {
     pub name: String,
     pub tasks: u64,
     pub parallel: bool,
+    /// The most threads that share its tasks.
+    #[serde(default)]
+    pub max_threads: u32,
+    /// Pairs of a number of threads and what the compiler expects of one pass, in a context with at least so many.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub estimated_cycles: Vec<(u32, u64)>,
+    /// Names how its layers are grouped and cut, in a [`Tuning`](crate::Tuning).
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub choice: String,
     pub flops: u64,
     /// The sizes that the work depends on. `tasks` and `flops` are for these values, and a smaller call does less.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -223,6 +240,7 @@ impl Report {
             provenance: Some(artifact.provenance.clone()),
             outline: Some(format!("{:016x}", artifact.outline)),
             counts_passes: true,
+            times_tasks: true,
             functions: model.signatures().map(Function::new).collect(),
             state: artifact.state.clone(),
             operators: artifact.operators.clone(),
@@ -319,10 +337,16 @@ impl Cpu {
                 ..Step::new(compute, multiplications.flops(compute), variant, nodes)
             }
         };
-        let plan = |(index, function): (usize, &program::Function)| Plan {
+        let plan = |index: usize, function: &program::Function| Plan {
             steps: function.computes().into_iter().map(|compute| step(index, compute)).collect(),
             allocations: function.allocations.iter().map(Allocation::new).collect(),
             classes: sizes::classes(function, artifact.classes.get(index).map_or(&[], Vec::as_slice)),
+            min_threads: Some(function.least_threads).filter(|&threads| threads > 1),
+            for_more_threads: Vec::new(),
+        };
+        let plans = |(index, function): (usize, &program::Function)| Plan {
+            for_more_threads: function.for_more_threads.iter().map(|own| plan(index, own)).collect(),
+            ..plan(index, function)
         };
         Self {
             name: machine.cpu.clone(),
@@ -333,8 +357,15 @@ impl Cpu {
             workspace_bytes: program.workspace_bytes,
             workspace_bytes_per_thread: program.scratch_bytes + stack_bytes,
             kernel_stack_bytes: variant.frame_bytes,
-            plans: program.functions.iter().enumerate().map(plan).collect(),
+            plans: program.functions.iter().enumerate().map(plans).collect(),
         }
+    }
+}
+
+impl Plan {
+    /// The one that a context of so many threads takes.
+    pub fn for_threads(&self, threads: u32) -> &Self {
+        self.for_more_threads.iter().rfind(|own| own.min_threads <= Some(threads)).unwrap_or(self)
     }
 }
 
@@ -348,10 +379,14 @@ impl Step {
     fn new(compute: &Compute, flops: u64, variant: &Variant, nodes: &SourceNodes) -> Self {
         let calls = compute.runs.iter().flat_map(|run| run.cold_calls.iter().chain(&run.calls));
         let arguments = calls.clone().flat_map(|call| &call.arguments).map(|argument| argument.size);
+        let estimates = compute.estimated_cycles.iter().map(|&(threads, cycles)| (threads, cycles as u64));
         Self {
             name: compute.name(),
             tasks: compute.tasks(),
             parallel: compute.is_shared(),
+            max_threads: compute.threads(),
+            estimated_cycles: estimates.dedup_by(|a, b| a.1 == b.1).collect(),
+            choice: format!("{:016x}", compute.choice),
             flops,
             bytes: compute.traffic.bytes,
             weight_bytes: compute.traffic.weight_bytes,

@@ -89,7 +89,7 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8, u32, i64, u64, usize, f64);
+numbers!(u8, u16, u32, i64, u64, usize, f64);
 
 /// A `repr(C)` struct as a [`CValue`]. Every field must be given, as something of its size.
 macro_rules! record {

@@ -119,7 +119,11 @@ fn runtime(model: &CompiledModel) -> &'static [u8] {
         return files.vulkan.expect("a platform that has Vulkan");
     }
     let builds = if model.freestanding { &files.freestanding } else { &files.hosted };
-    if model.varies() { builds.varying } else { builds.fixed }
+    match model.sizes().max_threads {
+        _ if model.varies() => builds.varying,
+        1 => builds.serial,
+        _ => builds.fixed,
+    }
 }
 
 fn objects<'a>(model: &'a CompiledModel, tables: &'a [u8]) -> Vec<&'a [u8]> {

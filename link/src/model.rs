@@ -12,7 +12,7 @@ use crate::sharing::SharedWeights;
 use crate::{tables, vulkan};
 
 /// No context has more threads than this, whatever is asked for.
-const MAX_THREADS: u64 = 1024;
+const MAX_THREADS: u32 = 1024;
 
 /// A model is promised to run on 64 KB of stack. The other half is for the runtime, the C library and a signal.
 const LARGEST_FRAME_ON_THREAD: u64 = 32 << 10;
@@ -59,7 +59,10 @@ pub struct ContextSizes {
     pub max_threads: u32,
     pub max_ports: usize,
     pub slots: usize,
-    pub shared_bytes: u64,
+    /// The fewest threads that take a further plan of some function.
+    pub many_threads: u32,
+    /// For fewer than those, and for any number.
+    pub shared_bytes: [u64; 2],
     /// With `stack_bytes`.
     pub scratch_bytes: u64,
     /// The end of each thread's scratch, on which kernels run if one's frame is too large for the thread's own stack.
@@ -158,8 +161,8 @@ impl CompiledModel {
             Code::Vulkan { program, .. } => return vulkan::sizes(self, program),
         };
         let programs = || variants.iter().map(|variant| &variant.program);
-        let computes = programs().flat_map(|program| &program.functions).flat_map(Function::computes);
-        let most_tasks = computes.filter(|compute| compute.is_shared()).map(Compute::tasks).max().unwrap_or(1);
+        let computes = programs().flat_map(Program::plans).flat_map(Function::computes);
+        let most_threads = computes.map(Compute::threads).max().unwrap_or(1);
         let frame_bytes = variants.iter().map(|variant| variant.frame_bytes).max().unwrap_or(0);
         let stack_bytes = match frame_bytes {
             ..=LARGEST_FRAME_ON_THREAD => 0,
@@ -169,11 +172,14 @@ impl CompiledModel {
         };
         let (max_ports, slots) = (self.max_ports(), variants.iter().map(tables::slots).max().unwrap_or(0));
         let variable_bytes = variants[0].program.variables.bytes as usize;
+        let further = programs().flat_map(|program| &program.functions).flat_map(|own| &own.for_more_threads);
         ContextSizes {
-            max_threads: if self.freestanding { 1 } else { most_tasks.min(MAX_THREADS) as u32 },
+            max_threads: if self.freestanding { 1 } else { most_threads.min(MAX_THREADS) },
             max_ports,
             slots,
-            shared_bytes: programs().map(|program| program.workspace_bytes).max().unwrap_or(0),
+            many_threads: further.map(|plan| plan.least_threads).min().unwrap_or(0),
+            shared_bytes: [Program::first_workspace_bytes, |program: &Program| program.workspace_bytes]
+                .map(|bytes| programs().map(bytes).max().unwrap_or(0)),
             scratch_bytes: programs().map(|program| program.scratch_bytes).max().unwrap_or(0) + stack_bytes,
             stack_bytes,
             variable_bytes,

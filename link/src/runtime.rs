@@ -8,8 +8,11 @@ pub struct RuntimeFiles {
     pub vulkan: Option<&'static [u8]>,
 }
 
+/// From the smallest.
 pub struct Builds {
-    /// For a model whose sizes are all fixed. It is smaller.
+    /// For a model whose sizes are all fixed, and that has no step for threads to share.
+    pub serial: &'static [u8],
+    /// For any other whose sizes are fixed.
     pub fixed: &'static [u8],
     pub varying: &'static [u8],
 }

@@ -3,6 +3,7 @@
 //! ```text
 //! if c { A } else { B }        0: if !c goto 3     1: A     2: goto 4     3: B
 //! while { H } c { B }          0: H     1: if !c goto 4     2: B     3: goto 0
+//! A, and from 4 threads B      0: if 4 threads goto 3     1: A     2: goto 4     3: B
 //! ```
 
 use tosa_aot_ir::Size;
@@ -25,6 +26,11 @@ enum FlatStep<'a> {
         if_zero: Option<Place>,
         target: usize,
     },
+    /// To the next plan, in a context that has that plan's threads.
+    Choice {
+        threads: u32,
+        target: usize,
+    },
     Measure(Size, Place),
     /// Computes what a symbol that has just been measured leads to, if any, and checks the conditions.
     Evaluate(Moment, &'a [Condition]),
@@ -40,6 +46,7 @@ pub struct Operands {
 pub struct StepEncoder<'a, 'messages> {
     pub variant: &'a Variant,
     pub moves: &'a Moves,
+    /// The function, and then the plan of it that is being encoded.
     pub function: &'a Function,
     /// The region that the first slot is.
     pub first_slot_region: usize,
@@ -77,14 +84,47 @@ fn flatten<'a>(steps: &'a [Step], flat: &mut Vec<FlatStep<'a>>) {
     }
 }
 
+/// The steps of all of a function's plans, and where each plan starts among them.
+fn flatten_plans(function: &Function) -> (Vec<FlatStep<'_>>, Vec<usize>) {
+    let (mut flat, mut starts, mut exits) = (Vec::new(), vec![0], Vec::new());
+    for (plan, next) in function.plans().zip(&function.for_more_threads) {
+        let choice = flat.len();
+        flat.push(FlatStep::Jump { if_zero: None, target: 0 });
+        flatten(split_checks(plan).1, &mut flat);
+        exits.push(flat.len());
+        flat.push(FlatStep::Jump { if_zero: None, target: 0 });
+        flat[choice] = FlatStep::Choice { threads: next.least_threads, target: flat.len() };
+        starts.push(flat.len());
+    }
+    flatten(split_checks(function.for_more_threads.last().unwrap_or(function)).1, &mut flat);
+    let target = flat.len();
+    exits.into_iter().for_each(|exit| flat[exit] = FlatStep::Jump { if_zero: None, target });
+    (flat, starts)
+}
+
+/// The conditions that are checked when shapes are set, if any, and the steps of a call.
+fn split_checks(function: &Function) -> (Option<&[Condition]>, &[Step]) {
+    match &function.steps[..] {
+        [Step::Sizes { measured: None, conditions }, rest @ ..] => (Some(conditions), rest),
+        all => (None, all),
+    }
+}
+
 fn no_items() -> CValue {
     CValue::list(0, 0)
 }
 
-/// A step that computes.
-fn work(kind: StepKind, tasks: u32, index: u32, grid: u32, [runs, calls]: [CValue; 2]) -> CValue {
+/// A step that reads no condition.
+fn encode_step(
+    kind: StepKind,
+    [threads, tasks]: [u32; 2],
+    index: u32,
+    grid: u32,
+    [runs, calls]: [CValue; 2],
+) -> CValue {
     record!(tables::Step {
-        kind: kind as u32,
+        kind: kind as u16,
+        threads: u16::try_from(threads).unwrap_or(u16::MAX),
         tasks: tasks,
         index: index,
         operand: grid,
@@ -96,28 +136,28 @@ fn work(kind: StepKind, tasks: u32, index: u32, grid: u32, [runs, calls]: [CValu
 
 impl StepEncoder<'_, '_> {
     pub fn encode(&mut self, data: &mut DataSection) -> CValue {
-        let steps = match &self.function.steps[..] {
-            [Step::Sizes { measured: None, conditions }, rest @ ..] => {
-                self.formulas.check_shapes(conditions);
-                rest
-            }
-            all => all,
-        };
-        let (mut flat, mut computes, mut evaluations) = (Vec::new(), 0u32.., Vec::new());
-        flatten(steps, &mut flat);
+        split_checks(self.function).0.into_iter().for_each(|conditions| self.formulas.check_shapes(conditions));
+        let ((flat, starts), mut computes, mut evaluations) = (flatten_plans(self.function), 0u32.., Vec::new());
+        let mut plans = starts.into_iter().zip(self.function.plans()).peekable();
         let first_formula = self.operands.formulas.len();
         let mut evaluation = |this: &Self, moment: Moment, rest: Vec<Instruction>| {
             evaluations.push((moment, rest));
             this.control(StepKind::Evaluate, 0, (first_formula + evaluations.len() - 1) as u32, None)
         };
         let mut encoded = Vec::new();
-        for step in flat {
+        for (position, step) in flat.into_iter().enumerate() {
+            if let Some((_, plan)) = plans.next_if(|&(start, _)| start == position) {
+                (self.function, computes) = (plan, 0..);
+            }
             encoded.push(match step {
+                FlatStep::Choice { threads, target } => {
+                    encode_step(StepKind::Jump, [threads, 0], target as u32, 0, [no_items(), no_items()])
+                }
                 FlatStep::Compute(compute) => self.compute(compute, computes.next().expect("a number"), data),
                 FlatStep::Loop(call, steps) => {
                     let first = computes.nth(steps - 1).expect("a number") + 1 - steps as u32;
                     let calls = self.calls(std::slice::from_ref(call), data);
-                    work(StepKind::Single, 1, first, 0, [no_items(), calls])
+                    encode_step(StepKind::Single, [1, 1], first, 0, [no_items(), calls])
                 }
                 FlatStep::Jump { if_zero: None, target } => self.control(StepKind::Jump, target, 0, None),
                 FlatStep::Jump { if_zero, target } => self.control(StepKind::JumpIfZero, target, 0, if_zero),
@@ -144,7 +184,8 @@ impl StepEncoder<'_, '_> {
 
     fn control(&self, kind: StepKind, target: usize, operand: u32, place: Option<Place>) -> CValue {
         record!(tables::Step {
-            kind: kind as u32,
+            kind: kind as u16,
+            threads: 0u16,
             tasks: 0u32,
             index: target as u32,
             operand: operand,
@@ -156,14 +197,24 @@ impl StepEncoder<'_, '_> {
 
     /// `index` is the step's place in [`Function::computes`], and so in a profile.
     fn compute(&mut self, compute: &Compute, index: u32, data: &mut DataSection) -> CValue {
-        assert!(compute.tasks() < 1 << 31, "the step `{}` has more tasks than the runtime counts", compute.name());
+        assert!(
+            compute.tasks() < tables::TASK_LIMIT.into(),
+            "the step `{}` has more tasks than the runtime counts",
+            compute.name()
+        );
         let runs = compute.runs.iter().filter(|run| run.count > 0);
         let (kind, runs, calls) = match runs.clone().next() {
             Some(run) if compute.tasks() == 1 => (StepKind::Single, no_items(), self.calls(&run.calls, data)),
             _ if compute.is_shared() => (StepKind::Parallel, self.runs(runs, data), no_items()),
             _ => (StepKind::Serial, self.runs(runs, data), no_items()),
         };
-        work(kind, compute.tasks() as u32, index, self.grid(&compute.grid, data), [runs, calls])
+        encode_step(
+            kind,
+            [compute.threads(), compute.tasks() as u32],
+            index,
+            self.grid(&compute.grid, data),
+            [runs, calls],
+        )
     }
 
     /// Its number in [`tables::Tables::grids`].

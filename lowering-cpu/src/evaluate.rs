@@ -47,9 +47,11 @@ pub fn evaluate(
     let mut variables: PrimaryMap<VariableId, Vec<u8>> = initial.collect();
     let results = calls.iter().map(|&(number, arguments)| {
         let (function, tiled, workspace) = if let Some(Functions(all)) = ir.get::<Functions<Planned>>() {
-            (&all[number].tiled.function, Some(&all[number].tiled), Some(&all[number].workspace))
+            let planned = all.iter().filter(|own| own.tiled.least_threads == 1).nth(number)?;
+            (&*planned.tiled.function, Some(&planned.tiled), Some(&planned.workspace))
         } else if let Some(Functions(all)) = ir.get::<Functions<Tiled>>() {
-            (&all[number].function, Some(&all[number]), None)
+            let tiled = all.iter().filter(|own| own.least_threads == 1).nth(number)?;
+            (&*tiled.function, Some(tiled), None)
         } else {
             (&ir.get::<Functions<Scheduled>>()?.0[number], None, None)
         };

@@ -27,6 +27,7 @@ use tosa_aot_machine::Target;
 use crate::level::Assembled;
 use crate::pattern::Pattern;
 pub use crate::rewrite::WeightType;
+pub use crate::tiling::{Price, Prices};
 
 /// With its stores and its arguments, a kernel then stays within `MAX_BUFFERS`.
 const MOST_LOADS: usize = 24;
@@ -39,6 +40,9 @@ pub struct Settings {
     float_winograd: bool,
     /// What large float weights are rounded to.
     weights: Option<WeightType>,
+    /// Whether a function may have further plans, for many threads.
+    has_thread_plans: bool,
+    prices: Prices,
 }
 
 impl Settings {
@@ -56,7 +60,15 @@ impl Settings {
             most_loads: MOST_LOADS,
             vector_dim,
         };
-        Self { target, device, float_winograd, weights: None }
+        Self { target, device, float_winograd, weights: None, has_thread_plans: false, prices: Prices::default() }
+    }
+
+    pub fn with_thread_plans(self, has_thread_plans: bool) -> Self {
+        Self { has_thread_plans, ..self }
+    }
+
+    pub fn with_prices(self, prices: Prices) -> Self {
+        Self { prices, ..self }
     }
 
     pub fn compressing(self, weights: Option<WeightType>) -> Self {

@@ -152,11 +152,11 @@ pub const PASSES: &[Pass<Settings>] = &[
         contract: Contract {
             name: "tile",
             file: "lowering-cpu/src/tiling/mod.rs",
-            summary: "Groups stages, and cuts each group into tasks",
+            summary: "Groups stages, and cuts each group into tasks: once for few threads, and again where more would gain",
             needs: &[SCHEDULED],
             gives: &[TILED],
         },
-        run: |ir, context| Ir::new(tiling::tile(ir.take(), &context.settings.target, context.remarks)),
+        run: |ir, context| Ir::new(tiling::tile(ir.take(), context.settings, context.remarks)),
     },
     Pass {
         contract: Contract {

@@ -113,14 +113,13 @@ pub struct TaskCosts {
     pub shortest_task_cycles: f64,
     /// Waking the threads for a step, and waiting for the last.
     pub barrier_cycles: f64,
+    /// What that takes more each time that two threads double.
+    pub barrier_cycles_per_doubling: f64,
     /// Cores differ in speed from moment to moment, so the last task to end keeps the others waiting for this share of
-    /// it.
+    /// it, for each doubling of the threads.
     pub straggler_share: f64,
     /// How often in a step a thread starts with empty scratch: at its own tasks, and when it steals.
     pub cold_starts_per_thread: f64,
-    /// The number of threads is chosen at run time. These are the counts that a cut must suit, and how much each
-    /// matters.
-    pub thread_counts: [(i64, f64); 5],
 }
 
 /// In scalar multiply-adds of the convolution itself.
@@ -190,9 +189,9 @@ impl CostModel {
             task_cycles: 60.0,
             shortest_task_cycles: 300.0,
             barrier_cycles: 2500.0,
+            barrier_cycles_per_doubling: 700.0,
             straggler_share: 0.04,
             cold_starts_per_thread: 1.25,
-            thread_counts: [(1, 0.45), (2, 0.42), (4, 0.09), (8, 0.03), (16, 0.01)],
         },
         winograd: WinogradCosts {
             float_transform_multiply_adds: 11.0,

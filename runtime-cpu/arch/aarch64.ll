@@ -1,6 +1,9 @@
 ; What src/arch.rs and src/os/linux.rs need on AArch64.
 
+@TOSA_AOT_SYS_CLOSE = constant i64 57
 @TOSA_AOT_SYS_FUTEX = constant i64 98
+@TOSA_AOT_SYS_OPENAT = constant i64 56
+@TOSA_AOT_SYS_READ = constant i64 63
 @TOSA_AOT_SYS_SCHED_GETAFFINITY = constant i64 123
 
 define i64 @tosa_aot_enter_default_float_mode() nounwind {

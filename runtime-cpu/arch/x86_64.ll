@@ -1,6 +1,9 @@
 ; What src/arch.rs and src/os/linux.rs need on x86-64.
 
+@TOSA_AOT_SYS_CLOSE = constant i64 3
 @TOSA_AOT_SYS_FUTEX = constant i64 202
+@TOSA_AOT_SYS_OPENAT = constant i64 257
+@TOSA_AOT_SYS_READ = constant i64 0
 @TOSA_AOT_SYS_SCHED_GETAFFINITY = constant i64 204
 
 define i64 @tosa_aot_enter_default_float_mode() nounwind {

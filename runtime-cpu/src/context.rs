@@ -10,16 +10,16 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicPtr, AtomicU32, compiler_fence};
 
 use crate::abi::{self, Status};
-use crate::entry::TOSA_AOT_TABLES;
+use crate::entry::{Measure, TOSA_AOT_TABLES};
 use crate::formulas::{Failure, Slots};
 pub use crate::memory::HUGE_PAGE;
 use crate::memory::{ALIGNMENT, Memory};
 use crate::pool::{Pool, Queue, TaskRunner};
 use crate::request::Request;
 use crate::shapes::Function;
-use crate::tables::{Shapes, Step, StepKind, Tables, Variant, region};
-use crate::walk::{Regions, walk};
-use crate::{arch, os};
+use crate::tables::{Shapes, Step, Tables, Variant, region};
+use crate::walk::{Profile, Regions, walk};
+use crate::{HAS_THREADS, arch, os};
 
 /// What each thread adds to the size of a context.
 pub const BYTES_PER_THREAD: usize = size_of::<Thread>();
@@ -35,14 +35,25 @@ const fn variables_offset(max_ports: usize, slots: usize) -> usize {
 }
 
 impl Tables {
-    /// The threads that serve a request for `threads`, where 0 asks for the default.
+    /// The most threads that serve a request for `threads`, where 0 asks for the default.
+    #[inline(never)]
     pub(crate) fn threads(&self, threads: u32) -> usize {
-        let wanted = if threads == 0 { os::cpu_count() } else { threads };
+        let wanted = match threads {
+            _ if !HAS_THREADS || self.max_threads == 1 => 1,
+            0 => os::within_quota(os::cpu_count()),
+            _ => threads,
+        };
         wanted.min(self.max_threads) as usize
     }
 
     pub(crate) fn workspace_bytes(&self, threads: usize) -> usize {
-        self.shared_bytes.saturating_add(self.scratch_bytes.saturating_mul(threads))
+        self.scratch_start(threads, threads)
+    }
+
+    /// Where the scratch of a `thread` starts in the workspace for so many `threads`.
+    fn scratch_start(&self, thread: usize, threads: usize) -> usize {
+        let shared_bytes = self.shared_bytes[usize::from(threads >= self.many_threads)];
+        shared_bytes.saturating_add(self.scratch_bytes.saturating_mul(thread))
     }
 
     pub(crate) fn context_bytes(&self, threads: usize) -> usize {
@@ -75,8 +86,7 @@ struct Job {
 struct Leader {
     delegated: Cell<u32>,
     error: Cell<*const c_char>,
-    profile: Cell<*mut u64>,
-    counts_passes: Cell<bool>,
+    profile: Cell<Profile>,
     /// A call finds this set only in a child that was forked during a job, whose pool counts on tasks that never end.
     is_leading: Cell<bool>,
     /// The process that the workers are in.
@@ -100,17 +110,22 @@ impl AsRef<Queue> for Thread {
 }
 
 impl Context {
+    /// `cpus` stands for those of the machine, unless it is 0.
+    ///
     /// # Safety
     /// Memory that `request` lends is writable, and outlives the context.
-    pub unsafe fn create(tables: &'static Tables, request: Request) -> Result<*mut Self, Status> {
+    pub unsafe fn create(tables: &'static Tables, request: Request, cpus: u32) -> Result<*mut Self, Status> {
         // SAFETY: the caller's promise.
-        unsafe { Self::try_create(tables, &request) }.ok_or(abi::OUT_OF_RESOURCES)
+        unsafe { Self::try_create(tables, &request, cpus) }.ok_or(abi::OUT_OF_RESOURCES)
     }
 
     /// # Safety
     /// As for [`Self::create`].
-    unsafe fn try_create(tables: &'static Tables, request: &Request) -> Option<*mut Self> {
-        let (variant, count) = (tables.variants.get(request.variant as usize)?, request.threads);
+    unsafe fn try_create(tables: &'static Tables, request: &Request, cpus: u32) -> Option<*mut Self> {
+        let variant = tables.variants.get(request.variant as usize)?;
+        // More threads than CPUs would only take turns, and every step would wait for them to.
+        let cpus = if cpus == 0 && request.threads > 1 { os::cpu_count() } else { cpus.max(1) };
+        let count = if HAS_THREADS { request.threads.min(cpus as usize) } else { 1 };
         let memory = Memory::obtain(request.context_memory, tables.context_bytes(count))?;
         let workspace = Memory::obtain(request.workspace, tables.workspace_bytes(count))?;
         if variant.weights.len() >= HUGE_PAGE {
@@ -129,7 +144,7 @@ impl Context {
             starts.add(region::WEIGHTS).write(variant.weights.as_ptr().cast_mut());
             starts.add(region::VARIABLES).write(variables);
             for index in 0..count {
-                let regions = Regions::new(starts, workspace.start.wrapping_add(tables.workspace_bytes(index)));
+                let regions = Regions::new(starts, workspace.start.wrapping_add(tables.scratch_start(index, count)));
                 threads.add(index).write(Thread {
                     queue: Queue::default(),
                     context,
@@ -139,13 +154,12 @@ impl Context {
                 });
             }
             context.write(Self {
-                pool: Pool::new(count > 1 && count > os::cpu_count() as usize),
+                pool: Pool::default(),
                 job: Job::default(),
                 leader: Leader {
                     delegated: 0.into(),
                     error: c"".as_ptr().into(),
-                    profile: Cell::new(null_mut()),
-                    counts_passes: false.into(),
+                    profile: Profile { places: null_mut(), measure: Measure::Time }.into(),
                     is_leading: false.into(),
                     process: if count > 1 { os::process() } else { 0 },
                 },
@@ -168,8 +182,8 @@ impl Context {
     }
 
     fn threads(&self) -> &[Thread] {
-        // SAFETY: `create` wrote them, in the block that holds `self`.
-        unsafe { &*self.threads }
+        // SAFETY: `create` wrote them, in the block that holds `self`. There is at least one.
+        unsafe { core::slice::from_raw_parts(self.threads.cast(), if HAS_THREADS { self.threads.len() } else { 1 }) }
     }
 
     fn start_workers(&self) -> Option<()> {
@@ -177,7 +191,7 @@ impl Context {
             // SAFETY: both live until `destroy` has joined this thread.
             let (thread, context) = unsafe { (&*thread.cast::<Thread>(), &*(*thread.cast::<Thread>()).context) };
             let runner = || WorkerState::new(&context.job, thread.regions);
-            arch::in_default_float_mode(|| context.pool.serve(context.threads(), thread.index, runner));
+            arch::in_default_float_mode(|| context.pool.serve(context.threads(), thread.index, &runner));
             null_mut()
         }
         for thread in self.threads().iter().skip(1) {
@@ -190,13 +204,13 @@ impl Context {
     /// In a forked child there are none, and the C library may have given their handles to other threads.
     fn stop_workers(&self) {
         if self.threads().len() > 1 && self.leader.process == os::process() {
-            self.pool.stop();
+            self.pool.stop(self.threads());
             for handle in self.threads().iter().filter_map(|thread| thread.handle.take()) {
                 // SAFETY: this process started the thread, and the handle is gone now.
                 unsafe { os::join(handle) };
             }
             // SAFETY: the workers have ended, and so does the context.
-            unsafe { self.pool.close() };
+            unsafe { self.pool.close(self.threads()) };
         }
     }
 
@@ -266,15 +280,16 @@ impl Context {
         else {
             return abi::INVALID_ARGUMENT;
         };
-        let compute = |step: &Step| match step.kind {
-            StepKind::Parallel if !workers.is_empty() && !self.leader.is_leading.get() && regions.tasks(step) > 1 => {
-                self.run_parallel(step, *regions)
+        let compute = |step: &Step| {
+            let width = (workers.len() + 1).min(step.threads.into()).min(regions.tasks(step) as usize);
+            match self.threads().get(..width).filter(|_| width > 1 && !self.leader.is_leading.get()) {
+                Some(threads) => self.run_parallel(step, threads, *regions),
+                None => regions.run_all(step),
             }
-            _ => regions.run_all(step),
         };
-        let (profile, counts_passes) = (self.leader.profile.get(), self.leader.counts_passes.get());
+        let profile = self.leader.profile.get();
         // SAFETY: the promise made to `set_profile`.
-        match arch::in_default_float_mode(|| unsafe { walk(steps, *regions, profile, counts_passes, compute) }) {
+        match arch::in_default_float_mode(|| unsafe { walk(steps, *regions, workers.len() + 1, profile, compute) }) {
             Ok(()) => self.finish(abi::OK, c"".as_ptr()),
             Err(failure) => self.finish(abi::BAD_DATA, self.message(failure).unwrap_or(c"a kernel failed".as_ptr())),
         }
@@ -286,13 +301,13 @@ impl Context {
 
     /// Out of line, which leaves the registers to the walk of a loop of small steps.
     #[inline(never)]
-    fn run_parallel(&self, step: &Step, regions: Regions) -> Result<(), Failure> {
+    fn run_parallel(&self, step: &Step, threads: &[Thread], regions: Regions) -> Result<(), Failure> {
         self.leader.is_leading.set(true);
         compiler_fence(SeqCst);
         self.job.step.store(core::ptr::from_ref(step).cast_mut(), Relaxed);
         self.job.failure.store(0, Relaxed);
         let mut delegated = self.leader.delegated.get();
-        self.pool.lead(self.threads(), regions.tasks(step), &mut delegated, WorkerState::new(&self.job, regions));
+        self.pool.lead(threads, regions.tasks(step), &mut delegated, &|| WorkerState::new(&self.job, regions));
         self.leader.delegated.set(delegated);
         compiler_fence(SeqCst);
         self.leader.is_leading.set(false);
@@ -312,11 +327,12 @@ impl Context {
     /// # Safety
     /// `nanoseconds` is null, or has a place for each step of every function that is run while it is set.
     pub unsafe fn set_profile(&self, nanoseconds: *mut u64) {
-        self.leader.profile.set(nanoseconds);
+        self.leader.profile.update(|profile| Profile { places: nanoseconds, ..profile });
     }
 
-    pub fn count_passes(&self, on: bool) {
-        self.leader.counts_passes.set(on);
+    pub fn set_measure(&self, measure: Measure) -> u32 {
+        self.leader.profile.update(|profile| Profile { measure, ..profile });
+        self.threads().len() as u32
     }
 }
 

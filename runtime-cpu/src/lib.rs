@@ -35,7 +35,9 @@ pub mod tables;
 mod walk;
 
 /// A model whose sizes are all fixed gets a build without the code for others.
-const HAS_SIZES: bool = !cfg!(fixed);
+const HAS_SIZES: bool = !cfg!(any(fixed, serial));
+/// If it also has no step for threads to share, it gets one without the pool.
+const HAS_THREADS: bool = !cfg!(serial);
 
 /// The text of `tosa_aot.h`.
 pub const HEADER: &str = include_str!("../include/tosa_aot.h");

@@ -1,13 +1,15 @@
 //! A model as the compiler writes it down for the runtime. Both come from one build, so this layout is free to change,
-//! but for the first three fields of [`Tables`], which tools read. The descriptor grows at its end, so the other two
+//! but for the first four fields of [`Tables`], which tools read. The descriptor grows at its end, so the others
 //! lie as far on as its `struct_bytes` says.
 
 use core::ffi::{c_char, c_void};
 use core::ops::Range;
 
 use crate::abi;
+pub use crate::entry::Measure;
 pub use crate::formulas::{Instruction, Operation, Shapes};
 pub use crate::lists::{List, Span, Texts};
+pub use crate::pool::TASK_LIMIT;
 pub use crate::shapes::NULL_BUFFER;
 
 /// No kernel takes more buffers than this, with its arguments.
@@ -18,8 +20,10 @@ pub struct Tables {
     pub model: abi::Model,
     /// See [`crate::entry::tosa_aot_profile`].
     pub profile: unsafe extern "C" fn(*mut c_void, *mut u64) -> usize,
-    /// See [`crate::entry::tosa_aot_count_passes`].
-    pub count_passes: unsafe extern "C" fn(*mut c_void, bool),
+    /// See [`crate::entry::tosa_aot_measure`].
+    pub measure: unsafe extern "C" fn(*mut c_void, Measure) -> u32,
+    /// See [`crate::entry::tosa_aot_create_on`].
+    pub create_on: unsafe extern "C" fn(*const abi::Options, u32, *mut *mut c_void, u32) -> abi::Status,
     /// The code for each CPU, best first.
     pub variants: List<Variant>,
     /// For each port of each function: [`NULL_BUFFER`], and then what the port takes.
@@ -30,8 +34,10 @@ pub struct Tables {
     pub max_ports: usize,
     /// How many sizes a context keeps, for all functions together.
     pub slots: usize,
-    /// Enough for any variant, as `scratch_bytes` is.
-    pub shared_bytes: usize,
+    /// With fewer, a context runs only each function's first plan.
+    pub many_threads: usize,
+    /// For fewer than those, and for any number. Enough for any variant, as `scratch_bytes` is.
+    pub shared_bytes: [usize; 2],
     pub scratch_bytes: usize,
     /// Unless it is 0, kernels run on a stack that ends so far into the thread's scratch.
     pub stack_top: usize,
@@ -105,6 +111,8 @@ pub const AT_HWCAP2: u32 = 26;
 #[repr(C)]
 pub struct Step {
     pub kind: StepKind,
+    /// Of a step that computes, the most threads that it gains from. Of a jump, the fewest that take it.
+    pub threads: u16,
     pub tasks: u32,
     /// Of a jump, the step to go on at. Of any other step, its place in a profile.
     pub index: u32,
@@ -118,12 +126,13 @@ pub struct Step {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u32)]
+#[repr(u16)]
 pub enum StepKind {
     /// Has one task, and no runs to go through. Most steps of a loop with small rounds do.
     Single,
     Serial,
     Parallel,
+    /// Jumps if the context has the step's `threads`. That is how a function chooses its plan. Most jumps need none.
     Jump,
     /// Jumps if the byte at `condition` is 0.
     JumpIfZero,

@@ -2,10 +2,10 @@
 
 use core::mem::MaybeUninit;
 
-use crate::entry::TOSA_AOT_TABLES;
+use crate::entry::{Measure, TOSA_AOT_TABLES};
 use crate::formulas::{Failure, Slots};
 use crate::tables::{Buffer, Calls, MAX_BUFFERS, Side, Step, StepKind, region};
-use crate::{HAS_SIZES, arch, os};
+use crate::{HAS_SIZES, HAS_THREADS, arch, os};
 
 /// Where the regions are, for one thread.
 #[derive(Clone, Copy)]
@@ -113,16 +113,38 @@ fn find_sizes(step: &Step, regions: Regions) -> Result<(), Failure> {
     TOSA_AOT_TABLES.formulas.get(step.operand as usize).map_or(Ok(()), |formula| regions.slots().evaluate(formula))
 }
 
-/// Follows a function's jumps, and hands its steps of several tasks to `compute`. Adds to `profile`, if any, each
-/// step's nanoseconds or, if it `counts_passes`, 1.
+/// What is added up as steps run, unless `places` is null.
+#[derive(Clone, Copy)]
+pub struct Profile {
+    pub places: *mut u64,
+    pub measure: Measure,
+}
+
+/// # Safety
+/// `place` is that of the step, in a profile of tasks.
+#[cold]
+#[inline(never)]
+unsafe fn time_tasks(step: &Step, regions: Regions, place: *mut u64, are_cold: bool) -> Result<(), Failure> {
+    let mut warm_for = None;
+    for position in 0..regions.tasks(step) {
+        warm_for = warm_for.filter(|_| !are_cold);
+        let start = os::nanoseconds();
+        regions.run_one(step, position, &mut warm_for)?;
+        // SAFETY: the caller's promise.
+        unsafe { *place.add(*place as usize + position as usize) += os::nanoseconds() - start };
+    }
+    Ok(())
+}
+
+/// Follows a function's jumps, for a context of so many `threads`, and hands its steps of several tasks to `compute`.
 ///
 /// # Safety
-/// `profile` is null, or has a place for each step.
+/// `profile` has none of the places that its measure needs, or all.
 pub unsafe fn walk(
     steps: &[Step],
     regions: Regions,
-    profile: *mut u64,
-    counts_passes: bool,
+    threads: usize,
+    Profile { places: profile, measure }: Profile,
     mut compute: impl FnMut(&Step) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let mut clock = if profile.is_null() { 0 } else { os::nanoseconds() };
@@ -131,10 +153,24 @@ pub unsafe fn walk(
         next += 1;
         match step.kind {
             StepKind::Single => regions.call(&step.calls, 0)?,
+            StepKind::Parallel
+                if HAS_THREADS && !profile.is_null() && matches!(measure, Measure::Tasks | Measure::ColdTasks) =>
+            {
+                // SAFETY: the caller's promise.
+                unsafe { time_tasks(step, regions, profile.add(step.index as usize), measure == Measure::ColdTasks) }?;
+                clock = os::nanoseconds();
+                continue;
+            }
             StepKind::Serial | StepKind::Parallel => compute(step)?,
-            StepKind::Jump | StepKind::JumpIfZero => {
+            StepKind::Jump => {
+                if threads >= step.threads.into() {
+                    next = step.index as usize;
+                }
+                continue;
+            }
+            StepKind::JumpIfZero => {
                 // SAFETY: the condition lies in its region, and no task is running.
-                if step.kind == StepKind::Jump || unsafe { *regions.address(&step.condition, 0) } == 0 {
+                if unsafe { *regions.address(&step.condition, 0) } == 0 {
                     next = step.index as usize;
                 }
                 continue;
@@ -150,7 +186,9 @@ pub unsafe fn walk(
             core::hint::cold_path();
             let started = core::mem::replace(&mut clock, os::nanoseconds());
             // SAFETY: the caller's promise.
-            unsafe { *profile.add(step.index as usize) += if counts_passes { 1 } else { clock - started } };
+            unsafe {
+                *profile.add(step.index as usize) += if measure == Measure::Passes { 1 } else { clock - started }
+            };
         }
     }
     Ok(())

@@ -8,6 +8,7 @@ use crate::abi::{self, Status};
 use crate::call::{Call, Fault, Profile};
 use crate::commands::FIRST_RUN;
 use crate::device::{Buffer, Device, Objects};
+use crate::entry::Measure;
 use crate::entry::TOSA_AOT_TABLES;
 use crate::formulas::{Failure, Slots};
 use crate::memory::{ALIGNMENT, Memory};
@@ -89,7 +90,7 @@ unsafe fn take<T>(rest: &mut *mut u8, length: usize) -> &'static mut [T] {
 impl Context {
     /// # Safety
     /// Memory that `request` lends is writable, and outlives the context.
-    pub unsafe fn create(tables: &'static Tables, request: Request) -> Result<*mut Self, Status> {
+    pub unsafe fn create(tables: &'static Tables, request: Request, _cpus: u32) -> Result<*mut Self, Status> {
         let (variant, counts) =
             (tables.variants.get(request.variant as usize).ok_or(abi::INVALID_ARGUMENT)?, tables.counts());
         let memory = Memory::obtain(request.context_memory, counts.context_bytes()).ok_or(abi::OUT_OF_RESOURCES)?;
@@ -239,7 +240,8 @@ impl Context {
         self.profile.set(nanoseconds);
     }
 
-    pub fn count_passes(&self, on: bool) {
-        self.counts_passes.set(on);
+    pub fn set_measure(&self, measure: Measure) -> u32 {
+        self.counts_passes.set(measure == Measure::Passes);
+        1
     }
 }

@@ -11,7 +11,8 @@ pub use crate::lists::{List, Span, Texts};
 pub struct Tables {
     pub model: abi::Model,
     pub profile: unsafe extern "C" fn(*mut c_void, *mut u64) -> usize,
-    pub count_passes: unsafe extern "C" fn(*mut c_void, bool),
+    pub measure: unsafe extern "C" fn(*mut c_void, crate::entry::Measure) -> u32,
+    pub create_on: unsafe extern "C" fn(*const abi::Options, u32, *mut *mut c_void, u32) -> abi::Status,
     pub variants: List<Variant>,
     pub functions: List<Function>,
     /// For each function. Empty if no size of the model varies.

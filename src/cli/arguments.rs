@@ -98,6 +98,12 @@ pub struct CompileOptions {
     /// Let products with compressed weights round their other factor to 8 bits, which is faster and less exact
     #[arg(long)]
     int8_activations: bool,
+    /// Spend this long on timing other ways to group and cut the layers on this machine, and take the fastest
+    #[arg(long, value_name = "SECONDS", value_parser = non_negative)]
+    pub tune: Option<f64>,
+    /// The choices of --tune. With that option the file is written, and without it the file is used
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub tuning: Option<PathBuf>,
     /// Use no libc and no threads, in a .a or .o; the caller gives all memory
     #[arg(long)]
     pub freestanding: bool,
@@ -159,6 +165,11 @@ fn weight_types() -> impl TypedValueParser<Value = WeightType> {
 }
 
 impl CompileOptions {
+    /// The file that `--tuning` names, if it is read and if it is written.
+    pub fn tuning_files(&self) -> [Option<&PathBuf>; 2] {
+        [false, true].map(|is_written| self.tuning.as_ref().filter(|_| self.tune.is_some() == is_written))
+    }
+
     pub fn to_options(&self) -> Options {
         let mut options = Options::default();
         options.device = self.device.map(Device::from).unwrap_or_default();

@@ -4,30 +4,21 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use tosa_aot::{Error, InputShape, Library, Output};
+use tosa_aot::{Error, Library, Output};
 
 use crate::arguments::{Subject, non_negative};
 use crate::duel::{self, Change};
-use crate::placement::Placement;
+use crate::projection::Projection;
 use crate::results::{Results, duration};
 use crate::terminal::{self, printable};
-use crate::workload::{StepSamples, Workload};
+use crate::workload::{Setup, StepSamples, Workload};
 use crate::{Verdict, files, limits, profile, shapes, subject};
 
 #[derive(Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// [default: one for each CPU]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub threads: Option<u32>,
     #[command(flatten)]
-    pub placement: Placement,
-    /// A .npy for each input, or one .npz or .safetensors [default: made-up values]
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    pub input: Vec<PathBuf>,
-    /// Where sizes vary: an input's shape, as ids=1x128, or a size, as tokens=128. Repeatable [default: the largest]
-    #[arg(long, value_name = "[ARG=]DIMS", conflicts_with = "input", value_parser = shapes::parse)]
-    pub shape: Vec<InputShape>,
+    pub setup: Setup,
     /// How long to measure
     #[arg(long, default_value_t = 1.0, value_parser = non_negative)]
     pub seconds: f64,
@@ -37,6 +28,9 @@ pub struct Arguments {
     /// Also time each step, and rate it against the limits of this machine
     #[arg(long)]
     pub profile: bool,
+    /// Also project the speed-up that so many cores would give, from the time of each task alone
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    project_threads: Option<u32>,
     /// Save the results; - is standard output
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -60,12 +54,12 @@ enum Baseline {
 
 pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
     let prints = !arguments.json.as_deref().is_some_and(Output::is_stdout);
-    let read = arguments.input.iter().chain(&arguments.baseline);
+    let read = arguments.setup.input.iter().chain(&arguments.baseline);
     let Subject { model, options, .. } = &arguments.subject;
     let written = files::check_distinct(model, options, read, &arguments.json, prints)?;
     let baseline = arguments.baseline.as_deref().map(Baseline::open).transpose()?;
     let (library, function) = arguments.subject.load(&written)?;
-    let workload = Workload::new(&arguments, &library, function, None)?;
+    let workload = Workload::new(&arguments.setup, &library, function, None)?;
     let (mut results, baseline) = match baseline {
         None => (arguments.measure(&workload)?, None),
         Some(Baseline::Saved(saved)) => {
@@ -80,6 +74,9 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
     if arguments.profile {
         results.limits = Some(limits::rate(&mut results.steps, results.threads)?);
     }
+    let project = |threads| Projection::measure(&workload, threads, &arguments);
+    results.projection = arguments.project_threads.map(project).transpose()?;
+    results.projected_speedup = results.projection.as_ref().map(Projection::speedup);
 
     let mut text = profile::tables(&results);
     text.extend(
@@ -97,6 +94,7 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
         let limit = arguments.max_regression.filter(is_over);
         regression = limit.map(|limit| format!("{percent:.1}% slower than the baseline, and {limit}% is allowed"));
     }
+    text.extend(results.projection.iter().map(Projection::describe));
     if prints {
         terminal::print(text)?;
     }
@@ -152,7 +150,7 @@ impl Arguments {
         let name = &workload.signature.name;
         let function = library.functions().iter().position(|function| function.name == *name);
         let function = function.ok_or_else(|| Error::Usage(format!("the baseline has no function {name:?}")))?;
-        let rival = Workload::new(self, library, function, Some(workload))?;
+        let rival = Workload::new(&self.setup, library, function, Some(workload))?;
         if !self.changed_model {
             workload.check_same_model(&rival.identity)?;
         }
@@ -162,7 +160,7 @@ impl Arguments {
     }
 
     /// `sample` returns how many timings it has kept.
-    fn repeat(&self, mut sample: impl FnMut() -> Result<usize, Error>) -> Result<(), Error> {
+    pub fn repeat(&self, mut sample: impl FnMut() -> Result<usize, Error>) -> Result<(), Error> {
         const MIN_RUNS: usize = 5;
         const MAX_TIMINGS: usize = 10_000_000;
         let (start, mut runs, mut timings) = (Instant::now(), 0, 0);

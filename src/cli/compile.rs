@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 use itertools::Itertools;
-use tosa_aot::{Artifact, Error, Model, Output, Stage, Trace, default_name, pass_names, vulkan_pass_names};
+use tosa_aot::{Artifact, Error, Model, Output, Stage, Trace, Tuning, default_name, pass_names, vulkan_pass_names};
 
 use crate::arguments::CompileOptions;
-use crate::depfile;
 use crate::files::{self, STANDARD, Written};
 use crate::terminal::{self, Progress};
+use crate::{depfile, tune};
 
 #[derive(Args)]
 #[group(skip)]
@@ -84,7 +84,7 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
     let artifact = compile(&path, &options, &output, &written, &progress)?;
     progress.set("Linking");
     let model_file = (path != *STANDARD).then_some(&path);
-    let sources = model_file.into_iter().chain(artifact.external_files());
+    let sources = model_file.into_iter().chain(artifact.external_files()).chain(options.tuning_files()[0]);
     let depfile = depfile.map(|depfile| depfile::prepare(&depfile, &output, sources)).transpose()?;
     artifact.save(&output, header.as_deref())?;
     depfile.map_or(Ok(()), Output::commit)
@@ -125,15 +125,25 @@ fn with_model<T>(
 ) -> Result<T, Error> {
     let (mut options, trace) = (arguments.to_options(), Trace::default());
     options.trace = (arguments.explain || arguments.time_passes || arguments.weights.is_some()).then(|| trace.clone());
-    let model = if path == STANDARD {
+    let [tuning_read, tuning_written] = arguments.tuning_files();
+    options.tuning = tuning_read.map(|path| Tuning::read(path)).transpose()?;
+    let mut model = if path == STANDARD {
         Model::read(std::io::stdin(), Path::new("<stdin>"), &options)?
     } else {
         progress.set("Reading");
         Model::open(path, &options)?
     };
     written.check_against(model.external_files().iter().map(PathBuf::as_path))?;
+    let mut choices = None;
+    if let Some(seconds) = arguments.tune {
+        progress.set("Tuning");
+        let tuning = tune::tune(&model, seconds)?;
+        choices = tuning_written.map(|path| terminal::prepare(path, &terminal::json(&tuning))).transpose()?;
+        model.set_tuning(tuning);
+    }
     progress.set("Compiling");
     let result = work(model)?;
+    choices.map(Output::commit).transpose()?;
     if arguments.weights.is_some() {
         progress.report(&trace.compressed_weights());
     }

@@ -12,16 +12,17 @@ pub const STANDARD: &str = "-";
 /// Refuses a call in which an output, or standard output if the command `prints`, would overwrite another file of it.
 pub fn check_distinct<'a>(
     model: &'a Path,
-    options: &CompileOptions,
+    options: &'a CompileOptions,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     prints: bool,
 ) -> Result<Written, Error> {
     let model = if model == STANDARD { Path::new("/dev/stdin") } else { model };
     let streams = [prints.then_some(STANDARD), (options.explain || options.time_passes).then_some("/dev/stderr")];
-    let written =
-        Written(streams.into_iter().flatten().map(PathBuf::from).chain(outputs.into_iter().cloned()).collect());
-    written.check_against(inputs.into_iter().map(PathBuf::as_path).chain([model]))?;
+    let [tuning_read, tuning_written] = options.tuning_files();
+    let outputs = outputs.into_iter().chain(tuning_written).cloned();
+    let written = Written(streams.into_iter().flatten().map(PathBuf::from).chain(outputs).collect());
+    written.check_against(inputs.into_iter().chain(tuning_read).map(PathBuf::as_path).chain([model]))?;
     Ok(written)
 }
 

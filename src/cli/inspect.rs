@@ -67,6 +67,7 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
 struct Profile {
     cpu: usize,
     function: usize,
+    min_threads: Option<u32>,
     results: Results,
 }
 
@@ -79,14 +80,19 @@ impl Profile {
         }
         let function = report.functions.iter().position(|function| function.name == results.function);
         let function = function.ok_or_else(|| refuse(&format!("is of another function, {:?}", results.function)))?;
-        let is_same = |cpu: &Cpu| {
-            let steps = cpu.plans[function].steps.iter().map(|step| (&step.name, step.flops, step.tasks));
+        let is_same = |plan: &&Plan| {
+            let steps = plan.steps.iter().map(|step| (&step.name, step.flops, step.tasks));
             steps.eq(results.steps.iter().map(|StepTime { step, .. }| (&step.name, step.flops, step.tasks)))
         };
-        let cpus = report.cpus.iter().positions(is_same);
-        let cpu = cpus.min_by_key(|&cpu| Some(&report.cpus[cpu].name) != results.variant.as_ref());
-        let cpu = cpu.ok_or_else(|| refuse("has other steps: it is of another model, or of other options"))?;
-        Ok(Self { cpu, function, results })
+        let matching = |(number, cpu): (usize, &Cpu)| {
+            let first = &cpu.plans[function];
+            Some((number, [first].into_iter().chain(&first.for_more_threads).find(is_same)?.min_threads))
+        };
+        let cpus = report.cpus.iter().enumerate().filter_map(matching);
+        let found = cpus.min_by_key(|&(cpu, _)| Some(&report.cpus[cpu].name) != results.variant.as_ref());
+        let (cpu, min_threads) =
+            found.ok_or_else(|| refuse("has other steps: it is of another model, or of other options"))?;
+        Ok(Self { cpu, function, min_threads, results })
     }
 }
 
@@ -181,6 +187,10 @@ fn describe_cpu(out: &mut String, cpu: &Cpu, report: &Report) -> fmt::Result {
             let (name, work) = (&function.name, arithmetic(steps_of(plan, class)));
             let steps = format!("{step_count} step{}", if *step_count == 1 { "" } else { "s" });
             writeln!(out, "  plan       {name:?} for {limits}: {steps} from step {first_step}, {work}")?;
+        }
+        for Plan { min_threads, steps, .. } in &plan.for_more_threads {
+            let (name, threads) = (&function.name, min_threads.unwrap_or(1));
+            writeln!(out, "  plan       {name:?} from {threads} threads: {} other steps", steps.len())?;
         }
     }
     writeln!(out, "  weights    {}", bytes(cpu.weight_bytes))?;

@@ -17,11 +17,13 @@ mod mistyped;
 mod npy;
 mod placement;
 mod profile;
+mod projection;
 mod results;
 mod run;
 mod shapes;
 mod subject;
 mod terminal;
+mod tune;
 mod workload;
 
 use std::io::ErrorKind;

@@ -3,7 +3,7 @@
 use clap::Args;
 use tosa_aot::{Context, Error, Library};
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Placement {
     /// Run the code for this CPU of the model's list [default: the best that runs]
     #[arg(long, value_name = "CPU")]
@@ -18,11 +18,17 @@ impl Placement {
         if self.gpu.is_some() && library.report().is_some_and(|report| !report.is_for_vulkan()) {
             return Err(Error::Usage("--gpu needs a model that is compiled with --device vulkan".into()));
         }
-        library.context_on(
-            threads,
-            self.variant.as_deref().map(|cpu| find_variant(library, cpu)).transpose()?,
-            self.gpu,
-        )
+        library.context_on(threads, self.variant(library)?, self.gpu)
+    }
+
+    /// As on a machine with so many CPUs, and a thread for each.
+    pub fn context_on<'a>(&self, library: &'a Library, cpus: u32) -> Result<Context<'a>, Error> {
+        // SAFETY: nothing is lent.
+        unsafe { library.context_in(cpus, self.variant(library)?, std::ptr::null_mut(), 0) }
+    }
+
+    fn variant(&self, library: &Library) -> Result<Option<usize>, Error> {
+        self.variant.as_deref().map(|cpu| find_variant(library, cpu)).transpose()
     }
 }
 

@@ -29,6 +29,14 @@ pub struct StepTime {
     pub efficiency: Option<Efficiency>,
 }
 
+impl StepTime {
+    /// What the compiler expected of all its passes, or 0 if it does not say.
+    fn cycles(&self, threads: u32) -> f64 {
+        let known = self.step.estimated_cycles.iter().rfind(|&&(least, _)| least <= threads);
+        known.map_or(0.0, |&(_, cycles)| cycles as f64 * self.passes as f64)
+    }
+}
+
 /// Release 0.1 did not count passes.
 fn once() -> u64 {
     1
@@ -59,6 +67,8 @@ pub fn tables(results: &Results) -> String {
         return String::new();
     }
     let total = Cost::of(steps.iter().copied());
+    // The clock's rate is not known, so the estimates are scaled to the same total.
+    let nanoseconds_per_cycle = total.min_ns as f64 / steps.iter().map(|own| own.cycles(results.threads)).sum::<f64>();
     let each = taken(&results.steps).sorted_by_key(|(_, timed)| Reverse(timed.time.min_ns)).map(|(index, timed)| {
         let ([min, median, share, rate], step) = (Cost::of([timed]).cells(&total), &timed.step);
         let at_most = |is_bound: bool| if timed.partial && is_bound { "≤" } else { "" };
@@ -70,7 +80,10 @@ pub fn tables(results: &Results) -> String {
         let tasks = format!("{}{}{}", at_most(step.tasks > 1), step.tasks, if step.parallel { "*" } else { " " });
         let kind =
             printable(&step.name.split('+').unique().join("+")) + if is_slowed_by_inputs(timed) { " !" } else { "" };
-        [index.to_string(), min, median, share, rate, moved, limit, tasks, kind, shapes(step), source(step)]
+        let estimate =
+            Some(timed.cycles(results.threads) * nanoseconds_per_cycle / 1e3).filter(|time| time.is_normal());
+        let estimate = estimate.map_or(String::new(), |time| format!("{time:.2}"));
+        [index.to_string(), min, median, estimate, share, rate, moved, limit, tasks, kind, shapes(step), source(step)]
     });
     let groups = steps.iter().copied().into_group_map_by(|timed| &*timed.step.name);
     let groups = groups.into_iter().map(|(name, steps)| (name, steps.len(), Cost::of(steps)));
@@ -79,9 +92,21 @@ pub fn tables(results: &Results) -> String {
         let [min, median, share, rate] = cost.cells(&total);
         [count.to_string(), min, median, share, rate, printable(name)]
     });
-    let heading =
-        ["step", "min µs", "median µs", "share", "GFLOP/s", "moves", "of limit", "tasks ", "name", "shapes", "layer"];
-    let each = table(heading, 8, each);
+    let heading = [
+        "step",
+        "min µs",
+        "median µs",
+        "estimate",
+        "share",
+        "GFLOP/s",
+        "moves",
+        "of limit",
+        "tasks ",
+        "name",
+        "shapes",
+        "layer",
+    ];
+    let each = table(heading, 9, each);
     let groups = table(["steps", "min µs", "median µs", "share", "GFLOP/s", "name"], 5, groups);
     format!("{each}\n{groups}\n{}{}", results.limits.map_or(String::new(), limits), advice(&steps, &total))
 }
@@ -207,7 +232,7 @@ fn layer(step: &Step) -> String {
 }
 
 /// Of its first layer, as `1x128x384, 1x384x1536 → 1x128x1536xf32`.
-fn shapes(step: &Step) -> String {
+pub fn shapes(step: &Step) -> String {
     let Some(first) = step.layers.first() else { return String::new() };
     let dtype = &first.output[first.output.rfind('x').unwrap_or(0)..];
     let inputs = first.inputs.iter().map(|ty| ty.strip_suffix(dtype).unwrap_or(ty)).join(", ");
@@ -216,7 +241,7 @@ fn shapes(step: &Step) -> String {
 }
 
 /// As `stem/conv: Conv, 2 Add, Relu`, or `net.py:7, lines 12-15: conv2d, 2 add, clamp`.
-fn source(step: &Step) -> String {
+pub fn source(step: &Step) -> String {
     let lines = step.operators.values().flatten().minmax().into_option();
     let lines = lines
         .map(|(first, last)| if first == last { format!("line {first}") } else { format!("lines {first}-{last}") });

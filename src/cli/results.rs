@@ -9,6 +9,7 @@ use crate::baseline::ModelIdentity;
 use crate::duel::Change;
 use crate::limits::Limits;
 use crate::profile::StepTime;
+use crate::projection::Projection;
 
 /// Rises when a key of the JSON changes its meaning or goes.
 pub const FORMAT: u32 = 1;
@@ -34,6 +35,10 @@ pub struct Results {
     pub change: Option<Change>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limits: Option<Limits>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub projected_speedup: Option<f64>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub projection: Option<Projection>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<StepTime>,
 }

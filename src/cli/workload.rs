@@ -1,21 +1,38 @@
 //! A function with its inputs, ready to be timed.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
+use clap::Args;
 use itertools::Itertools;
 use tosa_aot::report::Step;
-use tosa_aot::{Call, Error, Library, Port, Signature, TensorType};
+use tosa_aot::{Call, Context, Error, InputShape, Library, Port, Signature, TaskTimes, TensorType};
 
 use crate::array::{self, Array};
 use crate::baseline::ModelIdentity;
-use crate::bench::Arguments;
 use crate::npy::{self, Role};
 use crate::placement::Placement;
 use crate::profile::{self, StepTime};
 use crate::results::{FORMAT, Percentiles, Results};
 use crate::shapes;
 use crate::terminal::printable;
+
+/// The threads and the inputs to time a function with.
+#[derive(Args, Default)]
+pub struct Setup {
+    /// [default: one for each CPU]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub threads: Option<u32>,
+    #[command(flatten)]
+    pub placement: Placement,
+    /// A .npy for each input, or one .npz or .safetensors [default: made-up values]
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub input: Vec<PathBuf>,
+    /// Where sizes vary: an input's shape, as ids=1x128, or a size, as tokens=128. Repeatable [default: the largest]
+    #[arg(long, value_name = "[ARG=]DIMS", conflicts_with = "input", value_parser = shapes::parse)]
+    pub shape: Vec<InputShape>,
+}
 
 pub struct Workload<'a> {
     pub library: &'a Library,
@@ -47,26 +64,21 @@ pub struct StepSamples {
 
 impl<'a> Workload<'a> {
     /// It takes the very inputs of a `rival` if they fit, since where they lie in memory also decides the time.
-    pub fn new(
-        arguments: &'a Arguments,
-        library: &'a Library,
-        function: usize,
-        rival: Option<&Self>,
-    ) -> Result<Self, Error> {
+    pub fn new(setup: &'a Setup, library: &'a Library, function: usize, rival: Option<&Self>) -> Result<Self, Error> {
         let signature = &library.functions()[function];
         let cpus = || std::thread::available_parallelism().map_or(1, |cpus| cpus.get() as u32);
-        let (threads, placement) = (arguments.threads.unwrap_or_else(cpus), &arguments.placement);
+        let (threads, placement) = (setup.threads.unwrap_or_else(cpus), &setup.placement);
         let fits =
             |(array, port): (&Array, &Port)| array.ty.dtype == port.ty.dtype && npy::is_in_range(&array.ty.shape, port);
         let shared = rival.map(|rival| &rival.inputs).filter(|inputs| inputs.len() == signature.inputs.len());
         let given: Option<Rc<[Array]>> = match shared.filter(|inputs| inputs.iter().zip(&signature.inputs).all(fits)) {
             Some(inputs) => Some(inputs.clone()),
-            None if arguments.input.is_empty() => None,
-            None => Some(npy::read(&arguments.input, &signature.inputs, Role::Input)?.into()),
+            None if setup.input.is_empty() => None,
+            None => Some(npy::read(&setup.input, &signature.inputs, Role::Input)?.into()),
         };
         let input_types = match &given {
             Some(inputs) => inputs.iter().map(|input| input.ty.clone()).collect(),
-            None => shapes::choose(signature, &arguments.shape)?,
+            None => shapes::choose(signature, &setup.shape)?,
         };
         let mut context = placement.context(library, threads)?;
         let output_types = match array::set_shapes(&mut context, function, signature, &input_types) {
@@ -108,7 +120,15 @@ impl<'a> Workload<'a> {
 
     /// Hands `work` a new context, with new outputs, that one call has warmed.
     pub fn with_runner<T>(&self, work: impl FnOnce(&mut Runner) -> Result<T, Error>) -> Result<T, Error> {
-        let mut context = self.placement.context(self.library, self.threads)?;
+        self.run_in(self.placement.context(self.library, self.threads)?, work)
+    }
+
+    /// The same for the context of a machine with so many CPUs.
+    pub fn with_runner_on<T>(&self, cpus: u32, work: impl FnOnce(&mut Runner) -> Result<T, Error>) -> Result<T, Error> {
+        self.run_in(self.placement.context_on(self.library, cpus)?, work)
+    }
+
+    fn run_in<T>(&self, mut context: Context, work: impl FnOnce(&mut Runner) -> Result<T, Error>) -> Result<T, Error> {
         array::set_shapes(&mut context, self.function, self.signature, self.inputs.iter().map(|input| &input.ty))?;
         let mut outputs = Array::of_types(&self.output_types)?;
         let mut outputs = outputs.iter_mut().map(Array::as_mut).collect_vec();
@@ -136,6 +156,8 @@ impl<'a> Workload<'a> {
             latency: Percentiles::of(latencies),
             change: None,
             limits: None,
+            projected_speedup: None,
+            projection: None,
             steps: self.step_times(samples),
         }
     }
@@ -147,7 +169,7 @@ impl<'a> Workload<'a> {
     }
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
     fn rewind(&mut self) -> Result<(), Error> {
         if self.grows { self.call.reset() } else { Ok(()) }
     }
@@ -159,10 +181,18 @@ impl Runner<'_> {
         self.call.run().map(|()| start.elapsed().as_nanos() as u64)
     }
 
+    pub fn count_passes(&mut self) -> Result<Vec<u64>, Error> {
+        self.rewind().and_then(|()| self.call.count_passes())
+    }
+
+    pub fn time_tasks(&mut self, are_cold: bool) -> Result<Vec<TaskTimes<'a>>, Error> {
+        self.rewind().and_then(|()| self.call.time_tasks(are_cold))
+    }
+
     /// Adds one call to `samples`.
     pub fn time_steps(&mut self, samples: &mut StepSamples) -> Result<(), Error> {
         if samples.runs.is_empty() {
-            samples.passes = self.rewind().and_then(|()| self.call.count_passes())?;
+            samples.passes = self.count_passes()?;
         }
         let steps = self.rewind().and_then(|()| self.call.profile())?;
         if samples.runs.is_empty() {

@@ -24,7 +24,7 @@ pub(super) fn variants(program: &Program, artifact: &Artifact) -> Vec<Cpu> {
         let plan = |(number, function): (usize, &Function)| Plan {
             steps: function.dispatches().map(|dispatch| step(number, dispatch)).collect(),
             allocations: function.allocations.iter().map(Allocation::new).collect(),
-            classes: Vec::new(),
+            ..Plan::default()
         };
         Cpu {
             name: variant.class.name().into(),

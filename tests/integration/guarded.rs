@@ -203,7 +203,7 @@ pub fn run_functions(
         let mut workspace = Buffer::new(lent.next_multiple_of(64), edge);
         let start = if lent == 0 { null_mut() } else { workspace.bytes().as_mut_ptr() };
         // SAFETY: the workspace is dropped after the context, and is filled only between calls.
-        let mut context = unsafe { library.context_in(threads, start, lent) }.ok()?;
+        let mut context = unsafe { library.context_in(threads, None, start, lent) }.ok()?;
         for (call, poison) in calls.iter_mut().zip(POISONS.into_iter().cycle().skip(threads as usize / 2)) {
             workspace.bytes().fill(poison);
             call.status.bytes()[0] = match call.make(&mut context) {

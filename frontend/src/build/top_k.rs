@@ -1,11 +1,24 @@
 //! The largest elements of each row, without a sort of the whole row.
+//!
+//! Each stage leaves fewer candidates: the best runs of the row, then exactly the largest keys, which alone are sorted.
+//! None branches on the data, so all run in vectors.
 
-use tosa_aot_ir::graph::{Extended, Formula, Slices, ValueId, Window};
+use tosa_aot_ir::graph::{Extended, Formula, ReduceOp, Slices, ValueId, Window};
 use tosa_aot_ir::{DType, Scalar, Size, ValueType, shape};
 
 use super::GraphBuilder;
-use super::math::total_order;
+use super::math::{integer_like, signed, total_order, unsigned};
 use crate::error::{Result, refuse};
+
+/// A sort of at most so many times the keys that are wanted costs less than a selection before it.
+const MOST_SORTED_SHARE: i64 = 2;
+
+/// Some of each row's keys, in their order, and the index that each has in its row.
+#[derive(Clone, Copy)]
+struct Candidates {
+    keys: ValueId,
+    indices: ValueId,
+}
 
 impl GraphBuilder<'_> {
     /// The `count` largest elements along the last axis, and their indices.
@@ -22,11 +35,19 @@ impl GraphBuilder<'_> {
             let values = self.splat(&shape[..], Scalar::zero(self.dtype(operand)))?;
             return Ok(vec![values, self.splat(shape, Scalar::zero(DType::I32))?]);
         }
-        let keys = self.elementwise([rows], |[x]| total_order(x))?;
-        let (keys, indices) = self.top_candidates(keys, count)?;
-        let indices = self.top_indices(keys, indices, count)?;
-        let slices = Slices { walks: vec![Some(0), None], started: vec![1] };
-        let values = self.gather(rows, &[indices], slices, self.shape(indices))?;
+        // Integers of odd widths take the type that they are stored in.
+        let keys = self.elementwise([rows], |[x]| {
+            let key = total_order(x);
+            key.convert(integer_like(key.dtype(), key.dtype().integer_range().0 < 0))
+        })?;
+        let candidates = self.top_candidates(keys, count)?;
+        let Candidates { keys, indices } = self.select_largest(candidates, count)?;
+        // The sort is stable, so of equal keys the lower index comes first.
+        let dtype = self.dtype(keys);
+        let before = Formula::new(&[dtype, dtype, DType::I32, DType::I32], |pair| pair[0].gt(pair[1]));
+        let sorted = self.emit_extended(Extended::Sort { axis: 1, before }, &[keys, indices])?;
+        let indices = self.slice_axis(sorted[1], 1, 0, count)?;
+        let values = self.pick(rows, 1, indices)?;
         Ok(vec![self.reshape(values, &shape[..])?, self.reshape(indices, shape)?])
     }
 
@@ -37,18 +58,18 @@ impl GraphBuilder<'_> {
         Ok([self.pick(operand, self.rank(operand) - 1, places)?, places])
     }
 
-    /// Some of each row of `keys`, among them its `count` largest, with their indices.
+    /// Some of each row of `keys`, among them its `count` largest.
     ///
     /// Cut a row into runs, and those keys lie in the `count` runs whose maxima are largest. Runs of
-    /// `√(length / count)` leave two sorts of `√(length * count)` keys, in place of one of the whole row. Any
+    /// `√(length / count)` leave two selections among `√(length * count)` keys, in place of one of the whole row. Any
     /// length of run is right, so the bounds choose it.
-    fn top_candidates(&mut self, keys: ValueId, count: Size) -> Result<(ValueId, ValueId)> {
+    fn top_candidates(&mut self, keys: ValueId, count: Size) -> Result<Candidates> {
         const SHORTEST_RUN: i64 = 4;
         let (shape, dtype) = (self.shape(keys), self.dtype(keys));
         let (rows, length) = (shape[0], shape[1]);
         let run: i64 = 1 << (length.most() / count.most().max(1)).max(1).isqrt().ilog2();
         if run < SHORTEST_RUN || length.most() + run > i32::MAX.into() {
-            return Ok((keys, self.iota(&ValueType::new(DType::I32, shape), 1)?));
+            return Ok(Candidates { keys, indices: self.iota(&ValueType::new(DType::I32, shape), 1)? });
         }
         // Padding loses every tie, since it comes last.
         let runs = length.ceil_div(run);
@@ -59,8 +80,7 @@ impl GraphBuilder<'_> {
         let window = [1, run].map(|size| Window { size: size.into(), stride: size, dilation: 1 }).into();
         let combine = Formula::new(&[dtype; 2], |pair| pair[0].max(pair[1]));
         let maxima = self.emit_extended(Extended::Reduce { window, combine }, &[keys, least])?[0];
-        let numbers = self.iota(&ValueType::new(DType::I32, [rows, runs]), 1)?;
-        let best = self.top_indices(maxima, numbers, count)?;
+        let best = self.places_of_largest(maxima, count)?;
 
         let best = self.reshape(best, shape![rows, count, 1])?;
         let starts = self.elementwise([best], |[number]| number * run)?;
@@ -68,17 +88,62 @@ impl GraphBuilder<'_> {
         let indices = self.elementwise([starts, offsets], |[start, offset]| start + offset)?;
         let slices = Slices { walks: vec![Some(0), Some(2)], started: vec![1] };
         let keys = self.gather(keys, &[starts], slices, shape![rows, count, run])?;
-        Ok((self.reshape(keys, [rows, count * run])?, self.reshape(indices, [rows, count * run])?))
+        let [keys, indices] = [keys, indices].map(|value| self.reshape(value, [rows, count * run]));
+        Ok(Candidates { keys: keys?, indices: indices? })
     }
 
-    /// The indices of the `count` largest keys of each row. Of equal keys, the lower index comes first.
-    fn top_indices(&mut self, keys: ValueId, indices: ValueId, count: Size) -> Result<ValueId> {
-        let dtype = self.dtype(keys);
-        let before = Formula::new(&[dtype, dtype, DType::I32, DType::I32], |parameters| {
-            let (keys, indices) = parameters.split_at(2);
-            keys[0].gt(keys[1]) | (keys[0].eq(keys[1]) & indices[0].lt(indices[1]))
-        });
-        let sorted = self.emit_extended(Extended::Sort { axis: 1, before }, &[keys, indices])?;
-        self.slice_axis(sorted[1], 1, 0, count)
+    /// Leaves the `count` largest, unless there are few more.
+    fn select_largest(&mut self, all: Candidates, count: Size) -> Result<Candidates> {
+        if self.shape(all.keys)[1].most() <= MOST_SORTED_SHARE * count.most() {
+            return Ok(all);
+        }
+        let places = self.places_of_largest(all.keys, count)?;
+        Ok(Candidates { keys: self.pick(all.keys, 1, places)?, indices: self.pick(all.indices, 1, places)? })
+    }
+
+    /// Where the `count` largest keys of each row lie, in rising order. Of equal keys, the first are taken.
+    fn places_of_largest(&mut self, keys: ValueId, count: Size) -> Result<ValueId> {
+        let (shape, least) = (self.shape(keys), self.key_of_rank(keys, count)?);
+        let greater = self.elementwise([keys, least], |[key, least]| key.gt(least).convert(DType::I32))?;
+        let equal = self.elementwise([keys, least], |[key, least]| key.eq(least).convert(DType::I32))?;
+        let all_greater = self.reduce_keeping(ReduceOp::Sum, greater, &[1])?;
+        let [greater, equal] = [greater, equal].map(|marks| self.running_sum(marks, 1, [false; 2]));
+        let taken = self.elementwise([greater?, equal?, all_greater], |[greater, equal, all_greater]| {
+            greater + equal.min(equal.lift(count) - all_greater)
+        })?;
+
+        // The place of each is the first by which more have been taken than come before it. Bisection finds that. A probe past
+        // the end of a row reads its last count.
+        let numbers = self.iota(&ValueType::new(DType::I32, [shape[0], count]), 1)?;
+        let mut places = self.zeros(DType::I32, [shape[0], count])?;
+        for step in (0..=shape[1].most().max(1).ilog2().min(i32::BITS - 2)).rev().map(|bit| 1i64 << bit) {
+            let probes = self.elementwise([places], |[place]| place + (step - 1))?;
+            let found = self.pick(taken, 1, probes)?;
+            places = self.elementwise([places, found, numbers], |[place, found, number]| {
+                found.gt(number).select(place, place + step)
+            })?;
+        }
+        Ok(places)
+    }
+
+    /// The least of each row's `count` largest keys. Each pass over the row settles one bit of it, from the highest.
+    fn key_of_rank(&mut self, keys: ValueId, count: Size) -> Result<ValueId> {
+        let (rows, dtype) = (self.shape(keys)[0], self.dtype(keys));
+        let (bits, first) = (integer_like(dtype, false), 1i64.wrapping_shl(dtype.bits() - 1));
+        // A guess counts from the least key. Its lowest set bit is the one in doubt, so all passes share their code.
+        let is_signed = dtype.integer_range().0 < 0;
+        let as_key =
+            |this: &mut Self, guess| this.elementwise([guess], |[x]| if is_signed { signed(x ^ first) } else { x });
+        let mut guess = self.splat([rows, Size::ONE], Scalar::int(bits, first))?;
+        for _ in 0..dtype.bits() {
+            let bound = as_key(self, guess)?;
+            let reaching = self.elementwise([keys, bound], |[key, bound]| key.ge(bound).convert(DType::I32))?;
+            let reaching = self.reduce_keeping(ReduceOp::Sum, reaching, &[1])?;
+            guess = self.elementwise([guess, reaching], |[guess, reaching]| {
+                let doubtful = guess & unsigned(-signed(guess));
+                reaching.ge(reaching.lift(count)).select(guess, guess ^ doubtful) | doubtful >> 1
+            })?;
+        }
+        as_key(self, guess)
     }
 }

@@ -45,6 +45,17 @@ pub struct Program {
 }
 
 impl Program {
+    /// Those of every function, for every number of threads.
+    pub fn plans(&self) -> impl Iterator<Item = &Function> {
+        self.functions.iter().flat_map(Function::plans)
+    }
+
+    /// The part of the workspace that the first plan of every function stays within.
+    pub fn first_workspace_bytes(&self) -> u64 {
+        let allocations = self.functions.iter().flat_map(|function| &function.allocations);
+        allocations.map(|own| own.offset + own.bytes).max().unwrap_or(0).next_multiple_of(ALIGNMENT)
+    }
+
     /// Whether any size does.
     pub fn varies(&self) -> bool {
         let ports = self.functions.iter().flat_map(|own| own.signature.inputs.iter().chain(&own.signature.outputs));
@@ -61,9 +72,17 @@ pub struct Function {
     pub tensors: PrimaryMap<TensorId, Tensor>,
     /// The parts of the workspace, for reports and the verifier.
     pub allocations: Vec<Allocation>,
+    /// The fewest threads that these steps are planned for.
+    pub least_threads: u32,
+    /// The same function as planned for more, in rising order. Each gives the same bits.
+    pub for_more_threads: Vec<Function>,
 }
 
 impl Function {
+    pub fn plans(&self) -> impl Iterator<Item = &Function> {
+        std::iter::once(self).chain(&self.for_more_threads)
+    }
+
     /// The steps that compute, in written order: the order of a profile.
     pub fn computes(&self) -> Vec<&Compute> {
         self.steps.iter().flat_map(Step::computes).collect()
@@ -127,6 +146,8 @@ pub struct Compute {
     pub grid: Vec<Side>,
     /// Whether sharing the tasks out is worth waking a thread.
     pub parallel: bool,
+    /// If so, the most threads that are worth it.
+    pub most_threads: u32,
     /// For reports, like the fields below.
     pub stages: Vec<StageKind>,
     pub origins: Vec<Origin>,
@@ -135,6 +156,10 @@ pub struct Compute {
     /// The same for all that one thread does if it runs every task, with the halos that it computes twice.
     pub executed_flops: u64,
     pub traffic: Traffic,
+    /// Of one pass, for some numbers of threads, in rising order.
+    pub estimated_cycles: Vec<(u32, f64)>,
+    /// Names its stages and their cut, for tuning.
+    pub choice: u64,
 }
 
 /// What a step loads and stores outside scratch.
@@ -187,6 +212,11 @@ impl Compute {
     /// Whether each task but the first runs right after the one before it, on the same thread.
     pub fn is_in_order(&self) -> bool {
         !self.parallel && self.grid.is_empty()
+    }
+
+    /// The most threads that the runtime gives it.
+    pub fn threads(&self) -> u32 {
+        if self.parallel { u64::from(self.most_threads).min(self.tasks()).max(1) as u32 } else { 1 }
     }
 
     /// Whether the runtime shares the tasks out among its threads.

@@ -26,8 +26,10 @@ impl Display for Program {
         for (message, code) in self.messages.iter().zip(1..) {
             writeln!(f, "failure {code}: {message:?}")?;
         }
-        for function in &self.functions {
-            writeln!(f, "\nfunction {:?} {{", function.signature.name)?;
+        for function in self.plans() {
+            let threads = function.least_threads;
+            let threads = if threads > 1 { format!(" from {threads} threads") } else { String::new() };
+            writeln!(f, "\nfunction {:?}{threads} {{", function.signature.name)?;
             self.write_steps(f, &function.steps, 2)?;
             writeln!(f, "}}")?;
         }

@@ -33,7 +33,7 @@ use crate::level::Functions;
 use crate::memory::Planned;
 use crate::nest::{self, BufferId, Tile};
 use crate::schedule::StageId;
-use crate::tiling::{GroupId, Piece, Task};
+use crate::tiling::{GroupId, Piece, THREAD_COUNTS, Task};
 
 pub fn assemble(
     functions: Functions<Planned>,
@@ -51,12 +51,18 @@ pub fn assemble(
             meter: Meter::new(&planned.tiled.function),
             localized: FxHashMap::default(),
         };
-        program.functions.push(Function {
+        let function = Function {
             signature: planned.tiled.function.signature.clone(),
             steps: assembler.block(&planned.tiled.body),
             tensors: assembler.tensors.finish(),
             allocations: planned.workspace.allocations.values().copied().collect(),
-        });
+            least_threads: planned.tiled.least_threads,
+            for_more_threads: Vec::new(),
+        };
+        match program.functions.last_mut() {
+            Some(first) if function.least_threads > 1 => first.for_more_threads.push(function),
+            _ => program.functions.push(function),
+        }
         program.workspace_bytes = program.workspace_bytes.max(planned.workspace.bytes);
         program.scratch_bytes = planned.scratch.values().map(|arena| arena.bytes).fold(program.scratch_bytes, u64::max);
     }
@@ -114,7 +120,7 @@ impl Assembler<'_> {
                 let slide = |carried| self.slide(carried, &group.tasks[number - 1], cold);
                 task.calls = warm.carried.iter().filter_map(slide).collect();
                 // One thread alone never starts in the middle, unless tasks are left out.
-                if group.parallel || !grid.is_empty() {
+                if group.is_parallel() || !grid.is_empty() {
                     task.cold_calls = self.calls(&cold.pieces, cold);
                 }
             }
@@ -125,12 +131,15 @@ impl Assembler<'_> {
         Compute {
             runs,
             grid,
-            parallel: group.parallel,
+            parallel: group.is_parallel(),
+            most_threads: group.score.most_threads,
             stages: stages.clone().map(|stage| stage.kind()).collect(),
             origins: stages.clone().flat_map(|stage| stage.origins.iter().copied()).sorted().dedup().collect(),
             flops: stages.map(|stage| stage.flops).sum(),
             executed_flops: group.executed_flops(function),
             traffic: self.meter.measure(group),
+            estimated_cycles: THREAD_COUNTS.into_iter().map(|threads| threads as u32).zip(group.score.cycles).collect(),
+            choice: group.key,
         }
     }
 

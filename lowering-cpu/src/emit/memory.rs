@@ -8,7 +8,7 @@ use super::arithmetic::lane_of;
 use super::position::{Inside, first};
 use super::{Emitter, Point};
 use crate::nest::ReferenceId;
-use crate::schedule::LONGEST_SHUFFLED_STRIDE;
+use crate::schedule::{LONGEST_SHUFFLED_STRIDE, is_shuffled};
 
 /// What every way to load a point's lanes starts from.
 #[derive(Clone, Copy)]
@@ -52,6 +52,8 @@ impl Emitter<'_> {
 
         let entry = self.nest.references[id].table_entry.filter(|_| !self.nest.reads_own_result);
         let lanes_agree = inside.is_none_or(|condition| self.builder.type_of(condition).lanes == 1);
+        let is_shuffled =
+            self.plan.vector.is_some_and(|dim| is_shuffled(&self.nest.references[id], dim, self.plan.lanes));
         match (self.stride(id), distance, inside) {
             (_, Some(distance), None) if let Some(entry) = entry => self.looked_up(load, entry, distance),
             (0 | 1, None, _) if lanes_agree => self.contiguous(load, inside),
@@ -59,10 +61,12 @@ impl Emitter<'_> {
                 let lanes = self.active(point, inside);
                 self.masked(load, Instruction::Load { address, lanes }, inside)
             }
+            (_, None, None) if let Some(dim) = self.transposed_dim(id, point).filter(|_| !is_shuffled) => {
+                self.transposed(load, dim)
+            }
             (stride @ -1..=LONGEST_SHUFFLED_STRIDE, None, None) if point.varying.is_none() && ty.lanes > 1 => {
                 self.shuffled(load, stride)
             }
-            (_, None, None) if let Some(dim) = self.transposed_dim(id, point) => self.transposed(load, dim),
             (stride, ..) => {
                 let (indices, lanes) = (self.lane_distances(stride, distance), self.active(point, inside));
                 self.masked(load, Instruction::Gather { address, indices, lanes }, inside)
@@ -194,7 +198,7 @@ impl Emitter<'_> {
     /// A dimension along which the reference is contiguous, and whose current block is worth a vector.
     fn transposed_dim(&self, reference: ReferenceId, point: &Point) -> Option<DimId> {
         let is_worthwhile = |dim: DimId| {
-            (self.plan.lanes / 4).max(2) <= self.cursors[dim].size && self.cursors[dim].size <= self.plan.lanes
+            (self.plan.lanes / 4).max(2) <= self.cursors[dim].size && self.cursors[dim].size <= 2 * self.plan.lanes
         };
         // The whole block is loaded, and other points of it may lie in the padding.
         let is_readable = |dim: DimId| {
@@ -216,9 +220,9 @@ impl Emitter<'_> {
     /// One column of a square that is loaded row by row. The points of a block share the loads and most shuffles.
     fn transposed(&mut self, Load { id, point, ty, motion, .. }: Load, dim: DimId) -> Value {
         let mut corner = point.clone();
-        corner.offsets[dim] = 0;
+        corner.offsets[dim] -= point.offsets[dim] % self.plan.lanes;
         let (address, row_bytes) = (self.address(id, &corner), self.stride(id) * i64::from(ty.lane.bits() / 8));
-        let lanes = first(self.cursors[dim].size as u16, ty.lanes);
+        let lanes = first((self.cursors[dim].size - corner.offsets[dim]) as u16, ty.lanes);
         let row = |row: u16| {
             let address =
                 Address { offset: address.offset + i64::from(row.min(point.active - 1)) * row_bytes, ..address };
@@ -226,7 +230,7 @@ impl Emitter<'_> {
         };
         let mut rows: Vec<Value> = (0..ty.lanes).map(row).collect();
         // Each round swaps the off-diagonal blocks of one size, and keeps the half that holds the column.
-        let column = point.offsets[dim] as u16;
+        let column = (point.offsets[dim] - corner.offsets[dim]) as u16;
         while let half @ 1.. = (rows.len() / 2) as u16 {
             let pick = |lane: u16| (lane & !half | column & half) + if lane & half == 0 { 0 } else { ty.lanes };
             let (upper, lower) = rows.split_at(half.into());

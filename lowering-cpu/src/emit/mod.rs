@@ -90,6 +90,9 @@ impl<'a> Emitter<'a> {
         self.loops(&outer[open..], Vec::new(), &|emitter, _| {
             let points = emitter.points(outer);
             emitter.prefetch_epilogue(&points);
+            if emitter.nest.accumulators.is_empty() {
+                emitter.prefetch_streams(points.iter());
+            }
             let reduced = emitter.reduce(reductions, &points);
             emitter.finish(&points, &reduced);
             Vec::new()

@@ -13,6 +13,10 @@ use crate::pattern::{Pattern, input_rows};
 
 /// With fewer rows, a copy of the weights costs more than their conflicts in the cache.
 const FEWEST_SKEWED_ROWS: i64 = 128;
+/// The same for a copy of the input.
+const FEWEST_COLUMNS_FOR_A_COPY: i64 = 64;
+/// Fewer fit the ways of those sets.
+const FEWEST_FAR_TERMS: i64 = 32;
 
 /// Redirects loads of `op`, and returns the copies that must run before it.
 pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -> Vec<Op> {
@@ -24,10 +28,12 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
             if !is_packable(weights, stager.op, stager.values)
                 && (!stager.is_contiguous(weights, column) || stager.crowds_cache(&sum))
             {
-                stager.copy_weights(&sum);
+                stager.copy_matrices(weights, &[&sum.batch, &sum.depth, &sum.columns]);
             }
             if stager.lacks_border(input) {
                 stager.copy_value(input, None);
+            } else if stager.has_far_terms(&sum) {
+                stager.copy_matrices(input, &[&sum.batch, &sum.rows, &sum.depth]);
             }
         }
         Pattern::Window { input, channel, .. } => {
@@ -64,6 +70,21 @@ impl Stager<'_> {
         self.layouts[weights.value].is_none() && rows >= FEWEST_SKEWED_ROWS && stride % ALIASING_BYTES == 0
     }
 
+    /// Whether many columns meet an input whose terms all fall in the same few cache sets, as a transposed one's may.
+    fn has_far_terms(&self, sum: &SumOfProducts) -> bool {
+        let (input, depth, dims) = (&sum.input.access, sum.depth[sum.depth.len() - 1], &self.op.dims);
+        let value = &self.values[input.value];
+        let stride = position(input, self.layouts).coefficient(depth) * value.dtype.bytes() as i64;
+        let is_plain =
+            input.fill.is_none() && input.distinct_points(dims) <= value.elements && *input != sum.weights.access;
+        is_plain
+            && self.op.span.is_none()
+            && !value.is_constant()
+            && stride % ALIASING_BYTES == 0
+            && dims[depth].extent >= FEWEST_FAR_TERMS
+            && dims.points_of(sum.columns.iter().copied()) >= FEWEST_COLUMNS_FOR_A_COPY
+    }
+
     fn lacks_border(&self, access: &Access) -> bool {
         access.fill.is_some() && self.layouts[access.value].is_none()
     }
@@ -76,23 +97,23 @@ impl Stager<'_> {
         self.redirect(access, Access { value: staged, ..access.clone() });
     }
 
-    /// Copies the weights to a matrix for each batch, with the columns innermost.
-    fn copy_weights(&mut self, sum: &SumOfProducts) {
-        let (weights, dims) = (&sum.weights.access, self.op.dims.clone());
-        if weights.distinct_points(&dims) > 2 * self.values[weights.value].elements {
+    /// Copies an operand to a matrix for each batch. `roles` are its dimensions, from the outermost.
+    fn copy_matrices(&mut self, operand: &Access, roles: &[&Vec<DimId>]) {
+        let dims = self.op.dims.clone();
+        if operand.distinct_points(&dims) > 2 * self.values[operand.value].elements {
             return;
         }
-        let used = sum.batch.iter().chain(&sum.depth).chain(&sum.columns).copied().filter(|&dim| weights.uses(dim));
+        let used = roles.iter().copied().flatten().copied().filter(|&dim| operand.uses(dim));
         let used = used.collect_vec();
         let (selected, point) = dims.select(&used);
-        let seen = idle_with(&dims, selected.as_parallel(), &self.values[weights.value]);
-        let staged = self.copy(weights.substitute(&point), seen, (0..used.len()).collect());
+        let seen = idle_with(&dims, selected.as_parallel(), &self.values[operand.value]);
+        let staged = self.copy(operand.substitute(&point), seen, (0..used.len()).collect());
         if let Some(span) = self.op.span.as_ref().filter(|span| used.contains(&span.dim())) {
             let copy = self.copies.last_mut().expect("a copy");
             let axis = used.iter().position(|&dim| dim == span.dim()).expect("an axis");
             copy.span = Some(Span::of_all_rows(copy.stores[0].access.index[axis].clone(), span.hull));
         }
-        self.redirect(weights, Access::along(staged, &dims, &used));
+        self.redirect(operand, Access::along(staged, &dims, &used));
     }
 
     fn copy(&mut self, source: Access, dims: Domain, order: Vec<usize>) -> ValueId {

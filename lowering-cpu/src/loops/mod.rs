@@ -18,7 +18,9 @@ const MOST_VALUES: usize = 4000;
 
 pub fn fuse_loops(program: &mut Program) -> bool {
     let (mut functions, kernels) = (std::mem::take(&mut program.functions), program.kernels.len());
-    for function in &mut functions {
+    let mut plans = functions.iter_mut().rev().collect_vec();
+    while let Some(function) = plans.pop() {
+        plans.extend(&mut function.for_more_threads);
         let mut pending = function.steps.iter_mut().collect_vec();
         while let Some(step) = pending.pop() {
             match step {

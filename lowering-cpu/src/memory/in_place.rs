@@ -44,7 +44,7 @@ fn share_whole_values(tiled: &mut Tiled, remarks: &mut Remarks) {
         let (source, destination) = steps.list[number].copy.expect("a copy");
         let group = &mut tiled.groups[GroupId::new(number)];
         group.is_elided = tiled.aliases.host(source) == tiled.aliases.host(destination);
-        if let (false, Err(reason)) = (group.is_elided, outcome) {
+        if let (false, Err(reason), 1) = (group.is_elided, outcome, tiled.least_threads) {
             remarks.decline(tiled.function.stages[group.last].origins.first(), "copies a whole tensor", reason);
         }
     }

@@ -167,7 +167,9 @@ impl Contraction {
             self.has_outer_panels(nest, &if is_one_panel { nest.dims.extents() } else { extents.clone() });
         plan.order.sort_by_key(|&dim| self.loop_level(nest, dim, has_outer_panels));
         plan.prefetches_epilogue = depth(nest, extents) >= SHORTEST_HIDING_DEPTH;
-        plan.prefetches.extend(self.next_panels(nest).filter(|_| has_outer_panels));
+        // One row reads its panels as fast as they come, in an order that the core's own prefetcher follows.
+        let has_rows = self.rows.iter().any(|&dim| extents[dim] > 1);
+        plan.prefetches.extend(self.next_panels(nest).filter(|_| has_outer_panels && has_rows));
         self.follow_streams(&mut plan, nest, extents);
         if nest.dims.parallel().any(|dim| nest.has_varying_loop(dim)) {
             let mut minor = plan.clone();

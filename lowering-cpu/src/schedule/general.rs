@@ -5,9 +5,11 @@ use tosa_aot_ir::linalg::{DimId, DimKind};
 use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
-use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, transposing_dim};
-use super::plan::{LONGEST_WHOLE_STEP, Plan, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS, lanes_for};
-use crate::nest::{Extents, LocalNest, Nest, ReferenceId};
+use super::instructions::{Vectors, is_shuffled, transposing_dim};
+use super::plan::{
+    LINE_BYTES, LONGEST_WHOLE_STEP, Plan, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS, lanes_for,
+};
+use crate::nest::{Extents, LocalNest, Nest, Reference, ReferenceId};
 use crate::pattern::FEW_ROWS;
 
 /// The longest that interleaving makes a body.
@@ -18,17 +20,24 @@ const MOST_SUMS: i64 = 12;
 /// A scatter takes every update in each task, so a task that has only a short piece of each wastes most of what it
 /// fetches.
 const FEWEST_SCATTERED_ELEMENTS: i64 = 64;
+const UPDATES_AHEAD_BYTES: i64 = 2048;
 const MOST_TRANSPOSED_LANES: i64 = 16;
+/// A longer body takes more time than its memory does.
+const MOST_NODES_OF_A_MOVE: usize = 8;
 
 pub struct General {
     pub vectors: Vectors,
     /// Unrolled by the lanes, so that a strided load becomes a transpose.
     transposed: Option<DimId>,
+    /// Whether that takes two vectors each way, since half of a line would leave the cache before its other half is used.
+    moves_whole_lines: bool,
     /// Along the vectors: their lanes, or the width of the panels that the nest reads.
     pub tile_multiple: i64,
     /// The larger factor of a sum of products, if vectors run straight through it and it overflows the second-level
     /// cache.
     streamed: Option<ReferenceId>,
+    /// The updates of a scatter, if they overflow it. The waits for its targets leave the core little room to look ahead.
+    updates: Option<ReferenceId>,
     /// A short dimension that such a load does not depend on, whatever its size. Its points share what is loaded.
     sharing: Option<DimId>,
 }
@@ -52,9 +61,8 @@ impl General {
             DimKind::Sequential => false,
         };
         let along = |dim: DimId| {
-            let is_far = |stride: i64| !(-1..=LONGEST_SHUFFLED_STRIDE).contains(&stride);
-            let mut strided =
-                nest.loaded().filter(|reference| nest.is_usual(reference) && is_far(reference.stride(dim)));
+            let is_far = |reference: &Reference| !is_shuffled(reference, dim, full_lanes(nest, target));
+            let mut strided = nest.loaded().filter(|reference| nest.is_usual(reference) && is_far(reference));
             let transposed =
                 strided.find_map(|reference| transposing_dim(nest, reference)).filter(|&dim| is_uniform[dim]);
             let most = if transposed.is_some() { MOST_TRANSPOSED_LANES } else { i64::MAX };
@@ -70,13 +78,24 @@ impl General {
             let streamed =
                 streamed.filter(|&load| is_product && nest.references[load].touched_bytes(&whole) > target.l2_bytes);
             let tile_multiple = if nest.dims.has_sequential() { lanes.max(FEWEST_SCATTERED_ELEMENTS) } else { lanes };
-            Self { vectors, transposed, tile_multiple, streamed, sharing }
+            let is_large = |own: &Reference| {
+                2 * lanes * own.element_bytes == LINE_BYTES && own.touched_bytes(&whole) > target.l2_bytes
+            };
+            let moves_whole_lines = transposed.is_some_and(|other| extents[other].min(extents[dim]) >= 4 * lanes)
+                && nest.accumulators.is_empty()
+                && nest.body.len() <= MOST_NODES_OF_A_MOVE
+                && nest.stored().all(is_large);
+            let is_long = |own: &Reference| !own.is_displaced && own.touched_bytes(&whole) > target.l2_bytes;
+            let updates = largest.filter(|&load| nest.dims.has_sequential() && is_long(&nest.references[load]));
+            Self { vectors, transposed, moves_whole_lines, tile_multiple, streamed, updates, sharing }
         };
         let scalar = Self {
             vectors: Vectors::along(nest, None, 1, target),
             transposed: None,
+            moves_whole_lines: false,
             tile_multiple: 1,
             streamed: None,
+            updates: None,
             sharing: None,
         };
         // The points that end a length which varies would be gathered one by one. Vectors along it need only a mask.
@@ -94,7 +113,12 @@ impl General {
                 plan.unroll[row] = extents[row];
                 plan.unroll[dim] *= (2 * MOST_VECTORS as i64 / extents[row]).clamp(1, 2);
             }
-            (Some(_), Some(dim)) => plan.unroll[dim] = self.vectors.lanes.min(extents[dim]),
+            (Some(along), Some(dim)) => {
+                plan.unroll[dim] = self.vectors.lanes.min(extents[dim]);
+                if self.moves_whole_lines {
+                    [along, dim].into_iter().for_each(|own| plan.unroll[own] *= 2);
+                }
+            }
             (Some(dim), None) if nest.dims.kept().all(|other| other <= dim) => {
                 let wanted = interleaved_vectors(nest);
                 plan.unroll[dim] *= wanted;
@@ -109,6 +133,7 @@ impl General {
             }
             _ => {}
         }
+        plan.streams.extend(self.updates.map(|load| (load, UPDATES_AHEAD_BYTES)));
         self.streamed.into_iter().for_each(|load| follow_streams(&mut plan, nest, load, extents));
         plan
     }
@@ -140,7 +165,8 @@ fn follow_streams(plan: &mut Plan, nest: &Nest, load: ReferenceId, extents: &Ext
 /// with several results has as many chains of its own, and needs fewer vectors.
 fn interleaved_vectors(nest: &Nest) -> i64 {
     let size: usize = nest.body.iter().map(|(id, _)| nest.body.dtype(id).bytes().div_ceil(4)).sum();
-    1 << (UNROLLED_NODES / (size * nest.stores.len()).max(1)).clamp(1, MOST_VECTORS).ilog2()
+    let fewest = if nest.stores.len() == 1 && size <= UNROLLED_NODES { 2 } else { 1 };
+    1 << (UNROLLED_NODES / (size * nest.stores.len()).max(1)).clamp(fewest, MOST_VECTORS).ilog2()
 }
 
 impl Plan {

@@ -79,8 +79,12 @@ impl Pricer<'_> {
         match self.dim.map_or(0, |dim| reference.stride(dim)) {
             0 => self.costs.uniform_load_slots,
             1 => self.costs.contiguous_load_slots,
+            _ if self.dim.is_some_and(|dim| !is_shuffled(reference, dim, self.lanes as i64))
+                && transposing_dim(self.nest, reference).is_some() =>
+            {
+                self.costs.transposed_load_slots
+            }
             stride @ -1..=LONGEST_SHUFFLED_STRIDE => self.costs.shuffled_load_slots_per_vector * stride.abs() as f64,
-            _ if transposing_dim(self.nest, reference).is_some() => self.costs.transposed_load_slots,
             _ => self.costs.gather_slots_per_lane * self.lanes,
         }
     }
@@ -90,6 +94,15 @@ impl Pricer<'_> {
             true => self.costs.contiguous_store_slots,
             false => self.costs.scatter_slots_per_lane * self.lanes,
         }
+    }
+}
+
+/// Whether the lanes along `dim` are best picked out of whole vectors. Rows of four words, such as boxes or the pixels
+/// of a picture in floats, go faster by a transpose where that takes few vectors.
+pub fn is_shuffled<Base>(reference: &Reference<Base>, dim: DimId, lanes: i64) -> bool {
+    match reference.stride(dim) {
+        LONGEST_SHUFFLED_STRIDE => reference.element_bytes < 4 || lanes > 2 * LONGEST_SHUFFLED_STRIDE,
+        stride => (-1..LONGEST_SHUFFLED_STRIDE).contains(&stride),
     }
 }
 

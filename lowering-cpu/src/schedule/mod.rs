@@ -35,7 +35,7 @@ use tosa_aot_machine::Target;
 use self::blocks::Blocks;
 use self::contraction::Contraction;
 use self::general::General;
-pub use self::instructions::LONGEST_SHUFFLED_STRIDE;
+pub use self::instructions::{LONGEST_SHUFFLED_STRIDE, is_shuffled};
 use self::pack::{Packer, Unpacked};
 pub use self::plan::{LINE_BYTES, Plan, Prefetch, Remainders, STREAMS};
 pub use self::scheduled::Scheduled;

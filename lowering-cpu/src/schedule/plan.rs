@@ -31,7 +31,7 @@ pub struct Plan {
     /// Updates run in the order of this reference's addresses, so that what it loads is soon dead.
     pub update_order: Option<ReferenceId>,
     pub prefetches: Vec<Prefetch>,
-    /// References that each update fetches ahead, and by how many bytes.
+    /// References that each update, or each point of a map, fetches ahead, and by how many bytes.
     pub streams: Vec<(ReferenceId, i64)>,
     /// What the kernel fetches as it starts, in bytes from a reference: the stretch that each stream is ahead by.
     pub first_fetches: Vec<(ReferenceId, i64)>,
@@ -88,6 +88,18 @@ impl Plan {
             remainders: Remainders::Single,
             minor: None,
         }
+    }
+
+    /// Takes the terms of each sum in the order of the plan for the `whole` nest. A result then has the same bits in
+    /// whichever tile it falls, and so on any number of threads.
+    pub fn order_terms_as(&mut self, whole: &Self, nest: &Nest) {
+        let is_reduction = |dim: &DimId| nest.dims[*dim].is_reduction();
+        let interleaved = whole.interleaved.filter(is_reduction);
+        self.interleaved = interleaved.or(self.interleaved.filter(|dim| !is_reduction(dim)));
+        for dim in self.vector.filter(is_reduction).into_iter().chain(interleaved) {
+            self.unroll[dim] = whole.unroll[dim];
+        }
+        self.minor.iter_mut().for_each(|minor| minor.order_terms_as(whole, nest));
     }
 
     /// The loop along a span needs to know its rows.

@@ -87,14 +87,21 @@ impl Stage {
     }
 
     pub fn plan(&self, extents: &Extents) -> Plan {
-        let mut plan = match &self.schedule {
+        let (mut plan, whole) = (self.fastest_plan(extents), self.nest.dims.extents());
+        if *extents != whole && !self.nest.accumulators.is_empty() {
+            plan.order_terms_as(&self.fastest_plan(&whole), &self.nest);
+        }
+        plan.put_span_within_rows(&self.nest);
+        plan
+    }
+
+    fn fastest_plan(&self, extents: &Extents) -> Plan {
+        match &self.schedule {
             Schedule::Contraction(schedule) => schedule.plan(&self.nest, extents),
             Schedule::Blocks(schedule) => schedule.plan(&self.nest, extents),
             Schedule::Window(schedule) => schedule.plan(&self.nest, extents),
             Schedule::General(schedule) => schedule.plan(&self.nest, extents),
-        };
-        plan.put_span_within_rows(&self.nest);
-        plan
+        }
     }
 
     /// The time of a tile whose operands are in the second-level cache.

@@ -9,9 +9,13 @@ use tosa_aot_machine::{CostModel, Target};
 use super::cut::Cut;
 use super::flow::Flow;
 use super::task::{Piece, Samples, Task};
+use super::threads::{COUNTS, PerCount};
 use crate::layout::Layout;
 use crate::nest::{Tile, hull};
 use crate::schedule::{Scheduled, Stage, StageId};
+
+/// More threads must take at most this share of the time.
+const WORTH_MORE_THREADS: f64 = 0.99;
 
 pub fn slide_cycles(bytes: &Range<i64>, costs: &CostModel) -> f64 {
     costs.tasks.call_cycles + (bytes.end - bytes.start) as f64 * costs.memory.slide_cycles_per_byte
@@ -24,14 +28,14 @@ pub fn task_cycles(function: &Scheduled, task: &Task, costs: &CostModel) -> f64 
 
 #[derive(Clone, Copy)]
 pub struct Score {
-    /// What the search minimizes: the cycles of all threads together, averaged over the likely numbers of threads.
-    pub cycles: f64,
-    pub serial_cycles: f64,
+    /// From the start of the step to its end, in a context of each number of threads.
+    pub cycles: PerCount,
+    /// How many of those it takes at most. More would not be faster.
+    pub most_threads: u32,
     /// What [`task_cycles`] should come to for all the tasks, even those that a likely call leaves out.
     pub task_cycles: f64,
     /// What each of those cycles adds to the score.
     pub task_weight: f64,
-    pub parallel: bool,
 }
 
 /// Follows the samples of a cut as they take in stages, in each likely case with its weight.
@@ -109,15 +113,22 @@ impl<'a> Estimates<'a> {
         let (sample, (largest, _)) = (&samples.typical.task, &self.0[0]);
         let mean = |cycles: &dyn Fn(&Estimate) -> f64| self.0.iter().map(|(own, weight)| weight * cycles(own)).sum();
         let serial_cycles: f64 = mean(&|own| own.total_task_cycles() + own.traffic_cycles(1, sample));
-        let parallel_cycles = |threads| mean(&|own| own.parallel_cycles(threads, sample));
-        let has_tasks = largest.tasks > 1.0 || !largest.are_tasks_fixed;
-        let parallel = has_tasks && parallel_cycles(2) < serial_cycles;
-        let time = |threads| if parallel && threads > 1 { parallel_cycles(threads) } else { serial_cycles };
-        let thread_counts = largest.target.costs.tasks.thread_counts;
-        let cycles = thread_counts.iter().map(|&(threads, weight)| weight * threads as f64 * time(threads));
+        let (mut cycles, mut most_threads) = ([serial_cycles; COUNTS.len()], 1);
+        for (position, (fewer, threads)) in (1..).zip(COUNTS.into_iter().tuple_windows()) {
+            // A context with two threads takes both for every step that is shared.
+            if largest.all_tasks[0] <= fewer as f64 || (fewer > 1 && most_threads == 1) {
+                break;
+            }
+            let own = mean(&|own| own.parallel_cycles(threads, sample));
+            if own < cycles[position] * if fewer > 1 { WORTH_MORE_THREADS } else { 1.0 } {
+                cycles[position..].fill(own);
+                // A context may have any number below the next count.
+                most_threads = COUNTS.get(position + 1).map_or(u32::MAX, |&next| next as u32 - 1);
+            }
+        }
         let task_cycles = largest.cycles_of(largest.all_tasks);
         let task_weight = mean(&|own| own.total_task_cycles()) / task_cycles;
-        Score { cycles: cycles.sum(), serial_cycles, task_cycles, task_weight, parallel }
+        Score { cycles, most_threads, task_cycles, task_weight }
     }
 
     /// Whether so much is computed twice that no longer group can win.
@@ -187,7 +198,7 @@ impl<'a> Estimate<'a> {
     /// From the start of the step to the end of its last task.
     fn parallel_cycles(&self, threads: i64, sample: &Task) -> f64 {
         let (costs, typical) = (&self.target.costs.tasks, self.typical.cycles);
-        let rounds = self.rounds(threads);
+        let (rounds, doublings) = (self.rounds(threads), (threads as f64).log2());
         let busiest = match self.remainders as i64 {
             // Nothing is known of the last round, in which the other threads idle for half a task on average.
             _ if !self.are_tasks_fixed => {
@@ -200,9 +211,10 @@ impl<'a> Estimate<'a> {
         };
         busiest.max(typical)
             + costs.cold_starts_per_thread * self.cold_start_cycles()
-            + costs.straggler_share * typical
+            + costs.straggler_share * typical * doublings
             + self.traffic_cycles(threads, sample)
             + costs.barrier_cycles
+            + costs.barrier_cycles_per_doubling * (doublings - 1.0)
     }
 
     /// What one thread waits for memory.

@@ -32,10 +32,9 @@ pub struct Group {
     pub warm_tasks: Vec<Option<Task>>,
     /// The runs of stages that take turns, a slice at a time.
     pub(super) sliced: Vec<RangeInclusive<StageId>>,
-    /// Whether sharing the tasks out pays.
-    pub parallel: bool,
-    /// The estimate for one thread.
-    pub cycles: f64,
+    pub score: Score,
+    /// What [tuning](super::tuning) knows it by.
+    pub key: u64,
     /// Among its windows.
     pub aliases: Aliases,
     /// Whether it is a copy between two values that have come to share their memory. It then makes no step.
@@ -44,7 +43,7 @@ pub struct Group {
 
 impl Group {
     /// `None` if some task cannot do what the samples could.
-    pub(super) fn build(flow: &Flow, first: StageId, last: StageId, cut: &Cut, score: Score) -> Option<Self> {
+    pub(super) fn build(flow: &Flow, first: StageId, last: StageId, cut: &Cut, score: Score, key: u64) -> Option<Self> {
         let task = |tile, before: Option<&Task>| {
             let mut earlier = first.up_to(last).rev().skip(1);
             earlier.try_fold(Task::new(flow, last, tile), |task, stage| task.prepend(flow, stage, before)).ok()
@@ -77,11 +76,16 @@ impl Group {
             tasks,
             warm_tasks,
             sliced: Vec::new(),
-            parallel: score.parallel,
-            cycles: score.serial_cycles,
+            score,
+            key,
             aliases: Aliases::default(),
             is_elided: false,
         })
+    }
+
+    /// Whether sharing the tasks out pays.
+    pub fn is_parallel(&self) -> bool {
+        self.score.most_threads > 1
     }
 
     pub fn stages(&self) -> impl DoubleEndedIterator<Item = StageId> + Clone + use<> {

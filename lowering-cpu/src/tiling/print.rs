@@ -12,6 +12,9 @@ use crate::schedule::Scheduled;
 impl Display for Tiled {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.function.write_header(f)?;
+        if self.least_threads > 1 {
+            writeln!(f, "  the plan from {} threads", self.least_threads)?;
+        }
         self.aliases.iter().try_for_each(|(value, host)| writeln!(f, "  {value} lies in {host}"))?;
         write_block(f, &self.body, 1, &mut |&id| format!("{id}: {}", Described(&self.groups[id], &self.function)))
     }
@@ -26,9 +29,14 @@ impl Display for Described<'_> {
         if let Some((source, destination)) = last.removable_copy.filter(|_| group.is_elided) {
             return writeln!(f, "no copy from {source} to {destination}{}", describe_origins(&last.origins));
         }
-        let threads = if group.parallel { "on any threads" } else { "on one thread" };
+        let threads = if group.is_parallel() { "on any threads" } else { "on one thread" };
         let count = group.task_count();
-        writeln!(f, "{count} task{} {threads}, about {:.0} cycles", if count == 1 { "" } else { "s" }, group.cycles)?;
+        writeln!(
+            f,
+            "{count} task{} {threads}, about {:.0} cycles",
+            if count == 1 { "" } else { "s" },
+            group.score.cycles[0]
+        )?;
 
         let needed: u64 = group.stages().map(|id| function.stages[id].flops).sum();
         let repeated = group.executed_flops(function).saturating_sub(needed) as f64 / needed.max(1) as f64;

@@ -2,7 +2,8 @@
 //!
 //! For each stage, every cut of it is tried as the end of groups of growing length, and estimated from two sample
 //! tasks. Dynamic programming then picks the groups with the least total. The winners are built with all their tasks,
-//! and if one proves dearer than its samples said, the choice is made again.
+//! and if one proves dearer than its samples said, the choice is made again. Each class of threads chooses from the same
+//! estimates.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use itertools::Itertools;
@@ -15,6 +16,9 @@ use super::cut::Cut;
 use super::flow::Flow;
 use super::group::Group;
 use super::task::Samples;
+use super::threads::ThreadClass;
+use super::tuning::{Keys, Price};
+use crate::Settings;
 use crate::schedule::StageId;
 
 const MOST_STAGES: usize = 12;
@@ -25,19 +29,53 @@ const MOST_ROUNDS: usize = 16;
 /// The share by which a group may cost more than its estimate, and still stand.
 const TOLERATED_EXCESS: f64 = 0.02;
 
-/// A way to run the stages from `first` to `last` as one group.
+/// A class of threads gets a plan of its own if that costs at most this share of the plan for the class before.
+const WORTH_A_PLAN: f64 = 0.95;
+/// A group of that earlier plan counts this much, since its kernels exist already.
+const REUSED: f64 = 0.97;
+
+/// A way to run the stages from `first` to `last` as one group, in the plan for some class of threads.
 struct Candidate {
     first: StageId,
     last: StageId,
     cut: Cut,
     score: Score,
+    /// For that class.
+    estimate: f64,
+    key: u64,
+    price: Price,
     built: Option<Box<Group>>,
 }
 
+/// For the first class, and each other that gains from one, the fewest threads and the groups of a plan.
+pub fn cheapest_plans(flow: &Flow, classes: &[ThreadClass], settings: &Settings) -> Vec<(u32, Vec<Group>)> {
+    let (stages, keys) = (flow.function.stages.keys().collect_vec(), Keys::of(flow.function));
+    let mut by_last: Vec<_> =
+        stages.into_par_iter().map(|last| candidates(flow, last, classes, &settings.target)).collect();
+    let mut plans: Vec<(u32, Vec<Group>)> = Vec::new();
+    for (number, class) in classes.iter().enumerate() {
+        let mut own = by_last.iter_mut().map(|all| std::mem::take(&mut all[number])).collect_vec();
+        let before = plans.last().map_or(&[][..], |(_, groups)| groups);
+        for Group { first, last, cut, score, .. } in before {
+            let reused = Candidate::new(*first, *last, cut, *score, class);
+            own[last.index()].push(Candidate { price: Price::Scaled(REUSED), ..reused });
+        }
+        for candidate in own.iter_mut().flatten() {
+            candidate.key = keys.group(candidate.first, candidate.last, &candidate.cut, class.least);
+            candidate.price = settings.prices.get(&candidate.key).copied().unwrap_or(candidate.price);
+        }
+        let groups = cheapest_groups(flow, own);
+        let cost = |groups: &[Group]| groups.iter().map(|group| class.cost(&group.score.cycles)).sum::<f64>();
+        let is_tuned = groups.iter().any(|group| settings.prices.contains_key(&group.key));
+        if plans.is_empty() || is_tuned || cost(&groups) < WORTH_A_PLAN * cost(before) {
+            plans.push((class.least, groups));
+        }
+    }
+    plans
+}
+
 /// Groups that hold every stage, in order. None crosses a branch or a loop.
-pub fn cheapest_groups(flow: &Flow, target: &Target) -> Vec<Group> {
-    let stages = flow.function.stages.keys().collect_vec();
-    let mut by_last: Vec<Vec<Candidate>> = stages.into_par_iter().map(|last| candidates(flow, last, target)).collect();
+fn cheapest_groups(flow: &Flow, mut by_last: Vec<Vec<Candidate>>) -> Vec<Group> {
     for round in 0.. {
         let winners = cheapest_cover(&by_last, round < MOST_ROUNDS);
         let chosen = by_last.iter_mut().zip(winners.values()).filter_map(|(own, &winner)| Some(&mut own[winner?]));
@@ -58,7 +96,8 @@ fn cheapest_cover(by_last: &[Vec<Candidate>], trusts_estimates: bool) -> Primary
     let mut best = PrimaryMap::<StageId, (f64, usize)>::new();
     for candidates in by_last {
         let is_open = |own: &Candidate| trusts_estimates || own.first == own.last || own.built.is_some();
-        let total = |own: &Candidate| own.first.previous().map_or(0.0, |before| best[before].0) + own.score.cycles;
+        let total =
+            |own: &Candidate| own.first.previous().map_or(0.0, |before| best[before].0) + own.price.of(own.estimate);
         let ways =
             candidates.iter().enumerate().filter(|(_, own)| is_open(own)).map(|(position, own)| (total(own), position));
         let cheapest = ways.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a stage alone");
@@ -73,32 +112,38 @@ fn cheapest_cover(by_last: &[Vec<Candidate>], trusts_estimates: bool) -> Primary
     winners
 }
 
-/// The best few cuts for each length of group that ends at `last`.
-fn candidates(flow: &Flow, last: StageId, target: &Target) -> Vec<Candidate> {
-    let mut by_length: [Vec<Candidate>; MOST_STAGES] = Default::default();
+/// For each class, the best few cuts for each length of group that ends at `last`.
+fn candidates(flow: &Flow, last: StageId, classes: &[ThreadClass], target: &Target) -> Vec<Vec<Candidate>> {
+    let mut by_class = classes.iter().map(|_| <[Vec<Candidate>; MOST_STAGES]>::default()).collect_vec();
     for cut in Cut::all(&flow.function.stages[last], flow.costs) {
         let (mut samples, mut estimate) = (Samples::new(flow, last, &cut), Estimates::new(flow, last, &cut, target));
         // One task would gain nothing from a group, since its values would exist whole anyway.
         let longest = if cut.tasks() == 1 { 1 } else { MOST_STAGES };
-        for (first, best) in StageId::new(0).up_to(last).rev().zip(&mut by_length[..longest]) {
+        for (length, first) in (0..longest).zip(StageId::new(0).up_to(last).rev()) {
             if first < last {
                 let Ok(longer) = samples.prepend(flow, first) else { break };
                 samples = longer;
             }
             let score = estimate.update(&samples);
-            let rank = best.partition_point(|known| known.score.cycles <= score.cycles);
-            if rank < KEPT_CUTS {
-                best.truncate(KEPT_CUTS - 1);
-                best.insert(rank, Candidate { first, last, cut: cut.clone(), score, built: None });
+            for (class, by_length) in classes.iter().zip(&mut by_class) {
+                let (best, cost) = (&mut by_length[length], class.cost(&score.cycles));
+                let rank = best.partition_point(|known| known.estimate <= cost);
+                if rank < KEPT_CUTS {
+                    best.truncate(KEPT_CUTS - 1);
+                    best.insert(rank, Candidate::new(first, last, &cut, score, class));
+                }
             }
             if estimate.is_wasteful() {
                 break;
             }
         }
     }
-    let mut all = Vec::with_capacity(by_length.iter().map(Vec::len).sum());
-    all.extend(by_length.into_iter().flatten());
-    all
+    let flat = |by_length: [Vec<Candidate>; MOST_STAGES]| {
+        let mut all = Vec::with_capacity(by_length.iter().map(Vec::len).sum());
+        all.extend(by_length.into_iter().flatten());
+        all
+    };
+    by_class.into_iter().map(flat).collect()
 }
 
 /// Why a group, as it is cut, does not start at the stage `before` it.
@@ -114,14 +159,19 @@ pub fn why_not_prepended(flow: &Flow, group: &Group, before: StageId) -> Decline
 }
 
 impl Candidate {
+    fn new(first: StageId, last: StageId, cut: &Cut, score: Score, class: &ThreadClass) -> Self {
+        let estimate = class.cost(&score.cycles);
+        Self { first, last, cut: cut.clone(), score, estimate, key: 0, price: Price::Scaled(1.0), built: None }
+    }
+
     /// Builds the group, and tells whether its score stands. If not, the score is corrected.
     fn confirm(&mut self, flow: &Flow) -> bool {
-        self.built = Group::build(flow, self.first, self.last, &self.cut, self.score).map(Box::new);
+        self.built = Group::build(flow, self.first, self.last, &self.cut, self.score, self.key).map(Box::new);
         let excess = |group: &Group| (group.task_cycles(flow) - self.score.task_cycles) * self.score.task_weight;
         let excess = self.built.as_deref().map_or(f64::INFINITY, excess);
-        let stands = self.first == self.last || excess <= TOLERATED_EXCESS * self.score.cycles;
+        let stands = self.first == self.last || excess <= TOLERATED_EXCESS * self.estimate;
         if !stands {
-            self.score.cycles += excess;
+            self.estimate += excess;
         }
         stands
     }

@@ -21,6 +21,10 @@ pub fn cpu_count() -> u32 {
     1
 }
 
+pub fn within_quota(cpus: u32) -> u32 {
+    cpus
+}
+
 pub fn process() -> i32 {
     0
 }

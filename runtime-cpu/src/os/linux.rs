@@ -9,8 +9,14 @@ use core::sync::atomic::AtomicU32;
 
 use super::SLEEPERS_WORDS;
 
+#[path = "cgroup.rs"]
+mod cgroup;
+
 unsafe extern "C" {
+    safe static TOSA_AOT_SYS_CLOSE: isize;
     safe static TOSA_AOT_SYS_FUTEX: isize;
+    safe static TOSA_AOT_SYS_OPENAT: isize;
+    safe static TOSA_AOT_SYS_READ: isize;
     safe static TOSA_AOT_SYS_SCHED_GETAFFINITY: isize;
 
     fn clock_gettime(clock: i32, time: *mut Timespec) -> i32;
@@ -32,11 +38,13 @@ type SignalSet = [u64; 16];
 type Timespec = [u64; 2];
 type ThreadMain = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
 
+const AT_FDCWD: isize = -100;
 const CLOCK_MONOTONIC: i32 = 1;
 const FUTEX_WAIT_PRIVATE: usize = 128;
 const FUTEX_WAKE_PRIVATE: usize = 129;
 const MADV_HUGEPAGE: i32 = 14;
 const MAP_PRIVATE_ANONYMOUS: i32 = 0x22;
+const O_RDONLY_CLOEXEC: usize = 0x8_0000;
 const PROT_READ_WRITE: i32 = 3;
 const SIG_SETMASK: i32 = 2;
 /// SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV and SIGSYS. If the thread that causes one blocks it, Linux kills the
@@ -68,6 +76,17 @@ pub fn cpu_count() -> u32 {
         core::slice::from_raw_parts(mask.as_ptr().cast::<u8>(), filled.max(0) as usize)
     };
     mask.iter().map(|byte| byte.count_ones()).sum::<u32>().max(1)
+}
+
+/// How many of `cpus` the process may keep busy, before the system holds it back.
+pub fn within_quota(cpus: u32) -> u32 {
+    // SAFETY: the path is a C string, and the kernel fills at most the size given. With no file, each call fails.
+    cgroup::within_quota(cpus, |path: *const u8, buffer: &mut [MaybeUninit<u8>]| unsafe {
+        let file = syscall(TOSA_AOT_SYS_OPENAT, AT_FDCWD, path, O_RDONLY_CLOEXEC);
+        let length = syscall(TOSA_AOT_SYS_READ, file, buffer.as_mut_ptr(), buffer.len());
+        syscall(TOSA_AOT_SYS_CLOSE, file);
+        length.max(0) as usize
+    })
 }
 
 pub fn process() -> i32 {
@@ -164,6 +183,8 @@ mod tests {
 
     #[test]
     fn constants_are_those_of_libc() {
+        assert_eq!(AT_FDCWD, libc::AT_FDCWD as isize);
+        assert_eq!(O_RDONLY_CLOEXEC, (libc::O_RDONLY | libc::O_CLOEXEC) as usize);
         assert_eq!(CLOCK_MONOTONIC, libc::CLOCK_MONOTONIC);
         assert_eq!(FUTEX_WAIT_PRIVATE, (libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG) as usize);
         assert_eq!(FUTEX_WAKE_PRIVATE, (libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG) as usize);
@@ -188,7 +209,13 @@ mod tests {
         let path = format!("{}/arch/{}.ll", env!("CARGO_MANIFEST_DIR"), std::env::consts::ARCH);
         let text = std::fs::read_to_string(path).unwrap();
         let declared: Vec<_> = text.lines().filter(|line| line.starts_with("@TOSA_AOT_SYS_")).collect();
-        let expected = [("FUTEX", libc::SYS_futex), ("SCHED_GETAFFINITY", libc::SYS_sched_getaffinity)];
+        let expected = [
+            ("CLOSE", libc::SYS_close),
+            ("FUTEX", libc::SYS_futex),
+            ("OPENAT", libc::SYS_openat),
+            ("READ", libc::SYS_read),
+            ("SCHED_GETAFFINITY", libc::SYS_sched_getaffinity),
+        ];
         assert_eq!(declared, expected.map(|(name, number)| format!("@TOSA_AOT_SYS_{name} = constant i64 {number}")));
     }
 }

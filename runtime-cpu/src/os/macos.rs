@@ -80,6 +80,10 @@ pub fn cpu_count() -> u32 {
     system_value(c"hw.logicalcpu").max(1)
 }
 
+pub fn within_quota(cpus: u32) -> u32 {
+    cpus
+}
+
 pub fn process() -> i32 {
     getpid()
 }

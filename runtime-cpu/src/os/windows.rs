@@ -69,6 +69,10 @@ pub fn cpu_count() -> u32 {
     if own == 0 { GetActiveProcessorCount(ALL_PROCESSOR_GROUPS).max(1) } else { own.count_ones() }
 }
 
+pub fn within_quota(cpus: u32) -> u32 {
+    cpus
+}
+
 /// There is no `fork`, so a context never changes its process.
 pub fn process() -> i32 {
     0

@@ -6,6 +6,9 @@ use loom::sync::{Condvar, Mutex};
 
 use crate::counter::SpinPolicy;
 
+/// Loom runs few threads.
+pub const TEAM: usize = 2;
+
 /// As macOS has them.
 #[derive(Default)]
 pub struct Sleepers {
@@ -62,45 +65,51 @@ mod tests {
     }
 
     /// Each task of each job runs once, sees its job, and is seen by the leader. No thread sleeps forever.
-    fn check(threads: usize, jobs: u32, tasks: u32, preemptions: usize) {
+    /// There is a job for each of `widths`, which that many threads are called to.
+    fn check(threads: usize, widths: &'static [usize], tasks: u32, preemptions: usize) {
         let mut model = loom::model::Builder::new();
         model.preemption_bound = Some(preemptions);
         model.check(move || {
             #[allow(clippy::arc_with_non_send_sync, reason = "loom's threads take turns on one real thread")]
             let shared = Arc::new(Shared {
-                pool: Pool::new(false),
+                pool: Pool::default(),
                 queues: (0..threads).map(|_| Queue::default()).collect(),
                 job: Cell::new(0),
                 sums: (0..tasks).map(|_| Cell::new(0)).collect(),
             });
             let spawn = |thread| {
                 let shared = shared.clone();
-                loom::thread::spawn(move || shared.pool.serve(&shared.queues, thread, || &*shared))
+                loom::thread::spawn(move || shared.pool.serve(&shared.queues, thread, &|| &*shared))
             };
             let workers: Vec<_> = (1..threads).map(spawn).collect();
             let mut delegated = 0;
-            for job in 1..=jobs {
+            for (job, &width) in (1..).zip(widths) {
                 shared.job.set(job);
-                shared.pool.lead(&shared.queues, tasks, &mut delegated, &*shared);
+                shared.pool.lead(&shared.queues[..width], tasks, &mut delegated, &|| &*shared);
                 assert!(shared.sums.iter().all(|sum| sum.replace(0) == job));
             }
-            shared.pool.stop();
+            shared.pool.stop(&shared.queues);
             workers.into_iter().for_each(|worker| worker.join().unwrap());
         });
     }
 
     #[test]
     fn a_worker_may_lag_a_job_behind() {
-        check(2, 2, 3, 2);
+        check(2, &[2, 2], 3, 2);
     }
 
     #[test]
     fn stolen_tasks_are_stolen_again() {
-        check(2, 1, 6, 3);
+        check(2, &[2], 6, 3);
     }
 
     #[test]
-    fn two_workers_sleep_on_one_word() {
-        check(3, 1, 3, 1);
+    fn a_team_reports_once_and_its_tier_sleeps_on_one_word() {
+        check(4, &[4], 4, 1);
+    }
+
+    #[test]
+    fn a_job_may_leave_a_tier_out() {
+        check(3, &[3, 2, 3], 3, 1);
     }
 }

@@ -6,6 +6,9 @@ use crate::counter::SpinPolicy;
 pub use crate::os::Sleepers;
 use crate::{arch, os};
 
+/// The threads that count their tasks on one word.
+pub const TEAM: usize = 8;
+
 /// A few microseconds' worth, so that a short wait never reads the clock.
 const SPINS_PER_ROUND: u32 = 128;
 

@@ -3,6 +3,7 @@
 mod gamma;
 mod zeta;
 
+use std::f32::consts::FRAC_1_SQRT_2;
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, TAU};
 
 pub use gamma::{digamma, lgamma};
@@ -79,11 +80,26 @@ const ERF_INV: [f64; 19] = [
     -0.00100550107348,
 ];
 
+/// The logarithm of an `f64` to 32 bits, if it is negative or in the normal range of `f32`.
+fn short_log(x: Expr) -> Expr {
+    const FRACTION_BITS: i64 = 23;
+    // It leaves a factor from √½ to √2.
+    let power = (x.convert(DType::F32).bitcast(DType::I32) - i64::from(FRAC_1_SQRT_2.to_bits())) >> FRACTION_BITS;
+    let factor = x * ((-power + 127) << FRACTION_BITS).bitcast(DType::F32).convert(DType::F64);
+    let z = (factor - 1.0) / (factor + 1.0);
+    let series = polynomial(z * z, [1.0, 3.0, 5.0, 7.0, 9.0, 11.0].map(|odd| 2.0 / odd));
+    x.lt(0).select(f64::NAN, power.convert(DType::F64) * LN_2 + z * series)
+}
+
 /// A polynomial in `f64`, and for a result of that type one step of Halley's method.
 pub fn erf_inv(x: Expr) -> Expr {
     let y = odd(x.convert(DType::F64), |a| {
-        let s = (-one_less_square(a).log() + 10.0).sqrt();
-        let mut y = a * (s * polynomial(s.lift(12.0) / s - 2.78, ERF_INV));
+        let rest = one_less_square(a);
+        let s = (-if x.dtype() == DType::F64 { rest.log() } else { short_log(rest) } + 10.0).sqrt();
+        // The even terms and the odd ones are two chains, which a core runs side by side.
+        let t = s.lift(12.0) / s - 2.78;
+        let [even, odd] = [0, 1].map(|first| polynomial(t * t, ERF_INV.into_iter().skip(first).step_by(2)));
+        let mut y = a * (s * (odd * t + even));
         if x.dtype() == DType::F64 {
             let excess = a.lt(0.5).select(y.unary(UnaryOp::Erf) - a, -a + 1.0 - y.unary(UnaryOp::Erfc));
             let step = excess * (y * y).exp() / FRAC_2_SQRT_PI;

@@ -47,7 +47,7 @@ impl Program {
             return Err(format!("{} kernels have {} lists of footprints", self.kernels.len(), self.footprints.len()));
         }
         check_each(self.kernels.values().as_slice(), |kernel| kernel.verify().map_err(|fault| fault.to_string()))?;
-        for function in &self.functions {
+        for function in self.plans() {
             let verifier = Verifier { program: self, function };
             verifier.function().map_err(|fault| format!("in function {:?}, {fault}", function.signature.name))?;
         }

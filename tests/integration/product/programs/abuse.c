@@ -340,7 +340,9 @@ static void destroy_inherited(tosa_aot_context *context) {
   model->destroy(context);
   CHECK(before - kilobytes_mapped() >= (long)(model->workspace_bytes(THREADS) + model->context_bytes(THREADS)) / 1024);
   CHECK(call_all(model, own, &HEAP) == right);
-  expect_threads(THREADS);
+  cpu_set_t cpus;
+  CHECK(!sched_getaffinity(0, sizeof cpus, &cpus));
+  expect_threads(CPU_COUNT(&cpus) < THREADS ? CPU_COUNT(&cpus) : THREADS);
   model->destroy(own);
   expect_threads(1);
 }

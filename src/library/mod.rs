@@ -1,5 +1,7 @@
 //! Loads a compiled model into this process, and calls it through the C ABI.
 
+mod profile;
+
 use std::ffi::c_void;
 use std::fs::Permissions;
 use std::marker::PhantomData;
@@ -11,9 +13,10 @@ use itertools::Itertools;
 use tosa_aot_ir::{Port, Signature, TensorType};
 use tosa_aot_loader::{Entries, Loaded, abi, examine};
 
+pub use self::profile::TaskTimes;
 use crate::Error;
 use crate::descriptor::{self, Tools};
-use crate::report::{Report, Step};
+use crate::report::Report;
 use crate::static_model::StaticModel;
 
 /// A loaded shared library that tosa-aot made.
@@ -73,10 +76,9 @@ impl Library {
         self.report.as_ref()
     }
 
-    /// Starts a context. With 0 `threads`, it has one for each CPU that this process may run on.
+    /// Starts a context. With 0 `threads`, it has one for each CPU that this process may keep busy.
     pub fn context(&self, threads: u32) -> Result<Context<'_>, Error> {
-        // SAFETY: nothing is lent.
-        unsafe { self.context_in(threads, null_mut(), 0) }
+        self.context_on(threads, None, None)
     }
 
     /// The names of the CPUs that the model has code for, best first. A library of an earlier release lists none.
@@ -87,23 +89,46 @@ impl Library {
     /// As [`Library::context`], with the code of one of the [variants](Library::variants), or for Vulkan on the device at
     /// a place in the loader's list. `None` is the best.
     pub fn context_on(&self, threads: u32, variant: Option<usize>, gpu: Option<u32>) -> Result<Context<'_>, Error> {
-        if let Some(variant) = variant.filter(|&variant| variant >= self.variants().len()) {
-            return Err(Error::Usage(format!("the model has no variant {variant}")));
-        }
         let options = abi::Options { threads, device: gpu.map_or(0, |gpu| u64::from(gpu) + 1), ..Default::default() };
-        let variant = variant.map_or(abi::BEST_VARIANT, |variant| variant as u32);
+        let variant = self.variant_number(variant)?;
         // SAFETY: nothing is lent.
         let raw = unsafe { self.loaded.entries.create_variant(options, variant) }.map_err(Error::run)?;
         Ok(self.adopt(raw, threads))
     }
 
-    /// For tests: starts a context in a workspace of the caller's, unless that is null.
+    fn variant_number(&self, variant: Option<usize>) -> Result<u32, Error> {
+        match variant {
+            Some(index) if index >= self.variants().len() => {
+                Err(Error::Usage(format!("the model has no variant {index}")))
+            }
+            _ => Ok(variant.map_or(abi::BEST_VARIANT, |index| index as u32)),
+        }
+    }
+
+    /// For projections and tests: starts the context that a machine with a CPU for each thread would, however few this
+    /// one has. It lies in a workspace of the caller's, unless that is null.
     ///
     /// # Safety
     /// The workspace outlives the context, and nothing else uses it during a call.
     #[doc(hidden)]
-    pub unsafe fn context_in(&self, threads: u32, workspace: *mut u8, bytes: usize) -> Result<Context<'_>, Error> {
-        let raw = self.create(abi::Options { threads, workspace, workspace_bytes: bytes, ..Default::default() })?;
+    pub unsafe fn context_in(
+        &self,
+        threads: u32,
+        variant: Option<usize>,
+        workspace: *mut u8,
+        workspace_bytes: usize,
+    ) -> Result<Context<'_>, Error> {
+        let create = self.tools.create_on;
+        let create =
+            create.ok_or_else(|| Error::Usage("the library is stripped, or too old to time its tasks".into()))?;
+        let struct_bytes = size_of::<abi::Options>() as u32;
+        let (options, mut raw) =
+            (abi::Options { struct_bytes, threads, workspace, workspace_bytes, ..Default::default() }, null_mut());
+        // SAFETY: the caller's promise.
+        let status = unsafe { create(&options, self.variant_number(variant)?, &mut raw, threads) };
+        if status != abi::OK {
+            return Err(Error::Run { status, message: format!("the model cannot start with {threads} threads") });
+        }
         Ok(self.adopt(raw, threads))
     }
 
@@ -119,11 +144,6 @@ impl Library {
     /// The bytes of workspace that a context of so many threads takes.
     pub fn workspace_bytes(&self, threads: u32) -> usize {
         (self.loaded.entries.workspace_bytes)(threads)
-    }
-
-    fn create(&self, options: abi::Options) -> Result<*mut c_void, Error> {
-        // SAFETY: only `context_in` lends memory, on its caller's promise.
-        unsafe { self.loaded.entries.create(options) }.map_err(Error::run)
     }
 
     fn signature(&self, function: usize) -> Result<&Signature, Error> {
@@ -207,7 +227,8 @@ impl Context<'_> {
             match reset {
                 Some(reset) => reset(self.raw),
                 None => {
-                    let fresh = self.library.create(abi::Options { threads: self.threads, ..Default::default() })?;
+                    let options = abi::Options { threads: self.threads, ..Default::default() };
+                    let fresh = self.library.loaded.entries.create(options).map_err(Error::run)?;
                     destroy(std::mem::replace(&mut self.raw, fresh));
                 }
             }
@@ -292,7 +313,7 @@ pub struct Call<'a> {
     buffers: PhantomData<&'a mut [u8]>,
 }
 
-impl<'a> Call<'a> {
+impl Call<'_> {
     /// Calls the function.
     pub fn run(&mut self) -> Result<(), Error> {
         let Context { library, raw, .. } = *self.context;
@@ -315,38 +336,5 @@ impl<'a> Call<'a> {
         // SAFETY: the context is alive, and no call is running in it.
         unsafe { reset(raw) };
         Ok(())
-    }
-
-    /// Calls the function, and gives each of its steps with the nanoseconds that it took.
-    pub fn profile(&mut self) -> Result<Vec<(&'a Step, u64)>, Error> {
-        let Context { library, raw, .. } = *self.context;
-        let tools = library.report.as_ref().zip(library.tools.profile);
-        let (report, profile) = tools.ok_or_else(|| Error::Usage("a stripped library cannot be profiled".into()))?;
-        // SAFETY: the context is alive.
-        let steps = &report.cpus[unsafe { profile(raw, null_mut()) }].plans[self.function].steps;
-        let mut nanoseconds = vec![0; steps.len()];
-        // SAFETY: there is a place for each step, and it is taken back before it is freed.
-        let result = unsafe {
-            profile(raw, nanoseconds.as_mut_ptr());
-            let result = self.run();
-            profile(raw, null_mut());
-            result
-        };
-        result.map(|()| steps.iter().zip(nanoseconds).collect())
-    }
-
-    /// Calls the function, and counts how often each of the steps of [`Call::profile`] runs. A library of release 0.1
-    /// tells only whether it does.
-    pub fn count_passes(&mut self) -> Result<Vec<u64>, Error> {
-        let Context { library, raw, .. } = *self.context;
-        let Some(count_passes) = library.tools.count_passes else {
-            return Ok(self.profile()?.iter().map(|&(_, nanoseconds)| nanoseconds.min(1)).collect());
-        };
-        // SAFETY: the context is alive.
-        let count = |on| unsafe { count_passes(raw, on) };
-        count(true);
-        let passes = self.profile();
-        count(false);
-        Ok(passes?.iter().map(|&(_, passes)| passes).collect())
     }
 }
