@@ -13,6 +13,7 @@ pub mod interval;
 pub mod legalize;
 pub mod likely;
 pub mod long_sums;
+mod masked_rows;
 pub mod memory;
 pub mod normalize;
 mod one_hot;

@@ -120,6 +120,16 @@ pub const PASSES: &[Pass<Device>] = &[
     simplify("simplify-2"),
     Pass {
         contract: Contract {
+            name: "test-maxima",
+            file: "lowering/src/masked_rows.rs",
+            summary: "Reads from a softmax's maximum whether its row is wholly masked",
+            needs: &[SIMPLIFIED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, _| ir.update_if_needed(crate::masked_rows::test_maxima),
+    },
+    Pass {
+        contract: Contract {
             name: "redirect-copies",
             file: "lowering/src/redirect.rs",
             summary: "Drops a copy by keeping its source in its destination from the start",

@@ -10,7 +10,7 @@
 //! choice.
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Leaf, Op, Values};
+use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Domain, Leaf, Op, Values};
 use tosa_aot_ir::scalar::{BinaryOp, DotKind, Node, NodeId};
 use tosa_aot_ir::{DType, Tensor};
 
@@ -97,14 +97,27 @@ impl SumOfProducts {
         [&self.input, &self.weights]
     }
 
-    /// Whether the weights are constant integers that [`DotKind::U8I7`] can take, with their offset.
-    pub fn has_small_weights(&self, values: &Values) -> bool {
-        self.weights.constant(values).zip(self.weights.narrow_offset()).is_some_and(|(tensor, offset)| {
-            let is_small = |weight: i64| DotKind::SMALL_BYTES.contains(&(weight + offset));
-            match (tensor.as_splat(), tensor.ty.dtype) {
-                (None, DType::I8) => tensor.dense_data().iter().all(|&byte| is_small(byte.cast_signed().into())),
-                _ => tensor.scalars().all(|weight| is_small(weight.to_i64())),
-            }
+    /// Whether the weights are constant integers that [`DotKind::U8I7`] can take, with their offset. With one dimension
+    /// of depth it is known which two make a pair. Otherwise any two may.
+    pub fn has_small_weights(&self, dims: &Domain, values: &Values) -> bool {
+        let Some((tensor, offset)) = self.weights.constant(values).zip(self.weights.narrow_offset()) else {
+            return false;
+        };
+        let (position, weight) = (self.weights.access.position(), |at: i64| tensor.get(at as usize).to_i64() + offset);
+        let is_small = |weight: i64| DotKind::cannot_saturate([weight + offset; 2]);
+        let are_all_small = match (tensor.as_splat(), tensor.ty.dtype) {
+            (None, DType::I8) => tensor.dense_data().iter().all(|&byte| is_small(byte.cast_signed().into())),
+            _ => tensor.scalars().all(|weight| is_small(weight.to_i64())),
+        };
+        let ([depth], false) = (&self.depth[..], are_all_small || self.weights.access.overruns(dims)) else {
+            return are_all_small;
+        };
+        let (step, steps) = (position.coefficient(*depth), dims[*depth].extent);
+        let columns = self.batch.iter().chain(&self.columns).map(|&dim| (dims[dim].extent, position.coefficient(dim)));
+        crate::weights::strided_offsets(columns).into_iter().all(|column| {
+            let term =
+                |number: i64| if number < steps { weight(position.constant + column + number * step) } else { 0 };
+            (0..steps).step_by(2).all(|first| DotKind::cannot_saturate([term(first), term(first + 1)]))
         })
     }
 

@@ -145,7 +145,7 @@ impl GraphBuilder<'_> {
         node.inputs.iter().chain(&node.outputs).any(|&value| self.ty(value).varies())
     }
 
-    fn fixed_results(&self, node: &Node) -> Option<Vec<TensorType>> {
+    pub(super) fn fixed_results(&self, node: &Node) -> Option<Vec<TensorType>> {
         node.outputs.iter().map(|&output| self.ty(output).as_fixed()).collect()
     }
 }

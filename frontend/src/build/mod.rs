@@ -39,6 +39,7 @@ mod symbolic;
 mod tidy;
 mod top_k;
 mod transposes;
+mod unroll;
 mod variables;
 
 use std::cell::Cell;

@@ -129,7 +129,10 @@ impl GraphBuilder<'_> {
                     .try_for_each(|(result, ty)| this.conform(*result, &ty.shape).map(|it| *result = it))
             })?;
         }
-        self.emit_many(Op::WhileLoop { condition, body }, initials, types)
+        match self.unrolled(initials, &condition, &body)? {
+            Some(results) => Ok(results),
+            None => self.emit_many(Op::WhileLoop { condition, body }, initials, types),
+        }
     }
 }
 

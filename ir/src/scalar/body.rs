@@ -132,7 +132,8 @@ pub enum Comparison {
 pub enum DotKind {
     /// Four unsigned bytes by four signed bytes.
     U8I8,
-    /// The same, where each signed byte is from -64 to 64. The sum of two products then fits 16 bits.
+    /// The same, where the signed bytes of each half add up to at most 128 in magnitude. The sum of their two products
+    /// then fits 16 bits.
     U8I7,
     I8I8,
     I16I16,

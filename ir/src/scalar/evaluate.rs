@@ -66,8 +66,10 @@ pub fn apply_scale(value: i32, multiplier: i32, shift: i32, double_round: bool) 
 }
 
 impl DotKind {
-    /// What the signed bytes of [`Self::U8I7`] may be.
-    pub const SMALL_BYTES: std::ops::RangeInclusive<i64> = -64..=64;
+    /// Whether two neighboring signed bytes suit [`Self::U8I7`]: no unsigned bytes take their products past 16 bits.
+    pub fn cannot_saturate([a, b]: [i64; 2]) -> bool {
+        [a, b].iter().all(|&byte| i8::try_from(byte).is_ok()) && (a + b).abs() <= 128
+    }
 
     /// `sum`, plus the dot product of the narrow integers packed in `a` and `b`.
     pub fn add_product(self, sum: u32, a: u32, b: u32) -> u32 {

@@ -2,6 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::linalg::{Access, Dim, DimId, Domain, Function, Op, OpId, ValueId, ops};
 use tosa_aot_ir::{Size, ceil_div};
 
@@ -10,7 +11,11 @@ use crate::pattern::{Pattern, input_rows};
 
 /// Rows this far apart fall in at most four of the first-level cache's sets.
 pub const ALIASING_BYTES: i64 = 1024;
+/// The same for the rows of weights that come at run time. A tile comes back to all of those, and not only to a few.
+const WEIGHT_ALIASING_BYTES: i64 = 256;
 const SKEW_BYTES: i64 = 64;
+/// A product's rows of this length or more start on a cache line, so that no vector lies across two.
+const SHORTEST_ALIGNED_ROW_BYTES: i64 = 512;
 /// Rows this long start on a cache line, so that all bands of a large picture lie alike and can share their calls.
 const SHORTEST_ALIGNED_BYTES: i64 = 4096;
 
@@ -18,7 +23,7 @@ const SHORTEST_ALIGNED_BYTES: i64 = 4096;
 const MOST_GROWTH: i64 = 4;
 
 pub fn add(function: &Function, patterns: &PrimaryMap<OpId, Pattern>, layouts: &mut Layouts) {
-    let mut skewed = rustc_hash::FxHashSet::default();
+    let mut aliasing = FxHashMap::<(ValueId, usize), i64>::default();
     let stores = ops(&function.body).flat_map(|op| op.stores.iter().map(move |store| (&store.access, &op.dims)));
     let stores = stores.into_group_map_by(|(access, _)| access.value);
     for (op, pattern) in ops(&function.body).zip(patterns.values()) {
@@ -27,11 +32,18 @@ pub fn add(function: &Function, patterns: &PrimaryMap<OpId, Pattern>, layouts: &
                 layout.widen_border(access, &op.dims, &stores[&access.value]);
             }
         }
-        skewed.extend(tile_row_axes(op, pattern));
+        for (axis, bytes) in tile_row_axes(op, pattern) {
+            aliasing.entry(axis).and_modify(|known| *known = bytes.min(*known)).or_insert(bytes);
+        }
     }
+    // What lies between two products, as a softmax does, has the same rows.
+    let shape_of = |&(value, axis): &(ValueId, usize)| Some((layouts[value].as_ref()?.shape.clone(), axis));
+    let of_products: FxHashSet<_> = aliasing.keys().filter_map(shape_of).collect();
     for (value, layout) in layouts.iter_mut() {
         if let Some(layout) = layout {
-            layout.set_strides(function.values[value].dtype.bytes() as i64, |axis| skewed.contains(&(value, axis)));
+            let (element_bytes, shape) = (function.values[value].dtype.bytes() as i64, layout.shape.clone());
+            let is_aligned = |axis| of_products.contains(&(shape.clone(), axis));
+            layout.set_strides(element_bytes, is_aligned, |axis| aliasing.get(&(value, axis)).copied());
         }
     }
 }
@@ -43,15 +55,20 @@ fn is_known_to_first(size: Size, stores: &[(&Access, &Domain)]) -> bool {
     when(size) <= lengths.filter_map(when).max()
 }
 
-/// The axes along which a contraction's tile steps through its operands.
-fn tile_row_axes(op: &Op, pattern: &Pattern) -> Vec<(ValueId, usize)> {
+/// The axes along which a contraction's tile steps through its operands, each with the strides that it should avoid the
+/// multiples of.
+fn tile_row_axes(op: &Op, pattern: &Pattern) -> Vec<((ValueId, usize), i64)> {
     let Pattern::Contraction(sum) = pattern else { return Vec::new() };
     let (row, depth) = (input_rows(sum).next_back(), sum.depth.last().copied());
-    let axis = |(access, dim): (&Access, Option<DimId>)| {
+    let axis = |(access, dim, bytes): (&Access, Option<DimId>, i64)| {
         let dim = dim?;
-        Some((access.value, access.index.iter().rposition(|index| index.uses(dim))?))
+        Some(((access.value, access.index.iter().rposition(|index| index.uses(dim))?), bytes))
     };
-    let steps = [(&sum.input.access, row), (&op.stores[0].access, row), (&sum.weights.access, depth)];
+    let steps = [
+        (&sum.input.access, row, ALIASING_BYTES),
+        (&op.stores[0].access, row, ALIASING_BYTES),
+        (&sum.weights.access, depth, WEIGHT_ALIASING_BYTES),
+    ];
     steps.into_iter().filter_map(axis).collect()
 }
 
@@ -96,13 +113,21 @@ impl Layout {
         reach.map_or(self.shape[axis].into(), |reach| reach.min(self.shape[axis]))
     }
 
-    fn set_strides(&mut self, element_bytes: i64, is_skewed: impl Fn(usize) -> bool) {
+    fn set_strides(
+        &mut self,
+        element_bytes: i64,
+        is_aligned: impl Fn(usize) -> bool,
+        aliasing: impl Fn(usize) -> Option<i64>,
+    ) {
         let mut stride = 1;
         for &axis in self.order.iter().rev() {
-            if self.border.is_some() && self.shape[axis] > 1 && stride * element_bytes >= SHORTEST_ALIGNED_BYTES {
+            let is_long = |least: i64| self.shape[axis] > 1 && stride * element_bytes >= least;
+            if (self.border.is_some() && is_long(SHORTEST_ALIGNED_BYTES))
+                || (is_aligned(axis) && is_long(SHORTEST_ALIGNED_ROW_BYTES))
+            {
                 stride = ceil_div(stride * element_bytes, SKEW_BYTES) * SKEW_BYTES / element_bytes;
             }
-            if is_skewed(axis) && stride * element_bytes % ALIASING_BYTES == 0 {
+            if aliasing(axis).is_some_and(|bytes| stride * element_bytes % bytes == 0) {
                 stride += SKEW_BYTES / element_bytes;
             }
             self.strides[axis] = stride;

@@ -114,7 +114,9 @@ fn preferred_types(op: &Op, values: &Values, target: &Target) -> Vec<(Operand, S
     let slides = sum.input.access.distinct_points(&op.dims) > values[sum.input.access.value].elements;
     let multiplied = match target.dot {
         _ if is_contraction && weights == DType::I16 => DType::I16,
-        _ if is_contraction && target.prefers_small_bytes() && !slides && sum.has_small_weights(values) => DType::U8,
+        _ if is_contraction && target.prefers_small_bytes() && !slides && sum.has_small_weights(&op.dims, values) => {
+            DType::U8
+        }
         DotKind::I16I16 if is_contraction => DType::I16,
         DotKind::I8I8 => DType::I8,
         _ => DType::U8,

@@ -77,10 +77,10 @@ impl Contraction {
     /// Also returns the weights, if they are to be packed. Their width may still change until then.
     pub fn new(nest: &mut Nest, sum: &SumOfProducts, values: &Values, target: &Target) -> (Self, Option<Unpacked>) {
         let [input, weights] = sum.operands().map(|operand| nest.reference_of(operand.load));
-        let column = sum.columns[sum.columns.len() - 1];
+        let (column, dims) = (sum.columns[sum.columns.len() - 1], nest.dims.clone());
         let (column, mut unpacked) = merge_for_packing(nest, input, Some(weights), column, values);
         if let Some(unpacked) = &mut unpacked {
-            dot::introduce(nest, sum, unpacked, values, target);
+            dot::introduce(nest, sum, &dims, unpacked, values, target);
         }
         let update = &nest.body[nest.accumulators[AccumulatorId::FIRST].update];
         let (has_dot, needs_ones) = (matches!(update, Node::Dot(..)), matches!(update, Node::Dot(DotKind::U8I7, ..)));

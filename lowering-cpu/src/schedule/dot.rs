@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tosa_aot_ir::linalg::{AccumulatorId, Affine, DimId, Values};
+use tosa_aot_ir::linalg::{AccumulatorId, Affine, DimId, Domain, Values};
 use tosa_aot_ir::scalar::{DotKind, Node, NodeId};
 use tosa_aot_ir::{DType, ceil_div};
 use tosa_aot_lowering::product::{Operand, SumOfProducts};
@@ -12,17 +12,27 @@ use super::pack::Unpacked;
 use crate::nest::{Leaf, Nest, ReferenceId};
 
 /// Takes two or four steps of the innermost reduction at once where that can be done, and else one in each lane.
-pub fn introduce(nest: &mut Nest, sum: &SumOfProducts, weights: &mut Unpacked, values: &Values, target: &Target) {
-    match dot_kind(sum, values, target).zip(contiguous_depth(nest, sum, values)) {
+/// `dims` are those of the sum, which the nest may have merged.
+pub fn introduce(
+    nest: &mut Nest,
+    sum: &SumOfProducts,
+    dims: &Domain,
+    weights: &mut Unpacked,
+    values: &Values,
+    target: &Target,
+) {
+    match dot_kind(sum, dims, values, target).zip(contiguous_depth(nest, sum, values)) {
         Some((kind, depth)) => across_depth(nest, sum, kind, depth, weights),
         None => within_lanes(nest, sum, weights, target),
     }
 }
 
-fn dot_kind(sum: &SumOfProducts, values: &Values, target: &Target) -> Option<DotKind> {
+fn dot_kind(sum: &SumOfProducts, dims: &Domain, values: &Values, target: &Target) -> Option<DotKind> {
     match (narrow_type(sum, &sum.input)?, narrow_type(sum, &sum.weights)?) {
         (DType::U8, DType::I8) if target.dot == DotKind::U8I8 => Some(DotKind::U8I8),
-        (DType::U8, DType::I8) if target.prefers_small_bytes() && sum.has_small_weights(values) => Some(DotKind::U8I7),
+        (DType::U8, DType::I8) if target.prefers_small_bytes() && sum.has_small_weights(dims, values) => {
+            Some(DotKind::U8I7)
+        }
         (DType::I8, DType::I8) if target.dot == DotKind::I8I8 => Some(DotKind::I8I8),
         (DType::I16, DType::I8 | DType::I16) => Some(DotKind::I16I16),
         _ => None,

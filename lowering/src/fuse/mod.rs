@@ -20,7 +20,7 @@ use crate::remarks::{Declined, Remarks, require};
 use crate::updates::Updates;
 
 /// Bodies stop growing here, which keeps fusion linear.
-const MOST_NODES: usize = 160;
+const MOST_NODES: usize = 320;
 
 pub fn fuse(module: &mut Module, device: &Device, remarks: &mut Remarks) {
     for Function { values, body, .. } in &mut module.functions {
