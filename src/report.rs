@@ -376,6 +376,11 @@ impl Allocation {
 }
 
 impl Step {
+    /// The cycles that the compiler expects of one pass, in a context of so many threads.
+    pub fn estimate(&self, threads: u32) -> Option<u64> {
+        self.estimated_cycles.iter().rfind(|&&(least, _)| least <= threads).map(|&(_, cycles)| cycles)
+    }
+
     fn new(compute: &Compute, flops: u64, variant: &Variant, nodes: &SourceNodes) -> Self {
         let calls = compute.runs.iter().flat_map(|run| run.cold_calls.iter().chain(&run.calls));
         let arguments = calls.clone().flat_map(|call| &call.arguments).map(|argument| argument.size);

@@ -18,8 +18,8 @@ use crate::memory;
 const SUMS: Type = Type { lane: Lane::I32, lanes: 4 };
 /// The shuffles from two rows to two blocks, which also lead back.
 const HALVES: [[u16; 4]; 2] = [[0, 1, 4, 5], [2, 3, 6, 7]];
-/// The shuffles from two steps of four columns to two columns of both steps.
-const ZIPS: [[u16; 4]; 2] = [[0, 4, 1, 5], [2, 6, 3, 7]];
+/// The shuffles from two vectors that each hold two columns of two steps, as the weights are packed, to the steps.
+const UNZIPS: [[u16; 4]; 2] = [[0, 2, 4, 6], [1, 3, 5, 7]];
 /// With fewer in a loop, reordering the sums costs more than it saves.
 const MIN_STEPS: i64 = 8;
 
@@ -70,7 +70,7 @@ impl<'a> Expander<'a> {
         // It defines the weights and the addresses. The rest of it is dead.
         self.statements(body);
         for step in (0..tile.steps).step_by(2) {
-            self.multiply_two_steps(&tile, step, &mut pairs);
+            self.multiply_two_steps(step, &mut pairs);
         }
         let body = self.builder.close_scope();
         let carried = pairs.iter().flat_map(|pair| pair.blocks).collect();
@@ -121,16 +121,25 @@ impl<'a> Expander<'a> {
         };
         let inputs = words.chunks(2).map(adjacent).collect::<Option<_>>()?;
         let is_one_kind = column.iter().all(|&(kind, _)| kind == column[0].0);
-        (self.builder.type_of(sum.current) == SUMS && is_one_kind).then_some((column, Row { sum, inputs }))
+        let is_packed = column.chunks(2).all(|steps| self.zipped(steps).is_some());
+        (self.builder.type_of(sum.current) == SUMS && is_one_kind && is_packed).then_some((column, Row { sum, inputs }))
     }
 
-    /// Rows go outermost, so that each input is used up at once. An odd row is paired with itself.
+    /// The two vectors that the weights of two steps are taken from.
+    fn zipped(&self, steps: &[(DotKind, Value)]) -> Option<[Value; 2]> {
+        let sources = |step: usize| match self.definitions[steps.get(step)?.1]? {
+            Instruction::Shuffle(first, second, picks) if *picks == UNZIPS[step] => Some([*first, *second]),
+            _ => None,
+        };
+        sources(0).filter(|&both| sources(1) == Some(both))
+    }
+
+    /// Columns go outermost, so that each vector of weights is used up at once. An odd row is paired with itself.
     fn pair_rows<'t>(&mut self, tile: &'t Tile) -> Vec<RowPair<'t>> {
         let mut pairs = Vec::new();
-        for first in (0..tile.rows).step_by(2) {
-            let second = (first + 1).min(tile.rows - 1);
-            for (column, rows) in &tile.columns {
-                let rows = [&rows[first], &rows[second]];
+        for (column, rows) in &tile.columns {
+            for first in (0..tile.rows).step_by(2) {
+                let rows = [&rows[first], &rows[(first + 1).min(tile.rows - 1)]];
                 let blocks = self.shuffle_twice(rows.map(|row| row.sum.initial), HALVES).map(|initial| {
                     let (current, result) = (self.builder.new_value(SUMS), self.builder.new_value(SUMS));
                     Carried { initial, current, next: current, result }
@@ -142,14 +151,13 @@ impl<'a> Expander<'a> {
     }
 
     /// Adds the products of `step` and of the step after it to every block.
-    fn multiply_two_steps(&mut self, tile: &Tile, step: usize, pairs: &mut [RowPair]) {
-        let zip = |column: &Column| self.shuffle_twice([column[step].1, column[step + 1].1], ZIPS);
-        let zipped: IndexMap<_, _> = tile.columns.keys().zip(tile.columns.keys().map(zip)).collect();
+    fn multiply_two_steps(&mut self, step: usize, pairs: &mut [RowPair]) {
         let mut loaded = IndexMap::new();
         for RowPair { column, rows, blocks } in pairs {
             let addresses = rows.map(|row| row.inputs[step / 2]);
             let input = *loaded.entry(addresses).or_insert_with(|| self.load_two_rows(addresses));
-            for (block, weights) in blocks.iter_mut().zip(zipped[*column]) {
+            for (block, weights) in blocks.iter_mut().zip(self.zipped(&column[step..step + 2]).expect("packed weights"))
+            {
                 let product = Instruction::MatrixMulAdd(column[step].0, block.next, input, weights);
                 block.next = self.builder.pure(product, SUMS);
             }

@@ -33,6 +33,7 @@ pub fn target(machine: &Machine) -> Target {
         vector_bits: parts::VECTOR_BITS,
         vector_registers,
         dot_takes_row_pairs: false,
+        multiplies_by_lane: false,
         widens_halves: false,
         costs,
         ..machine.target()

@@ -117,6 +117,9 @@ const OPTIONS: &[&CStr] = &[
 ];
 
 fn initialize() {
+    unsafe extern "C" {
+        fn tosa_aot_keep_options();
+    }
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         let everything = InitializationConfig::default();
@@ -125,7 +128,10 @@ fn initialize() {
         Target::initialize_riscv(&everything);
         let arguments: Vec<*const c_char> = [c"tosa-aot"].iter().chain(OPTIONS).map(|word| word.as_ptr()).collect();
         // SAFETY: the arguments are static C strings, and no code generator exists yet to read the options.
-        unsafe { LLVMParseCommandLineOptions(arguments.len() as c_int, arguments.as_ptr(), c"".as_ptr()) };
+        unsafe {
+            LLVMParseCommandLineOptions(arguments.len() as c_int, arguments.as_ptr(), c"".as_ptr());
+            tosa_aot_keep_options();
+        }
     });
 }
 

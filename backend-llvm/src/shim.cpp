@@ -10,6 +10,7 @@
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
 
@@ -28,6 +29,14 @@ extern "C" char *tosa_aot_cpu_features(const char *triple, const char *cpu) {
     for (const SubtargetFeatureKV &feature : subtarget(triple, cpu)->getEnabledProcessorFeatures())
       names.append(feature.Key).push_back(',');
   return strdup(names.c_str());
+}
+
+// Keeps the options that have been given at their values. Each run of lld resets all that are still registered.
+extern "C" void tosa_aot_keep_options() {
+  SmallVector<cl::Option *> given;
+  for (auto &entry : cl::getRegisteredOptions())
+    if (entry.second->getNumOccurrences()) given.push_back(entry.second);
+  for (cl::Option *option : given) option->removeArgument();
 }
 
 namespace {

@@ -16,7 +16,7 @@ use tosa_aot_lowering::pipeline::Ir;
 use crate::layout::LaidOut;
 use crate::level::Functions;
 use crate::memory::Planned;
-use crate::nest::{Leaf, Nest, Reference, Tile};
+use crate::nest::{Leaf, Nest, Panels, Reference, Tile};
 use crate::schedule::Scheduled;
 use crate::tiling::{Group, Tiled};
 
@@ -288,6 +288,12 @@ impl<'a> CallMemory<'a> {
     ) -> Result<Option<&mut [u8]>, Fault> {
         if !reference.guards.iter().all(|guard| (0..guard.extent).contains(&guard.index.evaluate(point))) {
             return Ok(None);
+        }
+        let mut point = point.clone();
+        if let Some(Panels { dim, zipped: Some(steps), .. }) = reference.panels {
+            let (lane, lanes) = (Panels::zipped_lane(point[dim], point[steps]), Panels::ZIPPED_LANES);
+            (point[dim], point[steps]) =
+                (point[dim] / lanes * lanes + lane % lanes, point[steps] / 2 * 2 + lane / lanes);
         }
         let advance: i64 = point.iter().map(|(dim, &at)| reference.advance(dim, at)).sum();
         let start = reference.position.constant + advance + displacement * reference.element_bytes;

@@ -6,7 +6,7 @@
 //! The figures for x86-64 were tuned by timing whole networks on one and two threads. No other family has been timed:
 //! each takes those figures, with its own rate of arithmetic where that is plainly lower.
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct CostModel {
     pub family: &'static str,
     /// The most multiply-add instructions that start in a cycle, and the most bits that they cover together.

@@ -210,7 +210,14 @@ impl Machine {
             Architecture::AArch64 => {
                 let dot = if self.has(Feature::DotProd) { DotKind::I8I8 } else { DotKind::I16I16 };
                 let dot_takes_row_pairs = self.has(Feature::I8mm);
-                Target { vector_registers: 32, dot, dot_accumulates: dot == DotKind::I8I8, dot_takes_row_pairs, ..base }
+                Target {
+                    vector_registers: 32,
+                    dot,
+                    dot_accumulates: dot == DotKind::I8I8,
+                    dot_takes_row_pairs,
+                    multiplies_by_lane: true,
+                    ..base
+                }
             }
             Architecture::RiscV64 if self.has(Feature::Vector) => {
                 let vector_bits = if self.has(Feature::Vector256) { 256 } else { 128 };

@@ -22,6 +22,8 @@ pub struct Target {
     pub dot_is_multiply: bool,
     /// Whether dot products of bytes go twice as fast for two rows and two steps of the depth at once.
     pub dot_takes_row_pairs: bool,
+    /// Whether a multiply-add or a dot product can take one lane of a register for all its lanes.
+    pub multiplies_by_lane: bool,
     /// In an artifact for several CPUs, the widest of their vectors: weights in panels of that width suit them all.
     pub shared_panel_bits: Option<u32>,
     pub l1_bytes: i64,
@@ -44,6 +46,7 @@ impl Target {
         dot_accumulates: false,
         dot_is_multiply: true,
         dot_takes_row_pairs: false,
+        multiplies_by_lane: false,
         shared_panel_bits: None,
         l1_bytes: 32 << 10,
         l2_bytes: 256 << 10,

@@ -32,8 +32,7 @@ pub struct StepTime {
 impl StepTime {
     /// What the compiler expected of all its passes, or 0 if it does not say.
     fn cycles(&self, threads: u32) -> f64 {
-        let known = self.step.estimated_cycles.iter().rfind(|&&(least, _)| least <= threads);
-        known.map_or(0.0, |&(_, cycles)| cycles as f64 * self.passes as f64)
+        self.step.estimate(threads).unwrap_or(0) as f64 * self.passes as f64
     }
 }
 

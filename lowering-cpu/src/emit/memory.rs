@@ -7,7 +7,7 @@ use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Cast, Instruction, Lane, M
 use super::arithmetic::lane_of;
 use super::position::{Inside, first};
 use super::{Emitter, Point};
-use crate::nest::ReferenceId;
+use crate::nest::{Panels, ReferenceId};
 use crate::schedule::{LONGEST_SHUFFLED_STRIDE, is_shuffled};
 
 /// What every way to load a point's lanes starts from.
@@ -56,6 +56,10 @@ impl Emitter<'_> {
             self.plan.vector.is_some_and(|dim| is_shuffled(&self.nest.references[id], dim, self.plan.lanes));
         match (self.stride(id), distance, inside) {
             (_, Some(distance), None) if let Some(entry) = entry => self.looked_up(load, entry, distance),
+            (1, None, None) if let Some(steps) = self.nest.references[id].panels.and_then(|own| own.zipped) => {
+                self.unzipped(load, steps)
+            }
+            (0, None, None) if let Some(dim) = self.dim_loaded_by_vectors(id) => self.one_lane(load, dim),
             (0 | 1, None, _) if lanes_agree => self.contiguous(load, inside),
             (1, None, _) => {
                 let lanes = self.active(point, inside);
@@ -80,6 +84,28 @@ impl Emitter<'_> {
         let indices = self.builder.binary(Binary::Add, bytes, entries);
         let table = Address { offset: address.offset - entry, ..address };
         self.builder.load(Instruction::Lookup { table, indices }, ty, motion)
+    }
+
+    /// One step's vector, from the two that hold its pair. A backend that multiplies blocks takes those as they are.
+    fn unzipped(&mut self, Load { id, point, ty, motion, .. }: Load, steps: DimId) -> Value {
+        let [first, second] = [0, 1].map(|step| {
+            let address = self.address(id, &point.at(steps, step));
+            self.builder.load(Instruction::Load { address, lanes: Active::All }, ty, motion)
+        });
+        let lane = |column| Panels::zipped_lane(column, point.offsets[steps]) as u16;
+        self.builder.shuffle(first, second, (0..Panels::ZIPPED_LANES).map(lane).collect())
+    }
+
+    /// The innermost loop, if its current block is one vector of a reference that the plan loads so.
+    fn dim_loaded_by_vectors(&self, id: ReferenceId) -> Option<DimId> {
+        let innermost = self.plan.order.last().copied().filter(|_| self.plan.loaded_by_vectors == Some(id));
+        innermost.filter(|&dim| self.cursors[dim].size == self.plan.lanes)
+    }
+
+    fn one_lane(&mut self, Load { id, point, ty, motion, .. }: Load, dim: DimId) -> Value {
+        let address = self.address(id, &point.at(dim, 0));
+        let steps = self.builder.load(Instruction::Load { address, lanes: Active::All }, ty, motion);
+        self.builder.lane(steps, point.offsets[dim] as u16)
     }
 
     /// One scalar for all lanes, or neighboring elements. `inside` is a scalar.
@@ -202,11 +228,7 @@ impl Emitter<'_> {
         };
         // The whole block is loaded, and other points of it may lie in the padding.
         let is_readable = |dim: DimId| {
-            [0, self.cursors[dim].size - 1].into_iter().all(|offset| {
-                let mut end = point.clone();
-                end.offsets[dim] = offset;
-                self.is_always_inside(reference, &end)
-            })
+            [0, self.cursors[dim].size - 1].into_iter().all(|end| self.is_always_inside(reference, &point.at(dim, end)))
         };
         // Each point of a gather's block may lie at a distance of its own.
         let own = &self.nest.references[reference];
@@ -219,8 +241,7 @@ impl Emitter<'_> {
 
     /// One column of a square that is loaded row by row. The points of a block share the loads and most shuffles.
     fn transposed(&mut self, Load { id, point, ty, motion, .. }: Load, dim: DimId) -> Value {
-        let mut corner = point.clone();
-        corner.offsets[dim] -= point.offsets[dim] % self.plan.lanes;
+        let corner = point.at(dim, point.offsets[dim] / self.plan.lanes * self.plan.lanes);
         let (address, row_bytes) = (self.address(id, &corner), self.stride(id) * i64::from(ty.lane.bits() / 8));
         let lanes = first((self.cursors[dim].size - corner.offsets[dim]) as u16, ty.lanes);
         let row = |row: u16| {

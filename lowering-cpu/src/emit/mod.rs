@@ -80,6 +80,15 @@ struct Point {
     varying: Option<Value>,
 }
 
+impl Point {
+    /// The same, at another offset along one dimension.
+    fn at(&self, dim: DimId, offset: i64) -> Self {
+        let mut moved = self.clone();
+        moved.offsets[dim] = offset;
+        moved
+    }
+}
+
 type LoopBody<'a, 'b> = dyn Fn(&mut Emitter<'a>, Vec<Value>) -> Vec<Value> + 'b;
 
 impl<'a> Emitter<'a> {
@@ -145,8 +154,7 @@ impl<'a> Emitter<'a> {
             let is_vector = self.plan.vector == Some(dim);
             let step = if is_vector { self.plan.lanes } else { 1 };
             let moved = |point: &Point, offset: i64| {
-                let mut point = point.clone();
-                point.offsets[dim] = offset;
+                let mut point = point.at(dim, offset);
                 if is_vector {
                     point.active = step.min(size - offset) as u16;
                     point.varying = lanes;

@@ -108,6 +108,19 @@ pub struct Panels {
     pub dim: DimId,
     pub width: i64,
     pub bytes: i64,
+    /// A dimension whose steps lie in pairs, as `smmla` takes them. The two vectors that a pair has for four columns
+    /// then hold `a0 a1 b0 b1` and `c0 c1 d0 d1`, in place of `a0 b0 c0 d0` and `a1 b1 c1 d1`.
+    pub zipped: Option<DimId>,
+}
+
+impl Panels {
+    /// The columns of a vector whose steps are zipped.
+    pub const ZIPPED_LANES: i64 = 4;
+
+    /// Where among the two vectors of its pair a word lies, counting through both.
+    pub fn zipped_lane(column: i64, step: i64) -> i64 {
+        column % Self::ZIPPED_LANES * 2 + step % 2
+    }
 }
 
 impl Nest {

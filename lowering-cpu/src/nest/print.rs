@@ -15,8 +15,9 @@ use super::{Guard, Leaf, Nest, Panels, Reference, ReferenceId, Span};
 impl Display for Reference {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}[{}", self.base, self.position)?;
-        if let Some(Panels { dim, width, bytes }) = self.panels {
+        if let Some(Panels { dim, width, bytes, zipped }) = self.panels {
             write!(f, ", {dim} in panels of {width} every {bytes}")?;
+            zipped.iter().try_for_each(|steps| write!(f, ", {steps} zipped"))?;
         }
         for Guard { index, extent } in &self.guards {
             write!(f, " if 0<={index}<{extent}")?;

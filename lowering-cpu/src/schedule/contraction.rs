@@ -33,8 +33,10 @@ const MOST_VECTORS: i64 = 8;
 const MOST_ROWS: i64 = 16;
 /// Rows that vary are evened out only up to this many in a tile, since the code grows with its square.
 const MOST_EVENED_ROWS: i64 = 6;
-/// The registers in which `smmla` gets pairs of rows put together, ahead of their use.
-const ROW_PAIR_REGISTERS: i64 = 4;
+/// `smmla` takes its weights a few vectors at a time, past all rows. They need this many registers.
+const REGISTERS_FOR_BLOCKS: i64 = 3;
+/// Of the vectors that multiply by one lane, or as a block.
+const LANES_OF_A_ROW: i64 = 4;
 /// How much slower a product may be, to read the same weights as the code for other CPUs.
 const COST_OF_SHARING: f64 = 1.03;
 
@@ -53,7 +55,9 @@ pub struct Contraction {
     registers: i64,
     /// The rows, and the steps of the depth, that one instruction takes: 2 for `smmla`, and else 1.
     instruction_block: i64,
-    /// Two for `smmla`, or where the halves of a vector are multiplied apart.
+    /// Whether a row loads a vector of steps of the depth at once, and each step multiplies by one lane of that.
+    loads_rows_by_vectors: bool,
+    /// Two where the halves of a vector are multiplied apart.
     registers_per_weight_vector: i64,
     /// Whether they overflow the second-level cache.
     has_large_weights: bool,
@@ -85,11 +89,26 @@ impl Contraction {
         let update = &nest.body[nest.accumulators[AccumulatorId::FIRST].update];
         let (has_dot, needs_ones) = (matches!(update, Node::Dot(..)), matches!(update, Node::Dot(DotKind::U8I7, ..)));
         let accumulates = if sum.dtype.is_float() { target.fma } else { has_dot && target.dot_accumulates };
-        let takes_blocks = has_dot && target.dot_takes_row_pairs;
         let multiplies_halves = has_dot && !target.dot_is_multiply && !accumulates;
 
         let sum_bytes = sum.dtype.bytes().max(4) as i64;
         let lanes = lanes_for(nest.dims[column].extent, i64::from(target.vector_bits) / 8 / sum_bytes);
+        let depth = nest.dims.reductions().next_back();
+        let has_words_in_runs_of = |steps: i64| {
+            let input = &nest.references[input];
+            let is_plain = lanes == LANES_OF_A_ROW && input.element_bytes == 4 && !input.is_guarded();
+            is_plain
+                && depth.is_some_and(|dim| {
+                    input.stride(dim) == 1 && nest.dims[dim].extent % steps == 0 && !nest.has_varying_loop(dim)
+                })
+        };
+        let is_byte_dot = matches!(update, Node::Dot(DotKind::U8I8 | DotKind::I8I8, ..));
+        let takes_blocks = is_byte_dot && target.dot_takes_row_pairs && has_words_in_runs_of(2);
+        unpacked.iter_mut().for_each(|own| {
+            own.is_zipped = takes_blocks && nest.dims.parallel().any(|dim| !nest.references[weights].uses(dim))
+        });
+        let loads_rows_by_vectors =
+            target.multiplies_by_lane && accumulates && !takes_blocks && has_words_in_runs_of(lanes);
         // One register takes the broadcast, and another the product where the sum needs its own instruction.
         let reserved = if accumulates { 1 } else { 2 } + i64::from(needs_ones);
         let mut contraction = Self {
@@ -101,7 +120,8 @@ impl Contraction {
             rows: nest.dims.parallel().filter(|&dim| !nest.references[weights].uses(dim)).collect(),
             registers: i64::from(target.vector_registers) - reserved,
             instruction_block: if takes_blocks { 2 } else { 1 },
-            registers_per_weight_vector: if takes_blocks || multiplies_halves { 2 } else { 1 },
+            loads_rows_by_vectors,
+            registers_per_weight_vector: if multiplies_halves { 2 } else { 1 },
             vectors: Vectors::along(nest, Some(column), lanes, target),
             has_large_weights: nest.references[weights].touched_bytes(&nest.whole()) > target.l2_bytes,
             target: *target,
@@ -152,6 +172,7 @@ impl Contraction {
         let mut plan = Plan::plain(nest, Some(self.column), self.vectors.lanes);
         plan.hoists_loads = false;
         plan.unroll[self.column] = self.width;
+        plan.loaded_by_vectors = self.loads_rows_by_vectors.then_some(self.input);
         for (dim, rows) in self.row_tile(nest, extents) {
             plan.unroll[dim] = rows;
         }
@@ -237,8 +258,10 @@ impl Contraction {
         let is_small = self.target.vector_registers <= 16 && vectors > 1;
         let multiply_adds = if is_small { UNROLLED_MULTIPLY_ADDS_OF_SMALL_TILES } else { UNROLLED_MULTIPLY_ADDS };
         let wanted = match self.registers_per_weight_vector {
+            _ if self.loads_rows_by_vectors => return LANES_OF_A_ROW,
+            _ if self.instruction_block > 1 => return self.instruction_block,
             1 => ceil_div(multiply_adds, sums).clamp(1, MOST_UNROLLED_STEPS),
-            _ => self.instruction_block,
+            _ => 1,
         };
         // Rows that overlap along the depth would hold their shared broadcasts in registers that sums need.
         let stride = |dim: DimId| nest.references[self.input].position.coefficient(dim).abs();
@@ -287,7 +310,12 @@ impl Contraction {
     /// first-level cache.
     fn step_slots(&self, rows: f64, vectors: f64, streamed: f64) -> f64 {
         let costs = &self.target.costs.register_tile;
-        let (multiply_adds, loads) = (rows * vectors, rows + vectors);
+        // A block takes half the time of its dot products, and putting its rows together takes as long as one of them.
+        let (multiply_adds, loads) = match self.instruction_block {
+            1 if self.loads_rows_by_vectors => (rows * vectors, rows / LANES_OF_A_ROW as f64 + vectors),
+            1 => (rows * vectors, rows + vectors),
+            _ => (rows * vectors / 2.0 + rows / 4.0, rows / 2.0 + vectors),
+        };
         let busy = multiply_adds.max(costs.latency_slots).max(loads);
         let waiting = (costs.streamed_vector_slots * vectors - busy).max(0.0) + costs.streamed_issue_slots * vectors;
         busy + costs.load_issue_slots * loads + rows * costs.broadcast_issue_slots + streamed * waiting
@@ -315,9 +343,15 @@ impl Contraction {
     /// The innermost rows that registers hold, from one dimension or, where it is short, from two.
     fn row_tile(&self, nest: &Nest, extents: &Extents) -> impl Iterator<Item = (DimId, i64)> {
         let (vectors, block) = (self.tile_vectors(extents), self.instruction_block);
-        let for_pairs = if block > 1 { ROW_PAIR_REGISTERS } else { 0 };
-        let for_sums = self.registers - self.registers_per_weight_vector * vectors - for_pairs;
-        let mut room = (for_sums / vectors / block * block).clamp(1, MOST_ROWS);
+        let room = match block {
+            1 => {
+                let per_row = vectors + i64::from(self.loads_rows_by_vectors);
+                (self.registers - self.registers_per_weight_vector * vectors) / per_row
+            }
+            // The rows of a block share a register.
+            _ => (self.registers - REGISTERS_FOR_BLOCKS) / (block * vectors + 1) * block,
+        };
+        let mut room = room.clamp(1, MOST_ROWS);
         self.rows.iter().rev().take(2).map(move |&dim| {
             let rows = block_size(nest.dims[dim], extents[dim], room);
             room /= rows;

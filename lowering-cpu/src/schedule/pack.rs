@@ -28,6 +28,8 @@ pub struct Unpacked {
     group: i64,
     /// The dimension that those are neighbors along. Without one, zeros follow each element.
     grouped: Option<DimId>,
+    /// Whether the steps of that dimension are to lie in pairs. See [`Panels::zipped`].
+    pub is_zipped: bool,
     /// If it is packed together with the other parts of a sum: the steps of the outermost loop of the depth that come
     /// before it, and those of them all. `start` is then that of the first part.
     part: Option<(i64, i64)>,
@@ -43,6 +45,7 @@ struct Packing {
     depth: Loops,
     grouped: Loops,
     group: i64,
+    is_zipped: bool,
     width: i64,
 }
 
@@ -77,7 +80,7 @@ pub fn merge_for_packing(
     let column = merged.new_dim(column);
     let unpacked = packable.map(|(reference, weight, start, old)| {
         let loops = merged.0.values().map(|parts| parts.iter().map(|&dim| old[dim]).collect()).collect();
-        Unpacked { weight, reference, column, start, loops, group: 1, grouped: None, part: None }
+        Unpacked { weight, reference, column, start, loops, group: 1, grouped: None, is_zipped: false, part: None }
     });
     (column, unpacked)
 }
@@ -165,6 +168,7 @@ impl Packer {
             depth: depth_loops,
             grouped: unpacked.loops_of(unpacked.grouped),
             group: unpacked.group,
+            is_zipped: unpacked.is_zipped,
             width,
         };
         let packed =
@@ -172,7 +176,12 @@ impl Packer {
         reference.base = values.push(packed.clone().into());
         reference.position = position + skipped_bytes;
         reference.element_bytes = lane_bytes;
-        reference.panels = Some(Panels { dim: column, width, bytes: panel_bytes });
+        reference.panels = Some(Panels {
+            dim: column,
+            width,
+            bytes: panel_bytes,
+            zipped: unpacked.grouped.filter(|_| unpacked.is_zipped),
+        });
     }
 
     /// The packings from which a gather could fetch rows, by the weight that they were made from.
@@ -221,7 +230,7 @@ impl Packing {
         };
         let (position, bytes) = lay(&self.depth, (Affine::term(column, element_bytes), self.width * element_bytes));
         let (position, _) = lay(&self.batch, (position, bytes * ceil_div(columns.0, self.width)));
-        Some((position, Panels { dim: column, width: self.width, bytes }))
+        Some((position, Panels { dim: column, width: self.width, bytes, zipped: None }))
     }
 
     fn apply(&self, source: &Tensor, bytes: i64) -> Tensor {
@@ -231,6 +240,9 @@ impl Packing {
             2 => self.copy::<2>(&source.data, &mut data),
             4 => self.copy::<4>(&source.data, &mut data),
             _ => self.copy::<8>(&source.data, &mut data),
+        }
+        if self.is_zipped {
+            data.as_chunks_mut::<4>().0.par_chunks_mut(2 * self.width as usize).for_each(zip_steps);
         }
         mapped::release(&source.data);
         Tensor::new(TensorType::new(DType::U8, [bytes]), data)
@@ -256,5 +268,15 @@ impl Packing {
                 }
             }
         });
+    }
+}
+
+/// Reorders the words of two steps of a panel.
+fn zip_steps(words: &mut [[u8; 4]]) {
+    let (plain, width, lanes) = (words.to_vec(), words.len() as i64 / 2, Panels::ZIPPED_LANES);
+    for (step, column) in (0..2).cartesian_product(0..width) {
+        let lane = Panels::zipped_lane(column, step);
+        let place = lane / lanes * width + column / lanes * lanes + lane % lanes;
+        words[place as usize] = plain[(step * width + column) as usize];
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tosa_aot_ir::linalg::{Dim, DimId, DimKind, PerDim};
 use tosa_aot_ir::{ceil_div, ensure};
 
-use crate::nest::{Nest, ReferenceId};
+use crate::nest::{Nest, Panels, ReferenceId};
 
 pub const LINE_BYTES: i64 = 64;
 /// How far ahead each stream is fetched into the first-level cache. The core's own prefetcher brings it to the second,
@@ -30,6 +30,8 @@ pub struct Plan {
     pub hoists_loads: bool,
     /// Updates run in the order of this reference's addresses, so that what it loads is soon dead.
     pub update_order: Option<ReferenceId>,
+    /// What is broadcast from the lanes of a vector, wherever the innermost loop takes a vector of its elements.
+    pub loaded_by_vectors: Option<ReferenceId>,
     pub prefetches: Vec<Prefetch>,
     /// References that each update, or each point of a map, fetches ahead, and by how many bytes.
     pub streams: Vec<(ReferenceId, i64)>,
@@ -79,6 +81,7 @@ impl Plan {
             lanes,
             hoists_loads: true,
             update_order: None,
+            loaded_by_vectors: None,
             prefetches: Vec::new(),
             streams: Vec::new(),
             first_fetches: Vec::new(),
@@ -125,6 +128,9 @@ impl Plan {
                 true => self.unroll[panels.dim].max(panels.width) % self.unroll[panels.dim].min(panels.width) != 0,
                 false => panels.width % self.lanes != 0,
             });
+            let zipped = reference.panels.and_then(|panels| panels.zipped);
+            let takes_pairs = |dim: DimId| self.unroll[dim] == 2 && self.lanes == Panels::ZIPPED_LANES;
+            ensure!(zipped.is_none_or(takes_pairs), "the tile does not take the pairs of {}", reference.base);
             ensure!(!is_split, "the tile does not suit the panels of {}", reference.base);
         }
         let keeps_order = |dim: DimId| nest.dims[dim].kind != DimKind::Parallel && !nest.reduces_in_any_order();

@@ -16,7 +16,7 @@ pub struct ThreadClass {
 
 /// In rising order.
 pub const CLASSES: [ThreadClass; 3] = [
-    ThreadClass { least: 1, weights: [0.48, 0.48, 0.04, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0] },
+    ThreadClass { least: 1, weights: [0.46, 0.45, 0.07, 0.0, 0.02, 0.0, 0.0, 0.0, 0.0, 0.0] },
     ThreadClass { least: 4, weights: [0.0, 0.0, 0.3, 0.2, 0.5, 0.0, 0.0, 0.0, 0.0, 0.0] },
     ThreadClass { least: 12, weights: [0.0, 0.0, 0.0, 0.0, 0.0, 0.2, 0.55, 0.1, 0.1, 0.05] },
 ];

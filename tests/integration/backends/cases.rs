@@ -379,7 +379,12 @@ fn tile(kind: DotKind, rows: i64, steps: i64, depth_varies: bool) -> Kernel {
             let (inputs, panel) = (w.address(0, k, 4 * steps, 0), w.address(1, k, 32 * steps, 0));
             let mut sums = sums.to_vec();
             for step in 0..steps {
-                let weights = [0, 16].map(|start| w.load(ty, Address { offset: 32 * step + start, ..panel }));
+                // Each two steps are zipped, as weights are packed for `smmla`.
+                let weights = [0, 16].map(|start| {
+                    let [a, b] =
+                        [0, 32].map(|half| w.load(ty, Address { offset: step / 2 * 64 + half + start, ..panel }));
+                    w.define(ty, Instruction::Shuffle(a, b, (0..4).map(|lane| 2 * lane + step as u16 % 2).collect()))
+                });
                 for (row, sums) in (0..).zip(sums.chunks_mut(2)) {
                     let word = w.load(ty.with_lanes(1), Address { offset: 101 * row + 4 * step, ..inputs });
                     let input = w.define(ty, Instruction::Splat(word));

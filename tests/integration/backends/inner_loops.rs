@@ -72,6 +72,16 @@ fn neon_dot() {
 }
 
 #[test]
+fn neon_dot_server() {
+    check("aarch64", "neoverse-n1", &[]);
+}
+
+#[test]
+fn neon_dot_in_order() {
+    check("aarch64", "cortex-a55", &[]);
+}
+
+#[test]
 fn neon_i8mm() {
     check("aarch64", "neoverse-v1", &[]);
 }

@@ -262,13 +262,14 @@ fn bytes_meet_in_dot_products_and_are_requantized_in_32_bits() {
 
 #[test]
 fn avx2_multiplies_bytes_only_where_no_pair_of_products_can_saturate() {
-    let kinds = [64, 65].map(|largest| {
+    let pairs = [[64, 64], [127, 1], [127, -128], [-128, 0], [65, 64], [127, 2], [-128, -1]];
+    let kinds = pairs.map(|pair| {
         dot_kinds(&Net::lower(Target::AVX2, |net| {
-            let (x, weights) = (net.argument(&[1, 40, 64], "i8"), net.small_weights(&[1, 64, 32], largest));
+            let (x, weights) = (net.argument(&[1, 40, 64], "i8"), net.small_weights([64, 32], pair));
             net.matmul(&x, &weights)
         }))
     });
-    assert_eq!(kinds, [[DotKind::U8I7], [DotKind::I16I16]]);
+    assert_eq!(kinds.concat(), [&[DotKind::U8I7; 4][..], &[DotKind::I16I16; 3]].concat());
 }
 
 #[test]

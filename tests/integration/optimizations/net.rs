@@ -116,10 +116,11 @@ impl Net {
         result
     }
 
-    /// Of `i8`, from -64 to `largest`.
-    pub fn small_weights(&mut self, shape: &[i64], largest: i8) -> Value {
-        let bytes = (-64..=largest).cycle().take(shape.iter().product::<i64>() as usize);
-        self.constant(&format!("\"0x{:02x}\"", bytes.format("")), shape, "i8")
+    /// A matrix of `i8` from -64 to 64, but for a `pair` of neighbors along the depth.
+    pub fn small_weights(&mut self, [depth, columns]: [usize; 2], pair: [i8; 2]) -> Value {
+        let mut bytes = (-64..=64).cycle().take(depth * columns).collect_vec();
+        [bytes[6 * columns + 5], bytes[7 * columns + 5]] = pair;
+        self.constant(&format!("\"0x{:02x}\"", bytes.iter().format("")), &[1, depth as i64, columns as i64], "i8")
     }
 
     pub fn conv(&mut self, x: &Value, channels: i64, [down, across]: [i64; 2], stride: i64) -> Value {

@@ -1,6 +1,6 @@
 //! What an artifact promises the process that holds it. The scenarios are in `programs/abuse.c`.
 
-use object::{Object, ObjectSection};
+use object::{Object, ObjectSection, ObjectSymbol};
 
 use super::{BACKENDS, Shell};
 
@@ -97,6 +97,27 @@ fn the_runtime_takes_under_16_kb() {
         let loaded = file.sections().filter(|section| section.address() > 0);
         let bytes: u64 = loaded.filter_map(|section| section.file_range()).map(|(_, bytes)| bytes).sum();
         assert!((4_000..16_000).contains(&bytes), "{bytes} bytes on {target}");
+    }
+}
+
+/// The model above has no work for threads, so its runtime leaves the pool out.
+#[test]
+fn the_runtime_with_its_pool_takes_under_16_kb() {
+    let shell = Shell::new();
+    let ty = "tensor<1048576xf32>";
+    shell.write(
+        "a.mlir",
+        format!("func.func @main(%x: {ty}) -> {ty} {{ %y = stablehlo.negate %x : {ty}\nreturn %y : {ty} }}"),
+    );
+    for target in ["x86_64-linux-gnu --cpu sapphirerapids", "aarch64-linux-gnu", "riscv64-linux-gnu"] {
+        shell.run(format!("tosa-aot a.mlir -o a.so --target {target}; nm -D a.so")).says("pthread_create");
+        let file = std::fs::read(shell.path("a.so")).unwrap();
+        let file = object::File::parse(&*file).unwrap();
+        let loaded = file.sections().filter(|section| section.address() > 0);
+        let bytes: u64 = loaded.filter_map(|section| section.file_range()).map(|(_, bytes)| bytes).sum();
+        let is_of_model = |name: &str| name.starts_with("a_map") || name == "TOSA_AOT_TABLES";
+        let own: u64 = file.symbols().filter(|symbol| symbol.name().is_ok_and(is_of_model)).map(|own| own.size()).sum();
+        assert!((4_000..16_000).contains(&(bytes - own)), "{bytes} bytes on {target}, of which {own} are the model's");
     }
 }
 

@@ -19,6 +19,7 @@ mod sizes;
 mod state;
 mod systems;
 mod targets;
+mod threads;
 mod tools;
 
 use std::fs;

@@ -201,9 +201,12 @@ fn compile_and_run(scenario: &Scenario, options: &Options) -> Result<(), String>
     if scenario.module.variables.is_empty() {
         requests.extend_from_within(..);
     }
-    let shared = guarded::run_functions(&library, 3, Edge::Start, &requests)?;
-    if !shared.chunks(count).all(|round| round == alone) {
-        return Err("the results differ between 1 and 3 threads, or between calls".into());
+    let plans = library.report().expect("a report").cpus[0].plans.iter().flat_map(|plan| &plan.for_more_threads);
+    for threads in plans.filter_map(|plan| plan.min_threads).chain([3]).unique() {
+        let shared = guarded::run_functions(&library, threads, Edge::Start, &requests)?;
+        if !shared.chunks(count).all(|round| round == alone) {
+            return Err(format!("the results differ between 1 and {threads} threads, or between calls"));
+        }
     }
     let results: Result<Vec<_>, _> = alone.into_iter().collect();
     scenario.compare(&results.map_err(|status| format!("a call returned {status}"))?)?;

@@ -242,6 +242,22 @@ def largest(x: Array, least: Array) -> Any:
     return lax.top_k(x, 6), lax.top_k(holes, 1), lax.top_k(least, 2), narrow, lax.approx_min_k(x, 2, 0)[0]
 
 
+@case(whole(2, 70, dtype=np.int32, low=-9, high=9))
+def largest_by_selection(x: Array) -> Any:
+    """Many of many, so that no runs are cut: ties at the threshold, keys of each kind, and each type's extremes."""
+    extremes = jnp.where(x > 5, jnp.iinfo(jnp.int32).max, jnp.where(x < 3, jnp.iinfo(jnp.int32).min, x))
+    floats = jnp.where(x == 0, -jnp.inf, x / 4)
+    keys = [x, extremes, x.astype(jnp.int8) * 15, x.astype(jnp.uint32), floats, floats.astype(jnp.float16), x * 0]
+    return [lax.top_k(own, 24)[1] for own in keys]
+
+
+@case(ints(7))
+def many_random_numbers(seed: Array) -> Any:
+    """Enough that the rounds of Threefry's loop are written out."""
+    bits = jax.random.bits(jax.random.key(seed[0]), [5000])
+    return bits[::625], bits.sum()
+
+
 @case(whole(4, 3), ints(1, 3, 1, 7))
 def updates_in_loops(x: Array, rows: Array) -> Any:
     """Carried tensors that are updated in place, while their earlier values are still read."""

@@ -145,23 +145,21 @@ static void idle(void) {
   CHECK(call_all(model, context, &HEAP) == right);
 }
 
-static int has_one_cpu(int thread) {
-  cpu_set_t cpus;
-  return !sched_getaffinity(thread, sizeof cpus, &cpus) && CPU_COUNT(&cpus) == 1 && CPU_ISSET(sched_getcpu(), &cpus);
-}
-
 static void affinity(void) {
   cpu_set_t cpus;
   CHECK(!sched_getaffinity(0, sizeof cpus, &cpus));
-  CHECK(model->context_bytes(0) == model->context_bytes(CPU_COUNT(&cpus)));
+  // A container's quota may lower the default.
+  CHECK(model->context_bytes(0) <= model->context_bytes(CPU_COUNT(&cpus)));
+  tosa_aot_context *crowd = create(model, 4 * CPU_COUNT(&cpus));
+  CHECK(atoi(status_of(getpid(), "Threads")) <= CPU_COUNT(&cpus) && call_all(model, crowd, &HEAP) == right);
+  model->destroy(crowd);
   CPU_ZERO(&cpus);
   CPU_SET(sched_getcpu(), &cpus);
   CHECK(!sched_setaffinity(0, sizeof cpus, &cpus));
   create(model, 0);
   expect_threads(1);
   CHECK(call_all(model, create(model, 2), &HEAP) == right);
-  expect_threads(2);
-  CHECK(all_workers(has_one_cpu));
+  expect_threads(1);
 }
 
 static void float_modes(void) {

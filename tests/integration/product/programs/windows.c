@@ -35,8 +35,8 @@ static int count_threads(void) {
 static void threads_end_with_their_context(void) {
   int before = count_threads();
   for (int round = 0; round < 20; round++) {
-    tosa_aot_context *context = create(3);
-    CHECK(count_threads() == before + (int)BLOCK_THREADS(3) - 1 && BLOCK_THREADS(3) > 1);
+    tosa_aot_context *context = create(2);
+    CHECK(count_threads() == before + 1 && BLOCK_THREADS(2) == 2);
     for (int call = 0; call < round % 3; call++) invoke(context), Sleep(2);
     model->destroy(context);
     CHECK(count_threads() == before);
