@@ -1,8 +1,8 @@
 //! Fits the cost model's constants to this machine, from the times of the steps of some models.
 //!
-//! Each constant is raised a little, with every step's groups and cut held, which tells how much of that step's estimate
-//! it accounts for. Least squares then scales those parts to the measured times. What no constant accounts for is the
-//! multiply-adds of products, which sets the length of a cycle.
+//! Each constant is raised a little, with every step's groups and cut held, which tells how much of that step's
+//! estimate it accounts for. Least squares then scales those parts to the measured times. What no constant accounts for
+//! is the multiply-adds of products, which sets the length of a cycle.
 
 #[allow(dead_code, reason = "the benchmarks use the rest")]
 mod models;

@@ -127,6 +127,18 @@ pub const PASSES: &[Pass<Settings>] = &[
         },
         run: |ir, _| ir.update_if_needed(rewrite::pair_operands),
     },
+    Pass {
+        contract: Contract {
+            name: "float-windows",
+            file: "lowering-cpu/src/rewrite/windows.rs",
+            summary: "Forms depthwise convolutions of bytes in floats, where that is exact and faster",
+            needs: &[RECODED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| {
+            ir.update_if_needed(|module| rewrite::sum_windows_in_floats(module, &context.settings.target))
+        },
+    },
     expand(),
     Pass {
         contract: Contract {
@@ -152,7 +164,7 @@ pub const PASSES: &[Pass<Settings>] = &[
         contract: Contract {
             name: "tile",
             file: "lowering-cpu/src/tiling/mod.rs",
-            summary: "Groups stages, and cuts each group into tasks: once for few threads, and again where more would gain",
+            summary: "Groups stages and cuts each group into tasks: for few threads, and again where more would gain",
             needs: &[SCHEDULED],
             gives: &[TILED],
         },

@@ -54,8 +54,8 @@ pub fn varies_along(body: &Body<Leaf>, node: NodeId, dim: DimId) -> bool {
     })
 }
 
-/// A dimension for each axis of an access, for a copy of all that it sees. Where sizes vary, that stops where the access
-/// does, since the tensor may end there. `None` if an end of the access lies along no axis.
+/// A dimension for each axis of an access, for a copy of all that it sees. Where sizes vary, that stops where the
+/// access does, since the tensor may end there. `None` if an end of the access lies along no axis.
 pub fn seen_by(access: &Access, op: &Op, values: &Values) -> Option<Domain> {
     let dim = |(axis, &extent): (usize, &i64)| match access.reach(axis, &op.dims) {
         reach if reach.varies() || values[access.value].varies => Dim::first_of(reach, extent),
@@ -66,8 +66,8 @@ pub fn seen_by(access: &Access, op: &Op, values: &Values) -> Option<Domain> {
     are_along_axes.then(|| idle_with(&op.dims, seen, &values[access.value]))
 }
 
-/// The dimensions of a copy of what an operation reads of `source`, made empty in the calls where its `dims` are. An input
-/// need not hold what the access names then.
+/// The dimensions of a copy of what an operation reads of `source`, made empty in the calls where its `dims` are. An
+/// input need not hold what the access names then.
 pub fn idle_with(dims: &Domain, mut copy: Domain, source: &Value) -> Domain {
     let others = dims.values().map(|dim| dim.size()).filter(|&size| copy.values().all(|own| own.size() != size));
     let runs: Size = others.unique().map(|size| size.clamp(0, 1)).product();

@@ -1,4 +1,5 @@
-//! A context: one block that holds a [`Context`], the start of each region, the sizes, the variables, and a record per thread.
+//! A context: one block that holds a [`Context`], the start of each region, the sizes, the variables, and a record per
+//! thread.
 //!
 //! A forked child has the block and none of the workers. A job never waits for a worker that has claimed no task, so
 //! the child's calls need no care: its one thread steals all the work.

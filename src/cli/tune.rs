@@ -13,7 +13,8 @@ use crate::workload::{Setup, StepSamples, Workload};
 
 /// How much dearer a group looks for each round that it has been in.
 const DETERRENT: f64 = 1.1;
-/// A group must save this share to replace those that the estimates chose, since the luckiest of many always seems fast.
+/// A group must save this share to replace those that the estimates chose, since the luckiest of many always seems
+/// fast.
 const MARGIN: f64 = 0.02;
 const CALLS: usize = 7;
 /// After so many rounds in a row with nothing new, there is little left to try.

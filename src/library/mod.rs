@@ -86,8 +86,8 @@ impl Library {
         &self.loaded.entries.variant_names
     }
 
-    /// As [`Library::context`], with the code of one of the [variants](Library::variants), or for Vulkan on the device at
-    /// a place in the loader's list. `None` is the best.
+    /// As [`Library::context`], with the code of one of the [variants](Library::variants), or for Vulkan on the device
+    /// at a place in the loader's list. `None` is the best.
     pub fn context_on(&self, threads: u32, variant: Option<usize>, gpu: Option<u32>) -> Result<Context<'_>, Error> {
         let options = abi::Options { threads, device: gpu.map_or(0, |gpu| u64::from(gpu) + 1), ..Default::default() };
         let variant = self.variant_number(variant)?;

@@ -112,8 +112,8 @@ impl GraphBuilder<'_> {
             greater + equal.min(equal.lift(count) - all_greater)
         })?;
 
-        // The place of each is the first by which more have been taken than come before it. Bisection finds that. A probe past
-        // the end of a row reads its last count.
+        // The place of each is the first by which more have been taken than come before it. Bisection finds that. A
+        // probe past the end of a row reads its last count.
         let numbers = self.iota(&ValueType::new(DType::I32, [shape[0], count]), 1)?;
         let mut places = self.zeros(DType::I32, [shape[0], count])?;
         for step in (0..=shape[1].most().max(1).ilog2().min(i32::BITS - 2)).rev().map(|bit| 1i64 << bit) {

@@ -8,6 +8,7 @@ mod pairs;
 mod partials;
 mod split;
 mod taps;
+mod windows;
 mod winograd;
 
 pub use blocks::{WeightType, multiply_by_blocks, pack_floats};
@@ -17,4 +18,5 @@ pub use pairs::pair_operands;
 pub use partials::reduce_by_rows;
 pub use split::split_sums;
 pub use taps::spread_taps;
+pub use windows::sum_windows_in_floats;
 pub use winograd::winograd;

@@ -29,14 +29,16 @@ pub struct General {
     pub vectors: Vectors,
     /// Unrolled by the lanes, so that a strided load becomes a transpose.
     transposed: Option<DimId>,
-    /// Whether that takes two vectors each way, since half of a line would leave the cache before its other half is used.
+    /// Whether that takes two vectors each way, since half of a line would leave the cache before its other half is
+    /// used.
     moves_whole_lines: bool,
     /// Along the vectors: their lanes, or the width of the panels that the nest reads.
     pub tile_multiple: i64,
     /// The larger factor of a sum of products, if vectors run straight through it and it overflows the second-level
     /// cache.
     streamed: Option<ReferenceId>,
-    /// The updates of a scatter, if they overflow it. The waits for its targets leave the core little room to look ahead.
+    /// The updates of a scatter, if they overflow it. The waits for its targets leave the core little room to look
+    /// ahead.
     updates: Option<ReferenceId>,
     /// A short dimension that such a load does not depend on, whatever its size. Its points share what is loaded.
     sharing: Option<DimId>,

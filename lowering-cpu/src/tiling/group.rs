@@ -24,8 +24,8 @@ pub struct Group {
     pub first: StageId,
     pub last: StageId,
     pub(super) cut: Cut,
-    /// The *cold* form of each task, which needs nothing in scratch. A stage alone keeps only its first task: the others
-    /// have no windows, and [`Self::all_tasks`] makes them from the cut.
+    /// The *cold* form of each task, which needs nothing in scratch. A stage alone keeps only its first task: the
+    /// others have no windows, and [`Self::all_tasks`] makes them from the cut.
     pub tasks: Vec<Task>,
     /// For each task, a cheaper *warm* form that works in the same windows, for a thread that has just run the one
     /// before.

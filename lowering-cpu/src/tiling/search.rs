@@ -2,8 +2,8 @@
 //!
 //! For each stage, every cut of it is tried as the end of groups of growing length, and estimated from two sample
 //! tasks. Dynamic programming then picks the groups with the least total. The winners are built with all their tasks,
-//! and if one proves dearer than its samples said, the choice is made again. Each class of threads chooses from the same
-//! estimates.
+//! and if one proves dearer than its samples said, the choice is made again. Each class of threads chooses from the
+//! same estimates.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use itertools::Itertools;
