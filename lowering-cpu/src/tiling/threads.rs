@@ -15,10 +15,9 @@ pub struct ThreadClass {
 }
 
 /// In rising order.
-pub const CLASSES: [ThreadClass; 3] = [
+pub const CLASSES: [ThreadClass; 2] = [
     ThreadClass { least: 1, weights: [0.46, 0.45, 0.07, 0.0, 0.02, 0.0, 0.0, 0.0, 0.0, 0.0] },
-    ThreadClass { least: 4, weights: [0.0, 0.0, 0.3, 0.2, 0.5, 0.0, 0.0, 0.0, 0.0, 0.0] },
-    ThreadClass { least: 12, weights: [0.0, 0.0, 0.0, 0.0, 0.0, 0.2, 0.55, 0.1, 0.1, 0.05] },
+    ThreadClass { least: 4, weights: [0.0, 0.0, 0.15, 0.1, 0.35, 0.06, 0.28, 0.03, 0.02, 0.01] },
 ];
 
 impl ThreadClass {

@@ -96,7 +96,7 @@ impl Path {
     }
 }
 
-fn contents<'a>(read: impl ReadFile, path: *const u8, buffer: &'a mut [MaybeUninit<u8>]) -> &'a [u8] {
+fn contents(read: impl ReadFile, path: *const u8, buffer: &mut [MaybeUninit<u8>]) -> &[u8] {
     let length = read(path, buffer).min(buffer.len());
     // SAFETY: `read` has filled that much.
     unsafe { core::slice::from_raw_parts(buffer.as_ptr().cast(), length) }
