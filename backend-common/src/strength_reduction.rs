@@ -104,6 +104,11 @@ struct StrengthReducer {
 impl StrengthReducer {
     fn statements(&mut self, statements: Vec<Statement>) {
         let depth = self.builder.depth();
+        let load = |statement: &Statement| match *statement {
+            Statement::Define(_, Instruction::Load { address, .. }) => Some((address.buffer, address.offset)),
+            _ => None,
+        };
+        let first_loads: FxHashMap<_, _> = statements.iter().rev().filter_map(load).collect();
         for mut statement in statements {
             match &mut statement {
                 Statement::Define(value, instruction) => {
@@ -127,7 +132,13 @@ impl StrengthReducer {
                     self.rewrite_address(address);
                     self.materialize(value);
                 }
-                Statement::Prefetch { address, .. } => self.rewrite_address(address),
+                // The loads may share its pointer, and AArch64 has no long negative offsets.
+                Statement::Prefetch { address, .. } => {
+                    let ahead = first_loads.get(&address.buffer).map_or(0, |first| address.offset - first);
+                    address.offset -= ahead;
+                    self.rewrite_address(address);
+                    address.offset += ahead;
+                }
                 Statement::For { index, varying, carried, body, .. } => {
                     varying.iter_mut().for_each(|count| self.materialize(count));
                     self.for_loop(*index, carried, body);
