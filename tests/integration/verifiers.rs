@@ -27,7 +27,7 @@ fn columns() -> Program {
 /// Each product needs all of the one before, so both lie in the workspace.
 fn chain() -> Program {
     Net::lower(Target::AVX2, |net| {
-        let x = net.argument(&[1, 64, 64], "f32");
+        let x = net.argument(&[1, 80, 80], "f32");
         (0..4).fold(x, |x, _| net.matmul(&x, &x))
     })
 }

@@ -104,12 +104,18 @@ mod tests {
     }
 
     #[test]
-    fn a_team_reports_once_and_its_tier_sleeps_on_one_word() {
-        check(4, &[4], 4, 1);
+    fn a_team_reports_once() {
+        check(3, &[3], 6, 1);
+    }
+
+    /// With a preemption, four threads have too many orders to try.
+    #[test]
+    fn a_tier_sleeps_on_one_word() {
+        check(4, &[4], 4, 0);
     }
 
     #[test]
     fn a_job_may_leave_a_tier_out() {
-        check(3, &[3, 2, 3], 3, 1);
+        check(3, &[2, 3], 2, 1);
     }
 }

@@ -333,14 +333,15 @@ static void in_child(void (*work)(tosa_aot_context *), tosa_aot_context *context
 
 // The child's new threads take the stacks, and so the handles, of the workers that it has lost.
 static void destroy_inherited(tosa_aot_context *context) {
+  cpu_set_t cpus;
+  CHECK(!sched_getaffinity(0, sizeof cpus, &cpus));
+  int threads = CPU_COUNT(&cpus) < THREADS ? CPU_COUNT(&cpus) : THREADS;
   tosa_aot_context *own = create(model, THREADS);
   long before = kilobytes_mapped();
   model->destroy(context);
-  CHECK(before - kilobytes_mapped() >= (long)(model->workspace_bytes(THREADS) + model->context_bytes(THREADS)) / 1024);
+  CHECK(before - kilobytes_mapped() >= (long)(model->workspace_bytes(threads) + model->context_bytes(threads)) / 1024);
   CHECK(call_all(model, own, &HEAP) == right);
-  cpu_set_t cpus;
-  CHECK(!sched_getaffinity(0, sizeof cpus, &cpus));
-  expect_threads(CPU_COUNT(&cpus) < THREADS ? CPU_COUNT(&cpus) : THREADS);
+  expect_threads(threads);
   model->destroy(own);
   expect_threads(1);
 }
