@@ -162,9 +162,15 @@ impl Contraction {
         widths.filter_map(|width| Some((width, cycles(width)?))).min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
+    fn has_one_row(&self, nest: &Nest) -> bool {
+        self.rows.iter().all(|&dim| nest.dims[dim].extent == 1)
+    }
+
     fn widths(&self, nest: &Nest) -> impl Iterator<Item = i64> + use<> {
         let lanes = self.vectors.lanes;
-        let most = ceil_div(nest.dims[self.column].extent, lanes).min(MOST_VECTORS).min(self.registers / 2);
+        // A single row uses each vector of weights once, so those need no registers of their own.
+        let registers = if self.has_one_row(nest) { self.registers - 1 } else { self.registers / 2 };
+        let most = ceil_div(nest.dims[self.column].extent, lanes).min(MOST_VECTORS).min(registers);
         (1..=most).map(move |vectors| vectors * lanes)
     }
 
@@ -289,7 +295,9 @@ impl Contraction {
         let row_tiles = all_rows / rows;
 
         let streamed = self.streamed_share(nest, extents, row_tiles);
-        let l2_share = self.panel_bytes(nest, extents) as f64 / self.target.l2_bytes as f64;
+        // A panel that is read once need not stay in cache.
+        let kept_bytes = if self.has_one_row(nest) { 0 } else { self.panel_bytes(nest, extents) };
+        let l2_share = kept_bytes as f64 / self.target.l2_bytes as f64;
         let crowding = 1.0 + costs.crowding_slowdown * (l2_share - costs.crowding_l2_share).max(0.0);
         let tile_cycles = |columns: i64| {
             let vectors = ceil_div(columns, self.vectors.lanes) as f64;
