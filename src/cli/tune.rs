@@ -6,9 +6,10 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use itertools::{Itertools, izip};
+use itertools::izip;
 use tosa_aot::{Error, Library, Model, Price, Tuning};
 
+use crate::results::Percentiles;
 use crate::workload::{Setup, StepSamples, Workload};
 
 /// How much dearer a group looks for each round that it has been in.
@@ -72,7 +73,7 @@ fn race(first: &Library, second: &Library, setup: &Setup) -> Result<[Times; 2], 
         }
         for (times, StepSamples { steps, passes, runs }) in izip!(&mut times, samples) {
             for (index, step, passes) in izip!(0.., steps, passes).filter(|&(.., passes)| passes > 0) {
-                let median = runs.iter().map(|run| run[index]).sorted().nth(CALLS / 2).expect("a call");
+                let median = Percentiles::of(runs.iter().map(|run| run[index]).collect()).median_ns;
                 times.entry(step.choice).or_default().push(median as f64 / passes as f64);
             }
         }

@@ -151,7 +151,7 @@ fn a_grid_that_may_leave_out_the_task_before_a_warm_one() {
     let mut program = sliding();
     longest_run(&mut program).cold_calls.clear();
     let step = first_step(&mut program);
-    step.parallel = false;
+    step.most_threads = 1;
     assert_eq!(program.verify(), Ok(()));
     let step = first_step(&mut program);
     step.grid = vec![Side { pieces: step.tasks() as u32, used: Size::ONE }];

@@ -144,9 +144,7 @@ pub struct Compute {
     /// Empty if every call runs every task. Otherwise the tasks are a grid in row-major order, of which a call runs
     /// only a corner.
     pub grid: Vec<Side>,
-    /// Whether sharing the tasks out is worth waking a thread.
-    pub parallel: bool,
-    /// If so, the most threads that are worth it.
+    /// The most threads that are worth waking for its tasks, from 1.
     pub most_threads: u32,
     /// For reports, like the fields below.
     pub stages: Vec<StageKind>,
@@ -211,17 +209,22 @@ impl Compute {
 
     /// Whether each task but the first runs right after the one before it, on the same thread.
     pub fn is_in_order(&self) -> bool {
-        !self.parallel && self.grid.is_empty()
+        !self.is_parallel() && self.grid.is_empty()
+    }
+
+    /// Whether sharing the tasks out is worth waking a thread.
+    pub fn is_parallel(&self) -> bool {
+        self.most_threads > 1
     }
 
     /// The most threads that the runtime gives it.
     pub fn threads(&self) -> u32 {
-        if self.parallel { u64::from(self.most_threads).min(self.tasks()).max(1) as u32 } else { 1 }
+        u64::from(self.most_threads).min(self.tasks()).max(1) as u32
     }
 
     /// Whether the runtime shares the tasks out among its threads.
     pub fn is_shared(&self) -> bool {
-        self.parallel && self.tasks() > 1
+        self.threads() > 1
     }
 }
 

@@ -46,7 +46,7 @@ impl Program {
                     writeln!(
                         f,
                         "{indent}{} {} {{",
-                        if compute.parallel { "parallel" } else { "serial" },
+                        if compute.is_parallel() { "parallel" } else { "serial" },
                         compute.name()
                     )?;
                     if !compute.grid.is_empty() {

@@ -131,7 +131,6 @@ impl Assembler<'_> {
         Compute {
             runs,
             grid,
-            parallel: group.is_parallel(),
             most_threads: group.score.most_threads,
             stages: stages.clone().map(|stage| stage.kind()).collect(),
             origins: stages.clone().flat_map(|stage| stage.origins.iter().copied()).sorted().dedup().collect(),

@@ -45,7 +45,9 @@ fn an_expanded_tensor_slides_through_the_scratch() {
         let program = Net::lower(target, |net| inverted_residual(net, 112));
         assert_eq!((groups(&program), program.workspace_bytes), (vec![&[Contraction, Window, Contraction][..]], 0));
         assert!(program.scratch_bytes < target.l2_bytes as u64);
-        assert!(steps(&program).all(|step| step.parallel && step.runs.iter().any(|run| !run.cold_calls.is_empty())));
+        assert!(
+            steps(&program).all(|step| step.is_parallel() && step.runs.iter().any(|run| !run.cold_calls.is_empty()))
+        );
     }
 }
 
@@ -59,7 +61,7 @@ fn a_global_pool_joins_the_tasks_that_compute_its_rows() {
             net.op("max_pool2d", &[&y], attributes, &[1, 1, 1, 16], "f32")
         });
         assert_eq!(groups(&program), [&[Contraction, StageKind::Reduction][..], &[StageKind::Reduction]]);
-        assert!(steps(&program).next().is_some_and(|step| step.parallel));
+        assert!(steps(&program).next().is_some_and(|step| step.is_parallel()));
     }
 }
 
@@ -301,7 +303,7 @@ fn a_tiny_model_wakes_no_thread() {
         let scores = net.matmul(&x, &weights);
         net.softmax(&scores)
     });
-    assert!(steps(&program).all(|step| !step.parallel));
+    assert!(steps(&program).all(|step| !step.is_parallel()));
 }
 
 pub fn inverted_residual(net: &mut Net, side: i64) -> Value {
