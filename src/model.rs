@@ -10,7 +10,7 @@ use tosa_aot_backend_spirv as spirv;
 use tosa_aot_frontend::{Outline, Source};
 use tosa_aot_ir::Diagnostic;
 use tosa_aot_ir::graph;
-use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_ir_cpu::program::{Code, Program};
 use tosa_aot_ir_gpu as gpu;
 use tosa_aot_link::{CompiledModel, Variant};
 use tosa_aot_lowering::legalize;
@@ -170,14 +170,15 @@ impl Model {
             let program = lower(machine)?;
             let cpu = if self.machines.len() > 1 { name::sanitize(&machine.cpu) + "_" } else { String::new() };
             let options = self.codegen_options(format!("{name}_{cpu}"));
-            let kernels = program.kernels.values().as_slice();
-            let objects = self.timed("generate-code", || (backend.generator().compile)(kernels, machine, &options))?;
+            let Code { kernels, callees } = program.code();
+            let objects = self.timed("generate-code", || (backend.generator().compile)(&kernels, machine, &options))?;
             let frame_bytes = objects.iter().map(|object| object.frame_bytes).max().unwrap_or(0);
             let objects = objects.into_iter().map(|object| object.bytes).collect();
             Ok(Variant {
                 machine: machine.clone(),
                 program,
                 symbol_prefix: options.symbol_prefix,
+                callees,
                 objects,
                 frame_bytes,
             })
@@ -237,11 +238,7 @@ impl Model {
         };
         let (machine, generator) = (&self.machines[0], backend.generator());
         let emit = if stage == Stage::Asm { generator.emit_assembly } else { generator.emit_ir };
-        Ok(emit(
-            self.lower(machine, backend)?.kernels.values().as_slice(),
-            machine,
-            &self.codegen_options(String::new()),
-        )?)
+        Ok(emit(&self.lower(machine, backend)?.code().kernels, machine, &self.codegen_options(String::new()))?)
     }
 
     /// The text of the program after one of [`pass_names`], for the best of the CPUs.

@@ -352,7 +352,7 @@ impl Cpu {
             name: machine.cpu.clone(),
             serves,
             features: machine.features.iter().map(|feature| feature.name().into()).collect(),
-            kernels: program.kernels.len(),
+            kernels: variant.callees.values().unique_by(|callee| &callee.name).count(),
             weight_bytes: program.weights.bytes,
             workspace_bytes: program.workspace_bytes,
             workspace_bytes_per_thread: program.scratch_bytes + stack_bytes,
@@ -395,7 +395,7 @@ impl Step {
             flops,
             bytes: compute.traffic.bytes,
             weight_bytes: compute.traffic.weight_bytes,
-            kernels: calls.map(|call| variant.program.kernels[call.kernel].name.clone()).collect(),
+            kernels: calls.map(|call| variant.callees[call.kernel].name.clone()).collect(),
             ..Self::of_sources(&compute.origins, arguments.chain(compute.grid.iter().map(|side| side.used)), nodes)
         }
     }

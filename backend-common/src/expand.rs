@@ -56,6 +56,7 @@ impl<'a> Expander<'a> {
                 Statement::If { condition, ref merged, ref body } => {
                     Statement::If { condition, merged: merged.clone(), body: self.block(body) }
                 }
+                Statement::Prefetch { .. } if !self.capabilities.prefetches => continue,
                 Statement::Prefetch { .. } | Statement::Fail { .. } => statement.clone(),
             };
             self.builder.push(statement);

@@ -67,7 +67,7 @@ impl Translator<'_> {
                 }
                 Statement::Store { address, value, .. } => self.store(address, &self.get(value)),
                 // Cranelift has no such instruction.
-                Statement::Prefetch { .. } => {}
+                Statement::Prefetch { .. } => unreachable!("it is not among the capabilities"),
                 Statement::For { count, varying, ref carried, ref body, .. } => {
                     self.for_loop(count, varying, carried, body)
                 }

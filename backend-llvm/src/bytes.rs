@@ -1,7 +1,7 @@
-//! Saturating packs, and tables held in registers.
+//! Saturating packs, shuffles of bytes, and tables held in registers.
 
 use inkwell::values::BasicValueEnum;
-use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Comparison, Lane, Type};
+use tosa_aot_ir_cpu::loops::{Active, Address, Binary, Comparison, Lane, Type, Value};
 use tosa_aot_machine::{Architecture, Feature, Machine};
 
 use crate::function::{BuildResult, Translator};
@@ -65,6 +65,38 @@ impl<'ctx> Translator<'_, 'ctx> {
             _ => "packsswb",
         };
         self.call(&x86_name("sse2", name, ty), &[], &halves)
+    }
+
+    /// Whether a shuffle fills a wide register with the bytes of two halves, in another order than theirs.
+    pub fn mixes_byte_halves(&self, half: Value, picks: &[u16]) -> bool {
+        let bytes = packed_bits(self.machine) as usize / 8;
+        let is_half = self.kernel.types[half] == Type::new(Lane::I8, bytes as u16 / 2);
+        bytes >= 32 && picks.len() == bytes && is_half && !picks.is_sorted()
+    }
+
+    /// Left to itself, LLVM would do it in pieces of 128 bits, with up to five times the instructions.
+    pub fn mix_byte_halves(
+        &self,
+        halves: [BasicValueEnum<'ctx>; 2],
+        picks: &[u16],
+    ) -> BuildResult<BasicValueEnum<'ctx>> {
+        let ty = Type::new(Lane::I8, picks.len() as u16);
+        if self.machine.has(Feature::Avx512Vbmi) {
+            let [low, high] = halves.map(|half| self.shuffle(half, half.get_type().const_zero(), 0..64));
+            let indices = self.constant(ty, |lane| u64::from(picks[lane] / 32 * 64 + picks[lane] % 32))?;
+            return self.call("llvm.x86.avx512.vpermi2var.qi.512", &[], &[low?, indices, high?]);
+        }
+        // This instruction picks within each 128 bits, and gives 0 for an index with its sign set.
+        let length = ty.lanes / 4;
+        let mut quarters = (0..4).filter(|&quarter| picks.iter().any(|pick| pick / length == quarter));
+        quarters.try_fold(self.ty(ty).const_zero(), |mixed, quarter| {
+            let repeated =
+                self.shuffle(halves[0], halves[1], (0..ty.lanes).map(|lane| length * quarter + lane % length))?;
+            let index =
+                |lane: usize| if picks[lane] / length == quarter { (picks[lane] % length).into() } else { 0x80 };
+            let picked = self.call(&x86_name("ssse3", "pshuf.b", ty), &[], &[repeated, self.constant(ty, index)?])?;
+            self.integer_binary(Binary::Or, mixed, picked)
+        })
     }
 
     pub fn lookup(

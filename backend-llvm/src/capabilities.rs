@@ -2,7 +2,7 @@
 
 use tosa_aot_backend_common::Capabilities;
 use tosa_aot_ir_cpu::loops::{DotKind, Lane};
-use tosa_aot_machine::{Feature, Machine};
+use tosa_aot_machine::{Architecture, Feature, Machine};
 
 use crate::{bytes, dot, extrema};
 
@@ -15,6 +15,7 @@ pub fn capabilities(machine: &Machine) -> Capabilities {
         rounding: machine.has_rounding(),
         fused_mul_add: machine.has_fma(),
         ordered_extrema: extrema::is_native(machine),
+        prefetches: machine.architecture != Architecture::RiscV64,
         packed_bits: bytes::packed_bits(machine),
         lookup_lanes: bytes::lookup_lanes(machine),
         ..Capabilities::default()

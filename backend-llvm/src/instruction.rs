@@ -19,6 +19,9 @@ impl<'ctx> Translator<'_, 'ctx> {
             Instruction::Splat(scalar) => self.splat(scalar, ty),
             Instruction::Build(ref scalars) => self.build(&scalars.iter().copied().map(get).collect::<Vec<_>>()),
             Instruction::Extract(vector, lane) => self.shuffle(get(vector), get(vector), [lane]),
+            Instruction::Shuffle(a, b, ref picks) if self.mixes_byte_halves(a, picks) => {
+                self.mix_byte_halves([get(a), get(b)], picks)
+            }
             Instruction::Shuffle(a, b, ref picks) => self.shuffle(get(a), get(b), picks.iter().copied()),
             Instruction::Unary(op, a) => self.unary(op, get(a), ty),
             Instruction::Binary(op, a, b) if ty.lane.is_float() => self.float_binary(op, get(a), get(b), ty),

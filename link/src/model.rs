@@ -2,8 +2,9 @@
 
 use std::sync::OnceLock;
 
+use cranelift_entity::PrimaryMap;
 use tosa_aot_ir::Signature;
-use tosa_aot_ir_cpu::program::{ALIGNMENT, Compute, Function, Program};
+use tosa_aot_ir_cpu::program::{ALIGNMENT, Callee, Compute, Function, KernelId, Program};
 use tosa_aot_machine::{Machine, ObjectFormat, Platform};
 use tosa_aot_runtime_cpu::context;
 use xxhash_rust::xxh3::Xxh3;
@@ -47,7 +48,9 @@ pub struct Variant {
     pub program: Program,
     /// What a kernel's symbol has before its name.
     pub symbol_prefix: String,
-    /// Objects that define the program's kernels.
+    /// What a call of each of the program's kernels goes to.
+    pub callees: PrimaryMap<KernelId, Callee>,
+    /// Objects that define those.
     pub objects: Vec<Vec<u8>>,
     /// The largest stack frame of a kernel.
     pub frame_bytes: u64,

@@ -8,7 +8,7 @@
 
 use tosa_aot_ir::Size;
 use tosa_aot_ir::linalg::Condition;
-use tosa_aot_ir_cpu::program::{self, Buffer, Call, Compute, Function, Place, Region, Run, Step};
+use tosa_aot_ir_cpu::program::{self, Argument, Buffer, Call, Callee, Compute, Function, Place, Region, Run, Step};
 use tosa_aot_runtime_cpu::tables::{self, Instruction, StepKind, region};
 
 use crate::data::{CValue, DataSection, record};
@@ -254,15 +254,21 @@ impl StepEncoder<'_, '_> {
         let kernel = &self.variant.program.kernels[call.kernel];
         let encode = |own: &Buffer| self.buffer(own.place, self.function.tensors[own.tensor].place, own.advance);
         let mut buffers: Vec<_> = call.buffers.iter().map(encode).collect();
-        buffers.extend(call.arguments.iter().map(|argument| {
-            let region = self.first_slot_region + self.formulas.slot(argument.size) as usize;
-            record!(tables::Buffer { region: region, offset: argument.offset, advance: argument.advance })
+        buffers.extend(call.arguments.iter().map(|&Argument { size, offset, advance }| {
+            let (region, offset) = match size.varies() {
+                true => (self.first_slot_region + self.formulas.slot(size) as usize, offset),
+                false => (region::NUMBERS, size.most() + offset),
+            };
+            record!(tables::Buffer { region: region, offset: offset, advance: advance })
         }));
         let fits =
             buffers.len() == (kernel.buffers + kernel.arguments) as usize && buffers.len() <= tables::MAX_BUFFERS;
         assert!(fits, "{} is called with {} buffers and arguments", kernel.name, buffers.len());
+        let Callee { name, counts } = &self.variant.callees[call.kernel];
+        let count = |&count: &i64| record!(tables::Buffer { region: region::NUMBERS, offset: count, advance: 0_i64 });
+        buffers.extend(counts.iter().map(count));
         let start = record!(tables::Call {
-            kernel: CValue::distance_to(format!("{}{}", self.variant.symbol_prefix, kernel.name)),
+            kernel: CValue::distance_to(format!("{}{name}", self.variant.symbol_prefix)),
             buffers: buffers.len() as u32,
         });
         [start].into_iter().chain(buffers).collect()

@@ -246,6 +246,12 @@ impl<'a> CallMemory<'a> {
             let dtype = nest.body.dtype(id);
             nodes[id] = match nest.body[id] {
                 Node::Leaf(Leaf::Load(own)) => self.load(&nest.references[own], point, 0, dtype)?,
+                Node::Leaf(Leaf::Word(bytes)) => {
+                    let prepend = |word: i64, &own| {
+                        self.load(&nest.references[own], point, 0, DType::U8).map(|byte| word << 8 | byte.to_i64())
+                    };
+                    Scalar::int(dtype, bytes.iter().rev().try_fold(0, prepend)?)
+                }
                 Node::Gather(Leaf::Load(own), by) => {
                     self.load(&nest.references[own], point, nodes[by].to_i64(), dtype)?
                 }

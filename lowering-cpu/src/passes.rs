@@ -139,6 +139,16 @@ pub const PASSES: &[Pass<Settings>] = &[
             ir.update_if_needed(|module| rewrite::sum_windows_in_floats(module, &context.settings.target))
         },
     },
+    Pass {
+        contract: Contract {
+            name: "pair-pixels",
+            file: "lowering-cpu/src/rewrite/pixels.rs",
+            summary: "Puts two neighboring pixels in one vector, where their channels would fill at most half of it",
+            needs: &[RECODED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| ir.update_if_needed(|module| rewrite::pair_pixels(module, &context.settings.target)),
+    },
     expand(),
     Pass {
         contract: Contract {

@@ -29,7 +29,7 @@ pub mod remarks;
 mod sketch;
 mod splat;
 pub mod sums;
-mod tabulate;
+pub mod tabulate;
 mod transposes;
 pub mod updates;
 pub mod view;

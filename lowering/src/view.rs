@@ -49,7 +49,8 @@ impl Refinement {
         }
     }
 
-    fn split(&mut self, dim: DimId, inner: i64) {
+    /// `dim` keeps its number as the outer part. The `inner` one follows it.
+    pub fn split(&mut self, dim: DimId, inner: i64) {
         let mut shifted = self.dims.map(|old| Affine::nth(old.index() + usize::from(old > dim)));
         shifted[dim] = Affine::term(dim, inner) + Affine::nth(dim.index() + 1);
         self.replacements.values_mut().for_each(|replacement| *replacement = replacement.substitute(&shifted));

@@ -120,6 +120,8 @@ pub struct TaskCosts {
     pub straggler_share: f64,
     /// How often in a step a thread starts with empty scratch: at its own tasks, and when it steals.
     pub cold_starts_per_thread: f64,
+    /// A plan for more threads that saves less is not worth its code: how the threads happen to wake matters more.
+    pub least_saving_of_a_plan_cycles: f64,
 }
 
 /// In scalar multiply-adds of the convolution itself.
@@ -192,6 +194,7 @@ impl CostModel {
             barrier_cycles_per_doubling: 700.0,
             straggler_share: 0.04,
             cold_starts_per_thread: 1.25,
+            least_saving_of_a_plan_cycles: 25000.0,
         },
         winograd: WinogradCosts {
             float_transform_multiply_adds: 11.0,
@@ -201,10 +204,11 @@ impl CostModel {
         },
     };
 
-    /// The same cores with AVX-512, whose multiply-adds take a broadcast operand.
+    /// The same cores with AVX-512, whose multiply-adds take a broadcast operand, and gain more on it than memory does.
     pub const X86_AVX512: Self = Self {
         family: "x86-64 with AVX-512",
         register_tile: RegisterTileCosts { broadcast_issue_slots: 0.0, ..Self::X86.register_tile },
+        winograd: WinogradCosts { weight_fetch_multiply_adds: 18.0, ..Self::X86.winograd },
         ..Self::X86
     };
 

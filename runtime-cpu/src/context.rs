@@ -140,7 +140,7 @@ impl Context {
             let variables = memory.start.add(variables_offset(tables.max_ports, tables.slots));
             let threads = memory.start.add(tables.context_bytes(0)).cast::<Thread>();
             let is_dirty = memory.is_lent();
-            starts.add(region::SCRATCH).write(null_mut());
+            (0..region::PORTS + tables.max_ports).for_each(|region| starts.add(region).write(null_mut()));
             starts.add(region::WORKSPACE).write(workspace.start);
             starts.add(region::WEIGHTS).write(variant.weights.as_ptr().cast_mut());
             starts.add(region::VARIABLES).write(variables);
@@ -270,7 +270,11 @@ impl Context {
     /// `port` is below [`Tables::max_ports`], and no call is running.
     pub unsafe fn bind(&self, port: usize, buffer: *mut u8) {
         // SAFETY: the caller's promise.
-        unsafe { self.starts.add(region::PORTS + port).write(buffer) };
+        let start = unsafe { &mut *self.starts.add(region::PORTS + port) };
+        // Most programs pass the same buffers each time, and a write would take the line from every worker's cache.
+        if *start != buffer {
+            *start = buffer;
+        }
     }
 
     /// # Safety
@@ -352,6 +356,10 @@ impl<'a> WorkerState<'a> {
 }
 
 impl TaskRunner for WorkerState<'_> {
+    fn fetch_job(&self) {
+        core::hint::black_box(self.job.failure.load(Relaxed));
+    }
+
     fn run(&mut self, task: u32) {
         if self.job.failure.load(Relaxed) != 0 {
             return;

@@ -31,6 +31,10 @@ impl Counter {
         }
     }
 
+    pub fn has_reached(&self, count: u32) -> bool {
+        self.word.load(Acquire) & !ASLEEP == count << 1
+    }
+
     pub fn wait_for(&self, count: u32, policy: SpinPolicy) {
         self.wait(|word| word & !ASLEEP == count << 1, policy);
     }

@@ -54,6 +54,11 @@ impl TaskRange {
         self.0.store(tasks.pack(), Release);
     }
 
+    /// Fetches the range's line to write it. To read it first would take two exchanges with the core that has it.
+    fn fetch(&self) {
+        _ = self.0.compare_exchange(0, 0, Relaxed, Relaxed);
+    }
+
     /// Claims the first task for the thread that owns the range, or the back half for another.
     #[inline(never)]
     fn claim(&self, is_owner: bool) -> Option<Tasks> {
@@ -95,6 +100,9 @@ struct Tally {
 pub trait TaskRunner {
     /// The job stays the same from one call to the next, and its description is visible by the first.
     fn run(&mut self, task: u32);
+
+    /// A hint to bring that description into this core's cache.
+    fn fetch_job(&self) {}
 }
 
 #[derive(Default)]
@@ -133,6 +141,10 @@ impl Pool {
         *delegated = delegated.wrapping_add(tasks);
         while let Some(finished) = run_stretch(queues, 0, runner()) {
             *delegated = delegated.wrapping_sub(finished);
+            // Each queue that it would search next has to come from another core.
+            if self.done.0.has_reached(*delegated) {
+                return;
+            }
         }
         // To yield here would be to wait out a neighbor's whole time slice, at every step.
         self.done.0.wait_for(*delegated, SpinPolicy { nanoseconds: SPIN_NANOSECONDS, yields: false });
@@ -147,6 +159,9 @@ impl Pool {
             if self.stopping.0.load(Relaxed) {
                 return;
             }
+            // The job's line then travels together with the queue's, and not after it.
+            runner().fetch_job();
+            queues.get(thread).into_iter().for_each(|own| own.as_ref().share.fetch());
             while let Some(finished) = run_stretch(queues, thread, runner()) {
                 if finished > 0 {
                     self.done.0.add(finished);

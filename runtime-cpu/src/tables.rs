@@ -197,7 +197,9 @@ pub mod region {
     pub const WORKSPACE: usize = 1;
     pub const WEIGHTS: usize = 2;
     pub const VARIABLES: usize = 3;
+    /// It starts at 0, so that an offset in it is passed as it is: a kernel's argument that no size changes.
+    pub const NUMBERS: usize = 4;
     /// The first input. The others follow, then the outputs. After room for [`max_ports`](super::Tables::max_ports)
     /// come the slots: a kernel's argument is passed as an address in a region that starts at that size.
-    pub const PORTS: usize = 4;
+    pub const PORTS: usize = 5;
 }

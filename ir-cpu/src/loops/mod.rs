@@ -52,7 +52,7 @@ pub enum Lane {
 }
 
 /// A value is in scope after its definition, in the same list of statements and in those within it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Statement {
     Define(Value, Instruction),
     Store {
@@ -88,7 +88,7 @@ pub enum Statement {
 }
 
 /// `current` is `initial` in the first iteration and the previous `next` in the others; `result` is the last `next`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Carried {
     pub initial: Value,
     pub current: Value,
@@ -97,7 +97,7 @@ pub struct Carried {
 }
 
 /// `result` is `taken` if the body ran, and `skipped` if not.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Merged {
     pub taken: Value,
     pub skipped: Value,

@@ -1,5 +1,6 @@
 //! A lowered model: kernels, weights, and for each function a table of calls that the runtime walks.
 
+mod code;
 mod footprint;
 mod print;
 mod strided;
@@ -9,6 +10,7 @@ use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
+pub use self::code::{Callee, Code};
 pub use self::footprint::{Footprint, MOST_OVERREAD, Reach};
 pub use self::strided::{Loop, Strided};
 use crate::loops::Kernel;

@@ -69,7 +69,8 @@ impl Kernels {
     }
 
     pub fn footprints(&self) -> PrimaryMap<KernelId, Vec<Footprint>> {
-        self.distinct.keys().map(|(nest, _)| footprints(nest)).collect()
+        let nests = self.distinct.keys().map(|(nest, _)| nest).collect_vec();
+        nests.into_par_iter().map(footprints).collect::<Vec<_>>().into()
     }
 
     /// The kernels, and the messages that they fail with.

@@ -120,6 +120,7 @@ impl Emitter<'_> {
         let get = |operand: NodeId| known.get(operand, number);
         match *node {
             Node::Leaf(Leaf::Load(reference)) => self.load(reference, point, dtype),
+            Node::Leaf(Leaf::Word(bytes)) => self.word(bytes, point),
             Node::Leaf(Leaf::Index(index)) => self.place(&self.nest.indices[index], point, lane_of(dtype)),
             Node::Leaf(Leaf::Running(sum) | Leaf::Reduced(sum)) => {
                 known.accumulators[number * self.nest.accumulators.len() + sum.index()]

@@ -30,6 +30,19 @@ impl Emitter<'_> {
         self.read(reference, point, dtype, Some(distance))
     }
 
+    /// Interleaves four vectors of bytes.
+    pub(super) fn word(&mut self, bytes: [ReferenceId; 4], point: &Point) -> Value {
+        let lanes = self.lanes();
+        let vectors = bytes.map(|own| {
+            let loaded = self.load(own, point, DType::U8);
+            self.builder.splat(loaded, lanes)
+        });
+        let [low, high] = [0, 2].map(|at| self.builder.shuffle(vectors[at], vectors[at + 1], (0..2 * lanes).collect()));
+        let source = |byte: u16| bytes.iter().position(|&own| own == bytes[usize::from(byte)]).expect("itself") as u16;
+        let words = self.builder.shuffle(low, high, (0..4 * lanes).map(|at| source(at % 4) * lanes + at / 4).collect());
+        self.builder.cast(Cast::Bits, words, Type::new(Lane::I32, lanes))
+    }
+
     fn read(&mut self, id: ReferenceId, point: &Point, dtype: DType, distance: Option<Value>) -> Value {
         if dtype == DType::Bool {
             let byte = self.read(id, point, DType::U8, distance);
@@ -202,16 +215,32 @@ impl Emitter<'_> {
     }
 
     /// Loads all that the lanes span, and picks them out.
-    fn shuffled(&mut self, Load { point, address, ty, motion, .. }: Load, stride: i64) -> Value {
-        let element_bytes = i64::from(ty.lane.bits() / 8);
+    fn shuffled(&mut self, Load { id, point, address, ty, motion }: Load, stride: i64) -> Value {
+        let (own, element_bytes) = (&self.nest.references[id], i64::from(ty.lane.bits() / 8));
         let reach = stride * i64::from(point.active - 1);
-        let (lowest, span) = (reach.min(0), reach.abs() + 1);
+        // Where the points of a block fill the gaps between the lanes, they all pick from the same vectors.
+        let fills_gaps = |&dim: &DimId| own.stride(dim) == 1 && self.cursors[dim].size == stride;
+        let filler = self.cursors.keys().find(fills_gaps).filter(|_| !own.is_guarded() && !own.is_displaced);
+        let (lowest, span) = match filler {
+            Some(dim) => (-point.offsets[dim], reach + stride),
+            None => (reach.min(0), reach.abs() + 1),
+        };
         let lanes = i64::from(ty.lanes);
-        let mut result = None;
-        for start in (0..span).step_by(lanes as usize) {
+        let piece = |start: i64| {
             let address = Address { offset: address.offset + (lowest + start) * element_bytes, ..address };
-            let load = Instruction::Load { address, lanes: first((span - start) as u16, ty.lanes) };
-            let piece = self.builder.load(load, ty, motion);
+            self.builder.load(Instruction::Load { address, lanes: first((span - start) as u16, ty.lanes) }, ty, motion)
+        };
+        let pieces: Vec<Value> = (0..span).step_by(lanes as usize).map(piece).collect();
+        // Two points of such a block then share the shuffles of the first round.
+        if let ([a, b, c, d], Some(_)) = (&pieces[..], filler) {
+            let mut every_other = |[a, b]: [Value; 2], first: i64| {
+                self.builder.shuffle(a, b, (0..ty.lanes).map(|lane| 2 * lane + first as u16).collect())
+            };
+            let halves = [[*a, *b], [*c, *d]].map(|pair| every_other(pair, -lowest % 2));
+            return every_other(halves, -lowest / 2);
+        }
+        let mut result = None;
+        for (start, piece) in (0..span).step_by(lanes as usize).zip(pieces) {
             let pick = |lane: i64| match lane * stride - lowest - start {
                 within if (0..lanes).contains(&within) => (lanes + within) as u16,
                 _ => lane as u16,

@@ -4,6 +4,7 @@ mod arithmetic;
 mod blocks;
 mod evaluate;
 mod memory;
+mod narrow;
 mod position;
 mod prefetch;
 mod rare;
@@ -118,7 +119,9 @@ impl<'a> Emitter<'a> {
         let mut cursor = Cursor { start, blocks_before: start / self.plan.unroll[dim], ..Cursor::default() };
         for (count, size) in self.runs(dim).into_iter().filter(|&(count, size)| count > 0 && size > 0) {
             cursor = Cursor { count, size, ..cursor };
-            carried = if count == 1 {
+            // A band of one row keeps its loop, so that it can share its code with thicker ones.
+            let is_band = self.nest.dims[dim].extent == 1 && self.plan.order[0] == dim && !inner.is_empty();
+            carried = if count == 1 && !is_band {
                 self.cursors[dim] = cursor;
                 self.loops(inner, carried, body)
             } else {

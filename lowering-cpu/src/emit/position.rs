@@ -68,11 +68,17 @@ impl Emitter<'_> {
         self.builder.binary_with_constant(Binary::DivUnsigned, column, panels.width as u64)
     }
 
-    pub(super) fn affine(&mut self, form: &Affine, point: &Point, lane: Lane) -> Value {
+    /// From the corner of the kernel's tile, less the `I64` `subtracted`.
+    fn affine(&mut self, form: &Affine, point: &Point, lane: Lane, subtracted: Option<Value>) -> Value {
         let corner = |&(dim, coefficient): &(DimId, i64)| coefficient * (self.cursors[dim].start + point.offsets[dim]);
         let first = form.constant + form.terms().iter().map(corner).sum::<i64>();
         let fixed = self.ramp(first, self.plan.vector.map_or(0, |dim| form.coefficient(dim)), lane);
-        let Some(moving) = self.index(|dim, cursor| form.coefficient(dim) * cursor.size) else { return fixed };
+        let mut moving = self.index(|dim, cursor| form.coefficient(dim) * cursor.size);
+        if let Some(subtracted) = subtracted {
+            let from = moving.unwrap_or_else(|| self.builder.constant(0, Type::INDEX));
+            moving = Some(self.builder.binary(Binary::Sub, from, subtracted));
+        }
+        let Some(moving) = moving else { return fixed };
         let moving = self.cast(Cast::Wrap, moving, lane);
         let [moving, fixed] = self.builder.widen([moving, fixed]);
         self.builder.binary(Binary::Add, moving, fixed)
@@ -80,14 +86,10 @@ impl Emitter<'_> {
 
     /// The value of an `Index` leaf.
     pub(super) fn place(&mut self, form: &Affine, point: &Point, lane: Lane) -> Value {
-        let within_tile = self.affine(form, point, lane);
-        if self.nest.arguments.is_empty() {
-            return within_tile;
-        }
-        let negated_corner = self.argument(Size::ZERO, form);
-        let negated_corner = self.cast(Cast::Wrap, negated_corner, lane);
-        let [within_tile, negated_corner] = self.builder.widen([within_tile, negated_corner]);
-        self.builder.binary(Binary::Sub, within_tile, negated_corner)
+        // Nothing cuts a reduction.
+        let is_moved = !self.nest.arguments.is_empty() && self.nest.dims.parallel().any(|dim| form.uses(dim));
+        let negated_corner = is_moved.then(|| self.argument(Size::ZERO, form));
+        self.affine(form, point, lane, negated_corner)
     }
 
     /// `first + step * lane`, as a scalar if `step` is 0.
@@ -103,7 +105,7 @@ impl Emitter<'_> {
     /// Guards are tested at run time only where the current loops can both meet and fail them.
     pub(super) fn inside(&mut self, reference: ReferenceId, point: &Point) -> Inside {
         let mut inside = None;
-        for guard in &self.nest.references[reference].guards {
+        for guard in self.nest.references[reference].guards.iter().filter(|guard| !guard.is_also_an_end) {
             let (low, high) = self.range(&guard.index, point);
             if high < 0 || low >= guard.extent {
                 return Inside::Never;
@@ -111,7 +113,7 @@ impl Emitter<'_> {
             if low < 0 || high >= guard.extent {
                 let is_short = low.abs().max(high.abs()).max(guard.extent) < 1 << 24;
                 let (lane, dtype) = if is_short { (Lane::I32, DType::U32) } else { (Lane::I64, DType::U64) };
-                let index = self.affine(&guard.index, point, lane);
+                let index = self.affine(&guard.index, point, lane, None);
                 let extent = self.ramp(guard.extent, 0, lane);
                 let holds = self.compare(Comparison::Less, dtype, index, extent);
                 inside = self.both(inside, Some(holds));
@@ -124,7 +126,7 @@ impl Emitter<'_> {
             let (low, high) = self.range(&end.index, point);
             let is_short = [low, high, end.size.least(), end.size.most()].iter().all(|own| own.abs() < 1 << 24);
             let (lane, dtype) = if is_short { (Lane::I32, DType::I32) } else { (Lane::I64, DType::I64) };
-            let (index, limit) = (self.affine(&end.index, point, lane), self.argument(end.size, &end.index));
+            let (index, limit) = (self.affine(&end.index, point, lane, None), self.argument(end.size, &end.index));
             let limit = self.cast(Cast::Wrap, limit, lane);
             let holds = self.compare(Comparison::Less, dtype, index, limit);
             inside = self.both(inside, Some(holds));

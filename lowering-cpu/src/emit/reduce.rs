@@ -24,7 +24,10 @@ impl Emitter<'_> {
 
         let Some(across) = self.across() else {
             let initial = initial.into_iter().map(|value| self.builder.splat(value, self.lanes())).collect();
-            return self.accumulate(dims, points, initial);
+            return match self.plan.narrow {
+                Some(narrow) => self.accumulate_narrow(narrow, dims, points, initial),
+                None => self.accumulate(dims, points, initial),
+            };
         };
         // Each vector of a block has partial accumulators of its own.
         let partials = ceil_div(self.plan.unroll[across].min(nest.dims[across].extent), self.plan.lanes) as usize;
@@ -33,15 +36,22 @@ impl Emitter<'_> {
         let total = |position: usize| {
             let (op, dtype) = self.combiner(self.accumulator(position));
             let partials = sums[position..].iter().step_by(initial.len()).copied();
-            let mut total = partials.tree_reduce(|a, b| self.binary(op, dtype, a, b)).expect("a partial sum");
-            while let lanes @ 2.. = self.builder.type_of(total).lanes {
-                let low = self.builder.shuffle(total, total, (0..lanes / 2).collect());
-                let high = self.builder.shuffle(total, total, (lanes / 2..lanes).collect());
-                total = self.binary(op, dtype, low, high);
-            }
+            let total = partials.tree_reduce(|a, b| self.binary(op, dtype, a, b)).expect("a partial sum");
+            let total = self.join_halves(self.accumulator(position), total, 1);
             if is_idempotent(op) { total } else { self.binary(op, dtype, initial[position], total) }
         };
         (0..initial.len()).map(total).collect()
+    }
+
+    /// Combines the halves of a vector until it has only so many lanes `left`.
+    pub(super) fn join_halves(&mut self, accumulator: AccumulatorId, mut vector: Value, left: u16) -> Value {
+        let (op, dtype) = self.combiner(accumulator);
+        while let Some(lanes) = Some(self.builder.type_of(vector).lanes).filter(|&lanes| lanes > left) {
+            let low = self.builder.shuffle(vector, vector, (0..lanes / 2).collect());
+            let high = self.builder.shuffle(vector, vector, (lanes / 2..lanes).collect());
+            vector = self.binary(op, dtype, low, high);
+        }
+        vector
     }
 
     pub(super) fn update(&mut self, dims: &[DimId], points: &[Point], mut sums: Vec<Value>) -> Vec<Value> {

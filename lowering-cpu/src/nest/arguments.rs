@@ -1,4 +1,5 @@
-//! What a kernel is told of sizes that vary. One kernel then serves each tile of a nest, at every size.
+//! What a kernel is told of sizes that vary, and of where its tile lies. One kernel then serves each tile of a nest, at
+//! every size.
 //!
 //! ```text
 //! for a<{n}/96, in the tile 32..48      becomes      for a<clamp(n0, 0, 16), called with n0 = {n} - 32
@@ -29,16 +30,16 @@ impl Argument {
 }
 
 impl<Base> Nest<Base> {
-    /// Whether its kernels take arguments. Those that do are also told where their tile lies, if they compute with that.
-    pub fn varies(&self) -> bool {
+    fn varies(&self) -> bool {
         self.dims.varies()
             || self.body.sizes().next().is_some()
             || self.references.values().any(|reference| !reference.ends.is_empty())
     }
 
-    /// Whether tiles that lie apart along a dimension need kernels of their own.
-    pub fn is_placed_along(&self, dim: DimId) -> bool {
-        self.indices.values().any(|index| index.uses(dim)) && !self.varies()
+    /// Whether the body computes with its position along a dimension that the tile has only a part of.
+    fn is_placed(&self, tile: &Tile) -> bool {
+        let mut cut = self.dims.ids().filter(|&dim| tile[dim] != (0..self.dims[dim].extent));
+        cut.any(|dim| self.indices.values().any(|index| index.uses(dim)))
     }
 
     /// The end that only says where a dimension starts, if the nest writes a border that follows a size.
@@ -47,8 +48,8 @@ impl<Base> Nest<Base> {
         stored.ends.iter().find(|end| end.index.terms() == [(dim, -1)])
     }
 
-    pub(super) fn needed_arguments(&self) -> Vec<Argument> {
-        if !self.varies() {
+    pub(super) fn needed_arguments(&self, tile: &Tile) -> Vec<Argument> {
+        if !self.varies() && !self.is_placed(tile) {
             return Vec::new();
         }
         let lengths = self.dims.iter().filter_map(|(id, dim)| Some(Argument::new(dim.length?, &Affine::dim(id))));

@@ -21,6 +21,9 @@ pub use self::moves::border_fills;
 pub use self::tile::{Extents, Tile, extents, hull};
 use crate::layout::{self, Layouts};
 
+/// As Winograd's last transform has, for the pixels of a tile.
+const FEWEST_STORES_OF_A_LONG_BODY: usize = 4;
+
 /// `Base` is what a reference points into: a value, or in a kernel one of its buffers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Nest<Base = ValueId> {
@@ -64,6 +67,8 @@ entity_impl!(BufferId, "buffer ");
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Leaf {
     Load(ReferenceId),
+    /// An `I32` of four bytes that lie apart, from its lowest.
+    Word([ReferenceId; 4]),
     Index(IndexId),
     Running(AccumulatorId),
     Reduced(AccumulatorId),
@@ -100,6 +105,8 @@ pub struct Span {
 pub struct Guard {
     pub index: Affine,
     pub extent: i64,
+    /// Whether one of the reference's ends says the same, and is tested in its place.
+    pub is_also_an_end: bool,
 }
 
 /// Packed weights: the position counts `dim` modulo `width`, and each further `width` of it lies `bytes` on.
@@ -125,15 +132,24 @@ impl Panels {
 
 impl Nest {
     pub fn new(op: &Op, values: &Values, layouts: &Layouts) -> Self {
+        // Tiles at each edge and corner would otherwise get their own copies of a long body. A call tells ends instead.
+        let has_long_edges = op.stores.len() >= FEWEST_STORES_OF_A_LONG_BODY
+            && op.stores.iter().any(|own| own.access.overruns(&op.dims));
         let mut references = PrimaryMap::with_capacity(op.accesses().count());
         let mut refer = |access: &Access, is_stored: bool, is_displaced: bool| {
             let value = &values[access.value];
             let element_bytes = value.dtype.bytes() as i64;
-            let (guarded, ends) = match is_stored {
+            let (guarded, mut ends) = match is_stored {
                 true => (access.overrun_axes(&op.dims).collect(), access.ends.clone()),
                 false => layout::unbordered(access, &op.dims, layouts),
             };
-            let guard = |axis: usize| Guard { index: access.index[axis].clone(), extent: access.shape[axis] };
+            let guard = |axis: usize| {
+                let (index, extent) = (access.index[axis].clone(), access.shape[axis]);
+                Guard { is_also_an_end: has_long_edges && index.range(&op.dims).0 >= 0, index, extent }
+            };
+            let guards: Vec<Guard> = guarded.into_iter().map(guard).collect();
+            let ended = guards.iter().filter(|guard| guard.is_also_an_end);
+            ends.extend(ended.map(|guard| End { index: guard.index.clone(), size: guard.extent.into() }));
             let position = layout::position(access, layouts) * element_bytes;
             let is_table =
                 (value.elements, element_bytes) == (256, 1) && layouts[access.value].is_none() && !value.varies;
@@ -142,8 +158,8 @@ impl Nest {
                 table_entry: (is_displaced && is_table && position.terms().is_empty()).then_some(position.constant),
                 position,
                 element_bytes,
-                fill: access.fill.filter(|_| !guarded.is_empty() || !ends.is_empty()).map_or(0, |fill| fill.bits),
-                guards: guarded.into_iter().map(guard).collect(),
+                fill: access.fill.filter(|_| !guards.is_empty() || !ends.is_empty()).map_or(0, |fill| fill.bits),
+                guards,
                 ends,
                 panels: None,
                 is_stored,
@@ -195,11 +211,8 @@ impl Nest {
     /// Moves to the domain `dims`, where old dimension `d` is `replacements[d]`. Nothing may be packed yet.
     pub fn reindex(&mut self, dims: Domain, replacements: &PerDim<Affine>) {
         self.dims = dims;
-        let references = self.references.values_mut().flat_map(|Reference { position, guards, ends, .. }| {
-            let ends = ends.iter_mut().map(|end| &mut end.index);
-            guards.iter_mut().map(|guard| &mut guard.index).chain(ends).chain([position])
-        });
-        references.chain(self.indices.values_mut()).for_each(|form| *form = form.substitute(replacements));
+        self.references.values_mut().for_each(|reference| reference.reindex(replacements));
+        self.indices.values_mut().for_each(|form| *form = form.substitute(replacements));
     }
 }
 
@@ -263,6 +276,13 @@ impl<Base> Nest<Base> {
 }
 
 impl<Base> Reference<Base> {
+    /// As [`Nest::reindex`].
+    pub fn reindex(&mut self, replacements: &PerDim<Affine>) {
+        let ends = self.ends.iter_mut().map(|end| &mut end.index);
+        let forms = self.guards.iter_mut().map(|guard| &mut guard.index).chain(ends).chain([&mut self.position]);
+        forms.for_each(|form| *form = form.substitute(replacements));
+    }
+
     pub fn uses(&self, dim: DimId) -> bool {
         self.position.uses(dim) || self.tested().any(|index| index.uses(dim))
     }

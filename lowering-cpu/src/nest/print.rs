@@ -8,6 +8,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use itertools::Itertools;
 use tosa_aot_ir::linalg::write_body;
 
 use super::{Guard, Leaf, Nest, Panels, Reference, ReferenceId, Span};
@@ -19,7 +20,7 @@ impl Display for Reference {
             write!(f, ", {dim} in panels of {width} every {bytes}")?;
             zipped.iter().try_for_each(|steps| write!(f, ", {steps} zipped"))?;
         }
-        for Guard { index, extent } in &self.guards {
+        for Guard { index, extent, .. } in self.guards.iter().filter(|guard| !guard.is_also_an_end) {
             write!(f, " if 0<={index}<{extent}")?;
         }
         self.ends.iter().try_for_each(|end| end.fmt(f))?;
@@ -35,6 +36,7 @@ impl Display for Nest {
         let reference = |&id: &ReferenceId| self.references[id].to_string();
         let leaf = |leaf: &Leaf| match leaf {
             Leaf::Load(id) => reference(id),
+            Leaf::Word(bytes) => format!("word({})", bytes.iter().dedup().map(reference).join(", ")),
             &Leaf::Index(id) => format!("index({})", self.indices[id]),
             Leaf::Running(accumulator) | Leaf::Reduced(accumulator) => accumulator.to_string(),
         };

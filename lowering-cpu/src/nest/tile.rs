@@ -113,15 +113,10 @@ impl Nest {
                 table_entry: reference.table_entry,
             });
         }
-        let arguments = self.needed_arguments();
         let local = Nest {
             dims,
             references,
-            indices: if arguments.is_empty() {
-                self.indices.values().map(shifted).collect()
-            } else {
-                self.indices.clone()
-            },
+            indices: self.indices.clone(),
             body: self.body.clone(),
             accumulators: self.accumulators.clone(),
             stores: self.stores.clone(),
@@ -129,7 +124,7 @@ impl Nest {
             reduces_rarely: self.reduces_rarely,
             plain_sums: self.plain_sums,
             span: self.span,
-            arguments,
+            arguments: self.needed_arguments(tile),
         };
         (local, buffers.into_iter().map(|((value, _), offset)| (value, offset)).collect())
     }

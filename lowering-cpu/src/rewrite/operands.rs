@@ -45,7 +45,7 @@ pub fn recode_operands(module: &mut Module, target: &Target) -> bool {
         let types = choose_storage_types(function, target);
         let Function { values, body, .. } = function;
         for op in ops_mut(body) {
-            recode_product(op, values, &types, &mut weights);
+            recode_product(op, values, &types, &mut weights, target);
             recode_accesses(op, values, &types);
         }
         types.iter().for_each(|(&value, storage)| values[value].dtype = storage.dtype);
@@ -199,7 +199,7 @@ impl Weights {
 }
 
 /// Makes a product load its operands in their new types, with nothing to decode.
-fn recode_product(op: &mut Op, values: &mut Values, types: &StorageTypes, weights: &mut Weights) {
+fn recode_product(op: &mut Op, values: &mut Values, types: &StorageTypes, weights: &mut Weights, target: &Target) {
     let pattern = Pattern::of(op, values);
     let Some(sum) = pattern.product() else { return };
     let mut replacements: Vec<(NodeId, NodeId)> = Vec::new();
@@ -217,8 +217,10 @@ fn recode_product(op: &mut Op, values: &mut Values, types: &StorageTypes, weight
         && let Some(narrowest) = narrow_weights(op, sum, values)
     {
         let [input_offset, offset] = sum.operands().map(|operand| operand.narrow_offset().expect("a narrow operand"));
-        let takes_bytes = matches!(pattern, Pattern::Contraction(_))
-            && (input.dtype != DType::I16 || !weights.is_reused(&sum.weights, values));
+        let takes_bytes = match pattern {
+            Pattern::Contraction(_) => input.dtype != DType::I16 || !weights.is_reused(&sum.weights, values),
+            _ => input.dtype != DType::I16 && target.dot != DotKind::I16I16,
+        };
         let storage = StorageType { dtype: if takes_bytes { narrowest } else { DType::I16 }, offset };
         let access = weights.convert(&sum.weights, storage, values);
         add_weight_sums(op, &access, input_offset - input.offset, values);

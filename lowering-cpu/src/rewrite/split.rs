@@ -6,6 +6,7 @@
 //! ```
 
 use rustc_hash::FxHashMap;
+use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{Module, Op, Values, WeightPart};
 use tosa_aot_lowering::likely;
 use tosa_aot_lowering::product::SumOfProducts;
@@ -13,6 +14,9 @@ use tosa_aot_lowering::sums::split_sum;
 use tosa_aot_machine::Target;
 
 use crate::pattern::Pattern;
+
+const MOST_COLUMNS_OF_A_HEAD: i64 = 256;
+const MOST_PARTS_IN_A_GROUP: i64 = 4;
 
 pub fn split_sums(module: &mut Module, target: &Target) -> bool {
     // Each part of a sum packs its own weights. So all of its readers are cut alike, or none is.
@@ -58,5 +62,10 @@ fn most_terms(sum: &SumOfProducts, op: &Op, values: &Values, target: &Target) ->
     let row_bytes = op.dims.depth() * element_bytes;
     let is_too_long = share * input_bytes as f64 > cache * costs.uncut_input_l2_share
         && row_bytes as f64 > cache * costs.uncut_row_l2_share;
-    is_too_long.then_some((cache * costs.cut_row_l2_share) as i64 / element_bytes)
+    // Attention's shares are made a few rows at a time. If the parts of their sum did not fit one group with the stages
+    // that make them, all would have to be stored.
+    let is_narrow = op.dims.points_of(sum.columns.iter().copied()) <= MOST_COLUMNS_OF_A_HEAD;
+    let is_streamed = input.is_temporary() && is_narrow && sum.weights.constant(values).is_none();
+    let fewest = if is_streamed { ceil_div(op.dims.depth(), MOST_PARTS_IN_A_GROUP) } else { 0 };
+    is_too_long.then_some(fewest.max((cache * costs.cut_row_l2_share) as i64 / element_bytes))
 }

@@ -36,6 +36,8 @@ pub struct Blocks {
     /// In one step: for each panel, and for each row of each panel.
     unpacking_cycles: f64,
     multiplying_cycles: f64,
+    /// What a panel's weights for one step take to come from the second-level cache.
+    fetching_cycles: f64,
     stream_start_cycles: f64,
 }
 
@@ -62,13 +64,18 @@ impl Blocks {
         let panel = columns.iter().copied().rfind(|&dim| dim != lane);
         let stride = |dim: DimId| nest.references[words].stride(dim);
         let along_streams = columns.into_iter().filter(|&dim| dim != lane && Some(stride(dim)) < panel.map(stride));
+        let weights = loads(update).filter(is_weight).collect_vec();
+        let fetched_vectors = weights.iter().map(|&own| nest.references[own].element_bytes).sum::<i64>() as f64 / 4.0;
         Self {
+            fetching_cycles: fetched_vectors
+                * target.costs.register_tile.streamed_vector_slots
+                * target.cycles_per_slot(),
             vectors: Vectors::along(nest, Some(lane), lanes_for(nest.dims[lane].extent, target.lanes()), target),
             panel,
             round: along_streams.min_by_key(|&dim| stride(dim)),
             words,
             rows,
-            weights: loads(update).filter(is_weight).collect_vec(),
+            weights,
             input: loads(update).find(|own| !is_weight(own)),
             // Dot products need a register for each product, and sum each block apart from the whole.
             most_rows: match (target.vector_registers > 16, dots > 0) {
@@ -146,7 +153,11 @@ impl Blocks {
         let vectors = count(&mut nest.dims.parallel().filter(|&dim| Some(dim) != self.vectors.dim));
         let tile_rows =
             self.rows.last().map_or(1.0, |&row| extents[row] as f64 / ceil_div(extents[row], self.most_rows) as f64);
-        let step_cycles = self.multiplying_cycles + self.unpacking_cycles / tile_rows.min(rows);
+        let mut step_cycles = self.multiplying_cycles + self.unpacking_cycles / tile_rows.min(rows);
+        // Weights that one tile reads once are waited for however it is cut, which is the tiling's to price.
+        if nest.dims.points_of(self.rows.iter().copied()) > self.most_rows {
+            step_cycles = step_cycles.max(self.fetching_cycles / tile_rows.min(rows));
+        }
         let start_cycles = if self.is_streamed(extents) { self.stream_start_cycles } else { 0.0 };
         start_cycles + vectors * (count(&mut nest.dims.reductions()) * step_cycles + self.vectors.finish_cycles)
     }

@@ -4,10 +4,11 @@
 //! that the tiling asks about. docs/contraction.md has a picture, and explains the choices.
 
 use itertools::Itertools;
-use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{AccumulatorId, DimId, Values};
-use tosa_aot_ir::scalar::{DotKind, Node};
+use tosa_aot_ir::scalar::{BinaryOp, DotKind, Node};
+use tosa_aot_ir::{DType, ceil_div};
 use tosa_aot_lowering::likely;
+use tosa_aot_lowering::long_sums::TILE_OF_PRODUCTS;
 use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_machine::Target;
 
@@ -15,10 +16,10 @@ use super::dot;
 use super::instructions::Vectors;
 use super::pack::{Unpacked, merge_for_packing};
 use super::plan::{
-    LINE_BYTES, LONGEST_WHOLE_STEP, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS,
-    block_size, lanes_for,
+    LINE_BYTES, LONGEST_WHOLE_STEP, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES,
+    STREAMS, block_size, lanes_for,
 };
-use crate::nest::{Extents, Nest, ReferenceId};
+use crate::nest::{Extents, Leaf, Nest, ReferenceId};
 use crate::pattern::FEW_ROWS;
 
 /// The innermost loop is unrolled to about this many multiply-adds. With more, LLVM spills the sums of larger tiles.
@@ -37,6 +38,8 @@ const MOST_EVENED_ROWS: i64 = 6;
 const REGISTERS_FOR_BLOCKS: i64 = 3;
 /// Of the vectors that multiply by one lane, or as a block.
 const LANES_OF_A_ROW: i64 = 4;
+/// A shorter sum would not pay for adding up the steps that share a vector.
+const SHORTEST_NARROW_DEPTH: i64 = 16;
 /// How much slower a product may be, to read the same weights as the code for other CPUs.
 const COST_OF_SHARING: f64 = 1.03;
 
@@ -187,9 +190,12 @@ impl Contraction {
         if let Some(depth) = nest.dims.reductions().next_back() {
             plan.unroll[depth] = self.unrolled_steps(nest, extents, depth);
         }
-        // A thread's next task most often takes the next panel, which a call with few rows would wait for. So would a
-        // tile that is narrower than it likes, to share its weights with other CPUs.
-        let is_one_panel = (nest.dims.varies() || self.target.shared_panel_bits.is_some()) && self.panels(extents) == 1;
+        if let Some((narrow, depth)) = self.narrow(nest).zip(nest.dims.reductions().next_back()) {
+            (plan.narrow, plan.unroll[depth]) = (Some(narrow), narrow.steps);
+            return plan;
+        }
+        // A thread's next task most often takes the next panel, which it would otherwise wait for.
+        let is_one_panel = self.panels(extents) == 1;
         let has_outer_panels =
             self.has_outer_panels(nest, &if is_one_panel { nest.dims.extents() } else { extents.clone() });
         plan.order.sort_by_key(|&dim| self.loop_level(nest, dim, has_outer_panels));
@@ -204,6 +210,37 @@ impl Contraction {
             plan.minor = Some(Box::new(minor));
         }
         plan
+    }
+
+    /// `None` unless the columns fill at most half of a register, and both operands are words that follow each other
+    /// along the depth. No tile changes the answer, so all give the same bits.
+    fn narrow(&self, nest: &Nest) -> Option<Narrow> {
+        let (lanes, innermost) = (self.vectors.lanes, nest.dims.reductions().next_back()?);
+        let (steps, [input, weights]) = (self.target.lanes() / lanes, [self.input, self.weights]);
+        let is_run = |id: ReferenceId, stride: i64| {
+            let own = &nest.references[id];
+            own.element_bytes == 4 && own.stride(innermost) == stride && !own.is_guarded()
+        };
+        let is_load = |node| matches!(nest.body[node], Node::Leaf(Leaf::Load(_)));
+        let multiplies_loads = || match nest.body[nest.accumulators[AccumulatorId::FIRST].update] {
+            Node::Dot(..) => true,
+            Node::Binary(BinaryOp::Add, a, b) => [a, b].into_iter().any(|term| {
+                let is_product =
+                    matches!(nest.body[term], Node::Binary(BinaryOp::Mul, x, w) if is_load(x) && is_load(w));
+                is_product && nest.body.dtype(term) == DType::F32
+            }),
+            _ => false,
+        };
+        let is_narrow = steps > 1
+            && nest.references[weights].panels.is_some_and(|panels| panels.width == lanes)
+            && is_run(input, 1)
+            && is_run(weights, lanes)
+            && nest.dims[innermost].extent % steps == 0
+            && (SHORTEST_NARROW_DEPTH..=TILE_OF_PRODUCTS.whole).contains(&nest.dims.depth())
+            && !nest.dims.reductions().any(|dim| nest.has_varying_loop(dim))
+            && !nest.plain_sums
+            && multiplies_loads();
+        is_narrow.then_some(Narrow { input, weights, steps })
     }
 
     /// Those of the next tile, if the weights are packed.

@@ -27,6 +27,58 @@ pub fn introduce(
     }
 }
 
+/// As [`introduce`], for a window. Each lane has inputs of its own there, so shuffles must put a word of its taps
+/// together. Neighboring results share those words.
+pub fn across_taps(nest: &mut Nest, sum: &SumOfProducts, unpacked: &mut Unpacked, target: &Target) {
+    let [input, weights] = sum.operands().map(|operand| nest.reference_of(operand.load));
+    let kind = match sum.operands().map(|operand| narrow_type(sum, operand)) {
+        [Some(DType::U8), Some(DType::I8)] => Some(DotKind::U8I8),
+        [Some(DType::I8), Some(DType::I8)] => Some(DotKind::I8I8),
+        _ => None,
+    };
+    // Of equals the outermost wins, since a tile's results lie along the innermost, and each column then has one word.
+    let dims = nest.dims.reductions().filter(|&dim| nest.references[weights].uses(dim) && !nest.has_varying_loop(dim));
+    let choices = dims.filter_map(|dim| Some((dim, Words::of(nest.dims[dim].extent)?)));
+    let fewest = choices.min_by_key(|&(dim, words)| nest.dims.depth() / nest.dims[dim].extent * words.count);
+    let Some((kind, (depth, words))) = kind.filter(|&kind| kind == target.dot).zip(fewest) else {
+        return within_lanes(nest, sum, unpacked, target);
+    };
+
+    let (mut dims, mut steps) = (nest.dims.clone(), nest.dims.identity());
+    let (first, mut bytes) = (nest.references[input].clone(), [input; 4]);
+    for tap in 1..words.taps {
+        let mut later = first.clone();
+        steps[depth] = Affine::dim(depth) + tap;
+        later.reindex(&steps);
+        bytes[tap as usize..].fill(nest.references.push(later));
+    }
+    (dims[depth].extent, steps[depth]) = (words.count, Affine::term(depth, words.step));
+    nest.reindex(dims, &steps);
+    unpacked.share_lanes(4, Some((depth, words.step)));
+    nest.references[weights].element_bytes = 4;
+    let word = Arc::make_mut(&mut nest.body).leaf(Leaf::Word(bytes), DType::I32);
+    replace_update(nest, kind, word, weights);
+}
+
+/// Words that each hold some `taps`, and start `step` apart. So that none reads past the last tap, they may overlap: a
+/// tap that two words hold has a zero weight in the first.
+#[derive(Clone, Copy)]
+struct Words {
+    count: i64,
+    taps: i64,
+    step: i64,
+}
+
+impl Words {
+    /// The fewest that cover `extent` taps, if those are several.
+    fn of(extent: i64) -> Option<Self> {
+        let shapes = (2..=4).flat_map(|taps| (2..=taps).map(move |step| (taps, step)));
+        let fitting = shapes.filter(|&(taps, step)| taps <= extent && (extent - taps) % step == 0);
+        let words = fitting.map(|(taps, step)| Self { count: (extent - taps) / step + 1, taps, step });
+        words.min_by_key(|words| words.count)
+    }
+}
+
 fn dot_kind(sum: &SumOfProducts, dims: &Domain, values: &Values, target: &Target) -> Option<DotKind> {
     match (narrow_type(sum, &sum.input)?, narrow_type(sum, &sum.weights)?) {
         (DType::U8, DType::I8) if target.dot == DotKind::U8I8 => Some(DotKind::U8I8),
@@ -62,14 +114,14 @@ fn across_depth(nest: &mut Nest, sum: &SumOfProducts, kind: DotKind, depth: DimI
     read.fill *= if group == 4 { 0x0101_0101 } else { 0x0001_0001 };
     read.element_bytes = 4;
     nest.references[weights].element_bytes *= group;
-    unpacked.share_lanes(group, Some(depth));
+    unpacked.share_lanes(group, Some((depth, group)));
     let word = Arc::make_mut(&mut nest.body).leaf(Leaf::Load(input), DType::I32);
     replace_update(nest, kind, word, weights);
 }
 
 /// Takes one product in each lane, where that pays. A zero beside each weight cancels the upper half of the widened
 /// input.
-pub fn within_lanes(nest: &mut Nest, sum: &SumOfProducts, unpacked: &mut Unpacked, target: &Target) {
+fn within_lanes(nest: &mut Nest, sum: &SumOfProducts, unpacked: &mut Unpacked, target: &Target) {
     let is_narrow = narrow_type(sum, &sum.input).is_some() && narrow_type(sum, &sum.weights) == Some(DType::I16);
     if target.dot_is_multiply && is_narrow {
         let weights = nest.reference_of(sum.weights.load);

@@ -5,7 +5,7 @@ use tosa_aot_ir::linalg::{DimId, DimKind};
 use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
-use super::instructions::{Vectors, is_shuffled, transposing_dim};
+use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, is_shuffled, transposing_dim};
 use super::plan::{
     LINE_BYTES, LONGEST_WHOLE_STEP, Plan, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS, lanes_for,
 };
@@ -108,12 +108,25 @@ impl General {
         choices.min_by(|a, b| cycles(a).total_cmp(&cycles(b))).expect("a choice")
     }
 
+    pub fn cycles(&self, nest: &Nest, extents: &Extents) -> f64 {
+        // A tile that is too thin for its transposes loads their squares all the same, or gathers.
+        let mut squares = extents.clone();
+        if let Some(dim) = self.transposed {
+            squares[dim] = extents[dim].max(self.vectors.lanes.min(nest.dims[dim].extent));
+        }
+        self.vectors.cycles(nest, &squares)
+    }
+
     pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
         let mut plan = Plan::plain(nest, self.vectors.dim, self.vectors.lanes);
         match (self.vectors.dim, self.transposed) {
             (Some(dim), None) if let Some(row) = self.sharing => {
                 plan.unroll[row] = extents[row];
                 plan.unroll[dim] *= (2 * MOST_VECTORS as i64 / extents[row]).clamp(1, 2);
+            }
+            (Some(along), None) if let Some(dim) = reduction_between_lanes(nest, along) => {
+                plan.unroll[dim] = extents[dim];
+                plan.unroll[along] *= (interleaved_vectors(nest) / 2).max(1);
             }
             (Some(along), Some(dim)) => {
                 plan.unroll[dim] = self.vectors.lanes.min(extents[dim]);
@@ -160,6 +173,14 @@ fn follow_streams(plan: &mut Plan, nest: &Nest, load: ReferenceId, extents: &Ext
     } else {
         plan.order.sort_by_key(|&dim| dim != along);
     }
+}
+
+/// A short reduction that reads just the elements between the lanes of a load, as over the four numbers of each box.
+fn reduction_between_lanes(nest: &Nest, along: DimId) -> Option<DimId> {
+    let dim = nest.dims.reductions().next_back().filter(|&dim| !nest.has_varying_loop(dim) && !nest.reduces_rarely)?;
+    let extent = nest.dims[dim].extent;
+    let is_filled = |own: &Reference| own.stride(dim) == 1 && own.stride(along) == extent;
+    (extent <= LONGEST_SHUFFLED_STRIDE && nest.loaded().any(is_filled)).then_some(dim)
 }
 
 /// Independent vectors hide latency. A function such as `exp` is one long chain, and a core does not look far enough

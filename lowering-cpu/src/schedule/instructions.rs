@@ -29,6 +29,9 @@ impl Vectors {
     pub fn along(nest: &Nest, dim: Option<DimId>, lanes: i64, target: &Target) -> Self {
         let pricer = Pricer { nest, dim, lanes: lanes as f64, costs: &target.costs.instructions };
         let update = pricer.nodes(nest.accumulators.values().map(|accumulator| accumulator.update));
+        // A scalar sum has one chain, whose additions wait for each other. The next row's hides about half of that.
+        let is_chain = dim.is_none() && nest.accumulators.values().any(|own| nest.body.dtype(own.update).is_float());
+        let update = if is_chain { update.max(target.costs.register_tile.latency_slots / 2.0) } else { update };
         let epilogue = pricer.nodes(nest.stores.iter().map(|store| store.value));
         let stores: f64 = nest.stored().map(|reference| pricer.store(reference)).sum();
         let halvings = if dim.is_some_and(|dim| nest.dims[dim].is_reduction()) { lanes.ilog2() } else { 0 };
@@ -69,6 +72,7 @@ impl Pricer<'_> {
         match *node {
             Node::Const(_) | Node::Size(_) | Node::Bitcast(_) | Node::Leaf(Leaf::Running(_) | Leaf::Reduced(_)) => 0.0,
             Node::Leaf(Leaf::Load(reference)) => self.load(&self.nest.references[reference]),
+            Node::Leaf(Leaf::Word([first, ..])) => self.load(&self.nest.references[first]),
             Node::Gather(..) => self.costs.gather_slots_per_lane * self.lanes,
             Node::Binary(BinaryOp::Div, ..) | Node::Unary(UnaryOp::Sqrt, _) => self.costs.division_slots,
             _ => self.costs.arithmetic_slots,

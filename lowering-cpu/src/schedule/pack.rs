@@ -28,6 +28,8 @@ pub struct Unpacked {
     group: i64,
     /// The dimension that those are neighbors along. Without one, zeros follow each element.
     grouped: Option<DimId>,
+    /// How many of its elements each lane but the last takes. Zeros fill the rest of the group.
+    taken: i64,
     /// Whether the steps of that dimension are to lie in pairs. See [`Panels::zipped`].
     pub is_zipped: bool,
     /// If it is packed together with the other parts of a sum: the steps of the outermost loop of the depth that come
@@ -45,6 +47,7 @@ struct Packing {
     depth: Loops,
     grouped: Loops,
     group: i64,
+    taken: i64,
     is_zipped: bool,
     width: i64,
 }
@@ -80,7 +83,8 @@ pub fn merge_for_packing(
     let column = merged.new_dim(column);
     let unpacked = packable.map(|(reference, weight, start, old)| {
         let loops = merged.0.values().map(|parts| parts.iter().map(|&dim| old[dim]).collect()).collect();
-        Unpacked { weight, reference, column, start, loops, group: 1, grouped: None, is_zipped: false, part: None }
+        let (group, grouped, taken) = (1, None, 1);
+        Unpacked { weight, reference, column, start, loops, group, grouped, taken, is_zipped: false, part: None }
     });
     (column, unpacked)
 }
@@ -108,7 +112,9 @@ pub fn join_cut_sums<'a, 'b>(readers: impl Iterator<Item = (&'a Nest, &'b mut Un
 impl Unpacked {
     fn batch_and_depth(&self, nest: &Nest) -> [Vec<DimId>; 2] {
         let is_used = |&dim: &DimId| dim != self.column && nest.references[self.reference].uses(dim);
-        [nest.dims.parallel().filter(is_used).collect(), nest.dims.reductions().filter(is_used).collect()]
+        // The steps that share lanes lie innermost.
+        let depth = nest.dims.reductions().filter(is_used).sorted_by_key(|&dim| Some(dim) == self.grouped);
+        [nest.dims.parallel().filter(is_used).collect(), depth.collect()]
     }
 
     /// Equal for the references that could share their panels.
@@ -116,8 +122,9 @@ impl Unpacked {
         (WeightPart { weight: self.weight.id(), start: self.start }, self.loops_of([self.column]))
     }
 
-    pub fn share_lanes(&mut self, group: i64, along: Option<DimId>) {
-        (self.group, self.grouped) = (group, along);
+    /// `along` is a dimension, and how many of its elements each lane takes.
+    pub fn share_lanes(&mut self, group: i64, along: Option<(DimId, i64)>) {
+        (self.group, self.grouped, self.taken) = (group, along.map(|own| own.0), along.map_or(1, |own| own.1));
     }
 
     /// As few loops as visit the points of `dims` in row-major order.
@@ -168,6 +175,7 @@ impl Packer {
             depth: depth_loops,
             grouped: unpacked.loops_of(unpacked.grouped),
             group: unpacked.group,
+            taken: unpacked.taken,
             is_zipped: unpacked.is_zipped,
             width,
         };
@@ -254,12 +262,15 @@ impl Packing {
             .map(|loops| strided_offsets(loops.iter().copied()));
         let (width, group) = (self.width as usize, self.group as usize);
         let panels = columns.len().div_ceil(width);
-        to.par_chunks_mut(to.len() / panels / batches.len()).enumerate().for_each(|(panel, to)| {
+        let panel_elements = to.len() / panels / batches.len();
+        let last = (panel_elements / (depth.len() * width * group) - 1) * self.taken as usize;
+        let lanes = grouped[..last].chunks(self.taken as usize).chain([&grouped[last..]]);
+        to.par_chunks_mut(panel_elements).enumerate().for_each(|(panel, to)| {
             let start = self.start + batches[panel / panels];
             let columns = columns.chunks(width).nth(panel % panels).expect("a panel");
             let mut rows = to.chunks_mut(width * group);
             for depth in &depth {
-                for (members, row) in grouped.chunks(group).zip(&mut rows) {
+                for (members, row) in lanes.clone().zip(&mut rows) {
                     for (member, offset) in members.iter().enumerate() {
                         for (element, column) in row[member..].iter_mut().step_by(group).zip(columns) {
                             *element = from[(start + depth + offset + column) as usize];

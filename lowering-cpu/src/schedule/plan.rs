@@ -32,6 +32,7 @@ pub struct Plan {
     pub update_order: Option<ReferenceId>,
     /// What is broadcast from the lanes of a vector, wherever the innermost loop takes a vector of its elements.
     pub loaded_by_vectors: Option<ReferenceId>,
+    pub narrow: Option<Narrow>,
     pub prefetches: Vec<Prefetch>,
     /// References that each update, or each point of a map, fetches ahead, and by how many bytes.
     pub streams: Vec<(ReferenceId, i64)>,
@@ -48,6 +49,14 @@ pub struct Plan {
     pub remainders: Remainders,
     /// A plan with less code, for the inside of the small blocks that only end a length that varies.
     pub minor: Option<Box<Plan>>,
+}
+
+/// A product with so few columns that one vector holds them for several `steps` of the innermost loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Narrow {
+    pub input: ReferenceId,
+    pub weights: ReferenceId,
+    pub steps: i64,
 }
 
 /// What a later step of the loop over `dim` will read. It is fetched evenly over the loops within the current step.
@@ -82,6 +91,7 @@ impl Plan {
             hoists_loads: true,
             update_order: None,
             loaded_by_vectors: None,
+            narrow: None,
             prefetches: Vec::new(),
             streams: Vec::new(),
             first_fetches: Vec::new(),
@@ -155,6 +165,7 @@ impl Display for Plan {
         };
         let mut parts = self.order.iter().map(step).collect_vec();
         parts.push(self.vector.map_or("scalar".into(), |dim| format!("vectors of {} along {dim}", self.lanes)));
+        parts.extend(self.narrow.map(|narrow| format!("{} steps in a register", narrow.steps)));
         parts.extend(self.interleaved.map(|dim| format!("{STREAMS} streams along {dim}")));
         parts.extend(self.prefetches.first().map(|_| "prefetches the next panel".into()));
         f.write_str(&parts.join(", "))

@@ -110,7 +110,7 @@ impl Stage {
             Schedule::Contraction(schedule) => schedule.cycles(&self.nest, extents),
             Schedule::Blocks(schedule) => schedule.cycles(&self.nest, extents),
             Schedule::Window(schedule) => schedule.vectors.cycles(&self.nest, extents),
-            Schedule::General(schedule) => schedule.vectors.cycles(&self.nest, extents),
+            Schedule::General(schedule) => schedule.cycles(&self.nest, extents),
         }
     }
 

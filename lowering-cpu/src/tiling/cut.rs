@@ -14,8 +14,6 @@ const MOST_TASKS: i64 = 2048;
 const MOST_VARYING_TASKS: i64 = 512;
 const MOST_VARYING_ROWS: i64 = 32;
 const MOST_EVEN_PIECES: i64 = 256;
-/// Where each tile needs a kernel of its own.
-const MOST_DISTINCT_TASKS: i64 = 8;
 
 /// Tiles of one size, but for the last along `dim`.
 #[derive(Clone)]
@@ -37,14 +35,10 @@ impl Cut {
             for (size, others) in piece_sizes(stage, dim).cartesian_product([&short_outside, &whole]) {
                 let mut cut = Self { whole: whole.clone(), sizes: others.clone(), dim: Some(dim) };
                 cut.sizes[dim] = size;
-                // A body that computes with its position differs from tile to tile.
-                let tiles_differ =
-                    whole.keys().any(|dim| cut.sizes[dim] < whole[dim] && stage.nest.is_placed_along(dim));
-                let most_tasks = match tiles_differ {
-                    true => MOST_DISTINCT_TASKS,
-                    false if !stage.nest.dims.varies() => MOST_TASKS,
-                    false if cut.remainders() <= MOST_VARYING_ROWS => MOST_VARYING_TASKS,
-                    false => 1,
+                let most_tasks = match stage.nest.dims.varies() {
+                    false => MOST_TASKS,
+                    true if cut.remainders() <= MOST_VARYING_ROWS => MOST_VARYING_TASKS,
+                    true => 1,
                 };
                 if cut.tasks() <= affordable.min(most_tasks) {
                     cuts.push(cut);

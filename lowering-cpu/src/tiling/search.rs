@@ -16,7 +16,7 @@ use super::cut::Cut;
 use super::flow::Flow;
 use super::group::Group;
 use super::task::Samples;
-use super::threads::ThreadClass;
+use super::threads::{COUNTS, ThreadClass};
 use super::tuning::{Keys, Price};
 use crate::Settings;
 use crate::schedule::StageId;
@@ -67,7 +67,9 @@ pub fn cheapest_plans(flow: &Flow, classes: &[ThreadClass], settings: &Settings)
         let groups = cheapest_groups(flow, own);
         let cost = |groups: &[Group]| groups.iter().map(|group| class.cost(&group.score.cycles)).sum::<f64>();
         let is_tuned = groups.iter().any(|group| settings.prices.contains_key(&group.key));
-        if plans.is_empty() || is_tuned || cost(&groups) < WORTH_A_PLAN * cost(before) {
+        let least_saving = class.cost(&[flow.costs.tasks.least_saving_of_a_plan_cycles; COUNTS.len()]);
+        let to_beat = (WORTH_A_PLAN * cost(before)).min(cost(before) - least_saving);
+        if plans.is_empty() || is_tuned || cost(&groups) < to_beat {
             plans.push((class.least, groups));
         }
     }

@@ -82,11 +82,6 @@ impl Chain {
                 break;
             }
         }
-        // A body that computes with its position would need a kernel for each slice.
-        let is_placed = |id: StageId| {
-            let nest = &function.stages[id].nest;
-            nest.dims.parallel().any(|dim| nest.is_placed_along(dim))
-        };
         let middle = |(dim, &size): (DimId, &i64)| {
             let start = stage.nest.dims[dim].extent / size / 2 * size;
             start..start + size
@@ -95,7 +90,7 @@ impl Chain {
         let share = sample.pieces[0].share(function);
         let has_halo = sample.pieces.iter().any(|piece| piece.share(function) > MOST_EXCESS * share);
         let bytes = sample.windows.iter().map(|(_, window)| window.end - window.start).sum();
-        (!has_halo && !first.up_to(last).any(is_placed)).then_some(Self { stages: first..=last, sizes, bytes })
+        (!has_halo).then_some(Self { stages: first..=last, sizes, bytes })
     }
 
     /// The tiles of the slices of a task's piece of the last stage.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, DimId, Leaf, Op};
-use tosa_aot_ir::scalar::{BinaryOp, Node};
+use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
 use super::{Fuser, merge_origins};
@@ -17,6 +17,12 @@ const MOST_REPEATED_NODES: usize = 2;
 /// Two conversions, a zero point and a scale.
 const DEQUANTIZING_NODES: usize = 4;
 const MOST_USES_OF_SCALED: i64 = 8;
+/// A mask over a thousand tokens has this many elements, and no longer stays in a core's own cache.
+const FEWEST_RECOMPUTED_ELEMENTS: i64 = 1 << 20;
+/// An order of two places, a padding, and the choice between two scores.
+const MOST_NODES_OF_A_MASK: usize = 8;
+/// The operands of such a mask are at least this many times smaller.
+const LEAST_SPREAD: i64 = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Policy {
@@ -26,6 +32,8 @@ pub enum Policy {
     Chains,
     /// Bytes that are only dequantized, into any number of elementwise consumers.
     Bytes,
+    /// Large masks, likewise. Their memory would grow with the square of a length.
+    Masks,
     /// Into reductions as well, and into several consumers if the producer is cheap.
     Reductions,
 }
@@ -73,6 +81,10 @@ impl Fuser<'_> {
         if policy == Policy::Copies {
             let is_copy = matches!(producer.body[stored.value], Node::Leaf(Leaf::Load(_)) | Node::Const(_));
             return require(is_copy, "it is no copy");
+        }
+        if policy == Policy::Masks {
+            let are_elementwise = readers.iter().all(|&reader| self.op(reader).is_elementwise());
+            return require(are_elementwise && is_large_mask(producer), "it is no large mask");
         }
         let decodes_weights = self.device.has_block_products && Decoder::of(producer, self.values).is_some();
         require(policy != Policy::Bytes || dequantizes(producer), "it does more than dequantize")?;
@@ -147,6 +159,21 @@ fn dequantizes(op: &Op) -> bool {
         && op.loads().count() == 1
         && op.body.iter().any(loads_bytes)
         && is_cheap(op, DEQUANTIZING_NODES)
+}
+
+/// Whether an operation spreads a few small operands, or only its place, over a large result, with little arithmetic.
+fn is_large_mask(op: &Op) -> bool {
+    use BinaryOp::{Add, And, Mul, Or, Sub};
+    let (points, nodes) = (op.dims.points(), op.body.iter().map(|(_, node)| node));
+    let arithmetic = nodes.filter(|node| node.operands().next().is_some()).collect_vec();
+    let is_simple = |node: &&Node<Leaf>| match node {
+        Node::Binary(op, ..) => matches!(op, Add | Sub | Mul | And | Or),
+        _ => matches!(node, Node::Convert(_) | Node::Compare(..) | Node::Select(..) | Node::Unary(UnaryOp::Not, _)),
+    };
+    points >= FEWEST_RECOMPUTED_ELEMENTS
+        && op.loads().all(|access| access.distinct_points(&op.dims) <= points / LEAST_SPREAD)
+        && arithmetic.len() <= MOST_NODES_OF_A_MASK
+        && arithmetic.iter().all(is_simple)
 }
 
 /// Whether an operation only multiplies what it loads by a number.

@@ -50,6 +50,7 @@ fn fuse_block(block: &mut Block, surroundings: &Surroundings, remarks: &mut Rema
     slots.clone().rev().for_each(|slot| fuser.inline(slot, Policy::Chains));
     slots.clone().for_each(|slot| fuser.distribute(slot));
     slots.clone().for_each(|slot| fuser.inline(slot, Policy::Bytes));
+    slots.clone().for_each(|slot| fuser.inline(slot, Policy::Masks));
     // An epilogue works on values still in registers, so it has the first pick of what is left.
     slots.clone().for_each(|slot| fuser.make_epilogue(slot));
     slots.clone().rev().for_each(|slot| fuser.inline(slot, Policy::Reductions));

@@ -77,6 +77,9 @@ pub fn all() -> Vec<Kernel> {
             }
         }
     }
+    // Shuffles that fill 512 bits from these have instructions of their own.
+    cases.ty = Type::new(Lane::I8, 32);
+    cases.movements();
     cases.kernels.extend([addressing(), varying_loops()]);
     for kind in [DotKind::U8I8, DotKind::I8I8, DotKind::I16I16] {
         let shapes = [(4, 2, false), (3, 4, false), (2, 2, true)];

@@ -68,7 +68,7 @@ fn neon() {
 
 #[test]
 fn neon_dot() {
-    check("aarch64", "cortex-a76", &["depthwise_i8"]);
+    check("aarch64", "cortex-a76", &[]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! That each optimization happens. Whether it keeps the results is for the property tests.
 
 mod compressed;
+mod lanes;
 pub mod net;
 mod sizes;
 mod updates;
@@ -98,7 +99,7 @@ fn one_thread_computes_little_twice() {
 
 #[test]
 fn attention_keeps_its_scores_in_cache() {
-    for (target, tokens) in TARGETS.into_iter().cartesian_product([256, 1500]) {
+    for (target, tokens) in TARGETS.into_iter().cartesian_product([256, 1500, 4096, 16384]) {
         let program = Net::lower(target, |net| {
             let [queries, keys, values] = [(); 3].map(|_| net.argument(&[6, tokens, 64], "f32"));
             let keys = net.transpose(&keys, &[0, 2, 1]);
@@ -106,13 +107,54 @@ fn attention_keeps_its_scores_in_cache() {
             let shares = net.softmax(&scores);
             net.matmul(&shares, &values)
         });
-        let scores = 6 * tokens * tokens * 4;
+        let [scores, operands] = [tokens, 3 * 64].map(|row| 6 * tokens * row * 4);
         assert!(
-            program.workspace_bytes + program.scratch_bytes < scores as u64 / 2,
+            program.workspace_bytes + program.scratch_bytes < operands.min(scores / 2) as u64,
             "{tokens}: {:?}",
             groups(&program)
         );
     }
+}
+
+#[test]
+fn a_large_mask_is_computed_where_it_is_read() {
+    let tokens = 4096;
+    let program = Net::lower(Target::AVX2, |net| {
+        let [queries, keys] = [[2, tokens, 16], [2, 16, tokens]].map(|shape| net.argument(&shape, "f32"));
+        let [rows, columns] = [[1, tokens, 1], [1, 1, tokens]].map(|shape| net.argument(&shape, "i32"));
+        let is_visible = net.op("greater_equal", &[&rows, &columns], "", &[1, tokens, tokens], "i1");
+        let (scores, hidden) = (net.matmul(&queries, &keys), net.argument(&[1, 1, 1], "f32"));
+        let masked = net.op("select", &[&is_visible, &scores, &hidden], "", &scores.shape, "f32");
+        let shares = net.softmax(&masked);
+        net.matmul(&shares, &queries)
+    });
+    assert!(program.workspace_bytes + program.scratch_bytes < (tokens * tokens / 8) as u64, "{:?}", groups(&program));
+}
+
+#[test]
+fn tiles_that_compute_with_their_place_share_a_kernel() {
+    let text = "func.func @main(%x: tensor<4096x1024xf32>) -> tensor<4096x1024xf32> {
+        %row = stablehlo.iota dim = 0 : tensor<4096x1024xf32>
+        %sum = stablehlo.add %x, %row : tensor<4096x1024xf32>
+        %y = stablehlo.exponential %sum : tensor<4096x1024xf32>
+        return %y : tensor<4096x1024xf32>
+    }";
+    let program = net::lower_text(text, Target::AVX2, true);
+    let tasks = program.plans().flat_map(|plan| plan.computes()).map(Compute::tasks).max();
+    assert!(tasks >= Some(32) && program.code().kernels.len() == 1, "{tasks:?}");
+}
+
+#[test]
+fn winograds_tiles_at_the_edges_share_their_code() {
+    let code = |side: i64| {
+        let program = Net::lower(Target::AVX512_VNNI, |net| {
+            let x = net.argument(&[1, side, side, 256], "f32");
+            net.conv(&x, 256, [3, 3], 1)
+        });
+        program.code().kernels.iter().map(|kernel| kernel.types.len()).sum::<usize>()
+    };
+    let [whole, overhanging] = [16, 14].map(code);
+    assert!(2 * overhanging < 3 * whole, "{overhanging} values against {whole}");
 }
 
 #[test]
@@ -289,11 +331,14 @@ fn wide_activations_and_two_variable_operands_use_dot_products_too() {
 
 #[test]
 fn weights_that_pass_the_cache_are_prefetched() {
-    let program = Net::lower(Target::AVX2, |net| {
-        let (x, weights) = (net.argument(&[1, 64, 512], "f32"), net.weights(&[1, 512, 1024], "f32"));
-        net.matmul(&x, &weights)
-    });
-    assert!(statements(&program).iter().any(|statement| matches!(statement, Statement::Prefetch { .. })));
+    // In the second, a task takes one panel, which fits the first-level cache.
+    for (target, [rows, depth, columns]) in [(Target::AVX2, [64, 512, 1024]), (Target::AVX512_VNNI, [49, 160, 960])] {
+        let program = Net::lower(target, |net| {
+            let (x, weights) = (net.argument(&[1, rows, depth], "f32"), net.weights(&[1, depth, columns], "f32"));
+            net.matmul(&x, &weights)
+        });
+        assert!(statements(&program).iter().any(|statement| matches!(statement, Statement::Prefetch { .. })));
+    }
 }
 
 #[test]

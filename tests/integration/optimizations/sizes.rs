@@ -42,6 +42,18 @@ fn no_load_tests_its_index_where_both_sides_vary() {
 }
 
 #[test]
+fn a_float_maximum_over_a_length_that_varies_takes_vectors() {
+    let module = Graph::of(shape![96, symbol(0, 512)], |graph, x| {
+        graph.shaped(Op::Reduce { op: graph::ReduceOp::Max(NanMode::Propagate), axis: 1 }, &[x], shape![96, 1])
+    });
+    for target in TARGETS {
+        let settings = Settings::new(target, false);
+        let scheduled = lower_until(&module, &settings, Some("schedule"), &mut Default::default()).unwrap().to_string();
+        assert!(scheduled.contains("vectors of") && !scheduled.contains("a, b, scalar"), "{scheduled}");
+    }
+}
+
+#[test]
 fn winograd_saves_products() {
     let module = Graph::of(shape![symbol(0, 2), symbol(1, 224), symbol(2, 224), 64], |graph, x| graph.conv(x, 64, 3));
     for target in TARGETS {

@@ -174,6 +174,7 @@ fn the_link_works_around_erratum_843419() {
         machine: Machine::baseline(Platform::linux(Architecture::AArch64)),
         program: Default::default(),
         symbol_prefix: String::new(),
+        callees: Default::default(),
         objects: vec![std::fs::read(shell.path("erratum.o")).unwrap()],
         frame_bytes: 0,
     };

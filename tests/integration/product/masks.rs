@@ -46,3 +46,34 @@ fn a_window_skips_both_ends_and_a_row_with_no_key_takes_them_all() {
         shell.run("for case in window empty; do tosa-aot run model.so --input $case.npz --expect $case.npy; done");
     }
 }
+
+#[test]
+fn a_mask_too_large_to_store_is_right_in_every_tile() {
+    let causal_and_padded = "
+      %query = stablehlo.iota dim = 0 : tensor<20x256xi32>
+      %key = stablehlo.iota dim = 1 : tensor<20x256xi32>
+      %is_past = stablehlo.compare GE, %query, %key : (tensor<20x256xi32>, tensor<20x256xi32>) -> tensor<20x256xi1>
+      %are_real = stablehlo.broadcast_in_dim %is_real, dims = [1] : (tensor<256xi1>) -> tensor<20x256xi1>
+      %is_seen = stablehlo.and %is_past, %are_real : tensor<20x256xi1>
+      %open = stablehlo.constant dense<0.0> : tensor<20x256xf32>
+      %shut = stablehlo.constant dense<0xFF800000> : tensor<20x256xf32>
+      %bias = stablehlo.select %is_seen, %open, %shut : tensor<20x256xi1>, tensor<20x256xf32>
+      %never =";
+    let model = MODEL.replace("%bias: tensor<20x256xf32>", "%is_real: tensor<256xi1>");
+    let shell = Shell::new();
+    shell.write(
+        "model.mlir",
+        model.replace("%never =", causal_and_padded).replace("20x", "1030x").replace("256", "1030"),
+    );
+    shell.numpy(
+        "random = np.random.default_rng(0)
+         q, k, v = (random.normal(size=(2, 1030, 16)).astype('f4') for _ in range(3))
+         is_real = np.arange(1030) % 7 != 3
+         scores = np.where(np.tri(1030, dtype=bool) & is_real, q @ k.swapaxes(1, 2), np.float32('-inf'))
+         powers = np.exp(scores - scores.max(-1, keepdims=True))
+         np.savez('inputs.npz', q, k, v, is_real); np.save('y.npy', powers / powers.sum(-1, keepdims=True) @ v)",
+    );
+    for backend in BACKENDS {
+        shell.run(format!("tosa-aot run model.mlir --backend {backend} --input inputs.npz --expect y.npy"));
+    }
+}

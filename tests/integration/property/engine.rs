@@ -8,7 +8,7 @@ use tosa_aot_ir::graph::interpret::{Interpreter, Violation};
 use tosa_aot_ir::{Tensor, graph};
 use tosa_aot_lowering::legalize::legalize;
 use tosa_aot_lowering_cpu::contracts;
-use tosa_aot_machine::Target;
+use tosa_aot_machine::{CostModel, Target, TaskCosts};
 use tosa_aot_runtime_cpu::abi;
 
 use super::blame;
@@ -67,7 +67,10 @@ impl Cpu {
     fn target(self) -> Target {
         let triple = format!("{}-linux-gnu", self.architecture);
         let target = tosa_aot_backend_llvm::resolve(Some(&triple), self.name).unwrap().target();
-        let target = Target { shared_panel_bits: self.is_in_list.then_some(512), ..target };
+        // Graphs this small would otherwise get no plan for more threads, to compare with the first.
+        let tasks = TaskCosts { least_saving_of_a_plan_cycles: 0.0, ..target.costs.tasks };
+        let costs = Box::leak(Box::new(CostModel { tasks, ..target.costs.clone() }));
+        let target = Target { shared_panel_bits: self.is_in_list.then_some(512), costs, ..target };
         if self.has_tiny_caches { Target { l1_bytes: 2 << 10, l2_bytes: 12 << 10, ..target } } else { target }
     }
 }

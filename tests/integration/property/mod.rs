@@ -82,6 +82,16 @@ fn convolutions_to_few_channels() {
 }
 
 #[test]
+fn layers_that_half_fill_a_vector() {
+    check("thin", networks::thin_layers, 0..40);
+}
+
+#[test]
+fn products_with_few_columns() {
+    check("columns", networks::few_columns, 0..30);
+}
+
+#[test]
 fn sums_of_large_inputs() {
     check("streamed", networks::streamed_sums, 0..20);
 }

@@ -69,6 +69,40 @@ pub fn few_channels(generator: &mut Generator) -> Vec<ValueId> {
     vec![y.unwrap_or(x)]
 }
 
+/// The first layers of a tiny network, whose channels fill at most half of a wide vector.
+pub fn thin_layers(generator: &mut Generator) -> Vec<ValueId> {
+    let (dtype, channels) = (generator.pick(&[F32, I8, I8]), generator.pick(&[3, 4, 8]));
+    let shape = [generator.int(1..=2), generator.int(4..=20), 4 * generator.int(1..=9), generator.pick(&[1, 3, 16])];
+    let (mut network, x) = Network::starting(generator, dtype, &shape);
+    let [first, mut second] = [[1, 2, 2], [1, 1, 2]].map(|strides| {
+        let kernel = network.generator.pick(&[2, 3, 3, 3, 4, 5, 7, 11]);
+        Window::same(kernel, network.generator.pick(&strides))
+    });
+    second.dilation[0] = network.generator.pick(&[1, 1, 2]);
+    let x = network.layer(x, first, channels).unwrap_or(x);
+    let filtered = network.generator.depthwise(x, second, 1).and_then(|sums| network.finish_layer(sums));
+    let last = match network.generator.below(3) {
+        0 => filtered.and_then(|y| network.pool(y)),
+        1 => filtered
+            .filter(|&y| network.generator.shape(y) == network.generator.shape(x))
+            .and_then(|y| network.join(x, y)),
+        _ => None,
+    };
+    vec![last.or(filtered).unwrap_or(x)]
+}
+
+/// A product with a few columns of constants, and a reduction over those.
+pub fn few_columns(generator: &mut Generator) -> Vec<ValueId> {
+    let (dtype, columns) = (generator.pick(&[F32, F32, I8]), generator.pick(&[3, 4, 4, 5, 8]));
+    let (most_rows, depth) = (generator.int(1..=150), generator.pick(&[16, 20, 34, 64, 128]));
+    let rows = generator.extent(most_rows);
+    let [x, weights] = [shape![1, rows, depth], shape![1, depth, columns]].map(|shape| generator.data(dtype, shape));
+    let (x, weights) = (generator.argument(x), generator.constant(weights));
+    let product = generator.matmul(x, weights).unwrap_or(x);
+    let op = generator.pick(&[ReduceOp::Sum, ReduceOp::Max(NanMode::Propagate)]);
+    [product].into_iter().chain(generator.reduce(op, product, 2)).collect()
+}
+
 /// Sums whose operands come at run time, and overflow a tiny cache many times.
 pub fn streamed_sums(generator: &mut Generator) -> Vec<ValueId> {
     let [rows, depth, columns] =

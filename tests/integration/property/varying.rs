@@ -20,6 +20,16 @@ fn mixed_operators() {
 }
 
 #[test]
+fn layers_that_half_fill_a_vector() {
+    check("thin", networks::thin_layers, 0..10);
+}
+
+#[test]
+fn products_with_few_columns() {
+    check("columns", networks::few_columns, 0..10);
+}
+
+#[test]
 fn layout_chains() {
     check("layouts", mixed::layouts, 0..30);
 }

@@ -13,7 +13,7 @@
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, Accumulator, Affine, Dim, Domain, Expr, ExprBuilder, Leaf, Op, Store, Values};
 use tosa_aot_ir::scalar::{NodeId, UnaryOp, build};
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Scalar};
 
 use super::convolution::{Axis, Convolution, product_of};
 use super::operations::load;
@@ -45,7 +45,7 @@ impl Convolution<'_> {
             let pixels = core.iter().map(|(_, inputs)| inputs.clone()).multi_cartesian_product().collect_vec();
             rest.retain(|pixel| !pixels.contains(pixel));
             let pairs = self.axes.iter().zip(&core);
-            let exemptions = pairs.filter_map(|(axis, &(pair, _))| self.exemption(axis, pair, &mut op, values));
+            let exemptions = pairs.filter_map(|(axis, &(pair, _))| self.exemption(axis, pair, &mut op));
             let exemptions = exemptions.collect_vec();
             cores.push((self.energy(&pixels, &mut op), pixels.len() as f64 * depth, exemptions));
         }
@@ -85,23 +85,16 @@ impl Convolution<'_> {
 
     /// Where a pair of outputs of the last tile lies past the result, its core must not count. This gives what to add
     /// to that core's energy: infinity in the last tile, and 0 in the others.
-    fn exemption(&self, axis: &Axis, pair: usize, op: &mut Op, values: &mut Values) -> Option<NodeId> {
+    fn exemption(&self, axis: &Axis, pair: usize, op: &mut Op) -> Option<NodeId> {
         let first = Affine::term(axis.pixel, axis.transform.outputs()) + 2 * pair as i64;
-        let (pixels, tiles) = (self.op.dims[axis.pixel], op.dims[axis.pixel].extent);
+        let pixels = self.op.dims[axis.pixel];
         if first.last(&op.dims).is_below(pixels.size()) {
             return None;
         }
-        if let Some(length) = pixels.length {
-            return Some(build(&mut op.body, |builder| {
-                let is_inside = builder.leaf(Leaf::Index(first), DType::I64).lt(length);
-                is_inside.select(builder.constant(Scalar::zero(DType::F32)), f64::INFINITY)
-            }));
-        }
-        // A table lets tiles share a kernel, which the index would not.
-        let is_past = |tile: i64| tile * axis.transform.outputs() + first.constant >= pixels.extent;
-        let addends = (0..tiles).map(|tile| Scalar::float(DType::F32, if is_past(tile) { f64::INFINITY } else { 0.0 }));
-        let table = values.add_constant(Tensor::from_scalars(TensorType::new(DType::F32, [tiles]), addends));
-        Some(op.body.leaf(Leaf::Load(Access::along(table, &op.dims, &[axis.pixel])), DType::F32))
+        Some(build(&mut op.body, |builder| {
+            let is_inside = builder.leaf(Leaf::Index(first), DType::I64).lt(pixels.size());
+            is_inside.select(builder.constant(Scalar::zero(DType::F32)), f64::INFINITY)
+        }))
     }
 
     /// `transformed`, or in an uneven tile the direct sum for the output at `offsets`, which `op` is made to compute.

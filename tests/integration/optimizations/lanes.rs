@@ -1,0 +1,90 @@
+//! That few channels, columns or taps still fill their vectors, and that tiles suit the loads which fill them.
+
+use itertools::Itertools;
+use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Statement};
+use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_machine::Target;
+
+use super::net::Net;
+use super::{TARGETS, dot_kinds, statements};
+
+#[test]
+fn a_depthwise_convolution_of_bytes_takes_a_column_of_taps_in_one_dot_product() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let x = net.argument(&[1, 28, 28, 64], "i8");
+        net.depthwise(&x)
+    });
+    assert_eq!(dot_kinds(&program), [DotKind::U8I8]);
+    assert_eq!(multiplies(&program), [(16, 3 * 28 * 28 * 4)]);
+}
+
+#[test]
+fn two_pixels_share_a_vector_that_one_would_half_fill() {
+    let depthwise = Net::lower(Target::AVX512_VNNI, |net| {
+        let x = net.argument(&[1, 16, 16, 8], "f32");
+        net.depthwise(&x)
+    });
+    assert_eq!(multiplies(&depthwise), [(16, 9 * 16 * 8)]);
+    // Two pixels reach five of the input, whose 15 bytes make four words.
+    let first_layer = Net::lower(Target::AVX512_VNNI, |net| {
+        let x = net.argument(&[1, 32, 32, 3], "i8");
+        net.conv(&x, 8, [3, 3], 2)
+    });
+    assert_eq!(multiplies(&first_layer), [(16, 3 * 4 * 16 * 8)]);
+}
+
+#[test]
+fn three_columns_take_several_steps_in_a_vector() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let (x, weights) = (net.argument(&[1, 64, 32], "f32"), net.weights(&[1, 32, 3], "f32"));
+            net.matmul(&x, &weights)
+        });
+        assert_eq!(multiplies(&program), [(target.lanes() as u16, 64 * 32 * 4 / target.lanes())]);
+    }
+}
+
+#[test]
+fn the_four_numbers_of_a_box_are_loaded_once() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let x = net.argument(&[1024, 4], "f32");
+        net.op("reduce_max", &[&x], "axis = 1 : i32", &[1024, 1], "f32")
+    });
+    assert_eq!(executed(&program, |own| matches!(own, Instruction::Load { .. })), [(16, 1024 * 4 / 16)]);
+}
+
+#[test]
+fn no_tile_is_too_thin_for_its_transposes() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let (x, weights) = (net.argument(&[64, 64, 128], "f32"), net.weights(&[1, 64, 128], "f32"));
+            let turned = net.transpose(&x, &[2, 1, 0]);
+            let rows = net.reshape(&turned, &[1, 8192, 64]);
+            net.matmul(&rows, &weights)
+        });
+        let gathers = |own: &&Statement| matches!(own, Statement::Define(_, Instruction::Gather { .. }));
+        assert_eq!(statements(&program).into_iter().filter(gathers).count(), 0);
+    }
+}
+
+fn multiplies(program: &Program) -> Vec<(u16, i64)> {
+    executed(program, |own| matches!(own, Instruction::MulAdd(..) | Instruction::Dot(..)))
+}
+
+/// For each number of lanes, how many such instructions one thread runs.
+fn executed(program: &Program, is_counted: impl Fn(&Instruction) -> bool) -> Vec<(u16, i64)> {
+    let runs = super::steps(program).flat_map(|step| &step.runs);
+    let calls = runs.flat_map(|run| run.calls.iter().map(|call| (&program.kernels[call.kernel], i64::from(run.count))));
+    let mut pending = calls.map(|(kernel, times)| (kernel, &kernel.body, times)).collect_vec();
+    let mut found = Vec::new();
+    while let Some((kernel, body, times)) = pending.pop() {
+        for statement in body {
+            match statement {
+                Statement::For { count, body, .. } => pending.push((kernel, body, times * count)),
+                Statement::Define(value, own) if is_counted(own) => found.push((kernel.types[*value].lanes, times)),
+                _ => {}
+            }
+        }
+    }
+    found.into_iter().into_grouping_map().sum().into_iter().sorted().collect()
+}
