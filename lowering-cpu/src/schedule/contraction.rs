@@ -107,9 +107,6 @@ impl Contraction {
         };
         let is_byte_dot = matches!(update, Node::Dot(DotKind::U8I8 | DotKind::I8I8, ..));
         let takes_blocks = is_byte_dot && target.dot_takes_row_pairs && has_words_in_runs_of(2);
-        unpacked.iter_mut().for_each(|own| {
-            own.is_zipped = takes_blocks && nest.dims.parallel().any(|dim| !nest.references[weights].uses(dim))
-        });
         let loads_rows_by_vectors =
             target.multiplies_by_lane && accumulates && !takes_blocks && has_words_in_runs_of(lanes);
         // One register takes the broadcast, and another the product where the sum needs its own instruction.
@@ -146,6 +143,12 @@ impl Contraction {
             (shared_cycles <= cycles * COST_OF_SHARING).then_some((width, panel))
         });
         vec![shared.unwrap_or((width, width)); contractions.len()]
+    }
+
+    /// Whether the weight of these contractions is to be packed as `smmla` takes it. One row alone gains nothing by that.
+    pub fn share_zipped_steps(contractions: &[(&Self, &Nest)]) -> bool {
+        contractions.iter().all(|(own, _)| own.instruction_block > 1)
+            && contractions.iter().any(|(own, _)| !own.rows.is_empty())
     }
 
     /// Of the multiples and divisors of `panel` that suit all the contractions, with its cycles.

@@ -145,8 +145,11 @@ impl Scheduler<'_> {
                 let Schedule::Contraction(contraction) = &stage.schedule else { unreachable!("a contraction") };
                 (contraction, &stage.nest)
             });
-            let widths = Contraction::shared_widths(&contractions.collect_vec());
-            for (Waiting { function, stage, weights }, (width, panel)) in readers.into_iter().zip(widths) {
+            let contractions = contractions.collect_vec();
+            let (widths, is_zipped) =
+                (Contraction::shared_widths(&contractions), Contraction::share_zipped_steps(&contractions));
+            for (Waiting { function, stage, mut weights }, (width, panel)) in readers.into_iter().zip(widths) {
+                weights.is_zipped = is_zipped;
                 let Scheduled { values, stages, .. } = &mut functions[function];
                 let Stage { nest, schedule: Schedule::Contraction(contraction), .. } = &mut stages[stage] else {
                     unreachable!("a contraction")

@@ -8,7 +8,8 @@ use super::{TARGETS, flops};
 /// A function for each of `sizes` must store hardly more than the first does alone.
 #[track_caller]
 fn assert_stored_once(sizes: &[i64], layers: impl Fn(&mut Net, i64) -> Value) {
-    for target in TARGETS {
+    let with_smmla = tosa_aot_backend_llvm::resolve(Some("aarch64-linux-gnu"), "neoverse-v1").unwrap().target();
+    for target in TARGETS.into_iter().chain([with_smmla]) {
         let [alone, together] = [&sizes[..1], sizes].map(|sizes| Net::lower_each(target, sizes, &layers).weights.bytes);
         assert!(together as f64 <= 1.03 * alone as f64, "{together} bytes for {sizes:?}, and {alone} for the first");
     }
