@@ -3,8 +3,8 @@
 use cranelift_entity::EntityRef;
 use itertools::{Itertools, izip};
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::Affine;
-use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
+use tosa_aot_ir::linalg::{Accumulator, Affine};
+use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, UnaryOp};
 use tosa_aot_ir_cpu::loops::{Binary, Cast, Comparison, Instruction, Lane, Statement, Type, Unary, Value};
 
 use super::arithmetic::lane_of;
@@ -132,6 +132,11 @@ impl Emitter<'_> {
                 self.cast(Cast::Wrap, argument, lane_of(dtype))
             }
             Node::Unary(op, a) => self.unary(op, dtype, get(a)),
+            Node::Binary(_, a, b) if self.takes_largest_magnitude(node) => {
+                let [a, b] = self.builder.widen([get(a), get(b)]).map(|own| self.cast(Cast::Bits, own, Lane::I32));
+                let larger = self.builder.binary(Binary::Max, a, b);
+                self.cast(Cast::Bits, larger, Lane::F32)
+            }
             Node::Binary(op, a, b) => {
                 let number = |operand| body.as_const(operand).filter(|value| !value.to_f64().is_nan());
                 match (number(a), number(b)) {
@@ -166,6 +171,17 @@ impl Emitter<'_> {
             }
             Node::Gather(..) | Node::Scale { .. } => panic!("{node:?} reached the emitter"),
         }
+    }
+
+    /// Whether a node is a running maximum of magnitudes, which keeps NaN. Their bits rise with them, and a NaN's lie
+    /// above all, so one maximum of integers does it. Any start but a NaN is below them or among them.
+    fn takes_largest_magnitude(&self, node: &Node<Leaf>) -> bool {
+        let body = &self.nest.body;
+        let &Node::Binary(BinaryOp::Max | BinaryOp::MaxLoose, a, b) = node else { return false };
+        let (Node::Leaf(Leaf::Running(sum)), Node::Unary(UnaryOp::Abs, _)) = (&body[a], &body[b]) else { return false };
+        let Accumulator { initial, update } = self.nest.accumulators[*sum];
+        let starts_plainly = body.as_const(initial).is_some_and(|start| !start.to_f64().is_nan());
+        body.dtype(b) == DType::F32 && body[update] == *node && starts_plainly
     }
 
     /// From two signed bytes in each lane to two signed halves of a word.

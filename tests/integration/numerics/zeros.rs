@@ -100,6 +100,21 @@ fn reductions_pools_and_scatters_order_zeros() {
 }
 
 #[test]
+fn the_largest_magnitude_keeps_nan_and_loses_the_sign_of_zero() {
+    // Each row has one special value, or its negative, among small negative ones or among zeros.
+    let rows = iproduct!(SPECIAL, [1.0, -1.0], [-0.0, -1e-40, -0.5], [0, 17, 36]);
+    let row = |(special, sign, rest, at): (f64, f64, f64, usize)| {
+        (0..37).map(move |own| f64::from(if own == at { special.copysign(sign) } else { rest } as f32))
+    };
+    let x = rows.flat_map(row).collect_vec();
+    check(F32, &[x.len() as i64 / 37, 37], &x, |program, input| {
+        let magnitudes = program.apply("abs", &[input], "", input.ty.clone());
+        let largest = |row: &[f64]| row.iter().fold(0.0, |most, own| extremum("maximum", most, own.abs()));
+        vec![(program.reduce("maximum", &magnitudes, f64::NEG_INFINITY, &[1]), x.chunks(37).map(largest).collect())]
+    });
+}
+
+#[test]
 fn sums_keep_the_sign_of_their_zeros() {
     let x = [[-0.0; 100], [0.0; 100]].concat();
     check(F32, &[2, 100], &x, |program, input| {
