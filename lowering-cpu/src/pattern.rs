@@ -53,14 +53,14 @@ impl Pattern {
         };
         let window = op.body.iter().find_map(|(load, node)| {
             let Node::Leaf(Leaf::Load(access)) = node else { return None };
-            Some((load, access, sliding_channel(op, access)?))
+            Some((load, access, sliding_channel(op, access, product.as_ref().map(|sum| &sum.weights.access))?))
         });
         let Some((load, input, channel)) = window else { return Self::General };
         // That schedule serves one load, and does not suit sums that each read the tensor in places of their own.
         if op.accumulators.len() > 1 && op.loads().filter(|access| access.value == input.value).count() > 1 {
             return Self::General;
         }
-        if product.as_ref().is_some_and(|sum| sum.input.load != load || !sum.weights.access.uses(channel)) {
+        if product.as_ref().is_some_and(|sum| sum.input.load != load) {
             return Self::General;
         }
         Self::Window { load, input: input.clone(), product, channel }
@@ -152,7 +152,7 @@ fn suits_register_tile(sum: &SumOfProducts, op: &Op, values: &Values) -> bool {
     };
     let needs_unpaid_transpose = !values[weights.value].is_constant()
         && sum.depth.iter().any(|&dim| weights.position().coefficient(dim) == 1 && is_short_of_rows(dim));
-    let channel = sliding_channel(op, input).filter(|&dim| weights.uses(dim));
+    let channel = sliding_channel(op, input, Some(weights));
     let is_depthwise = channel.is_some_and(|dim| op.dims[dim].extent > MOST_CHANNELS_PER_COLUMN * columns);
     columns >= FEWEST_LANES
         && !needs_unpaid_transpose
@@ -180,8 +180,9 @@ fn slides(op: &Op, access: &Access) -> bool {
     is_padded || access.distinct_points(&op.dims) > access.shape.iter().product()
 }
 
-/// The longest dimension that a sliding access reads straight through.
-fn sliding_channel(op: &Op, access: &Access) -> Option<DimId> {
+/// The longest dimension that a sliding access reads straight through, of those that its `weights` vary along. So a
+/// large batch is not taken for the channels.
+fn sliding_channel(op: &Op, access: &Access, weights: Option<&Access>) -> Option<DimId> {
     let sliding = sliding_axes(op, access).collect_vec();
     // Pools slide over two axes, or overlap. A lone axis cut into pieces is a plain reduction.
     let is_window = sliding.len() > 1 || (sliding.len() == 1 && slides(op, access));
@@ -190,7 +191,10 @@ fn sliding_channel(op: &Op, access: &Access) -> Option<DimId> {
     }
     let is_channel = |&dim: &DimId| {
         let is_sliding = sliding.iter().any(|&axis| access.index[axis].uses(dim));
-        op.dims[dim].extent >= FEWEST_LANES && access.uses(dim) && !is_sliding
+        op.dims[dim].extent >= FEWEST_LANES
+            && access.uses(dim)
+            && !is_sliding
+            && weights.is_none_or(|own| own.uses(dim))
     };
     op.dims.kept().filter(is_channel).max_by_key(|&dim| op.dims[dim].extent)
 }

@@ -34,6 +34,15 @@ fn two_pixels_share_a_vector_that_one_would_half_fill() {
 }
 
 #[test]
+fn a_batch_longer_than_the_channels_is_not_taken_for_them() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let x = net.argument(&[12, 16, 16, 8], "i8");
+        net.depthwise(&x)
+    });
+    assert_eq!(multiplies(&program), [(16, 12 * 3 * 16 * 8)]);
+}
+
+#[test]
 fn three_columns_take_several_steps_in_a_vector() {
     for target in TARGETS {
         let program = Net::lower(target, |net| {

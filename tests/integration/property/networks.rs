@@ -72,7 +72,8 @@ pub fn few_channels(generator: &mut Generator) -> Vec<ValueId> {
 /// The first layers of a tiny network, whose channels fill at most half of a wide vector.
 pub fn thin_layers(generator: &mut Generator) -> Vec<ValueId> {
     let (dtype, channels) = (generator.pick(&[F32, I8, I8]), generator.pick(&[3, 4, 8]));
-    let shape = [generator.int(1..=2), generator.int(4..=20), 4 * generator.int(1..=9), generator.pick(&[1, 3, 16])];
+    let shape =
+        [generator.pick(&[1, 1, 2, 9]), generator.int(4..=20), 4 * generator.int(1..=9), generator.pick(&[1, 3, 16])];
     let (mut network, x) = Network::starting(generator, dtype, &shape);
     let [first, mut second] = [[1, 2, 2], [1, 1, 2]].map(|strides| {
         let kernel = network.generator.pick(&[2, 3, 3, 3, 4, 5, 7, 11]);
