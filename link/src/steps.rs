@@ -261,10 +261,10 @@ impl StepEncoder<'_, '_> {
             };
             record!(tables::Buffer { region: region, offset: offset, advance: advance })
         }));
-        let fits =
-            buffers.len() == (kernel.buffers + kernel.arguments) as usize && buffers.len() <= tables::MAX_BUFFERS;
-        assert!(fits, "{} is called with {} buffers and arguments", kernel.name, buffers.len());
         let Callee { name, counts } = &self.variant.callees[call.kernel];
+        let fits = buffers.len() == (kernel.buffers + kernel.arguments) as usize
+            && buffers.len() + counts.len() <= tables::MAX_BUFFERS;
+        assert!(fits, "{} is called with {} buffers and arguments", kernel.name, buffers.len());
         let count = |&count: &i64| record!(tables::Buffer { region: region::NUMBERS, offset: count, advance: 0_i64 });
         buffers.extend(counts.iter().map(count));
         let start = record!(tables::Call {

@@ -64,6 +64,8 @@ pub struct Contraction {
     registers_per_weight_vector: i64,
     /// Whether they overflow the second-level cache.
     has_large_weights: bool,
+    /// Known once the weights are packed.
+    narrow: Option<Narrow>,
     vectors: Vectors,
     target: Target,
 }
@@ -124,6 +126,7 @@ impl Contraction {
             registers_per_weight_vector: if multiplies_halves { 2 } else { 1 },
             vectors: Vectors::along(nest, Some(column), lanes, target),
             has_large_weights: nest.references[weights].touched_bytes(&nest.whole()) > target.l2_bytes,
+            narrow: None,
             target: *target,
         };
         contraction.width = Self::cheapest_width(&[(&contraction, nest)], 1).map_or(lanes, |(width, _)| width);
@@ -143,6 +146,11 @@ impl Contraction {
             (shared_cycles <= cycles * COST_OF_SHARING).then_some((width, panel))
         });
         vec![shared.unwrap_or((width, width)); contractions.len()]
+    }
+
+    /// Takes the widths that the weights of `nest` have been packed for.
+    pub fn adopt_packing(&mut self, nest: &Nest, width: i64, panel: i64) {
+        (self.width, self.panel, self.narrow) = (width, panel, self.find_narrow(nest));
     }
 
     /// Whether the weight of these contractions is to be packed as `smmla` takes it. One row alone gains nothing by that.
@@ -193,7 +201,7 @@ impl Contraction {
         if let Some(depth) = nest.dims.reductions().next_back() {
             plan.unroll[depth] = self.unrolled_steps(nest, extents, depth);
         }
-        if let Some((narrow, depth)) = self.narrow(nest).zip(nest.dims.reductions().next_back()) {
+        if let Some((narrow, depth)) = self.narrow.zip(nest.dims.reductions().next_back()) {
             (plan.narrow, plan.unroll[depth]) = (Some(narrow), narrow.steps);
             return plan;
         }
@@ -217,7 +225,7 @@ impl Contraction {
 
     /// `None` unless the columns fill at most half of a register, and both operands are words that follow each other
     /// along the depth. No tile changes the answer, so all give the same bits.
-    fn narrow(&self, nest: &Nest) -> Option<Narrow> {
+    fn find_narrow(&self, nest: &Nest) -> Option<Narrow> {
         let (lanes, innermost) = (self.vectors.lanes, nest.dims.reductions().next_back()?);
         let (steps, [input, weights]) = (self.target.lanes() / lanes, [self.input, self.weights]);
         let is_run = |id: ReferenceId, stride: i64| {

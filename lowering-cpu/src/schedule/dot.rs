@@ -31,16 +31,11 @@ pub fn introduce(
 /// together. Neighboring results share those words.
 pub fn across_taps(nest: &mut Nest, sum: &SumOfProducts, unpacked: &mut Unpacked, target: &Target) {
     let [input, weights] = sum.operands().map(|operand| nest.reference_of(operand.load));
-    let kind = match sum.operands().map(|operand| narrow_type(sum, operand)) {
-        [Some(DType::U8), Some(DType::I8)] => Some(DotKind::U8I8),
-        [Some(DType::I8), Some(DType::I8)] => Some(DotKind::I8I8),
-        _ => None,
-    };
     // Of equals the outermost wins, since a tile's results lie along the innermost, and each column then has one word.
     let dims = nest.dims.reductions().filter(|&dim| nest.references[weights].uses(dim) && !nest.has_varying_loop(dim));
     let choices = dims.filter_map(|dim| Some((dim, Words::of(nest.dims[dim].extent)?)));
     let fewest = choices.min_by_key(|&(dim, words)| nest.dims.depth() / nest.dims[dim].extent * words.count);
-    let Some((kind, (depth, words))) = kind.filter(|&kind| kind == target.dot).zip(fewest) else {
+    let Some((kind, (depth, words))) = byte_kind(sum, target).zip(fewest) else {
         return within_lanes(nest, sum, unpacked, target);
     };
 
@@ -80,15 +75,23 @@ impl Words {
 }
 
 fn dot_kind(sum: &SumOfProducts, dims: &Domain, values: &Values, target: &Target) -> Option<DotKind> {
-    match (narrow_type(sum, &sum.input)?, narrow_type(sum, &sum.weights)?) {
-        (DType::U8, DType::I8) if target.dot == DotKind::U8I8 => Some(DotKind::U8I8),
+    byte_kind(sum, target).or_else(|| match (narrow_type(sum, &sum.input)?, narrow_type(sum, &sum.weights)?) {
         (DType::U8, DType::I8) if target.prefers_small_bytes() && sum.has_small_weights(dims, values) => {
             Some(DotKind::U8I7)
         }
-        (DType::I8, DType::I8) if target.dot == DotKind::I8I8 => Some(DotKind::I8I8),
         (DType::I16, DType::I8 | DType::I16) => Some(DotKind::I16I16),
         _ => None,
-    }
+    })
+}
+
+/// The CPU's own dot product of bytes, if the operands have its types.
+fn byte_kind(sum: &SumOfProducts, target: &Target) -> Option<DotKind> {
+    let types = (narrow_type(sum, &sum.input)?, narrow_type(sum, &sum.weights)?);
+    let fits = matches!(
+        (target.dot, types),
+        (DotKind::U8I8, (DType::U8, DType::I8)) | (DotKind::I8I8, (DType::I8, DType::I8))
+    );
+    fits.then_some(target.dot)
 }
 
 /// The innermost reduction, if the input can be loaded a word at a time along it.

@@ -154,8 +154,8 @@ impl Scheduler<'_> {
                 let Stage { nest, schedule: Schedule::Contraction(contraction), .. } = &mut stages[stage] else {
                     unreachable!("a contraction")
                 };
-                (contraction.width, contraction.panel) = (width, panel);
                 self.packer.pack(nest, weights, panel, values);
+                contraction.adopt_packing(nest, width, panel);
             }
         }
     }

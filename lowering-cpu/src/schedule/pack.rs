@@ -26,10 +26,9 @@ pub struct Unpacked {
     loops: PerDim<Loops>,
     /// How many elements share a lane.
     group: i64,
-    /// The dimension that those are neighbors along. Without one, zeros follow each element.
-    grouped: Option<DimId>,
-    /// How many of its elements each lane but the last takes. Zeros fill the rest of the group.
-    taken: i64,
+    /// The dimension that those are neighbors along, and how many of its elements each lane but the last takes. Zeros
+    /// fill the rest of the group. Without a dimension, a lane has one element.
+    along: Option<(DimId, i64)>,
     /// Whether the steps of that dimension are to lie in pairs. See [`Panels::zipped`].
     pub is_zipped: bool,
     /// If it is packed together with the other parts of a sum: the steps of the outermost loop of the depth that come
@@ -83,8 +82,7 @@ pub fn merge_for_packing(
     let column = merged.new_dim(column);
     let unpacked = packable.map(|(reference, weight, start, old)| {
         let loops = merged.0.values().map(|parts| parts.iter().map(|&dim| old[dim]).collect()).collect();
-        let (group, grouped, taken) = (1, None, 1);
-        Unpacked { weight, reference, column, start, loops, group, grouped, taken, is_zipped: false, part: None }
+        Unpacked { weight, reference, column, start, loops, group: 1, along: None, is_zipped: false, part: None }
     });
     (column, unpacked)
 }
@@ -113,7 +111,7 @@ impl Unpacked {
     fn batch_and_depth(&self, nest: &Nest) -> [Vec<DimId>; 2] {
         let is_used = |&dim: &DimId| dim != self.column && nest.references[self.reference].uses(dim);
         // The steps that share lanes lie innermost.
-        let depth = nest.dims.reductions().filter(is_used).sorted_by_key(|&dim| Some(dim) == self.grouped);
+        let depth = nest.dims.reductions().filter(is_used).sorted_by_key(|&dim| Some(dim) == self.grouped());
         [nest.dims.parallel().filter(is_used).collect(), depth.collect()]
     }
 
@@ -124,7 +122,11 @@ impl Unpacked {
 
     /// `along` is a dimension, and how many of its elements each lane takes.
     pub fn share_lanes(&mut self, group: i64, along: Option<(DimId, i64)>) {
-        (self.group, self.grouped, self.taken) = (group, along.map(|own| own.0), along.map_or(1, |own| own.1));
+        (self.group, self.along) = (group, along);
+    }
+
+    fn grouped(&self) -> Option<DimId> {
+        self.along.map(|(dim, _)| dim)
     }
 
     /// As few loops as visit the points of `dims` in row-major order.
@@ -149,7 +151,7 @@ impl Packer {
     pub fn pack(&mut self, nest: &mut Nest, unpacked: Unpacked, width: i64, values: &mut Values) {
         let (column, source) = (unpacked.column, unpacked.weight.tensor());
         let [batch, depth] = unpacked.batch_and_depth(nest);
-        let mut depth_loops = unpacked.loops_of(depth.iter().copied().filter(|&dim| Some(dim) != unpacked.grouped));
+        let mut depth_loops = unpacked.loops_of(depth.iter().copied().filter(|&dim| Some(dim) != unpacked.grouped()));
         let reference = &mut nest.references[unpacked.reference];
 
         let lane_bytes = source.ty.dtype.bytes() as i64 * unpacked.group;
@@ -173,9 +175,9 @@ impl Packer {
             batch: unpacked.loops_of(batch),
             columns: unpacked.loops_of([column]),
             depth: depth_loops,
-            grouped: unpacked.loops_of(unpacked.grouped),
+            grouped: unpacked.loops_of(unpacked.grouped()),
             group: unpacked.group,
-            taken: unpacked.taken,
+            taken: unpacked.along.map_or(1, |(_, taken)| taken),
             is_zipped: unpacked.is_zipped,
             width,
         };
@@ -188,7 +190,7 @@ impl Packer {
             dim: column,
             width,
             bytes: panel_bytes,
-            zipped: unpacked.grouped.filter(|_| unpacked.is_zipped),
+            zipped: unpacked.grouped().filter(|_| unpacked.is_zipped),
         });
     }
 
