@@ -247,10 +247,15 @@ impl StepEncoder<'_, '_> {
     }
 
     fn calls(&mut self, calls: &[Call], data: &mut DataSection) -> CValue {
-        data.bytes(calls.iter().map(|call| self.call(call)).collect())
+        let words = |call: &Call| {
+            let buffers = call.buffers.len() + call.arguments.len() + self.variant.callees[call.kernel].counts.len();
+            (size_of::<tables::Call>() + buffers * size_of::<tables::Buffer>()) / size_of::<u64>()
+        };
+        let idle_words = idle_words(calls, words);
+        data.bytes(calls.iter().zip(idle_words).map(|(call, idle_words)| self.call(call, idle_words)).collect())
     }
 
-    fn call(&mut self, call: &Call) -> CValue {
+    fn call(&mut self, call: &Call, idle_words: u16) -> CValue {
         let kernel = &self.variant.program.kernels[call.kernel];
         let encode = |own: &Buffer| self.buffer(own.place, self.function.tensors[own.tensor].place, own.advance);
         let mut buffers: Vec<_> = call.buffers.iter().map(encode).collect();
@@ -269,7 +274,9 @@ impl StepEncoder<'_, '_> {
         buffers.extend(counts.iter().map(count));
         let start = record!(tables::Call {
             kernel: CValue::distance_to(format!("{}{name}", self.variant.symbol_prefix)),
-            buffers: buffers.len() as u32,
+            buffers: buffers.len() as u8,
+            length: call.length.map_or(u8::MAX, |argument| (call.buffers.len() + argument) as u8),
+            idle_words: idle_words,
         });
         [start].into_iter().chain(buffers).collect()
     }
@@ -286,5 +293,53 @@ impl StepEncoder<'_, '_> {
         };
         let moved = if place.region == Region::Weights { self.moves.distance(tensor.offset) } else { 0 };
         record!(tables::Buffer { region: region, offset: place.offset + moved, advance: advance })
+    }
+}
+
+/// For each call, the `words` of those right after it that have no work if it has none. A short call ends before most
+/// slices of a task, and reading their tables would take longer than its work.
+fn idle_words(calls: &[Call], words: impl Fn(&Call) -> usize) -> Vec<u16> {
+    // With each count, the first call after those.
+    let mut idle = vec![(0_u16, 0); calls.len()];
+    for (position, call) in calls.iter().enumerate().rev() {
+        let (mut count, mut next) = (0, position + 1);
+        while let Some(later) = calls.get(next).filter(|later| call.outlasts(later))
+            && let Ok(more) = u16::try_from(usize::from(count) + words(later) + usize::from(idle[next].0))
+        {
+            (count, next) = (more, idle[next].1);
+        }
+        idle[position] = (count, next);
+    }
+    idle.into_iter().map(|(count, _)| count).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use cranelift_entity::EntityRef;
+    use tosa_aot_ir::Size;
+    use tosa_aot_ir_cpu::program::KernelId;
+
+    use super::*;
+
+    /// With a length of `size + offset + t * advance`.
+    fn call(length: Option<(i64, i64, i64)>) -> Call {
+        let argument = |(size, offset, advance)| Argument { size: Size::from(size), offset, advance };
+        let arguments = length.into_iter().map(argument).collect();
+        Call { kernel: KernelId::new(0), buffers: Vec::new(), arguments, length: length.map(|_| 0) }
+    }
+
+    #[test]
+    fn an_empty_slice_takes_the_later_ones_along_and_nothing_else() {
+        let slices = [0, 0, -64, -64, -128].map(|offset| call(Some((512, offset, 0))));
+        for other in [None, Some((512, 64, 0)), Some((512, -128, 1)), Some((256, -128, 0))] {
+            let calls = [&slices[..], &[call(other)]].concat();
+            assert_eq!(idle_words(&calls, |_| 10), [40, 30, 20, 10, 0, 0]);
+        }
+    }
+
+    #[test]
+    fn a_count_that_would_overflow_ends_at_a_whole_call() {
+        let calls = vec![call(Some((512, 0, 0))); 5];
+        assert_eq!(idle_words(&calls, |_| 30_000), [30_000, 0, 60_000, 30_000, 0]);
     }
 }

@@ -205,9 +205,11 @@ impl CostModel {
     };
 
     /// The same cores with AVX-512, whose multiply-adds take a broadcast operand, and gain more on it than memory does.
+    /// Most of them start two in a cycle, where one is counted, so a barrier takes the time of twice as many.
     pub const X86_AVX512: Self = Self {
         family: "x86-64 with AVX-512",
         register_tile: RegisterTileCosts { broadcast_issue_slots: 0.0, ..Self::X86.register_tile },
+        tasks: TaskCosts { barrier_cycles: 5000.0, ..Self::X86.tasks },
         winograd: WinogradCosts { weight_fetch_multiply_adds: 18.0, ..Self::X86.winograd },
         ..Self::X86
     };

@@ -162,7 +162,11 @@ pub struct Calls(List<u8>);
 pub struct Call {
     /// Its distance from this field.
     pub kernel: i32,
-    pub buffers: u32,
+    pub buffers: u8,
+    /// The one of those that passes a length, or a number past the last. Unless that length is positive, this call has
+    /// no work, nor do those in the `idle_words` of 8 bytes that follow its buffers.
+    pub length: u8,
+    pub idle_words: u16,
 }
 
 impl Calls {
@@ -170,13 +174,21 @@ impl Calls {
         self.0.is_empty()
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Kernel, &[Buffer])> {
+    /// Leaves out those whose length `is_empty`.
+    pub(crate) fn iter(&self, is_empty: impl Fn(&Buffer) -> bool) -> impl Iterator<Item = (Kernel, &[Buffer])> {
         let Range { start: mut next, end } = self.0.as_ptr_range();
-        // SAFETY: only the compiler makes these. It writes whole, aligned calls, and the linker sets each distance.
+        // SAFETY: only the compiler makes these. It writes whole, aligned calls, counts idle words in whole calls of
+        // this list, and the linker sets each distance.
         core::iter::from_fn(move || unsafe {
-            let start = (next != end).then_some(next.cast::<Call>())?;
-            let buffers = core::slice::from_raw_parts(start.add(1).cast::<Buffer>(), (*start).buffers as usize);
-            next = buffers.as_ptr_range().end.cast();
+            let (start, buffers) = loop {
+                let start = (next != end).then_some(next.cast::<Call>())?;
+                let buffers = core::slice::from_raw_parts(start.add(1).cast::<Buffer>(), (*start).buffers.into());
+                next = buffers.as_ptr_range().end.cast();
+                if !buffers.get(usize::from((*start).length)).is_some_and(&is_empty) {
+                    break (start, buffers);
+                }
+                next = next.cast::<u64>().add((*start).idle_words.into()).cast();
+            };
             let kernel = core::ptr::with_exposed_provenance(start.addr().wrapping_add_signed((*start).kernel as isize));
             Some((core::mem::transmute::<*const (), Kernel>(kernel), buffers))
         })

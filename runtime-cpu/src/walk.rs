@@ -38,7 +38,8 @@ impl Regions {
     #[inline(always)]
     fn call(self, calls: &Calls, position: u32) -> Result<(), Failure> {
         let mut addresses = [MaybeUninit::uninit(); MAX_BUFFERS];
-        for (kernel, buffers) in calls.iter() {
+        let is_empty = |length: &Buffer| HAS_SIZES && self.address(length, position).addr() as isize <= 0;
+        for (kernel, buffers) in calls.iter(is_empty) {
             for (address, buffer) in addresses.iter_mut().zip(buffers) {
                 address.write(self.address(buffer, position));
             }

@@ -245,6 +245,18 @@ pub struct Call {
     pub kernel: KernelId,
     pub buffers: Vec<Buffer>,
     pub arguments: Vec<Argument>,
+    /// One of those, without a positive value of which the kernel does nothing. The call may then be left out.
+    pub length: Option<usize>,
+}
+
+impl Call {
+    /// Whether `other` has no work in any task in which this call's length is not positive.
+    pub fn outlasts(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(|call| call.length.map(|position| call.arguments[position]));
+        own.zip(other).is_some_and(|(own, other)| {
+            other.size == own.size && other.offset <= own.offset && other.advance <= own.advance
+        })
+    }
 }
 
 /// For task `t` of a run, `size + offset + t * advance`.

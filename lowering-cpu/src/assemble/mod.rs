@@ -151,6 +151,7 @@ impl Assembler<'_> {
             kernel: self.kernels.add_copy(end - start, self.target),
             buffers: vec![from, to],
             arguments: Vec::new(),
+            length: None,
         })
     }
 
@@ -167,8 +168,14 @@ impl Assembler<'_> {
                 |&(value, start): &(ValueId, i64)| self.tensors.buffer(value, start, piece.window(value, task));
             let argument =
                 |own: &nest::Argument| Argument { size: own.size, offset: own.offset(&piece.tile), advance: 0 };
-            let arguments = self.kernels.arguments(*kernel).iter().map(argument).collect();
-            Call { kernel: *kernel, buffers: starts.values().map(buffer).collect(), arguments }
+            let arguments = self.kernels.arguments(*kernel);
+            let length = piece.stage(&self.planned.tiled.function).nest.cut_length(&piece.tile);
+            Call {
+                kernel: *kernel,
+                buffers: starts.values().map(buffer).collect(),
+                arguments: arguments.iter().map(argument).collect(),
+                length: length.and_then(|length| arguments.iter().position(|own| *own == length)),
+            }
         };
         pieces.iter().rev().map(call).collect()
     }

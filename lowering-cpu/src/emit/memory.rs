@@ -262,10 +262,7 @@ impl Emitter<'_> {
         // Each point of a gather's block may lie at a distance of its own.
         let own = &self.nest.references[reference];
         let is_contiguous = |dim: DimId| own.stride(dim) == 1 && !own.is_displaced;
-        self.cursors
-            .keys()
-            .filter(|_| point.varying.is_none())
-            .find(|&dim| is_contiguous(dim) && is_worthwhile(dim) && is_readable(dim))
+        self.cursors.keys().find(|&dim| is_contiguous(dim) && is_worthwhile(dim) && is_readable(dim))
     }
 
     /// One column of a square that is loaded row by row. The points of a block share the loads and most shuffles.
@@ -274,8 +271,16 @@ impl Emitter<'_> {
         let (address, row_bytes) = (self.address(id, &corner), self.stride(id) * i64::from(ty.lane.bits() / 8));
         let lanes = first((self.cursors[dim].size - corner.offsets[dim]) as u16, ty.lanes);
         let row = |row: u16| {
-            let address =
-                Address { offset: address.offset + i64::from(row.min(point.active - 1)) * row_bytes, ..address };
+            // The rows past the last repeat it, since they may not exist.
+            let row = i64::from(row.min(point.active - 1));
+            let address = match point.varying {
+                None => Address { offset: address.offset + row * row_bytes, ..address },
+                Some(rows) => {
+                    let last = self.builder.binary_with_constant(Binary::Sub, rows, 1);
+                    let row = self.builder.binary_with_constant(Binary::Min, last, row as u64);
+                    self.moved(address, row, row_bytes)
+                }
+            };
             self.builder.load(Instruction::Load { address, lanes }, ty, motion)
         };
         let mut rows: Vec<Value> = (0..ty.lanes).map(row).collect();

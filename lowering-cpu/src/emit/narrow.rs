@@ -1,4 +1,4 @@
-//! A product with too few columns to fill a vector. Each vector takes several steps of the depth instead.
+//! A product whose vectors of columns are shorter than a register. Each takes several steps of the depth to fill one.
 //!
 //! ```text
 //! weights   a0 a1  b0 b1  c0 c1  d0 d1      two steps of a panel of four columns, shuffled once for all rows

@@ -23,7 +23,7 @@ struct Blocks {
 }
 
 impl<'a> Emitter<'a> {
-    /// Leaves at once if the call ends before the tile, as it does for most slices of a task in a short call.
+    /// Leaves at once if the call ends before the tile along any dimension.
     pub(super) fn unless_empty(&mut self, body: impl FnOnce(&mut Self)) {
         let dims = &self.nest.dims;
         let lengths = dims.kept().filter(|&dim| dims[dim].varies()).map(|dim| self.size_of(dim)).collect_vec();

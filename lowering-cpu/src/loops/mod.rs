@@ -31,7 +31,12 @@ pub fn fuse_loops(program: &mut Program) -> bool {
                     let made = round.map(|round| inline::kernel_of(&round, &program.kernels, &function.tensors));
                     if let Some((kernel, buffers)) = made.filter(|(_, buffers)| buffers.len() <= MAX_BUFFERS) {
                         program.footprints.push(Vec::new());
-                        *fused = Some(Call { kernel: program.kernels.push(kernel), buffers, arguments: Vec::new() });
+                        *fused = Some(Call {
+                            kernel: program.kernels.push(kernel),
+                            buffers,
+                            arguments: Vec::new(),
+                            length: None,
+                        });
                         name_first_step(head, body);
                     }
                     pending.extend(head.iter_mut().chain(body));

@@ -48,6 +48,13 @@ impl<Base> Nest<Base> {
         stored.ends.iter().find(|end| end.index.terms() == [(dim, -1)])
     }
 
+    /// The length of the innermost dimension that varies, and that a tile has only a part of. A short call ends before
+    /// the tile if that is not positive.
+    pub fn cut_length(&self, tile: &Tile) -> Option<Argument> {
+        let cut = self.dims.iter().filter(|&(id, dim)| tile[id] != (0..dim.extent));
+        cut.filter_map(|(id, dim)| Some(Argument::new(dim.length?, &Affine::dim(id)))).next_back()
+    }
+
     pub(super) fn needed_arguments(&self, tile: &Tile) -> Vec<Argument> {
         if !self.varies() && !self.is_placed(tile) {
             return Vec::new();

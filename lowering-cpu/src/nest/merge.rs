@@ -50,7 +50,11 @@ impl Nest {
             let along = |reference: ReferenceId| self.references[reference].position.coefficient(dim).abs();
             match self.dims[dim].kind {
                 DimKind::Sequential => i64::MAX,
-                DimKind::Parallel => self.stores.first().map_or(0, |store| along(store.access)),
+                DimKind::Parallel => match self.stores.first().map(|store| (along(store.access), store.displacement)) {
+                    // The displacement steps along it, as along the batch of a dense result whose rows vary in length.
+                    Some((0, Some(_))) => i64::MAX - 1,
+                    store => store.map_or(0, |(stride, _)| stride),
+                },
                 DimKind::Reduction => leading.map_or(0, along),
             }
         };

@@ -3,23 +3,25 @@
 //! The width is fixed here, since the weights are packed for it. The rows and the loop order are chosen for each tile
 //! that the tiling asks about. docs/contraction.md has a picture, and explains the choices.
 
+use std::iter::once;
+
 use itertools::Itertools;
+use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{AccumulatorId, DimId, Values};
-use tosa_aot_ir::scalar::{BinaryOp, DotKind, Node};
-use tosa_aot_ir::{DType, ceil_div};
+use tosa_aot_ir::scalar::{DotKind, Node};
 use tosa_aot_lowering::likely;
-use tosa_aot_lowering::long_sums::TILE_OF_PRODUCTS;
 use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_machine::Target;
 
 use super::dot;
 use super::instructions::Vectors;
+use super::narrow;
 use super::pack::{Unpacked, merge_for_packing};
 use super::plan::{
     LINE_BYTES, LONGEST_WHOLE_STEP, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES,
     STREAMS, block_size, lanes_for,
 };
-use crate::nest::{Extents, Leaf, Nest, ReferenceId};
+use crate::nest::{Extents, Nest, ReferenceId};
 use crate::pattern::FEW_ROWS;
 
 /// The innermost loop is unrolled to about this many multiply-adds. With more, LLVM spills the sums of larger tiles.
@@ -38,9 +40,8 @@ const MOST_EVENED_ROWS: i64 = 6;
 const REGISTERS_FOR_BLOCKS: i64 = 3;
 /// Of the vectors that multiply by one lane, or as a block.
 const LANES_OF_A_ROW: i64 = 4;
-/// A shorter sum would not pay for adding up the steps that share a vector.
-const SHORTEST_NARROW_DEPTH: i64 = 16;
-/// How much slower a product may be, to read the same weights as the code for other CPUs.
+/// How much slower a product may be, to read the same weights as the code for other CPUs. A tile that spans several
+/// panels is taken to be as much slower.
 const COST_OF_SHARING: f64 = 1.03;
 
 #[derive(Clone)]
@@ -64,7 +65,6 @@ pub struct Contraction {
     registers_per_weight_vector: i64,
     /// Whether they overflow the second-level cache.
     has_large_weights: bool,
-    /// Known once the weights are packed.
     narrow: Option<Narrow>,
     vectors: Vectors,
     target: Target,
@@ -113,7 +113,7 @@ impl Contraction {
             target.multiplies_by_lane && accumulates && !takes_blocks && has_words_in_runs_of(lanes);
         // One register takes the broadcast, and another the product where the sum needs its own instruction.
         let reserved = if accumulates { 1 } else { 2 } + i64::from(needs_ones);
-        let mut contraction = Self {
+        let plain = Self {
             column,
             width: lanes,
             panel: 1,
@@ -129,28 +129,56 @@ impl Contraction {
             narrow: None,
             target: *target,
         };
-        contraction.width = Self::cheapest_width(&[(&contraction, nest)], 1).map_or(lanes, |(width, _)| width);
-        (contraction, unpacked)
+        let narrowed = narrow::choices(nest, column, [input, weights], target).filter(|_| unpacked.is_some());
+        let narrowed = narrowed.map(|(lanes, narrow)| Self {
+            // Another register holds the order of the shuffle.
+            registers: plain.registers - 1,
+            narrow: Some(narrow),
+            vectors: Vectors::along(nest, Some(column), lanes, target),
+            ..plain.clone()
+        });
+        let with_cheapest_width = |own: Self| {
+            let (width, cycles) = cheapest_of(own.width_prices(nest)).expect("a width");
+            (Self { width, panel: if own.narrow.is_some() { own.vectors.lanes } else { width }, ..own }, cycles)
+        };
+        let choices = once(plain.clone()).chain(narrowed).map(with_cheapest_width);
+        (cheapest_of(choices).expect("a choice").0, unpacked)
     }
 
-    /// For each of the contractions on one weight, the width of its tile and that of its panels. They are the same for
-    /// all, unless their vectors differ. A tile is one panel, unless other CPUs read the same panels.
+    /// For each of the contractions on one weight, the width of its tile and that of its panels. All have the same
+    /// panels, unless their vectors differ. A tile is one panel, unless other readers want narrower ones or other CPUs
+    /// read them too.
     pub fn shared_widths(contractions: &[(&Self, &Nest)]) -> Vec<(i64, i64)> {
-        let Some((width, cycles)) = Self::cheapest_width(contractions, 1) else {
-            return contractions.iter().map(|(own, _)| (own.width, own.width)).collect();
+        let prices = contractions.iter().map(|(own, nest)| own.width_prices(nest)).collect_vec();
+        // With a `factor` for each width, which is `None` for one that does not suit the panels.
+        let cheapest = |panel: i64, factor: &dyn Fn(i64) -> Option<f64>| {
+            let own = |((own, _), prices): (&(&Self, _), &Vec<(i64, f64)>)| {
+                let prices = prices.iter().filter(|_| own.can_read_panels_of(panel));
+                cheapest_of(prices.filter_map(|&(width, cycles)| Some((width, cycles * factor(width)?))))
+            };
+            let chosen: Vec<(i64, f64)> = contractions.iter().zip(&prices).map(own).collect::<Option<_>>()?;
+            let costs = contractions.iter().zip(&chosen).map(|((_, nest), &(_, cycles))| (&nest.dims, cycles));
+            let cycles = likely::joint_cost(costs);
+            Some((chosen.iter().map(|&(width, _)| (width, panel)).collect_vec(), cycles))
+        };
+        let in_whole_panels = |&(panel, _): &(i64, f64)| {
+            let factor = |width: i64| if width == panel { 1.0 } else { COST_OF_SHARING };
+            cheapest(panel, &|width| (width % panel == 0).then(|| factor(width)))
+        };
+        let Some((widths, cycles)) = cheapest_of(prices[0].iter().filter_map(in_whole_panels)) else {
+            return contractions.iter().map(|(own, _)| (own.width, own.panel)).collect();
         };
         let Self { target, vectors, .. } = contractions[0].0;
         let shared = target.shared_panel_bits.and_then(|bits| {
             let panel = vectors.lanes * i64::from((bits / target.vector_bits).max(1));
-            let (width, shared_cycles) = Self::cheapest_width(contractions, panel)?;
-            (shared_cycles <= cycles * COST_OF_SHARING).then_some((width, panel))
+            cheapest(panel, &|width| (width % panel == 0 || panel % width == 0).then_some(1.0))
         });
-        vec![shared.unwrap_or((width, width)); contractions.len()]
+        shared.filter(|&(_, own)| own <= cycles * COST_OF_SHARING).map_or(widths, |(shared, _)| shared)
     }
 
-    /// Takes the widths that the weights of `nest` have been packed for.
-    pub fn adopt_packing(&mut self, nest: &Nest, width: i64, panel: i64) {
-        (self.width, self.panel, self.narrow) = (width, panel, self.find_narrow(nest));
+    /// A vector lies within one panel, and the steps that share a vector follow each other there.
+    fn can_read_panels_of(&self, panel: i64) -> bool {
+        if self.narrow.is_some() { panel == self.vectors.lanes } else { panel % self.vectors.lanes == 0 }
     }
 
     /// Whether the weight of these contractions is to be packed as `smmla` takes it. One row alone gains nothing by that.
@@ -159,21 +187,12 @@ impl Contraction {
             && contractions.iter().any(|(own, _)| !own.rows.is_empty())
     }
 
-    /// Of the multiples and divisors of `panel` that suit all the contractions, with its cycles.
-    fn cheapest_width<'a>(contractions: &[(&Self, &'a Nest)], panel: i64) -> Option<(i64, f64)> {
-        let cycles = |width: i64| -> Option<f64> {
-            let own = |&(own, nest): &(&Self, &'a Nest)| {
-                let changed = Self { width, ..own.clone() };
-                // Tiles keep a fixed input in cache. One that varies may be read again for each panel.
-                let price = if nest.dims.varies() { Self::cycles } else { Self::arithmetic_cycles };
-                let cycles = || (&nest.dims, likely::cost(&nest.dims, |extents| price(&changed, nest, extents)));
-                own.widths(nest).contains(&width).then(cycles)
-            };
-            contractions.iter().map(own).collect::<Option<Vec<_>>>().map(likely::joint_cost)
-        };
-        let (first, nest) = contractions[0];
-        let widths = first.widths(nest).filter(|width| width % panel == 0 || panel % width == 0);
-        widths.filter_map(|width| Some((width, cycles(width)?))).min_by(|a, b| a.1.total_cmp(&b.1))
+    /// Each width that its tile may have, with the cycles that the product is then likely to take.
+    fn width_prices(&self, nest: &Nest) -> Vec<(i64, f64)> {
+        // Tiles keep a fixed input in cache. One that varies may be read again for each panel.
+        let price = if nest.dims.varies() { Self::cycles } else { Self::arithmetic_cycles };
+        let cycles = |changed: Self| likely::cost(&nest.dims, |extents| price(&changed, nest, extents));
+        self.widths(nest).map(|width| (width, cycles(Self { width, ..self.clone() }))).collect()
     }
 
     fn has_one_row(&self, nest: &Nest) -> bool {
@@ -201,16 +220,15 @@ impl Contraction {
         if let Some(depth) = nest.dims.reductions().next_back() {
             plan.unroll[depth] = self.unrolled_steps(nest, extents, depth);
         }
-        if let Some((narrow, depth)) = self.narrow.zip(nest.dims.reductions().next_back()) {
-            (plan.narrow, plan.unroll[depth]) = (Some(narrow), narrow.steps);
-            return plan;
-        }
         // A thread's next task most often takes the next panel, which it would otherwise wait for.
         let is_one_panel = self.panels(extents) == 1;
         let has_outer_panels =
             self.has_outer_panels(nest, &if is_one_panel { nest.dims.extents() } else { extents.clone() });
         plan.order.sort_by_key(|&dim| self.loop_level(nest, dim, has_outer_panels));
         plan.prefetches_epilogue = depth(nest, extents) >= SHORTEST_HIDING_DEPTH;
+        if self.narrow.is_some() {
+            return Plan { narrow: self.narrow, ..plan };
+        }
         // One row reads its panels as fast as they come, in an order that the core's own prefetcher follows.
         let has_rows = self.rows.iter().any(|&dim| extents[dim] > 1);
         plan.prefetches.extend(self.next_panels(nest).filter(|_| has_outer_panels && has_rows));
@@ -221,37 +239,6 @@ impl Contraction {
             plan.minor = Some(Box::new(minor));
         }
         plan
-    }
-
-    /// `None` unless the columns fill at most half of a register, and both operands are words that follow each other
-    /// along the depth. No tile changes the answer, so all give the same bits.
-    fn find_narrow(&self, nest: &Nest) -> Option<Narrow> {
-        let (lanes, innermost) = (self.vectors.lanes, nest.dims.reductions().next_back()?);
-        let (steps, [input, weights]) = (self.target.lanes() / lanes, [self.input, self.weights]);
-        let is_run = |id: ReferenceId, stride: i64| {
-            let own = &nest.references[id];
-            own.element_bytes == 4 && own.stride(innermost) == stride && !own.is_guarded()
-        };
-        let is_load = |node| matches!(nest.body[node], Node::Leaf(Leaf::Load(_)));
-        let multiplies_loads = || match nest.body[nest.accumulators[AccumulatorId::FIRST].update] {
-            Node::Dot(..) => true,
-            Node::Binary(BinaryOp::Add, a, b) => [a, b].into_iter().any(|term| {
-                let is_product =
-                    matches!(nest.body[term], Node::Binary(BinaryOp::Mul, x, w) if is_load(x) && is_load(w));
-                is_product && nest.body.dtype(term) == DType::F32
-            }),
-            _ => false,
-        };
-        let is_narrow = steps > 1
-            && nest.references[weights].panels.is_some_and(|panels| panels.width == lanes)
-            && is_run(input, 1)
-            && is_run(weights, lanes)
-            && nest.dims[innermost].extent % steps == 0
-            && (SHORTEST_NARROW_DEPTH..=TILE_OF_PRODUCTS.whole).contains(&nest.dims.depth())
-            && !nest.dims.reductions().any(|dim| nest.has_varying_loop(dim))
-            && !nest.plain_sums
-            && multiplies_loads();
-        is_narrow.then_some(Narrow { input, weights, steps })
     }
 
     /// Those of the next tile, if the weights are packed.
@@ -312,6 +299,7 @@ impl Contraction {
         let is_small = self.target.vector_registers <= 16 && vectors > 1;
         let multiply_adds = if is_small { UNROLLED_MULTIPLY_ADDS_OF_SMALL_TILES } else { UNROLLED_MULTIPLY_ADDS };
         let wanted = match self.registers_per_weight_vector {
+            _ if let Some(narrow) = self.narrow => return narrow.steps,
             _ if self.loads_rows_by_vectors => return LANES_OF_A_ROW,
             _ if self.instruction_block > 1 => return self.instruction_block,
             1 => ceil_div(multiply_adds, sums).clamp(1, MOST_UNROLLED_STEPS),
@@ -347,9 +335,12 @@ impl Contraction {
         let kept_bytes = if self.has_one_row(nest) { 0 } else { self.panel_bytes(nest, extents) };
         let l2_share = kept_bytes as f64 / self.target.l2_bytes as f64;
         let crowding = 1.0 + costs.crowding_slowdown * (l2_share - costs.crowding_l2_share).max(0.0);
+        let steps_at_once = self.narrow.map_or(1, |narrow| narrow.steps);
+        let joining = f64::from(steps_at_once.ilog2()) * self.target.costs.instructions.lane_reduction_slots_per_step;
         let tile_cycles = |columns: i64| {
             let vectors = ceil_div(columns, self.vectors.lanes) as f64;
-            let slots = depth(nest, extents) as f64 * self.step_slots(rows, vectors, streamed) * crowding;
+            let steps = (depth(nest, extents) / steps_at_once) as f64;
+            let slots = steps * self.step_slots(rows, vectors, streamed) * crowding + rows * vectors * joining;
             (slots + costs.overhead_slots) * self.target.cycles_per_slot() + rows * vectors * self.vectors.finish_cycles
         };
         if nest.dims[self.column].varies() {
@@ -372,7 +363,9 @@ impl Contraction {
             1 => (rows * vectors, rows + vectors),
             _ => (rows * vectors / 2.0 + rows / 4.0, rows / 2.0 + vectors),
         };
-        let busy = multiply_adds.max(costs.latency_slots).max(loads);
+        let shuffles =
+            if self.narrow.is_some() { vectors * self.target.costs.instructions.arithmetic_slots } else { 0.0 };
+        let busy = (multiply_adds + shuffles).max(costs.latency_slots).max(loads);
         let waiting = (costs.streamed_vector_slots * vectors - busy).max(0.0) + costs.streamed_issue_slots * vectors;
         busy + costs.load_issue_slots * loads + rows * costs.broadcast_issue_slots + streamed * waiting
     }
@@ -447,4 +440,9 @@ impl Contraction {
 
 fn depth(nest: &Nest, extents: &Extents) -> i64 {
     nest.dims.reductions().map(|dim| extents[dim]).product()
+}
+
+/// The first of those with the fewest cycles.
+fn cheapest_of<Choice>(choices: impl IntoIterator<Item = (Choice, f64)>) -> Option<(Choice, f64)> {
+    choices.into_iter().min_by(|a, b| a.1.total_cmp(&b.1))
 }

@@ -13,6 +13,7 @@ mod dot;
 mod gathers;
 mod general;
 mod instructions;
+mod narrow;
 mod pack;
 mod plan;
 mod rare_reads;
@@ -129,7 +130,7 @@ impl Scheduler<'_> {
         })
     }
 
-    /// All the contractions on one weight take the width that costs them least together, so that it is packed once.
+    /// All the contractions on one weight take the panels that cost them least together, so that it is packed once.
     fn pack_contractions(&mut self, functions: &mut [Scheduled]) {
         let mut waiting = std::mem::take(&mut self.waiting);
         // Each CPU cuts a long sum in its own way.
@@ -155,7 +156,7 @@ impl Scheduler<'_> {
                     unreachable!("a contraction")
                 };
                 self.packer.pack(nest, weights, panel, values);
-                contraction.adopt_packing(nest, width, panel);
+                (contraction.width, contraction.panel) = (width, panel);
             }
         }
     }

@@ -51,7 +51,7 @@ pub struct Plan {
     pub minor: Option<Box<Plan>>,
 }
 
-/// A product with so few columns that one vector holds them for several `steps` of the innermost loop.
+/// A product in which one register holds a vector of columns for several `steps` of the innermost loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Narrow {
     pub input: ReferenceId,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::ValueId;
+use tosa_aot_ir::linalg::{DimId, ValueId};
 use tosa_aot_machine::{CostModel, Target};
 
 use super::cut::Cut;
@@ -255,7 +255,7 @@ impl<'a> Estimate<'a> {
         let (first_touches, own_part) = (size.min(bytes), size / threads as f64);
         let refetches = (bytes - first_touches) * memory.l3_cycles_per_byte * evicted * memory.refetch_share;
         if self.flow.function.values[value].is_constant() {
-            return first_touches * memory.l3_cycles_per_byte + refetches;
+            return first_touches * memory.l3_cycles_per_byte * self.flow.evicted_weights + refetches;
         }
         let cycles_per_byte = memory.l2_cycles_per_byte
             + memory.l3_cycles_per_byte * memory.tensor_leaves_l2.missed_share(own_part, l2)
@@ -279,7 +279,12 @@ impl<'a> Estimate<'a> {
             let value = references[0].base;
             let span = references.iter().map(|own| own.span(&tile)).reduce(|a, b| hull(&a, &b)).expect("one");
             let apart: i64 = references.iter().map(|own| own.touched_bytes(&tile)).sum();
-            let bytes = apart.min(span.end - span.start) as f64;
+            // A displacement may take each point to an element of its own.
+            let displaced = references.iter().find(|own| own.is_displaced).map(|own| {
+                let points: f64 = extents.values().map(|&extent| extent as f64).product();
+                (points * own.element_bytes as f64).min(self.flow.function.padded_bytes(value) as f64)
+            });
+            let bytes = displaced.unwrap_or(apart.min(span.end - span.start) as f64);
             let slice_bytes = self.flow.slices(value, piece.stage, last).map(|chain| chain.bytes as f64);
             if !self.flow.function.values[value].is_constant() {
                 variable_bytes += if slice_bytes.is_some() { 0.0 } else { bytes };
@@ -293,7 +298,8 @@ impl<'a> Estimate<'a> {
                     (touched.bytes, touched.turn) = (touched.bytes.max(bytes), turn);
                 }
                 None => {
-                    let used = stage.nest.dims.iter().filter(|(id, dim)| dim.varies() && references[0].uses(*id));
+                    let is_used = |dim: DimId| displaced.is_some() || references[0].uses(dim);
+                    let used = stage.nest.dims.iter().filter(|&(id, dim)| dim.varies() && is_used(id));
                     let share: f64 = used.map(|(id, dim)| whole[id] as f64 / dim.extent as f64).product();
                     let size = self.flow.function.padded_bytes(value) as f64 * share;
                     self.touched.push(Touched { value, size, bytes, pieces: 1.0, turn, slice_bytes });

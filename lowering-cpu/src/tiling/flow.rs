@@ -13,6 +13,8 @@ use crate::schedule::{Scheduled, StageId};
 pub struct Flow<'a> {
     pub function: &'a Scheduled,
     pub costs: &'a CostModel,
+    /// The share of its weights that each call fetches from beyond the second-level cache.
+    pub evicted_weights: f64,
     uses: Uses<StageId>,
     results: PrimaryMap<StageId, Result<ValueId, Declined>>,
     chains: Vec<Chain>,
@@ -23,9 +25,12 @@ pub struct Flow<'a> {
 impl<'a> Flow<'a> {
     pub fn of(function: &'a Scheduled, target: &'a Target) -> Self {
         let results = function.stages.keys().map(|_| Err(Declined("a branch or a loop lies between them"))).collect();
+        let weights = function.stages.values().flat_map(Effects::reads).unique().map(|value| &function.values[value]);
+        let weight_bytes: f64 = weights.filter(|value| value.is_constant()).map(|value| value.bytes() as f64).sum();
         let mut flow = Self {
             function,
             costs: target.costs,
+            evicted_weights: target.costs.memory.tensor_leaves_l2.missed_share(weight_bytes, target.l2_bytes),
             uses: function.uses(),
             results,
             chains: Vec::new(),

@@ -54,6 +54,34 @@ fn three_columns_take_several_steps_in_a_vector() {
 }
 
 #[test]
+fn columns_that_end_in_half_a_vector_waste_no_lane_if_their_sums_are_long() {
+    let lowered = |depth: i64, columns: i64| {
+        Net::lower(Target::AVX512_VNNI, |net| {
+            let (x, weights) = (net.argument(&[1, 360, depth], "f32"), net.weights(&[1, depth, columns], "f32"));
+            net.matmul(&x, &weights)
+        })
+    };
+    for columns in [12, 24, 40] {
+        assert_eq!(multiplies(&lowered(192, columns)), [(16, 360 * 192 * columns / 16)]);
+    }
+    assert_eq!(multiplies(&lowered(8, 24)), [(16, 360 * 8 * 2)]);
+}
+
+#[test]
+fn one_row_and_many_rows_each_keep_their_own_tile_over_one_weight() {
+    let loads = |sizes: &[i64]| {
+        let mut program = Net::lower_each(Target::AVX512_VNNI, sizes, |net, rows| {
+            let (x, weights) = (net.argument(&[1, rows, 32], "f32"), net.weights(&[1, 32, 128], "f32"));
+            net.matmul(&x, &weights)
+        });
+        program.functions.truncate(1);
+        executed(&program, |own| matches!(own, Instruction::Load { .. }))
+    };
+    assert_eq!(loads(&[12, 1]), loads(&[12]));
+    assert_eq!(loads(&[1, 12]), loads(&[1]));
+}
+
+#[test]
 fn the_four_numbers_of_a_box_are_loaded_once() {
     let program = Net::lower(Target::AVX512_VNNI, |net| {
         let x = net.argument(&[1024, 4], "f32");

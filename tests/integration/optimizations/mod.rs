@@ -351,6 +351,15 @@ fn a_tiny_model_wakes_no_thread() {
     assert!(steps(&program).all(|step| !step.is_parallel()));
 }
 
+#[test]
+fn one_row_wakes_no_thread_for_weights_that_stay_in_cache() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let (x, weights) = (net.argument(&[1, 1, 160], "f32"), net.weights(&[1, 160, 192], "f32"));
+        net.matmul(&x, &weights)
+    });
+    assert!(steps(&program).all(|step| !step.is_parallel()));
+}
+
 pub fn inverted_residual(net: &mut Net, side: i64) -> Value {
     let x = net.argument(&[1, side, side, 16], "f32");
     let expanded = net.conv(&x, 96, [1, 1], 1);

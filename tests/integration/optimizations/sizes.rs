@@ -7,12 +7,13 @@ use rand::{Rng, SeedableRng};
 use tosa_aot_ir::graph::{self, Convolution, NanMode, Node, Op, Region, ValueId};
 use tosa_aot_ir::size::{Requirements, Symbol};
 use tosa_aot_ir::{DType, IntoShape, Location, Port, Scalar, Signature, Size, Tensor, TensorType, ValueType, shape};
+use tosa_aot_ir_cpu::loops::{Instruction, Statement};
 use tosa_aot_ir_cpu::program::StageKind::{self, Contraction, Window};
 use tosa_aot_ir_cpu::program::{Compute, Program, Step};
 use tosa_aot_lowering_cpu::{Settings, lower, lower_until};
 use tosa_aot_machine::Target;
 
-use super::TARGETS;
+use super::{TARGETS, statements};
 
 #[test]
 fn bias_and_activation_join_the_convolution_and_padding_is_a_border() {
@@ -105,6 +106,33 @@ fn a_short_call_leaves_tasks_out() {
     for step in classes(&program).pop().unwrap() {
         let shortest: i64 = step.grid.iter().map(|side| side.used.least()).product();
         assert!(!step.grid.is_empty() && 4 * shortest <= step.tasks() as i64, "{shortest} of {}", step.tasks());
+    }
+}
+
+#[test]
+fn a_dense_result_joins_the_tasks_that_compute_its_rows() {
+    let module = Graph::of(shape![symbol(0, 8), symbol(1, 256), 8192], |graph, x| {
+        let powers = graph.op(Op::Exp, &[x]);
+        let sums = graph.op(Op::Reduce { op: graph::ReduceOp::Sum, axis: 2 }, &[powers]);
+        graph.op(Op::Sub, &[powers, sums])
+    });
+    for target in TARGETS {
+        let program = lowered(&module, target, true);
+        let last = classes(&program).pop().unwrap().pop().unwrap();
+        assert!(last.stages.contains(&StageKind::Reduction), "{:?}", last.stages);
+    }
+}
+
+#[test]
+fn the_rows_that_end_a_length_are_transposed_like_the_others() {
+    let module = Graph::of(shape![symbol(0, 512), 64], |graph, x| {
+        let turned = graph.op(Op::Transpose { permutation: vec![1, 0] }, &[x]);
+        graph.op(Op::Exp, &[turned])
+    });
+    for target in TARGETS {
+        let program = lowered(&module, target, true);
+        let gathers = |own: &&Statement| matches!(own, Statement::Define(_, Instruction::Gather { .. }));
+        assert_eq!(statements(&program).into_iter().filter(gathers).count(), 0);
     }
 }
 

@@ -83,12 +83,12 @@ fn convolutions_to_few_channels() {
 
 #[test]
 fn layers_that_half_fill_a_vector() {
-    check("thin", networks::thin_layers, 0..40);
+    check("thin", networks::thin_layers, 0..50);
 }
 
 #[test]
 fn products_with_few_columns() {
-    check("columns", networks::few_columns, 0..30);
+    check("columns", networks::few_columns, 0..45);
 }
 
 #[test]

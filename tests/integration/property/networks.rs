@@ -69,9 +69,9 @@ pub fn few_channels(generator: &mut Generator) -> Vec<ValueId> {
     vec![y.unwrap_or(x)]
 }
 
-/// The first layers of a tiny network, whose channels fill at most half of a wide vector.
+/// The first layers of a tiny network, whose channels leave much of a wide vector empty.
 pub fn thin_layers(generator: &mut Generator) -> Vec<ValueId> {
-    let (dtype, channels) = (generator.pick(&[F32, I8, I8]), generator.pick(&[3, 4, 8]));
+    let (dtype, channels) = (generator.pick(&[F32, I8, I8]), generator.pick(&[3, 4, 8, 8, 12, 24]));
     let shape =
         [generator.pick(&[1, 1, 2, 9]), generator.int(4..=20), 4 * generator.int(1..=9), generator.pick(&[1, 3, 16])];
     let (mut network, x) = Network::starting(generator, dtype, &shape);
@@ -94,8 +94,8 @@ pub fn thin_layers(generator: &mut Generator) -> Vec<ValueId> {
 
 /// A product with a few columns of constants, and a reduction over those.
 pub fn few_columns(generator: &mut Generator) -> Vec<ValueId> {
-    let (dtype, columns) = (generator.pick(&[F32, F32, I8]), generator.pick(&[3, 4, 4, 5, 8]));
-    let (most_rows, depth) = (generator.int(1..=150), generator.pick(&[16, 20, 34, 64, 128]));
+    let (dtype, columns) = (generator.pick(&[F32, F32, I8]), generator.pick(&[3, 4, 5, 8, 10, 12, 21, 24, 40]));
+    let (most_rows, depth) = (generator.int(1..=150), generator.pick(&[8, 20, 34, 64, 128, 384]));
     let rows = generator.extent(most_rows);
     let [x, weights] = [shape![1, rows, depth], shape![1, depth, columns]].map(|shape| generator.data(dtype, shape));
     let (x, weights) = (generator.argument(x), generator.constant(weights));

@@ -97,11 +97,11 @@ fn a_library_is_reproducible_and_can_be_inspected_but_not_run() {
     }
 }
 
-/// Only what the C ABI shows has pointers.
+/// Only what the C ABI shows has pointers. Imports do not count, since a model with threads has more of them.
 #[test]
 fn a_loader_has_no_work_for_the_steps_of_a_model() {
     let shell = shell();
-    let count = |model| shell.run(format!("tosa-aot {model} -o a.so; readelf -rW a.so | grep -c R_")).0;
+    let count = |model| shell.run(format!("tosa-aot {model} -o a.so; readelf -rW a.so | grep -c _RELATIVE")).0;
     assert_eq!(count("digits.mlir"), count("block.mlir"));
 }
 
