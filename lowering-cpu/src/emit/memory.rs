@@ -259,16 +259,17 @@ impl Emitter<'_> {
         let is_readable = |dim: DimId| {
             [0, self.cursors[dim].size - 1].into_iter().all(|end| self.is_always_inside(reference, &point.at(dim, end)))
         };
-        // Each point of a gather's block may lie at a distance of its own.
         let own = &self.nest.references[reference];
-        let is_contiguous = |dim: DimId| own.stride(dim) == 1 && !own.is_displaced;
+        let is_contiguous = |dim: DimId| own.stride(dim) == 1 && !self.nest.is_gathered_along(reference, dim);
         self.cursors.keys().find(|&dim| is_contiguous(dim) && is_worthwhile(dim) && is_readable(dim))
     }
 
     /// One column of a square that is loaded row by row. The points of a block share the loads and most shuffles.
-    fn transposed(&mut self, Load { id, point, ty, motion, .. }: Load, dim: DimId) -> Value {
+    fn transposed(&mut self, Load { id, point, address, ty, motion }: Load, dim: DimId) -> Value {
         let corner = point.at(dim, point.offsets[dim] / self.plan.lanes * self.plan.lanes);
-        let (address, row_bytes) = (self.address(id, &corner), self.stride(id) * i64::from(ty.lane.bits() / 8));
+        let (column, element_bytes) = (point.offsets[dim] - corner.offsets[dim], i64::from(ty.lane.bits() / 8));
+        let address = Address { offset: address.offset - column * element_bytes, ..address };
+        let row_bytes = self.stride(id) * element_bytes;
         let lanes = first((self.cursors[dim].size - corner.offsets[dim]) as u16, ty.lanes);
         let row = |row: u16| {
             // The rows past the last repeat it, since they may not exist.
@@ -285,7 +286,7 @@ impl Emitter<'_> {
         };
         let mut rows: Vec<Value> = (0..ty.lanes).map(row).collect();
         // Each round swaps the off-diagonal blocks of one size, and keeps the half that holds the column.
-        let column = (point.offsets[dim] - corner.offsets[dim]) as u16;
+        let column = column as u16;
         while let half @ 1.. = (rows.len() / 2) as u16 {
             let pick = |lane: u16| (lane & !half | column & half) + if lane & half == 0 { 0 } else { ty.lanes };
             let (upper, lower) = rows.split_at(half.into());

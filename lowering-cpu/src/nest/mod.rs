@@ -1,6 +1,7 @@
 //! An operation once layouts are fixed: the same body, with accesses as byte positions.
 
 mod arguments;
+mod dependence;
 mod merge;
 mod moves;
 mod overwrite;

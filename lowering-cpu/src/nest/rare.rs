@@ -20,12 +20,7 @@ impl<Base> Nest<Base> {
 
     /// Whether that condition may change along a dimension.
     pub fn rare_condition_uses(&self, dim: DimId) -> bool {
-        let uses = |(_, node): (_, &Node<Leaf>)| match node.leaf() {
-            Some(&Leaf::Load(reference)) => self.references[reference].uses(dim),
-            Some(&Leaf::Index(index)) => self.indices[index].uses(dim),
-            _ => false,
-        };
-        self.rare_condition().is_some_and(|condition| self.body.needed_by([condition]).any(uses))
+        self.rare_condition().is_some_and(|condition| self.may_change_along([condition], dim))
     }
 
     /// The dimensions whose loops run in the usual case.

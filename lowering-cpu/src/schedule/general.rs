@@ -64,9 +64,13 @@ impl General {
         };
         let along = |dim: DimId| {
             let is_far = |reference: &Reference| !is_shuffled(reference, dim, full_lanes(nest, target));
-            let mut strided = nest.loaded().filter(|reference| nest.is_usual(reference) && is_far(reference));
-            let transposed =
-                strided.find_map(|reference| transposing_dim(nest, reference)).filter(|&dim| is_uniform[dim]);
+            let mut strided = nest.references.iter().filter(|&(id, reference)| {
+                !reference.is_stored
+                    && nest.is_usual(reference)
+                    && is_far(reference)
+                    && !nest.is_gathered_along(id, dim)
+            });
+            let transposed = strided.find_map(|(id, _)| transposing_dim(nest, id)).filter(|&dim| is_uniform[dim]);
             let most = if transposed.is_some() { MOST_TRANSPOSED_LANES } else { i64::MAX };
             let lanes = lanes_for(extents[dim], full_lanes(nest, target).min(most));
             let vectors = Vectors::along(nest, Some(dim), lanes, target);

@@ -5,7 +5,7 @@ use tosa_aot_ir::linalg::DimId;
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, UnaryOp};
 use tosa_aot_machine::{InstructionCosts, Target};
 
-use crate::nest::{Extents, Leaf, Nest, Reference};
+use crate::nest::{Extents, Leaf, Nest, Reference, ReferenceId};
 
 /// The longest stride that shuffles of whole vectors serve.
 pub const LONGEST_SHUFFLED_STRIDE: i64 = 4;
@@ -71,20 +71,23 @@ impl Pricer<'_> {
     fn node(&self, node: &Node<Leaf>) -> f64 {
         match *node {
             Node::Const(_) | Node::Size(_) | Node::Bitcast(_) | Node::Leaf(Leaf::Running(_) | Leaf::Reduced(_)) => 0.0,
-            Node::Leaf(Leaf::Load(reference)) => self.load(&self.nest.references[reference]),
-            Node::Leaf(Leaf::Word([first, ..])) => self.load(&self.nest.references[first]),
+            Node::Leaf(Leaf::Load(id) | Leaf::Word([id, ..])) => self.load(id),
+            Node::Gather(Leaf::Load(id), _) if !self.dim.is_none_or(|dim| self.nest.is_gathered_along(id, dim)) => {
+                self.load(id)
+            }
             Node::Gather(..) => self.costs.gather_slots_per_lane * self.lanes,
             Node::Binary(BinaryOp::Div, ..) | Node::Unary(UnaryOp::Sqrt, _) => self.costs.division_slots,
             _ => self.costs.arithmetic_slots,
         }
     }
 
-    fn load(&self, reference: &Reference) -> f64 {
+    fn load(&self, id: ReferenceId) -> f64 {
+        let reference = &self.nest.references[id];
         match self.dim.map_or(0, |dim| reference.stride(dim)) {
             0 => self.costs.uniform_load_slots,
             1 => self.costs.contiguous_load_slots,
             _ if self.dim.is_some_and(|dim| !is_shuffled(reference, dim, self.lanes as i64))
-                && transposing_dim(self.nest, reference).is_some() =>
+                && transposing_dim(self.nest, id).is_some() =>
             {
                 self.costs.transposed_load_slots
             }
@@ -111,8 +114,9 @@ pub fn is_shuffled<Base>(reference: &Reference<Base>, dim: DimId, lanes: i64) ->
 }
 
 /// A dimension along which a strided load can fetch whole vectors, to transpose them in registers.
-pub fn transposing_dim(nest: &Nest, reference: &Reference) -> Option<DimId> {
+pub fn transposing_dim(nest: &Nest, load: ReferenceId) -> Option<DimId> {
+    let reference = &nest.references[load];
     let is_contiguous = |&dim: &DimId| reference.stride(dim) == 1 && nest.dims[dim].extent >= SHORTEST_TRANSPOSED_RUN;
     let mut dims = nest.dims.parallel().chain(nest.dims.reductions());
-    dims.find(is_contiguous).filter(|_| !reference.is_guarded() && !reference.is_displaced)
+    dims.find(is_contiguous).filter(|&dim| !reference.is_guarded() && !nest.is_gathered_along(load, dim))
 }

@@ -104,6 +104,20 @@ fn no_tile_is_too_thin_for_its_transposes() {
     }
 }
 
+#[test]
+fn gathered_rows_are_transposed_like_any_others() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let (table, rows) = (net.argument(&[1, 100, 2048], "f32"), net.argument(&[1, 8], "i32"));
+            let picked = net.op("gather", &[&table, &rows], "", &[1, 8, 2048], "f32");
+            let pixels = net.reshape(&picked, &[8, 64, 32]);
+            net.transpose(&pixels, &[2, 0, 1])
+        });
+        assert_eq!(executed(&program, |own| matches!(own, Instruction::Gather { .. })), []);
+        assert_eq!(super::stages(&program).len(), 1);
+    }
+}
+
 fn multiplies(program: &Program) -> Vec<(u16, i64)> {
     executed(program, |own| matches!(own, Instruction::MulAdd(..) | Instruction::Dot(..)))
 }
