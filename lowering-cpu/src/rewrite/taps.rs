@@ -6,8 +6,6 @@
 //!                                                                       y[p, o] = sum over t of z[p + t, t, o]
 //! ```
 
-use std::ops::RangeInclusive;
-
 use itertools::Itertools;
 use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Access, AccumulatorId, Affine, Dim, DimId, DimKind, Leaf, Module, Op, Store, Values};
@@ -17,10 +15,13 @@ use tosa_aot_lowering::product::{Decode, SumOfProducts};
 
 use crate::pattern::sliding_axes;
 
-/// With one channel, vectors lie along the sum, and are full.
-const CHANNELS: RangeInclusive<i64> = 2..=4;
+const MOST_CHANNELS: i64 = 4;
+/// With one channel, vectors can lie along the pixels instead, unless so many of the input's channels lie between two.
+const FEWEST_INPUT_CHANNELS_OF_ONE: i64 = 32;
 /// Taps are taken while the columns stay within a register tile.
 const MOST_COLUMNS: i64 = 32;
+/// The parts of more lie too far apart to be added up quickly.
+const MOST_TAPS: i64 = 16;
 /// With a shorter sum left, storing its parts costs more than the idle lanes did.
 const FEWEST_TERMS: i64 = 16;
 
@@ -43,8 +44,11 @@ pub fn spread_taps(module: &mut Module) -> bool {
 /// Those whose taps are to become columns, outermost first.
 fn slides(op: &Op, sum: &SumOfProducts, values: &Values) -> Vec<Slide> {
     let (input, channels) = (&sum.input.access, op.dims.points_of(sum.columns.iter().copied()));
+    let is_deep =
+        |dim: DimId| input.position().coefficient(dim) == 1 && op.dims[dim].extent >= FEWEST_INPUT_CHANNELS_OF_ONE;
     let is_suitable = sum.dtype == DType::F32
-        && CHANNELS.contains(&channels)
+        && channels <= MOST_CHANNELS
+        && (channels > 1 || op.dims.reductions().any(is_deep))
         && sum.batch.is_empty()
         && sum.weights.constant(values).is_some()
         && sum.operands().iter().all(|operand| operand.decode == Decode::Plain)
@@ -64,7 +68,7 @@ fn slides(op: &Op, sum: &SumOfProducts, values: &Values) -> Vec<Slide> {
     let mut taps = 1;
     let fits = |slide: &Slide| {
         taps *= op.dims[slide.tap].extent;
-        channels * taps <= MOST_COLUMNS && op.dims.depth() / taps >= FEWEST_TERMS
+        taps <= MOST_TAPS && channels * taps <= MOST_COLUMNS && op.dims.depth() / taps >= FEWEST_TERMS
     };
     let all = sliding_axes(op, input).filter(|_| is_suitable).filter_map(slide).collect_vec();
     all.into_iter().rev().take_while(fits).collect_vec().into_iter().rev().collect()

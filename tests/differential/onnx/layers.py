@@ -36,6 +36,20 @@ def convolutions() -> Cases:
     yield case(op("Conv", data(1, 4, 6, 6), data(6, 2, 3, 3), data(6), group=2, pads=[4, 0, 0, 3]))
 
 
+def phases() -> Cases:
+    """Transposed convolutions whose taps divide among their phases evenly or not, and those of one pixel."""
+    for rank, (group, inner, outer), (size, stride) in product(
+        (1, 2, 3), ((1, 3, 1), (1, 2, 5), (5, 1, 1), (2, 2, 3)), ((2, 2), (3, 2), (4, 2), (5, 3), (4, 1))
+    ):
+        is_pixel = stride == 1
+        attributes: dict[str, Any] = {"group": group, "strides": [stride] * rank}
+        if not is_pixel:
+            attributes |= {"pads": pick(0, size - 1, 2 * rank), "output_padding": pick(0, stride - 1, rank)}
+        x = data(2, group * inner, *([1] * rank if is_pixel else pick(3, 5, rank)))
+        weights = floats(group * inner, outer, *[size] * rank)
+        yield case(op("ConvTranspose", x, weights, floats(group * outer), **attributes))
+
+
 def pools() -> Cases:
     for rank, ceil_mode, auto_pad in product((1, 2, 3), (0, 1), (None, None, None, *AUTO_PADS)):
         kernel, shape = pick(2, 3, rank), [2, 3, *pick(6, 9, rank)]
@@ -130,7 +144,7 @@ def half_precision() -> Cases:
 
 
 def cases() -> Cases:
-    for group in (convolutions, pools, resizes, recurrent, half_precision):
+    for group in (convolutions, pools, resizes, recurrent, half_precision, phases):
         yield from group()
 
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Statement};
-use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_ir_cpu::program::{Program, StageKind};
 use tosa_aot_machine::Target;
 
 use super::net::Net;
@@ -79,6 +79,15 @@ fn one_row_and_many_rows_each_keep_their_own_tile_over_one_weight() {
     };
     assert_eq!(loads(&[12, 1]), loads(&[12]));
     assert_eq!(loads(&[1, 12]), loads(&[1]));
+}
+
+#[test]
+fn a_convolution_to_one_channel_makes_columns_of_its_taps() {
+    let program = Net::lower(Target::AVX2, |net| {
+        let x = net.argument(&[1, 64, 64, 64], "f32");
+        net.conv(&x, 1, [3, 3], 1)
+    });
+    assert!(super::stages(&program).contains(&StageKind::Contraction), "{:?}", super::stages(&program));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! That each optimization happens. Whether it keeps the results is for the property tests.
 
 mod compressed;
+mod convolutions;
 mod lanes;
 pub mod net;
 mod sizes;

@@ -78,7 +78,7 @@ fn grouped_queries() {
 
 #[test]
 fn convolutions_to_few_channels() {
-    check("taps", networks::few_channels, 0..20);
+    check("taps", networks::few_channels, 0..40);
 }
 
 #[test]

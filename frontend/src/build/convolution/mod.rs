@@ -1,5 +1,8 @@
 //! A general convolution, as TOSA's between changes of layout.
 
+mod phases;
+mod planes;
+
 use itertools::izip;
 use tosa_aot_ir::graph::{Convolution, Op, Slices, ValueId, Window};
 use tosa_aot_ir::{DType, Scalar, Size, ensure};
@@ -9,6 +12,9 @@ use super::dot::Factors;
 use super::reduce::ONE_ELEMENT;
 use super::{GraphBuilder, Sliding};
 use crate::error::Result;
+
+/// A phase of a transposed convolution with fewer features than this fills too little of a vector by itself.
+const FEWEST_FEATURES_OF_A_PHASE: i64 = 4;
 
 /// Each list but the orders has an entry for each spatial axis.
 pub struct GeneralConvolution {
@@ -72,10 +78,13 @@ impl GeneralConvolution {
 }
 
 /// A convolution in TOSA's layout. Each list has an entry for each spatial axis.
+#[derive(Clone)]
 struct Geometry {
     windows: Vec<Window>,
     padding: Vec<[Size; 2]>,
     input_dilations: Vec<i64>,
+    feature_groups: i64,
+    batch_groups: i64,
     /// Of the input, which is padded with its own, and of the kernel.
     zero_points: [Scalar; 2],
     accumulator: DType,
@@ -99,11 +108,13 @@ impl GraphBuilder<'_> {
             windows: windows.map(|(size, &stride, &dilation)| Window { size, stride, dilation }).collect(),
             padding: general.padding.clone(),
             input_dilations: general.input_dilations.clone(),
+            feature_groups: general.feature_groups,
+            batch_groups: general.batch_groups,
             zero_points,
             accumulator,
             local_bound: general.local_bound,
         };
-        let result = self.convolve_any_rank(input, kernel, general, geometry)?;
+        let result = self.convolve_any_rank([input, kernel], general.bias, geometry)?;
         let result = self.transpose(result, &inverse(&general.result_order))?;
         self.convert(result, general.dtype)
     }
@@ -111,21 +122,20 @@ impl GraphBuilder<'_> {
     /// TOSA's convolutions have two or three spatial axes.
     fn convolve_any_rank(
         &mut self,
-        input: ValueId,
-        kernel: ValueId,
-        general: &GeneralConvolution,
+        [input, kernel]: [ValueId; 2],
+        bias: Option<ValueId>,
         mut geometry: Geometry,
     ) -> Result<ValueId> {
         let (shape, filters) = (self.shape(input), self.shape(kernel));
         match geometry.windows.len() {
-            2 | 3 => self.convolve_groups(input, kernel, general, &geometry),
+            2 | 3 => self.convolve_groups([input, kernel], bias, &geometry),
             0 | 1 => {
                 geometry.windows.insert(0, ONE_ELEMENT);
                 geometry.padding.insert(0, [Size::ZERO; 2]);
                 geometry.input_dilations.insert(0, 1);
                 let input = self.insert_axis(input, 1)?;
                 let kernel = self.insert_axis(kernel, 1)?;
-                let result = self.convolve_any_rank(input, kernel, general, geometry)?;
+                let result = self.convolve_any_rank([input, kernel], bias, geometry)?;
                 self.reshape(result, extents(&self.shape(result), &other_axes(&[1], shape.len() + 1)))
             }
             // The windows along the first spatial axis join the batch, and their taps join the features.
@@ -140,8 +150,8 @@ impl GraphBuilder<'_> {
                 let input = self.reshape(input, [vec![shape[0] * count], features(&shape)].concat())?;
                 let kernel = self.transpose(kernel, &[other_axes(&[1], last + 1), vec![1]].concat())?;
                 let kernel = self.reshape(kernel, [vec![filters[0]], features(&filters)].concat())?;
-                let result = self.convolve_any_rank(input, kernel, general, geometry)?;
-                let batch = shape[0] / general.batch_groups;
+                let batch = shape[0] / geometry.batch_groups;
+                let result = self.convolve_any_rank([input, kernel], bias, geometry)?;
                 self.reshape(result, [&[batch, count], &self.shape(result)[1..]].concat())
             }
         }
@@ -160,12 +170,11 @@ impl GraphBuilder<'_> {
 
     fn convolve_groups(
         &mut self,
-        input: ValueId,
-        kernel: ValueId,
-        general: &GeneralConvolution,
+        [input, kernel]: [ValueId; 2],
+        bias: Option<ValueId>,
         geometry: &Geometry,
     ) -> Result<ValueId> {
-        let GeneralConvolution { feature_groups, batch_groups, .. } = *general;
+        let Geometry { feature_groups, batch_groups, .. } = *geometry;
         let (mut shape, filters) = (self.shape(input), self.fixed_shape("the weights", kernel)?);
         let (last, is_2d) = (shape.len() - 1, shape.len() == 4);
         let (groups, axis) = if batch_groups == 1 { (feature_groups, last) } else { (batch_groups, 0) };
@@ -181,11 +190,21 @@ impl GraphBuilder<'_> {
         let input = self.conform(input, &shape)?;
 
         let (inputs, outputs) = (shape[axis] / groups, filters[0] / groups);
-        let bias = general.bias.map(|bias| self.convert(bias, geometry.accumulator)).transpose()?;
+        let bias = bias.map(|bias| self.convert(bias, geometry.accumulator)).transpose()?;
         if let Some(bias) = bias {
             ensure!(self.shape(bias) == [filters[0]], "expected a bias of {}, found a {}", filters[0], self.ty(bias));
         }
-        if feature_groups > 1 && found == 1 && is_2d {
+        // TOSA's transposed convolution has two axes and no groups, and takes each phase alone.
+        let is_one_pixel = shape[1..last].iter().all(|&extent| extent == 1);
+        let suits_tosa = is_2d && groups == 1 && outputs >= FEWEST_FEATURES_OF_A_PHASE && !is_one_pixel;
+        if let Some(spread) = geometry.spread_axis(&shape).filter(|_| !suits_tosa) {
+            return self.convolve_phases([input, kernel], bias, geometry, spread);
+        }
+        let is_depthwise = feature_groups > 1 && found == 1;
+        if let Some(axis) = geometry.axis_of_planes(&shape).filter(|_| is_depthwise && !is_2d) {
+            return self.convolve_planes([input, kernel], bias, geometry, axis);
+        }
+        if is_depthwise && is_2d {
             let kernel = self.transpose(kernel, &[1, 2, 0, 3])?;
             let kernel = self.reshape(kernel, [filters[1], filters[2], groups, outputs])?;
             return self.convolve(Op::DepthwiseConv2d, input, kernel, bias, geometry);
@@ -258,6 +277,10 @@ impl GraphBuilder<'_> {
 }
 
 impl Geometry {
+    fn groups(&self) -> i64 {
+        self.feature_groups * self.batch_groups
+    }
+
     /// Whether `tosa.transpose_conv2d` applies, which never multiplies the zeros that dilating the input would add.
     fn is_transposed(&self) -> bool {
         self.input_dilations.iter().any(|&step| step > 1)

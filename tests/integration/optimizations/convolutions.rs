@@ -1,0 +1,57 @@
+//! That the convolutions which TOSA lacks take no more products than they have, and fill their vectors.
+
+use itertools::Itertools;
+use tosa_aot_ir_cpu::program::{Program, StageKind};
+use tosa_aot_machine::Target;
+
+use super::net::lower_text;
+use super::{stages, steps};
+
+/// Of shapes with the channels last, and a kernel that has its inputs and its outputs last.
+fn lowered([input, kernel, result]: [&[i64]; 3], window: &str, groups: i64) -> Program {
+    let axes = (0..input.len() - 2).join(", ");
+    let [x, w, y] = [input, kernel, result].map(|shape| format!("tensor<{}xf32>", shape.iter().join("x")));
+    let text = format!(
+        "func.func @main(%x: {x}, %w: {w}) -> {y} {{
+            %y = stablehlo.convolution(%x, %w) dim_numbers = [b, {axes}, f]x[{axes}, i, o]->[b, {axes}, f],
+                window = {{{window}}} {{batch_group_count = 1 : i64, feature_group_count = {groups} : i64}}
+                : ({x}, {w}) -> {y}
+            return %y : {y}
+        }}"
+    );
+    lower_text(&text, Target::AVX2, false)
+}
+
+fn products(program: &Program) -> u64 {
+    steps(program).map(|step| step.flops).sum::<u64>() / 2
+}
+
+#[test]
+fn a_transposed_convolution_of_a_volume_multiplies_no_zeros() {
+    let shapes: [&[i64]; 3] = [&[1, 8, 8, 8, 32], &[2, 2, 2, 32, 16], &[1, 16, 16, 16, 16]];
+    let program = lowered(shapes, "pad = [[1, 1], [1, 1], [1, 1]], lhs_dilate = [2, 2, 2]", 1);
+    assert_eq!(products(&program), 16 * 16 * 16 * 16 * 32);
+}
+
+#[test]
+fn nor_does_a_depthwise_one() {
+    let shapes: [&[i64]; 3] = [&[1, 9, 9, 24], &[16, 16, 1, 24], &[1, 64, 64, 24]];
+    let program = lowered(shapes, "pad = [[7, 7], [7, 7]], lhs_dilate = [8, 8]", 24);
+    assert_eq!(products(&program), 64 * 64 * 24 * 2 * 2);
+}
+
+#[test]
+fn nor_does_that_of_one_pixel_multiply_its_padding() {
+    let program = lowered([&[4, 1, 1, 100], &[4, 4, 100, 64], &[4, 4, 4, 64]], "pad = [[3, 3], [3, 3]]", 1);
+    assert_eq!(products(&program), 4 * 4 * 4 * 64 * 100);
+}
+
+#[test]
+fn a_depthwise_convolution_of_a_volume_takes_a_window_for_each_tap_of_its_shortest_axis() {
+    for (kernel, windows) in [([3, 3, 3], 3), ([5, 1, 1], 1)] {
+        let result = [&[1], &kernel.map(|taps| 13 - taps)[..], &[48]].concat();
+        let program = lowered([&[1, 12, 12, 12, 48], &[&kernel[..], &[1, 48]].concat(), &result], "", 48);
+        let sums = stages(&program).into_iter().filter(|&kind| kind != StageKind::Map).collect_vec();
+        assert_eq!(sums, vec![StageKind::Window; windows]);
+    }
+}
