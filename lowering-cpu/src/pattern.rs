@@ -9,6 +9,7 @@ use tosa_aot_lowering::product::SumOfProducts;
 
 /// With fewer columns or channels than this, vectors are better laid along some other dimension.
 const FEWEST_LANES: i64 = 3;
+const LANES_OF_A_WIDE_VECTOR: i64 = 16;
 /// A depthwise convolution with a channel multiplier has columns too. It is a window while it has more than this many
 /// channels for each column.
 const MOST_CHANNELS_PER_COLUMN: i64 = 4;
@@ -180,8 +181,8 @@ fn slides(op: &Op, access: &Access) -> bool {
     is_padded || access.distinct_points(&op.dims) > access.shape.iter().product()
 }
 
-/// The longest dimension that a sliding access reads straight through, of those that its `weights` vary along. So a
-/// large batch is not taken for the channels.
+/// A dimension that a sliding access reads straight through, of those that its `weights` vary along, so that a large
+/// batch is not taken for the channels. It is the innermost if that fills a vector, and else the longest.
 fn sliding_channel(op: &Op, access: &Access, weights: Option<&Access>) -> Option<DimId> {
     let sliding = sliding_axes(op, access).collect_vec();
     // Pools slide over two axes, or overlap. A lone axis cut into pieces is a plain reduction.
@@ -196,5 +197,7 @@ fn sliding_channel(op: &Op, access: &Access, weights: Option<&Access>) -> Option
             && !is_sliding
             && weights.is_none_or(|own| own.uses(dim))
     };
-    op.dims.kept().filter(is_channel).max_by_key(|&dim| op.dims[dim].extent)
+    let lies_ready =
+        |dim: DimId| op.dims[dim].extent >= LANES_OF_A_WIDE_VECTOR && access.position().coefficient(dim) == 1;
+    op.dims.kept().filter(is_channel).max_by_key(|&dim| (lies_ready(dim), op.dims[dim].extent))
 }

@@ -63,6 +63,7 @@ impl Rules {
         match (op, x.node()) {
             (Negate | Not, Node::Unary(inner, y)) if inner == op => Some(x.builder.get(y)),
             (Floor | Ceil | RoundToZero | RoundToEven | RoundAway, _) if self.range(x).whole => Some(x),
+            (Tanh, _) if matches!(x.dtype(), DType::F32 | DType::F64) => softplus_argument(x).map(tanh_of_softplus),
             _ => None,
         }
     }
@@ -293,4 +294,24 @@ fn is_moderate(number: f64) -> bool {
 
 fn is_moderate_power_of_two(number: f64) -> bool {
     is_moderate(number) && number.to_bits() << 12 == 0
+}
+
+/// `x`, if `whole` is `max(x, 0) + log1p(exp(-|x|))`.
+fn softplus_argument(whole: Expr) -> Option<Expr> {
+    use UnaryOp::*;
+    let Node::Binary(BinaryOp::Add, ramp, curve) = whole.node() else { return None };
+    let (x, floor) = whole.builder.get(ramp).as_binary(BinaryOp::Max)?;
+    let operand = |id, op| match whole.builder.get(id).node() {
+        Node::Unary(own, operand) if own == op => Some(operand),
+        _ => None,
+    };
+    let inner = [Log1p, Exp, Negate, Abs].into_iter().try_fold(curve, operand)?;
+    (inner == x.id && floor.bits == 0).then_some(x)
+}
+
+/// The gate of a Mish, with one exponential in place of three functions. From 20 on it is 1, even in `F64`.
+fn tanh_of_softplus(x: Expr) -> Expr {
+    let power = x.min(20.0).exp();
+    let numerator = power * (power + 2.0);
+    numerator / (numerator + 2.0)
 }

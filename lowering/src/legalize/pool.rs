@@ -3,13 +3,31 @@
 use tosa_aot_ir::graph::{NanMode, Pool, ReduceOp};
 use tosa_aot_ir::linalg::{Affine, Expr};
 use tosa_aot_ir::scalar::UnaryOp;
-use tosa_aot_ir::{DType, Size, ValueType, shape};
+use tosa_aot_ir::{DType, Scalar, Size, ValueType, shape};
 
 use super::arithmetic::{quantize, scale, wide};
 use super::builder::{FunctionBuilder, View};
 use super::contraction::Centered;
 use super::draft::Draft;
 use super::reduce;
+
+/// What storing a result and loading it again takes, in taps.
+const TAPS_OF_A_PASS: i64 = 6;
+
+/// A pool along the rows with the shape of its result, and one down the columns, if those two take at most half as long
+/// as the whole windows. Large windows that overlap then share the work on each row.
+fn separated(pool: &Pool, input: &View, ty: &ValueType) -> Option<(Pool, Vec<Size>, Pool)> {
+    let ([down, across], rows) = (pool.kernel, input.shape()[1]);
+    let rows_per_result = rows.most() as f64 / ty.shape[1].most() as f64;
+    let taps = (across + TAPS_OF_A_PASS) as f64 * rows_per_result + down as f64;
+    let [first, second] = [0, 1].map(|skipped| {
+        let mut own = pool.clone();
+        (own.kernel[skipped], own.stride[skipped], own.pad[skipped]) = (1, 1, [0, 0]);
+        own
+    });
+    (2.0 * taps <= down as f64 * across as f64)
+        .then(|| (first, vec![ty.shape[0], rows, ty.shape[2], ty.shape[3]], second))
+}
 
 /// Adds the window's reductions, and returns the index of the input.
 fn slide(draft: &Draft, pool: &Pool) -> [Affine; 4] {
@@ -26,6 +44,10 @@ pub(super) fn maximum(
     input: &View,
     ty: &ValueType,
 ) -> View {
+    if let Some((across, shape, down)) = separated(pool, input, ty) {
+        let rows = maximum(builder, &across, nan_mode, input, &ValueType::new(ty.dtype, shape));
+        return maximum(builder, &down, nan_mode, &rows, ty);
+    }
     let op = ReduceOp::Max(nan_mode);
     let draft = builder.draft(&ty.shape);
     let index = slide(&draft, pool);
@@ -37,8 +59,15 @@ pub(super) fn maximum(
 pub(super) fn average(builder: &mut FunctionBuilder, pool: &Pool, inputs: &[View], ty: &ValueType) -> View {
     let input = Centered::new(builder, &inputs[0], &inputs[1]);
     let draft = builder.draft(&ty.shape);
-    let index = slide(&draft, pool);
-    let element = input.load(&draft, index, wide(ty.dtype));
+    let element = match separated(pool, &input.view, ty) {
+        Some((across, shape, down)) => {
+            let rows = builder.draft(&shape);
+            let element = input.load(&rows, slide(&rows, &across), wide(ty.dtype));
+            let sums = builder.emit(&rows, rows.sum(element));
+            draft.load_or(&sums, slide(&draft, &down), Scalar::zero(sums.dtype()))
+        }
+        None => input.load(&draft, slide(&draft, pool), wide(ty.dtype)),
+    };
     let sum = draft.sum(element);
 
     // The divisors are an operation of their own, which folds to a constant.

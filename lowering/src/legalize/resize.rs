@@ -13,8 +13,10 @@ use super::draft::Draft;
 
 pub(super) fn resize(builder: &mut FunctionBuilder, resize: &Resize, input: &View, ty: &ValueType) -> View {
     let between = if resize.mode == ResizeMode::Bilinear { wide(ty.dtype) } else { ty.dtype };
-    let rows = resize_axis(builder, resize, input, 2, ty.shape[2], between);
-    resize_axis(builder, resize, &rows, 1, ty.shape[1], ty.dtype)
+    // Sampling along a row is the slower pass, so it runs where there are fewer rows.
+    let [first, second] = if ty.shape[1].most() < input.shape()[1].most() { [1, 2] } else { [2, 1] };
+    let half_done = resize_axis(builder, resize, input, first, ty.shape[first], between);
+    resize_axis(builder, resize, &half_done, second, ty.shape[second], ty.dtype)
 }
 
 fn resize_axis(

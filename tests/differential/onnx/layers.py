@@ -36,6 +36,16 @@ def convolutions() -> Cases:
     yield case(op("Conv", data(1, 4, 6, 6), data(6, 2, 3, 3), data(6), group=2, pads=[4, 0, 0, 3]))
 
 
+def far_dilations() -> Cases:
+    """Many of the taps lie in the padding, and some always do."""
+    for rank, size, dilation in product((1, 2, 3), (2, 3, 5), (3, 5, 9)):
+        reach = (size - 1) * dilation
+        before = [dilation * taps for taps in pick(0, size - 1, rank)]
+        pads = [*before, *(reach - amount for amount in before)]
+        operands = data(2, 64, *pick(5, 8, rank)), floats(3, 64, *[size] * rank), floats(3)
+        yield case(op("Conv", *operands, dilations=[dilation] * rank, pads=pads))
+
+
 def phases() -> Cases:
     """Transposed convolutions whose taps divide among their phases evenly or not, and those of one pixel."""
     for rank, (group, inner, outer), (size, stride) in product(
@@ -144,7 +154,7 @@ def half_precision() -> Cases:
 
 
 def cases() -> Cases:
-    for group in (convolutions, pools, resizes, recurrent, half_precision, phases):
+    for group in (convolutions, pools, resizes, recurrent, half_precision, phases, far_dilations):
         yield from group()
 
 

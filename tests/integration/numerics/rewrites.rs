@@ -204,6 +204,28 @@ fn a_whole_power_rounds_once() {
 }
 
 #[test]
+fn the_gate_of_a_mish_is_within_five_roundings() {
+    let (mut random, mut program) = (StdRng::seed_from_u64(0), Program::default());
+    let x = program.argument(F32, &[4000]);
+    let mut through = |operations: &[&str], x: &Value| {
+        operations.iter().fold(x.clone(), |x, operation| program.apply(operation, &[&x], "", x.ty.clone()))
+    };
+    let curve = through(&["abs", "negate", "exponential", "log_plus_one"], &x);
+    let ramp = program.with_number("maximum", &x, 0.0);
+    let softplus = program.binary("add", &ramp, &curve);
+    let gate = program.apply("tanh", &[&softplus], "", x.ty.clone());
+    program.results.push(gate);
+    let input = tensor(F32, &[4000], |at| edgy(&mut random, [1.0, 10.0, 100.0][at % 3], 0.2));
+    for (_, results) in program.run(&[vec![input.clone()]]) {
+        for (&got, x) in results[0].iter().zip(numbers(&input)) {
+            let right = x.exp().ln_1p().tanh();
+            let is_close = (got - right).abs() <= (5.0 * ROUNDING * right).max(LEAST_NORMAL);
+            assert!(is_close || is_same(got, right), "{got:e}, not {right:e}, at {x:e}");
+        }
+    }
+}
+
+#[test]
 fn powers_of_two_change_no_bit() {
     for dtype in [F32, F64] {
         let (mut random, mut program) = (StdRng::seed_from_u64(0), Program::default());

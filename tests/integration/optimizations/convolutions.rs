@@ -1,4 +1,4 @@
-//! That the convolutions which TOSA lacks take no more products than they have, and fill their vectors.
+//! That general convolutions take no more products than they have, and fill their vectors.
 
 use itertools::Itertools;
 use tosa_aot_ir_cpu::program::{Program, StageKind};
@@ -44,6 +44,13 @@ fn nor_does_a_depthwise_one() {
 fn nor_does_that_of_one_pixel_multiply_its_padding() {
     let program = lowered([&[4, 1, 1, 100], &[4, 4, 100, 64], &[4, 4, 4, 64]], "pad = [[3, 3], [3, 3]]", 1);
     assert_eq!(products(&program), 4 * 4 * 4 * 64 * 100);
+}
+
+#[test]
+fn nor_does_one_that_is_dilated_far() {
+    let shapes: [&[i64]; 3] = [&[1, 33, 33, 64], &[3, 3, 64, 32], &[1, 33, 33, 32]];
+    let program = lowered(shapes, "pad = [[24, 24], [24, 24]], rhs_dilate = [24, 24]", 1);
+    assert_eq!(products(&program), (9 + 33 + 9) * (9 + 33 + 9) * 64 * 32);
 }
 
 #[test]

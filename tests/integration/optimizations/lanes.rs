@@ -91,6 +91,18 @@ fn a_convolution_to_one_channel_makes_columns_of_its_taps() {
 }
 
 #[test]
+fn a_wide_pool_takes_one_axis_after_the_other_with_its_channels_in_place() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 76, 76, 32], "f32");
+            let attributes = "kernel = array<i64: 13, 13>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>";
+            net.op("max_pool2d", &[&x], attributes, &[1, 64, 64, 32], "f32")
+        });
+        assert_eq!(super::stages(&program), [StageKind::Window; 2]);
+    }
+}
+
+#[test]
 fn the_four_numbers_of_a_box_are_loaded_once() {
     let program = Net::lower(Target::AVX512_VNNI, |net| {
         let x = net.argument(&[1024, 4], "f32");

@@ -87,6 +87,11 @@ fn layers_that_half_fill_a_vector() {
 }
 
 #[test]
+fn pools_with_wide_windows() {
+    check("pools", networks::wide_pools, 0..24);
+}
+
+#[test]
 fn products_with_few_columns() {
     check("columns", networks::few_columns, 0..45);
 }

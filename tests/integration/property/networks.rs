@@ -92,6 +92,15 @@ pub fn thin_layers(generator: &mut Generator) -> Vec<ValueId> {
     vec![last.or(filtered).unwrap_or(x)]
 }
 
+/// Pools whose windows are large and overlap, as in a pyramid of them.
+pub fn wide_pools(generator: &mut Generator) -> Vec<ValueId> {
+    let shape = [generator.int(1..=2), generator.int(7..=20), generator.int(7..=20), generator.pick(&[1, 3, 16, 19])];
+    let dtype = generator.pick(&[F32, F32, I8]);
+    let (network, x) = Network::starting(generator, dtype, &shape);
+    let window = Window::same(network.generator.pick(&[7, 9, 13]), network.generator.pick(&[1, 1, 2]));
+    vec![network.generator.pool(x, window).unwrap_or(x)]
+}
+
 /// A product with a few columns of constants, and a reduction over those.
 pub fn few_columns(generator: &mut Generator) -> Vec<ValueId> {
     let (dtype, columns) = (generator.pick(&[F32, F32, I8]), generator.pick(&[3, 4, 5, 8, 10, 12, 21, 24, 40]));

@@ -2,6 +2,7 @@
 
 mod phases;
 mod planes;
+mod taps;
 
 use itertools::izip;
 use tosa_aot_ir::graph::{Convolution, Op, Slices, ValueId, Window};
@@ -200,6 +201,9 @@ impl GraphBuilder<'_> {
         if let Some(spread) = geometry.spread_axis(&shape).filter(|_| !suits_tosa) {
             return self.convolve_phases([input, kernel], bias, geometry, spread);
         }
+        if let Some(sparse) = geometry.sparse_axis(&shape) {
+            return self.convolve_taps([input, kernel], bias, geometry, sparse);
+        }
         let is_depthwise = feature_groups > 1 && found == 1;
         if let Some(axis) = geometry.axis_of_planes(&shape).filter(|_| is_depthwise && !is_2d) {
             return self.convolve_planes([input, kernel], bias, geometry, axis);
@@ -224,6 +228,11 @@ impl GraphBuilder<'_> {
             });
         }
         self.concat(&results, last)
+    }
+
+    /// There is at least one.
+    fn add_terms(&mut self, terms: &[ValueId]) -> Result<ValueId> {
+        terms[1..].iter().try_fold(terms[0], |sum, &term| self.elementwise([sum, term], |[sum, term]| sum + term))
     }
 
     fn convolve(

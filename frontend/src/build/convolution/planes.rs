@@ -36,7 +36,7 @@ impl GraphBuilder<'_> {
         let (window, shape, filters) = (flat.windows.remove(axis), self.shape(input), self.shape(kernel));
         let count = window.count(shape[1]);
 
-        let mut sum = None;
+        let mut terms = Vec::new();
         for tap in 0..window.size.most() {
             let (mut starts, mut limits, mut steps) = (vec![0; shape.len()], shape.clone(), vec![1; shape.len()]);
             (starts[1], steps[1]) = (tap * window.dilation, window.stride);
@@ -45,10 +45,9 @@ impl GraphBuilder<'_> {
             let planes = self.reshape(planes, [&[shape[0] * count], &shape[2..]].concat())?;
             let weights = self.slice_axis(kernel, 1, tap, 1)?;
             let weights = self.reshape(weights, [&filters[..1], &filters[2..]].concat())?;
-            let term = self.convolve_groups([planes, weights], bias.take(), &flat)?;
-            sum = Some(sum.map_or(Ok(term), |sum| self.elementwise([sum, term], |[sum, term]| sum + term))?);
+            terms.push(self.convolve_groups([planes, weights], bias.take(), &flat)?);
         }
-        let sum = sum.expect("a tap");
+        let sum = self.add_terms(&terms)?;
         let result = self.reshape(sum, [&[shape[0], count], &self.shape(sum)[1..]].concat())?;
         self.transpose(result, &inverse(&order))
     }

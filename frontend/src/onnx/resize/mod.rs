@@ -17,6 +17,9 @@ use crate::build::{Domain, Expr, GraphBuilder, Sampling, check_table};
 use crate::convert::Node;
 use crate::error::{Result, refuse};
 
+/// So few would not fill a vector, and a picture comes and goes as planes.
+const MOST_CHANNELS_OF_A_PICTURE: i64 = 4;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Filter {
     /// With the function that rounds a position.
@@ -143,8 +146,9 @@ impl Method {
         if let Some(moved) = self.on_integers(b, x, &stretches)? {
             return Ok(moved);
         }
-        // An image is resized channels-last, as the layers around it are computed.
-        if !stretches.is_empty() && stretches.iter().all(|&(axis, _)| axis >= 2) {
+        // Features are resized channels-last, as the layers around them are computed.
+        let is_spatial = !stretches.is_empty() && stretches.iter().all(|&(axis, _)| axis >= 2);
+        if is_spatial && b.shape(x)[1].most() > MOST_CHANNELS_OF_A_PICTURE {
             let image = channels_last(b, x)?;
             let resized = self.resample(b, image, &stretches.iter().map(|&(axis, it)| (axis - 1, it)).collect_vec())?;
             return channels_first(b, resized);
