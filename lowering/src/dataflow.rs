@@ -87,12 +87,14 @@ pub fn only_loads(op: &Op, value: ValueId, values: &Values) -> bool {
     })
 }
 
-/// Whether the device's vectors are contiguous in each output, which cannot be laid out to suit its producer. Where
-/// they are not, a separate transpose is the faster way.
+/// Whether the device's vectors can be contiguous in each result. An output cannot be laid out to suit its producer, and
+/// a temporary only by whole axes. Where they cannot, a separate transpose is the faster way.
 pub(crate) fn keeps_whole_vectors(op: &Op, values: &Values, device: &Device) -> bool {
     let Some(dim) = (device.vector_dim)(op, values) else { return true };
-    let mut results = op.stores.iter().filter(|store| !values[store.access.value].is_temporary());
-    results.all(|store| store.access.position().coefficient(dim) == 1)
+    op.stores.iter().map(|store| &store.access).all(|access| match values[access.value].is_temporary() {
+        true => access.index.iter().all(|index| index.coefficient(dim) <= device.lanes),
+        false => access.position().coefficient(dim) == 1,
+    })
 }
 
 /// Puts the second node of each pair in place of the first. What the second reads is copied as it stands, so it may

@@ -21,7 +21,7 @@ fn separated(pool: &Pool, input: &View, ty: &ValueType) -> Option<(Pool, Vec<Siz
     let rows_per_result = rows.most() as f64 / ty.shape[1].most() as f64;
     let taps = (across + TAPS_OF_A_PASS) as f64 * rows_per_result + down as f64;
     let [first, second] = [0, 1].map(|skipped| {
-        let mut own = pool.clone();
+        let mut own = *pool;
         (own.kernel[skipped], own.stride[skipped], own.pad[skipped]) = (1, 1, [0, 0]);
         own
     });

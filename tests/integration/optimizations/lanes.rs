@@ -103,6 +103,28 @@ fn a_wide_pool_takes_one_axis_after_the_other_with_its_channels_in_place() {
 }
 
 #[test]
+fn a_convolution_stores_whole_vectors_before_a_group_norm() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 32, 32, 16], "f32");
+            let sums = net.conv(&x, 32, [1, 1], 1);
+            let planes = net.transpose(&sums, &[0, 3, 1, 2]);
+            let active = net.relu(&planes);
+            let groups = net.reshape(&active, &[1, 8, 4096]);
+            let powers = net.map("exp", &[&groups], "");
+            net.softmax(&powers)
+        });
+        let first = super::steps(&program).next().unwrap().runs[0].calls[0].kernel;
+        let program = Program { kernels: [program.kernels[first].clone()].into_iter().collect(), ..Program::default() };
+        let stored = statements(&program).into_iter().filter_map(|own| match own {
+            Statement::Store { value, .. } => program.kernels.values().next().map(|kernel| kernel.types[*value].lanes),
+            _ => None,
+        });
+        assert_eq!(stored.min(), Some(target.lanes() as u16));
+    }
+}
+
+#[test]
 fn the_four_numbers_of_a_box_are_loaded_once() {
     let program = Net::lower(Target::AVX512_VNNI, |net| {
         let x = net.argument(&[1024, 4], "f32");
