@@ -46,9 +46,11 @@ fn slides(op: &Op, sum: &SumOfProducts, values: &Values) -> Vec<Slide> {
     let (input, channels) = (&sum.input.access, op.dims.points_of(sum.columns.iter().copied()));
     let is_deep =
         |dim: DimId| input.position().coefficient(dim) == 1 && op.dims[dim].extent >= FEWEST_INPUT_CHANNELS_OF_ONE;
+    // Where sizes vary, the tasks of a long signal would add megabytes of tables for a small gain.
+    let gains_for_one = op.dims.reductions().any(is_deep) && !op.dims.varies();
     let is_suitable = sum.dtype == DType::F32
         && channels <= MOST_CHANNELS
-        && (channels > 1 || op.dims.reductions().any(is_deep))
+        && (channels > 1 || gains_for_one)
         && sum.batch.is_empty()
         && sum.weights.constant(values).is_some()
         && sum.operands().iter().all(|operand| operand.decode == Decode::Plain)
