@@ -247,15 +247,15 @@ impl StepEncoder<'_, '_> {
     }
 
     fn calls(&mut self, calls: &[Call], data: &mut DataSection) -> CValue {
-        let words = |call: &Call| {
-            let buffers = call.buffers.len() + call.arguments.len() + self.variant.callees[call.kernel].counts.len();
-            (size_of::<tables::Call>() + buffers * size_of::<tables::Buffer>()) / size_of::<u64>()
-        };
-        let idle_words = idle_words(calls, words);
-        data.bytes(calls.iter().zip(idle_words).map(|(call, idle_words)| self.call(call, idle_words)).collect())
+        let buffers: Vec<_> = calls.iter().map(|call| self.call_buffers(call)).collect();
+        let bytes = |position: usize| size_of::<tables::Call>() + buffers[position].len() * size_of::<tables::Buffer>();
+        let idle_words = idle_words(calls, |position| bytes(position) / size_of::<u64>());
+        let encode = |((call, buffers), idle_words)| self.call(call, buffers, idle_words);
+        data.bytes(calls.iter().zip(buffers).zip(idle_words).map(encode).collect())
     }
 
-    fn call(&mut self, call: &Call, idle_words: u16) -> CValue {
+    /// All that a kernel is passed: its buffers, its arguments and its counts.
+    fn call_buffers(&mut self, call: &Call) -> Vec<CValue> {
         let kernel = &self.variant.program.kernels[call.kernel];
         let encode = |own: &Buffer| self.buffer(own.place, self.function.tensors[own.tensor].place, own.advance);
         let mut buffers: Vec<_> = call.buffers.iter().map(encode).collect();
@@ -266,12 +266,17 @@ impl StepEncoder<'_, '_> {
             };
             record!(tables::Buffer { region: region, offset: offset, advance: advance })
         }));
-        let Callee { name, counts } = &self.variant.callees[call.kernel];
+        let Callee { counts, .. } = &self.variant.callees[call.kernel];
         let fits = buffers.len() == (kernel.buffers + kernel.arguments) as usize
             && buffers.len() + counts.len() <= tables::MAX_BUFFERS;
         assert!(fits, "{} is called with {} buffers and arguments", kernel.name, buffers.len());
         let count = |&count: &i64| record!(tables::Buffer { region: region::NUMBERS, offset: count, advance: 0_i64 });
         buffers.extend(counts.iter().map(count));
+        buffers
+    }
+
+    fn call(&self, call: &Call, buffers: Vec<CValue>, idle_words: u16) -> CValue {
+        let Callee { name, .. } = &self.variant.callees[call.kernel];
         let start = record!(tables::Call {
             kernel: CValue::distance_to(format!("{}{name}", self.variant.symbol_prefix)),
             buffers: buffers.len() as u8,
@@ -296,15 +301,15 @@ impl StepEncoder<'_, '_> {
     }
 }
 
-/// For each call, the `words` of those right after it that have no work if it has none. A short call ends before most
-/// slices of a task, and reading their tables would take longer than its work.
-fn idle_words(calls: &[Call], words: impl Fn(&Call) -> usize) -> Vec<u16> {
+/// For each call, the words of those right after it that have no work if it has none. `words` takes a call's position.
+/// A short call ends before most slices of a task, and reading their tables would take longer than its work.
+fn idle_words(calls: &[Call], words: impl Fn(usize) -> usize) -> Vec<u16> {
     // With each count, the first call after those.
     let mut idle = vec![(0_u16, 0); calls.len()];
     for (position, call) in calls.iter().enumerate().rev() {
         let (mut count, mut next) = (0, position + 1);
-        while let Some(later) = calls.get(next).filter(|later| call.outlasts(later))
-            && let Ok(more) = u16::try_from(usize::from(count) + words(later) + usize::from(idle[next].0))
+        while calls.get(next).is_some_and(|later| call.outlasts(later))
+            && let Ok(more) = u16::try_from(usize::from(count) + words(next) + usize::from(idle[next].0))
         {
             (count, next) = (more, idle[next].1);
         }

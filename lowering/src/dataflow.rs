@@ -87,8 +87,8 @@ pub fn only_loads(op: &Op, value: ValueId, values: &Values) -> bool {
     })
 }
 
-/// Whether the device's vectors can be contiguous in each result. An output cannot be laid out to suit its producer, and
-/// a temporary only by whole axes. Where they cannot, a separate transpose is the faster way.
+/// Whether the device's vectors can be contiguous in each result. An output cannot be laid out to suit its producer,
+/// and a temporary only by whole axes. Where they cannot, a separate transpose is the faster way.
 pub(crate) fn keeps_whole_vectors(op: &Op, values: &Values, device: &Device) -> bool {
     let Some(dim) = (device.vector_dim)(op, values) else { return true };
     op.stores.iter().map(|store| &store.access).all(|access| match values[access.value].is_temporary() {

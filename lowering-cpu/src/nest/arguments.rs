@@ -38,8 +38,17 @@ impl<Base> Nest<Base> {
 
     /// Whether the body computes with its position along a dimension that the tile has only a part of.
     fn is_placed(&self, tile: &Tile) -> bool {
-        let mut cut = self.dims.ids().filter(|&dim| tile[dim] != (0..self.dims[dim].extent));
-        cut.any(|dim| self.indices.values().any(|index| index.uses(dim)))
+        self.cut_dims(tile).any(|dim| self.indices.values().any(|index| index.uses(dim)))
+    }
+
+    /// Those that a tile has only a part of.
+    fn cut_dims(&self, tile: &Tile) -> impl DoubleEndedIterator<Item = DimId> {
+        self.dims.ids().filter(|&dim| tile[dim] != (0..self.dims[dim].extent))
+    }
+
+    /// `None` unless the dimension varies.
+    fn length_argument(&self, dim: DimId) -> Option<Argument> {
+        Some(Argument::new(self.dims[dim].length?, &Affine::dim(dim)))
     }
 
     /// The end that only says where a dimension starts, if the nest writes a border that follows a size.
@@ -51,15 +60,14 @@ impl<Base> Nest<Base> {
     /// The length of the innermost dimension that varies, and that a tile has only a part of. A short call ends before
     /// the tile if that is not positive.
     pub fn cut_length(&self, tile: &Tile) -> Option<Argument> {
-        let cut = self.dims.iter().filter(|&(id, dim)| tile[id] != (0..dim.extent));
-        cut.filter_map(|(id, dim)| Some(Argument::new(dim.length?, &Affine::dim(id)))).next_back()
+        self.cut_dims(tile).rev().find_map(|dim| self.length_argument(dim))
     }
 
     pub(super) fn needed_arguments(&self, tile: &Tile) -> Vec<Argument> {
         if !self.varies() && !self.is_placed(tile) {
             return Vec::new();
         }
-        let lengths = self.dims.iter().filter_map(|(id, dim)| Some(Argument::new(dim.length?, &Affine::dim(id))));
+        let lengths = self.dims.ids().filter_map(|dim| self.length_argument(dim));
         let ends = self.references.values().flat_map(|reference| &reference.ends);
         let ends = ends.map(|end| Argument::new(end.size, &end.index));
         let corners = self.indices.values().map(|index| Argument::new(Size::ZERO, index));

@@ -72,7 +72,7 @@ impl Pricer<'_> {
         match *node {
             Node::Const(_) | Node::Size(_) | Node::Bitcast(_) | Node::Leaf(Leaf::Running(_) | Leaf::Reduced(_)) => 0.0,
             Node::Leaf(Leaf::Load(id) | Leaf::Word([id, ..])) => self.load(id),
-            Node::Gather(Leaf::Load(id), _) if !self.dim.is_none_or(|dim| self.nest.is_gathered_along(id, dim)) => {
+            Node::Gather(Leaf::Load(id), _) if self.dim.is_some_and(|dim| !self.nest.is_gathered_along(id, dim)) => {
                 self.load(id)
             }
             Node::Gather(..) => self.costs.gather_slots_per_lane * self.lanes,

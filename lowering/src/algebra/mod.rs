@@ -16,7 +16,8 @@ use tosa_aot_ir::scalar::build;
 use crate::compressed::Decoder;
 use crate::interval::{Rebuilt, StoredRanges};
 
-/// Integers keep every bit. Floats change only in powers, in a Mish, and where the constants after a sum of products merge.
+/// Integers keep every bit. Floats change only in powers, in a Mish, and where the constants after a sum of products
+/// merge.
 pub fn simplify(module: &mut Module) {
     for Function { values, body, .. } in &mut module.functions {
         let mut stored = StoredRanges::default();

@@ -178,7 +178,7 @@ impl GraphBuilder<'_> {
         let Geometry { feature_groups, batch_groups, .. } = *geometry;
         let (mut shape, filters) = (self.shape(input), self.fixed_shape("the weights", kernel)?);
         let (last, is_2d) = (shape.len() - 1, shape.len() == 4);
-        let (groups, axis) = if batch_groups == 1 { (feature_groups, last) } else { (batch_groups, 0) };
+        let (groups, axis) = (geometry.groups(), if batch_groups == 1 { last } else { 0 });
         ensure!(
             feature_groups.min(batch_groups) == 1 && (shape[axis] % groups).may_equal(0) && filters[0] % groups == 0,
             "{feature_groups} feature groups and {batch_groups} batch groups do not divide {shape:?} and {filters:?}"
@@ -286,8 +286,9 @@ impl GraphBuilder<'_> {
 }
 
 impl Geometry {
+    /// Of either kind, since the other must be 1.
     fn groups(&self) -> i64 {
-        self.feature_groups * self.batch_groups
+        self.feature_groups.max(self.batch_groups)
     }
 
     /// Whether `tosa.transpose_conv2d` applies, which never multiplies the zeros that dilating the input would add.

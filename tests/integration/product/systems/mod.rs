@@ -101,7 +101,8 @@ fn a_library_is_reproducible_and_can_be_inspected_but_not_run() {
 #[test]
 fn a_loader_has_no_work_for_the_steps_of_a_model() {
     let shell = shell();
-    let count = |model| shell.run(format!("tosa-aot {model} -o a.so; readelf -rW a.so | grep -c _RELATIVE")).0;
+    let count =
+        |model| shell.run(format!("tosa-aot {model} -o a.so; readelf -rW a.so | grep R_ | grep -vc GLOB_DAT")).0;
     assert_eq!(count("digits.mlir"), count("block.mlir"));
 }
 
