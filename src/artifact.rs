@@ -89,7 +89,7 @@ impl Options {
     /// The files that [`Artifact::save`] will write for `path`, besides a header. A wrong `path` is refused here,
     /// before any time is spent on the model.
     pub fn files_for(&self, path: &Path) -> Result<Vec<PathBuf>, Error> {
-        let platform = self.machines()?[0].platform();
+        let platform = self.machines(false)?[0].platform();
         let format = Format::on(platform, path, self.freestanding)?;
         if self.debug && format == Format::SharedLibrary && platform.system == System::MacOs {
             return Err(Error::Usage(

@@ -25,7 +25,7 @@ fn multiplications(kernel: &Kernel, statements: &[Statement]) -> u64 {
         Statement::Define(value, instruction) => {
             let in_each_lane = match instruction {
                 Instruction::MulAdd(..) | Instruction::Binary(Binary::Mul, ..) => 1,
-                Instruction::Dot(DotKind::I16I16, ..) => 2,
+                Instruction::Dot(DotKind::I16I16 | DotKind::Bf16, ..) => 2,
                 Instruction::Dot(..) => 4,
                 _ => 0,
             };

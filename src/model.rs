@@ -8,8 +8,8 @@ use itertools::Itertools;
 use tosa_aot_backend_common::CodegenOptions;
 use tosa_aot_backend_spirv as spirv;
 use tosa_aot_frontend::{Outline, Source};
-use tosa_aot_ir::Diagnostic;
 use tosa_aot_ir::graph;
+use tosa_aot_ir::{DType, Diagnostic};
 use tosa_aot_ir_cpu::program::{Code, Program};
 use tosa_aot_ir_gpu as gpu;
 use tosa_aot_link::{CompiledModel, Variant};
@@ -66,6 +66,10 @@ pub fn vulkan_pass_names() -> impl Iterator<Item = &'static str> {
     spirv::contracts().map(|contract| contract.name)
 }
 
+fn has_bf16(graph: &graph::Module) -> bool {
+    graph.functions.iter().flat_map(|function| function.types.values()).any(|ty| ty.dtype == DType::BF16)
+}
+
 impl Model {
     /// Reads ONNX, TFLite, MLIR text or bytecode, a TOSA flatbuffer or a JAX export from a file.
     pub fn open(path: &Path, options: &Options) -> Result<Self, Error> {
@@ -80,7 +84,7 @@ impl Model {
     /// For tests: takes a graph that is known to be valid.
     #[doc(hidden)]
     pub fn from_graph(graph: graph::Module, options: &Options) -> Result<Self, Error> {
-        let (source, machines) = (Source::from_bytes(Vec::new()), options.machines()?);
+        let (source, machines) = (Source::from_bytes(Vec::new()), options.machines(has_bf16(&graph))?);
         Ok(Self { graph, outline: 0, source, path: "graph".into(), options: options.clone(), machines })
     }
 
@@ -104,6 +108,7 @@ impl Model {
         };
         let read = model.timed("read", || tosa_aot_frontend::read_with_outline(&model.source, &options));
         let (graph, outline) = read.map_err(|causes| model.refuse(causes))?;
+        model.machines = model.options.machines(has_bf16(&graph))?;
         (model.graph, model.outline) = (graph, digest(&outline));
         Ok(model)
     }
@@ -194,7 +199,11 @@ impl Model {
             backend,
             outline: self.outline,
             provenance: Provenance::default(),
-            served: self.machines.iter().map(|machine| self.options.served_by(machine)).try_collect()?,
+            served: self
+                .machines
+                .iter()
+                .map(|machine| self.options.served_by(machine, has_bf16(graph)))
+                .try_collect()?,
             operators: BTreeMap::new(),
             source_nodes: self.graph.source_nodes.clone(),
             types: graph.functions.iter().map(OperatorTypes::of).collect(),

@@ -66,7 +66,7 @@ impl Options {
     /// For tests: what the lowering plans for, on the best of the CPUs.
     #[doc(hidden)]
     pub fn best_target(&self) -> Result<Target, Error> {
-        Ok(self.target_for(&self.machines()?[0], self.backend))
+        Ok(self.target_for(&self.machines(true)?[0], self.backend))
     }
 
     pub(crate) fn target_for(&self, machine: &Machine, backend: Backend) -> Target {
@@ -78,24 +78,31 @@ impl Options {
         })
     }
 
-    /// Each CPU that is asked for, by the name that it was given.
-    fn requested(&self) -> Result<Vec<(String, Machine)>, Error> {
+    /// Each CPU that is asked for, by the name that it was given. Only a model that `has_bf16` needs its instructions.
+    fn requested(&self, has_bf16: bool) -> Result<Vec<(String, Machine)>, Error> {
         let usage = |error: ResolveError| Error::Usage(error.to_string());
         let target = self.target.as_deref();
         let default = [default_cpu(target).map_err(usage)?.to_owned()];
         let names = if self.cpus.is_empty() { &default[..] } else { &self.cpus };
-        names.iter().sorted().dedup().map(|cpu| Ok((cpu.clone(), resolve(target, cpu).map_err(usage)?))).collect()
+        let named = |cpu: &String| {
+            let mut machine = resolve(target, cpu).map_err(usage)?;
+            if !has_bf16 || self.backend != Backend::Llvm {
+                machine.drop_bf16();
+            }
+            Ok((cpu.clone(), machine))
+        };
+        names.iter().sorted().dedup().map(named).collect()
     }
 
     /// The CPUs that were asked for, and that run the code for `machine`.
-    pub(crate) fn served_by(&self, machine: &Machine) -> Result<Vec<String>, Error> {
-        let served = self.requested()?.into_iter().filter(|(_, own)| own.features == machine.features);
+    pub(crate) fn served_by(&self, machine: &Machine, has_bf16: bool) -> Result<Vec<String>, Error> {
+        let served = self.requested(has_bf16)?.into_iter().filter(|(_, own)| own.features == machine.features);
         Ok(served.map(|(name, _)| name).collect())
     }
 
     /// The CPUs to compile for, best first. The order in which they were given does not matter.
-    pub(crate) fn machines(&self) -> Result<Vec<Machine>, Error> {
-        let mut machines = self.requested()?.into_iter().map(|(_, machine)| machine).collect_vec();
+    pub(crate) fn machines(&self, has_bf16: bool) -> Result<Vec<Machine>, Error> {
+        let mut machines = self.requested(has_bf16)?.into_iter().map(|(_, machine)| machine).collect_vec();
         machines.sort_by_cached_key(|machine @ Machine { cpu, features, .. }| {
             let Target { vector_bits, l1_bytes, l2_bytes, .. } = machine.target();
             (Reverse((vector_bits, features.len(), features.clone())), l2_bytes, l1_bytes, cpu.clone())

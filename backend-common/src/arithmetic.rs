@@ -8,6 +8,9 @@ pub fn dot(builder: &mut Builder, kind: DotKind, sum: Value, a: Value, b: Value,
     if kind == DotKind::IntoHalves {
         return into_halves(builder, [sum, a, b]);
     }
+    if kind == DotKind::Bf16 {
+        return bf16_products(builder, [sum, a, b]);
+    }
     let kind = if kind == DotKind::U8I7 { DotKind::U8I8 } else { kind };
     if kind != DotKind::I16I16 && ty.lanes > 1 && native.contains(&DotKind::I16I16) {
         let halves = Type::new(Lane::I16, 2 * ty.lanes);
@@ -21,6 +24,19 @@ pub fn dot(builder: &mut Builder, kind: DotKind, sum: Value, a: Value, b: Value,
     let bits = if kind == DotKind::I16I16 { 16 } else { 8 };
     (0..32).step_by(bits as usize).fold(sum, |sum, start| {
         let (a, b) = (field(builder, a, start, bits, kind != DotKind::U8I8), field(builder, b, start, bits, true));
+        let product = builder.binary(Binary::Mul, a, b);
+        builder.binary(Binary::Add, sum, product)
+    })
+}
+
+/// A `bf16` is the upper half of an `F32`. Their products are exact, unless they overflow or vanish.
+fn bf16_products(builder: &mut Builder, [sum, a, b]: [Value; 3]) -> Value {
+    let ty = builder.type_of(sum);
+    [(Binary::And, 0xffff_0000), (Binary::ShiftLeft, 16)].into_iter().fold(sum, |sum, (op, operand)| {
+        let [a, b] = [a, b].map(|pairs| {
+            let half = builder.binary_with_constant(op, pairs, operand);
+            builder.cast(Cast::Bits, half, ty)
+        });
         let product = builder.binary(Binary::Mul, a, b);
         builder.binary(Binary::Add, sum, product)
     })

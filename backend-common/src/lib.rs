@@ -43,7 +43,7 @@ pub struct CodegenError(pub String);
 pub struct Capabilities {
     /// Of vectors: a scalar dot product is always expanded.
     pub dots: Vec<DotKind>,
-    /// `MatrixMulAdd`, for both kinds of bytes.
+    /// `MatrixMulAdd`, for both kinds of bytes, and for `bf16` if that is among the `dots`.
     pub matrix_mul_add: bool,
     /// `Floor`, `Ceil`, `RoundToZero` and `RoundToEven`.
     pub rounding: bool,

@@ -1,4 +1,5 @@
-//! A register tile's dot products as multiplies of small matrices (Arm's `smmla`), each of which does the work of two.
+//! A register tile's dot products as multiplies of small matrices (Arm's `smmla` and `bfmmla`), each of which does the
+//! work of two.
 //!
 //! Two rows, two steps of the depth and four columns take four dot products. They become two
 //! [`Instruction::MatrixMulAdd`], each of which sums into a 2x2 block. The loop carries the blocks, and the rows are
@@ -15,7 +16,7 @@ use tosa_aot_ir_cpu::loops::{Active, Address, Carried, DotKind, Instruction, Lan
 use crate::expand::Expander;
 use crate::memory;
 
-const SUMS: Type = Type { lane: Lane::I32, lanes: 4 };
+const LANES: u16 = 4;
 /// The shuffles from two rows to two blocks, which also lead back.
 const HALVES: [[u16; 4]; 2] = [[0, 1, 4, 5], [2, 3, 6, 7]];
 /// The shuffles from two vectors that each hold two columns of two steps, as the weights are packed, to the steps.
@@ -108,7 +109,8 @@ impl<'a> Expander<'a> {
             let &Instruction::Dot(kind, before, input, weights) = self.definitions[value]? else { return None };
             let &Instruction::Splat(word) = self.definitions[input]? else { return None };
             let &Instruction::Load { address, lanes } = self.definitions[word]? else { return None };
-            if lanes != Active::All || !matches!(kind, DotKind::U8I8 | DotKind::I8I8) {
+            let has_matrices = matches!(kind, DotKind::U8I8 | DotKind::I8I8 | DotKind::Bf16);
+            if lanes != Active::All || !has_matrices || !self.capabilities.dots.contains(&kind) {
                 return None;
             }
             column.insert(0, (kind, weights));
@@ -122,7 +124,8 @@ impl<'a> Expander<'a> {
         let inputs = words.chunks(2).map(adjacent).collect::<Option<_>>()?;
         let is_one_kind = column.iter().all(|&(kind, _)| kind == column[0].0);
         let is_packed = column.chunks(2).all(|steps| self.zipped(steps).is_some());
-        (self.builder.type_of(sum.current) == SUMS && is_one_kind && is_packed).then_some((column, Row { sum, inputs }))
+        (self.builder.type_of(sum.current).lanes == LANES && is_one_kind && is_packed)
+            .then_some((column, Row { sum, inputs }))
     }
 
     /// The two vectors that the weights of two steps are taken from.
@@ -141,7 +144,8 @@ impl<'a> Expander<'a> {
             for first in (0..tile.rows).step_by(2) {
                 let rows = [&rows[first], &rows[(first + 1).min(tile.rows - 1)]];
                 let blocks = self.shuffle_twice(rows.map(|row| row.sum.initial), HALVES).map(|initial| {
-                    let (current, result) = (self.builder.new_value(SUMS), self.builder.new_value(SUMS));
+                    let ty = self.builder.type_of(initial);
+                    let (current, result) = (self.builder.new_value(ty), self.builder.new_value(ty));
                     Carried { initial, current, next: current, result }
                 });
                 pairs.push(RowPair { column, rows, blocks });
@@ -159,13 +163,14 @@ impl<'a> Expander<'a> {
             for (block, weights) in blocks.iter_mut().zip(self.zipped(&column[step..step + 2]).expect("packed weights"))
             {
                 let product = Instruction::MatrixMulAdd(column[step].0, block.next, input, weights);
-                block.next = self.builder.pure(product, SUMS);
+                block.next = self.builder.pure(product, self.builder.type_of(block.next));
             }
         }
     }
 
     fn load_two_rows(&mut self, addresses: [Address; 2]) -> Value {
-        let [first, second] = addresses.map(|address| memory::load(&mut self.builder, address, 0, SUMS.with_lanes(2)));
+        let words = Type::new(Lane::I32, 2);
+        let [first, second] = addresses.map(|address| memory::load(&mut self.builder, address, 0, words));
         self.builder.shuffle(first, second, (0..4).collect())
     }
 

@@ -62,6 +62,8 @@ fn flag(feature: Feature) -> Option<&'static str> {
         | Feature::AvxVnniInt8
         | Feature::Avx512Cd
         | Feature::Avx512Bw
+        | Feature::Avx512Bf16
+        | Feature::Bf16
         | Feature::Vector
         | Feature::Vector256 => {
             return None;

@@ -32,6 +32,7 @@ pub fn target(machine: &Machine) -> Target {
     Target {
         vector_bits: parts::VECTOR_BITS,
         vector_registers,
+        multiplies_bf16: false,
         dot_takes_row_pairs: false,
         multiplies_by_lane: false,
         widens_halves: false,

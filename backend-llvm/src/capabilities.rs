@@ -8,7 +8,7 @@ use crate::{bytes, dot, extrema};
 
 pub fn capabilities(machine: &Machine) -> Capabilities {
     let words = vec![Lane::I32, Lane::I64, Lane::F32, Lane::F64];
-    let kinds = [DotKind::U8I8, DotKind::U8I7, DotKind::I8I8, DotKind::I16I16, DotKind::IntoHalves];
+    let kinds = [DotKind::U8I8, DotKind::U8I7, DotKind::I8I8, DotKind::I16I16, DotKind::IntoHalves, DotKind::Bf16];
     let base = Capabilities {
         dots: kinds.into_iter().filter(|&kind| dot::is_native(machine, kind)).collect(),
         matrix_mul_add: machine.has(Feature::I8mm),

@@ -66,7 +66,16 @@ pub fn resolve(target: Option<&str>, cpu: &str) -> Result<Machine, ResolveError>
     if !features.contains(&Feature::Vector) {
         features.retain(|&feature| feature != Feature::Vector256);
     }
-    Ok(Machine { architecture, system, cpu, features })
+    // On Intel's and Apple's cores, a dot product of `bf16` takes at least as long as its two multiply-adds.
+    let has_fast_bf16 = match architecture {
+        Architecture::X86_64 => cpu.starts_with("znver"),
+        _ => system != System::MacOs && !cpu.starts_with("apple-"),
+    };
+    let mut machine = Machine { architecture, system, cpu, features };
+    if !has_fast_bf16 {
+        machine.drop_bf16();
+    }
+    Ok(machine)
 }
 
 /// A hypervisor may hide features that the CPU's name implies, so they are asked for apart.

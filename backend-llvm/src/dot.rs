@@ -1,4 +1,4 @@
-//! Integer dot products.
+//! Dot products of narrow integers and of `bf16`.
 
 use inkwell::values::BasicValueEnum;
 use tosa_aot_ir_cpu::loops::{Binary, Cast, DotKind, Instruction, Lane, Type, Value};
@@ -17,7 +17,7 @@ fn multiplies_halves(machine: &Machine, kind: DotKind) -> bool {
 
 struct Intrinsic {
     name: String,
-    /// Of its `I32` result.
+    /// Of its result.
     lanes: u16,
     /// Whether the sum is its first operand.
     accumulates: bool,
@@ -45,6 +45,8 @@ fn intrinsic(machine: &Machine, kind: DotKind, lanes: u16) -> Option<Intrinsic> 
         DotKind::I16I16 if has(Feature::Avx512Vnni) => vnni("avx512.vpdpwssd", 16),
         DotKind::I16I16 if has(Feature::AvxVnni) => vnni("avx512.vpdpwssd", 8),
         DotKind::I16I16 if machine.architecture == Architecture::X86_64 => pairs_intrinsic(machine, lanes),
+        DotKind::Bf16 if has(Feature::Bf16) => neon("bfdot"),
+        DotKind::Bf16 if has(Feature::Avx512Bf16) => vnni("avx512bf16.dpbf16ps", 16),
         _ => return None,
     })
 }
@@ -65,7 +67,7 @@ fn pairs(name: &str, lanes: u16) -> Intrinsic {
 impl<'ctx> Translator<'_, 'ctx> {
     pub fn dot(&self, kind: DotKind, [sum, a, b]: [Value; 3], ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         // Only the last operand can be a broadcast from memory, or one lane of a register.
-        let commutes = matches!(kind, DotKind::I8I8 | DotKind::I16I16);
+        let commutes = matches!(kind, DotKind::I8I8 | DotKind::I16I16 | DotKind::Bf16);
         let (a, b) = if commutes && self.splatted(a).is_some() { (b, a) } else { (a, b) };
         if multiplies_halves(self.machine, kind) {
             return [0, 1].into_iter().try_fold(self.get(sum), |sum, half| {
@@ -74,11 +76,9 @@ impl<'ctx> Translator<'_, 'ctx> {
             });
         }
         let dot = intrinsic(self.machine, kind, ty.lanes).expect("other kinds are expanded");
-        let (lane, group) = if kind == DotKind::I16I16 { (Lane::I16, 2) } else { (Lane::I8, 4) };
-        let packed = Type::new(lane, group * dot.lanes);
         self.split_or_pad([sum, a, b].map(|operand| self.get(operand)), ty.lanes, dot.lanes, &|[sum, a, b]| {
-            let arguments = [sum, self.cast(Cast::Bits, a, packed)?, self.cast(Cast::Bits, b, packed)?];
-            let overloads = [sum.get_type(), self.ty(packed)];
+            let arguments = [sum, self.unpacked(kind, a, dot.lanes)?, self.unpacked(kind, b, dot.lanes)?];
+            let overloads = [sum.get_type(), arguments[1].get_type()];
             let types = if self.machine.architecture == Architecture::AArch64 { &overloads[..] } else { &[] };
             if dot.accumulates {
                 return self.call(&dot.name, types, &arguments);
@@ -104,10 +104,23 @@ impl<'ctx> Translator<'_, 'ctx> {
         kind: DotKind,
         [sum, a, b]: [BasicValueEnum<'ctx>; 3],
     ) -> BuildResult<BasicValueEnum<'ctx>> {
-        let name = if kind == DotKind::U8I8 { "llvm.aarch64.neon.usmmla" } else { "llvm.aarch64.neon.smmla" };
-        let bytes = Type::new(Lane::I8, 16);
-        let arguments = [sum, self.cast(Cast::Bits, a, bytes)?, self.cast(Cast::Bits, b, bytes)?];
-        self.call(name, &[sum.get_type(), self.ty(bytes)], &arguments)
+        let arguments = [sum, self.unpacked(kind, a, 4)?, self.unpacked(kind, b, 4)?];
+        let overloads = [sum.get_type(), arguments[1].get_type()];
+        match kind {
+            DotKind::Bf16 => self.call("llvm.aarch64.neon.bfmmla", &[], &arguments),
+            DotKind::U8I8 => self.call("llvm.aarch64.neon.usmmla", &overloads, &arguments),
+            _ => self.call("llvm.aarch64.neon.smmla", &overloads, &arguments),
+        }
+    }
+
+    /// A vector of `lanes` words, as one of the numbers that they hold.
+    fn unpacked(&self, kind: DotKind, words: BasicValueEnum<'ctx>, lanes: u16) -> BuildResult<BasicValueEnum<'ctx>> {
+        let numbers = match kind {
+            DotKind::Bf16 => self.context.bf16_type().vec_type(2 * u32::from(lanes)).into(),
+            DotKind::I16I16 => self.ty(Type::new(Lane::I16, 2 * lanes)),
+            _ => self.ty(Type::new(Lane::I8, 4 * lanes)),
+        };
+        self.builder.build_bit_cast(words, numbers, "")
     }
 
     fn splatted(&self, value: Value) -> Option<Value> {

@@ -41,6 +41,16 @@ pub const PASSES: &[Pass<Settings>] = &[
     },
     Pass {
         contract: Contract {
+            name: "narrow-to-bf16",
+            file: "lowering-cpu/src/rewrite/bf16.rs",
+            summary: "Stores both operands of a product as `bf16` where they are such numbers and the CPU multiplies those",
+            needs: &[SIMPLIFIED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| ir.update_if_needed(|module| rewrite::narrow_to_bf16(module, &context.settings.target)),
+    },
+    Pass {
+        contract: Contract {
             name: "pack-floats",
             file: "lowering-cpu/src/rewrite/blocks/floats.rs",
             summary: "Does the same for floats that products with few rows wait for, or that `--weights` compresses",
@@ -53,13 +63,23 @@ pub const PASSES: &[Pass<Settings>] = &[
     },
     Pass {
         contract: Contract {
+            name: "pair-bf16",
+            file: "lowering-cpu/src/rewrite/pairs.rs",
+            summary: "Packs two large tensors of `bf16` that come at run time for the dot product instruction",
+            needs: &[SIMPLIFIED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| ir.update_if_needed(|module| rewrite::pair_bf16(module, &context.settings.target)),
+    },
+    Pass {
+        contract: Contract {
             name: "recode-operands",
             file: "lowering-cpu/src/rewrite/operands.rs",
             summary: "Stores the operands of products in the types that the multiplier takes",
             needs: &[SIMPLIFIED, NORMALIZED],
             gives: &[RECODED],
         },
-        run: |ir, context| ir.update_if_needed(|module| rewrite::recode_operands(module, &context.settings.target)),
+        run: |ir, context| ir.update_if_needed(|module| rewrite::recode_operands(module, context.settings)),
     },
     simplify("simplify-3"),
     merge_duplicates("merge-duplicates-2"),

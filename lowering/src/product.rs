@@ -67,6 +67,8 @@ pub enum Decode {
     Converted {
         offset: i64,
     },
+    /// The load has 16 bits, which become the upper half of an `F32`. So `expand` widens a `bf16`.
+    UpperHalf,
     Other,
 }
 
@@ -95,6 +97,11 @@ impl SumOfProducts {
 
     pub fn operands(&self) -> [&Operand; 2] {
         [&self.input, &self.weights]
+    }
+
+    /// Whether both operands are `bf16`, and only widened for a sum in `F32`, as [`DotKind::Bf16`] takes them.
+    pub fn is_of_bf16(&self) -> bool {
+        self.dtype == DType::F32 && self.operands().into_iter().all(Operand::is_bf16)
     }
 
     /// Whether the weights are constant integers that [`DotKind::U8I7`] can take, with their offset. With one dimension
@@ -140,9 +147,14 @@ impl Operand {
         let decode = match split_offset(&op.body, node) {
             _ if node == load => Decode::Plain,
             (converted, offset) if op.body[converted] == Node::Convert(load) => Decode::Converted { offset },
+            _ if upper_half(op, node) == Some(load) => Decode::UpperHalf,
             _ => Decode::Other,
         };
         Some(Self { node, load, access: access.clone(), stored: op.body.dtype(load), decode })
+    }
+
+    pub fn is_bf16(&self) -> bool {
+        matches!((self.decode, self.stored), (Decode::Converted { .. }, DType::BF16) | (Decode::UpperHalf, _))
     }
 
     /// The constant that is added to an integer of at most 16 bits, once that is widened to the type of the sum.
@@ -155,4 +167,12 @@ impl Operand {
     pub fn constant<'a>(&self, values: &'a Values) -> Option<&'a Tensor> {
         values[self.access.value].as_constant().filter(|tensor| tensor.ty.dtype == self.stored)
     }
+}
+
+/// The 16-bit `x` of an `F32` that has the bits `i32(x) << 16`.
+fn upper_half(op: &Op, node: NodeId) -> Option<NodeId> {
+    let Node::Bitcast(bits) = op.body[node] else { return None };
+    let Node::Binary(BinaryOp::ShiftLeft, wide, count) = op.body[bits] else { return None };
+    let (&Node::Convert(half), Node::Const(count)) = (&op.body[wide], &op.body[count]) else { return None };
+    (op.body.dtype(node) == DType::F32 && op.body.dtype(half).bits() == 16 && count.to_i64() == 16).then_some(half)
 }

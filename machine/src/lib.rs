@@ -106,8 +106,10 @@ features! {
     Avx512Vl: X86_64, "avx512vl", cpuid(7, 0, EBX, 31, ZMM_STATE);
     Avx512Vbmi: X86_64, "avx512vbmi", cpuid(7, 0, ECX, 1, ZMM_STATE);
     Avx512Vnni: X86_64, "avx512vnni", cpuid(7, 0, ECX, 11, ZMM_STATE);
+    Avx512Bf16: X86_64, "avx512bf16", cpuid(7, 1, EAX, 5, ZMM_STATE);
     DotProd: AArch64, "dotprod", Probe::Hwcap { bit: 20 };
     I8mm: AArch64, "i8mm", Probe::Hwcap2 { bit: 13 };
+    Bf16: AArch64, "bf16", Probe::Hwcap2 { bit: 14 };
     Vector: RiscV64, "v", Probe::Hwcap { bit: b'V' - b'A' };
     Vector256: RiscV64, "zvl256b", Probe::VectorBytes(32);
 }
@@ -185,12 +187,22 @@ impl Machine {
         self.architecture != Architecture::X86_64 || self.has(Feature::Sse41)
     }
 
+    pub fn multiplies_bf16(&self) -> bool {
+        self.has(Feature::Avx512Bf16) || self.has(Feature::Bf16)
+    }
+
+    /// Gives up the dot products of `bf16`, so that code which would not use them runs on more CPUs.
+    pub fn drop_bf16(&mut self) {
+        self.features.retain(|feature| !matches!(feature, Feature::Avx512Bf16 | Feature::Bf16));
+    }
+
     /// What the lowering should plan for, given a backend that can use all of this machine.
     pub fn target(&self) -> Target {
         let (l1_kib, l2_kib) = self.cache_kib();
         let base = Target {
             fma: self.has_fma(),
             widens_halves: self.architecture == Architecture::AArch64 || self.has(Feature::F16c),
+            multiplies_bf16: self.multiplies_bf16(),
             dot_is_multiply: self.architecture == Architecture::X86_64,
             l1_bytes: l1_kib << 10,
             l2_bytes: l2_kib << 10,

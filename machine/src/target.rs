@@ -20,7 +20,9 @@ pub struct Target {
     pub dot_accumulates: bool,
     /// Whether a dot product of `I16` pairs costs no more than one multiply, so that it pays even for one product.
     pub dot_is_multiply: bool,
-    /// Whether dot products of bytes go twice as fast for two rows and two steps of the depth at once.
+    /// Whether [`DotKind::Bf16`] is faster than two multiply-adds.
+    pub multiplies_bf16: bool,
+    /// Whether dot products of bytes and of `bf16` go twice as fast for two rows and two steps of the depth at once.
     pub dot_takes_row_pairs: bool,
     /// Whether a multiply-add or a dot product can take one lane of a register for all its lanes.
     pub multiplies_by_lane: bool,
@@ -45,6 +47,7 @@ impl Target {
         dot: DotKind::I16I16,
         dot_accumulates: false,
         dot_is_multiply: true,
+        multiplies_bf16: false,
         dot_takes_row_pairs: false,
         multiplies_by_lane: false,
         shared_panel_bits: None,

@@ -150,10 +150,11 @@ pub enum Instruction {
     /// `a * b + c`, rounded once if the target has FMA and twice if not.
     MulAdd(Value, Value, Value),
     Cast(Cast, Value),
-    /// In each `I32` lane: the first operand, plus the dot product of the integers packed in the other two. It wraps.
+    /// In each lane: the first operand, plus the dot product of the numbers packed in the other two, which are `I32`.
+    /// Integers wrap.
     Dot(DotKind, Value, Value, Value),
     /// A 2x2 matrix of `I32` sums, by rows, plus the product of a 2x8 and an 8x2 matrix of bytes, as Arm's `smmla`
-    /// computes it. Only backends make it.
+    /// computes it. For `bfmmla` the sums are `F32`, and two bytes make one number. Only backends make it.
     MatrixMulAdd(DotKind, Value, Value, Value),
     Load {
         address: Address,

@@ -2,7 +2,9 @@
 
 use cranelift_entity::EntitySet;
 
-use super::{Active, Address, Binary, Cast, Comparison, Instruction, Kernel, Lane, Statement, Type, Unary, Value};
+use super::{
+    Active, Address, Binary, Cast, Comparison, DotKind, Instruction, Kernel, Lane, Statement, Type, Unary, Value,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("in kernel {kernel}, `{statement}`: {problem}")]
@@ -136,7 +138,10 @@ impl Verifier<'_> {
                     Err(format!("the cast does not lead here from {source}"))
                 }
             }
-            Instruction::Dot(_, sum, a, b) => applies(ty.lane == Lane::I32).and(all(&[sum, a, b], ty)),
+            Instruction::Dot(kind, sum, a, b) => {
+                let lane = if kind == DotKind::Bf16 { Lane::F32 } else { Lane::I32 };
+                applies(ty.lane == lane).and(self.expect(sum, ty)).and(all(&[a, b], ty.with_lane(Lane::I32)))
+            }
             Instruction::Lookup { table, indices } => {
                 applies(ty.lane == Lane::I8).and(self.address(table)).and(self.expect(indices, ty))
             }

@@ -200,8 +200,9 @@ impl Op {
             Node::Require { condition, value, .. } => [of(condition), of(value)] == [DType::Bool, dtype],
             Node::Truncate(a) => matches!((of(a), dtype), (DType::F32, DType::I32) | (DType::F64, DType::I64)),
             Node::Bitcast(a) => of(a).bytes() == dtype.bytes(),
-            Node::Scale { .. } | Node::Dot(..) if dtype != DType::I32 => false,
-            Node::Unary(..) | Node::Binary(..) | Node::MulAdd(..) | Node::Scale { .. } | Node::Dot(..) => {
+            Node::Dot(kind, sum, a, b) => [dtype, of(sum)] == [kind.sum_type(); 2] && [of(a), of(b)] == [DType::I32; 2],
+            Node::Scale { .. } if dtype != DType::I32 => false,
+            Node::Unary(..) | Node::Binary(..) | Node::MulAdd(..) | Node::Scale { .. } => {
                 node.operands().all(|operand| of(operand) == dtype)
             }
         }

@@ -140,6 +140,15 @@ pub enum DotKind {
     /// As `U8I8`, but the sum is two signed halves of 16 bits. Each adds the two products of its own bytes, and wraps.
     /// Those two must fit 16 bits together.
     IntoHalves,
+    /// Two `BF16` by two, into a sum of `F32`. Instructions flush subnormals, and Arm's round each sum to odd.
+    Bf16,
+}
+
+impl DotKind {
+    /// The type of the sum. The two words are `I32` for every kind.
+    pub fn sum_type(self) -> DType {
+        if self == Self::Bf16 { DType::F32 } else { DType::I32 }
+    }
 }
 
 impl<Leaf> Node<Leaf> {

@@ -47,7 +47,7 @@ impl<Leaf> Node<Leaf> {
             }
             Node::Dot(kind, sum, a, b) => {
                 let [sum, a, b] = [sum, a, b].map(|id| operand(id).bits as u32);
-                Scalar::int(dtype, kind.add_product(sum, a, b).into())
+                Scalar::int(DType::I32, kind.add_product(sum, a, b).into()).bitcast(dtype)
             }
             Node::Require { condition, ref message, .. } if operand(condition).bits == 0 => return Err(message.clone()),
             Node::Require { value, .. } => operand(value),
@@ -71,7 +71,7 @@ impl DotKind {
         [a, b].iter().all(|&byte| i8::try_from(byte).is_ok()) && (a + b).abs() <= 128
     }
 
-    /// `sum`, plus the dot product of the narrow integers packed in `a` and `b`.
+    /// `sum`, plus the dot product of the narrow numbers packed in `a` and `b`. All three are given by their bits.
     pub fn add_product(self, sum: u32, a: u32, b: u32) -> u32 {
         let (left, right) = match self {
             DotKind::U8I8 | DotKind::U8I7 => (DType::U8, DType::I8),
@@ -81,6 +81,11 @@ impl DotKind {
                 let half =
                     |shift: u32| DotKind::U8I8.add_product(sum >> shift, a >> shift & 0xffff, b >> shift) & 0xffff;
                 return half(0) | half(16) << 16;
+            }
+            DotKind::Bf16 => {
+                let half = |word: u32, shift: u32| f32::from_bits(word >> shift << 16);
+                let add = |sum: f32, shift: u32| half(a, shift).mul_add(half(b, shift), sum);
+                return add(add(f32::from_bits(sum), 16), 0).to_bits();
             }
         };
         let part = |dtype, word: u32, shift: u32| Scalar::int(dtype, (word >> shift).into()).to_i64();

@@ -46,10 +46,12 @@ impl Emitter<'_> {
         };
         let sum =
             nest.accumulators.keys().find(is_float_sum).filter(|_| nest.reduces_in_any_order() && !nest.plain_sums)?;
-        let has_two_factors = matches!(self.fused(nest.accumulators[sum].update), Node::MulAdd(a, b, _) if a != b);
+        let update = self.fused(nest.accumulators[sum].update);
+        let has_two_factors = matches!(update, Node::MulAdd(a, b, _) | Node::Dot(_, _, a, b) if a != b);
         let Limits { whole, block } = if has_two_factors && self.across().is_none() { TILE_OF_PRODUCTS } else { PLAIN };
         // One update may add several terms.
         let terms = nest.multiply_adds(sum).map_or(1, |products| products.len() as i64);
+        let terms = if matches!(update, Node::Dot(..)) { 2 * terms } else { terms };
         Some(Limits { whole: ceil_div(whole, terms), block: ceil_div(block, terms) })
     }
 

@@ -7,7 +7,7 @@
 
 use tosa_aot_ir::linalg::{AccumulatorId, DimId};
 use tosa_aot_ir::scalar::Node;
-use tosa_aot_ir_cpu::loops::{Active, Builder, Instruction, Motion, Value};
+use tosa_aot_ir_cpu::loops::{Active, Builder, Instruction, Lane, Motion, Type, Value};
 
 use super::{Emitter, Point};
 use crate::schedule::Narrow;
@@ -27,11 +27,12 @@ impl Emitter<'_> {
         let neutral = self.neutral(SUM, initial[0]);
         let neutral = self.builder.shuffle(neutral, neutral, vec![0; usize::from(steps * lanes)]);
         let ty = self.builder.type_of(neutral);
+        let word = if matches!(update, Node::Dot(..)) { Lane::I32 } else { ty.lane };
         let sums = self.loops(dims, vec![neutral; points.len()], &|emitter, sums| {
             let add_products = |(point, sum): (&Point, Value)| {
                 let [x, w] = [(input, steps), (weights, ty.lanes)].map(|(reference, lanes)| {
                     let load = Instruction::Load { address: emitter.address(reference, point), lanes: Active::All };
-                    emitter.builder.load(load, ty.with_lanes(lanes), Motion::Shared)
+                    emitter.builder.load(load, Type::new(word, lanes), Motion::Shared)
                 });
                 let x = emitter.builder.shuffle(x, x, (0..ty.lanes).map(|lane| lane % steps).collect());
                 let w = transposed(&mut emitter.builder, w, steps);

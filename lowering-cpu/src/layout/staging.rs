@@ -30,7 +30,12 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
             {
                 stager.copy_matrices(weights, &[&sum.batch, &sum.depth, &sum.columns]);
             }
-            if stager.lacks_border(input) {
+            // An input that is still `bf16` is meant for a dot product, which loads two terms as one word.
+            let depth = sum.depth[sum.depth.len() - 1];
+            let lacks_pairs = sum.is_of_bf16() && !stager.is_contiguous(input, depth);
+            if lacks_pairs {
+                stager.copy_value(input, input.index.iter().rposition(|index| index.uses(depth)));
+            } else if stager.lacks_border(input) {
                 stager.copy_value(input, None);
             } else if stager.has_far_terms(&sum) {
                 stager.copy_matrices(input, &[&sum.batch, &sum.rows, &sum.depth]);

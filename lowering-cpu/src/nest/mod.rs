@@ -245,8 +245,7 @@ impl<Base> Nest<Base> {
         use BinaryOp::*;
         let running = Node::Leaf(Leaf::Running(accumulator));
         let (op, terms) = match self.body[self.accumulators[accumulator].update] {
-            Node::MulAdd(..) => (Add, self.multiply_adds(accumulator)?.concat()),
-            Node::Dot(_, sum, a, b) if self.body[sum] == running => (Add, vec![a, b]),
+            Node::MulAdd(..) | Node::Dot(..) => (Add, self.multiply_adds(accumulator)?.concat()),
             Node::Binary(op, a, b) if self.body[a] == running => (op, vec![b]),
             Node::Binary(op, a, b) if self.body[b] == running => (op, vec![a]),
             _ => return None,
@@ -264,7 +263,7 @@ impl<Base> Nest<Base> {
     /// The factors of each product, if an update is a chain of multiply-adds that starts from its accumulator.
     pub fn multiply_adds(&self, accumulator: AccumulatorId) -> Option<Vec<[NodeId; 2]>> {
         let (mut node, mut factors) = (self.accumulators[accumulator].update, Vec::new());
-        while let Node::MulAdd(a, b, sum) = self.body[node] {
+        while let Node::MulAdd(a, b, sum) | Node::Dot(_, sum, a, b) = self.body[node] {
             factors.push([a, b]);
             node = sum;
         }

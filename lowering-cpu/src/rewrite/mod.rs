@@ -1,6 +1,7 @@
 //! Passes that reshape sums for a CPU. One that changes what is multiplied decides for all the readers of a weight at
 //! once, so that the weight is still stored once.
 
+mod bf16;
 mod blocks;
 mod masks;
 mod operands;
@@ -12,10 +13,11 @@ mod taps;
 mod windows;
 mod winograd;
 
+pub use bf16::narrow_to_bf16;
 pub use blocks::{WeightType, multiply_by_blocks, pack_floats};
 pub use masks::skip_masked;
 pub use operands::recode_operands;
-pub use pairs::pair_operands;
+pub use pairs::{pair_bf16, pair_operands};
 pub use partials::reduce_by_rows;
 pub use pixels::pair_pixels;
 pub use split::split_sums;

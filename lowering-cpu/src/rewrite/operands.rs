@@ -4,11 +4,13 @@
 //! x: i8;  sum of (i32(x) - zero) * i32(w)      becomes      u = x + 128: u8;  (-128 - zero) * Σw + sum of i32(u) * i32(w)
 //! x: f16; sum of f32(x) * f32(w)               becomes      u = f32(x);       sum of u * widened weights
 //! ```
+//!
+//! Two operands of `bf16` stay as they are where a dot product can take them.
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::linalg::{
-    Access, Effects, Expr, Function, Leaf, Module, Op, Value, ValueId, Values, Weight, WeightId, ops, ops_mut,
+    Access, Block, Effects, Expr, Function, Leaf, Module, Op, Value, ValueId, Values, Weight, WeightId, ops, ops_mut,
     replace_ops,
 };
 use tosa_aot_ir::scalar::{DotKind, NodeId, build};
@@ -18,23 +20,24 @@ use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::{Decode, Operand, SumOfProducts};
 use tosa_aot_lowering::updates::Updates;
 use tosa_aot_lowering::weights::add_weight_sums;
-use tosa_aot_machine::Target;
 
+use super::bf16::dotted_input;
+use crate::Settings;
 use crate::pattern::Pattern;
 
 /// An element is stored as itself plus `offset`, in `dtype`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct StorageType {
-    dtype: DType,
-    offset: i64,
+pub(super) struct StorageType {
+    pub dtype: DType,
+    pub offset: i64,
 }
 
 const WIDE_FLOAT: StorageType = StorageType { dtype: DType::F32, offset: 0 };
 
 /// The temporaries that get another type.
-type StorageTypes = FxHashMap<ValueId, StorageType>;
+pub(super) type StorageTypes = FxHashMap<ValueId, StorageType>;
 
-pub fn recode_operands(module: &mut Module, target: &Target) -> bool {
+pub fn recode_operands(module: &mut Module, settings: &Settings) -> bool {
     let is_decoded = |sum: SumOfProducts| sum.operands().iter().any(|operand| operand.decode != Decode::Plain);
     if !module.ops().any(|(op, values)| SumOfProducts::of(op, values).is_some_and(is_decoded)) {
         return false;
@@ -42,10 +45,10 @@ pub fn recode_operands(module: &mut Module, target: &Target) -> bool {
     let mut weights = Weights { reused: reused_weights(module), converted: FxHashMap::default() };
 
     for function in &mut module.functions {
-        let types = choose_storage_types(function, target);
+        let types = choose_storage_types(function, settings);
         let Function { values, body, .. } = function;
         for op in ops_mut(body) {
-            recode_product(op, values, &types, &mut weights, target);
+            recode_product(op, values, &types, &mut weights, settings);
             recode_accesses(op, values, &types);
         }
         types.iter().for_each(|(&value, storage)| values[value].dtype = storage.dtype);
@@ -66,8 +69,8 @@ fn reused_weights(module: &Module) -> FxHashSet<WeightId> {
     reads.into_group_map().into_iter().filter(|(_, reads)| is_reused(reads)).map(|(weight, _)| weight).collect()
 }
 
-/// Also adds a copy of each operand whose own type cannot change.
-fn choose_storage_types(Function { values, body, .. }: &mut Function, target: &Target) -> StorageTypes {
+/// The values that are copied as they are, or accessed in another type than their own.
+pub(super) fn values_of_fixed_type(body: &Block, values: &Values) -> FxHashSet<ValueId> {
     let mut fixed = Updates::of(body).snapshots(body, values);
     for op in ops(body) {
         let loads = op.body.iter().filter_map(|(id, node)| match node.leaf()? {
@@ -79,11 +82,17 @@ fn choose_storage_types(Function { values, body, .. }: &mut Function, target: &T
             accesses.filter(|&(value, node)| op.body.dtype(node) != values[value].dtype).map(|(value, _)| value),
         );
     }
+    fixed
+}
 
+/// Also adds a copy of each operand whose own type cannot change.
+fn choose_storage_types(Function { values, body, .. }: &mut Function, settings: &Settings) -> StorageTypes {
+    let mut fixed = values_of_fixed_type(body, values);
+    fixed.extend(ops(body).filter_map(|op| dotted_input(op, values, settings)));
     let mut types = StorageTypes::default();
     replace_ops(body, &mut |mut op| {
         let mut copies = Vec::new();
-        for (operand, preferred) in preferred_types(&op, values, target) {
+        for (operand, preferred) in preferred_types(&op, values, settings) {
             let mut value = operand.access.value;
             if !values[value].is_temporary() || fixed.contains(&value) {
                 let Some(copy) = copy_operand(&mut op, &operand, values) else { continue };
@@ -101,9 +110,11 @@ fn choose_storage_types(Function { values, body, .. }: &mut Function, target: &T
 }
 
 /// The operands that are not constants, with the types that suit them.
-fn preferred_types(op: &Op, values: &Values, target: &Target) -> Vec<(Operand, StorageType)> {
+fn preferred_types(op: &Op, values: &Values, settings: &Settings) -> Vec<(Operand, StorageType)> {
     let pattern = Pattern::of(op, values);
-    let Some(sum) = pattern.product() else { return Vec::new() };
+    let Some(sum) = pattern.product().filter(|_| dotted_input(op, values, settings).is_none()) else {
+        return Vec::new();
+    };
     let is_variable = |operand: &&Operand| !values[operand.access.value].is_constant();
     if sum.dtype.is_float() {
         return widened_floats(sum).filter(is_variable).map(|operand| (operand.clone(), WIDE_FLOAT)).collect();
@@ -112,9 +123,13 @@ fn preferred_types(op: &Op, values: &Values, target: &Target) -> Vec<(Operand, S
     let is_contraction = matches!(pattern, Pattern::Contraction(_));
     // A window that slides gains more from Winograd's form, which needs 16 bits.
     let slides = sum.input.access.distinct_points(&op.dims) > values[sum.input.access.value].elements;
-    let multiplied = match target.dot {
+    let multiplied = match settings.target.dot {
         _ if is_contraction && weights == DType::I16 => DType::I16,
-        _ if is_contraction && target.prefers_small_bytes() && !slides && sum.has_small_weights(&op.dims, values) => {
+        _ if is_contraction
+            && settings.target.prefers_small_bytes()
+            && !slides
+            && sum.has_small_weights(&op.dims, values) =>
+        {
             DType::U8
         }
         DotKind::I16I16 if is_contraction => DType::I16,
@@ -199,9 +214,9 @@ impl Weights {
 }
 
 /// Makes a product load its operands in their new types, with nothing to decode.
-fn recode_product(op: &mut Op, values: &mut Values, types: &StorageTypes, weights: &mut Weights, target: &Target) {
+fn recode_product(op: &mut Op, values: &mut Values, types: &StorageTypes, weights: &mut Weights, settings: &Settings) {
     let pattern = Pattern::of(op, values);
-    let Some(sum) = pattern.product() else { return };
+    let Some(sum) = pattern.product().filter(|_| dotted_input(op, values, settings).is_none()) else { return };
     let mut replacements: Vec<(NodeId, NodeId)> = Vec::new();
     for operand in widened_floats(sum) {
         let access = match types.get(&operand.access.value) {
@@ -219,7 +234,7 @@ fn recode_product(op: &mut Op, values: &mut Values, types: &StorageTypes, weight
         let [input_offset, offset] = sum.operands().map(|operand| operand.narrow_offset().expect("a narrow operand"));
         let takes_bytes = match pattern {
             Pattern::Contraction(_) => input.dtype != DType::I16 || !weights.is_reused(&sum.weights, values),
-            _ => input.dtype != DType::I16 && target.dot != DotKind::I16I16,
+            _ => input.dtype != DType::I16 && settings.target.dot != DotKind::I16I16,
         };
         let storage = StorageType { dtype: if takes_bytes { narrowest } else { DType::I16 }, offset };
         let access = weights.convert(&sum.weights, storage, values);
@@ -236,7 +251,7 @@ fn recode_product(op: &mut Op, values: &mut Values, types: &StorageTypes, weight
 }
 
 /// Decodes the loads that still have their value's old type, and encodes the stores.
-fn recode_accesses(op: &mut Op, values: &Values, types: &StorageTypes) {
+pub(super) fn recode_accesses(op: &mut Op, values: &Values, types: &StorageTypes) {
     if op.accesses().all(|access| !types.contains_key(&access.value)) {
         return;
     }

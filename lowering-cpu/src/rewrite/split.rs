@@ -15,7 +15,7 @@ use tosa_aot_machine::Target;
 
 use crate::pattern::Pattern;
 
-const MOST_COLUMNS_OF_A_HEAD: i64 = 256;
+pub(super) const MOST_COLUMNS_OF_A_HEAD: i64 = 256;
 const MOST_PARTS_IN_A_GROUP: i64 = 4;
 
 pub fn split_sums(module: &mut Module, target: &Target) -> bool {

@@ -56,7 +56,9 @@ impl Blocks {
         let arithmetic = body.needed_by([update]).filter(|(_, node)| node.operands().next().is_some());
         let (unpacking, multiplying): (Vec<_>, Vec<_>) =
             arithmetic.partition(|&(id, _)| loads(id).all(|own| is_weight(&own)));
-        let dots = multiplying.iter().filter(|(_, node)| matches!(node, Node::Dot(..))).count();
+        let dots =
+            multiplying.iter().filter(|&&(id, node)| matches!(node, Node::Dot(..)) && body.dtype(id).is_integer());
+        let dots = dots.count();
         let additions = if target.dot_accumulates { 0 } else { dots };
         // Shifts, masks and additions have more units to run on than multiplies do.
         let cycles =
@@ -77,7 +79,7 @@ impl Blocks {
             rows,
             weights,
             input: loads(update).find(|own| !is_weight(own)),
-            // Dot products need a register for each product, and sum each block apart from the whole.
+            // Integer dot products need a register for each product, and sum each block apart from the whole.
             most_rows: match (target.vector_registers > 16, dots > 0) {
                 (true, false) => 12,
                 (true, true) | (false, false) => 6,

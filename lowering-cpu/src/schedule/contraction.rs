@@ -57,7 +57,7 @@ pub struct Contraction {
     rows: Vec<DimId>,
     /// The registers that sums and weights may use.
     registers: i64,
-    /// The rows, and the steps of the depth, that one instruction takes: 2 for `smmla`, and else 1.
+    /// The rows, and the steps of the depth, that one instruction takes: 2 for `smmla` and `bfmmla`, and else 1.
     instruction_block: i64,
     /// Whether a row loads a vector of steps of the depth at once, and each step multiplies by one lane of that.
     loads_rows_by_vectors: bool,
@@ -107,8 +107,8 @@ impl Contraction {
                     input.stride(dim) == 1 && nest.dims[dim].extent % steps == 0 && !nest.has_varying_loop(dim)
                 })
         };
-        let is_byte_dot = matches!(update, Node::Dot(DotKind::U8I8 | DotKind::I8I8, ..));
-        let takes_blocks = is_byte_dot && target.dot_takes_row_pairs && has_words_in_runs_of(2);
+        let has_matrix_form = matches!(update, Node::Dot(DotKind::U8I8 | DotKind::I8I8 | DotKind::Bf16, ..));
+        let takes_blocks = has_matrix_form && target.dot_takes_row_pairs && has_words_in_runs_of(2);
         let loads_rows_by_vectors =
             target.multiplies_by_lane && accumulates && !takes_blocks && has_words_in_runs_of(lanes);
         // One register takes the broadcast, and another the product where the sum needs its own instruction.

@@ -1,4 +1,4 @@
-//! Turns sums of narrow integer products into dot product instructions.
+//! Turns sums of products of narrow integers, or of `bf16`, into dot product instructions.
 
 use std::sync::Arc;
 
@@ -75,6 +75,9 @@ impl Words {
 }
 
 fn dot_kind(sum: &SumOfProducts, dims: &Domain, values: &Values, target: &Target) -> Option<DotKind> {
+    if sum.is_of_bf16() {
+        return target.multiplies_bf16.then_some(DotKind::Bf16);
+    }
     byte_kind(sum, target).or_else(|| match (narrow_type(sum, &sum.input)?, narrow_type(sum, &sum.weights)?) {
         (DType::U8, DType::I8) if target.prefers_small_bytes() && sum.has_small_weights(dims, values) => {
             Some(DotKind::U8I7)
@@ -98,9 +101,10 @@ fn byte_kind(sum: &SumOfProducts, target: &Target) -> Option<DotKind> {
 fn contiguous_depth(nest: &Nest, sum: &SumOfProducts, values: &Values) -> Option<DimId> {
     let [input, weights] = sum.operands().map(|operand| &nest.references[nest.reference_of(operand.load)]);
     let depth = nest.dims.reductions().next_back()?;
-    // A last word that is short reads on, against zero weights. Only a temporary has room for that.
+    // A last word that is short reads on, against zero weights. Only a temporary has room for that, and
+    // only integers are sure to vanish.
     let is_whole_words = nest.dims[depth].extent * input.element_bytes % 4 == 0;
-    let has_room = is_whole_words || values[input.base].is_temporary();
+    let has_room = is_whole_words || (values[input.base].is_temporary() && sum.dtype.is_integer());
     let is_guarded = input.tested().any(|index| index.uses(depth));
     (input.stride(depth) == 1 && !is_guarded && has_room && weights.uses(depth)).then_some(depth)
 }
@@ -137,9 +141,10 @@ fn within_lanes(nest: &mut Nest, sum: &SumOfProducts, unpacked: &mut Unpacked, t
 fn replace_update(nest: &mut Nest, kind: DotKind, input: NodeId, weights: ReferenceId) {
     let lane = if nest.references[weights].element_bytes == 2 { DType::I16 } else { DType::I32 };
     let body = Arc::make_mut(&mut nest.body);
-    let running = body.leaf(Leaf::Running(AccumulatorId::FIRST), DType::I32);
+    let running = body.leaf(Leaf::Running(AccumulatorId::FIRST), kind.sum_type());
     let weights = body.leaf(Leaf::Load(weights), lane);
-    nest.accumulators[AccumulatorId::FIRST].update = body.add(Node::Dot(kind, running, input, weights), DType::I32);
+    nest.accumulators[AccumulatorId::FIRST].update =
+        body.add(Node::Dot(kind, running, input, weights), kind.sum_type());
 }
 
 /// The type in memory of an operand that is only widened to `I32`.

@@ -24,7 +24,7 @@ const LAYERS: [&str; 6] = ["matmul_f32", "conv_f32", "depthwise_f32", "matmul_i8
 const TILED_KERNELS: [&str; 2] = ["contraction_", "window_"];
 
 /// Parts of the names of the instructions that multiply.
-const MULTIPLIES: [&str; 6] = ["mul", "madd", "macc", "mla", "dot", "vpdp"];
+const MULTIPLIES: [&str; 7] = ["mul", "madd", "macc", "mla", "dot", "vpdp", "vdp"];
 
 #[test]
 fn sse2() {
@@ -105,7 +105,7 @@ fn riscv_vectors_256() {
 fn check(architecture: &str, cpu: &str, known_to_spill: &[&str]) {
     let machine = machine(architecture, cpu);
     let (mut spilling, mut record) = (Vec::new(), String::new());
-    for layer in LAYERS {
+    for layer in LAYERS.into_iter().chain(machine.multiplies_bf16().then_some("matmul_bf16")) {
         let assembly = assembly(layer, &machine, Backend::Llvm);
         let loops = tile_loops(&assembly);
         let largest = loops.iter().max_by_key(|tile| tile.multiplies()).unwrap_or_else(|| panic!("no tile in {layer}"));

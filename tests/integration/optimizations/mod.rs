@@ -1,5 +1,6 @@
 //! That each optimization happens. Whether it keeps the results is for the property tests.
 
+mod bf16;
 mod compressed;
 mod convolutions;
 mod lanes;

@@ -124,24 +124,34 @@ impl Net {
     }
 
     pub fn conv(&mut self, x: &Value, channels: i64, [down, across]: [i64; 2], stride: i64) -> Value {
-        self.convolve("conv2d", x, &[channels, down, across, x.shape[3]], [down, across], stride, channels)
+        let weights = self.filter(x, &[channels, down, across, x.shape[3]]);
+        self.convolve("conv2d", x, &weights, [down, across], stride, channels)
+    }
+
+    pub fn conv_with(&mut self, x: &Value, weights: &Value) -> Value {
+        self.convolve("conv2d", x, weights, [weights.shape[1], weights.shape[2]], 1, weights.shape[0])
     }
 
     pub fn depthwise(&mut self, x: &Value) -> Value {
-        self.convolve("depthwise_conv2d", x, &[3, 3, x.shape[3], 1], [3, 3], 1, x.shape[3])
+        let weights = self.filter(x, &[3, 3, x.shape[3], 1]);
+        self.convolve("depthwise_conv2d", x, &weights, [3, 3], 1, x.shape[3])
+    }
+
+    fn filter(&mut self, x: &Value, shape: &[i64]) -> Value {
+        self.weights(shape, if x.dtype == "f32" { "f32" } else { "i8" })
     }
 
     fn convolve(
         &mut self,
         name: &str,
         x: &Value,
-        filter: &[i64],
+        weights: &Value,
         kernel: [i64; 2],
         stride: i64,
         channels: i64,
     ) -> Value {
-        let (weight_type, sum) = (if x.dtype == "f32" { "f32" } else { "i8" }, sum_type(x.dtype));
-        let inputs = [self.weights(filter, weight_type), self.zero(sum), self.zero(x.dtype), self.zero(weight_type)];
+        let sum = sum_type(x.dtype);
+        let inputs = [weights.clone(), self.zero(sum), self.zero(x.dtype), self.zero(weights.dtype)];
         let pad = kernel.iter().flat_map(|taps| [taps / 2, taps - stride - taps / 2]).join(", ");
         let attributes = format!(
             "acc_type = {sum}, dilation = array<i64: 1, 1>, pad = array<i64: {pad}>, stride = array<i64: {stride}, {stride}>"
@@ -159,6 +169,10 @@ impl Net {
         let (factor, shift) =
             (self.constant(&format!("{factor:?}"), &vec![1; x.shape.len()], x.dtype), self.zero("i8"));
         self.map("mul", &[x, &factor, &shift], "")
+    }
+
+    pub fn cast(&mut self, x: &Value, dtype: &'static str) -> Value {
+        self.op("cast", &[x], "", &x.shape, dtype)
     }
 
     pub fn relu(&mut self, x: &Value) -> Value {

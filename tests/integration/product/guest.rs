@@ -149,9 +149,11 @@ fn native_finds_the_features_that_linux_announces_on_aarch64() {
            int main(void) { printf("%lu %lu", getauxval(AT_HWCAP), getauxval(AT_HWCAP2)); }"#,
     );
     shell.run("aarch64-linux-gnu-gcc -static words.c");
-    for (cpu, features) in
-        [("cortex-a53", &[][..]), ("cortex-a76", &[Feature::DotProd]), ("max", &[Feature::DotProd, Feature::I8mm])]
-    {
+    for (cpu, features) in [
+        ("cortex-a53", &[][..]),
+        ("cortex-a76", &[Feature::DotProd]),
+        ("max", &[Feature::DotProd, Feature::I8mm, Feature::Bf16]),
+    ] {
         let words = shell.run(format!("qemu-aarch64 -cpu {cpu} ./a.out")).0;
         let words = words.split(' ').map(|word| word.parse().unwrap()).collect_array().unwrap();
         assert_eq!(Architecture::AArch64.features_in_auxiliary_vector(words).collect_vec(), features, "{cpu}");

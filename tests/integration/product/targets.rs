@@ -139,6 +139,25 @@ fn other_cpus_multiply_float_matrices() {
 }
 
 #[test]
+fn other_cpus_multiply_matrices_of_bf16() {
+    let shell = agrees_with_the_interpreter("matmul_bf16", 2e-6);
+    shell.run("tosa-aot block.mlir --target aarch64-linux-gnu --cpu neoverse-v1 --emit asm -o asm; grep -q bfmmla asm");
+}
+
+#[test]
+fn only_a_model_with_bf16_asks_for_its_instructions() {
+    let shell = Shell::new();
+    for (layer, cpu, asks) in
+        [("matmul_bf16", "znver4", true), ("matmul_f32", "znver4", false), ("matmul_bf16", "sapphirerapids", false)]
+    {
+        shell.write("layer.mlir", layers::source(layer));
+        let compile = format!("tosa-aot layer.mlir --target x86_64-linux-gnu --cpu {cpu} -o layer.so");
+        let report = shell.run(format!("{compile}; tosa-aot inspect layer.so")).0;
+        assert_eq!(report.contains("avx512bf16"), asks, "{layer} for {cpu}");
+    }
+}
+
+#[test]
 fn other_cpus_convolve_floats_with_winograd() {
     let shell = agrees_with_the_interpreter("conv_f32", 1e-5);
     for target in ["aarch64-linux-gnu", "riscv64-linux-gnu"] {

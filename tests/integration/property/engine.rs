@@ -49,7 +49,7 @@ const fn cpu(architecture: &'static str, name: &'static str) -> Cpu {
 
 const SSE4: Cpu = cpu("x86_64", "x86-64-v2");
 const AVX2: Cpu = cpu("x86_64", "x86-64-v3");
-const AVX512_VNNI: Cpu = cpu("x86_64", "cascadelake");
+const AVX512_VNNI: Cpu = cpu("x86_64", "znver4");
 const NEON: Cpu = cpu("aarch64", "cortex-a53");
 const NEON_DOT: Cpu = cpu("aarch64", "cortex-a76");
 const NEON_I8MM: Cpu = cpu("aarch64", "neoverse-v1");

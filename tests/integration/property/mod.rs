@@ -4,6 +4,7 @@
 //! [`Engine::KINDS`]) only that engine. A failure is shrunk, pinned on the first pass that changes its result, and
 //! [saved](listing).
 
+mod bf16;
 mod blame;
 mod case;
 mod compressed;
@@ -64,6 +65,11 @@ fn values_that_meet_themselves() {
 #[test]
 fn matrix_products() {
     check("product", networks::product, 0..42);
+}
+
+#[test]
+fn products_of_bf16() {
+    check("bf16", bf16::products, 0..60);
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub fn pack_floats(module: &mut Module, settings: &Settings, remarks: &mut Remar
     module.replace_ops(|op, values| {
         let (value, packed) = op.reads().find_map(|value| Some((value, packed.get(&values[value].weight()?)?)))?;
         let reader = Reader::of(op, value, &packed.format.shape, values, &settings.device).expect("a product");
-        Some(product::by_blocks(&reader, packed, values))
+        Some(product::by_blocks(&reader, packed, values, &settings.target))
     });
     true
 }

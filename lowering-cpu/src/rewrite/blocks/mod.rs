@@ -49,7 +49,7 @@ pub fn multiply_by_blocks(module: &mut Module, settings: &Settings) -> bool {
             let Some(&value) = multiplied.first() else { return vec![op] };
             let reader =
                 Reader::of(&op, value, &packed[&value].format.shape, values, &settings.device).expect("a product");
-            product::by_blocks(&reader, &packed[&value], values)
+            product::by_blocks(&reader, &packed[&value], values, &settings.target)
         });
     }
     let tables = packer.into_tables();

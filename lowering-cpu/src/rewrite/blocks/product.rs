@@ -12,14 +12,19 @@ use tosa_aot_lowering::compressed::{Index, Reader};
 use tosa_aot_lowering::dataflow::seen_by;
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::{Decode, SumOfProducts};
+use tosa_aot_machine::Target;
 
 use super::format::{Encoding, Format, Packed, PerBlock};
 use super::rounding::{self, Rounded};
+use crate::rewrite::pairs;
 
-pub fn by_blocks(reader: &Reader, packed: &Packed, values: &mut Values) -> Vec<Op> {
+pub fn by_blocks(reader: &Reader, packed: &Packed, values: &mut Values, target: &Target) -> Vec<Op> {
     let (format, mut ops) = (&packed.format, Vec::new());
     let dot = format.dot().filter(|_| reader.may_round_input);
-    let widened = if dot.is_none() { with_wide_input(reader, values, &mut ops) } else { None };
+    let takes_pairs =
+        target.multiplies_bf16 && format.encoding == Encoding::Floats(DType::BF16) && reader.sum.input.is_bf16();
+    let pairs = takes_pairs.then(|| input_pairs(reader, values, &mut ops));
+    let widened = if dot.is_none() && pairs.is_none() { with_wide_input(reader, values, &mut ops) } else { None };
     let reader = widened.as_ref().unwrap_or(reader);
     // A dot product takes the fields as they are, and their offset is added for the whole block.
     let shift = if dot == Some(DotKind::I8I8) && format.bits() == 8 { 128 } else { 0 };
@@ -43,6 +48,9 @@ pub fn by_blocks(reader: &Reader, packed: &Packed, values: &mut Values) -> Vec<O
         op.reindex(part.dims.clone(), &part.point);
         op.accumulators[AccumulatorId::FIRST].update = build(&mut op.body, |builder| {
             let running = builder.leaf(Leaf::Running(AccumulatorId::FIRST), DType::F32);
+            if let Some(pairs) = &pairs {
+                return part.add_pairs(running, pairs);
+            }
             let Some(rounded) = &rounded else { return part.add_floats(running, whole_offset) };
             let scale = part.scales.load(builder) * rounded.step(builder, &part.blocks);
             part.integer_sum(builder, rounded, whole_offset.is_some(), shift).mul_add(scale, running)
@@ -53,6 +61,16 @@ pub fn by_blocks(reader: &Reader, packed: &Packed, values: &mut Values) -> Vec<O
     }
     ops.iter_mut().for_each(normalize);
     ops
+}
+
+/// Reads an input of `bf16` two terms at a time, where the inner dimension of the depth counts those pairs. Appends the
+/// operation that packs them.
+fn input_pairs(Reader { op, sum, term, .. }: &Reader, values: &mut Values, ops: &mut Vec<Op>) -> Access {
+    let mut dims = op.dims.clone();
+    dims[term.inner].extent /= 2;
+    let (packing, words) = pairs::pack(op, &sum.input, term.inner, &dims, values);
+    ops.push(packing);
+    words
 }
 
 /// The same product, on a copy of its input in `F32`, if that is a narrower float. Appends the operation that copies.
@@ -191,6 +209,17 @@ impl<'a> Part<'a> {
             point[self.reader.term.inner].constant += term;
             let x = rounding::input(sum.builder, self.reader, &point);
             x.mul_add(self.weight(sum.builder, term, whole_offset), sum)
+        })
+    }
+
+    /// Adds the products of a block of `bf16`, whose words hold the same two terms as the input's `pairs`.
+    fn add_pairs<'b>(&self, running: Expr<'b>, pairs: &Access) -> Expr<'b> {
+        let (builder, inner, words) = (running.builder, self.reader.term.inner, self.format.words());
+        (0..words).fold(running, |sum, word| {
+            let mut point = self.blocks.clone();
+            point[inner] = point[inner].clone() * words + word;
+            let x = builder.leaf(Leaf::Load(pairs.substitute(&point)), DType::I32);
+            builder.add(Node::Dot(DotKind::Bf16, sum.id, x.id, self.word(builder, word).id), DType::F32)
         })
     }
 

@@ -59,15 +59,16 @@ impl<'a> Convolution<'a> {
     pub fn of(op: &'a Op, values: &Values) -> Option<Result<Self, Declined>> {
         let Pattern::Contraction(sum) = Pattern::of(op, values) else { return None };
         sliding_axes(op, &sum.input.access).next()?;
-        Some(Self::new(op, sum, values))
+        let dtype = sum.operands().into_iter().map(|operand| operand_type(&sum, operand)).all_equal_value();
+        Some(Self::new(op, sum, dtype.ok().flatten(), values))
     }
 
-    fn new(op: &'a Op, sum: SumOfProducts, values: &Values) -> Result<Self, Declined> {
+    /// `dtype` is that of both operands, if the transforms can take it.
+    pub fn new(op: &'a Op, sum: SumOfProducts, dtype: Option<DType>, values: &Values) -> Result<Self, Declined> {
         let is_constant = sum.weights.constant(values).is_some() && sum.weights.access.fill.is_none();
         let weight = values.weight_part(&sum.weights.access).filter(|_| is_constant);
         let weight = weight.ok_or(Declined("its weights are not constants"))?;
-        let dtype = sum.operands().into_iter().map(|operand| operand_type(&sum, operand)).all_equal_value();
-        let dtype = dtype.ok().flatten().ok_or(Declined("its operands are not stored as f32 or i16"))?;
+        let dtype = dtype.ok_or(Declined("its operands are not stored as f32 or i16"))?;
         let is_plain = op.body.iter().all(|(_, node)| is_harmless(op, node))
             && op.stores.iter().all(|store| store.condition.is_none());
         require(is_plain, "its epilogue gathers, or may fail")?;

@@ -22,6 +22,7 @@ use tosa_aot_ir::linalg::{Domain, Function, Module, Op, Values, WeightPart, ops}
 use tosa_aot_ir::scalar::DotKind;
 use tosa_aot_lowering::interval::{Channels, StoredRanges};
 use tosa_aot_lowering::likely;
+use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_lowering::remarks::{Declined, Remarks, require};
 use tosa_aot_machine::WinogradCosts;
 
@@ -48,6 +49,16 @@ pub fn winograd(module: &mut Module, settings: &Settings, remarks: &mut Remarks)
         });
         rewritten.map_err(|reason| remarks.decline(op.origins.first(), "not computed in Winograd's form", reason)).ok()
     })
+}
+
+/// How many times as fast this pass would make a product, once its operands were `F32`.
+pub(super) fn float_speed_up(op: &Op, sum: &SumOfProducts, values: &Values, settings: &Settings) -> f64 {
+    let convolution = Convolution::new(op, sum.clone(), Some(DType::F32), values).ok();
+    let allowed = convolution.filter(|own| check_allowed(own, op, values, None, settings).is_ok());
+    let Some(Offer { direct, forms, .. }) = allowed.map(|own| own.offer(&settings.target.costs.winograd)) else {
+        return 1.0;
+    };
+    forms.iter().map(|(_, cost)| direct / cost).fold(1.0, f64::max)
 }
 
 /// One form for each weight that a convolution reads, since each form would store it again.
