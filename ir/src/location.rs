@@ -9,6 +9,8 @@ pub struct Location {
     pub column: u32,
     /// The number of one of the model's [`SourceNodes`], from 1.
     pub node: u32,
+    /// Where there is neither, as in MLIR's bytecode, counts the operations from 1, to tell apart those of one layer.
+    pub operation: u32,
     /// The number of the layer that MLIR's own location names, from 1. Only reports show it.
     pub layer: u32,
 }

@@ -206,6 +206,9 @@ impl<'a> FunctionContext<'a> {
         for (index, operation) in block.operations.iter().dropping_back(1).enumerate() {
             let Operation { name, location, .. } = operation;
             self.origin.location = Location { layer: self.layer(operation, index), ..*location };
+            if *location == Location::default() {
+                self.origin.location.operation = self.symbols.next_operation();
+            }
             self.convert_operation(operation).map_err(|error| {
                 // MLIR's bytecode has neither lines nor names to point at.
                 let has_place = *location != Location::default();

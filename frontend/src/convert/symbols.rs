@@ -97,6 +97,11 @@ impl<'a> Symbols<'a> {
         self.count_operands(operation.operands.len() + operation.results.len() + entries.sum::<usize>())
     }
 
+    /// The number, from 1, of the operation that is counted next.
+    pub fn next_operation(&self) -> u32 {
+        self.converted.get() as u32 + 1
+    }
+
     pub fn count_operands(&self, more: usize) -> Result<()> {
         self.operands.update(|count| count + more);
         ensure!(self.operands.get() <= limits::OPERANDS, "{}", limits::too_many_operands());

@@ -38,6 +38,24 @@ fn a_layer_is_named_by_its_scope_or_else_by_the_users_line() {
 }
 
 #[test]
+fn layers_that_one_line_of_python_made_keep_their_own_shapes() {
+    let shell = Shell::new();
+    shell.write(
+        "a.mlir",
+        r#"func.func @main(%x: tensor<4xf32>, %y: tensor<8xf32>) -> (tensor<4xf32>, tensor<8xf32>) {
+             %a = tosa.abs %x : (tensor<4xf32>) -> tensor<4xf32> loc("block.py":7:2)
+             %b = tosa.abs %y : (tensor<8xf32>) -> tensor<8xf32> loc("block.py":7:2)
+             return %a, %b : tensor<4xf32>, tensor<8xf32>
+           }"#,
+    );
+    shell.run("mlir-opt-22 a.mlir --emit-bytecode -o a.mlirbc");
+    for model in ["a.mlir", "a.mlirbc"] {
+        let outputs = Vec::from_iter(layers(&shell, model).into_iter().map(|layer| layer["output"].clone()));
+        assert_eq!(outputs, ["4xf32", "8xf32"], "{model}");
+    }
+}
+
+#[test]
 fn a_profile_rates_each_step_and_blames_weights_that_come_at_run_time() {
     let shell = Shell::new();
     shell.numpy(
