@@ -38,7 +38,9 @@ impl<'ctx> Translator<'_, 'ctx> {
             // The instruction passes over a NaN, so a mask keeps it from those lanes.
             let [left, right] = [a, b].map(BasicValueEnum::into_vector_value);
             let are_numbers = self.builder.build_float_compare(FloatPredicate::ORD, left, right, "")?.into();
-            self.select(are_numbers, self.call(&name, &[], &arguments)?, self.constant(register, |_| u64::MAX)?)
+            // The NaN of all ones would be made by an instruction that waits for the register's last value.
+            let nan = if ty.lane == Lane::F32 { f32::NAN.to_bits().into() } else { f64::NAN.to_bits() };
+            self.select(are_numbers, self.call(&name, &[], &arguments)?, self.constant(register, |_| nan)?)
         })
     }
 }

@@ -12,6 +12,7 @@ use tosa_aot_machine::Target;
 
 use crate::Settings;
 use crate::pattern::Pattern;
+use crate::schedule::SHORTEST_STREAMED_ROW_BYTES;
 
 /// A smaller tensor is reduced in about the time that one more step takes.
 const FEWEST_POINTS: i64 = 1 << 14;
@@ -25,8 +26,6 @@ const MOST_ROWS: i64 = 512;
 const MOST_PARTIALS: i64 = 4096;
 /// The rows that are read side by side, from the most wanted.
 const STREAMED_ROWS: [RangeInclusive<i64>; 2] = [16..=32, 8..=15];
-/// A walk down shorter rows comes back to each page while the prefetcher still follows it.
-const SHORTEST_STREAMED_ROW_BYTES: i64 = 1024;
 /// `split-sums` cuts shorter ones. The partial results of a longer one take at most half the room of its operands.
 const SHORTEST_LONG_DEPTH: i64 = 16 << 10;
 const PART_OF_LONG_DEPTH: RangeInclusive<i64> = 256..=1024;

@@ -7,7 +7,8 @@ use tosa_aot_machine::Target;
 
 use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, is_shuffled, transposing_dim};
 use super::plan::{
-    LINE_BYTES, LONGEST_WHOLE_STEP, Plan, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES, STREAMS, lanes_for,
+    LINE_BYTES, LONGEST_WHOLE_STEP, Plan, SHORTEST_STREAM_BYTES, SHORTEST_STREAMED_ROW_BYTES, STREAM_AHEAD_BYTES,
+    STREAMS, lanes_for,
 };
 use crate::nest::{Extents, LocalNest, Nest, Reference, ReferenceId};
 use crate::pattern::FEW_ROWS;
@@ -15,6 +16,7 @@ use crate::pattern::FEW_ROWS;
 /// The longest that interleaving makes a body.
 const UNROLLED_NODES: usize = 512;
 const MOST_VECTORS: usize = 4;
+const LONGEST_RUN_VECTORS: i64 = 16;
 /// In a tile of inner products, which leaves a few of 16 registers for their operands.
 const MOST_SUMS: i64 = 12;
 /// A scatter takes every update in each task, so a task that has only a short piece of each wastes most of what it
@@ -32,7 +34,7 @@ pub struct General {
     /// Whether that takes two vectors each way, since half of a line would leave the cache before its other half is
     /// used.
     moves_whole_lines: bool,
-    /// Along the vectors: their lanes, or the width of the panels that the nest reads.
+    /// Along the vectors: their lanes, a whole `run`, or the width of the panels that the nest reads.
     pub tile_multiple: i64,
     /// The larger factor of a sum of products, if vectors run straight through it and it overflows the second-level
     /// cache.
@@ -42,6 +44,8 @@ pub struct General {
     updates: Option<ReferenceId>,
     /// A short dimension that such a load does not depend on, whatever its size. Its points share what is loaded.
     sharing: Option<DimId>,
+    /// The vectors to take from each row, if a reduction walks down the far rows of a tensor that no core's cache holds.
+    run: Option<i64>,
 }
 
 impl General {
@@ -83,7 +87,11 @@ impl General {
             });
             let streamed =
                 streamed.filter(|&load| is_product && nest.references[load].touched_bytes(&whole) > target.l2_bytes);
-            let tile_multiple = if nest.dims.has_sequential() { lanes.max(FEWEST_SCATTERED_ELEMENTS) } else { lanes };
+            let run = largest.and_then(|load| run_down_rows(nest, &nest.references[load], dim, target));
+            let tile_multiple = match nest.dims.has_sequential() {
+                true => lanes.max(FEWEST_SCATTERED_ELEMENTS),
+                false => lanes * run.unwrap_or(1),
+            };
             let is_large = |own: &Reference| {
                 2 * lanes * own.element_bytes == LINE_BYTES && own.touched_bytes(&whole) > target.l2_bytes
             };
@@ -93,7 +101,7 @@ impl General {
                 && nest.stored().all(is_large);
             let is_long = |own: &Reference| !own.is_displaced && own.touched_bytes(&whole) > target.l2_bytes;
             let updates = largest.filter(|&load| nest.dims.has_sequential() && is_long(&nest.references[load]));
-            Self { vectors, transposed, moves_whole_lines, tile_multiple, streamed, updates, sharing }
+            Self { vectors, transposed, moves_whole_lines, tile_multiple, streamed, updates, sharing, run }
         };
         let scalar = Self {
             vectors: Vectors::along(nest, None, 1, target),
@@ -103,6 +111,7 @@ impl General {
             streamed: None,
             updates: None,
             sharing: None,
+            run: None,
         };
         // The points that end a length which varies would be gathered one by one. Vectors along it need only a mask.
         let has_slow_end = |dim: DimId| nest.dims[dim].is_reduction() && nest.has_varying_loop(dim) && is_free(&dim);
@@ -139,7 +148,7 @@ impl General {
                 }
             }
             (Some(dim), None) if nest.dims.kept().all(|other| other <= dim) => {
-                let wanted = interleaved_vectors(nest);
+                let wanted = self.run.unwrap_or_else(|| interleaved_vectors(nest));
                 plan.unroll[dim] *= wanted;
                 // Rows too short to hold that many go a few at a time.
                 if nest.accumulators.is_empty()
@@ -177,6 +186,20 @@ fn follow_streams(plan: &mut Plan, nest: &Nest, load: ReferenceId, extents: &Ext
     } else {
         plan.order.sort_by_key(|&dim| dim != along);
     }
+}
+
+/// Memory comes faster in longer runs, so a plain reduction down a large tensor gives most registers to its results.
+fn run_down_rows(nest: &Nest, reference: &Reference, along: DimId, target: &Target) -> Option<i64> {
+    let step = reference.position.coefficient(nest.dims.reductions().next_back()?).abs();
+    let sums = nest.accumulators.values().map(|own| nest.body.dtype(own.update).bytes().div_ceil(4) as i64);
+    let vectors = (i64::from(target.vector_registers) * 3 / 4).min(LONGEST_RUN_VECTORS) / sums.sum::<i64>().max(1);
+    // Threads need another dimension to share beside so wide a tile, such as the parts that `reduce-by-rows` makes.
+    let is_streamed = !nest.dims[along].is_reduction()
+        && nest.dims.parallel().any(|dim| dim != along)
+        && reference.stride(along) == 1
+        && step >= SHORTEST_STREAMED_ROW_BYTES
+        && reference.touched_bytes(&nest.whole()) > target.l2_bytes;
+    (is_streamed && nest.body.len() <= MOST_NODES_OF_A_MOVE && vectors > MOST_VECTORS as i64).then_some(vectors)
 }
 
 /// A short reduction that reads just the elements between the lanes of a load, as over the four numbers of each box.

@@ -97,7 +97,8 @@ impl Pricer<'_> {
     }
 
     fn store(&self, reference: &Reference) -> f64 {
-        match self.dim.is_none_or(|dim| reference.stride(dim) == 1) {
+        // Lanes along a reduction have been joined by then.
+        match self.dim.is_none_or(|dim| reference.stride(dim) == 1 || self.nest.dims[dim].is_reduction()) {
             true => self.costs.contiguous_store_slots,
             false => self.costs.scatter_slots_per_lane * self.lanes,
         }

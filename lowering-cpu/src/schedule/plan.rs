@@ -17,6 +17,8 @@ pub const STREAMS: i64 = 4;
 pub const SHORTEST_STREAM_BYTES: i64 = 8 << 10;
 /// Streams are read side by side only if each takes steps of at most this many bytes: a head of 128 floats.
 pub const LONGEST_WHOLE_STEP: i64 = 512;
+/// A walk down shorter rows comes back to each page while the prefetcher still follows it.
+pub const SHORTEST_STREAMED_ROW_BYTES: i64 = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {

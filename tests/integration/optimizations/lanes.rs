@@ -161,6 +161,36 @@ fn gathered_rows_are_transposed_like_any_others() {
     }
 }
 
+#[test]
+fn rows_of_several_vectors_are_reduced_without_a_transpose() {
+    for (target, (vectors, is_transposed)) in TARGETS.into_iter().cartesian_product([(1, true), (4, false)]) {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[256, vectors * target.lanes()], "f32");
+            net.op("reduce_sum", &[&x], "axis = 1 : i32", &[256, 1], "f32")
+        });
+        let stores_vectors = statements(&program).into_iter().any(|statement| {
+            let Statement::Store { value, .. } = statement else { return false };
+            program.kernels.values().exactly_one().is_ok_and(|kernel| kernel.types[*value].lanes > 1)
+        });
+        assert_eq!(stores_vectors, is_transposed, "{vectors} vectors of {}", target.lanes());
+    }
+}
+
+#[test]
+fn a_sum_down_a_large_tensor_takes_long_runs_of_its_rows() {
+    for (target, vectors) in TARGETS.into_iter().zip([12, 16]) {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[4096, 1536], "f32");
+            net.op("reduce_max", &[&x], "axis = 0 : i32", &[1, 1536], "f32")
+        });
+        let carried = statements(&program).into_iter().filter_map(|statement| match statement {
+            Statement::For { carried, .. } => Some(carried.len()),
+            _ => None,
+        });
+        assert_eq!(carried.max(), Some(vectors));
+    }
+}
+
 fn multiplies(program: &Program) -> Vec<(u16, i64)> {
     executed(program, |own| matches!(own, Instruction::MulAdd(..) | Instruction::Dot(..)))
 }
