@@ -9,6 +9,8 @@ mod memory;
 mod narrow_stores;
 mod strength_reduction;
 
+use std::cmp::Reverse;
+
 use std::path::PathBuf;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -118,9 +120,14 @@ pub fn in_batches<T: Send>(
     for (end, kernel) in (1..).zip(kernels) {
         values += kernel.types.len();
         if values >= BATCH_VALUES || end == kernels.len() {
-            batches.push(&kernels[start..end]);
+            batches.push((Reverse(values), start..end));
             (start, values) = (end, 0);
         }
     }
-    batches.into_par_iter().with_max_len(1).map(compile).collect()
+    // Threads take the largest first, so that none is left alone with a long one at the end.
+    batches.sort_by_key(|(values, _)| *values);
+    let queue = batches.into_iter().par_bridge();
+    let mut results: Vec<_> = queue.map(|(_, batch)| (batch.start, compile(&kernels[batch]))).collect();
+    results.sort_by_key(|&(start, _)| start);
+    results.into_iter().map(|(_, result)| result).collect()
 }

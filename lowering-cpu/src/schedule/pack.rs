@@ -270,6 +270,9 @@ impl Packing {
         to.par_chunks_mut(panel_elements).enumerate().for_each(|(panel, to)| {
             let start = self.start + batches[panel / panels];
             let columns = columns.chunks(width).nth(panel % panels).expect("a panel");
+            if group == 1 {
+                return transpose(from, start, [&depth, columns], to, width);
+            }
             let mut rows = to.chunks_mut(width * group);
             for depth in &depth {
                 for (members, row) in lanes.clone().zip(&mut rows) {
@@ -281,6 +284,26 @@ impl Packing {
                 }
             }
         });
+    }
+}
+
+/// A line of floats. Columns often lie a multiple of the page size apart, so a line would be gone by the next step.
+const STEPS_AT_ONCE: usize = 16;
+
+/// Fills a panel of `width` with one element for each step of the depth and each column.
+fn transpose<Element: Copy>(
+    from: &[Element],
+    start: i64,
+    [depth, columns]: [&[i64]; 2],
+    to: &mut [Element],
+    width: usize,
+) {
+    for (steps, rows) in depth.chunks(STEPS_AT_ONCE).zip(to.chunks_mut(width * STEPS_AT_ONCE)) {
+        for (lane, column) in columns.iter().enumerate() {
+            for (row, step) in rows.chunks_exact_mut(width).zip(steps) {
+                row[lane] = from[(start + column + step) as usize];
+            }
+        }
     }
 }
 
