@@ -73,7 +73,7 @@ impl Options {
         let own = (backend.generator().target)(machine);
         self.schedule_for.map_or(own, |target| Target {
             fma: target.fma && own.fma,
-            widens_halves: target.widens_halves && own.widens_halves,
+            converts_halves: target.converts_halves && own.converts_halves,
             ..target
         })
     }

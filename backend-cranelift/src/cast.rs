@@ -46,7 +46,7 @@ impl Translator<'_> {
             Cast::Float if from == Lane::F32 => this.ins().fpromote(to, a),
             Cast::Float => this.ins().fdemote(to, a),
             Cast::Bits => this.bitcast(a, to),
-            Cast::HalfToFloat => unreachable!("no target of this backend widens halves"),
+            Cast::HalfToFloat | Cast::FloatToHalf => unreachable!("no target of this backend converts halves"),
         })
     }
 

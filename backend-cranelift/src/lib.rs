@@ -35,7 +35,7 @@ pub fn target(machine: &Machine) -> Target {
         multiplies_bf16: false,
         dot_takes_row_pairs: false,
         multiplies_by_lane: false,
-        widens_halves: false,
+        converts_halves: false,
         costs,
         ..machine.target()
     }

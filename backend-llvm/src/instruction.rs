@@ -2,6 +2,7 @@
 
 use inkwell::llvm_sys::core::LLVMBuildFreeze;
 use inkwell::types::BasicType;
+use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionOpcode as Opcode};
 use inkwell::{FloatPredicate, IntPredicate};
 use tosa_aot_ir_cpu::loops::{Binary, Cast, Comparison, Instruction, Lane, Type, Unary, Value};
@@ -251,13 +252,20 @@ impl<'ctx> Translator<'_, 'ctx> {
             Cast::Float if ty.lane == Lane::F64 => Opcode::FPExt,
             Cast::Float => Opcode::FPTrunc,
             Cast::Bits => Opcode::BitCast,
-            Cast::HalfToFloat => {
+            Cast::HalfToFloat | Cast::FloatToHalf => {
                 let half = self.context.f16_type();
-                let halves = match ty.lanes {
-                    1 => self.builder.build_bit_cast(a, half, "")?,
-                    lanes => self.builder.build_bit_cast(a, half.vec_type(lanes.into()), "")?,
+                let halves: BasicTypeEnum =
+                    if ty.lanes == 1 { half.into() } else { half.vec_type(ty.lanes.into()).into() };
+                let [first, second] = match cast {
+                    Cast::HalfToFloat => [Opcode::BitCast, Opcode::FPExt],
+                    _ => [Opcode::FPTrunc, Opcode::BitCast],
                 };
-                return self.builder.build_cast(Opcode::FPExt, halves, self.ty(ty), "");
+                return self.builder.build_cast(
+                    second,
+                    self.builder.build_cast(first, a, halves, "")?,
+                    self.ty(ty),
+                    "",
+                );
             }
         };
         let result = self.builder.build_cast(opcode, a, self.ty(ty), "")?;

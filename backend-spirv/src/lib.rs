@@ -37,7 +37,7 @@ const DEVICE: Device = Device {
     has_size_classes: false,
     has_block_products: false,
     rounds_inputs: false,
-    widens_halves: false,
+    converts_halves: false,
     lanes: schedule::VECTOR,
     most_loads: 24,
     vector_dim,

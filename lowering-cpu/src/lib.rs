@@ -52,7 +52,7 @@ impl Settings {
             fma: target.fma,
             rounds_exactly: true,
             has_doubles: true,
-            widens_halves: target.widens_halves,
+            converts_halves: target.converts_halves,
             has_size_classes: true,
             has_block_products: true,
             rounds_inputs: false,

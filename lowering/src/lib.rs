@@ -47,8 +47,8 @@ pub struct Device {
     pub rounds_exactly: bool,
     /// Whether `f64` is always there, and so may serve work on narrower types.
     pub has_doubles: bool,
-    /// Whether one instruction converts `f16` to `f32`.
-    pub widens_halves: bool,
+    /// Whether one instruction converts `f16` to `f32`, and another back.
+    pub converts_halves: bool,
     /// Whether small calls gain from plans of their own, where sizes vary.
     pub has_size_classes: bool,
     /// Whether its products can read [compressed] weights.
@@ -76,7 +76,7 @@ impl Device {
         fma: true,
         rounds_exactly: true,
         has_doubles: true,
-        widens_halves: false,
+        converts_halves: false,
         has_size_classes: true,
         has_block_products: false,
         rounds_inputs: false,

@@ -44,8 +44,8 @@ pub const EXPANDED: Property = Property {
         each_op(ir, |op, _| {
             for (id, node) in op.body.iter() {
                 let dtype = op.body.dtype(id);
-                let is_to_be_widened = dtype == DType::F16 && matches!(node, Node::Bitcast(_));
-                ensure!(!dtype.is_float() || dtype.bits() >= 32 || is_to_be_widened, "{id} is a {dtype}");
+                let is_passed_through = dtype == DType::F16 && matches!(node, Node::Bitcast(_) | Node::Convert(_));
+                ensure!(!dtype.is_float() || dtype.bits() >= 32 || is_passed_through, "{id} is a {dtype}");
                 ensure!(is_instruction(node), "{id} is no instruction");
             }
             Ok(())

@@ -201,7 +201,7 @@ impl Machine {
         let (l1_kib, l2_kib) = self.cache_kib();
         let base = Target {
             fma: self.has_fma(),
-            widens_halves: self.architecture == Architecture::AArch64 || self.has(Feature::F16c),
+            converts_halves: self.architecture == Architecture::AArch64 || self.has(Feature::F16c),
             multiplies_bf16: self.multiplies_bf16(),
             dot_is_multiply: self.architecture == Architecture::X86_64,
             l1_bytes: l1_kib << 10,

@@ -5,15 +5,15 @@ use tosa_aot_ir::scalar::DotKind;
 use crate::CostModel;
 
 /// These steer schedules only: loops made for any target run correctly on every CPU that has the `fma` and
-/// `widens_halves` which they count on.
+/// `converts_halves` which they count on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Target {
     /// 128, 256 or 512; or 64, where each lane takes a scalar register.
     pub vector_bits: u32,
     pub vector_registers: u32,
     pub fma: bool,
-    /// Whether one instruction converts `f16` to `f32`.
-    pub widens_halves: bool,
+    /// Whether one instruction converts `f16` to `f32`, and another back.
+    pub converts_halves: bool,
     /// The widest integer dot product that is fast. `I16I16` where there is no instruction for bytes.
     pub dot: DotKind,
     /// Whether a dot product adds to its sum in the same instruction.
@@ -43,7 +43,7 @@ impl Target {
         vector_bits: 128,
         vector_registers: 16,
         fma: false,
-        widens_halves: false,
+        converts_halves: false,
         dot: DotKind::I16I16,
         dot_accumulates: false,
         dot_is_multiply: true,
@@ -56,7 +56,7 @@ impl Target {
         costs: &CostModel::X86,
     };
     pub const AVX2: Target =
-        Target { vector_bits: 256, fma: true, widens_halves: true, l2_bytes: 512 << 10, ..Target::SSE4 };
+        Target { vector_bits: 256, fma: true, converts_halves: true, l2_bytes: 512 << 10, ..Target::SSE4 };
     pub const AVX512_VNNI: Target = Target {
         vector_bits: 512,
         vector_registers: 32,

@@ -4,6 +4,7 @@
 //! emitted. A general operation becomes TOSA operators where they are exact, and an extended operator elsewhere.
 
 pub mod activation;
+mod arg_extremum;
 pub mod axes;
 mod broadcast;
 pub mod complex;
@@ -98,6 +99,8 @@ pub struct GraphBuilder<'a> {
     signed_twins: FxHashMap<ValueId, ValueId>,
     /// For each result of [`Self::dequantize`], the integers that it stands for.
     scaled: FxHashMap<ValueId, Scaled>,
+    /// For each result of [`Self::iota`], its axis.
+    iotas: FxHashMap<ValueId, usize>,
     /// For each operand of [`Self::nonzero`], a result whose size was measured.
     nonzeros: FxHashMap<ValueId, ValueId>,
     /// The nodes of the innermost open region.
@@ -123,6 +126,7 @@ impl<'a> GraphBuilder<'a> {
             centered: FxHashMap::default(),
             signed_twins: FxHashMap::default(),
             scaled: FxHashMap::default(),
+            iotas: FxHashMap::default(),
             nonzeros: FxHashMap::default(),
             nodes: Vec::new(),
             in_formula: false,

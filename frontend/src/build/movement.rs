@@ -93,7 +93,9 @@ impl GraphBuilder<'_> {
             _ => refuse!("cannot count along dimension {axis} of a {ty}"),
         };
         let vector = self.convert(vector, ty.dtype)?;
-        self.broadcast(vector, &[axis], &ty.shape)
+        let coordinates = self.broadcast(vector, &[axis], &ty.shape)?;
+        self.iotas.insert(coordinates, axis);
+        Ok(coordinates)
     }
 
     /// As [`Self::iota`], with an extent of 1 along the other axes of `shape`.

@@ -119,7 +119,12 @@ impl GraphBuilder<'_> {
             window[axis].size = shape[axis];
         }
         let kept = extents(&shape, &other_axes(axes, shape.len()));
-        reduction.emit(self, window)?.into_iter().map(|result| self.reshape(result, kept.clone())).collect()
+        let mut results = reduction.emit(self, window)?;
+        // The reduction is then dead, unless the elements are wanted too.
+        if let Some(places) = self.place_of_extremum(reduction, axes)? {
+            results[1] = places;
+        }
+        results.into_iter().map(|result| self.reshape(result, kept.clone())).collect()
     }
 
     /// Reduces distinct axes, which the result lacks, by one TOSA operator for each run of adjacent ones.

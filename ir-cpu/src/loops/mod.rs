@@ -240,8 +240,10 @@ pub enum Cast {
     FloatToSigned,
     /// Between `F32` and `F64`.
     Float,
-    /// From the bits of an `f16` in an `I16` to an `F32`. Only for a target that widens halves.
+    /// From the bits of an `f16` in an `I16` to an `F32`. Only for a target that converts halves.
     HalfToFloat,
+    /// The other way, to the nearest and with ties to even.
+    FloatToHalf,
     /// The same bits, in any number of lanes. Not for `Bool`.
     Bits,
 }

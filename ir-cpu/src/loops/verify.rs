@@ -231,6 +231,7 @@ impl Cast {
             Cast::UnsignedToFloat => source == Lane::I64 && result.is_float(),
             Cast::FloatToSigned => source.is_float() && result == Lane::integer(source.bits()),
             Cast::HalfToFloat => (source, result) == (Lane::I16, Lane::F32),
+            Cast::FloatToHalf => (source, result) == (Lane::F32, Lane::I16),
             Cast::Float => source.is_float() && result.is_float() && source != result,
         };
         lane_by_lane && from.lanes == to.lanes

@@ -83,6 +83,7 @@ impl Emitter<'_> {
         }
         let cast = match (from.is_float(), to.is_float()) {
             (true, true) if from == DType::F16 => Cast::HalfToFloat,
+            (true, true) if to == DType::F16 => Cast::FloatToHalf,
             (true, true) => Cast::Float,
             (false, true) if from == DType::U64 => Cast::UnsignedToFloat,
             (false, true) => Cast::SignedToFloat,

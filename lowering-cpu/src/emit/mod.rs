@@ -3,12 +3,14 @@
 mod arithmetic;
 mod blocks;
 mod evaluate;
+mod interleave;
 mod memory;
 mod narrow;
 mod position;
 mod prefetch;
 mod rare;
 mod reduce;
+mod scatter;
 mod span;
 mod varying;
 
@@ -186,6 +188,10 @@ impl<'a> Emitter<'a> {
         let at_once = if nest.stores.len() > 2 { 1 } else { INTERLEAVED_POINTS };
         for (chunk, points) in points.chunks(at_once).enumerate() {
             let mut known = evaluate::Evaluated::new(nest, points, &reduced[chunk * at_once * accumulators..]);
+            let is_inside = self.test_bounds(&mut known, points.len());
+            if is_inside.is_some() {
+                self.builder.open_conditional_scope();
+            }
             if nest.reads_own_result {
                 nest.stores.iter().for_each(|store| self.evaluate(store.value, &mut known));
             }
@@ -195,12 +201,20 @@ impl<'a> Emitter<'a> {
                 network
                     .peeking_take_while(|&node| node <= store.value)
                     .for_each(|node| self.evaluate(node, &mut known));
-                let nodes = [Some(store.value), store.displacement, store.condition];
+                let nodes = [Some(store.value), store.displacement, store.condition.filter(|_| is_inside.is_none())];
                 nodes.into_iter().flatten().for_each(|node| self.evaluate(node, &mut known));
+                if self.interleaves(store, points) {
+                    let vectors = (0..points.len()).map(|number| known.get(store.value, number)).collect_vec();
+                    self.store_interleaved(store.access, &points[0], &vectors);
+                    continue;
+                }
                 for (number, point) in points.iter().enumerate() {
                     let [value, displacement, condition] = nodes.map(|node| Some(known.get(node?, number)));
                     self.store(store.access, point, value.expect("a value"), displacement, condition);
                 }
+            }
+            if let Some(condition) = is_inside {
+                self.builder.close_conditional_scope(condition);
             }
         }
     }

@@ -5,7 +5,7 @@ use tosa_aot_ir::linalg::{DimId, DimKind};
 use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
-use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, is_shuffled, transposing_dim};
+use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, interleaving_dim, is_shuffled, transposing_dim};
 use super::plan::{
     LINE_BYTES, LONGEST_WHOLE_STEP, Plan, SHORTEST_STREAM_BYTES, SHORTEST_STREAMED_ROW_BYTES, STREAM_AHEAD_BYTES,
     STREAMS, lanes_for,
@@ -133,6 +133,7 @@ impl General {
     pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
         let mut plan = Plan::plain(nest, self.vectors.dim, self.vectors.lanes);
         match (self.vectors.dim, self.transposed) {
+            (Some(along), _) if let Some(dim) = interleaving_dim(nest, along) => plan.unroll[dim] = extents[dim],
             (Some(dim), None) if let Some(row) = self.sharing => {
                 plan.unroll[row] = extents[row];
                 plan.unroll[dim] *= (2 * MOST_VECTORS as i64 / extents[row]).clamp(1, 2);
@@ -199,7 +200,7 @@ fn run_down_rows(nest: &Nest, reference: &Reference, along: DimId, target: &Targ
         && reference.stride(along) == 1
         && step >= SHORTEST_STREAMED_ROW_BYTES
         && reference.touched_bytes(&nest.whole()) > target.l2_bytes;
-    (is_streamed && nest.body.len() <= MOST_NODES_OF_A_MOVE && vectors > MOST_VECTORS as i64).then_some(vectors)
+    (is_streamed && nest.body.len() <= 2 * MOST_NODES_OF_A_MOVE && vectors > MOST_VECTORS as i64).then_some(vectors)
 }
 
 /// A short reduction that reads just the elements between the lanes of a load, as over the four numbers of each box.

@@ -98,9 +98,13 @@ impl Pricer<'_> {
 
     fn store(&self, reference: &Reference) -> f64 {
         // Lanes along a reduction have been joined by then.
-        match self.dim.is_none_or(|dim| reference.stride(dim) == 1 || self.nest.dims[dim].is_reduction()) {
-            true => self.costs.contiguous_store_slots,
-            false => self.costs.scatter_slots_per_lane * self.lanes,
+        match self.dim.filter(|&dim| reference.stride(dim) != 1 && !self.nest.dims[dim].is_reduction()) {
+            None => self.costs.contiguous_store_slots,
+            Some(dim) if interleaving_dim(self.nest, dim).is_some() => {
+                self.costs.contiguous_store_slots
+                    + self.costs.shuffled_load_slots_per_vector * reference.stride(dim) as f64
+            }
+            Some(_) => self.costs.scatter_slots_per_lane * self.lanes,
         }
     }
 }
@@ -112,6 +116,18 @@ pub fn is_shuffled<Base>(reference: &Reference<Base>, dim: DimId, lanes: i64) ->
         LONGEST_SHUFFLED_STRIDE => reference.element_bytes < 4 || lanes > 2 * LONGEST_SHUFFLED_STRIDE,
         stride => (-1..LONGEST_SHUFFLED_STRIDE).contains(&stride),
     }
+}
+
+/// A short dimension whose points fill the gaps that vectors `along` another leave in a map's only result, as the
+/// channels of a picture do. Shuffles then make whole vectors to store.
+pub fn interleaving_dim(nest: &Nest, along: DimId) -> Option<DimId> {
+    let [store] = &nest.stores[..] else { return None };
+    let result = &nest.references[store.access];
+    let is_plain = nest.accumulators.is_empty() && !store.is_data_dependent() && !result.is_guarded();
+    let fills_gaps = |&dim: &DimId| {
+        result.stride(dim) == 1 && nest.dims[dim].extent == result.stride(along) && !nest.has_varying_loop(dim)
+    };
+    nest.dims.parallel().find(fills_gaps).filter(|_| is_plain && result.stride(along) <= LONGEST_SHUFFLED_STRIDE)
 }
 
 /// A dimension along which a strided load can fetch whole vectors, to transpose them in registers.

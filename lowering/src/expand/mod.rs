@@ -57,8 +57,8 @@ fn reach_of(op: &Op, id: NodeId, ranges: &[Channels]) -> f64 {
 /// Leaves the types `Bool`, `I8` to `I64`, `U8` to `U64`, `F32` and `F64`, and the nodes that are an instruction of
 /// the loops. Shift counts and integer divisors are then safe, and `Convert` goes only between integers and `Bool`,
 /// from `I32`, `I64` and `U64` to floats, and between floats. An update of the form `Running ∘ term` keeps that form.
-/// Where the device widens halves, bits may also be cast to `F16` on their way to `F32`. `reach` bounds the operation's
-/// [`angles`].
+/// Where the device converts halves, a value may also pass through `F16` between its bits and `F32`. `reach` bounds the
+/// operation's [`angles`].
 fn expand(op: &mut Op, reach: f64, device: &Device) {
     narrow::widen(op, device);
     if device.fma {

@@ -81,7 +81,10 @@ impl Widener<'_> {
         if matches!(self.old.body[id], Node::Binary(BinaryOp::Mul, ..)) {
             self.unrounded.insert(id, result.id);
         }
-        narrowed(result, dtype)
+        match self.half_bits(result, dtype) {
+            Some(bits) => self.decoded(bits, dtype),
+            None => narrowed(result, dtype),
+        }
     }
 
     /// Which operand is the accumulator, if the old node is an update that may be applied in any order and that no
@@ -98,9 +101,15 @@ impl Widener<'_> {
     fn encoded<'a>(&self, x: Expr<'a>, dtype: DType) -> Expr<'a> {
         match self.encodings.get(&(x.id, dtype)) {
             Some(&bits) => x.builder.get(bits),
-            None if is_small_float(dtype) => encode(x, dtype),
+            None if is_small_float(dtype) => self.half_bits(x, dtype).unwrap_or_else(|| encode(x, dtype)),
             None => x,
         }
+    }
+
+    /// `x` rounded to `dtype` and encoded, if one instruction does that.
+    fn half_bits<'a>(&self, x: Expr<'a>, dtype: DType) -> Option<Expr<'a>> {
+        let is_native = self.device.converts_halves && (x.dtype(), dtype) == (DType::F32, DType::F16);
+        is_native.then(|| x.convert(dtype).bitcast(stored(dtype)))
     }
 
     fn decoded<'a>(&mut self, bits: Expr<'a>, dtype: DType) -> Expr<'a> {
@@ -108,7 +117,7 @@ impl Widener<'_> {
             return bits;
         }
         let x = match dtype {
-            DType::F16 if self.device.widens_halves => bits.bitcast(dtype).convert(DType::F32),
+            DType::F16 if self.device.converts_halves => bits.bitcast(dtype).convert(DType::F32),
             _ => decode(bits, dtype),
         };
         self.encodings.insert((x.id, dtype), bits.id);

@@ -242,6 +242,7 @@ fn cast(op: Cast, a: Number, to: Lane) -> u64 {
         Cast::HalfToFloat => {
             Number::from_float(to, tosa_aot_ir::Scalar { dtype: tosa_aot_ir::DType::F16, bits: a.bits }.to_f64()).bits
         }
+        Cast::FloatToHalf => tosa_aot_ir::Scalar::float(tosa_aot_ir::DType::F16, a.float()).bits,
         Cast::Float => Number::from_float(to, a.float()).bits,
     }
 }

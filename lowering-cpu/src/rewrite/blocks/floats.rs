@@ -47,7 +47,7 @@ pub fn pack_floats(module: &mut Module, settings: &Settings, remarks: &mut Remar
             let streamed = streamed.collect_vec();
             let bytes: usize = streamed.iter().map(|(weight, _)| weight.tensor().data.len()).sum();
             let pack = |(weight, shape): (&Weight, Shape)| {
-                let dtype = exact_type(weight.tensor(), settings.target.widens_halves)?;
+                let dtype = exact_type(weight.tensor(), settings.target.converts_halves)?;
                 let format = Format { shape, lanes: settings.target.lanes(), encoding: Encoding::Floats(dtype) };
                 (dtype != DType::F32 || bytes as i64 > MOST_CACHED_BYTES)
                     .then(|| (weight.id(), quantize(weight.tensor(), format, &module.weights).0))

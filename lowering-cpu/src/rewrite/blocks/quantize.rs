@@ -47,12 +47,12 @@ impl WeightType {
 }
 
 /// The narrowest type that holds each element and is cheap to widen.
-pub fn exact_type(tensor: &Tensor, widens_halves: bool) -> Option<DType> {
+pub fn exact_type(tensor: &Tensor, converts_halves: bool) -> Option<DType> {
     let is_half = |weight: f32| f16::from_f32(weight).to_f32().to_bits() == weight.to_bits();
     match tensor.ty.dtype {
-        DType::F16 => widens_halves.then_some(DType::F16),
+        DType::F16 => converts_halves.then_some(DType::F16),
         _ if all(tensor, |weight| weight.to_bits() as u16 == 0) => Some(DType::BF16),
-        _ if widens_halves && all(tensor, is_half) => Some(DType::F16),
+        _ if converts_halves && all(tensor, is_half) => Some(DType::F16),
         _ => Some(DType::F32),
     }
 }

@@ -2,7 +2,7 @@
 
 use tosa_aot_ir::graph::{Formula, Slices};
 use tosa_aot_ir::linalg::{Affine, DimKind, Expr, Store};
-use tosa_aot_ir::{Size, row_major_strides, shape};
+use tosa_aot_ir::{DType, Size, row_major_strides, shape};
 
 use crate::legalize::arithmetic::{clamp_within_type, index_type};
 use crate::legalize::builder::{FunctionBuilder, View};
@@ -39,17 +39,22 @@ impl<'a> Address<'a> {
             }
             let index = start.shape().iter().zip(point).map(|(&extent, at)| at.clone() * i64::from(extent != 1));
             let start = draft.load(start, index);
-            let (low, high) = if clamps { (Size::ZERO, extent - size) } else { (-size, extent) };
-            let mut coordinate = clamp_within_type(start, low.least().into(), high.most().into()).convert(dtype);
-            if clamps && high.varies() {
-                coordinate = coordinate.min(high);
-            }
-            if !clamps {
-                let wanted = coordinate + draft.index(std::mem::take(&mut address.index[axis]), dtype);
-                coordinate = wanted.clamp(0, extent - 1);
+            let clamped = |low: Size, high: Size| clamp_within_type(start, low.least().into(), high.most().into());
+            let coordinate = if clamps {
+                let coordinate = clamped(Size::ZERO, extent - size).convert(dtype);
+                if (extent - size).varies() { coordinate.min(extent - size) } else { coordinate }
+            } else {
+                let walked = std::mem::take(&mut address.index[axis]);
+                // With nothing to add, a start cannot overflow.
+                let wanted = match size == 1 && [dtype, DType::I64].contains(&start.dtype()) {
+                    true => start,
+                    false => clamped(-size, extent).convert(dtype) + draft.index(walked, dtype),
+                };
+                let coordinate = wanted.clamp(0, extent - 1);
                 let inside = coordinate.eq(wanted);
                 address.inside = Some(address.inside.map_or(inside, |so_far| so_far & inside));
-            }
+                coordinate.convert(dtype)
+            };
             let step = coordinate * strides[axis];
             address.displacement = Some(address.displacement.map_or(step, |so_far| so_far + step));
         }
