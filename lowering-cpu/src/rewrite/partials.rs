@@ -11,7 +11,7 @@ use tosa_aot_lowering::partials::{combiners, split};
 use tosa_aot_machine::Target;
 
 use crate::Settings;
-use crate::pattern::Pattern;
+use crate::pattern::{FEW_ROWS, Pattern};
 use crate::schedule::SHORTEST_STREAMED_ROW_BYTES;
 
 /// A smaller tensor is reduced in about the time that one more step takes.
@@ -76,19 +76,24 @@ fn for_few_results(op: &Op, outer: DimId, values: &Values) -> Option<i64> {
     is_worthwhile.then_some(extent / rows?)
 }
 
-/// The same, if the operation would walk down a tensor that no core's cache holds, and uses each element just once.
+/// The same, if the operation would walk down a tensor that no core's cache holds, and uses each element only a few times.
 fn for_streams(op: &Op, outer: DimId, values: &Values, target: &Target) -> Option<i64> {
     let largest = op.loads().max_by_key(|access| access.distinct_points(&op.dims))?;
     let (value, extent) = (&values[largest.value], op.dims[outer].extent);
     let element_bytes = value.dtype.bytes() as i64;
+    // Each use has partial results of its own, so the parts grow with them.
+    let uses = op.dims.points() / largest.distinct_points(&op.dims);
     let is_worthwhile = !value.is_constant()
         && !op.dims[outer].varies()
         && op.dims.reductions().eq([outer])
         && op.block_terms.is_none()
-        && largest.distinct_points(&op.dims) == op.dims.points()
-        && op.dims.points() * element_bytes > 2 * target.l2_bytes
+        && uses <= FEW_ROWS
+        && op.dims.points() / uses * element_bytes > 2 * target.l2_bytes
         && largest.position().coefficient(outer) * element_bytes >= SHORTEST_STREAMED_ROW_BYTES;
-    let mut lengths = STREAMED_ROWS.into_iter().flatten().filter(|_| is_worthwhile);
+    let mut lengths = STREAMED_ROWS
+        .into_iter()
+        .flat_map(|rows| rows.start() * uses..=rows.end() * uses)
+        .take_while(|_| is_worthwhile);
     lengths.find(|length| extent % length == 0 && extent >= 4 * length)
 }
 

@@ -34,6 +34,9 @@ const SHORTEST_HIDING_DEPTH: i64 = 16;
 const MOST_VECTORS: i64 = 8;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
 const MOST_ROWS: i64 = 16;
+/// First-level caches have at least so many ways, and addresses that lie a multiple of a way apart compete for those.
+const CACHE_WAYS: i64 = 8;
+const WAY_BYTES: i64 = 4096;
 /// Rows that vary are evened out only up to this many in a tile, since the code grows with its square.
 const MOST_EVENED_ROWS: i64 = 6;
 /// `smmla` takes its weights a few vectors at a time, past all rows. They need this many registers.
@@ -55,6 +58,8 @@ pub struct Contraction {
     pub weights: ReferenceId,
     /// The dimensions that the weights do not depend on, outermost first.
     rows: Vec<DimId>,
+    /// In a tile.
+    most_rows: i64,
     /// The registers that sums and weights may use.
     registers: i64,
     /// The rows, and the steps of the depth, that one instruction takes: 2 for `smmla` and `bfmmla`, and else 1.
@@ -113,13 +118,19 @@ impl Contraction {
             target.multiplies_by_lane && accumulates && !takes_blocks && has_words_in_runs_of(lanes);
         // One register takes the broadcast, and another the product where the sum needs its own instruction.
         let reserved = if accumulates { 1 } else { 2 } + i64::from(needs_ones);
+        let rows = nest.dims.parallel().filter(|&dim| !nest.references[weights].uses(dim)).collect_vec();
         let plain = Self {
             column,
             width: lanes,
             panel: 1,
             input,
             weights,
-            rows: nest.dims.parallel().filter(|&dim| !nest.references[weights].uses(dim)).collect(),
+            most_rows: if rows.last().is_some_and(|&row| shares_cache_sets(nest, input, row)) {
+                CACHE_WAYS
+            } else {
+                MOST_ROWS
+            },
+            rows,
             registers: i64::from(target.vector_registers) - reserved,
             instruction_block: if takes_blocks { 2 } else { 1 },
             loads_rows_by_vectors,
@@ -129,7 +140,7 @@ impl Contraction {
             narrow: None,
             target: *target,
         };
-        let narrowed = narrow::choices(nest, column, [input, weights], target).filter(|_| unpacked.is_some());
+        let narrowed = narrow::choices(nest, column, [input, weights], unpacked.is_some(), target);
         let narrowed = narrowed.map(|(lanes, narrow)| Self {
             // Another register holds the order of the shuffle.
             registers: plain.registers - 1,
@@ -332,7 +343,9 @@ impl Contraction {
 
         let streamed = self.streamed_share(nest, extents, row_tiles);
         // A panel that is read once need not stay in cache.
-        let kept_bytes = if self.has_one_row(nest) { 0 } else { self.panel_bytes(nest, extents) };
+        let is_read_once = self.has_one_row(nest)
+            || (self.has_large_weights && nest.references[self.weights].panels.is_none() && row_tiles <= 1.0);
+        let kept_bytes = if is_read_once { 0 } else { self.panel_bytes(nest, extents) };
         let l2_share = kept_bytes as f64 / self.target.l2_bytes as f64;
         let crowding = 1.0 + costs.crowding_slowdown * (l2_share - costs.crowding_l2_share).max(0.0);
         let steps_at_once = self.narrow.map_or(1, |narrow| narrow.steps);
@@ -400,7 +413,7 @@ impl Contraction {
             // The rows of a block share a register.
             _ => (self.registers - REGISTERS_FOR_BLOCKS) / (block * vectors + 1) * block,
         };
-        let mut room = room.clamp(1, MOST_ROWS);
+        let mut room = room.clamp(1, self.most_rows);
         self.rows.iter().rev().take(2).map(move |&dim| {
             let rows = block_size(nest.dims[dim], extents[dim], room);
             room /= rows;
@@ -436,6 +449,12 @@ impl Contraction {
         let room = self.target.l1_bytes as f64 * self.target.costs.register_tile.inner_panels_l1_share;
         is_packed_batch || (self.panel_bytes(nest, extents) * self.panels(extents)) as f64 > room
     }
+}
+
+/// Whether the rows of the input, or of a result, all fall in the same sets of the first-level cache.
+fn shares_cache_sets(nest: &Nest, input: ReferenceId, row: DimId) -> bool {
+    let mut steps = nest.stored().chain([&nest.references[input]]).map(|own| own.position.coefficient(row));
+    steps.any(|bytes| bytes != 0 && bytes % WAY_BYTES == 0)
 }
 
 fn depth(nest: &Nest, extents: &Extents) -> i64 {

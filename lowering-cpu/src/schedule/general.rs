@@ -173,7 +173,7 @@ fn follow_streams(plan: &mut Plan, nest: &Nest, load: ReferenceId, extents: &Ext
     let reference = &nest.references[load];
     let rows =
         nest.dims.parallel().filter(|&dim| reference.uses(dim) && extents[dim] > 1 && !nest.span_depends_on(dim));
-    let Some(along) = rows.min_by_key(|&dim| reference.stride(dim).abs()) else { return };
+    let Some(along) = rows.clone().min_by_key(|&dim| reference.stride(dim).abs()) else { return };
     let step = reference.position.coefficient(along).abs();
     plan.streams.push((load, STREAM_AHEAD_BYTES));
     if step > LONGEST_WHOLE_STEP {
@@ -184,7 +184,8 @@ fn follow_streams(plan: &mut Plan, nest: &Nest, load: ReferenceId, extents: &Ext
         plan.streams = vec![(load, reference.advance(along, plan.unroll[along]))];
     } else if extents[along] * step >= STREAMS * SHORTEST_STREAM_BYTES {
         plan.interleaved = Some(along);
-    } else {
+    } else if rows.map(|dim| extents[dim]).product::<i64>() <= 2 * STREAMS * extents[along] {
+        // The few points of the other dimensions are the streams.
         plan.order.sort_by_key(|&dim| dim != along);
     }
 }

@@ -20,21 +20,27 @@ const FEWEST_LANES: i64 = 4;
 /// With more registers of columns, an empty half of the last one is a small loss.
 const MOST_REGISTERS: i64 = 4;
 
-/// The lanes of each vector that would waste less than a whole register does, and how the steps then share one. The
-/// weights must be about to be packed. No tile changes the answer, so all give the same bits.
+/// The lanes of each vector that would waste less than a whole register does, and how the steps then share one. No
+/// tile changes the answer, so all give the same bits.
 pub fn choices(
     nest: &Nest,
     column: DimId,
     [input, weights]: [ReferenceId; 2],
+    are_packed: bool,
     target: &Target,
 ) -> impl Iterator<Item = (i64, Narrow)> + use<> {
     let (columns, full) = (nest.dims[column].extent, target.lanes());
     let run = run_of_words(nest, [input, weights]).filter(|_| columns <= MOST_REGISTERS * full);
     let padded = move |lanes: i64| ceil_div(columns, lanes) * lanes;
+    // Weights that come at run time may lie just as their only panel would.
+    let strides =
+        [Some(column), nest.dims.reductions().next_back()].map(|dim| Some(nest.references[weights].stride(dim?)));
+    let is_one_panel = !nest.dims[column].varies() && strides == [Some(1), Some(columns)];
     STEPS.into_iter().filter_map(move |steps| {
         let lanes = full / steps;
         let is_useful = lanes >= FEWEST_LANES && run? % steps == 0 && padded(lanes) < padded(full);
-        is_useful.then_some((lanes, Narrow { input, weights, steps }))
+        (is_useful && (are_packed || (is_one_panel && lanes == columns)))
+            .then_some((lanes, Narrow { input, weights, steps }))
     })
 }
 

@@ -83,6 +83,8 @@ struct Touched {
     turn: StageId,
     /// If it exists only in slices, the bytes of all the windows of one.
     slice_bytes: Option<f64>,
+    /// What a piece takes of each row, or infinity if it takes whole rows.
+    run_bytes: f64,
 }
 
 impl Tally {
@@ -250,15 +252,22 @@ impl<'a> Estimate<'a> {
 
     /// For a value that exists whole, of which one thread's tasks touch `bytes` together. The share `evicted` of what
     /// one task leaves in cache is gone when the next wants it again.
-    fn tensor_cycles(&self, &Touched { value, size, .. }: &Touched, bytes: f64, threads: i64, evicted: f64) -> f64 {
+    fn tensor_cycles(
+        &self,
+        &Touched { value, size, run_bytes, .. }: &Touched,
+        bytes: f64,
+        threads: i64,
+        evicted: f64,
+    ) -> f64 {
         let (memory, l2) = (&self.target.costs.memory, self.target.l2_bytes);
         let (first_touches, own_part) = (size.min(bytes), size / threads as f64);
         let refetches = (bytes - first_touches) * memory.l3_cycles_per_byte * evicted * memory.refetch_share;
         if self.flow.function.values[value].is_constant() {
             return first_touches * memory.l3_cycles_per_byte * self.flow.evicted_weights + refetches;
         }
+        let l3_cycles_per_byte = memory.l3_cycles_per_byte * (1.0 + memory.run_start_bytes / run_bytes);
         let cycles_per_byte = memory.l2_cycles_per_byte
-            + memory.l3_cycles_per_byte * memory.tensor_leaves_l2.missed_share(own_part, l2)
+            + l3_cycles_per_byte * memory.tensor_leaves_l2.missed_share(own_part, l2)
             + memory.dram_cycles_per_byte * memory.tensor_leaves_l3.missed_share(size, l2);
         let from_other_cores = (first_touches - own_part).max(0.0);
         first_touches * cycles_per_byte + from_other_cores * memory.other_core_cycles_per_byte + refetches
@@ -302,7 +311,11 @@ impl<'a> Estimate<'a> {
                     let used = stage.nest.dims.iter().filter(|&(id, dim)| dim.varies() && is_used(id));
                     let share: f64 = used.map(|(id, dim)| whole[id] as f64 / dim.extent as f64).product();
                     let size = self.flow.function.padded_bytes(value) as f64 * share;
-                    self.touched.push(Touched { value, size, bytes, pieces: 1.0, turn, slice_bytes });
+                    let has_gaps = bytes < (span.end - span.start) as f64;
+                    let is_cut = |&dim: &DimId| has_gaps && references[0].stride(dim) == 1 && extents[dim] < whole[dim];
+                    let run = stage.nest.dims.ids().find(is_cut).map(|dim| extents[dim] * references[0].element_bytes);
+                    let run_bytes = run.map_or(f64::INFINITY, |bytes| bytes as f64);
+                    self.touched.push(Touched { value, size, bytes, pieces: 1.0, turn, slice_bytes, run_bytes });
                 }
             }
         }
