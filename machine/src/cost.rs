@@ -83,6 +83,8 @@ pub struct MemoryCosts {
     pub stream_start_cycles: f64,
     /// A task that takes a part of each row waits at the start of each, for as long as so many bytes take to come.
     pub run_start_bytes: f64,
+    /// So much arithmetic hides that wait.
+    pub run_hiding_cycles_per_byte: f64,
     /// For moving the halo of a window within a thread's scratch.
     pub slide_cycles_per_byte: f64,
     /// The share of a fetch that is waited for, where a task reads again what the one before it did.
@@ -180,6 +182,7 @@ impl CostModel {
             other_core_cycles_per_byte: 1.0 / 20.0,
             stream_start_cycles: 3000.0,
             run_start_bytes: 256.0,
+            run_hiding_cycles_per_byte: 0.5,
             slide_cycles_per_byte: 1.0 / 32.0,
             refetch_share: 0.6,
             scratch_leaves_l1: Overflow { starts: 0.7, ends: 1.5 },

@@ -83,7 +83,7 @@ struct Touched {
     turn: StageId,
     /// If it exists only in slices, the bytes of all the windows of one.
     slice_bytes: Option<f64>,
-    /// What a piece takes of each row, or infinity if it takes whole rows.
+    /// What a piece takes of each row, or infinity if it takes whole rows or its arithmetic hides their starts.
     run_bytes: f64,
 }
 
@@ -314,7 +314,9 @@ impl<'a> Estimate<'a> {
                     let has_gaps = bytes < (span.end - span.start) as f64;
                     let is_cut = |&dim: &DimId| has_gaps && references[0].stride(dim) == 1 && extents[dim] < whole[dim];
                     let run = stage.nest.dims.ids().find(is_cut).map(|dim| extents[dim] * references[0].element_bytes);
-                    let run_bytes = run.map_or(f64::INFINITY, |bytes| bytes as f64);
+                    let memory = &self.target.costs.memory;
+                    let is_exposed = |_: &i64| bytes * memory.run_hiding_cycles_per_byte > stage.cycles(&extents);
+                    let run_bytes = run.filter(is_exposed).map_or(f64::INFINITY, |bytes| bytes as f64);
                     self.touched.push(Touched { value, size, bytes, pieces: 1.0, turn, slice_bytes, run_bytes });
                 }
             }
