@@ -1,5 +1,7 @@
 //! The convolutions that Winograd's form can serve, and what each form would cost them.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, Affine, Dim, DimId, End, Leaf, Op, PerDim, Values, WeightPart};
 use tosa_aot_ir::scalar::Node;
@@ -21,7 +23,8 @@ const FEWEST_CHANNELS: i64 = 8;
 const MOST_EPILOGUE_NODES: i64 = 768;
 
 pub(super) struct Convolution<'a> {
-    pub op: &'a Op,
+    /// With a dimension added for the phases of each dilated axis, which is among the rows of `sum`.
+    pub op: Cow<'a, Op>,
     pub sum: SumOfProducts,
     pub weight: WeightPart,
     /// Of both operands: `F32` or `I16`.
@@ -34,12 +37,16 @@ pub(super) struct Convolution<'a> {
     pub depth: Vec<DimId>,
 }
 
-/// An axis of the input that is indexed by `stride · pixel + tap`.
+/// An axis of the input that is indexed by `stride · pixel + dilation · tap`. One of the two factors is 1.
 #[derive(Clone, Copy)]
 pub(super) struct Axis {
     pub pixel: DimId,
     pub tap: DimId,
     pub transform: Transform,
+    /// The pixels of a tile lie this far apart, as the taps do.
+    pub dilation: i64,
+    /// If that is over 1, counts the tiles that lie in each other's gaps.
+    pub phase: Option<DimId>,
 }
 
 /// Whether a node may be computed for the pixels of a tile that lie past the result, whatever their sums are.
@@ -64,7 +71,7 @@ impl<'a> Convolution<'a> {
     }
 
     /// `dtype` is that of both operands, if the transforms can take it.
-    pub fn new(op: &'a Op, sum: SumOfProducts, dtype: Option<DType>, values: &Values) -> Result<Self, Declined> {
+    pub fn new(op: &'a Op, mut sum: SumOfProducts, dtype: Option<DType>, values: &Values) -> Result<Self, Declined> {
         let is_constant = sum.weights.constant(values).is_some() && sum.weights.access.fill.is_none();
         let weight = values.weight_part(&sum.weights.access).filter(|_| is_constant);
         let weight = weight.ok_or(Declined("its weights are not constants"))?;
@@ -76,8 +83,18 @@ impl<'a> Convolution<'a> {
         let innermost = sum.input.access.index.iter().rev().map(|index| axis_choices(op, &sum, dtype, index));
         let mut choices = innermost.filter(|choices| !choices.is_empty()).take(2).collect_vec();
         choices.reverse();
-        require(!choices.is_empty(), "no axis has three neighboring taps and a stride of 1 or 2")?;
+        require(
+            !choices.is_empty(),
+            "no axis has three taps and a stride of 1, or three neighboring ones and a stride of 2",
+        )?;
         let depth = sum.depth.iter().copied().filter(|&dim| choices.iter().all(|axis| axis[0].tap != dim)).collect();
+        let mut op = Cow::Borrowed(op);
+        for axes in choices.iter_mut().filter(|axes| axes[0].dilation > 1) {
+            let phase = op.to_mut().dims.push(Dim::parallel(axes[0].dilation));
+            let place = sum.rows.iter().position(|&row| row == axes[0].pixel).expect("a row");
+            sum.rows.insert(place + 1, phase);
+            axes.iter_mut().for_each(|axis| axis.phase = Some(phase));
+        }
         let found = Self { op, sum, weight, dtype, choices, axes: Vec::new(), depth };
         let channels = found.extent(&found.depth).min(found.extent(&found.sum.columns));
         require(channels >= FEWEST_CHANNELS, "it has too few channels")?;
@@ -93,10 +110,11 @@ impl<'a> Convolution<'a> {
             let cost = likely::cost(&self.op.dims, |extents| self.tiled_cost(&axes, extents, costs));
             (axes.iter().map(|axis| axis.transform).collect(), cost)
         };
+        let pixels = self.sum.rows.iter().filter(|&&dim| self.choices.iter().all(|axes| axes[0].phase != Some(dim)));
         Offer {
             dims: self.op.dims.clone(),
             direct: likely::cost(&self.op.dims, |extents| {
-                self.product_cost(self.sum.rows.iter().map(|&dim| extents[dim] as f64).product(), taps as f64, costs)
+                self.product_cost(pixels.clone().map(|&dim| extents[dim] as f64).product(), taps as f64, costs)
             }),
             forms: forms.filter(is_short).map(priced).collect(),
         }
@@ -164,7 +182,9 @@ impl<'a> Convolution<'a> {
 
 /// The transforms that could serve the axis of the input that has this index.
 fn axis_choices(op: &Op, sum: &SumOfProducts, dtype: DType, index: &Affine) -> Vec<Axis> {
-    let [(pixel, stride), (tap, 1)] = *index.terms() else { return Vec::new() };
+    let ([(pixel, stride), (tap, dilation @ 1)] | [(pixel, stride @ 1), (tap, dilation @ 2..)]) = *index.terms() else {
+        return Vec::new();
+    };
     let has_one_axis = |dim: DimId| sum.input.access.index.iter().filter(|index| index.uses(dim)).count() == 1;
     if op.dims[tap] != Dim::reduction(TAPS) || !sum.rows.contains(&pixel) || !has_one_axis(pixel) || !has_one_axis(tap)
     {
@@ -172,24 +192,42 @@ fn axis_choices(op: &Op, sum: &SumOfProducts, dtype: DType, index: &Affine) -> V
     }
     let serves =
         |transform: &Transform| transform.stride() == stride && (dtype == DType::F32 || *transform == Transform::Two);
-    let axes = Transform::ALL.into_iter().filter(serves).map(|transform| Axis { pixel, tap, transform });
+    let axes = Transform::ALL.into_iter().filter(serves).map(|transform| Axis {
+        pixel,
+        tap,
+        transform,
+        dilation,
+        phase: None,
+    });
     axes.filter(|axis| axis.can_end(op)).collect()
 }
 
 impl Axis {
+    /// The pixel at an offset from the corner of a tile, where the dimension of the pixels counts tiles.
+    pub fn pixel_at(&self, offset: i64) -> Affine {
+        Affine::term(self.pixel, self.reach())
+            + self.phase.map_or_else(Affine::default, Affine::dim)
+            + offset * self.dilation
+    }
+
+    /// The pixels that a tile of each phase covers together.
+    fn reach(&self) -> i64 {
+        self.transform.outputs() * self.dilation
+    }
+
     /// Whether the pixels that a last tile has too many fall outside the result, so that their stores are dropped.
     fn can_end(&self, op: &Op) -> bool {
         let extent = op.dims[self.pixel].extent;
         let ends =
             |(index, &size): (&Affine, &i64)| index.terms() == [(self.pixel, 1)] && index.constant + extent >= size;
-        extent % self.transform.outputs() == 0
+        extent % self.reach() == 0
             || op.stores.iter().all(|store| store.access.index.iter().zip(&store.access.shape).any(ends))
     }
 }
 
-/// The points of a dimension of the result that one tile has.
+/// The points of a dimension of the result for each step from one tile to the next.
 fn tile_side(axes: &[Axis], dim: DimId) -> i64 {
-    axes.iter().find(|axis| axis.pixel == dim).map_or(1, |axis| axis.transform.outputs())
+    axes.iter().find(|axis| axis.pixel == dim).map_or(1, Axis::reach)
 }
 
 pub(super) fn product_of(axes: &[Axis], each: impl Fn(Transform) -> i64) -> i64 {

@@ -162,7 +162,7 @@ impl Convolution<'_> {
     pub(super) fn pixel(&self, offsets: &[i64]) -> PerDim<Affine> {
         let mut point = self.op.dims.identity();
         for (axis, &offset) in self.axes.iter().zip(offsets) {
-            point[axis.pixel] = Affine::term(axis.pixel, axis.transform.outputs()) + offset;
+            point[axis.pixel] = axis.pixel_at(offset);
             point[axis.tap] = Affine::default();
         }
         point

@@ -86,7 +86,7 @@ impl Convolution<'_> {
     /// Where a pair of outputs of the last tile lies past the result, its core must not count. This gives what to add
     /// to that core's energy: infinity in the last tile, and 0 in the others.
     fn exemption(&self, axis: &Axis, pair: usize, op: &mut Op) -> Option<NodeId> {
-        let first = Affine::term(axis.pixel, axis.transform.outputs()) + 2 * pair as i64;
+        let first = axis.pixel_at(2 * pair as i64);
         let pixels = self.op.dims[axis.pixel];
         if first.last(&op.dims).is_below(pixels.size()) {
             return None;
