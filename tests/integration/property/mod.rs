@@ -143,6 +143,11 @@ fn strided_narrow_and_integer_winograd() {
 }
 
 #[test]
+fn dilated_and_long_winograd() {
+    check("dilated", networks::dilated_and_long, 0..24);
+}
+
+#[test]
 fn quantized_networks() {
     check("quantized", networks::quantized, 0..63);
 }

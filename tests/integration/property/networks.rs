@@ -183,6 +183,27 @@ pub fn wide_variants(generator: &mut Generator) -> Vec<ValueId> {
     vec![network.layer(x, window, channels).unwrap_or(x)]
 }
 
+/// Convolutions that Winograd's algorithm takes by phases, or by groups of taps.
+pub fn dilated_and_long(generator: &mut Generator) -> Vec<ValueId> {
+    let (taps, dilation) = generator.pick(&[(3, 2), (3, 3), (3, 5), (5, 1), (5, 2), (6, 1), (7, 1), (7, 3), (9, 1)]);
+    let dtype = if taps == 3 && generator.chance(0.3) { I8 } else { F32 };
+    let reach = (taps - 1) * dilation;
+    let pad = if generator.chance(0.7) { [reach / 2, reach - reach / 2] } else { [generator.int(0..=reach), 0] };
+    let (is_line, mut window) = (taps > 5 || generator.chance(0.3), Window::same(1, 1));
+    for axis in usize::from(is_line)..2 {
+        (window.kernel[axis], window.dilation[axis], window.pad[axis]) = (taps, dilation, pad);
+    }
+    let shape = match is_line {
+        true => [1, 1, generator.int(90..=130), 64],
+        false => [generator.pick(&[1, 1, 2]), generator.int(14..=24), generator.int(14..=24), 24],
+    };
+    let (mut network, x) = Network::starting(generator, dtype, &shape);
+    let x =
+        if dtype == F32 && network.generator.chance(0.5) { network.generator.activation(x).unwrap_or(x) } else { x };
+    let y = network.generator.convolution(x, window, shape[3] + 24).and_then(|sums| network.finish_layer(sums));
+    vec![y.unwrap_or(x)]
+}
+
 /// Halves a picture, doubles it again, and joins the result to what it came from. So its sides must be even.
 pub fn hourglass(generator: &mut Generator) -> Vec<ValueId> {
     let (dtype, levels, channels) =

@@ -40,6 +40,11 @@ fn products_of_bf16() {
 }
 
 #[test]
+fn dilated_and_long_winograd() {
+    check("dilated", networks::dilated_and_long, 0..8);
+}
+
+#[test]
 fn layout_chains() {
     check("layouts", mixed::layouts, 0..30);
 }

@@ -10,15 +10,15 @@ use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 use crate::guarded::{self, Edge};
 
-/// The side of the image and the channels, in and out. Few channels leave the least slack.
-const LAYERS: [[usize; 3]; 3] = [[24, 8, 64], [16, 32, 32], [10, 96, 96]];
+/// The sides of the image and of the filter, and the channels, in and out. Few terms leave the least slack.
+const LAYERS: [[usize; 4]; 5] = [[24, 3, 8, 64], [16, 3, 32, 32], [10, 3, 96, 96], [32, 5, 3, 96], [32, 9, 1, 64]];
 
 #[test]
 fn every_data_set_keeps_the_rule() {
     // Some sets are so large that their tiles are computed directly. Scaled down, they reach the transforms.
     let sets = (0..6).map(|set| (set, 1.0)).chain([1, 4, 5].map(|set| (set, 2f64.powi(-32))));
-    for ((set, scale), [side, depth, channels]) in iproduct!(sets, LAYERS) {
-        let mut layer = Layer::new(set, side, depth, channels);
+    for ((set, scale), [side, taps, depth, channels]) in iproduct!(sets, LAYERS) {
+        let mut layer = Layer::new(set, side, taps, depth, channels);
         layer.input.iter_mut().chain(&mut layer.bias).for_each(|value| *value *= scale);
         let direct = layer.run(Backend::Cranelift, true, false);
         for backend in [Backend::Llvm, Backend::Cranelift] {
@@ -31,15 +31,16 @@ fn every_data_set_keeps_the_rule() {
 
 #[test]
 fn the_flag_and_a_local_bound_turn_it_off() {
-    let layer = Layer::new(5, 16, 32, 32);
+    let layer = Layer::new(5, 16, 3, 32, 32);
     let run = |no_winograd, local_bound| layer.run(Backend::Llvm, no_winograd, local_bound);
     assert!(run(true, false) == run(false, true) && run(true, false) != run(false, false));
 }
 
-/// A 3x3 convolution of a square image, padded to keep its size.
+/// A convolution of a square image, padded to keep its size.
 struct Layer {
     set: u32,
     side: usize,
+    taps: usize,
     depth: usize,
     input: Vec<f64>,
     weights: Vec<f64>,
@@ -47,28 +48,35 @@ struct Layer {
 }
 
 impl Layer {
-    fn new(set: u32, side: usize, depth: usize, channels: usize) -> Self {
-        let input = iproduct!(0..side, 0..side, 0..depth).map(|(y, x, c)| (y % 3 * 3 + x % 3) * depth + c);
-        let weights = (0..channels).flat_map(|_| 0..9 * depth);
-        let (input, weights) = (data(set, 9 * depth, 0, input), data(set, 9 * depth, 1, weights));
-        Self { set, side, depth, input, weights, bias: data(set, 9 * depth, 2, 0..channels) }
+    fn new(set: u32, side: usize, taps: usize, depth: usize, channels: usize) -> Self {
+        let size = taps * taps * depth;
+        let input = iproduct!(0..side, 0..side, 0..depth).map(|(y, x, c)| (y % taps * taps + x % taps) * depth + c);
+        let weights = (0..channels).flat_map(|_| 0..size);
+        let (input, weights) = (data(set, size, 0, input), data(set, size, 1, weights));
+        Self { set, side, taps, depth, input, weights, bias: data(set, size, 2, 0..channels) }
     }
 
     fn run(&self, backend: Backend, no_winograd: bool, local_bound: bool) -> Tensor {
-        let [side, depth, channels] = [self.side, self.depth, self.bias.len()].map(|extent| extent as i64);
-        let shapes =
-            [vec![1, side, side, depth], vec![channels, 3, 3, depth], vec![channels], vec![1, side, side, channels]];
+        let [side, taps, depth, channels] =
+            [self.side, self.taps, self.depth, self.bias.len()].map(|extent| extent as i64);
+        let shapes = [
+            vec![1, side, side, depth],
+            vec![channels, taps, taps, depth],
+            vec![channels],
+            vec![1, side, side, channels],
+        ];
         let [x, w, b, y] = shapes.map(|shape| TensorType::new(DType::F32, shape));
         let [weights, bias] = [&self.weights, &self.bias].map(|values| {
             values.iter().map(|&value| format!("{:08X}", (value as f32).to_bits().swap_bytes())).join("")
         });
+        let pad = taps / 2;
         let source = format!(
             r#"func.func @main(%x: {x}) -> {y} {{
               %w = "tosa.const"() <{{values = dense<"0x{weights}"> : {w}}}> : () -> {w}
               %b = "tosa.const"() <{{values = dense<"0x{bias}"> : {b}}}> : () -> {b}
               %z = "tosa.const"() <{{values = dense<0.0> : tensor<1xf32>}}> : () -> tensor<1xf32>
               %y = tosa.conv2d %x, %w, %b, %z, %z {{acc_type = f32, dilation = array<i64: 1, 1>, local_bound = {local_bound},
-                pad = array<i64: 1, 1, 1, 1>, stride = array<i64: 1, 1>}} : ({x}, {w}, {b}, tensor<1xf32>, tensor<1xf32>) -> {y}
+                pad = array<i64: {pad}, {pad}, {pad}, {pad}>, stride = array<i64: 1, 1>}} : ({x}, {w}, {b}, tensor<1xf32>, tensor<1xf32>) -> {y}
               return %y : {y}
             }}"#
         );
@@ -84,9 +92,10 @@ impl Layer {
     fn check(&self, output: &Tensor) {
         let (side, depth, smallest) = (self.side, self.depth, f64::from(f32::MIN_POSITIVE));
         let largest = self.input.iter().fold(smallest, |largest, value| value.abs().max(largest));
-        let filters = self.weights.chunks(9 * depth).zip(&self.bias);
+        let filters = self.weights.chunks(self.taps.pow(2) * depth).zip(&self.bias);
         let error = |(y, x, (filter, bias)): (usize, usize, (&[f64], &f64)), got: Scalar| {
-            let taps = iproduct!(0..3, 0..3).map(|(dy, dx)| [y + dy, x + dx].map(|at| at.wrapping_sub(1)));
+            let taps = iproduct!(0..self.taps, 0..self.taps)
+                .map(|(dy, dx)| [y + dy, x + dx].map(|at| at.wrapping_sub(self.taps / 2)));
             let inside = taps.zip(filter.chunks(depth)).filter(|([y, x], _)| *y < side && *x < side);
             let products =
                 inside.flat_map(|([y, x], weights)| weights.iter().zip(&self.input[(y * side + x) * depth..]));
@@ -96,7 +105,7 @@ impl Layer {
         };
         let errors =
             iproduct!(0..side, 0..side, filters).zip(output.scalars()).map(|(at, got)| error(at, got)).collect_vec();
-        let (terms, count) = ((9 * depth + 1) as f64, errors.len() as f64);
+        let (terms, count) = ((self.taps.pow(2) * depth + 1) as f64, errors.len() as f64);
         let variance = 4.0 * 0.4 * terms;
         let shares = [
             errors.iter().fold(0.0, |worst, error| error.abs().max(worst)) / (2.0 * terms),

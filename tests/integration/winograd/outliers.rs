@@ -11,14 +11,19 @@ use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 use crate::guarded::{self, Edge};
 
 /// Between them they take each transform, along one axis and along two, with whole tiles and ragged ones, and with
-/// weights in one panel and in several.
-const LAYERS: [Shape; 6] = [
-    Shape { size: [24, 28], taps: [3, 3], stride: 1, pad: 1, depth: 16, channels: 32 },
-    Shape { size: [22, 25], taps: [3, 3], stride: 1, pad: 1, depth: 24, channels: 136 },
-    Shape { size: [27, 23], taps: [3, 3], stride: 1, pad: 0, depth: 32, channels: 27 },
-    Shape { size: [6, 10], taps: [3, 3], stride: 1, pad: 1, depth: 96, channels: 80 },
-    Shape { size: [63, 59], taps: [3, 3], stride: 2, pad: 1, depth: 128, channels: 112 },
-    Shape { size: [1, 301], taps: [1, 3], stride: 1, pad: 0, depth: 64, channels: 72 },
+/// weights in one panel and in several. The last have phases, and groups of taps that overlap and that do not.
+const LAYERS: [Shape; 11] = [
+    Shape { size: [24, 28], taps: [3, 3], stride: 1, dilation: 1, pad: 1, depth: 16, channels: 32 },
+    Shape { size: [22, 25], taps: [3, 3], stride: 1, dilation: 1, pad: 1, depth: 24, channels: 136 },
+    Shape { size: [27, 23], taps: [3, 3], stride: 1, dilation: 1, pad: 0, depth: 32, channels: 27 },
+    Shape { size: [6, 10], taps: [3, 3], stride: 1, dilation: 1, pad: 1, depth: 96, channels: 80 },
+    Shape { size: [63, 59], taps: [3, 3], stride: 2, dilation: 1, pad: 1, depth: 128, channels: 112 },
+    Shape { size: [1, 301], taps: [1, 3], stride: 1, dilation: 1, pad: 0, depth: 64, channels: 72 },
+    Shape { size: [31, 29], taps: [3, 3], stride: 1, dilation: 2, pad: 2, depth: 32, channels: 40 },
+    Shape { size: [23, 24], taps: [3, 3], stride: 1, dilation: 3, pad: 1, depth: 32, channels: 32 },
+    Shape { size: [23, 26], taps: [5, 5], stride: 1, dilation: 1, pad: 2, depth: 16, channels: 48 },
+    Shape { size: [32, 35], taps: [9, 9], stride: 1, dilation: 1, pad: 4, depth: 3, channels: 32 },
+    Shape { size: [1, 411], taps: [1, 7], stride: 1, dilation: 5, pad: 0, depth: 48, channels: 128 },
 ];
 const MARKERS: [f32; 7] = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MIN, 1e20, 1e9, -65535.0];
 
@@ -69,6 +74,7 @@ struct Shape {
     size: [usize; 2],
     taps: [usize; 2],
     stride: usize,
+    dilation: usize,
     pad: usize,
     depth: usize,
     channels: usize,
@@ -98,12 +104,13 @@ impl Layer {
     }
 
     fn output_size(&self) -> [usize; 2] {
-        let Shape { size, taps, stride, pad, .. } = self.shape;
-        [0, 1].map(|axis| (size[axis] + 2 * pad - taps[axis]) / stride + 1)
+        let Shape { size, taps, stride, dilation, pad, .. } = self.shape;
+        [0, 1].map(|axis| (size[axis] + 2 * pad - (taps[axis] - 1) * dilation - 1) / stride + 1)
     }
 
     fn compile(&self, backend: Backend, no_winograd: bool) -> Library {
-        let (Shape { taps, stride, pad, depth, channels, .. }, [height, width]) = (self.shape, self.output_size());
+        let (Shape { taps, stride, dilation, pad, depth, channels, .. }, [height, width]) =
+            (self.shape, self.output_size());
         let (x, y) = (self.input_type(), format!("tensor<1x{height}x{width}x{channels}xf32>"));
         let w = format!("tensor<{channels}x{}x{}x{depth}xf32>", taps[0], taps[1]);
         let weights = self.weights.iter().map(|weight| format!("{:08X}", weight.to_bits().swap_bytes())).join("");
@@ -111,7 +118,7 @@ impl Layer {
             r#"func.func @main(%x: {x}) -> {y} {{
               %w = "tosa.const"() <{{values = dense<"0x{weights}"> : {w}}}> : () -> {w}
               %z = "tosa.const"() <{{values = dense<0.0> : tensor<1xf32>}}> : () -> tensor<1xf32>
-              %y = tosa.conv2d %x, %w, %z, %z, %z {{acc_type = f32, dilation = array<i64: 1, 1>,
+              %y = tosa.conv2d %x, %w, %z, %z, %z {{acc_type = f32, dilation = array<i64: {dilation}, {dilation}>,
                 pad = array<i64: {pad}, {pad}, {pad}, {pad}>, stride = array<i64: {stride}, {stride}>}}
                 : ({x}, {w}, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> {y}
               return %y : {y}
@@ -130,17 +137,24 @@ impl Layer {
         output.scalars().map(|value| value.to_f64() as f32).collect()
     }
 
-    /// Each output, and the sum of the magnitudes of the inputs that it does not multiply by 0.
+    /// Each output, and the sum of the magnitudes of the inputs that it does not multiply by 0. With over three taps
+    /// those count too: all outputs of a tile may then read a marker, and so the tile is not computed directly.
     fn reference(&self, input: &[f32]) -> Vec<(f64, f64)> {
-        let (Shape { size, taps, stride, pad, depth, .. }, [height, width]) = (self.shape, self.output_size());
+        let (Shape { size, taps, stride, dilation, pad, depth, .. }, [height, width]) =
+            (self.shape, self.output_size());
         let output = |(y, x, filter): (usize, usize, &[f32])| {
-            let pixels = iproduct!(0..taps[0], 0..taps[1]).map(|(dy, dx)| [y * stride + dy, x * stride + dx]);
+            let pixels = iproduct!(0..taps[0], 0..taps[1])
+                .map(|(dy, dx)| [y * stride + dy * dilation, x * stride + dx * dilation]);
             let (mut sum, mut bound) = (0.0, 0.0);
             for ([y, x], weights) in pixels.map(|at| at.map(|at| at.wrapping_sub(pad))).zip(filter.chunks(depth)) {
                 if y < size[0] && x < size[1] {
                     for (&weight, &input) in weights.iter().zip(&input[(y * size[1] + x) * depth..]) {
                         sum += f64::from(weight) * f64::from(input);
-                        bound += if weight == 0.0 || !input.is_finite() { 0.0 } else { 0.1 * f64::from(input.abs()) };
+                        bound += if (weight == 0.0 && taps[1] == 3) || !input.is_finite() {
+                            0.0
+                        } else {
+                            0.1 * f64::from(input.abs())
+                        };
                     }
                 }
             }

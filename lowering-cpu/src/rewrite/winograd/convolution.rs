@@ -1,9 +1,7 @@
 //! The convolutions that Winograd's form can serve, and what each form would cost them.
 
-use std::borrow::Cow;
-
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Affine, Dim, DimId, End, Leaf, Op, PerDim, Values, WeightPart};
+use tosa_aot_ir::linalg::{Access, Affine, DimId, End, Leaf, Op, PerDim, Values, WeightPart};
 use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir::{DType, Size, ceil_div};
 use tosa_aot_lowering::interval::Rebuilt;
@@ -13,18 +11,18 @@ use tosa_aot_lowering::remarks::{Declined, require};
 use tosa_aot_machine::WinogradCosts;
 
 use super::Offer;
+use super::axis::{Axis, TAPS};
 use super::transform::Transform;
 use crate::pattern::{Pattern, sliding_axes};
 
-const TAPS: i64 = 3;
 /// With fewer, vectors along the channels would be mostly empty.
 const FEWEST_CHANNELS: i64 = 8;
 /// The epilogue is copied for each pixel of a tile.
 const MOST_EPILOGUE_NODES: i64 = 768;
 
-pub(super) struct Convolution<'a> {
-    /// With a dimension added for the phases of each dilated axis, which is among the rows of `sum`.
-    pub op: Cow<'a, Op>,
+pub(super) struct Convolution {
+    /// Both have the dimensions that [`Axis::extend`] adds.
+    pub op: Op,
     pub sum: SumOfProducts,
     pub weight: WeightPart,
     /// Of both operands: `F32` or `I16`.
@@ -35,18 +33,6 @@ pub(super) struct Convolution<'a> {
     pub axes: Vec<Axis>,
     /// The reductions other than the taps of those axes.
     pub depth: Vec<DimId>,
-}
-
-/// An axis of the input that is indexed by `stride · pixel + dilation · tap`. One of the two factors is 1.
-#[derive(Clone, Copy)]
-pub(super) struct Axis {
-    pub pixel: DimId,
-    pub tap: DimId,
-    pub transform: Transform,
-    /// The pixels of a tile lie this far apart, as the taps do.
-    pub dilation: i64,
-    /// If that is over 1, counts the tiles that lie in each other's gaps.
-    pub phase: Option<DimId>,
 }
 
 /// Whether a node may be computed for the pixels of a tile that lie past the result, whatever their sums are.
@@ -61,9 +47,9 @@ fn is_harmless(op: &Op, node: &Node<Leaf>) -> bool {
     }
 }
 
-impl<'a> Convolution<'a> {
+impl Convolution {
     /// `None` for an operation that is no convolution.
-    pub fn of(op: &'a Op, values: &Values) -> Option<Result<Self, Declined>> {
+    pub fn of(op: &Op, values: &Values) -> Option<Result<Self, Declined>> {
         let Pattern::Contraction(sum) = Pattern::of(op, values) else { return None };
         sliding_axes(op, &sum.input.access).next()?;
         let dtype = sum.operands().into_iter().map(|operand| operand_type(&sum, operand)).all_equal_value();
@@ -71,7 +57,7 @@ impl<'a> Convolution<'a> {
     }
 
     /// `dtype` is that of both operands, if the transforms can take it.
-    pub fn new(op: &'a Op, mut sum: SumOfProducts, dtype: Option<DType>, values: &Values) -> Result<Self, Declined> {
+    pub fn new(op: &Op, mut sum: SumOfProducts, dtype: Option<DType>, values: &Values) -> Result<Self, Declined> {
         let is_constant = sum.weights.constant(values).is_some() && sum.weights.access.fill.is_none();
         let weight = values.weight_part(&sum.weights.access).filter(|_| is_constant);
         let weight = weight.ok_or(Declined("its weights are not constants"))?;
@@ -80,21 +66,16 @@ impl<'a> Convolution<'a> {
             && op.stores.iter().all(|store| store.condition.is_none());
         require(is_plain, "its epilogue gathers, or may fail")?;
 
-        let innermost = sum.input.access.index.iter().rev().map(|index| axis_choices(op, &sum, dtype, index));
+        let innermost = sum.input.access.index.iter().rev().map(|index| Axis::choices(op, &sum, dtype, index));
         let mut choices = innermost.filter(|choices| !choices.is_empty()).take(2).collect_vec();
         choices.reverse();
-        require(
-            !choices.is_empty(),
-            "no axis has three taps and a stride of 1, or three neighboring ones and a stride of 2",
-        )?;
-        let depth = sum.depth.iter().copied().filter(|&dim| choices.iter().all(|axis| axis[0].tap != dim)).collect();
-        let mut op = Cow::Borrowed(op);
-        for axes in choices.iter_mut().filter(|axes| axes[0].dilation > 1) {
-            let phase = op.to_mut().dims.push(Dim::parallel(axes[0].dilation));
-            let place = sum.rows.iter().position(|&row| row == axes[0].pixel).expect("a row");
-            sum.rows.insert(place + 1, phase);
-            axes.iter_mut().for_each(|axis| axis.phase = Some(phase));
+        require(!choices.is_empty(), "no axis has taps and a stride that suit a transform")?;
+        let mut op = op.clone();
+        for axes in &mut choices {
+            let extended = axes[0].extend(&mut op, &mut sum);
+            axes.iter_mut().for_each(|axis| *axis = extended.with(axis.transform));
         }
+        let depth = sum.depth.iter().copied().filter(|&dim| choices.iter().all(|axis| axis[0].tap != dim)).collect();
         let found = Self { op, sum, weight, dtype, choices, axes: Vec::new(), depth };
         let channels = found.extent(&found.depth).min(found.extent(&found.sum.columns));
         require(channels >= FEWEST_CHANNELS, "it has too few channels")?;
@@ -102,7 +83,6 @@ impl<'a> Convolution<'a> {
     }
 
     pub fn offer(&self, costs: &WinogradCosts) -> Offer {
-        let taps = TAPS.pow(self.choices.len() as u32);
         let forms = self.choices.iter().cloned().multi_cartesian_product();
         let is_short =
             |axes: &Vec<Axis>| product_of(axes, Transform::outputs) * self.op.body.len() as i64 <= MOST_EPILOGUE_NODES;
@@ -110,20 +90,22 @@ impl<'a> Convolution<'a> {
             let cost = likely::cost(&self.op.dims, |extents| self.tiled_cost(&axes, extents, costs));
             (axes.iter().map(|axis| axis.transform).collect(), cost)
         };
-        let pixels = self.sum.rows.iter().filter(|&&dim| self.choices.iter().all(|axes| axes[0].phase != Some(dim)));
+        let is_added = |dim: DimId| self.choices.iter().any(|axes| [axes[0].phase, axes[0].group].contains(&Some(dim)));
+        let direct = |extents: &PerDim<i64>| {
+            let count =
+                |dims: &[DimId]| dims.iter().filter(|&&dim| !is_added(dim)).map(|&dim| extents[dim] as f64).product();
+            self.product_cost(count(&self.sum.rows), count(&self.sum.depth), costs)
+        };
         Offer {
             dims: self.op.dims.clone(),
-            direct: likely::cost(&self.op.dims, |extents| {
-                self.product_cost(pixels.clone().map(|&dim| extents[dim] as f64).product(), taps as f64, costs)
-            }),
+            direct: likely::cost(&self.op.dims, direct),
             forms: forms.filter(is_short).map(priced).collect(),
         }
     }
 
     /// `form` is one of those offered.
     pub fn with_form(self, form: &[Transform]) -> Self {
-        let axes =
-            self.choices.iter().zip(form).map(|(choices, &transform)| Axis { transform, ..choices[0] }).collect();
+        let axes = self.choices.iter().zip(form).map(|(choices, &transform)| choices[0].with(transform)).collect();
         Self { axes, ..self }
     }
 
@@ -170,58 +152,14 @@ impl<'a> Convolution<'a> {
             true => costs.float_transform_multiply_adds,
             false => costs.integer_transform_multiply_adds,
         };
-        self.product_cost(tiles, points, costs) + tiles * points * channels * transform
+        self.product_cost(tiles, points * self.extent(&self.depth) as f64, costs)
+            + tiles * points * channels * transform
     }
 
-    fn product_cost(&self, rows: f64, taps: f64, costs: &WinogradCosts) -> f64 {
+    fn product_cost(&self, rows: f64, depth: f64, costs: &WinogradCosts) -> f64 {
         // Each weight costs its multiply-adds or its fetch, whichever is more, and a little more where they are alike.
         let per_weight = rows.hypot(costs.weight_fetch_multiply_adds);
-        per_weight * taps * (self.extent(&self.depth) * self.extent(&self.sum.columns)) as f64
-    }
-}
-
-/// The transforms that could serve the axis of the input that has this index.
-fn axis_choices(op: &Op, sum: &SumOfProducts, dtype: DType, index: &Affine) -> Vec<Axis> {
-    let ([(pixel, stride), (tap, dilation @ 1)] | [(pixel, stride @ 1), (tap, dilation @ 2..)]) = *index.terms() else {
-        return Vec::new();
-    };
-    let has_one_axis = |dim: DimId| sum.input.access.index.iter().filter(|index| index.uses(dim)).count() == 1;
-    if op.dims[tap] != Dim::reduction(TAPS) || !sum.rows.contains(&pixel) || !has_one_axis(pixel) || !has_one_axis(tap)
-    {
-        return Vec::new();
-    }
-    let serves =
-        |transform: &Transform| transform.stride() == stride && (dtype == DType::F32 || *transform == Transform::Two);
-    let axes = Transform::ALL.into_iter().filter(serves).map(|transform| Axis {
-        pixel,
-        tap,
-        transform,
-        dilation,
-        phase: None,
-    });
-    axes.filter(|axis| axis.can_end(op)).collect()
-}
-
-impl Axis {
-    /// The pixel at an offset from the corner of a tile, where the dimension of the pixels counts tiles.
-    pub fn pixel_at(&self, offset: i64) -> Affine {
-        Affine::term(self.pixel, self.reach())
-            + self.phase.map_or_else(Affine::default, Affine::dim)
-            + offset * self.dilation
-    }
-
-    /// The pixels that a tile of each phase covers together.
-    fn reach(&self) -> i64 {
-        self.transform.outputs() * self.dilation
-    }
-
-    /// Whether the pixels that a last tile has too many fall outside the result, so that their stores are dropped.
-    fn can_end(&self, op: &Op) -> bool {
-        let extent = op.dims[self.pixel].extent;
-        let ends =
-            |(index, &size): (&Affine, &i64)| index.terms() == [(self.pixel, 1)] && index.constant + extent >= size;
-        extent % self.reach() == 0
-            || op.stores.iter().all(|store| store.access.index.iter().zip(&store.access.shape).any(ends))
+        per_weight * depth * self.extent(&self.sum.columns) as f64
     }
 }
 

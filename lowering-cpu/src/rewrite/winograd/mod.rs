@@ -1,4 +1,4 @@
-//! Computes a convolution with three taps along one or two axes by tiles, with up to four times fewer products.
+//! Computes a convolution with three taps, or groups of three, along one or two axes by tiles, with up to four times fewer products.
 //!
 //! ```text
 //! v[tile, point, c] = transform of x around the tile
@@ -9,6 +9,7 @@
 //! Integers keep every bit. Floats change their rounding errors, so they need the operator's consent, and a tile that
 //! would come out badly is [computed directly](outliers).
 
+mod axis;
 mod convolution;
 mod operations;
 mod outliers;

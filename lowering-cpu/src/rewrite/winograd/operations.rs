@@ -9,13 +9,14 @@ use tosa_aot_ir::{DType, Scalar, Size};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::SumOfProducts;
 
-use super::convolution::{Axis, Convolution, product_of};
+use super::axis::Axis;
+use super::convolution::{Convolution, product_of};
 use super::outliers::Fallback;
 use super::transform::Transform;
 
 const SUM: AccumulatorId = AccumulatorId::FIRST;
 
-impl Convolution<'_> {
+impl Convolution {
     /// `None` if the weights do not allow it.
     pub(super) fn operations(&self, values: &mut Values) -> Option<Vec<Op>> {
         let SumOfProducts { batch, rows, columns, .. } = &self.sum;
@@ -65,7 +66,7 @@ impl Convolution<'_> {
     /// The input at an offset from the corner of a tile.
     pub(super) fn tile_input<'a>(&self, builder: ExprBuilder<'a>, offsets: &[i64]) -> Expr<'a> {
         let mut point = self.pixel(&[0, 0]);
-        self.axes.iter().zip(offsets).for_each(|(axis, &tap)| point[axis.tap] = Affine::constant(tap));
+        self.axes.iter().zip(offsets).for_each(|(axis, &tap)| point[axis.tap] = axis.tap_at(Affine::constant(tap)));
         self.input_at(builder, &point)
     }
 

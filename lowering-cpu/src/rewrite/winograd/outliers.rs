@@ -11,11 +11,14 @@
 //! ```
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Accumulator, Affine, Dim, Domain, Expr, ExprBuilder, Leaf, Op, Store, Values};
+use tosa_aot_ir::linalg::{
+    Access, Accumulator, Affine, Dim, DimId, Domain, Expr, ExprBuilder, Leaf, Op, Store, Values,
+};
 use tosa_aot_ir::scalar::{NodeId, UnaryOp, build};
 use tosa_aot_ir::{DType, Scalar};
 
-use super::convolution::{Axis, Convolution, product_of};
+use super::axis::{Axis, TAPS};
+use super::convolution::{Convolution, product_of};
 use super::operations::load;
 use super::transform::{LARGEST_GAIN, MIRROR, Transform};
 
@@ -29,7 +32,7 @@ pub(super) struct Fallback {
     pub weights: Access,
 }
 
-impl Convolution<'_> {
+impl Convolution {
     /// An operation that stores a `Bool` for each tile.
     pub(super) fn find_uneven_tiles(&self, dims: &Domain, largest_weight: f64, values: &mut Values) -> Op {
         let mut op = self.elementwise(dims, &self.sum.columns);
@@ -105,13 +108,21 @@ impl Convolution<'_> {
         fallback: &Fallback,
         op: &mut Op,
     ) -> NodeId {
-        for &dim in &self.sum.depth {
-            op.dims[dim] = Dim::reduction(self.op.dims[dim].extent);
-        }
+        self.depth.iter().for_each(|&dim| op.dims[dim] = Dim::reduction(self.op.dims[dim].extent));
         let mut point = self.pixel(offsets);
-        self.axes.iter().for_each(|axis| point[axis.tap] = Affine::dim(axis.tap));
-        let sum =
-            add_sum(op, |builder| self.input_at(builder, &point) * self.original_weight(builder, &fallback.weights));
+        for axis in &self.axes {
+            (op.dims[axis.tap], point[axis.tap]) = (Dim::reduction(TAPS), axis.tap_at(Affine::dim(axis.tap)));
+        }
+        let sum = add_sum(op, |builder| {
+            let index = |dim: DimId| builder.leaf(Leaf::Index(Affine::dim(dim)), DType::I32);
+            // The weight of 0 for a tap that another group has would make a NaN of an infinity.
+            let overlaps = self
+                .axes
+                .iter()
+                .filter_map(|axis| Some(index(axis.overlapping_groups()?).gt(0) & index(axis.tap).eq(0)));
+            let input = overlaps.fold(self.input_at(builder, &point), |input, is_shared| is_shared.select(0.0, input));
+            input * self.original_weight(builder, &fallback.weights)
+        });
         build(&mut op.body, |builder| {
             let is_uneven = load(builder, fallback.is_uneven.clone(), DType::Bool).unary(UnaryOp::Rarely);
             is_uneven.select(builder.get(sum), builder.get(transformed))

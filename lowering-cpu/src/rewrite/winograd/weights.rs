@@ -4,17 +4,18 @@ use bytemuck::Pod;
 use bytes::Bytes;
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
-use tosa_aot_ir::linalg::{DimId, Values};
+use tosa_aot_ir::linalg::{Affine, DimId, Domain, Values};
 use tosa_aot_ir::{Tensor, TensorType};
 use tosa_aot_lowering::weights::offsets;
 
+use super::axis::TAPS;
 use super::convolution::{Convolution, product_of};
 use super::transform::Transform;
 
 /// Below this, no step overflows while a tap is got back from transformed weights.
 const LARGEST_WEIGHT: f64 = 1e36;
 
-impl Convolution<'_> {
+impl Convolution {
     /// In the order batch, column, point, depth, and the largest of their magnitudes. `None` if that is huge or NaN.
     pub(super) fn transformed_weights(&self, values: &Values) -> Option<(Tensor, f64)> {
         let source = &values[self.sum.weights.access.value].as_constant()?.data;
@@ -30,10 +31,15 @@ impl Convolution<'_> {
         source: &[u8],
         round: impl Fn(f64) -> Weight + Sync,
     ) -> Option<(Tensor, f64)> {
-        let position = self.sum.weights.access.position();
-        let offsets = |dims: &[DimId]| offsets(&position, &self.op.dims, dims);
+        let (mut dims, mut point) = (self.op.dims.clone(), self.op.dims.identity());
+        for axis in &self.axes {
+            (dims[axis.tap].extent, point[axis.tap]) = (TAPS, axis.tap_at(Affine::dim(axis.tap)));
+        }
+        let position = self.sum.weights.access.position().substitute(&point);
+        let offsets = |of: &[DimId]| offsets(&position, &dims, of);
         let (starts, depth) = (offsets(&[&self.sum.batch[..], &self.sum.columns].concat()), offsets(&self.depth));
-        let taps = offsets(&self.axes.iter().map(|axis| axis.tap).collect_vec());
+        let tap_dims = self.axes.iter().map(|axis| axis.tap).collect_vec();
+        let (taps, shared) = (offsets(&tap_dims), self.shared_taps(&dims, &[&tap_dims[..], &self.depth].concat()));
         let matrices = self.axes.iter().map(|axis| axis.transform.stored_filter()).collect_vec();
 
         let length = product_of(&self.axes, Transform::points) as usize * depth.len();
@@ -44,6 +50,7 @@ impl Convolution<'_> {
                 bytemuck::pod_read_unaligned::<Weight>(&source[first..][..size_of::<Weight>()]).into()
             };
             let (mut filter, mut blocks) = (iproduct!(&taps, &depth).map(weight).collect_vec(), 1);
+            shared.iter().for_each(|&place| filter[place] = 0.0);
             for matrix in &matrices {
                 let mut next = Vec::with_capacity(filter.len() / 3 * matrix.len());
                 for (block, factors) in iproduct!(filter.chunks(filter.len() / blocks), matrix) {
@@ -58,6 +65,16 @@ impl Convolution<'_> {
         let largest = f64::from(f32::from_bits(magnitudes.max()? as u32));
         let ty = TensorType::new(self.dtype, [data.len() as i64]);
         (largest < LARGEST_WEIGHT).then(|| (Tensor::new(ty, Bytes::from_owner(Elements(data))), largest))
+    }
+
+    /// The places, in a filter whose axes are `order`, of the taps that belong to an earlier group.
+    fn shared_taps(&self, dims: &Domain, order: &[DimId]) -> Vec<usize> {
+        let coordinates = |dim: DimId| offsets(&Affine::dim(dim), dims, order);
+        let along_axes = self.axes.iter().filter_map(|axis| {
+            let pairs = coordinates(axis.overlapping_groups()?).into_iter().zip(coordinates(axis.tap));
+            Some(pairs.positions(|(group, tap)| group > 0 && tap == 0))
+        });
+        along_axes.flatten().collect()
     }
 }
 
