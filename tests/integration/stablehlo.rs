@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tosa_aot::{Artifact, Model, Options};
+use tosa_aot::{Artifact, Model, Options, Stage};
 
 pub fn compile(source: &str) -> Artifact {
     Model::read(source.as_bytes(), Path::new("model.mlir"), &Options::default()).unwrap().compile("model").unwrap()
@@ -78,4 +78,21 @@ fn the_highest_precision_keeps_a_convolution_direct() {
         compile(&source).report().cpus[0].weight_bytes > 3 * 9 * 32 * 32 * 4 / 2
     };
     assert_eq!(["DEFAULT", "HIGH", "HIGHEST"].map(is_transformed), [true, true, false]);
+}
+
+#[test]
+fn a_scatter_tests_its_index_once_and_does_not_clamp_it() {
+    let source = r#"func.func @main(%counts: tensor<100xi32>, %places: tensor<999x1xi32>, %ones: tensor<999xi32>) -> tensor<100xi32> {
+      %0 = "stablehlo.scatter"(%counts, %places, %ones) <{scatter_dimension_numbers = #stablehlo.scatter<
+          inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
+        ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+          %sum = stablehlo.add %a, %b : tensor<i32>
+          stablehlo.return %sum : tensor<i32>
+      }) : (tensor<100xi32>, tensor<999x1xi32>, tensor<999xi32>) -> tensor<100xi32>
+      return %0 : tensor<100xi32>
+    }"#;
+    let model = Model::read(source.as_bytes(), Path::new("model.mlir"), &Options::default()).unwrap();
+    let loops = model.emit(Stage::Loops).unwrap();
+    assert!(model.emit(Stage::Schedule).unwrap().contains("min(max("));
+    assert!(!loops.contains("min") && !loops.contains("max"), "{loops}");
 }

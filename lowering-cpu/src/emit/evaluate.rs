@@ -44,6 +44,10 @@ impl Emitter<'_> {
     pub(super) fn evaluate(&mut self, root: NodeId, known: &mut Evaluated) {
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {
+            if known.has(id) {
+                pending.pop();
+                continue;
+            }
             let node = self.fused(id);
             let choice = self.nest.body.as_rare_choice(id);
             let missing = match choice {
@@ -55,9 +59,6 @@ impl Emitter<'_> {
                 continue;
             }
             pending.pop();
-            if known.has(id) {
-                continue;
-            }
             let values = match choice {
                 Some(choice) => self.choose_rarely(choice, known),
                 None => (0..known.points.len()).map(|point| self.compute(id, &node, known, point)).collect(),

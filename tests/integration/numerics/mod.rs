@@ -1,5 +1,7 @@
 //! Each rewrite of docs/numerics.md against its bound, on seeded values that are huge, tiny, infinite and NaN.
 
+mod halves;
+mod places;
 mod rewrites;
 mod sums;
 mod zeros;

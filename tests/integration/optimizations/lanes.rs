@@ -168,11 +168,8 @@ fn rows_of_several_vectors_are_reduced_without_a_transpose() {
             let x = net.argument(&[256, vectors * target.lanes()], "f32");
             net.op("reduce_sum", &[&x], "axis = 1 : i32", &[256, 1], "f32")
         });
-        let stores_vectors = statements(&program).into_iter().any(|statement| {
-            let Statement::Store { value, .. } = statement else { return false };
-            program.kernels.values().exactly_one().is_ok_and(|kernel| kernel.types[*value].lanes > 1)
-        });
-        assert_eq!(stores_vectors, is_transposed, "{vectors} vectors of {}", target.lanes());
+        let lanes = if is_transposed { target.lanes() } else { 1 };
+        assert_eq!(stored_lanes(&program), [lanes], "{vectors} vectors of {}", target.lanes());
     }
 }
 
@@ -183,12 +180,69 @@ fn a_sum_down_a_large_tensor_takes_long_runs_of_its_rows() {
             let x = net.argument(&[4096, 1536], "f32");
             net.op("reduce_max", &[&x], "axis = 0 : i32", &[1, 1536], "f32")
         });
-        let carried = statements(&program).into_iter().filter_map(|statement| match statement {
-            Statement::For { carried, .. } => Some(carried.len()),
-            _ => None,
-        });
-        assert_eq!(carried.max(), Some(vectors));
+        assert_eq!(most_carried(&program), vectors);
     }
+}
+
+#[test]
+fn planes_become_pixels_by_shuffles() {
+    for (target, channels) in TARGETS.into_iter().cartesian_product([2, 3, 4]) {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, channels, 64, 64], "f32");
+            net.transpose(&x, &[0, 2, 3, 1])
+        });
+        assert_eq!(stored_lanes(&program), [target.lanes()], "{channels} channels");
+    }
+}
+
+#[test]
+fn four_columns_that_come_at_run_time_take_several_steps_in_a_vector() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let (x, y) = (net.argument(&[1, 64, 128], "f32"), net.argument(&[1, 128, 4], "f32"));
+            net.matmul(&x, &y)
+        });
+        assert_eq!(multiplies(&program), [(target.lanes() as u16, 64 * 128 * 4 / target.lanes())]);
+    }
+}
+
+#[test]
+fn rows_that_share_their_cache_sets_are_few_to_a_tile() {
+    let rows = |depth: i64| {
+        most_carried(&Net::lower(Target::AVX512_VNNI, |net| {
+            let (x, weights) = (net.argument(&[1, 512, depth], "f32"), net.weights(&[1, depth, 16], "f32"));
+            net.matmul(&x, &weights)
+        }))
+    };
+    assert_eq!([rows(1024), rows(1040)], [8, 16]);
+}
+
+#[test]
+fn a_few_rows_by_a_large_matrix_read_it_in_order() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let (x, y) = (net.argument(&[1, 3, 2048], "f32"), net.argument(&[1, 2048, 2048], "f32"));
+        net.matmul(&x, &y)
+    });
+    assert_eq!(super::stages(&program), [StageKind::Contraction, StageKind::Reduction]);
+}
+
+/// Of the stores of a program that has one kernel.
+fn stored_lanes(program: &Program) -> Vec<i64> {
+    let kernel = program.kernels.values().exactly_one().ok().expect("one kernel");
+    let lanes = statements(program).into_iter().filter_map(|statement| match statement {
+        Statement::Store { value, .. } => Some(kernel.types[*value].lanes.into()),
+        _ => None,
+    });
+    lanes.unique().collect()
+}
+
+/// The sums of the largest register tile.
+fn most_carried(program: &Program) -> usize {
+    let carried = statements(program).into_iter().filter_map(|statement| match statement {
+        Statement::For { carried, .. } => Some(carried.len()),
+        _ => None,
+    });
+    carried.max().expect("a loop")
 }
 
 fn multiplies(program: &Program) -> Vec<(u16, i64)> {

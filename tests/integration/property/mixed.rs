@@ -27,6 +27,19 @@ pub fn layouts(generator: &mut Generator) -> Vec<ValueId> {
     mixer.results()
 }
 
+/// A few planes that become the channels of a picture, whose lanes alternate in memory.
+pub fn planes_to_pixels(generator: &mut Generator) -> Vec<ValueId> {
+    let (dtype, channels) = (generator.pick(&[F32, F32, I8, I16, F16, Bool]), generator.int(2..=5));
+    let [batch, height, width] = [1..=2, 1..=5, 3..=90].map(|extents| generator.int(extents));
+    let [batch, height, width] = [batch, height, width].map(|most| generator.extent(most));
+    let planes = generator.data(dtype, [batch, channels.into(), height, width]);
+    let planes = generator.argument(planes);
+    let pixels = generator.transpose(planes, &[0, 2, 3, 1]).unwrap_or(planes);
+    // A convolution has them stored within a border.
+    let is_convolved = dtype == F32 && generator.chance(0.5);
+    vec![is_convolved.then(|| generator.convolution(pixels, Window::same(3, 1), 8)).flatten().unwrap_or(pixels)]
+}
+
 /// Gathered or padded rows that are then transposed, so that vectors run across them.
 pub fn transposed_rows(generator: &mut Generator) -> Vec<ValueId> {
     let dtype = generator.pick(&[F32, F32, I32, I8]);

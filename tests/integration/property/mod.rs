@@ -48,6 +48,11 @@ fn mixed_operators() {
 }
 
 #[test]
+fn planes_that_become_pixels() {
+    check("planes", mixed::planes_to_pixels, 0..40);
+}
+
+#[test]
 fn layout_chains() {
     check("layouts", mixed::layouts, 0..84);
 }

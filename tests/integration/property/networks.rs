@@ -115,8 +115,17 @@ pub fn few_columns(generator: &mut Generator) -> Vec<ValueId> {
 
 /// Sums whose operands come at run time, and overflow a tiny cache many times.
 pub fn streamed_sums(generator: &mut Generator) -> Vec<ValueId> {
-    let [rows, depth, columns] =
-        generator.pick(&[[1, 128, 700], [1, 90, 300], [3, 1400, 64], [3, 64, 1400], [4, 300, 210], [3, 16896, 5]]);
+    let [rows, depth, columns] = generator.pick(&[
+        [1, 128, 700],
+        [1, 90, 300],
+        [3, 1400, 64],
+        [3, 64, 1400],
+        [4, 300, 210],
+        [3, 16896, 5],
+        [3, 1152, 300],
+        [70, 96, 4],
+        [40, 64, 8],
+    ]);
     let (depth, columns) = (generator.rare_extent(depth), generator.rare_extent(columns));
     let is_transposed = generator.chance(0.4);
     let [x, y] =

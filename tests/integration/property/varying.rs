@@ -45,6 +45,11 @@ fn dilated_and_long_winograd() {
 }
 
 #[test]
+fn planes_that_become_pixels() {
+    check("planes", mixed::planes_to_pixels, 0..12);
+}
+
+#[test]
 fn layout_chains() {
     check("layouts", mixed::layouts, 0..30);
 }
