@@ -81,7 +81,7 @@ pub struct MemoryCosts {
     pub other_core_cycles_per_byte: f64,
     /// Until the prefetchers follow the streams of weights that a kernel starts on.
     pub stream_start_cycles: f64,
-    /// A task that takes a part of each row waits at the start of each, for as long as so many bytes take to come.
+    /// A task that stores a part of each row of a large tensor waits at each, for as long as so many bytes take.
     pub run_start_bytes: f64,
     /// So much arithmetic hides that wait.
     pub run_hiding_cycles_per_byte: f64,

@@ -11,7 +11,7 @@ use super::flow::Flow;
 use super::task::{Piece, Samples, Task};
 use super::threads::{COUNTS, PerCount};
 use crate::layout::Layout;
-use crate::nest::{Tile, hull};
+use crate::nest::{Extents, Reference, Tile, hull};
 use crate::schedule::{Scheduled, Stage, StageId};
 
 /// More threads must take at most this share of the time.
@@ -83,7 +83,7 @@ struct Touched {
     turn: StageId,
     /// If it exists only in slices, the bytes of all the windows of one.
     slice_bytes: Option<f64>,
-    /// What a piece takes of each row, or infinity if it takes whole rows or its arithmetic hides their starts.
+    /// What a piece stores of each row, if it waits at the start of each. Otherwise infinity.
     run_bytes: f64,
 }
 
@@ -311,16 +311,23 @@ impl<'a> Estimate<'a> {
                     let used = stage.nest.dims.iter().filter(|&(id, dim)| dim.varies() && is_used(id));
                     let share: f64 = used.map(|(id, dim)| whole[id] as f64 / dim.extent as f64).product();
                     let size = self.flow.function.padded_bytes(value) as f64 * share;
+                    let is_far = references[0].is_stored && size > 2.0 * self.target.l2_bytes as f64;
                     let has_gaps = bytes < (span.end - span.start) as f64;
-                    let is_cut = |&dim: &DimId| has_gaps && references[0].stride(dim) == 1 && extents[dim] < whole[dim];
-                    let run = stage.nest.dims.ids().find(is_cut).map(|dim| extents[dim] * references[0].element_bytes);
-                    let memory = &self.target.costs.memory;
-                    let is_exposed = |_: &i64| bytes * memory.run_hiding_cycles_per_byte > stage.cycles(&extents);
-                    let run_bytes = run.filter(is_exposed).map_or(f64::INFINITY, |bytes| bytes as f64);
+                    let hiding_cycles = bytes * self.target.costs.memory.run_hiding_cycles_per_byte;
+                    let run_bytes = match is_far && has_gaps && stage.cycles(&extents) < hiding_cycles {
+                        true => run_bytes(references[0], &extents, &whole),
+                        false => f64::INFINITY,
+                    };
                     self.touched.push(Touched { value, size, bytes, pieces: 1.0, turn, slice_bytes, run_bytes });
                 }
             }
         }
         self.peak_bytes = self.peak_bytes.max(variable_bytes);
     }
+}
+
+/// What a tile of `extents` takes of each row of a reference, or infinity if it takes them `whole`.
+fn run_bytes(reference: &Reference, extents: &Extents, whole: &Extents) -> f64 {
+    let cut = extents.keys().find(|&dim| reference.stride(dim) == 1 && extents[dim] < whole[dim]);
+    cut.map_or(f64::INFINITY, |dim| (extents[dim] * reference.element_bytes) as f64)
 }

@@ -147,13 +147,16 @@ impl Convolution {
     fn tiled_cost(&self, axes: &[Axis], extents: &PerDim<i64>, costs: &WinogradCosts) -> f64 {
         let tiles: f64 = self.sum.rows.iter().map(|&dim| ceil_div(extents[dim], tile_side(axes, dim)) as f64).product();
         let points = product_of(axes, Transform::points) as f64;
-        let channels = (self.extent(&self.depth) + self.extent(&self.sum.columns)) as f64;
+        // Groups of taps make a long depth of few channels, whose transforms still take a vector for each group.
+        let groups = self.extent(&axes.iter().filter_map(|axis| axis.group).collect_vec());
+        let depth = self.extent(&self.depth);
+        let lanes = if depth < FEWEST_CHANNELS * groups { 2 * FEWEST_CHANNELS * groups } else { depth };
+        let channels = (lanes + self.extent(&self.sum.columns)) as f64;
         let transform = match self.dtype.is_float() {
             true => costs.float_transform_multiply_adds,
             false => costs.integer_transform_multiply_adds,
         };
-        self.product_cost(tiles, points * self.extent(&self.depth) as f64, costs)
-            + tiles * points * channels * transform
+        self.product_cost(tiles, points * depth as f64, costs) + tiles * points * channels * transform
     }
 
     fn product_cost(&self, rows: f64, depth: f64, costs: &WinogradCosts) -> f64 {
