@@ -116,8 +116,6 @@ fn features_of(architecture: Architecture, cpu: &str) -> Option<Vec<String>> {
 
 /// LLVM takes these only for the whole process.
 const OPTIONS: &[&CStr] = &[
-    // Only x86-64 has this scheduler, whose cores reorder by themselves. It takes a twentieth of the time.
-    c"-post-RA-scheduler=false",
     // Pointers are chosen already.
     c"-disable-lsr",
     // It splits `vpdpwssd` in two to shorten a chain, though a tile has chains enough and no register to spare.
