@@ -99,7 +99,7 @@ pub const PASSES: &[Pass<Settings>] = &[
         contract: Contract {
             name: "winograd",
             file: "lowering-cpu/src/rewrite/winograd/mod.rs",
-            summary: "Computes convolutions by tiles, three taps at a time, with fewer products",
+            summary: "Computes convolutions by tiles, two or three taps at a time, with fewer products",
             needs: &[RECODED, NORMALIZED],
             gives: &[],
         },

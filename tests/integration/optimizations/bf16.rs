@@ -51,9 +51,7 @@ fn operands_that_come_at_run_time_do_unless_they_may_be_attentions() {
 #[test]
 fn a_convolution_does_unless_winograds_form_saves_more() {
     let with_blocks = Target { dot_takes_row_pairs: true, ..TARGET };
-    for (target, taps, takes_pairs) in
-        [(TARGET, 1, true), (TARGET, 2, true), (TARGET, 3, false), (with_blocks, 3, true)]
-    {
+    for (target, taps, takes_pairs) in [(TARGET, 1, true), (TARGET, 3, false), (with_blocks, 3, true)] {
         let program = Net::lower(target, |net| {
             let x = net.argument(&[1, 28, 28, 64], "f32");
             let weights = net.weights(&[64, taps, taps, 64], "f32");

@@ -228,7 +228,7 @@ fn a_few_rows_by_a_large_matrix_read_it_in_order() {
 
 /// Of the stores of a program that has one kernel.
 fn stored_lanes(program: &Program) -> Vec<i64> {
-    let kernel = program.kernels.values().exactly_one().ok().expect("one kernel");
+    let kernel = program.kernels.values().exactly_one().expect("one kernel");
     let lanes = statements(program).into_iter().filter_map(|statement| match statement {
         Statement::Store { value, .. } => Some(kernel.types[*value].lanes.into()),
         _ => None,

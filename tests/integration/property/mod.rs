@@ -149,7 +149,7 @@ fn strided_narrow_and_integer_winograd() {
 
 #[test]
 fn dilated_and_long_winograd() {
-    check("dilated", networks::dilated_and_long, 0..24);
+    check("dilated", networks::dilated_and_long, 0..36);
 }
 
 #[test]

@@ -192,9 +192,23 @@ pub fn wide_variants(generator: &mut Generator) -> Vec<ValueId> {
     vec![network.layer(x, window, channels).unwrap_or(x)]
 }
 
-/// Convolutions that Winograd's algorithm takes by phases, or by groups of taps.
+/// Convolutions that Winograd's algorithm takes by phases, by two taps, or by groups of taps.
 pub fn dilated_and_long(generator: &mut Generator) -> Vec<ValueId> {
-    let (taps, dilation) = generator.pick(&[(3, 2), (3, 3), (3, 5), (5, 1), (5, 2), (6, 1), (7, 1), (7, 3), (9, 1)]);
+    let (taps, dilation) = generator.pick(&[
+        (2, 1),
+        (2, 4),
+        (4, 1),
+        (8, 1),
+        (3, 2),
+        (3, 3),
+        (3, 5),
+        (5, 1),
+        (5, 2),
+        (6, 1),
+        (7, 1),
+        (7, 3),
+        (9, 1),
+    ]);
     let dtype = if taps == 3 && generator.chance(0.3) { I8 } else { F32 };
     let reach = (taps - 1) * dilation;
     let pad = if generator.chance(0.7) { [reach / 2, reach - reach / 2] } else { [generator.int(0..=reach), 0] };
@@ -209,8 +223,12 @@ pub fn dilated_and_long(generator: &mut Generator) -> Vec<ValueId> {
     let (mut network, x) = Network::starting(generator, dtype, &shape);
     let x =
         if dtype == F32 && network.generator.chance(0.5) { network.generator.activation(x).unwrap_or(x) } else { x };
-    let y = network.generator.convolution(x, window, shape[3] + 24).and_then(|sums| network.finish_layer(sums));
-    vec![y.unwrap_or(x)]
+    // The phases of a transposed one have few taps, and their results alternate.
+    let sums = match !is_line && network.generator.chance(0.3) {
+        true => network.generator.transposed_convolution(x, 40),
+        false => network.generator.convolution(x, window, shape[3] + 24),
+    };
+    vec![sums.and_then(|sums| network.finish_layer(sums)).unwrap_or(x)]
 }
 
 /// Halves a picture, doubles it again, and joins the result to what it came from. So its sides must be even.

@@ -11,8 +11,8 @@ use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 use crate::guarded::{self, Edge};
 
 /// Between them they take each transform, along one axis and along two, with whole tiles and ragged ones, and with
-/// weights in one panel and in several. The last have phases, and groups of taps that overlap and that do not.
-const LAYERS: [Shape; 11] = [
+/// weights in one panel and in several. The last have phases, two taps, and groups of taps that overlap and that do not.
+const LAYERS: [Shape; 13] = [
     Shape { size: [24, 28], taps: [3, 3], stride: 1, dilation: 1, pad: 1, depth: 16, channels: 32 },
     Shape { size: [22, 25], taps: [3, 3], stride: 1, dilation: 1, pad: 1, depth: 24, channels: 136 },
     Shape { size: [27, 23], taps: [3, 3], stride: 1, dilation: 1, pad: 0, depth: 32, channels: 27 },
@@ -21,6 +21,8 @@ const LAYERS: [Shape; 11] = [
     Shape { size: [1, 301], taps: [1, 3], stride: 1, dilation: 1, pad: 0, depth: 64, channels: 72 },
     Shape { size: [31, 29], taps: [3, 3], stride: 1, dilation: 2, pad: 2, depth: 32, channels: 40 },
     Shape { size: [23, 24], taps: [3, 3], stride: 1, dilation: 3, pad: 1, depth: 32, channels: 32 },
+    Shape { size: [26, 24], taps: [2, 2], stride: 1, dilation: 1, pad: 0, depth: 32, channels: 40 },
+    Shape { size: [22, 29], taps: [4, 4], stride: 1, dilation: 1, pad: 2, depth: 16, channels: 64 },
     Shape { size: [23, 26], taps: [5, 5], stride: 1, dilation: 1, pad: 2, depth: 16, channels: 48 },
     Shape { size: [32, 35], taps: [9, 9], stride: 1, dilation: 1, pad: 4, depth: 3, channels: 32 },
     Shape { size: [1, 411], taps: [1, 7], stride: 1, dilation: 5, pad: 0, depth: 48, channels: 128 },
@@ -150,7 +152,7 @@ impl Layer {
                 if y < size[0] && x < size[1] {
                     for (&weight, &input) in weights.iter().zip(&input[(y * size[1] + x) * depth..]) {
                         sum += f64::from(weight) * f64::from(input);
-                        bound += if (weight == 0.0 && taps[1] == 3) || !input.is_finite() {
+                        bound += if (weight == 0.0 && taps[1] <= 3) || !input.is_finite() {
                             0.0
                         } else {
                             0.1 * f64::from(input.abs())

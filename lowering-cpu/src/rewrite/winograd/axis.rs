@@ -1,6 +1,6 @@
 //! How the tiles of a transform lie along one axis of a convolution.
 //!
-//! A transform takes three neighboring taps. Two more dimensions bring other filters to that form:
+//! A transform takes two or three neighboring taps. Two more dimensions bring other filters to that form:
 //!
 //! ```text
 //! dilation 2:   tiles of the pixels  0 2 4 6  and  1 3 5 7      one tile for each *phase*
@@ -12,8 +12,6 @@ use tosa_aot_ir::linalg::{Affine, Dim, DimId, Op};
 use tosa_aot_lowering::product::SumOfProducts;
 
 use super::transform::Transform;
-
-pub const TAPS: i64 = 3;
 
 /// An axis of the input that is indexed by `stride · pixel + dilation · tap`. One of the two factors is 1.
 #[derive(Clone, Copy)]
@@ -39,15 +37,19 @@ impl Axis {
         };
         let has_one_axis = |dim: DimId| sum.input.access.index.iter().filter(|index| index.uses(dim)).count() == 1;
         let taps = op.dims[tap].extent;
-        let is_window = op.dims[tap] == Dim::reduction(taps) && sum.rows.contains(&pixel);
-        let has_taps = taps == TAPS || (taps > TAPS && stride == 1 && dtype == DType::F32);
-        let is_suitable = is_window && has_taps && has_one_axis(pixel) && has_one_axis(tap);
-        let Some(group_step) = [TAPS, TAPS - 1].into_iter().find(|step| is_suitable && (taps - TAPS) % step == 0)
-        else {
+        let is_window = op.dims[tap] == Dim::reduction(taps) && taps > 1 && sum.rows.contains(&pixel);
+        let is_plain_float = stride == 1 && dtype == DType::F32;
+        if !(is_window && has_one_axis(pixel) && has_one_axis(tap) && (taps == 3 || is_plain_float)) {
             return Vec::new();
+        }
+        let (group_taps, group_step) = match (taps % 3, taps % 2) {
+            (0, _) => (3, 3),
+            (_, 0) => (2, 2),
+            _ => (3, 2),
         };
         let serves = |transform: &Transform| {
-            transform.stride() == stride && (dtype == DType::F32 || *transform == Transform::Two)
+            (transform.taps(), transform.stride()) == (group_taps, stride)
+                && (dtype == DType::F32 || *transform == Transform::Two)
         };
         let axis = |transform| Self { pixel, tap, transform, dilation, phase: None, group: None, group_step };
         Transform::ALL.into_iter().filter(serves).map(axis).filter(|axis| axis.can_end(op)).collect()
@@ -58,7 +60,7 @@ impl Axis {
         let insert_after = |dims: &mut Vec<DimId>, before: DimId, new: DimId| {
             dims.insert(dims.iter().position(|&dim| dim == before).expect("a dimension") + 1, new);
         };
-        let groups = (op.dims[self.tap].extent - TAPS) / self.group_step + 1;
+        let groups = (op.dims[self.tap].extent - self.transform.taps()) / self.group_step + 1;
         self.phase = (self.dilation > 1).then(|| op.dims.push(Dim::parallel(self.dilation)));
         self.group = (groups > 1).then(|| op.dims.push(Dim::reduction(groups)));
         self.phase.into_iter().for_each(|phase| insert_after(&mut sum.rows, self.pixel, phase));
@@ -83,7 +85,7 @@ impl Axis {
 
     /// The dimension of the groups, if the first tap of each but the first belongs to the group before.
     pub fn overlapping_groups(&self) -> Option<DimId> {
-        self.group.filter(|_| self.group_step < TAPS)
+        self.group.filter(|_| self.group_step < self.transform.taps())
     }
 
     /// The pixels that the tiles of all phases cover together.
@@ -94,8 +96,10 @@ impl Axis {
     /// Whether the pixels that a last tile has too many fall outside the result, so that their stores are dropped.
     fn can_end(&self, op: &Op) -> bool {
         let extent = op.dims[self.pixel].extent;
-        let ends =
-            |(index, &size): (&Affine, &i64)| index.terms() == [(self.pixel, 1)] && index.constant + extent >= size;
+        let ends = |(index, &size): (&Affine, &i64)| match *index.terms() {
+            [(dim, step @ 1..)] => dim == self.pixel && index.constant + step * extent >= size,
+            _ => false,
+        };
         extent % self.reach() == 0
             || op.stores.iter().all(|store| store.access.index.iter().zip(&store.access.shape).any(ends))
     }

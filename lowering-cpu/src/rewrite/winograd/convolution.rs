@@ -11,7 +11,7 @@ use tosa_aot_lowering::remarks::{Declined, require};
 use tosa_aot_machine::WinogradCosts;
 
 use super::Offer;
-use super::axis::{Axis, TAPS};
+use super::axis::Axis;
 use super::transform::Transform;
 use crate::pattern::{Pattern, sliding_axes};
 
@@ -113,7 +113,7 @@ impl Convolution {
     pub fn is_exact(&self, largest_input: f64, values: &Values) -> bool {
         let weights = self.sum.weights.constant(values).expect("constant weights");
         let largest_weight = weights.scalars().map(|weight| weight.to_i64().abs()).max().unwrap_or(0) as f64;
-        let [doublings, taps] = [2, TAPS].map(|each| each.pow(self.choices.len() as u32) as f64);
+        let [doublings, taps] = [2, Transform::Two.taps()].map(|each| each.pow(self.choices.len() as u32) as f64);
         let largest_sum = largest_input * largest_weight * taps * self.extent(&self.depth) as f64;
         (largest_input * doublings).max(largest_weight * taps) <= i16::MAX.into()
             && largest_sum * doublings <= i32::MAX.into()

@@ -17,7 +17,7 @@ use tosa_aot_ir::linalg::{
 use tosa_aot_ir::scalar::{NodeId, UnaryOp, build};
 use tosa_aot_ir::{DType, Scalar};
 
-use super::axis::{Axis, TAPS};
+use super::axis::Axis;
 use super::convolution::{Convolution, product_of};
 use super::operations::load;
 use super::transform::{LARGEST_GAIN, MIRROR, Transform};
@@ -111,7 +111,8 @@ impl Convolution {
         self.depth.iter().for_each(|&dim| op.dims[dim] = Dim::reduction(self.op.dims[dim].extent));
         let mut point = self.pixel(offsets);
         for axis in &self.axes {
-            (op.dims[axis.tap], point[axis.tap]) = (Dim::reduction(TAPS), axis.tap_at(Affine::dim(axis.tap)));
+            (op.dims[axis.tap], point[axis.tap]) =
+                (Dim::reduction(axis.transform.taps()), axis.tap_at(Affine::dim(axis.tap)));
         }
         let sum = add_sum(op, |builder| {
             let index = |dim: DimId| builder.leaf(Leaf::Index(Affine::dim(dim)), DType::I32);
@@ -148,8 +149,9 @@ impl Convolution {
         // What is left of a weight of 0 is rounding, which a huge input would magnify.
         let sum = sum.abs().gt(magnitude * f64::from(f32::EPSILON)).select(sum, 0.0);
         self.axes.iter().fold(sum, |weight, axis| {
-            let [first, middle, last] = axis.transform.tap_scales().map(number);
-            weight * tap(axis).eq(0).select(first, tap(axis).eq(1).select(middle, last))
+            let scales = axis.transform.tap_scales().into_iter().map(number).enumerate().rev();
+            let scale = scales.reduce(|(_, later), (at, own)| (at, tap(axis).eq(at as i64).select(own, later)));
+            weight * scale.expect("a tap").1
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Winograd's transforms along one axis, for a filter of three taps.
+//! Winograd's transforms along one axis, for a filter of three taps or of two.
 
 use std::ops::Range;
 
@@ -21,13 +21,19 @@ pub enum Transform {
     Two,
     /// Four outputs, from 0, ±`NEAR`, ±`FAR` and infinity.
     Four,
-    /// Four outputs at stride 2. The outer taps slide over the even inputs, from 0, ±1, 1/2 and infinity. The middle
-    /// tap meets each odd input once, so it gains nothing.
+    /// Four outputs of two taps, from 0, ±1, 1/2 and infinity.
+    Short,
+    /// Four outputs at stride 2. The outer taps slide over the even inputs, as in [`Self::Short`]. The middle tap meets
+    /// each odd input once, so it gains nothing.
     Strided,
 }
 
 impl Transform {
-    pub const ALL: [Self; 3] = [Self::Two, Self::Four, Self::Strided];
+    pub const ALL: [Self; 4] = [Self::Two, Self::Four, Self::Short, Self::Strided];
+
+    pub fn taps(self) -> i64 {
+        if self == Self::Short { 2 } else { 3 }
+    }
 
     pub fn outputs(self) -> i64 {
         if self == Self::Two { 2 } else { 4 }
@@ -39,7 +45,7 @@ impl Transform {
 
     /// As many as the inputs that a tile reads.
     pub fn points(self) -> i64 {
-        (self.outputs() - 1) * self.stride() + 3
+        (self.outputs() - 1) * self.stride() + self.taps()
     }
 
     /// Where a point is stored. The order lets a loop get the taps back from a transformed filter: each is a multiple
@@ -48,26 +54,27 @@ impl Transform {
         let places: &[i64] = match self {
             Self::Two => &[0, 1, MIRROR, 2],
             Self::Four => &[0, 1, MIRROR, 4, 5, 2],
+            Self::Short => &[0, 2, 3, 4, 1],
             Self::Strided => &[0, 3, 4, 5, 2, 1, 6, 7, 8],
         };
         places[point as usize]
     }
 
     pub fn mixes_middle_tap(self) -> bool {
-        self != Self::Strided
+        matches!(self, Self::Two | Self::Four)
     }
 
     /// Those multiples.
-    pub fn tap_scales(self) -> [f64; 3] {
+    pub fn tap_scales(self) -> Vec<f64> {
         let filter = self.stored_filter();
         let mirrored = |tap: usize| if tap == 1 && self.mixes_middle_tap() { filter[MIRROR as usize][1] } else { 0.0 };
-        [0, 1, 2].map(|tap| (filter[tap][tap] - mirrored(tap)).recip())
+        (0..self.taps() as usize).map(|tap| (filter[tap][tap] - mirrored(tap)).recip()).collect()
     }
 
     /// The inputs that both outputs of a pair read, for each pair in a tile.
     pub fn cores(self) -> impl Iterator<Item = Range<i64>> + Clone {
         let stride = self.stride();
-        (0..self.outputs()).step_by(2).map(move |first| (first + 1) * stride..first * stride + 3)
+        (0..self.outputs()).step_by(2).map(move |first| (first + 1) * stride..first * stride + self.taps())
     }
 
     pub fn input<'a>(self, d: &[Expr<'a>]) -> Vec<Expr<'a>> {
@@ -82,16 +89,19 @@ impl Transform {
                 };
                 [&[end(d)][..], &pair(NEAR, far), &pair(FAR, near), &[end(&d[1..])]].concat()
             }
-            Self::Strided => {
-                let [first, second, third] = [0, 2, 4].map(|at| d[at + 4] - d[at]);
-                let (low, high) = (d[2].mul_add(-0.5, d[4]), d[4].mul_add(-0.5, d[6]));
+            Self::Short => {
+                let [first, second, third] = [0, 1, 2].map(|at| d[at + 2] - d[at]);
+                let (low, high) = (d[1].mul_add(-0.5, d[2]), d[2].mul_add(-0.5, d[3]));
                 let (zero, infinity) = (first.mul_add(-0.5, second), second.mul_add(-0.5, third));
-                vec![zero, high + low, high - low, second, infinity, d[1], d[3], d[5], d[7]]
+                vec![zero, high + low, high - low, second, infinity]
+            }
+            Self::Strided => {
+                [Self::Short.input(&[0, 2, 4, 6, 8].map(|at| d[at])), vec![d[1], d[3], d[5], d[7]]].concat()
             }
         }
     }
 
-    /// For each place, what each tap is multiplied by.
+    /// For each place, what each tap is multiplied by. A third that is lacking has 0.
     pub fn stored_filter(self) -> Vec<[f64; 3]> {
         (0..).zip(self.filter()).sorted_by_key(|&(point, _)| self.place(point)).map(|(_, row)| row).collect()
     }
@@ -115,10 +125,14 @@ impl Transform {
                     .chain([last])
                     .collect()
             }
-            Self::Strided => {
+            Self::Short => {
                 let finite = [0.0, 1.0, -1.0, 0.5];
-                let row = |point: f64| [1.0, 0.0, point].map(|power| power * scale(point, &finite));
-                finite.map(row).into_iter().chain([last]).chain([[0.0, 1.0, 0.0]; 4]).collect()
+                let row = |point: f64| [1.0, point, 0.0].map(|power| power * scale(point, &finite));
+                finite.map(row).into_iter().chain([[0.0, 1.0, 0.0]]).collect()
+            }
+            Self::Strided => {
+                let outer = Self::Short.filter().into_iter().map(|[first, second, _]| [first, 0.0, second]);
+                outer.chain([[0.0, 1.0, 0.0]; 4]).collect()
             }
         }
     }
@@ -136,12 +150,15 @@ impl Transform {
                     difference.mul_add(NEAR, far_difference.mul_add(FAR * FAR, m[5])),
                 ]
             }
-            Self::Strided => vec![
-                m[0] + sum + m[3] + m[5],
-                m[3].mul_add(0.5, difference) + m[6],
-                m[3].mul_add(0.25, sum) + m[7],
-                m[3].mul_add(0.125, difference) + m[4] + m[8],
+            Self::Short => vec![
+                m[0] + sum + m[3],
+                m[3].mul_add(0.5, difference),
+                m[3].mul_add(0.25, sum),
+                m[3].mul_add(0.125, difference) + m[4],
             ],
+            Self::Strided => {
+                Self::Short.output(m).into_iter().zip(&m[5..]).map(|(outer, &middle)| outer + middle).collect()
+            }
         }
     }
 }

@@ -8,7 +8,6 @@ use tosa_aot_ir::linalg::{Affine, DimId, Domain, Values};
 use tosa_aot_ir::{Tensor, TensorType};
 use tosa_aot_lowering::weights::offsets;
 
-use super::axis::TAPS;
 use super::convolution::{Convolution, product_of};
 use super::transform::Transform;
 
@@ -33,7 +32,7 @@ impl Convolution {
     ) -> Option<(Tensor, f64)> {
         let (mut dims, mut point) = (self.op.dims.clone(), self.op.dims.identity());
         for axis in &self.axes {
-            (dims[axis.tap].extent, point[axis.tap]) = (TAPS, axis.tap_at(Affine::dim(axis.tap)));
+            (dims[axis.tap].extent, point[axis.tap]) = (axis.transform.taps(), axis.tap_at(Affine::dim(axis.tap)));
         }
         let position = self.sum.weights.access.position().substitute(&point);
         let offsets = |of: &[DimId]| offsets(&position, &dims, of);
@@ -51,10 +50,11 @@ impl Convolution {
             };
             let (mut filter, mut blocks) = (iproduct!(&taps, &depth).map(weight).collect_vec(), 1);
             shared.iter().for_each(|&place| filter[place] = 0.0);
-            for matrix in &matrices {
-                let mut next = Vec::with_capacity(filter.len() / 3 * matrix.len());
+            for (axis, matrix) in self.axes.iter().zip(&matrices) {
+                let taps = axis.transform.taps() as usize;
+                let mut next = Vec::with_capacity(filter.len() / taps * matrix.len());
                 for (block, factors) in iproduct!(filter.chunks(filter.len() / blocks), matrix) {
-                    next.extend(combine(block, factors));
+                    next.extend(combine(block, taps, factors));
                 }
                 (filter, blocks) = (next, blocks * matrix.len());
             }
@@ -86,8 +86,9 @@ impl<Weight: Pod> AsRef<[u8]> for Elements<Weight> {
     }
 }
 
-/// The sum of the three thirds of `taps`, each times its factor.
-fn combine<'a>(taps: &'a [f64], &[a, b, c]: &[f64; 3]) -> impl Iterator<Item = f64> + 'a {
-    let third = taps.len() / 3;
-    taps[..third].iter().zip(&taps[third..]).zip(&taps[2 * third..]).map(move |((x, y), z)| a * x + b * y + c * z)
+/// The sum of the equal parts of `block`, one for each of two or three `taps`, each times its factor.
+fn combine<'a>(block: &'a [f64], taps: usize, &[a, b, c]: &[f64; 3]) -> impl Iterator<Item = f64> + 'a {
+    let length = block.len() / taps;
+    let [first, second, last] = [0, 1, taps - 1].map(|tap| &block[tap * length..][..length]);
+    first.iter().zip(second).zip(last).map(move |((x, y), z)| a * x + b * y + c * z)
 }
