@@ -11,6 +11,7 @@ use tosa_aot_ir_cpu::loops::{Binary, Value};
 
 use super::Emitter;
 use super::evaluate::Evaluated;
+use crate::nest::Leaf;
 
 /// Holds if `clamped`, which is `index` kept from 0 to `last`, is that index.
 struct BoundsTest {
@@ -21,7 +22,7 @@ struct BoundsTest {
 
 impl Emitter<'_> {
     /// If all stores depend on bounds tests that are the same for all lanes of these `points`: their outcome. `known`
-    /// then has each clamped index as it is where they hold, so nothing may be loaded but under that condition.
+    /// then has each clamped index as it is where they hold, so nothing may be gathered but under that condition.
     pub(super) fn test_bounds(&mut self, known: &mut Evaluated, points: usize) -> Option<Value> {
         let nest = self.nest;
         let condition = nest.stores.iter().map(|store| store.condition).all_equal_value().ok()??;
@@ -33,6 +34,11 @@ impl Emitter<'_> {
             self.evaluate(test.index, known);
             let index = (0..points).map(|point| known.get(test.index, point)).all_equal_value().ok();
             indices.push(index.filter(|&index| self.builder.type_of(index).lanes == 1)?);
+        }
+        // Plain loads stay before the branch, where a fused loop can replace them by the registers that hold them.
+        let needed = nest.body.needed_by(nest.stores.iter().map(|store| store.value));
+        for (load, _) in needed.filter(|(_, node)| matches!(node, Node::Leaf(Leaf::Load(_)))) {
+            self.evaluate(load, known);
         }
         let mut outcome = None;
         for (BoundsTest { clamped, last, .. }, index) in tests.into_iter().zip(indices) {
