@@ -43,7 +43,7 @@ pub struct Options {
     pub input_type: Option<String>,
     /// Refuse what no profile or extension of TOSA 1.0 allows at level 8K.
     pub strict: bool,
-    /// Compute float convolutions directly.
+    /// Compute float convolutions and matrix products directly.
     pub no_winograd: bool,
     /// Let every product with compressed weights round its other factor to 8 bits, on a CPU.
     pub int8_activations: bool,

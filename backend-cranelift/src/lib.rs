@@ -35,6 +35,7 @@ pub fn target(machine: &Machine) -> Target {
         multiplies_bf16: false,
         dot_takes_row_pairs: false,
         multiplies_by_lane: false,
+        has_own_adders: false,
         converts_halves: false,
         costs,
         ..machine.target()

@@ -1,7 +1,6 @@
 //! Instructions that compute.
 
 use inkwell::llvm_sys::core::LLVMBuildFreeze;
-use inkwell::types::BasicType;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionOpcode as Opcode};
 use inkwell::{FloatPredicate, IntPredicate};
@@ -24,6 +23,7 @@ impl<'ctx> Translator<'_, 'ctx> {
                 self.mix_byte_halves([get(a), get(b)], picks)
             }
             Instruction::Shuffle(a, b, ref picks) => self.shuffle(get(a), get(b), picks.iter().copied()),
+            Instruction::Unary(Unary::InOrder, a) => self.in_order(a, ty),
             Instruction::Unary(op, a) => self.unary(op, get(a), ty),
             Instruction::Binary(op, a, b) if ty.lane.is_float() => self.float_binary(op, get(a), get(b), ty),
             Instruction::Binary(op, a, b) => self.integer_binary(op, get(a), get(b)),
@@ -101,7 +101,7 @@ impl<'ctx> Translator<'_, 'ctx> {
             Unary::Not => return self.integer_binary(Binary::Xor, a, self.constant(ty, |_| u64::MAX)?),
             Unary::Abs if !ty.lane.is_float() => return self.overloaded("llvm.abs", &[a, never_poison]),
             Unary::CountLeadingZeros => return self.overloaded("llvm.ctlz", &[a, never_poison]),
-            Unary::InOrder => return self.in_order(a, ty),
+            Unary::InOrder => unreachable!("it looks at how its operand was made"),
             Unary::Abs => "llvm.fabs",
             Unary::CountOnes => "llvm.ctpop",
             Unary::Sqrt => "llvm.sqrt",
@@ -111,21 +111,6 @@ impl<'ctx> Translator<'_, 'ctx> {
             Unary::RoundToEven => "llvm.roundeven",
         };
         self.overloaded(name, &[a])
-    }
-
-    /// Passes a vector through a statement of assembly that is empty, and that LLVM may not move past another.
-    fn in_order(&self, a: BasicValueEnum<'ctx>, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
-        let fits = (128..=self.machine.target().vector_bits).contains(&ty.bits());
-        let constraints = match self.machine.architecture {
-            Architecture::X86_64 if fits => "=v,0",
-            Architecture::AArch64 if fits => "=w,0",
-            _ => return Ok(a),
-        };
-        let signature = a.get_type().fn_type(&[a.get_type().into()], false);
-        let statement =
-            self.context.create_inline_asm(signature, String::new(), constraints.into(), true, false, None, false);
-        let call = self.builder.build_indirect_call(signature, statement, &[a.into()], "")?;
-        Ok(call.try_as_basic_value().unwrap_basic())
     }
 
     pub fn integer_binary(

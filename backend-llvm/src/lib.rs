@@ -13,6 +13,7 @@ mod frames;
 mod function;
 mod instruction;
 mod memory;
+mod order;
 mod platform;
 mod rounding;
 mod values;

@@ -102,7 +102,7 @@ impl<'ctx> Translator<'_, 'ctx> {
         self.constant(ty.with_lane(Lane::Bool), |lane| (lane < count.into()).into())
     }
 
-    fn pointer(&self, address: Address) -> BuildResult<PointerValue<'ctx>> {
+    pub fn pointer(&self, address: Address) -> BuildResult<PointerValue<'ctx>> {
         let mut sum = self.get(address.index.expect("every address has a pointer"));
         if address.offset != 0 {
             let offset = self.context.i64_type().const_int(address.offset as u64, false);

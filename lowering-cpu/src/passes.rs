@@ -169,6 +169,18 @@ pub const PASSES: &[Pass<Settings>] = &[
         },
         run: |ir, context| ir.update_if_needed(|module| rewrite::pair_pixels(module, &context.settings.target)),
     },
+    Pass {
+        contract: Contract {
+            name: "cross-pairs",
+            file: "lowering-cpu/src/rewrite/crossing/mod.rs",
+            summary: "Prepares matrix products to trade a third of their multiplications for additions",
+            needs: &[RECODED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| {
+            ir.update_if_needed(|module| rewrite::cross_pairs(module, context.settings, context.remarks))
+        },
+    },
     expand(),
     Pass {
         contract: Contract {

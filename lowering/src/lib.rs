@@ -38,6 +38,8 @@ mod zeros;
 
 use tosa_aot_ir::linalg::{DimId, Op, Values};
 
+pub use crate::fold::{merge_duplicates, remove_dead};
+
 /// What the passes know of the device that will run their result.
 #[derive(Clone, Copy, Debug)]
 pub struct Device {

@@ -58,7 +58,7 @@ fn is_instruction<Leaf>(node: &Node<Leaf>) -> bool {
     match node {
         Node::Unary(op, _) => {
             matches!(op, Floor | Ceil | RoundToZero | RoundToEven | Sqrt)
-                || matches!(op, Negate | Abs | Not | Rarely | CountLeadingZeros | CountOnes)
+                || matches!(op, Negate | Abs | Not | Rarely | Correction | CountLeadingZeros | CountOnes)
         }
         Node::Binary(BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::Rem, ..) | Node::Scale { .. } => false,
         _ => true,

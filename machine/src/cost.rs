@@ -45,6 +45,8 @@ pub struct InstructionCosts {
 pub struct RegisterTileCosts {
     /// A step takes at least this long, since each multiply-add waits for the one before on its accumulator.
     pub latency_slots: f64,
+    /// What each row adds to a step whose pairs are crossed. Such a loop leaves its broadcasts little room to issue.
+    pub crossed_row_slots: f64,
     /// What a load takes from the multiply-adds, even where they hide its latency.
     pub load_issue_slots: f64,
     /// What a broadcast takes more. It is 0 where a multiply-add can broadcast its own operand.
@@ -161,6 +163,7 @@ impl CostModel {
         },
         register_tile: RegisterTileCosts {
             latency_slots: 8.0,
+            crossed_row_slots: 0.2,
             load_issue_slots: 0.08,
             broadcast_issue_slots: 0.12,
             streamed_vector_slots: 4.0,

@@ -217,7 +217,8 @@ impl Machine {
                     (false, false) => (128, 16),
                 };
                 let dot = if vnni { DotKind::U8I8 } else { DotKind::I16I16 };
-                Target { vector_bits, vector_registers, dot, dot_accumulates: vnni, ..base }
+                let has_own_adders = vector_bits == 512 && matches!(self.cpu.as_str(), "znver4" | "znver5");
+                Target { vector_bits, vector_registers, dot, dot_accumulates: vnni, has_own_adders, ..base }
             }
             Architecture::AArch64 => {
                 let dot = if self.has(Feature::DotProd) { DotKind::I8I8 } else { DotKind::I16I16 };

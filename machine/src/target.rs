@@ -26,6 +26,9 @@ pub struct Target {
     pub dot_takes_row_pairs: bool,
     /// Whether a multiply-add or a dot product can take one lane of a register for all its lanes.
     pub multiplies_by_lane: bool,
+    /// Whether additions of floats have as many pipelines of their own as multiply-adds have, and there are registers
+    /// enough to keep them all busy.
+    pub has_own_adders: bool,
     /// In an artifact for several CPUs, the widest of their vectors: weights in panels of that width suit them all.
     pub shared_panel_bits: Option<u32>,
     pub l1_bytes: i64,
@@ -50,6 +53,7 @@ impl Target {
         multiplies_bf16: false,
         dot_takes_row_pairs: false,
         multiplies_by_lane: false,
+        has_own_adders: false,
         shared_panel_bits: None,
         l1_bytes: 32 << 10,
         l2_bytes: 256 << 10,

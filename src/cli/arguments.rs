@@ -89,7 +89,7 @@ pub struct CompileOptions {
     /// Refuse what no profile or extension of TOSA 1.0 allows at level 8K
     #[arg(long)]
     strict: bool,
-    /// Compute float convolutions directly
+    /// Compute float convolutions and matrix products directly
     #[arg(long)]
     no_winograd: bool,
     /// Round the large float weights to this type, and print the size and the error of each on standard error

@@ -47,6 +47,7 @@ pub struct OpenLoop {
     initial: Vec<Value>,
     count: i64,
     varying: Option<Value>,
+    may_be_empty: bool,
 }
 
 impl Default for Builder {
@@ -177,12 +178,17 @@ impl Builder {
     pub fn open_loop(&mut self, count: i64, initial: Vec<Value>) -> OpenLoop {
         self.open_scope();
         let current = initial.iter().map(|&value| self.new_value(self.types[value])).collect();
-        OpenLoop { index: self.new_value(Type::INDEX), current, initial, count, varying: None }
+        OpenLoop { index: self.new_value(Type::INDEX), current, initial, count, varying: None, may_be_empty: false }
     }
 
     /// A loop of `count` rounds, which is at most `most` and may be 0 or less.
     pub fn open_varying_loop(&mut self, count: Value, most: i64, initial: Vec<Value>) -> OpenLoop {
         self.open_conditional_scope();
+        OpenLoop { may_be_empty: true, ..self.open_counted_loop(count, most, initial) }
+    }
+
+    /// The same, where `count` is known to be at least 1.
+    pub fn open_counted_loop(&mut self, count: Value, most: i64, initial: Vec<Value>) -> OpenLoop {
         OpenLoop { varying: Some(count), ..self.open_loop(most, initial) }
     }
 
@@ -197,7 +203,7 @@ impl Builder {
         let carried: Vec<Carried> = open.initial.into_iter().zip(open.current).zip(next).map(carry).collect();
         let (skipped, results): (Vec<_>, Vec<_>) = carried.iter().map(|own| (own.initial, own.result)).unzip();
         self.push(Statement::For { index: open.index, count: open.count, varying: open.varying, carried, body });
-        match open.varying {
+        match open.varying.filter(|_| open.may_be_empty) {
             Some(count) => {
                 let runs = self.is_positive(count);
                 self.close_merging_scope(runs, &results, &skipped)

@@ -193,7 +193,8 @@ pub enum Unary {
     RoundToZero,
     RoundToEven,
     /// The operand itself, with a hint to compute all such in the order in which they are written. Left to itself, LLVM
-    /// may finish one long sum before it starts the next, and spill all that the two share.
+    /// may finish one long sum before it starts the next, and spill all that the two share. If the operand is the
+    /// splat of a load, that load may be made here, so nothing may have been stored to its address since.
     InOrder,
 }
 

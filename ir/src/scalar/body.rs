@@ -64,6 +64,8 @@ pub enum UnaryOp {
     Not,
     /// The same `Bool`, with a hint that it seldom holds. A `Select` on it may skip its first choice until it does.
     Rarely,
+    /// Gives -0. It only marks its operand: see [`Body::as_crossing`].
+    Correction,
     CountLeadingZeros,
     CountOnes,
     Floor,
@@ -272,6 +274,15 @@ impl<Leaf> Body<Leaf> {
         let Node::Select(hint, rare, usual) = self[id] else { return None };
         let Node::Unary(UnaryOp::Rarely, condition) = self[hint] else { return None };
         Some([condition, rare, usual])
+    }
+
+    /// The condition and the correction, if a sum of products starts from a `Select` of a [`UnaryOp::Correction`]. The
+    /// sum is a plain one, from -0. But where the condition holds, a CPU may start from the correction instead, and add
+    /// *crossed* pairs of terms: `(x0 + w1) * (x1 + w0)`.
+    pub fn as_crossing(&self, initial: NodeId) -> Option<[NodeId; 2]> {
+        let Node::Select(condition, marked, _) = self[initial] else { return None };
+        let Node::Unary(UnaryOp::Correction, correction) = self[marked] else { return None };
+        Some([condition, correction])
     }
 
     /// The operands of a node, but for a rare choice.

@@ -201,6 +201,7 @@ fn float_unary(op: UnaryOp, x: f64) -> f64 {
     match op {
         UnaryOp::Negate => -x,
         UnaryOp::Abs => x.abs(),
+        UnaryOp::Correction => -0.0,
         UnaryOp::Floor => x.floor(),
         UnaryOp::Ceil => x.ceil(),
         UnaryOp::RoundToZero => x.trunc(),

@@ -29,6 +29,7 @@ impl Emitter<'_> {
         let op = match op {
             UnaryOp::Abs if dtype.is_unsigned() => return a,
             UnaryOp::Rarely => return a,
+            UnaryOp::Correction => return self.constant(Scalar::float(dtype, -0.0)),
             UnaryOp::Negate => Unary::Negate,
             UnaryOp::Abs => Unary::Abs,
             UnaryOp::Not => Unary::Not,

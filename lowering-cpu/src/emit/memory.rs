@@ -218,11 +218,12 @@ impl Emitter<'_> {
     fn shuffled(&mut self, Load { id, point, address, ty, motion }: Load, stride: i64) -> Value {
         let (own, element_bytes) = (&self.nest.references[id], i64::from(ty.lane.bits() / 8));
         let reach = stride * i64::from(point.active - 1);
-        // Where the points of a block fill the gaps between the lanes, they all pick from the same vectors.
+        // Where the points of a block, or other loads, fill the gaps between the lanes, all pick from the same vectors.
         let fills_gaps = |&dim: &DimId| own.stride(dim) == 1 && self.cursors[dim].size == stride;
         let filler = self.cursors.keys().find(fills_gaps).filter(|_| !own.is_guarded() && !own.is_displaced);
-        let (lowest, span) = match filler {
-            Some(dim) => (-point.offsets[dim], reach + stride),
+        let place = filler.map(|dim| point.offsets[dim]).or_else(|| self.nest.place_among_neighbors(id, stride));
+        let (lowest, span) = match place {
+            Some(place) => (-place, reach + stride),
             None => (reach.min(0), reach.abs() + 1),
         };
         let lanes = i64::from(ty.lanes);
@@ -232,7 +233,7 @@ impl Emitter<'_> {
         };
         let pieces: Vec<Value> = (0..span).step_by(lanes as usize).map(piece).collect();
         // Two points of such a block then share the shuffles of the first round.
-        if let ([a, b, c, d], Some(_)) = (&pieces[..], filler) {
+        if let ([a, b, c, d], Some(_)) = (&pieces[..], place) {
             let mut every_other = |[a, b]: [Value; 2], first: i64| {
                 self.builder.shuffle(a, b, (0..ty.lanes).map(|lane| 2 * lane + first as u16).collect())
             };

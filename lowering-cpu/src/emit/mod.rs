@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod blocks;
+mod crossed;
 mod evaluate;
 mod interleave;
 mod memory;

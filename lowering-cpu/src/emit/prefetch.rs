@@ -55,7 +55,9 @@ impl Emitter<'_> {
             let start = self.builder.binary_with_constant(Binary::Mul, panel, panels.bytes as u64);
             index = Some(index.map_or(start, |index| self.builder.binary(Binary::Add, index, start)));
         }
-        for (start, line) in starts.iter().cartesian_product(0..ceil_div(share, LINE_BYTES)) {
+        // A group of crossed steps takes the place of several iterations.
+        let iterations = inner.last().map_or(1, |&dim| ceil_div(self.cursors[dim].size, self.plan.unroll[dim]));
+        for (start, line) in starts.iter().cartesian_product(0..ceil_div(iterations * share, LINE_BYTES)) {
             let offset = own.position.constant + start + before + line * LINE_BYTES;
             let address = Address { buffer: self.buffer(reference), index, offset };
             self.builder.push(Statement::Prefetch { address, first_level: false });

@@ -12,6 +12,9 @@ use super::{Emitter, Point};
 impl Emitter<'_> {
     /// Returns the final accumulators of each point in turn.
     pub(super) fn reduce(&mut self, dims: &[DimId], points: &[Point]) -> Vec<Value> {
+        if let (Some(factors), &[depth]) = (self.plan.crossed, dims) {
+            return self.reduce_crossed(factors, depth, points);
+        }
         let nest = self.nest;
         let mut known = Evaluated::new(nest, points, &[]);
         nest.accumulators.values().for_each(|accumulator| self.evaluate(accumulator.initial, &mut known));

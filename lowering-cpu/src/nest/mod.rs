@@ -270,6 +270,26 @@ impl<Base> Nest<Base> {
         (self.body[node] == Node::Leaf(Leaf::Running(accumulator))).then_some(factors)
     }
 
+    /// Where a load lies in a run of `count` neighboring elements, if the nest loads them all at each point.
+    pub fn place_among_neighbors(&self, load: ReferenceId, count: i64) -> Option<i64>
+    where
+        Base: Clone + PartialEq,
+    {
+        let own = &self.references[load];
+        let is_loaded = |elements: i64| {
+            let neighbor = Reference { position: own.position.clone() + elements * own.element_bytes, ..own.clone() };
+            self.loaded().any(|other| *other == neighbor)
+        };
+        let before = (1..).take_while(|&elements| is_loaded(-elements)).count() as i64;
+        let is_plain = count > 1 && !own.is_guarded() && !own.is_displaced;
+        is_plain.then(|| before % count).filter(|place| (1..count - place).all(is_loaded))
+    }
+
+    /// See [`Body::as_crossing`].
+    pub fn crossing(&self) -> Option<[NodeId; 2]> {
+        self.body.as_crossing(self.accumulators.get(AccumulatorId::FIRST)?.initial)
+    }
+
     pub fn reduces_in_any_order(&self) -> bool {
         self.accumulators.keys().all(|accumulator| self.combiner(accumulator).is_some())
     }

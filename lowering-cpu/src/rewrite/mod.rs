@@ -3,6 +3,7 @@
 
 mod bf16;
 mod blocks;
+mod crossing;
 mod masks;
 mod operands;
 mod pairs;
@@ -15,6 +16,7 @@ mod winograd;
 
 pub use bf16::narrow_to_bf16;
 pub use blocks::{WeightType, multiply_by_blocks, pack_floats};
+pub use crossing::{CROSSED_SHARE, STEPS_IN_A_GROUP, cross_pairs, groups_in_a_block};
 pub use masks::skip_masked;
 pub use operands::recode_operands;
 pub use pairs::{pair_bf16, pair_operands};

@@ -18,11 +18,12 @@ use super::instructions::Vectors;
 use super::narrow;
 use super::pack::{Unpacked, merge_for_packing};
 use super::plan::{
-    LINE_BYTES, LONGEST_WHOLE_STEP, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES, STREAM_AHEAD_BYTES,
-    STREAMS, block_size, lanes_for,
+    Crossed, LINE_BYTES, LONGEST_WHOLE_STEP, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES,
+    STREAM_AHEAD_BYTES, STREAMS, block_size, lanes_for,
 };
 use crate::nest::{Extents, Nest, ReferenceId};
 use crate::pattern::FEW_ROWS;
+use crate::rewrite::CROSSED_SHARE;
 
 /// The innermost loop is unrolled to about this many multiply-adds. With more, LLVM spills the sums of larger tiles.
 const UNROLLED_MULTIPLY_ADDS: i64 = 24;
@@ -41,6 +42,8 @@ const WAY_BYTES: i64 = 4096;
 const MOST_EVENED_ROWS: i64 = 6;
 /// `smmla` takes its weights a few vectors at a time, past all rows. They need this many registers.
 const REGISTERS_FOR_BLOCKS: i64 = 3;
+/// A crossed pair's two broadcasts and two factors.
+const REGISTERS_FOR_CROSSING: i64 = 4;
 /// Of the vectors that multiply by one lane, or as a block.
 const LANES_OF_A_ROW: i64 = 4;
 /// How much slower a product may be, to read the same weights as the code for other CPUs. A tile that spans several
@@ -66,7 +69,9 @@ pub struct Contraction {
     instruction_block: i64,
     /// Whether a row loads a vector of steps of the depth at once, and each step multiplies by one lane of that.
     loads_rows_by_vectors: bool,
-    /// Two where the halves of a vector are multiplied apart.
+    /// Whether pairs of terms are [crossed](Nest::crossing).
+    is_crossed: bool,
+    /// Two where the halves of a vector are multiplied apart, or two steps at once.
     registers_per_weight_vector: i64,
     /// Whether they overflow the second-level cache.
     has_large_weights: bool,
@@ -116,8 +121,10 @@ impl Contraction {
         let takes_blocks = has_matrix_form && target.dot_takes_row_pairs && has_words_in_runs_of(2);
         let loads_rows_by_vectors =
             target.multiplies_by_lane && accumulates && !takes_blocks && has_words_in_runs_of(lanes);
+        let is_crossed = nest.crossing().is_some();
         // One register takes the broadcast, and another the product where the sum needs its own instruction.
         let reserved = if accumulates { 1 } else { 2 } + i64::from(needs_ones);
+        let reserved = if is_crossed { REGISTERS_FOR_CROSSING } else { reserved };
         let rows = nest.dims.parallel().filter(|&dim| !nest.references[weights].uses(dim)).collect_vec();
         let plain = Self {
             column,
@@ -134,14 +141,15 @@ impl Contraction {
             registers: i64::from(target.vector_registers) - reserved,
             instruction_block: if takes_blocks { 2 } else { 1 },
             loads_rows_by_vectors,
-            registers_per_weight_vector: if multiplies_halves { 2 } else { 1 },
+            is_crossed,
+            registers_per_weight_vector: if multiplies_halves || is_crossed { 2 } else { 1 },
             vectors: Vectors::along(nest, Some(column), lanes, target),
             has_large_weights: nest.references[weights].touched_bytes(&nest.whole()) > target.l2_bytes,
             narrow: None,
             target: *target,
         };
         let narrowed = narrow::choices(nest, column, [input, weights], unpacked.is_some(), target);
-        let narrowed = narrowed.map(|(lanes, narrow)| Self {
+        let narrowed = narrowed.filter(|_| !is_crossed).map(|(lanes, narrow)| Self {
             // Another register holds the order of the shuffle.
             registers: plain.registers - 1,
             narrow: Some(narrow),
@@ -223,6 +231,7 @@ impl Contraction {
         plan.hoists_loads = false;
         plan.unroll[self.column] = self.width;
         plan.loaded_by_vectors = self.loads_rows_by_vectors.then_some(self.input);
+        plan.crossed = self.is_crossed.then_some(Crossed { input: self.input, weights: self.weights });
         for (dim, rows) in self.row_tile(nest, extents) {
             plan.unroll[dim] = rows;
         }
@@ -373,6 +382,7 @@ impl Contraction {
         // A block takes half the time of its dot products, and putting its rows together takes as long as one of them.
         let (multiply_adds, loads) = match self.instruction_block {
             1 if self.loads_rows_by_vectors => (rows * vectors, rows / LANES_OF_A_ROW as f64 + vectors),
+            1 if self.is_crossed => (rows * (vectors * CROSSED_SHARE + costs.crossed_row_slots), rows + vectors),
             1 => (rows * vectors, rows + vectors),
             _ => (rows * vectors / 2.0 + rows / 4.0, rows / 2.0 + vectors),
         };

@@ -38,7 +38,7 @@ use self::contraction::Contraction;
 use self::general::General;
 pub use self::instructions::{LONGEST_SHUFFLED_STRIDE, is_shuffled};
 use self::pack::{Packer, Unpacked};
-pub use self::plan::{LINE_BYTES, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAMED_ROW_BYTES, STREAMS};
+pub use self::plan::{Crossed, LINE_BYTES, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAMED_ROW_BYTES, STREAMS};
 pub use self::scheduled::Scheduled;
 use self::stage::Schedule;
 pub use self::stage::{Stage, StageId};
@@ -47,6 +47,7 @@ use crate::layout::LaidOut;
 use crate::level::Functions;
 use crate::nest::{Leaf, Nest, border_fills};
 use crate::pattern::Pattern;
+use crate::rewrite::CROSSED_SHARE;
 
 /// A contraction whose constant weights wait for the width of their panels.
 struct Waiting {
@@ -138,6 +139,10 @@ impl Scheduler<'_> {
             let nest = |reader: &Waiting| &functions[reader.function].stages[reader.stage].nest;
             pack::join_cut_sums(waiting.iter_mut().map(|reader| (nest(reader), &mut reader.weights)));
         }
+        let bases = |function: &Scheduled| {
+            function.stages.values().flat_map(|stage| stage.nest.references.values().map(|own| own.base)).counts()
+        };
+        let mut references = functions.iter().map(bases).collect_vec();
         let mut readers = IndexMap::<_, Vec<Waiting>>::new();
         waiting.into_iter().for_each(|reader| readers.entry(reader.weights.columns()).or_default().push(reader));
         for readers in readers.into_values() {
@@ -155,7 +160,13 @@ impl Scheduler<'_> {
                 let Stage { nest, schedule: Schedule::Contraction(contraction), .. } = &mut stages[stage] else {
                     unreachable!("a contraction")
                 };
+                let source = nest.references[contraction.weights].base;
                 self.packer.pack(nest, weights, panel, values);
+                // Each weight goes as soon as it can, so that they are not all in memory twice.
+                let left = references[function].entry(source).and_modify(|count| *count -= 1).or_default();
+                if *left == 0 {
+                    values.release(source);
+                }
                 (contraction.width, contraction.panel) = (width, panel);
             }
         }
@@ -168,5 +179,7 @@ fn flops(op: &Op, sum: Option<&SumOfProducts>) -> u64 {
         Some(_) => 1,
         None => op.block_terms.unwrap_or(0) as u64,
     };
-    2 * products_per_point * op.dims.points() as u64
+    let flops = 2 * products_per_point * op.dims.points() as u64;
+    let is_crossed = op.accumulators.values().any(|sum| op.body.as_crossing(sum.initial).is_some());
+    if is_crossed { (flops as f64 * CROSSED_SHARE).round() as u64 } else { flops }
 }

@@ -35,6 +35,7 @@ pub struct Plan {
     /// What is broadcast from the lanes of a vector, wherever the innermost loop takes a vector of its elements.
     pub loaded_by_vectors: Option<ReferenceId>,
     pub narrow: Option<Narrow>,
+    pub crossed: Option<Crossed>,
     pub prefetches: Vec<Prefetch>,
     /// References that each update, or each point of a map, fetches ahead, and by how many bytes.
     pub streams: Vec<(ReferenceId, i64)>,
@@ -59,6 +60,13 @@ pub struct Narrow {
     pub input: ReferenceId,
     pub weights: ReferenceId,
     pub steps: i64,
+}
+
+/// The factors of a product whose pairs of terms are [crossed](Nest::crossing).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Crossed {
+    pub input: ReferenceId,
+    pub weights: ReferenceId,
 }
 
 /// What a later step of the loop over `dim` will read. It is fetched evenly over the loops within the current step.
@@ -94,6 +102,7 @@ impl Plan {
             update_order: None,
             loaded_by_vectors: None,
             narrow: None,
+            crossed: None,
             prefetches: Vec::new(),
             streams: Vec::new(),
             first_fetches: Vec::new(),
@@ -168,6 +177,7 @@ impl Display for Plan {
         let mut parts = self.order.iter().map(step).collect_vec();
         parts.push(self.vector.map_or("scalar".into(), |dim| format!("vectors of {} along {dim}", self.lanes)));
         parts.extend(self.narrow.map(|narrow| format!("{} steps in a register", narrow.steps)));
+        parts.extend(self.crossed.map(|_| "crossed pairs".into()));
         parts.extend(self.interleaved.map(|dim| format!("{STREAMS} streams along {dim}")));
         parts.extend(self.prefetches.first().map(|_| "prefetches the next panel".into()));
         f.write_str(&parts.join(", "))

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tosa_aot_ir::linalg::{Access, Block, Effects, Function, Item, Module, Op, Uses, ValueId, Values};
+use tosa_aot_ir::linalg::{Access, Block, Effects, Function, Item, Module, Op, Store, Uses, ValueId, Values};
 
 pub fn merge_duplicates(module: &mut Module) {
     for Function { values, body, .. } in &mut module.functions {
@@ -58,7 +58,7 @@ impl Merger<'_> {
         if op.loads().any(|access| self.renamed.contains_key(&access.value)) {
             op.map_accesses(|access| Access { value: self.current(access.value), ..access.clone() });
         }
-        let is_own = |id| self.values[id].is_temporary() && self.uses[id].stores.len() == 1;
+        let is_own = |id| self.values[id].is_temporary() && !self.uses[id].has_several_writers();
         // A concatenation may be read before its last part is written, and holds more by the time it is read again.
         let is_final = |id| !self.values[id].is_mutable() && self.stores_so_far[id] == self.uses[id].stores.len();
         let may_merge = op.writes().all(is_own) && op.reads().all(is_final);
@@ -67,7 +67,10 @@ impl Merger<'_> {
             return true;
         }
         let mut key = Op { origins: Vec::new(), ..op.clone() };
-        key.stores.iter_mut().for_each(|store| store.access.value = ValueId::new(0));
+        // Each result goes by the number of its first store.
+        for Store { access, .. } in &mut key.stores {
+            access.value = ValueId::new(op.writes().position(|own| own == access.value).expect("a result"));
+        }
         let results = self.available.entry(key).or_insert_with(|| op.writes().collect());
         let is_new = op.writes().eq(results.iter().copied());
         if !is_new {

@@ -123,6 +123,7 @@ impl Printer {
             UnaryOp::Abs if dtype.is_float() => "math.absf",
             UnaryOp::Abs if dtype.is_signed() => "math.absi",
             UnaryOp::Abs | UnaryOp::Rarely => return a.clone(),
+            UnaryOp::Correction => unreachable!("only the passes for a CPU make one"),
             UnaryOp::CountLeadingZeros => "math.ctlz",
             UnaryOp::CountOnes => "math.ctpop",
             UnaryOp::Floor => "math.floor",

@@ -3,6 +3,7 @@
 mod bf16;
 mod compressed;
 mod convolutions;
+mod crossing;
 mod lanes;
 pub mod net;
 mod sizes;

@@ -21,7 +21,8 @@ use tosa_aot_machine::Target;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// With a small cache, a small model is enough to show a cut.
-const TARGET: Target = Target { l1_bytes: 2 << 10, l2_bytes: 12 << 10, multiplies_bf16: true, ..Target::AVX2 };
+const TARGET: Target =
+    Target { l1_bytes: 2 << 10, l2_bytes: 12 << 10, multiplies_bf16: true, has_own_adders: true, ..Target::AVX2 };
 
 fn snapshot(name: &str, extension: &str) -> PathBuf {
     Path::new(ROOT).join(format!("tests/integration/passes/snapshots/{name}.{extension}"))

@@ -8,6 +8,7 @@ mod bf16;
 mod blame;
 mod case;
 mod compressed;
+mod crossing;
 mod engine;
 mod generator;
 mod listing;
@@ -70,6 +71,11 @@ fn values_that_meet_themselves() {
 #[test]
 fn matrix_products() {
     check("product", networks::product, 0..42);
+}
+
+#[test]
+fn products_with_crossed_pairs() {
+    check("crossed", crossing::products, 0..40);
 }
 
 #[test]

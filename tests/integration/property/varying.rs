@@ -8,7 +8,7 @@ use tosa_aot_ir::{Scalar, Size, ValueType, shape};
 
 use super::generator::Generator;
 use super::windows::Window;
-use super::{Family, bf16, check_calls, compressed, masked, mixed, networks, sizes, transformers};
+use super::{Family, bf16, check_calls, compressed, crossing, masked, mixed, networks, sizes, transformers};
 
 fn check(name: &str, family: Family, usual: Range<u64>) {
     check_calls(&format!("varying_{name}"), family, sizes::CALLS, usual);
@@ -32,6 +32,11 @@ fn pools_with_wide_windows() {
 #[test]
 fn products_with_few_columns() {
     check("columns", networks::few_columns, 0..10);
+}
+
+#[test]
+fn products_with_crossed_pairs() {
+    check("crossed", crossing::products, 0..25);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Winograd's algorithm against TOSA's accuracy rule for dot products, on the data sets of its Appendix A.
 
+mod crossing;
 mod outliers;
 
 use std::path::Path;
@@ -34,7 +35,7 @@ fn every_data_set_keeps_the_rule() {
             // A tile that is computed directly gets two taps back exactly, and so may not show the form.
             let may_hide = taps % 2 == 0 && scale == 1.0 && [1, 4, 5].contains(&set);
             assert!(tiled != direct || may_hide, "set {set}, depth {depth}: it was computed directly");
-            layer.check(&tiled);
+            layer.check(&tiled.scalars().map(Scalar::to_f64).collect_vec(), false);
         }
     }
 }
@@ -67,6 +68,12 @@ impl Layer {
     }
 
     fn run(&self, backend: Backend, no_winograd: bool, local_bound: bool) -> Tensor {
+        let mut options = Options::default();
+        (options.backend, options.no_winograd) = (backend, no_winograd);
+        self.run_with(&options, local_bound)
+    }
+
+    fn run_with(&self, options: &Options, local_bound: bool) -> Tensor {
         let [side, taps, depth, channels] =
             [self.side, self.taps, self.depth, self.bias.len()].map(|extent| extent as i64);
         let shapes = [
@@ -90,31 +97,33 @@ impl Layer {
               return %y : {y}
             }}"#
         );
-        let mut options = Options::default();
-        (options.backend, options.no_winograd) = (backend, no_winograd);
-        let model = Model::read(source.as_bytes(), Path::new("layer.mlir"), &options).unwrap();
+        let model = Model::read(source.as_bytes(), Path::new("layer.mlir"), options).unwrap();
         let library = model.compile("layer").unwrap().load().unwrap();
         let input = Tensor::from_scalars(x, self.input.iter().map(|&value| Scalar::float(DType::F32, value)));
         guarded::run(&library, 1, Edge::End, &[&[input]]).unwrap().remove(0).unwrap().remove(0)
     }
 
-    /// The specification's `tosa_reference_check_dotproduct`, without `local_bound`.
-    fn check(&self, output: &Tensor) {
+    /// The specification's `tosa_reference_check_dotproduct`.
+    fn check(&self, output: &[f64], local_bound: bool) {
         let (side, depth, smallest) = (self.side, self.depth, f64::from(f32::MIN_POSITIVE));
         let largest = self.input.iter().fold(smallest, |largest, value| value.abs().max(largest));
         let filters = self.weights.chunks(self.taps.pow(2) * depth).zip(&self.bias);
-        let error = |(y, x, (filter, bias)): (usize, usize, (&[f64], &f64)), got: Scalar| {
+        let error = |(y, x, (filter, bias)): (usize, usize, (&[f64], &f64)), got: f64| {
             let taps = iproduct!(0..self.taps, 0..self.taps)
                 .map(|(dy, dx)| [y + dy, x + dx].map(|at| at.wrapping_sub((self.taps - 1) / 2)));
             let inside = taps.zip(filter.chunks(depth)).filter(|([y, x], _)| *y < side && *x < side);
             let products =
                 inside.flat_map(|([y, x], weights)| weights.iter().zip(&self.input[(y * side + x) * depth..]));
-            let right = bias + products.map(|(weight, input)| weight * input).sum::<f64>();
-            let bound = bias.abs() + largest * filter.iter().map(|weight| weight.abs().max(smallest)).sum::<f64>();
-            (got.to_f64() - right) / (bound * f64::from(f32::EPSILON) / 2.0).max(smallest)
+            let products = products.map(|(weight, input)| weight * input).collect_vec();
+            let right = bias + products.iter().sum::<f64>();
+            let magnitude = match local_bound {
+                true => products.iter().map(|product| product.abs()).sum(),
+                false => largest * filter.iter().map(|weight| weight.abs().max(smallest)).sum::<f64>(),
+            };
+            let bound = bias.abs() + magnitude;
+            (got - right) / (bound * f64::from(f32::EPSILON) / 2.0).max(smallest)
         };
-        let errors =
-            iproduct!(0..side, 0..side, filters).zip(output.scalars()).map(|(at, got)| error(at, got)).collect_vec();
+        let errors = iproduct!(0..side, 0..side, filters).zip(output).map(|(at, &got)| error(at, got)).collect_vec();
         let (terms, count) = ((self.taps.pow(2) * depth + 1) as f64, errors.len() as f64);
         let variance = 4.0 * 0.4 * terms;
         let shares = [

@@ -1,4 +1,5 @@
-//! Computes a convolution with two or three taps, or groups of such, along one or two axes by tiles, with up to four times fewer products.
+//! Computes a convolution with two or three taps, or groups of such, along one or two axes by tiles, with up to four
+//! times fewer products.
 //!
 //! ```text
 //! v[tile, point, c] = transform of x around the tile
