@@ -19,10 +19,13 @@ impl Emitter<'_> {
         let wider_panels = own.panels.filter(|panels| self.plan.unroll[dim] < panels.width);
         let column = self.plan.order.iter().position(|&own| own == dim).expect("a loop over panels");
         let (outer, inner) = self.plan.order.split_at(column + 1);
-        // A call with few rows needs the hints most, so rows that vary are taken to be few.
+        // A call with few rows needs the hints most, so rows that vary are taken to be few. Crossed tiles end
+        // sooner, and need more of them to hide the same fetch.
+        let spread = if self.plan.crossed.is_some() { 2 } else { 1 };
         let blocks = |dim: DimId| {
             let (own, blocks) = (self.nest.dims[dim], ceil_div(self.nest.dims[dim].extent, self.plan.unroll[dim]));
-            if own.varies() && !own.is_reduction() { (blocks / 4).clamp(1, MOST_VARYING_BLOCKS) } else { blocks }
+            let few = (spread * blocks / 4).clamp(1, spread * MOST_VARYING_BLOCKS);
+            if own.varies() && !own.is_reduction() { few } else { blocks }
         };
         let share = ceil_div(stretch_bytes, inner.iter().map(|&dim| blocks(dim)).product());
 

@@ -43,13 +43,16 @@ pub fn pack_floats(module: &mut Module, settings: &Settings, remarks: &mut Remar
     let packed: FxHashMap<WeightId, Packed> = match settings.weights {
         Some(to) => candidates.iter().filter_map(|own| own.compress(to, module, settings, remarks)).collect(),
         None => {
-            let streamed = candidates.iter().filter_map(|own| Some((own.weight, own.streamed_shape(settings)?)));
+            let streamed = candidates.iter().filter_map(|own| Some((own, own.streamed_shape(settings)?)));
             let streamed = streamed.collect_vec();
-            let bytes: usize = streamed.iter().map(|(weight, _)| weight.tensor().data.len()).sum();
-            let pack = |(weight, shape): (&Weight, Shape)| {
+            let bytes: usize = streamed.iter().map(|(own, _)| own.weight.tensor().data.len()).sum();
+            let pack = |(own, shape): (&Candidate, Shape)| {
+                let weight = own.weight;
                 let dtype = exact_type(weight.tensor(), settings.target.converts_halves)?;
                 let format = Format { shape, lanes: settings.target.lanes(), encoding: Encoding::Floats(dtype) };
-                (dtype != DType::F32 || bytes as i64 > MOST_CACHED_BYTES)
+                // Blocks are not crossed, and such a core streams plain panels as fast.
+                let prefers_panels = settings.target.has_own_adders && !own.always_waits();
+                (dtype != DType::F32 || (bytes as i64 > MOST_CACHED_BYTES && !prefers_panels))
                     .then(|| (weight.id(), quantize(weight.tensor(), format, &module.weights).0))
             };
             streamed.into_iter().filter_map(pack).collect()
@@ -98,6 +101,11 @@ impl Candidate<'_> {
         self.products.iter().find(|(op, ..)| fewest_points(op) <= MOST_STREAMED_ROWS * elements)?;
         let (shape, readers) = compressed::shapes(&self.products, FLOAT_BLOCKS, &settings.device).next()?;
         readers.iter().any(|reader| reader.fewest_rows() <= MOST_STREAMED_ROWS).then_some(shape)
+    }
+
+    /// Whether one of its products has few rows in every call of its class of sizes.
+    fn always_waits(&self) -> bool {
+        self.products.iter().any(|(op, ..)| op.dims.points() <= MOST_STREAMED_ROWS * self.weight.tensor().ty.elements())
     }
 
     /// Reports on it, unless it is no weight at all but a bias, a mask or the like.
