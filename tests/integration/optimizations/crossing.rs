@@ -31,9 +31,9 @@ fn product(net: &mut Net, [rows, depth, columns]: [i64; 3]) -> Value {
 #[test]
 fn a_large_product_is_unless_the_cpu_or_the_flag_says_otherwise() {
     let lower = |target, winograd, shape| is_crossed(&Net::lower_with(target, winograd, |net| product(net, shape)));
-    assert!(lower(TARGET, true, [16, 192, 128]));
-    assert!(!lower(TARGET, false, [16, 192, 128]) && !lower(Target::AVX512_VNNI, true, [16, 192, 128]));
-    for shape in [[8, 256, 256], [64, 96, 256], [64, 256, 64]] {
+    assert!(lower(TARGET, true, [32, 192, 128]));
+    assert!(!lower(TARGET, false, [32, 192, 128]) && !lower(Target::AVX512_VNNI, true, [32, 192, 128]));
+    for shape in [[24, 256, 256], [64, 96, 256], [64, 256, 64]] {
         assert!(!lower(TARGET, true, shape), "{shape:?}");
     }
 }
@@ -67,8 +67,8 @@ fn products_of_one_input_prepare_it_once_and_share_their_kernel() {
 }
 
 #[test]
-fn weights_that_a_plain_product_reads_too_are_stored_once() {
-    let program = Net::lower_each(TARGET, &[64, 4], |net, rows| product(net, [rows, 512, 512]));
+fn weights_that_products_of_few_rows_read_too_are_stored_once() {
+    let program = Net::lower_each(TARGET, &[64, 4, 1], |net, rows| product(net, [rows, 512, 512]));
     assert!(is_crossed(&program));
     assert!((1.0..1.1).contains(&(program.weights.bytes as f64 / f64::from(1 << 20))), "{}", program.weights.bytes);
 }

@@ -14,7 +14,7 @@ pub fn products(generator: &mut Generator) -> Vec<ValueId> {
 
 fn matrices(generator: &mut Generator) -> Option<Vec<ValueId>> {
     let ([heads, width], columns) = (generator.pick(&[[1, 192], [1, 161], [8, 25], [3, 70]]), generator.int(128..=150));
-    let (rows, depth) = (generator.int(30..=40), heads * width);
+    let (rows, depth) = (generator.int(56..=64), heads * width);
     let rows = generator.extent(rows);
     // As after attention, the terms of a row may lie in several runs.
     let contents = generator.uniform(F32, shape![heads, rows, width], -1.0, 1.0);
@@ -28,7 +28,13 @@ fn matrices(generator: &mut Generator) -> Option<Vec<ValueId>> {
     let stored = generator.constant(contents);
     let weights = if is_transposed { generator.transpose(stored, &[0, 2, 1])? } else { stored };
     let mut results = vec![generator.matmul(x, weights)?];
-    if generator.chance(0.4) {
+    if generator.chance(0.3) {
+        let few = generator.int(1..=3);
+        let contents = generator.uniform(F32, [1, few, depth], -1.0, 1.0);
+        let few = generator.argument(contents);
+        results.extend(generator.matmul(few, weights));
+    }
+    if generator.chance(0.3) {
         results.extend(generator.add(x, x));
         results.extend(generator.gather(stored, 3.into()));
     }
@@ -37,7 +43,7 @@ fn matrices(generator: &mut Generator) -> Option<Vec<ValueId>> {
 
 fn convolution(generator: &mut Generator) -> Option<Vec<ValueId>> {
     let (taps, stride, channels) = generator.pick(&[(1, 1, 128), (1, 2, 65), (3, 2, 16), (2, 2, 20), (6, 6, 3)]);
-    let [height, width] = [0; 2].map(|_| generator.int(5..=6) * stride).map(|most| generator.extent(most));
+    let [height, width] = [0; 2].map(|_| generator.int(7..=8) * stride).map(|most| generator.extent(most));
     let is_planar = generator.chance(0.3);
     let shape = if is_planar { shape![1, channels, height, width] } else { shape![1, height, width, channels] };
     let contents = generator.uniform(F32, shape, -1.0, 1.0);

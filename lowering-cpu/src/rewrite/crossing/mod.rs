@@ -26,9 +26,9 @@ mod product;
 mod rows;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tosa_aot_ir::linalg::{Module, WeightPart};
-use tosa_aot_lowering::remarks::{Declined, Remarks};
+use tosa_aot_lowering::remarks::{Declined, Remarks, require};
 use tosa_aot_lowering::{merge_duplicates, remove_dead};
 
 use self::columns::Columns;
@@ -42,13 +42,15 @@ pub fn cross_pairs(module: &mut Module, settings: &Settings, remarks: &mut Remar
     if !settings.target.has_own_adders || !settings.float_winograd {
         return false;
     }
-    let may_scale = scalable_weights(module, settings);
+    let scaled = weights_to_scale(module, settings);
     let mut prepared = FxHashMap::<Matrix, Result<Columns, Declined>>::default();
     let has_changed = module.replace_ops(|op, values| {
         let rewritten = Product::of(op, values)?.and_then(|product| {
-            let columns = prepared.entry(product.matrix.clone()).or_insert_with_key(|matrix| {
-                Columns::new(matrix, may_scale[&matrix.part], product.tensor(values), values.pool())
-            });
+            let is_scaled = scaled.contains(&product.matrix.part);
+            require(product.gains || is_scaled, "it has few rows")?;
+            let columns = prepared
+                .entry(product.matrix.clone())
+                .or_insert_with_key(|matrix| Columns::new(matrix, is_scaled, product.tensor(values), values.pool()));
             Ok(product.operations(columns.as_ref().map_err(|&reason| reason)?, values))
         });
         rewritten.map_err(|reason| remarks.decline(op.origins.first(), "not computed with crossed pairs", reason)).ok()
@@ -61,12 +63,14 @@ pub fn cross_pairs(module: &mut Module, settings: &Settings, remarks: &mut Remar
     has_changed
 }
 
-/// Whether each weight may give way to a scaled one, and still be stored once.
-fn scalable_weights(module: &Module, settings: &Settings) -> FxHashMap<WeightPart, bool> {
+/// Those that some product gains from, and that all their readers can take scaled. They are then still stored once.
+fn weights_to_scale(module: &Module, settings: &Settings) -> FxHashSet<WeightPart> {
     let is_for_one_cpu = settings.target.shared_panel_bits.is_none();
-    let readers = module.weight_readers().into_iter().map(|(part, readers)| {
-        let mut read = readers.into_iter().map(|(op, values)| Some(Product::of(op, values)?.ok()?.matrix));
-        (part, is_for_one_cpu && read.all_equal_value().is_ok_and(|matrix| matrix.is_some()))
+    let readers = module.weight_readers().into_iter().filter_map(|(part, readers)| {
+        let products = readers.into_iter().map(|(op, values)| Product::of(op, values)?.ok());
+        let products: Vec<Product> = products.collect::<Option<_>>()?;
+        let are_alike = products.iter().map(|own| &own.matrix).all_equal() && products[0].matrix.part == part;
+        (is_for_one_cpu && are_alike && products.iter().any(|own| own.gains)).then_some(part)
     });
     readers.collect()
 }

@@ -20,7 +20,7 @@ use crate::MOST_LOADS;
 use crate::pattern::{Pattern, input_rows};
 
 /// With fewer, a product waits for its weights.
-const FEWEST_ROWS: i64 = 16;
+const FEWEST_ROWS: i64 = 32;
 /// With fewer, preparing a row takes the time that crossing saves.
 const FEWEST_COLUMNS: i64 = 128;
 /// A row is copied in runs of at least this many terms.
@@ -39,6 +39,8 @@ pub struct Product<'a> {
     /// In the order in which the terms are paired, from the outermost.
     depth: Vec<DimId>,
     pub matrix: Matrix,
+    /// Whether it has rows enough. If not, it may still be scaled, to read the same weights as a product that has.
+    pub gains: bool,
 }
 
 impl<'a> Product<'a> {
@@ -60,8 +62,6 @@ impl<'a> Product<'a> {
 
     fn new(op: &'a Op, sum: SumOfProducts, values: &Values) -> Result<Self, Declined> {
         let (dims, input, weights) = (&op.dims, &sum.input.access, &sum.weights.access);
-        let [likely, ..] = likely::extents(dims);
-        require(input_rows(&sum).map(|dim| likely[dim]).product::<i64>() >= FEWEST_ROWS, "it has few rows")?;
         require(dims.points_of(sum.columns.iter().copied()) >= FEWEST_COLUMNS, "it has few columns")?;
         let guard = if op.global_bound { Guard::Global } else { Guard::Local };
         require(guard.depths().contains(&dims.depth()), "its sums are too short or too long")?;
@@ -77,7 +77,9 @@ impl<'a> Product<'a> {
             depth: loops(&depth),
             guard,
         };
-        Ok(Self { op, sum, depth, matrix })
+        let [likely, ..] = likely::extents(dims);
+        let gains = input_rows(&sum).map(|dim| likely[dim]).product::<i64>() >= FEWEST_ROWS;
+        Ok(Self { op, sum, depth, matrix, gains })
     }
 
     pub fn tensor<'v>(&self, values: &'v Values) -> &'v Tensor {
@@ -107,7 +109,8 @@ impl<'a> Product<'a> {
 
         let initial = build(&mut main.body, |builder| {
             let correction = (builder.get(row_correction) + builder.get(column_correction)).unary(UnaryOp::Correction);
-            builder.get(margin).ge(builder.get(least_margin)).select(correction, -0.0)
+            let offer = builder.get(margin).ge(builder.get(least_margin)).select(correction, -0.0);
+            if self.gains { offer } else { offer.lift(-0.0) }
         });
         let update = build(&mut main.body, |builder| {
             builder.leaf(Leaf::Running(SUM), DType::F32) + builder.get(x) * builder.get(w)
