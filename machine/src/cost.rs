@@ -47,6 +47,8 @@ pub struct RegisterTileCosts {
     pub latency_slots: f64,
     /// What each row adds to a step whose pairs are crossed. Such a loop leaves its broadcasts little room to issue.
     pub crossed_row_slots: f64,
+    /// The least that such a product takes for weights from beyond the second-level cache.
+    pub crossed_weight_cycles_per_byte: f64,
     /// What a load takes from the multiply-adds, even where they hide its latency.
     pub load_issue_slots: f64,
     /// What a broadcast takes more. It is 0 where a multiply-add can broadcast its own operand.
@@ -164,6 +166,7 @@ impl CostModel {
         register_tile: RegisterTileCosts {
             latency_slots: 8.0,
             crossed_row_slots: 0.2,
+            crossed_weight_cycles_per_byte: 0.27,
             load_issue_slots: 0.08,
             broadcast_issue_slots: 0.12,
             streamed_vector_slots: 4.0,

@@ -49,6 +49,10 @@ const LANES_OF_A_ROW: i64 = 4;
 /// How much slower a product may be, to read the same weights as the code for other CPUs. A tile that spans several
 /// panels is taken to be as much slower.
 const COST_OF_SHARING: f64 = 1.03;
+/// A few panels with a narrower one at the end are shared unevenly among threads, and that one needs code of its own.
+/// Crossed tiles are fastest at three vectors, which seldom divide the columns, and have much code.
+const COST_OF_RAGGED_PANELS: f64 = 1.06;
+const FEWEST_RAGGED_PANELS: i64 = 32;
 
 #[derive(Clone)]
 pub struct Contraction {
@@ -211,7 +215,10 @@ impl Contraction {
         // Tiles keep a fixed input in cache. One that varies may be read again for each panel.
         let price = if nest.dims.varies() { Self::cycles } else { Self::arithmetic_cycles };
         let cycles = |changed: Self| likely::cost(&nest.dims, |extents| price(&changed, nest, extents));
-        self.widths(nest).map(|width| (width, cycles(Self { width, ..self.clone() }))).collect()
+        let columns = nest.dims[self.column].extent;
+        let is_ragged = |width: i64| self.is_crossed && columns % width != 0 && columns / width < FEWEST_RAGGED_PANELS;
+        let factor = |width: i64| if is_ragged(width) { COST_OF_RAGGED_PANELS } else { 1.0 };
+        self.widths(nest).map(|width| (width, factor(width) * cycles(Self { width, ..self.clone() }))).collect()
     }
 
     fn has_one_row(&self, nest: &Nest) -> bool {
@@ -339,7 +346,12 @@ impl Contraction {
         let resident = input_bytes / self.batches(nest, extents) + 2 * self.panel_bytes(nest, extents);
         let is_evicted = resident as f64 > self.target.l2_bytes as f64 * costs.register_tile.usable_l2_share;
         let rereads = if is_evicted { self.panels(extents) - 1 } else { 0 };
-        self.arithmetic_cycles(nest, extents) + rereads as f64 * input_bytes as f64 * costs.memory.l3_cycles_per_byte
+        // Few crossed rows outrun the weights that a tile cannot keep in cache.
+        let weight_bytes = self.panels(extents) * self.panel_bytes(nest, extents);
+        let waits = self.is_crossed && weight_bytes > self.target.l2_bytes;
+        let least = if waits { weight_bytes as f64 * costs.register_tile.crossed_weight_cycles_per_byte } else { 0.0 };
+        self.arithmetic_cycles(nest, extents).max(least)
+            + rereads as f64 * input_bytes as f64 * costs.memory.l3_cycles_per_byte
     }
 
     fn arithmetic_cycles(&self, nest: &Nest, extents: &Extents) -> f64 {

@@ -13,6 +13,7 @@ const MOST_TASKS: i64 = 2048;
 /// Where sizes vary, the tables hold the tasks of the largest call, and a run ends with each row of a grid.
 const MOST_VARYING_TASKS: i64 = 512;
 const MOST_VARYING_ROWS: i64 = 32;
+const MOST_TASKS_OF_A_GRID: i64 = 64;
 const MOST_EVEN_PIECES: i64 = 256;
 
 /// Tiles of one size, but for the last along `dim`.
@@ -46,7 +47,23 @@ impl Cut {
             }
             short_outside[dim] = stage.required_tile_multiple(dim).min(whole[dim]);
         }
+        cuts.extend(Self::of_panels_and_rows(stage).filter(|cut| cut.tasks() <= affordable));
         cuts.into_iter().unique_by(|cut| cut.sizes.clone()).collect()
+    }
+
+    /// For a product with too few panels to share among many threads: each panel, with a half or a quarter of the rows.
+    /// Cut by rows alone, each task would fetch all the weights.
+    fn of_panels_and_rows(stage: &Stage) -> impl Iterator<Item = Self> {
+        let (dims, whole) = (&stage.nest.dims, stage.nest.dims.extents());
+        let ends = dims.parallel().next().zip(dims.parallel().next_back());
+        let ends = ends.filter(|&(row, column)| row != column && stage.factors().is_some() && !dims.varies());
+        let cuts = ends.into_iter().cartesian_product([2, 4]).map(move |((row, column), parts)| {
+            let (mut sizes, unit) = (whole.clone(), stage.preferred_tile_multiple(row));
+            sizes[row] = whole[row].min(ceil_div(ceil_div(whole[row], unit), parts) * unit);
+            sizes[column] = whole[column].min(stage.required_tile_multiple(column));
+            Self { whole: whole.clone(), sizes, dim: Some(column) }
+        });
+        cuts.filter(|cut| cut.tasks() <= MOST_TASKS_OF_A_GRID)
     }
 
     pub fn tasks(&self) -> i64 {

@@ -42,7 +42,7 @@ fn a_large_product_is_unless_the_cpu_or_the_flag_says_otherwise() {
 fn a_convolution_is_unless_its_windows_overlap_much() {
     for (taps, stride, crosses) in [(1, 1, true), (3, 2, true), (7, 2, false)] {
         let program = Net::lower(TARGET, |net| {
-            let x = net.argument(&[1, 14, 14, 64], "f32");
+            let x = net.argument(&[1, 14, 14, 128], "f32");
             net.conv(&x, 128, [taps; 2], stride)
         });
         assert_eq!(is_crossed(&program), crosses, "{taps} taps at a stride of {stride}");

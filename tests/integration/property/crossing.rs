@@ -42,7 +42,7 @@ fn matrices(generator: &mut Generator) -> Option<Vec<ValueId>> {
 }
 
 fn convolution(generator: &mut Generator) -> Option<Vec<ValueId>> {
-    let (taps, stride, channels) = generator.pick(&[(1, 1, 128), (1, 2, 65), (3, 2, 16), (2, 2, 20), (6, 6, 3)]);
+    let (taps, stride, channels) = generator.pick(&[(1, 1, 128), (1, 2, 130), (3, 2, 16), (2, 2, 35), (7, 7, 3)]);
     let [height, width] = [0; 2].map(|_| generator.int(7..=8) * stride).map(|most| generator.extent(most));
     let is_planar = generator.chance(0.3);
     let shape = if is_planar { shape![1, channels, height, width] } else { shape![1, height, width, channels] };

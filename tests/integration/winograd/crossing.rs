@@ -10,8 +10,8 @@ use super::Layer;
 
 const SIDE: usize = 10;
 const COLUMNS: usize = 131;
-/// The depth, and whether the bound is local. They have one block or several, and each number of steps after those.
-const LAYERS: [(usize, bool); 6] = [(64, false), (96, false), (200, false), (192, true), (200, true), (1000, true)];
+/// The depth, and whether the bound is local. Their last blocks are full or not, with each number of steps after them.
+const LAYERS: [(usize, bool); 6] = [(128, false), (192, false), (202, false), (192, true), (200, true), (1000, true)];
 
 /// The magnitude of a term, from its step, the depth, and a number from 0 to 1.
 type Magnitude = fn(usize, usize, f64) -> f64;

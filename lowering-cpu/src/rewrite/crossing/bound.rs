@@ -21,6 +21,8 @@ pub const STEPS_IN_A_GROUP: i64 = 3;
 /// What is left of the multiply-adds.
 pub const CROSSED_SHARE: f64 = 2.0 / STEPS_IN_A_GROUP as f64;
 const MOST_GROUPS_IN_A_BLOCK: i64 = 32;
+/// A shorter sum leaves so little slack that many rows would fail, and its epilogue takes most of the gain.
+pub const DEPTHS: RangeInclusive<i64> = 128..=1 << 16;
 /// Outside the blocks: in forming the factors, in the steps after the last group, and in the epilogue.
 const OTHER_ROUNDINGS: i64 = 12;
 /// The most roundings that a term goes through in a reduction, which is [formed in blocks](tosa_aot_lowering::long_sums).
@@ -56,13 +58,6 @@ pub enum Guard {
     Global,
 }
 
-impl Guard {
-    /// A shorter sum leaves so little slack that many rows would fail.
-    pub fn depths(self) -> RangeInclusive<i64> {
-        (if self == Self::Local { 128 } else { 64 })..=1 << 16
-    }
-}
-
 /// What the bound needs to know of one scaled column.
 #[derive(Default)]
 pub struct ColumnSums {
@@ -89,7 +84,7 @@ impl Bound {
 
     /// `t`. A long column's shortfall varies less, and a lower cap then lets sparser rows through.
     pub fn weight_cap(self) -> f64 {
-        self.unit * (8.0 / (self.depth as f64).sqrt()).min(0.7)
+        self.unit * 8.0 / (self.depth as f64).sqrt()
     }
 
     /// `a` over the slack.

@@ -12,7 +12,7 @@ use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::{Decode, SumOfProducts};
 use tosa_aot_lowering::remarks::{Declined, require};
 
-use super::bound::Guard;
+use super::bound::{DEPTHS, Guard};
 use super::columns::Columns;
 use super::matrix::Matrix;
 use super::rows::Rows;
@@ -63,8 +63,7 @@ impl<'a> Product<'a> {
     fn new(op: &'a Op, sum: SumOfProducts, values: &Values) -> Result<Self, Declined> {
         let (dims, input, weights) = (&op.dims, &sum.input.access, &sum.weights.access);
         require(dims.points_of(sum.columns.iter().copied()) >= FEWEST_COLUMNS, "it has few columns")?;
-        let guard = if op.global_bound { Guard::Global } else { Guard::Local };
-        require(guard.depths().contains(&dims.depth()), "its sums are too short or too long")?;
+        require(DEPTHS.contains(&dims.depth()), "its sums are too short or too long")?;
         require(input.distinct_points(dims) <= MOST_GROWTH * values[input.value].elements, "its windows overlap much")?;
         require(op.loads().count() + ADDED_LOADS <= MOST_LOADS, "its epilogue reads too many tensors")?;
         let depth = order_of_terms(op, &sum).ok_or(Declined("its terms lie in short runs"))?;
@@ -75,7 +74,7 @@ impl<'a> Product<'a> {
             part: values.weight_part(weights).expect("constant weights"),
             columns: loops(&sum.columns),
             depth: loops(&depth),
-            guard,
+            guard: if op.global_bound { Guard::Global } else { Guard::Local },
         };
         let [likely, ..] = likely::extents(dims);
         let gains = input_rows(&sum).map(|dim| likely[dim]).product::<i64>() >= FEWEST_ROWS;
