@@ -13,10 +13,9 @@
 use std::ops::Range;
 
 use itertools::{Itertools, izip};
-use tosa_aot_ir::DType;
-use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{AccumulatorId, DimId};
 use tosa_aot_ir::scalar::NodeId;
+use tosa_aot_ir::{DType, ceil_div};
 use tosa_aot_ir_cpu::loops::{Binary, Instruction, Type, Unary, Value};
 
 use super::evaluate::Evaluated;

@@ -1,5 +1,6 @@
 //! Which products have their pairs crossed.
 
+use tosa_aot::Options;
 use tosa_aot_ir_cpu::loops::{Binary, Instruction, Statement};
 use tosa_aot_ir_cpu::program::Program;
 use tosa_aot_ir_cpu::program::StageKind::{Contraction, Map, Reduction};
@@ -71,4 +72,20 @@ fn weights_that_products_of_few_rows_read_too_are_stored_once() {
     let program = Net::lower_each(TARGET, &[64, 4, 1], |net, rows| product(net, [rows, 512, 512]));
     assert!(is_crossed(&program));
     assert!((1.0..1.1).contains(&(program.weights.bytes as f64 / f64::from(1 << 20))), "{}", program.weights.bytes);
+}
+
+#[test]
+fn code_that_another_makers_cores_may_run_is_not() {
+    let lists: [(&[&str], bool); 4] = [
+        (&["znver4"], true),
+        (&["znver4", "znver5"], true),
+        (&["znver4", "icelake-server"], false),
+        (&["znver5", "x86-64-v3"], false),
+    ];
+    for (cpus, crosses) in lists {
+        let mut options = Options::default();
+        options.target = Some("x86_64-linux-gnu".into());
+        options.cpus = cpus.iter().map(|&cpu| cpu.into()).collect();
+        assert_eq!(options.best_target().unwrap().has_own_adders, crosses, "{cpus:?}");
+    }
 }

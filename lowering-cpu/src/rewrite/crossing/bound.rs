@@ -25,7 +25,7 @@ const MOST_GROUPS_IN_A_BLOCK: i64 = 32;
 pub const DEPTHS: RangeInclusive<i64> = 128..=1 << 16;
 /// Outside the blocks: in forming the factors, in the steps after the last group, and in the epilogue.
 const OTHER_ROUNDINGS: i64 = 12;
-/// The most roundings that a term goes through in a reduction, which is [formed in blocks](tosa_aot_lowering::long_sums).
+/// The most roundings that a term goes through in a reduction, which is formed in blocks if it is long.
 const ROUNDINGS_OF_A_REDUCTION: i64 = 72;
 /// For the roundings in computing the guard itself.
 const SAFETY: f64 = 1.01;
@@ -48,12 +48,12 @@ pub fn groups_in_a_block(depth: i64) -> i64 {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Guard {
-    /// With the caps `L` for inputs and `t` for weights, `|x| |w| >= t min(|x|, L) - L max(t - |w|, 0)`. The sum of that
-    /// is a floor for `S`, with a part for the row and one for the column. The margin is the row's part, less `a X` over
-    /// the slack.
+    /// With the caps `L` for inputs and `t` for weights, `|x| |w| >= t min(|x|, L) - L max(t - |w|, 0)`. The sum of
+    /// that is a floor for `S`, with a part for the row and one for the column. The margin is the row's part, less
+    /// `a X` over the slack.
     Local,
-    /// For an operator whose bound takes each input to be as large as the largest, `M`. That is the margin, since `X` is
-    /// at most `M` times half the sum of the row's magnitudes. Such a bound is of little use where large inputs meet
+    /// For an operator whose bound takes each input to be as large as the largest, `M`. That is the margin, since `X`
+    /// is at most `M` times half the sum of the row's magnitudes. Such a bound is of little use where large inputs meet
     /// only small weights, so the mean of `S` over the columns must also be [of the usual size](LEAST_MEAN_TERM).
     Global,
 }

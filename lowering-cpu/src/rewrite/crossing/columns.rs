@@ -23,7 +23,8 @@ pub struct Columns {
     /// What each column was divided by, then the correction of each, and last the least margin that a row needs. As a
     /// number in the code, that would keep layers of one shape from sharing their kernels.
     table: Weight,
-    /// The mean magnitude of the weights of the first step of each group, then of the second and the third. Only [`Guard::Global`] needs them.
+    /// The mean magnitude of the weights of the first step of each group, then of the second and the third. Only
+    /// [`Guard::Global`] needs them.
     pub step_means: Option<Weight>,
 }
 

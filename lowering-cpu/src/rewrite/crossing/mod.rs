@@ -42,7 +42,7 @@ pub fn cross_pairs(module: &mut Module, settings: &Settings, remarks: &mut Remar
     if !settings.target.has_own_adders || !settings.float_winograd {
         return false;
     }
-    let scaled = weights_to_scale(module, settings);
+    let scaled = weights_to_scale(module);
     let mut prepared = FxHashMap::<Matrix, Result<Columns, Declined>>::default();
     let has_changed = module.replace_ops(|op, values| {
         let rewritten = Product::of(op, values)?.and_then(|product| {
@@ -64,13 +64,12 @@ pub fn cross_pairs(module: &mut Module, settings: &Settings, remarks: &mut Remar
 }
 
 /// Those that some product gains from, and that all their readers can take scaled. They are then still stored once.
-fn weights_to_scale(module: &Module, settings: &Settings) -> FxHashSet<WeightPart> {
-    let is_for_one_cpu = settings.target.shared_panel_bits.is_none();
+fn weights_to_scale(module: &Module) -> FxHashSet<WeightPart> {
     let readers = module.weight_readers().into_iter().filter_map(|(part, readers)| {
         let products = readers.into_iter().map(|(op, values)| Product::of(op, values)?.ok());
         let products: Vec<Product> = products.collect::<Option<_>>()?;
         let are_alike = products.iter().map(|own| &own.matrix).all_equal() && products[0].matrix.part == part;
-        (is_for_one_cpu && are_alike && products.iter().any(|own| own.gains)).then_some(part)
+        (are_alike && products.iter().any(|own| own.gains)).then_some(part)
     });
     readers.collect()
 }

@@ -35,7 +35,8 @@ struct Results {
     depth: i64,
     sizes: ValueId,
     scaled: ValueId,
-    /// The correction and the margin. They share a value, since only a stage with one result can join its reader's tasks.
+    /// The correction and the margin. They share a value, since only a stage with one result can join its reader's
+    /// tasks.
     sums: ValueId,
 }
 
