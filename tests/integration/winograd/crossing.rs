@@ -52,7 +52,11 @@ fn terms(random: &mut StdRng, depth: usize, magnitude: impl Fn(usize, usize, f64
 fn weights(random: &mut StdRng, depth: usize) -> Vec<f64> {
     let column = |number: usize| {
         let scale = [1.0, 0.02, 3.0, 1e-12, 1e-36, 0.0, 0.3][number % 7];
-        terms(random, depth, |step, depth, size| if number % 4 == 0 && step < depth / 32 { 0.0 } else { size * scale })
+        terms(
+            random,
+            depth,
+            |step, depth, size| if number.is_multiple_of(4) && step < depth / 32 { 0.0 } else { size * scale },
+        )
     };
     (0..COLUMNS).flat_map(column).collect()
 }
