@@ -72,8 +72,8 @@ impl Options {
     pub(crate) fn target_for(&self, machine: &Machine, backend: Backend) -> Target {
         let mut own = (backend.generator().target)(machine);
         // Only features tell CPUs apart at run time, and the other maker's would run crossed pairs slowly.
-        own.has_own_adders &=
-            self.requested(false).is_ok_and(|all| all.iter().all(|(_, other)| other.target().has_own_adders));
+        own.has_own_adders = own.has_own_adders
+            && self.requested(false).is_ok_and(|all| all.iter().all(|(_, other)| other.target().has_own_adders));
         self.schedule_for.map_or(own, |target| Target {
             fma: target.fma && own.fma,
             converts_halves: target.converts_halves && own.converts_halves,

@@ -3,6 +3,7 @@
 
 mod bf16;
 mod blocks;
+mod building;
 mod crossing;
 mod masks;
 mod operands;

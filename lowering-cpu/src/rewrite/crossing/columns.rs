@@ -9,6 +9,7 @@ use tosa_aot_lowering::remarks::{Declined, require};
 
 use super::bound::{Bound, ColumnSums, Guard, STEPS_IN_A_GROUP};
 use super::matrix::{Matrix, Weights};
+use crate::rewrite::building::bytes_of;
 
 /// Within these, no product of a scaled row and a scaled column overflows, or loses to underflow more than the bound
 /// allows. See [`super::rows::SIZE_EXPONENTS`].
@@ -110,11 +111,5 @@ fn step_means(weights: &Weights, columns: usize) -> Vec<f32> {
 }
 
 fn tensor_of(floats: Vec<f32>) -> Tensor {
-    struct Floats(Vec<f32>);
-    impl AsRef<[u8]> for Floats {
-        fn as_ref(&self) -> &[u8] {
-            bytemuck::cast_slice(&self.0)
-        }
-    }
-    Tensor::new(TensorType::new(DType::F32, [floats.len() as i64]), bytes::Bytes::from_owner(Floats(floats)))
+    Tensor::new(TensorType::new(DType::F32, [floats.len() as i64]), bytes_of(floats))
 }

@@ -3,17 +3,16 @@
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{
-    Access, Accumulator, Affine, Dim, DimId, Domain, Expr, ExprBuilder, Leaf, Op, Store, ValueId, Values,
-};
+use tosa_aot_ir::DType;
+use tosa_aot_ir::linalg::{Access, Affine, Dim, DimId, Domain, Leaf, Op, Store, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, NodeId, UnaryOp, build, two_to};
-use tosa_aot_ir::{DType, Scalar};
 use tosa_aot_lowering::dataflow::idle_with;
 use tosa_aot_lowering::normalize::normalize;
 
 use super::bound::{INPUT_CAP, LEAST_MEAN, LEAST_MEAN_TERM, STEPS_IN_A_GROUP};
 use super::columns::Columns;
 use crate::pattern::sliding_axes;
+use crate::rewrite::building::{add_reduction, add_sum, load};
 
 /// A row is divided by 2 to one of these. One that is at either end is not crossed, and that takes in zeros, NaNs and
 /// infinities. The top keeps what underflows in a scaled row below the least error that TOSA always allows, and leaves
@@ -117,7 +116,7 @@ impl Results {
 
     fn find_sizes(&self, dims: &Domain, input: &Access, unit: f64) -> Op {
         let mut op = Op { dims: dims.clone(), ..Op::default() };
-        let magnitude = accumulate(&mut op, BinaryOp::Add, |builder| load(builder, input.clone()).abs());
+        let magnitude = add_sum(&mut op, |builder| load(builder, input.clone(), DType::F32).abs());
         let size = build(&mut op.body, |builder| {
             let size = builder.get(magnitude) * (LEAST_MEAN * unit * self.depth as f64).recip();
             let [least, most] = [SIZE_EXPONENTS.start(), SIZE_EXPONENTS.end()].map(|&exponent| bits_of_power(exponent));
@@ -130,9 +129,9 @@ impl Results {
     fn scale(&self, dims: &Domain, input: &Access) -> Op {
         let mut op = Op { dims: dims.as_parallel(), ..Op::default() };
         let scaled = build(&mut op.body, |builder| {
-            let size = load(builder, self.size(&self.row())).bitcast(DType::I32);
+            let size = load(builder, self.size(&self.row()), DType::F32).bitcast(DType::I32);
             let reciprocal = size.lift(2 * bits_of_power(0)) - size;
-            load(builder, input.clone()) * reciprocal.bitcast(DType::F32)
+            load(builder, input.clone(), DType::F32) * reciprocal.bitcast(DType::F32)
         });
         op.stores.push(Store::new(self.whole_rows(dims), scaled));
         op
@@ -146,13 +145,12 @@ impl Results {
         let steps = [0, 1, 2].map(|place| group.clone() * STEPS_IN_A_GROUP + place);
         let inputs = steps.map(|step| op.body.leaf(Leaf::Load(self.scaled(&row, step)), DType::F32));
         let magnitudes = inputs.map(|input| build(&mut op.body, |builder| builder.get(input).abs()));
-        let sum_of_products = |op: &mut Op, [a, b, _]: [NodeId; 3]| {
-            accumulate(op, BinaryOp::Add, |builder| builder.get(a) * builder.get(b))
-        };
+        let sum_of_products =
+            |op: &mut Op, [a, b, _]: [NodeId; 3]| add_sum(op, |builder| builder.get(a) * builder.get(b));
 
         let margin = match step_means {
             None => {
-                let capped = accumulate(&mut op, BinaryOp::Add, |builder| {
+                let capped = add_sum(&mut op, |builder| {
                     let [a, b, c] =
                         magnitudes.map(|own| builder.get(own).binary(BinaryOp::MinLoose, INPUT_CAP * bound.unit));
                     a + b + c
@@ -163,14 +161,15 @@ impl Results {
                 })
             }
             Some(means) => {
-                let terms = accumulate(&mut op, BinaryOp::Add, |builder| {
+                let terms = add_sum(&mut op, |builder| {
                     let index = |place: usize| [Affine::constant(place as i64), group.clone()];
-                    let mean = |place| load(builder, Access::new(means, [STEPS_IN_A_GROUP, groups], index(place)));
+                    let mean =
+                        |place| load(builder, Access::new(means, [STEPS_IN_A_GROUP, groups], index(place)), DType::F32);
                     let [a, b, c] = [0, 1, 2].map(|place| builder.get(magnitudes[place]) * mean(place));
                     a + b + c
                 });
                 // The bits of magnitudes rise with them, and integers have a cheaper maximum.
-                let largest = accumulate(&mut op, BinaryOp::Max, |builder| {
+                let largest = add_reduction(&mut op, BinaryOp::Max, DType::I32, |builder| {
                     let [a, b, c] = magnitudes.map(|own| builder.get(own).bitcast(DType::I32));
                     a.max(b).max(c)
                 });
@@ -181,7 +180,7 @@ impl Results {
             }
         };
         let margin = build(&mut op.body, |builder| {
-            let size = load(builder, self.size(&row));
+            let size = load(builder, self.size(&row), DType::F32);
             let is_in_range = size.gt(two_to(*SIZE_EXPONENTS.start())) & size.lt(two_to(*SIZE_EXPONENTS.end()));
             is_in_range.select(builder.get(margin), -1.0)
         });
@@ -196,20 +195,6 @@ impl Results {
 /// The same rows, with one reduction.
 fn with_depth(dims: &Domain, terms: i64) -> Domain {
     dims.kept().map(|dim| dims[dim]).chain([Dim::reduction(terms)]).collect()
-}
-
-/// Makes `op` combine a term over its reductions, from 0, and returns the result.
-fn accumulate(op: &mut Op, combiner: BinaryOp, term: impl for<'a> FnOnce(ExprBuilder<'a>) -> Expr<'a>) -> NodeId {
-    let (id, term) = (op.accumulators.next_key(), build(&mut op.body, term));
-    let dtype = op.body.dtype(term);
-    let running = op.body.leaf(Leaf::Running(id), dtype);
-    let (initial, update) = (op.body.constant(Scalar::zero(dtype)), op.body.binary(combiner, running, term));
-    op.accumulators.push(Accumulator { initial, update });
-    op.body.leaf(Leaf::Reduced(id), dtype)
-}
-
-fn load(builder: ExprBuilder<'_>, access: Access) -> Expr<'_> {
-    builder.leaf(Leaf::Load(access), DType::F32)
 }
 
 fn bits_of_power(exponent: i64) -> i64 {

@@ -5,7 +5,7 @@ use tosa_aot_ir::linalg::{
     Access, Accumulator, AccumulatorId, Affine, Dim, DimId, Domain, Expr, ExprBuilder, Leaf, Op, PerDim, Store, Values,
 };
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, build};
-use tosa_aot_ir::{DType, Scalar, Size};
+use tosa_aot_ir::{Scalar, Size};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::SumOfProducts;
 
@@ -13,6 +13,7 @@ use super::axis::Axis;
 use super::convolution::{Convolution, product_of};
 use super::outliers::Fallback;
 use super::transform::Transform;
+use crate::rewrite::building::load;
 
 const SUM: AccumulatorId = AccumulatorId::FIRST;
 
@@ -184,8 +185,4 @@ impl Convolution {
             .fold(Affine::default(), |outer, (axis, own)| outer * axis.transform.points() + own);
         access.substitute(&replacements)
     }
-}
-
-pub(super) fn load(builder: ExprBuilder<'_>, access: Access, dtype: DType) -> Expr<'_> {
-    builder.leaf(Leaf::Load(access), dtype)
 }

@@ -11,16 +11,14 @@
 //! ```
 
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{
-    Access, Accumulator, Affine, Dim, DimId, Domain, Expr, ExprBuilder, Leaf, Op, Store, Values,
-};
+use tosa_aot_ir::linalg::{Access, Affine, Dim, DimId, Domain, Expr, ExprBuilder, Leaf, Op, Store, Values};
 use tosa_aot_ir::scalar::{NodeId, UnaryOp, build};
 use tosa_aot_ir::{DType, Scalar};
 
 use super::axis::Axis;
 use super::convolution::{Convolution, product_of};
-use super::operations::load;
 use super::transform::{LARGEST_GAIN, MIRROR, Transform};
+use crate::rewrite::building::{add_sum, load};
 
 /// So no input of an even tile is over 256 times the norm of any output's window.
 const MOST_ENERGY_RATIO: f64 = 65536.0;
@@ -154,12 +152,4 @@ impl Convolution {
             weight * scale.expect("a tap").1
         })
     }
-}
-
-/// Makes `op` sum a term over its reductions, and returns the total.
-fn add_sum(op: &mut Op, term: impl for<'a> FnOnce(ExprBuilder<'a>) -> Expr<'a>) -> NodeId {
-    let sum = op.accumulators.next_key();
-    let update = build(&mut op.body, |builder| builder.leaf(Leaf::Running(sum), DType::F32) + term(builder));
-    op.accumulators.push(Accumulator { initial: op.body.float(DType::F32, 0.0), update });
-    op.body.leaf(Leaf::Reduced(sum), DType::F32)
 }

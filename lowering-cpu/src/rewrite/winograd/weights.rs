@@ -1,7 +1,6 @@
 //! Transforms the filters, in `f64`.
 
 use bytemuck::Pod;
-use bytes::Bytes;
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use tosa_aot_ir::linalg::{Affine, DimId, Domain, Values};
@@ -10,6 +9,7 @@ use tosa_aot_lowering::weights::offsets;
 
 use super::convolution::{Convolution, product_of};
 use super::transform::Transform;
+use crate::rewrite::building::bytes_of;
 
 /// Below this, no step overflows while a tap is got back from transformed weights.
 const LARGEST_WEIGHT: f64 = 1e36;
@@ -64,7 +64,7 @@ impl Convolution {
         });
         let largest = f64::from(f32::from_bits(magnitudes.max()? as u32));
         let ty = TensorType::new(self.dtype, [data.len() as i64]);
-        (largest < LARGEST_WEIGHT).then(|| (Tensor::new(ty, Bytes::from_owner(Elements(data))), largest))
+        (largest < LARGEST_WEIGHT).then(|| (Tensor::new(ty, bytes_of(data)), largest))
     }
 
     /// The places, in a filter whose axes are `order`, of the taps that belong to an earlier group.
@@ -75,14 +75,6 @@ impl Convolution {
             Some(pairs.positions(|(group, tap)| group > 0 && tap == 0))
         });
         along_axes.flatten().collect()
-    }
-}
-
-struct Elements<Weight>(Vec<Weight>);
-
-impl<Weight: Pod> AsRef<[u8]> for Elements<Weight> {
-    fn as_ref(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
     }
 }
 
