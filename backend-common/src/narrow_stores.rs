@@ -38,6 +38,8 @@ enum Operation {
         low: i32,
         high: i32,
         lane: Lane,
+        /// Whether what is clamped is the low half of each, as an `I16`.
+        of_halves: bool,
     },
     Add(u64),
     Extend(Cast, Lane),
@@ -146,8 +148,17 @@ impl Expander<'_> {
         let (source, low) = self.constant_operand(Binary::Max, lower_bounded)?;
         let (ty, low, high) = (self.builder.type_of(source), low as i32, high as i32);
         let (least, greatest) = saturated_range(lane, low);
+        let whole = self.low_half_of(source);
+        let operations = vec![Operation::Clamp { low, high, lane, of_halves: whole.is_some() }];
         (ty.lane == Lane::I32 && ty.bits() >= 128 && least <= low && low <= high && high <= greatest)
-            .then(|| Narrowing { source, operations: vec![Operation::Clamp { low, high, lane }] })
+            .then(|| Narrowing { source: whole.unwrap_or(source), operations })
+    }
+
+    /// The `I32`s that `value` is the low halves of, with their signs extended.
+    fn low_half_of(&self, value: Value) -> Option<Value> {
+        let Instruction::Cast(Cast::SignExtend, half) = *self.definitions[value]? else { return None };
+        let Instruction::Cast(Cast::Wrap, whole) = *self.definitions[half]? else { return None };
+        ([half, whole].map(|own| self.builder.type_of(own).lane) == [Lane::I16, Lane::I32]).then_some(whole)
     }
 
     /// The other operand and the constant, if `value` is a commutative `op` of such.
@@ -168,11 +179,13 @@ impl Expander<'_> {
     fn apply(&mut self, sources: Vec<Value>, operations: &[Operation]) -> Value {
         let builder = &mut self.builder;
         let combined = match operations[0] {
-            Operation::Clamp { low, lane, .. } => pack(builder, sources, saturated_range(lane, low).0 == 0),
+            Operation::Clamp { low, lane, of_halves, .. } => {
+                pack(builder, sources, saturated_range(lane, low).0 == 0, of_halves)
+            }
             _ => concatenate(builder, &sources),
         };
         operations.iter().fold(combined, |value, &operation| match operation {
-            Operation::Clamp { low, high, lane } => {
+            Operation::Clamp { low, high, lane, .. } => {
                 let (least, greatest) = saturated_range(lane, low);
                 let [max, min] =
                     if least == 0 { [Binary::MaxUnsigned, Binary::MinUnsigned] } else { [Binary::Max, Binary::Min] };
@@ -200,9 +213,12 @@ fn saturated_range(lane: Lane, low: i32) -> (i32, i32) {
 }
 
 /// Two or four vectors of `I32`, saturated into one. `unsigned` is for bytes.
-fn pack(builder: &mut Builder, mut vectors: Vec<Value>, unsigned: bool) -> Value {
+fn pack(builder: &mut Builder, mut vectors: Vec<Value>, unsigned: bool, of_halves: bool) -> Value {
     let (count, bits) = (vectors.len() as u16, builder.type_of(vectors[0]).bits());
     let filled = |lane_bits: u32| Type::new(Lane::integer(lane_bits), (bits / lane_bits) as u16);
+    if of_halves {
+        vectors = vectors.chunks(2).map(|pair| low_halves(builder, [pair[0], pair[1]])).collect();
+    }
     while vectors.len() > 1 {
         let ty = filled(builder.type_of(vectors[0]).lane.bits() / 2);
         let unsigned = unsigned && ty.lane == Lane::I8;
@@ -218,6 +234,14 @@ fn pack(builder: &mut Builder, mut vectors: Vec<Value>, unsigned: bool) -> Value
     let ordered =
         builder.shuffle(runs, runs, (0..count * blocks).map(|run| run % blocks * count + run / blocks).collect());
     builder.cast(Cast::Bits, ordered, builder.type_of(packed))
+}
+
+/// Of two vectors of `I32`, in the order of a pack: four of each in turn.
+fn low_halves(builder: &mut Builder, pair: [Value; 2]) -> Value {
+    let halves = Type::new(Lane::I16, 2 * builder.type_of(pair[0]).lanes);
+    let [low, high] = pair.map(|vector| builder.cast(Cast::Bits, vector, halves));
+    let source = |lane: u16| lane / 4 % 2 * halves.lanes + lane / 8 * 8 + lane % 4 * 2;
+    builder.shuffle(low, high, (0..halves.lanes).map(source).collect())
 }
 
 fn concatenate(builder: &mut Builder, vectors: &[Value]) -> Value {

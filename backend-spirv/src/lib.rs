@@ -38,6 +38,7 @@ const DEVICE: Device = Device {
     has_block_products: false,
     rounds_inputs: false,
     converts_halves: false,
+    packs_low_halves: false,
     lanes: schedule::VECTOR,
     most_loads: 24,
     vector_dim,

@@ -53,6 +53,7 @@ impl Settings {
             rounds_exactly: true,
             has_doubles: true,
             converts_halves: target.converts_halves,
+            packs_low_halves: target.shuffles_two_vectors(),
             has_size_classes: true,
             has_block_products: true,
             rounds_inputs: false,

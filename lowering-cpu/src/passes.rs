@@ -10,6 +10,7 @@ use crate::memory::{self, Planned};
 use crate::schedule::{self, Scheduled};
 use crate::tiling::{self, Tiled};
 use crate::{Settings, assemble, loops, rewrite};
+use tosa_aot_lowering::skip_conversions;
 
 const RECODED: Property = Property {
     name: "recoded",
@@ -158,6 +159,16 @@ pub const PASSES: &[Pass<Settings>] = &[
         run: |ir, context| {
             ir.update_if_needed(|module| rewrite::sum_windows_in_floats(module, &context.settings.target))
         },
+    },
+    Pass {
+        contract: Contract {
+            name: "skip-conversions",
+            file: "lowering/src/quantized/unconverted.rs",
+            summary: "Rescales integer sums by one multiply-add on their bits, where that is proven to give the same",
+            needs: &[RECODED, SIMPLIFIED],
+            gives: &[],
+        },
+        run: |ir, context| ir.update_if_needed(|module| skip_conversions(module, &context.settings.device)),
     },
     Pass {
         contract: Contract {

@@ -39,6 +39,7 @@ mod zeros;
 use tosa_aot_ir::linalg::{DimId, Op, Values};
 
 pub use crate::fold::{merge_duplicates, remove_dead};
+pub use crate::quantized::skip_conversions;
 
 /// What the passes know of the device that will run their result.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +52,8 @@ pub struct Device {
     pub has_doubles: bool,
     /// Whether one instruction converts `f16` to `f32`, and another back.
     pub converts_halves: bool,
+    /// Whether one instruction takes the low 16 bits of each lane of two vectors.
+    pub packs_low_halves: bool,
     /// Whether small calls gain from plans of their own, where sizes vary.
     pub has_size_classes: bool,
     /// Whether its products can read [compressed] weights.
@@ -79,6 +82,7 @@ impl Device {
         rounds_exactly: true,
         has_doubles: true,
         converts_halves: false,
+        packs_low_halves: false,
         has_size_classes: true,
         has_block_products: false,
         rounds_inputs: false,

@@ -36,6 +36,10 @@ pub struct InstructionCosts {
     pub scatter_slots_per_lane: f64,
     /// Each halving of a vector, when its lanes are reduced to one.
     pub lane_reduction_slots_per_step: f64,
+    /// The results of a depthwise convolution or a pool run side by side, and share their loads. Of what the taps of
+    /// one would cost by the figures above, each result takes the first share, and each run the second.
+    pub window_result_share: f64,
+    pub window_run_share: f64,
     /// Entering and leaving the innermost loop.
     pub loop_cycles: f64,
 }
@@ -161,6 +165,8 @@ impl CostModel {
             contiguous_store_slots: 1.5,
             scatter_slots_per_lane: 2.5,
             lane_reduction_slots_per_step: 3.0,
+            window_result_share: 0.4,
+            window_run_share: 1.4,
             loop_cycles: 0.5,
         },
         register_tile: RegisterTileCosts {

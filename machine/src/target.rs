@@ -37,6 +37,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether one shuffle can take any 16-bit lanes of two vectors, as with AVX-512 and NEON.
+    pub fn shuffles_two_vectors(&self) -> bool {
+        self.vector_bits == 512 || self.multiplies_by_lane
+    }
+
     /// Whether [`DotKind::U8I7`] is faster than [`Self::dot`], as on x86-64 with AVX and no VNNI.
     pub fn prefers_small_bytes(&self) -> bool {
         self.dot == DotKind::I16I16 && self.dot_is_multiply && self.vector_bits >= 256

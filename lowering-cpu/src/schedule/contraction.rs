@@ -39,7 +39,7 @@ const MOST_ROWS: i64 = 16;
 const CACHE_WAYS: i64 = 8;
 const WAY_BYTES: i64 = 4096;
 /// Rows that vary are evened out only up to this many in a tile, since the code grows with its square.
-const MOST_EVENED_ROWS: i64 = 6;
+const MOST_EVENED_ROWS: i64 = 8;
 /// `smmla` takes its weights a few vectors at a time, past all rows. They need this many registers.
 const REGISTERS_FOR_BLOCKS: i64 = 3;
 /// A crossed pair's two broadcasts and two factors.

@@ -46,6 +46,10 @@ impl Vectors {
         }
     }
 
+    pub fn with_updates_scaled(self, share: f64) -> Self {
+        Self { update_cycles: self.update_cycles * share, ..self }
+    }
+
     pub fn cycles(&self, nest: &Nest, extents: &Extents) -> f64 {
         let steps = |dim: DimId| ceil_div(extents[dim], if Some(dim) == self.dim { self.lanes } else { 1 }) as f64;
         let results: f64 = nest.dims.kept().map(steps).product();

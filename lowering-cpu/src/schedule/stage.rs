@@ -109,7 +109,7 @@ impl Stage {
         match &self.schedule {
             Schedule::Contraction(schedule) => schedule.cycles(&self.nest, extents),
             Schedule::Blocks(schedule) => schedule.cycles(&self.nest, extents),
-            Schedule::Window(schedule) => schedule.vectors.cycles(&self.nest, extents),
+            Schedule::Window(schedule) => schedule.cycles(&self.nest, extents),
             Schedule::General(schedule) => schedule.cycles(&self.nest, extents),
         }
     }

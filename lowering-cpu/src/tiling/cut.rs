@@ -58,8 +58,9 @@ impl Cut {
         let ends = dims.parallel().next().zip(dims.parallel().next_back());
         let ends = ends.filter(|&(row, column)| row != column && stage.factors().is_some() && !dims.varies());
         let cuts = ends.into_iter().cartesian_product([2, 4]).map(move |((row, column), parts)| {
-            let (mut sizes, unit) = (whole.clone(), stage.preferred_tile_multiple(row));
-            sizes[row] = whole[row].min(ceil_div(ceil_div(whole[row], unit), parts) * unit);
+            // Bands of whole register tiles would leave the last one short, and its threads idle.
+            let mut sizes = whole.clone();
+            sizes[row] = ceil_div(whole[row], parts);
             sizes[column] = whole[column].min(stage.required_tile_multiple(column));
             Self { whole: whole.clone(), sizes, dim: Some(column) }
         });

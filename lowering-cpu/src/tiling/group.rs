@@ -9,6 +9,7 @@ use tosa_aot_ir::linalg::ValueId;
 use tosa_aot_ir_cpu::program::Side;
 use tosa_aot_lowering::memory::Aliases;
 
+use super::borders;
 use super::cost::{Score, task_cycles};
 use super::cut::Cut;
 use super::flow::Flow;
@@ -24,8 +25,8 @@ pub struct Group {
     pub first: StageId,
     pub last: StageId,
     pub(super) cut: Cut,
-    /// The *cold* form of each task, which needs nothing in scratch. A stage alone keeps only its first task: the
-    /// others have no windows, and [`Self::all_tasks`] makes them from the cut.
+    /// The *cold* form of each task, which needs nothing in scratch. A stage alone keeps only its first task,
+    /// unless others write borders: they have no windows, and [`Self::all_tasks`] makes them from the cut.
     pub tasks: Vec<Task>,
     /// For each task, a cheaper *warm* form that works in the same windows, for a thread that has just run the one
     /// before.
@@ -48,7 +49,8 @@ impl Group {
             let mut earlier = first.up_to(last).rev().skip(1);
             earlier.try_fold(Task::new(flow, last, tile), |task, stage| task.prepend(flow, stage, before)).ok()
         };
-        let kept = if first == last { 1 } else { cut.tasks() as usize };
+        let borders = borders::shared_out(flow, first, last, cut);
+        let kept = if first == last && borders.iter().all(|&(task, _)| task == 0) { 1 } else { cut.tasks() as usize };
         let mut tasks = Vec::with_capacity(kept);
         for tile in cut.tiles().take(kept) {
             tasks.push(task(tile, None)?);
@@ -68,7 +70,9 @@ impl Group {
             };
             warm_tasks.push(task(tile, Some(before)).filter(is_usable));
         }
-        tasks[0].fill_shared_borders(flow, first, last);
+        for (task, piece) in borders {
+            warm_tasks[task].iter_mut().chain([&mut tasks[task]]).for_each(|form| form.pieces.push(piece.clone()));
+        }
         Some(Self {
             first,
             last,
@@ -104,7 +108,7 @@ impl Group {
     /// The cold form of each task, and the warm one if it has that.
     pub fn all_tasks(&self) -> impl Iterator<Item = (impl Deref<Target = Task>, Option<&Task>)> {
         let kept = self.tasks.iter().zip(&self.warm_tasks).map(|(cold, warm)| (Either::Left(cold), warm.as_ref()));
-        let others = (self.first == self.last).then(|| self.cut.tiles().skip(1)).into_iter().flatten();
+        let others = (self.tasks.len() == 1).then(|| self.cut.tiles().skip(1)).into_iter().flatten();
         kept.chain(others.map(|tile| (Either::Right(Box::new(Task::alone(self.last, tile))), None)))
     }
 

@@ -9,6 +9,7 @@
 //! task to the next, so that a halo is computed again only where a thread starts. One search picks the groups
 //! and the cuts, whichever operators they came from. docs/tiling.md has a picture.
 
+mod borders;
 mod cost;
 mod cut;
 mod flow;

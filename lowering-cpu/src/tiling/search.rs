@@ -30,7 +30,7 @@ const MOST_ROUNDS: usize = 16;
 const TOLERATED_EXCESS: f64 = 0.02;
 
 /// A class of threads gets a plan of its own if that costs at most this share of the plan for the class before.
-const WORTH_A_PLAN: f64 = 0.95;
+const WORTH_A_PLAN: f64 = 0.97;
 /// A group of that earlier plan counts this much, since its kernels exist already.
 const REUSED: f64 = 0.97;
 

@@ -48,7 +48,7 @@ pub struct Piece {
 }
 
 impl Piece {
-    fn new(stage: StageId, border: Option<usize>, tile: Tile) -> Self {
+    pub(super) fn new(stage: StageId, border: Option<usize>, tile: Tile) -> Self {
         Self { stage, border, tile, windows: None }
     }
 
@@ -174,16 +174,6 @@ impl Task {
         next.carried.iter().all(|(value, carried)| {
             span_of(&self.demand, *value).is_some_and(|held| held.start <= carried.start && carried.end <= held.end)
         })
-    }
-
-    /// Adds the borders of the values that leave the group.
-    pub(super) fn fill_shared_borders(&mut self, flow: &Flow, first: StageId, last: StageId) {
-        let is_exported = |&id: &StageId| id == last || flow.result(id).is_ok_and(|value| !flow.dies_by(value, last));
-        for id in first.up_to(last).filter(is_exported) {
-            for (border, stage) in flow.function.stages[id].borders.iter().enumerate() {
-                self.pieces.push(Piece::new(id, Some(border), stage.nest.whole()));
-            }
-        }
     }
 
     fn push(&mut self, function: &Scheduled, piece: Piece) {

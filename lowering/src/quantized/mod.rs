@@ -15,16 +15,21 @@ mod requantize;
 mod staircase;
 #[cfg(test)]
 mod tests;
+mod unconverted;
+mod whole_line;
 
 pub use channels::drop_channels;
+use itertools::Itertools;
 pub use lookup::merge_tables;
 pub use requantize::requantize;
-use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{DimId, Function, Leaf, Module, Op, ops};
+use tosa_aot_ir::linalg::{Access, Affine, DimId, Expr, ExprBuilder, Function, Leaf, Module, Op, Values, ops};
 use tosa_aot_ir::scalar::{Body, Node, NodeId, UnaryOp};
+use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+pub use unconverted::skip_conversions;
 
 use crate::dataflow::loads_under;
 use crate::interval::channel_dim;
+use crate::splat;
 
 /// The functions that rescale. Only for those is it worth bounding each channel.
 fn quantized_functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
@@ -56,6 +61,23 @@ fn quantized_channel(op: &Op) -> Option<DimId> {
         .find_map(|access| channel_dim(op, access))
 }
 
+/// A constant with one of the `elements` at each point of `dim`.
+fn per_channel<'a>(
+    builder: ExprBuilder<'a>,
+    values: &mut Values,
+    dim: Option<DimId>,
+    elements: impl Iterator<Item = Scalar>,
+) -> Expr<'a> {
+    let elements = elements.collect_vec();
+    let ty = TensorType::new(elements[0].dtype, [elements.len() as i64]);
+    let tensor = splat::compact(Tensor::from_scalars(ty.clone(), elements));
+    if let Some(uniform) = tensor.as_splat() {
+        return builder.constant(uniform);
+    }
+    let access = Access::new(values.add_constant(tensor), ty.shape, dim.map(Affine::dim));
+    builder.leaf(Leaf::Load(access), ty.dtype)
+}
+
 /// `a * b + c` as the target rounds it.
 fn mul_add(fma: bool, a: f32, b: f32, c: f32) -> f32 {
     if fma { a.mul_add(b, c) } else { a * b + c }
@@ -63,8 +85,12 @@ fn mul_add(fma: bool, a: f32, b: f32, c: f32) -> f32 {
 
 /// `x` and its neighbors among the floats, nearest first.
 fn neighbors(x: f32, reach: i32) -> impl Iterator<Item = f32> + Clone {
-    let distances = (0..=2 * reach).map(|step| if step % 2 == 0 { step / 2 } else { -(step + 1) / 2 });
-    distances.map(move |distance| f32::from_bits(x.to_bits().wrapping_add_signed(distance))).filter(|x| x.is_finite())
+    distances(reach).map(move |by| f32::from_bits(x.to_bits().wrapping_add_signed(by))).filter(|x| x.is_finite())
+}
+
+/// 0, -1, 1, -2 and so on, up to `reach`.
+fn distances(reach: i32) -> impl Iterator<Item = i32> + Clone {
+    (0..=2 * reach).map(|step| if step % 2 == 0 { step / 2 } else { -(step + 1) / 2 })
 }
 
 /// An endless sequence of factors, well spread from 1 to 2. Each makes a product round in other places.

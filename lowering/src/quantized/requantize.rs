@@ -5,20 +5,17 @@ use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Access, Affine, DimId, Expr, ExprBuilder, Function, Leaf, Module, Op, Values, ops_mut};
+use tosa_aot_ir::linalg::{DimId, Expr, ExprBuilder, Function, Leaf, Module, Op, Values, ops_mut};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, UnaryOp, build, two_to};
-use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
+use tosa_aot_ir::{DType, Scalar};
 
 use super::linear::{Linear, SumFit};
-use super::staircase::{AffineFit, Form, Rounding, Staircase};
-use super::{as_rounded, has_scale, quantized_channel, quantized_functions};
+use super::staircase::{AffineFit, Form, MOST_STEPS, Rounding, Staircase};
+use super::{as_rounded, has_scale, per_channel, quantized_channel, quantized_functions};
+use crate::Device;
 use crate::dataflow::{readers, sole_readers, split_offset};
 use crate::interval::{Channels, Interval, Rebuilt, StoredRanges};
 use crate::remarks::{Declined, Remarks};
-use crate::{Device, splat};
-
-/// A staircase with more steps than this would hardly ever fit in 24 bits.
-const MOST_STEPS: f64 = 1024.0;
 
 pub fn requantize(module: &mut Module, device: &Device, remarks: &mut Remarks) -> bool {
     let mut is_quantized = false;
@@ -199,7 +196,12 @@ impl Rewriter<'_> {
 
     fn apply_fits<'a>(&mut self, value: Expr<'a>, found: &Requantization, form: Form, fits: &[AffineFit]) -> Expr<'a> {
         let mut floats = |field: fn(&AffineFit) -> f32| {
-            self.per_channel(value.builder, fits.iter().map(|fit| Scalar::float(DType::F32, field(fit).into())))
+            per_channel(
+                value.builder,
+                self.values,
+                self.dim,
+                fits.iter().map(|fit| Scalar::float(DType::F32, field(fit).into())),
+            )
         };
         let x = value.convert(DType::F32);
         let (scaled, slope, offset) =
@@ -215,7 +217,12 @@ impl Rewriter<'_> {
     fn long_shift<'a>(&mut self, value: Expr<'a>, found: &Requantization, staircases: &[Staircase]) -> Expr<'a> {
         let double_round = staircases[0].double_round;
         let mut table = |dtype, field: &dyn Fn(&Staircase) -> i64| {
-            self.per_channel(value.builder, staircases.iter().map(|staircase| Scalar::int(dtype, field(staircase))))
+            per_channel(
+                value.builder,
+                self.values,
+                self.dim,
+                staircases.iter().map(|staircase| Scalar::int(dtype, field(staircase))),
+            )
         };
         let multiplier = table(DType::I32, &|staircase| staircase.multiplier.into()).convert(DType::I64);
         let round = table(DType::I64, &|staircase| (1 << (staircase.shift - 1)) + (i64::from(double_round) << 30));
@@ -223,17 +230,6 @@ impl Rewriter<'_> {
         // A negative operand gives at most 0 either way, so a clamp at 0 hides the difference.
         let upper = if double_round && found.low < 0 { upper + (value >> 31) } else { upper };
         upper >> table(DType::I32, &|staircase| (staircase.shift - 31).into())
-    }
-
-    fn per_channel<'a>(&mut self, builder: ExprBuilder<'a>, elements: impl Iterator<Item = Scalar>) -> Expr<'a> {
-        let elements = elements.collect_vec();
-        let ty = TensorType::new(elements[0].dtype, [elements.len() as i64]);
-        let tensor = splat::compact(Tensor::from_scalars(ty.clone(), elements));
-        if let Some(uniform) = tensor.as_splat() {
-            return builder.constant(uniform);
-        }
-        let access = Access::new(self.values.add_constant(tensor), ty.shape, self.dim.map(Affine::dim));
-        builder.leaf(Leaf::Load(access), ty.dtype)
     }
 }
 

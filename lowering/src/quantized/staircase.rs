@@ -6,6 +6,8 @@ use tosa_aot_ir::scalar::apply_scale;
 use super::{mul_add, neighbors, trial_factors};
 use tosa_aot_ir::scalar::two_to;
 
+/// A staircase with more steps than this would hardly ever fit in 24 bits.
+pub const MOST_STEPS: f64 = 1024.0;
 /// How many first factors a search tries.
 const MOST_TRIAL_FACTORS: usize = 2000;
 
@@ -48,9 +50,9 @@ pub struct AffineFit {
 
 /// The least operand that gives at least `level`.
 #[derive(Clone, Copy)]
-struct Threshold {
-    operand: i32,
-    level: i32,
+pub struct Threshold {
+    pub operand: i32,
+    pub level: i32,
 }
 
 impl Staircase {

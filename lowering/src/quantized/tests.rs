@@ -10,7 +10,7 @@ use tosa_aot_ir::linalg::Affine;
 use tosa_aot_ir::scalar::{Node, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
-use super::{drop_channels, has_scale, merge_tables, requantize};
+use super::{drop_channels, has_scale, merge_tables, requantize, skip_conversions};
 use crate::algebra::simplify;
 use crate::remarks::Remarks;
 use crate::sketch::{Sketch, View};
@@ -30,9 +30,13 @@ fn optimized(sketch: &Sketch, device: &Device) -> Sketch {
             module.update_ops(|op, _| op.split_multiply_adds());
         }
     });
+    assert_same(sketch, &optimized);
+    optimized
+}
+
+fn assert_same(sketch: &Sketch, optimized: &Sketch) {
     let difference = sketch.run().into_iter().zip(optimized.run()).find_position(|(before, after)| before != after);
     assert_eq!(difference, None, "from\n{}to\n{}", sketch.text(), optimized.text());
-    optimized
 }
 
 fn scale<'a>(value: Expr<'a>, multiplier: Expr<'a>, shift: Expr<'a>, double_round: bool) -> Expr<'a> {
@@ -87,6 +91,55 @@ fn a_rescale_keeps_every_bit_around_every_step() {
     }
     let counts = kinds.into_iter().counts();
     assert!(counts["truncate"] > 300 && counts["bitcast"] > 20 && counts["ui64"] > 5, "{counts:?}");
+}
+
+#[test]
+fn a_sum_that_is_never_converted_keeps_every_bit_around_every_step() {
+    let mut kinds = Vec::new();
+    for seed in 0..300 {
+        let (mut random, mut sketch) = (StdRng::seed_from_u64(seed), Sketch::new());
+        let least_shift = *[30, 33, 36, 38, 40, 44, 55].choose(&mut random).unwrap();
+        let factors = [(); 2].map(|()| {
+            let (usual, odd) = (multiplier(&mut random), *[0, 1 << 30, 3 << 29].choose(&mut random).unwrap());
+            (if random.random_ratio(1, 6) { odd } else { usual }, least_shift + random.random_range(0..3))
+        });
+        let slopes = factors.map(|(multiplier, shift)| multiplier as f64 / 2f64.powi(shift as i32));
+        let reach = 1i64 << random.random_range(8..28);
+        // The first term lies around a step or at an end of its range, and the second is at its own end only then.
+        let terms = sketch.input(&[522 * 7, 2, 2], |position| {
+            let (row, is_first) = (position / 4, position % 2 == 0);
+            let crossing = ((row / 7 - 260) as f64 - 0.5) / slopes[position as usize / 2 % 2];
+            match row / 7 {
+                520 => int32(-reach),
+                521 => int32(reach),
+                _ => int32(if is_first { crossing.clamp(-2e9, 2e9) as i64 + row % 7 - 3 } else { 0 }),
+            }
+        });
+        let multipliers = sketch.constant(&[2], |channel| int32(factors[channel as usize].0));
+        let shifts = sketch.constant(&[2], |channel| Scalar::int(DType::I8, factors[channel as usize].1));
+        let scales = sketch.constant(&[2], |channel| Scalar::float(DType::F32, slopes[channel as usize]));
+        let zero = *[-128, -128, 0, random.random_range(-128..128)].choose(&mut random).unwrap();
+        let (is_onnx, low) = (seed % 3 == 0, *[-128, zero].choose(&mut random).unwrap());
+        sketch.sum(
+            &[522 * 7, 2],
+            &[2],
+            |builder| terms.at(builder, &[0, 1, 2]).clamp(-reach, reach),
+            |sum| {
+                let [multiplier, shift, factor] = [multipliers, shifts, scales].map(|view| view.at(sum.builder, &[1]));
+                match is_onnx {
+                    true => rounded_byte(sum.convert(DType::F32) * factor, zero, (low - zero) as f64),
+                    false => byte(scale(sum, multiplier, shift, seed % 3 == 1), zero).max(low),
+                }
+            },
+        );
+        let device = Device { packs_low_halves: seed % 2 == 0, ..Device::WITH_FMA };
+        let unconverted = optimized(&sketch, &device).after(|module| _ = skip_conversions(module, &device));
+        assert_same(&sketch, &unconverted);
+        let text = unconverted.text();
+        kinds.extend(text.contains("bitcast_f32(r0)").then(|| (is_onnx, text.contains("i16("))));
+    }
+    let counts = kinds.into_iter().counts();
+    assert!(counts.len() == 3 && counts.values().all(|&count| count >= 15), "{counts:?}");
 }
 
 #[test]
