@@ -11,7 +11,7 @@ impl Emitter<'_> {
     pub(super) fn float_unary(&mut self, op: UnaryOp, x: Value) -> Value {
         let function = match op {
             UnaryOp::Negate => return self.shader.pure(Op::FNegate, x.ty, &[x]),
-            UnaryOp::Abs => GlslStd450Op::FAbs,
+            UnaryOp::Abs => return self.magnitude(x),
             UnaryOp::Floor => GlslStd450Op::Floor,
             UnaryOp::Ceil => GlslStd450Op::Ceil,
             UnaryOp::RoundToZero => GlslStd450Op::Trunc,
@@ -20,6 +20,16 @@ impl Emitter<'_> {
             _ => panic!("{op:?} of a float reached the emitter"),
         };
         self.shader.library(function, &[x])
+    }
+
+    /// By the core instructions, which must keep NaNs and infinities. After `FAbs`, NVIDIA's driver takes `|x| >= 0` to
+    /// hold even for a NaN, and after a mask on the sign bit, lavapipe gets an infinity wrong.
+    fn magnitude(&mut self, x: Value) -> Value {
+        let zero = self.constant(Scalar::zero(float_dtype(x)));
+        // Either zero gives 0 this way, where a negation would give -0 for one of them.
+        let (negated, flips) =
+            (self.shader.pure(Op::FSub, x.ty, &[zero, x]), self.float_compare(Comparison::LessEqual, x, zero));
+        self.shader.select(flips, negated, x)
     }
 
     /// Each operand comes with its value, if it is a constant.
@@ -82,13 +92,17 @@ impl Emitter<'_> {
             return loose;
         }
         // Equal floats differ at most in the sign of a zero.
-        let dtype = if a.ty == Type::Single { DType::F32 } else { DType::F64 };
+        let dtype = float_dtype(a);
         let [a_bits, b_bits] = [a, b].map(|x| self.encode(x, dtype));
         let join = if op == BinaryOp::Max { BinaryOp::And } else { BinaryOp::Or };
         let bits = self.binary(join, dtype.unsigned_storage(), a_bits, b_bits);
         let (is_tie, tied) = (self.float_compare(Comparison::Equal, a, b), self.decode(bits, dtype));
         self.shader.select(is_tie, tied, loose)
     }
+}
+
+fn float_dtype(x: Value) -> DType {
+    if x.ty == Type::Single { DType::F32 } else { DType::F64 }
 }
 
 pub fn is_maximum(op: BinaryOp) -> bool {

@@ -1,7 +1,8 @@
 //! The kernel of a [`Staged`] schedule.
 //!
-//! In each round the workgroup loads and decodes a few steps of the depth, for its rows and for its columns, into shared
-//! memory. Each invocation then adds those steps to its own tile of sums.
+//! In each round, shared memory holds a few steps of the depth, for the workgroup's rows and for its columns. Each
+//! invocation adds those steps to its own tile of sums. It first starts to load its part of the next round, so that the
+//! arithmetic hides that wait: a small batch gives a core too few workgroups to hide it with another.
 
 use itertools::{Itertools, iproduct};
 use rspirv::spirv::{BuiltIn, GlslStd450Op, LoopControl};
@@ -32,12 +33,20 @@ struct Stage<'a> {
 
 /// A cell of a side by a cell of the depth, which one invocation stages in each round.
 struct Load {
-    /// Not every invocation has a last one.
+    /// Not every invocation has a last one. Those that do not fetch the last of all, and drop it.
     exists: Value,
     corner: Point,
     /// Counted from the start of the tile.
     side_cell: Value,
     depth_cell: Value,
+}
+
+/// What an invocation has in its registers for one [`Load`].
+struct Fetched {
+    exists: Value,
+    array: SharedArray,
+    /// Each with its place in that array.
+    elements: Vec<(Value, Value)>,
 }
 
 impl Emitter<'_> {
@@ -66,11 +75,17 @@ impl Emitter<'_> {
 
         let (steps, in_round) = (self.cells(&schedule.depth), schedule.tile.depth);
         let rounds = (self.shader.divide_up(steps, in_round), ceil_div(schedule.depth.most_cells(), in_round));
+        let (first, last) = (self.shader.word(0), self.shader.subtract(rounds.0, 1));
+        let fetched = self.fetch(schedule, &stages, first);
+        self.share(&fetched);
         let sums = self.accumulate(rounds, in_round, sums, &mut |emitter, round, sums| {
-            stages.iter().for_each(|stage| emitter.fill_stage(schedule, stage, round));
-            emitter.shader.barrier();
+            // The last round fetches its own steps again, which costs less than a branch.
+            let next = emitter.shader.add(round, 1);
+            let next = emitter.shader.least(next, last);
+            let fetched = emitter.fetch(schedule, &stages, next);
             let sums = emitter.multiply_stages(schedule, &stages, &own, &sums);
             emitter.shader.barrier();
+            emitter.share(&fetched);
             sums
         });
         cells.iter().zip(sums.chunks(cells[0].len())).for_each(|(points, sums)| self.finish_cell(points, sums));
@@ -105,10 +120,9 @@ impl Emitter<'_> {
         let load = |turn: i64| {
             let local = self.shader.built_in(BuiltIn::LocalInvocationIndex);
             let number = self.shader.add(local, turn * invocations);
-            let exists = if (turn + 1) * invocations <= count {
-                self.shader.bool(true)
-            } else {
-                self.shader.below(number, count)
+            let (exists, number) = match (turn + 1) * invocations <= count {
+                true => (self.shader.bool(true), number),
+                false => (self.shader.below(number, count), self.shader.least(number, count - 1)),
             };
             let inner = if is_along_depth { cells_in_round } else { side_cells };
             let (fast, slow) = (self.shader.remainder(number, inner), self.shader.divide(number, inner));
@@ -130,39 +144,46 @@ impl Emitter<'_> {
         }
     }
 
-    fn fill_stage(&mut self, schedule: &Staged, stage: &Stage, round: Value) {
+    fn fetch(&mut self, schedule: &Staged, stages: &[Stage; 2], round: Value) -> Vec<Fetched> {
+        let loads = stages.iter().flat_map(|stage| stage.loads.iter().map(move |load| (stage, load)));
+        loads.map(|(stage, load)| self.fetch_cell(schedule, stage, load, round)).collect()
+    }
+
+    /// Stores it in shared memory, and waits until all invocations have.
+    fn share(&mut self, fetched: &[Fetched]) {
+        for Fetched { exists, array, elements } in fetched {
+            let branch = self.shader.open_branch(*exists);
+            elements.iter().for_each(|&(place, value)| self.shader.store_shared(*array, place, value));
+            self.shader.close_branch(branch);
+        }
+        self.shader.barrier();
+    }
+
+    fn fetch_cell(&mut self, schedule: &Staged, stage: &Stage, load: &Load, round: Value) -> Fetched {
         let (dtype, origin) = (schedule.sum.dtype, self.origin());
         let padding =
             self.constant(if dtype.is_float() { Scalar::float(dtype, stage.padding) } else { Scalar::zero(dtype) });
-        for load in &stage.loads {
-            let branch = self.shader.open_branch(load.exists);
-            let first = self.shader.multiply(round, stage.cells_in_round);
-            let number = self.shader.add(first, load.depth_cell);
-            let corner = self.enter(&origin, stage.depth, number, stage.depth.is_multiple_of(stage.cells_in_round));
-            let is_active = self.shader.both(load.corner.is_active, corner.is_active);
-            let steps = corner
-                .cell(stage.depth)
-                .into_iter()
-                .step_by(if schedule.is_dot { DOT as usize } else { 1 })
-                .collect_vec();
+        let first = self.shader.multiply(round, stage.cells_in_round);
+        let number = self.shader.add(first, load.depth_cell);
+        let corner = self.enter(&origin, stage.depth, number, stage.depth.is_multiple_of(stage.cells_in_round));
+        let is_active = self.shader.both(load.corner.is_active, corner.is_active);
+        let steps =
+            corner.cell(stage.depth).into_iter().step_by(if schedule.is_dot { DOT as usize } else { 1 }).collect_vec();
 
-            let line = self.shader.multiply(load.depth_cell, steps.len() as i64 * stage.pitch);
-            let within = self.shader.multiply(load.side_cell, stage.side.points());
-            let start = self.shader.add(line, within);
-            for ((line, step), (element, point)) in
-                iproduct!((0..).zip(&steps), (0..).zip(&load.corner.cell(stage.side)))
-            {
-                let point = Point { is_active, ..point.with(stage.depth, step) };
-                let value = match schedule.is_dot {
-                    true => self.load_word(&stage.operand.access, &point),
-                    false => self.evaluate(stage.operand.node, &mut self.known(&point, &[])),
-                };
-                let value = self.shader.select(corner.is_active, value, padding);
-                let place = self.shader.add(start, line * stage.pitch + element);
-                self.shader.store_shared(stage.array, place, value);
-            }
-            self.shader.close_branch(branch);
+        let line = self.shader.multiply(load.depth_cell, steps.len() as i64 * stage.pitch);
+        let within = self.shader.multiply(load.side_cell, stage.side.points());
+        let start = self.shader.add(line, within);
+        let mut elements = Vec::new();
+        for ((line, step), (element, point)) in iproduct!((0..).zip(&steps), (0..).zip(&load.corner.cell(stage.side))) {
+            let point = Point { is_active, ..point.with(stage.depth, step) };
+            let value = match schedule.is_dot {
+                true => self.load_word(&stage.operand.access, &point),
+                false => self.evaluate(stage.operand.node, &mut self.known(&point, &[])),
+            };
+            let value = self.shader.select(corner.is_active, value, padding);
+            elements.push((self.shader.add(start, line * stage.pitch + element), value));
         }
+        Fetched { exists: load.exists, array: stage.array, elements }
     }
 
     fn multiply_stages(

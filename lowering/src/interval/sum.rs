@@ -1,6 +1,7 @@
 //! Integer sums of products with constant weights, whose bounds come from each weight.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use tosa_aot_ir::linalg::{Affine, DimId, Op, Values};
 use tosa_aot_ir::scalar::NodeId;
 use tosa_aot_ir::{DType, Tensor};
@@ -42,7 +43,7 @@ impl<'a> WeightedSum<'a> {
         let [start, first_input] = step(self.channel).map(|step| step * channel as i64);
         let mut rows = vec![[self.position.constant + start, first_input]];
         let Some((&last, outer)) = reductions.split_last() else {
-            return visit(first_input as usize, self.weights.get(rows[0][0] as usize).to_i64() + self.offset);
+            return visit(first_input as usize, self.weight(rows[0][0]));
         };
         let along = |dim: DimId, from: [i64; 2]| {
             let step = step(dim);
@@ -51,9 +52,16 @@ impl<'a> WeightedSum<'a> {
         for &dim in outer {
             rows = rows.into_iter().flat_map(|row| along(dim, row)).collect();
         }
-        for [position, input] in rows.into_iter().flat_map(|row| along(last, row)) {
-            visit(input as usize, self.weights.get(position as usize).to_i64() + self.offset);
+        for row in rows {
+            along(last, row).for_each(|[position, input]| visit(input as usize, self.weight(position)));
         }
+    }
+
+    /// With its offset. Nearly all are bytes, and several passes read each.
+    fn weight(&self, position: i64) -> i64 {
+        let byte = self.weights.data.get(position as usize).filter(|_| self.weights.ty.dtype == DType::I8);
+        byte.map_or_else(|| self.weights.get(position as usize).to_i64(), |byte| byte.cast_signed().into())
+            + self.offset
     }
 
     /// The range of each channel's sum, from that of the input along its own channels.
@@ -73,6 +81,7 @@ impl<'a> WeightedSum<'a> {
             let is_exact = Interval::integers(0.0, reach).fits(if is_float { DType::F32 } else { DType::F64 });
             if is_exact { Interval::integers(low, high) } else { Interval::ANY }
         };
-        (0..op.dims[self.channel].extent as usize).map(total).collect()
+        let totals: Vec<Interval> = (0..op.dims[self.channel].extent as usize).into_par_iter().map(total).collect();
+        totals.into_iter().collect()
     }
 }

@@ -12,7 +12,7 @@ mod weights;
 
 use itertools::Itertools;
 use net::{Net, Value};
-use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Lane, Statement};
+use tosa_aot_ir_cpu::loops::{Cast, DotKind, Instruction, Lane, Statement};
 use tosa_aot_ir_cpu::program::StageKind::{self, Contraction, Window};
 use tosa_aot_ir_cpu::program::{Compute, Program, Step};
 use tosa_aot_machine::Target;
@@ -40,6 +40,24 @@ fn padding_is_a_border_that_the_producer_writes_around() {
     for target in TARGETS {
         let program = Net::lower(target, |net| inverted_residual(net, 14));
         assert_eq!(stages(&program), [Contraction, Window, Contraction]);
+    }
+}
+
+#[test]
+fn a_border_that_outlives_its_step_is_shared_out_among_the_tasks() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 28, 28, 64], "f32");
+            let expanded = net.conv(&x, 192, [1, 1], 1);
+            let filtered = net.depthwise(&expanded);
+            // Each row of the result needs all rows of the tensor, so that lies whole in the workspace.
+            let mirrored = net.transpose(&expanded, &[0, 2, 1, 3]);
+            net.map("add", &[&filtered, &mirrored], "")
+        });
+        let first = steps(&program).next().unwrap();
+        assert_eq!(first.stages, [Contraction]);
+        let bordering: u32 = first.runs.iter().filter(|run| run.calls.len() > 1).map(|run| run.count).sum();
+        assert!(first.tasks() >= 4 && u64::from(bordering) * 2 > first.tasks(), "{bordering} of {}", first.tasks());
     }
 }
 
@@ -304,6 +322,24 @@ fn bytes_meet_in_dot_products_and_are_requantized_in_32_bits() {
         assert_eq!(dot_kinds(&program), [target.dot]);
         let mut types = program.kernels.values().flat_map(|kernel| kernel.types.values());
         assert!(types.all(|ty| ty.lanes == 1 || ty.lane != Lane::I64));
+    }
+}
+
+#[test]
+fn a_sum_of_bytes_is_rescaled_with_no_conversion() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 14, 14, 16], "i8");
+            let sums = net.conv(&x, 64, [1, 1], 1);
+            net.requantize(&sums)
+        });
+        let is = |wanted: fn(&Instruction) -> bool| {
+            statements(&program)
+                .into_iter()
+                .any(|statement| matches!(statement, Statement::Define(_, own) if wanted(own)))
+        };
+        assert!(is(|own| matches!(own, Instruction::MulAdd(..))));
+        assert!(!is(|own| matches!(own, Instruction::Cast(Cast::SignedToFloat | Cast::FloatToSigned, _))));
     }
 }
 

@@ -150,3 +150,16 @@ fn common_layers_ask_for_no_wide_types() {
     );
     assert_eq!(Vec::from_iter(program.variants[2].needs().features), [Feature::SpecialValues32]);
 }
+
+/// No software device shows the fault that `cases/stablehlo/abs_of_nan.mlir` shows on NVIDIA's.
+#[test]
+fn an_absolute_value_is_not_left_to_the_driver() {
+    let model = super::model(
+        "func.func @main(%x: tensor<9xf32>) -> tensor<9xf32> {
+           %y = stablehlo.abs %x : tensor<9xf32>
+           return %y : tensor<9xf32>
+         }",
+    );
+    let text = model.emit(tosa_aot::Stage::Spirv).unwrap();
+    assert!(text.contains("UMin") && !text.contains("FAbs"), "{text}");
+}
