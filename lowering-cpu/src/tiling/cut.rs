@@ -23,6 +23,8 @@ pub struct Cut {
     pub sizes: Extents,
     /// `None` if the stage has no dimension.
     dim: Option<DimId>,
+    /// Whether it is only for a plan of many threads. One thread would fetch the weights again for each band of rows.
+    pub needs_many_threads: bool,
 }
 
 impl Cut {
@@ -30,11 +32,16 @@ impl Cut {
     pub fn all(stage: &Stage, costs: &CostModel) -> Vec<Self> {
         let whole = stage.nest.dims.extents();
         let affordable = (stage.cycles(&whole) / costs.tasks.shortest_task_cycles) as i64;
-        let mut cuts = vec![Self { whole: whole.clone(), sizes: whole.clone(), dim: whole.keys().next() }];
+        let mut cuts = vec![Self {
+            whole: whole.clone(),
+            sizes: whole.clone(),
+            dim: whole.keys().next(),
+            needs_many_threads: false,
+        }];
         let mut short_outside = whole.clone();
         for dim in stage.nest.dims.parallel() {
             for (size, others) in piece_sizes(stage, dim).cartesian_product([&short_outside, &whole]) {
-                let mut cut = Self { whole: whole.clone(), sizes: others.clone(), dim: Some(dim) };
+                let mut cut = Self { sizes: others.clone(), dim: Some(dim), ..cuts[0].clone() };
                 cut.sizes[dim] = size;
                 let most_tasks = match stage.nest.dims.varies() {
                     false => MOST_TASKS,
@@ -62,7 +69,7 @@ impl Cut {
             let mut sizes = whole.clone();
             sizes[row] = ceil_div(whole[row], parts);
             sizes[column] = whole[column].min(stage.required_tile_multiple(column));
-            Self { whole: whole.clone(), sizes, dim: Some(column) }
+            Self { whole: whole.clone(), sizes, dim: Some(column), needs_many_threads: true }
         });
         cuts.filter(|cut| cut.tasks() <= MOST_TASKS_OF_A_GRID)
     }

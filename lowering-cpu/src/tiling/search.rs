@@ -119,6 +119,7 @@ fn candidates(flow: &Flow, last: StageId, classes: &[ThreadClass], target: &Targ
     let mut by_class = classes.iter().map(|_| <[Vec<Candidate>; MOST_STAGES]>::default()).collect_vec();
     for cut in Cut::all(&flow.function.stages[last], flow.costs) {
         let (mut samples, mut estimate) = (Samples::new(flow, last, &cut), Estimates::new(flow, last, &cut, target));
+        let suits = |class: &ThreadClass| class.least > 1 || !cut.needs_many_threads;
         // One task would gain nothing from a group, since its values would exist whole anyway.
         let longest = if cut.tasks() == 1 { 1 } else { MOST_STAGES };
         for (length, first) in (0..longest).zip(StageId::new(0).up_to(last).rev()) {
@@ -127,7 +128,7 @@ fn candidates(flow: &Flow, last: StageId, classes: &[ThreadClass], target: &Targ
                 samples = longer;
             }
             let score = estimate.update(&samples);
-            for (class, by_length) in classes.iter().zip(&mut by_class) {
+            for (class, by_length) in classes.iter().zip(&mut by_class).filter(|(class, _)| suits(class)) {
                 let (best, cost) = (&mut by_length[length], class.cost(&score.cycles));
                 let rank = best.partition_point(|known| known.estimate <= cost);
                 if rank < KEPT_CUTS {
