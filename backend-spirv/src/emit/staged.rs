@@ -79,7 +79,7 @@ impl Emitter<'_> {
         let fetched = self.fetch(schedule, &stages, first);
         self.share(&fetched);
         let sums = self.accumulate(rounds, in_round, sums, &mut |emitter, round, sums| {
-            // The last round fetches its own steps again, which costs less than a branch.
+            // The last round fetches its own steps again, which spares a branch.
             let next = emitter.shader.add(round, 1);
             let next = emitter.shader.least(next, last);
             let fetched = emitter.fetch(schedule, &stages, next);
