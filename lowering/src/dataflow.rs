@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{Access, Dim, DimId, Domain, Leaf, Op, Value, ValueId, Values};
+use tosa_aot_ir::linalg::{Access, AccumulatorId, Dim, DimId, Domain, Leaf, Op, Value, ValueId, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 use tosa_aot_ir::{Scalar, Size};
 
@@ -35,6 +35,14 @@ pub fn readers(op: &Op) -> SecondaryMap<NodeId, Vec<NodeId>> {
 pub fn sole_readers(readers: &SecondaryMap<NodeId, Vec<NodeId>>, start: NodeId) -> impl Iterator<Item = NodeId> {
     let next = |&id: &NodeId| if let [reader] = readers[id][..] { (reader != id).then_some(reader) } else { None };
     std::iter::successors(Some(start), next).skip(1)
+}
+
+/// The node that has an accumulator's final value, if nothing else sees the values that it takes on the way. It may
+/// then start from another.
+pub fn private_total(op: &Op, readers: &SecondaryMap<NodeId, Vec<NodeId>>, id: AccumulatorId) -> Option<NodeId> {
+    let find = |leaf: Leaf| op.body.iter().find(|(_, node)| matches!(node, Node::Leaf(own) if *own == leaf));
+    let ((total, _), (running, _)) = (find(Leaf::Reduced(id))?, find(Leaf::Running(id))?);
+    (readers[running].len() <= 1 && readers[op.accumulators[id].update].len() <= 1).then_some(total)
 }
 
 /// The accesses that a node reads, directly or through its operands.

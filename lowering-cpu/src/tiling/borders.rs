@@ -3,6 +3,7 @@
 //! Each part goes to the task that is as far through the step as the part is through its value. That task most often
 //! writes the rows beside it, and no thread is left with all of them while the others wait.
 
+use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::DimId;
 
 use super::cut::Cut;
@@ -43,10 +44,11 @@ fn parts(border: &Stage, most: i64) -> impl Iterator<Item = Tile> {
     let bytes: i64 = nest.stored().map(|stored| stored.touched_bytes(&nest.whole())).sum();
     let count = if nest.dims.len() > 1 { most.min(bytes / LEAST_PART_BYTES).max(1) } else { 1 };
     let extent = nest.dims.get(rows).map_or(1, |dim| dim.extent);
-    let size = (extent as u64).div_ceil(count as u64).next_multiple_of(border.required_tile_multiple(rows) as u64);
+    let unit = border.required_tile_multiple(rows);
+    let size = ceil_div(ceil_div(extent, unit), count) * unit;
     (0..extent).step_by(size as usize).map(move |start| {
         let mut tile = nest.whole();
-        tile.get_mut(rows).into_iter().for_each(|range| *range = start..extent.min(start + size as i64));
+        tile.get_mut(rows).into_iter().for_each(|range| *range = start..extent.min(start + size));
         tile
     })
 }

@@ -10,10 +10,10 @@
 
 use itertools::Itertools;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{AccumulatorId, DimId, Expr, ExprBuilder, Leaf, Op, Values};
+use tosa_aot_ir::linalg::{AccumulatorId, DimId, Expr, ExprBuilder, Op, Values};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, build, two_to};
 
-use crate::dataflow::{readers, sole_readers, substitute};
+use crate::dataflow::{private_total, readers, sole_readers, substitute};
 use crate::product::{Multiply, Operand, SumOfProducts};
 use crate::tabulate::{supports, tabulate};
 
@@ -63,12 +63,11 @@ impl Chain {
         let sum = SumOfProducts::of(op, values)?;
         let Multiply::Separate(_) = sum.multiply else { return None };
         let accumulator = op.accumulators[SUM];
-        let find = |leaf| op.body.iter().find(|(_, node)| **node == Node::Leaf(Leaf::clone(leaf))).map(|(id, _)| id);
-        let (reduced, running) = (find(&Leaf::Reduced(SUM))?, find(&Leaf::Running(SUM))?);
-        let (readers, supports, dtype) = (readers(op), supports(op, values), op.body.dtype(reduced));
+        let readers = readers(op);
+        let reduced = private_total(op, &readers, SUM)?;
+        let (supports, dtype) = (supports(op, values), op.body.dtype(reduced));
         // Constants are merged in a wider type, which `F64` lacks.
-        let has_type = dtype.bits() >= 32 && dtype != DType::F64;
-        if readers[running].len() > 1 || readers[accumulator.update].len() > 1 || !has_type {
+        if dtype.bits() < 32 || dtype == DType::F64 {
             return None;
         }
 

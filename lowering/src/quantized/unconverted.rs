@@ -14,14 +14,14 @@
 
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
-use tosa_aot_ir::linalg::{AccumulatorId, DimId, Expr, Function, Leaf, Module, Op, Values, ops, ops_mut};
+use tosa_aot_ir::linalg::{AccumulatorId, DimId, Expr, Function, Module, Op, Values, ops, ops_mut};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, UnaryOp, build};
 use tosa_aot_ir::{DType, Scalar};
 
 use super::whole_line::{FIRST_WHOLE, Line, WholeLine, ZERO};
 use super::{per_channel, quantized_channel};
 use crate::Device;
-use crate::dataflow::{readers, sole_readers, substitute};
+use crate::dataflow::{private_total, readers, sole_readers, substitute};
 use crate::interval::{Channels, StoredRanges};
 
 const SUM: AccumulatorId = AccumulatorId::FIRST;
@@ -62,13 +62,9 @@ enum Form {
 
 impl Rescale {
     fn of(op: &Op) -> Option<Self> {
-        let find = |leaf: Leaf| op.body.iter().find(|(_, node)| node.leaf() == Some(&leaf)).map(|(id, _)| id);
         let is_sum = op.accumulators.len() == 1 && op.update_form(SUM)?.0 == BinaryOp::Add;
-        let (sum, running) = (find(Leaf::Reduced(SUM))?, find(Leaf::Running(SUM))?);
-        let readers = (is_sum && op.body.dtype(sum) == DType::I32).then(|| readers(op))?;
-        if readers[running].len() > 1 || readers[op.accumulators[SUM].update].len() > 1 {
-            return None;
-        }
+        let readers = (is_sum && op.body.dtype(op.accumulators[SUM].update) == DType::I32).then(|| readers(op))?;
+        let sum = private_total(op, &readers, SUM)?;
 
         let mut chain = sole_readers(&readers, sum).peekable();
         let float = chain.next_if(|&id| op.body[id] == Node::Convert(sum) && op.body.dtype(id) == DType::F32)?;

@@ -314,11 +314,7 @@ fn a_sum_too_long_for_the_cache_is_cut() {
 #[test]
 fn bytes_meet_in_dot_products_and_are_requantized_in_32_bits() {
     for target in TARGETS {
-        let program = Net::lower(target, |net| {
-            let x = net.argument(&[1, 14, 14, 32], "i8");
-            let sums = net.conv(&x, 64, [1, 1], 1);
-            net.requantize(&sums)
-        });
+        let program = Net::lower(target, |net| requantized_pointwise(net, 32));
         assert_eq!(dot_kinds(&program), [target.dot]);
         let mut types = program.kernels.values().flat_map(|kernel| kernel.types.values());
         assert!(types.all(|ty| ty.lanes == 1 || ty.lane != Lane::I64));
@@ -328,11 +324,7 @@ fn bytes_meet_in_dot_products_and_are_requantized_in_32_bits() {
 #[test]
 fn a_sum_of_bytes_is_rescaled_with_no_conversion() {
     for target in TARGETS {
-        let program = Net::lower(target, |net| {
-            let x = net.argument(&[1, 14, 14, 16], "i8");
-            let sums = net.conv(&x, 64, [1, 1], 1);
-            net.requantize(&sums)
-        });
+        let program = Net::lower(target, |net| requantized_pointwise(net, 16));
         let is = |wanted: fn(&Instruction) -> bool| {
             statements(&program)
                 .into_iter()
@@ -407,6 +399,12 @@ pub fn inverted_residual(net: &mut Net, side: i64) -> Value {
     let filtered = net.relu(&filtered);
     let projected = net.conv(&filtered, 16, [1, 1], 1);
     net.map("add", &[&projected, &x], "")
+}
+
+fn requantized_pointwise(net: &mut Net, channels: i64) -> Value {
+    let x = net.argument(&[1, 14, 14, channels], "i8");
+    let sums = net.conv(&x, 64, [1, 1], 1);
+    net.requantize(&sums)
 }
 
 fn steps(program: &Program) -> impl Iterator<Item = &Compute> {
