@@ -34,6 +34,7 @@ impl DType {
     };
 
     /// The bits that carry the value.
+    #[inline]
     pub fn bits(self) -> u32 {
         use DType::*;
         match self {
@@ -49,6 +50,7 @@ impl DType {
     }
 
     /// The size in memory, where an integer is extended by its signedness.
+    #[inline]
     pub fn bytes(self) -> usize {
         self.bits().div_ceil(8).next_power_of_two() as usize
     }
@@ -57,6 +59,7 @@ impl DType {
         self >= DType::F8E4M3
     }
 
+    #[inline]
     pub fn is_signed(self) -> bool {
         self == DType::I2 || (DType::I4..=DType::I64).contains(&self)
     }
@@ -67,6 +70,11 @@ impl DType {
 
     pub fn is_integer(self) -> bool {
         self.is_signed() || self.is_unsigned()
+    }
+
+    /// Whether it is an integer of 8 bits.
+    pub fn is_byte(self) -> bool {
+        matches!(self, DType::I8 | DType::U8)
     }
 
     /// Whether the types are equal, or are integers of one width.

@@ -166,10 +166,15 @@ impl Tensor {
     }
 
     /// The element at a row-major position.
+    #[inline]
     pub fn get(&self, position: usize) -> Scalar {
         let size = self.ty.dtype.bytes();
         let start = if self.data.len() == size { 0 } else { position * size };
-        let bits = self.data[start..start + size].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = match self.data[start..start + size] {
+            [byte] => byte.into(),
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            ref bytes => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+        };
         Scalar { dtype: self.ty.dtype, bits }
     }
 

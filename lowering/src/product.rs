@@ -111,11 +111,7 @@ impl SumOfProducts {
             return false;
         };
         let (position, weight) = (self.weights.access.position(), |at: i64| tensor.get(at as usize).to_i64() + offset);
-        let is_small = |weight: i64| DotKind::cannot_saturate([weight + offset; 2]);
-        let are_all_small = match (tensor.as_splat(), tensor.ty.dtype) {
-            (None, DType::I8) => tensor.dense_data().iter().all(|&byte| is_small(byte.cast_signed().into())),
-            _ => tensor.scalars().all(|weight| is_small(weight.to_i64())),
-        };
+        let are_all_small = (0..tensor.ty.elements()).all(|at| DotKind::cannot_saturate([weight(at); 2]));
         let ([depth], false) = (&self.depth[..], are_all_small || self.weights.access.overruns(dims)) else {
             return are_all_small;
         };

@@ -161,7 +161,7 @@ pub fn integer(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
     let operands = node.inputs()?;
     let mut factor = |side: usize| {
         let ty = b.ty(operands[side]);
-        ensure!(matches!(ty.dtype, DType::I8 | DType::U8), "expected bytes, found a {ty}");
+        ensure!(ty.dtype.is_byte(), "expected bytes, found a {ty}");
         let zero_point = given(b, node, 2 + side)?.map(|it| lay_along(b, it, operands[side], 0)).transpose()?;
         Result::<_>::Ok(Factor { stored: operands[side], zero_point })
     };

@@ -72,7 +72,7 @@ pub fn with_zero_points(cx: &mut OpContext, count: usize, like: [usize; 2], name
         } else {
             as_vector_of_one(cx, cx.operands[count + index])?
         };
-        if !matches!(dtype, DType::I8 | DType::U8)
+        if !dtype.is_byte()
             && let Some(value) = cx.as_splat(zero_point)
         {
             ensure!(value.to_f64() == 0.0, "only i8 may have a zero point, but {name} is {value} for {dtype}");

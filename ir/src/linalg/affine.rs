@@ -3,6 +3,7 @@
 use std::ops::{Add, Mul};
 
 use cranelift_entity::EntityRef;
+use smallvec::{SmallVec, smallvec};
 
 use super::{DimId, Domain, PerDim};
 use crate::Size;
@@ -11,13 +12,13 @@ use crate::Size;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Affine {
     pub constant: i64,
-    /// Sorted by dimension, with no zero coefficient.
-    terms: Vec<(DimId, i64)>,
+    /// Sorted by dimension, with no zero coefficient. Passes clone these all the time, and nearly all are short.
+    terms: SmallVec<[(DimId, i64); 3]>,
 }
 
 impl Affine {
     pub fn constant(constant: i64) -> Self {
-        Self { constant, terms: Vec::new() }
+        Self { constant, terms: SmallVec::new() }
     }
 
     pub fn dim(dim: DimId) -> Self {
@@ -30,22 +31,26 @@ impl Affine {
     }
 
     pub fn term(dim: DimId, coefficient: i64) -> Self {
-        Self { constant: 0, terms: if coefficient == 0 { Vec::new() } else { vec![(dim, coefficient)] } }
+        Self { constant: 0, terms: if coefficient == 0 { SmallVec::new() } else { smallvec![(dim, coefficient)] } }
     }
 
     /// Pairs of a dimension and its coefficient.
+    #[inline]
     pub fn terms(&self) -> &[(DimId, i64)] {
         &self.terms
     }
 
+    #[inline]
     pub fn coefficient(&self, dim: DimId) -> i64 {
         self.terms.iter().find(|term| term.0 == dim).map_or(0, |term| term.1)
     }
 
+    #[inline]
     pub fn uses(&self, dim: DimId) -> bool {
         self.coefficient(dim) != 0
     }
 
+    #[inline]
     pub fn evaluate(&self, point: &PerDim<i64>) -> i64 {
         self.constant + self.terms.iter().map(|&(dim, coefficient)| coefficient * point[dim]).sum::<i64>()
     }

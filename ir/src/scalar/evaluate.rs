@@ -56,6 +56,7 @@ impl<Leaf> Node<Leaf> {
 }
 
 /// TOSA's `apply_scale_32`. Where its REQUIREs fail, the result is merely some value.
+#[inline]
 pub fn apply_scale(value: i32, multiplier: i32, shift: i32, double_round: bool) -> i32 {
     let shift = shift & 63;
     let mut round = (1u64 << shift >> 1) as i64;

@@ -19,6 +19,7 @@ impl Scalar {
     }
 
     /// `value`, wrapped into an integer type.
+    #[inline]
     pub fn int(dtype: DType, value: i64) -> Self {
         let unused = 64 - dtype.bits();
         let wrapped =
@@ -27,6 +28,7 @@ impl Scalar {
     }
 
     /// `value`, rounded to the nearest of a float type, ties to even. Overflow gives infinity, or NaN in `F8E4M3`.
+    #[inline]
     pub fn float(dtype: DType, value: f64) -> Self {
         let bits = match dtype {
             DType::F64 => value.to_bits(),
@@ -37,12 +39,14 @@ impl Scalar {
     }
 
     /// An integer's value, extended by its signedness.
+    #[inline]
     pub fn to_i64(self) -> i64 {
         let unused = if self.dtype.is_signed() { 64 - self.dtype.bits() } else { 0 };
         (self.bits as i64) << unused >> unused
     }
 
     /// The value of any type, rounded only for integers past 2^53.
+    #[inline]
     pub fn to_f64(self) -> f64 {
         match self.dtype {
             DType::F64 => f64::from_bits(self.bits),

@@ -57,11 +57,9 @@ impl<'a> WeightedSum<'a> {
         }
     }
 
-    /// With its offset. Nearly all are bytes, and several passes read each.
+    /// With its offset.
     fn weight(&self, position: i64) -> i64 {
-        let byte = self.weights.data.get(position as usize).filter(|_| self.weights.ty.dtype == DType::I8);
-        byte.map_or_else(|| self.weights.get(position as usize).to_i64(), |byte| byte.cast_signed().into())
-            + self.offset
+        self.weights.get(position as usize).to_i64() + self.offset
     }
 
     /// The range of each channel's sum, from that of the input along its own channels.
@@ -75,7 +73,8 @@ impl<'a> WeightedSum<'a> {
             self.for_each_term(op, channel, |input_channel, weight| {
                 let input = input.get(input_channel);
                 let (a, b) = (input.low * weight as f64, input.high * weight as f64);
-                (low, high) = if weight < 0 { (low + b, high + a) } else { (low + a, high + b) };
+                // No branch, since the signs of weights cannot be predicted.
+                (low, high) = (low + a.min(b), high + a.max(b));
                 reach += input.magnitude() * weight.abs() as f64;
             });
             let is_exact = Interval::integers(0.0, reach).fits(if is_float { DType::F32 } else { DType::F64 });
