@@ -7,11 +7,12 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{
-    Effects, Function, Leaf, Memory, Module, Op, Uses, Value, ValueId, Values, ops_mut, replace_ops,
+    Effects, Fault, Function, Leaf, Memory, Module, Op, Uses, Value, ValueId, Values, ops_mut, replace_ops,
 };
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId};
 use tosa_aot_ir::{Scalar, Tensor};
 
+use super::products::ConstantProduct;
 use crate::{Device, compressed, splat};
 
 /// A copy of at most this many elements is folded at once.
@@ -22,9 +23,9 @@ const SMALL_COPY: i64 = 4096;
 const LARGEST_STORED_PATTERN: i64 = 1 << 14;
 
 /// Folding is free where it visits no more points than it reads elements. Elsewhere, these limit the elements of a
-/// result, the points of an operation, and the points of a whole function.
+/// result, the steps of an operation, and the steps of a whole function. A step is the time of one point.
 const MOST_ELEMENTS: i64 = 1 << 22;
-const MOST_POINTS: i64 = 1 << 26;
+const MOST_STEPS: i64 = 1 << 26;
 const BUDGET: i64 = 1 << 27;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -203,7 +204,7 @@ impl Folder<'_> {
         }
         let mut memory = Memory::default();
         // A `Require` that fails is left to fail the call.
-        if writers.iter().any(|op| memory.run(self.values, op).is_err()) {
+        if writers.iter().any(|op| self.run(op, &mut memory).is_err()) {
             return;
         }
         for result in writers[0].writes() {
@@ -218,16 +219,24 @@ impl Folder<'_> {
         }
     }
 
+    fn run(&mut self, op: &Op, memory: &mut Memory) -> Result<(), Fault> {
+        let Some(product) = ConstantProduct::of(op, self.values) else { return memory.run(self.values, op) };
+        let (summed, totals) = product.summed(self.values);
+        let outcome = memory.run(self.values, &summed);
+        self.values.release(totals);
+        outcome
+    }
+
     fn afford(&mut self, id: ValueId, writers: &[Op], sources: &[ValueId]) -> bool {
         let held = |value: &Value| value.as_constant().map_or(0, |tensor| tensor.data.len() / value.dtype.bytes());
         let read = sources.iter().map(|&source| held(&self.values[source]) as i64).sum::<i64>();
-        let points = writers.iter().map(|op| op.dims.points()).fold(0, i64::saturating_add);
-        if points <= read.max(SMALL_COPY) {
+        if writers.iter().map(|op| op.dims.points()).fold(0, i64::saturating_add) <= read.max(SMALL_COPY) {
             return true;
         }
-        let is_affordable =
-            self.values[id].elements <= read.max(MOST_ELEMENTS) && points <= MOST_POINTS.min(self.budget);
-        self.budget -= if is_affordable { points } else { 0 };
+        let steps = |op: &Op| ConstantProduct::of(op, self.values).map_or(op.dims.points(), |product| product.steps());
+        let steps = writers.iter().map(steps).fold(0, i64::saturating_add);
+        let is_affordable = self.values[id].elements <= read.max(MOST_ELEMENTS) && steps <= MOST_STEPS.min(self.budget);
+        self.budget -= if is_affordable { steps } else { 0 };
         is_affordable
     }
 

@@ -4,6 +4,7 @@ mod constants;
 mod dead;
 mod duplicates;
 mod hoist;
+mod products;
 
 pub use constants::{fold_constants, fold_copies};
 pub use dead::remove_dead;

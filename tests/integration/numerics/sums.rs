@@ -70,6 +70,24 @@ fn sums_over_any_axes_and_windows_do_not_drift() {
 }
 
 #[test]
+fn a_product_of_constants_is_rounded_once() {
+    let mut random = StdRng::seed_from_u64(0);
+    for [rows, depth, columns] in [[1_usize, 1, 16], [5, 70, 37], [33, 300, 64]] {
+        let [x, w] = [[rows, depth], [depth, columns]]
+            .map(|shape| tensor(F32, &shape.map(|extent| extent as i64), |_| random.random_range(-1.0..1.0)));
+        let mut program = Program::default();
+        let [left, right] = [&x, &w].map(|own| program.constant(own));
+        program.results = vec![program.product(&left, &right)];
+        let (x, w) = (numbers(&x), numbers(&w));
+        let total = |(row, column)| (0..depth).map(|k| x[row * depth + k] * w[k * columns + column]).sum::<f64>();
+        let right = iproduct!(0..rows, 0..columns).map(|at| f64::from(total(at) as f32)).collect_vec();
+        for (_, results) in program.run(&[Vec::new()]) {
+            assert_eq!(results[0], right);
+        }
+    }
+}
+
+#[test]
 fn a_narrow_sum_over_several_axes_rounds_once() {
     let mut program = Program::default();
     let x = program.argument(F16, &[2, 3, 100]);

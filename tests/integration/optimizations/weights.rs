@@ -80,3 +80,13 @@ fn tied_embeddings_are_stored_once() {
         assert!(program.weights.bytes < 1000 * 96 * 4 * 11 / 10, "{}", program.weights.bytes);
     }
 }
+
+#[test]
+fn a_large_product_of_constants_is_folded() {
+    let program = Net::lower(TARGETS[0], |net| {
+        let [table, weights] = [[1, 512, 384], [1, 384, 384]].map(|shape| net.weights(&shape, "f32"));
+        let (projected, x) = (net.matmul(&table, &weights), net.argument(&[1, 512, 384], "f32"));
+        net.map("add", &[&x, &projected], "")
+    });
+    assert_eq!((flops(&program), program.weights.bytes), (0.0, 512 * 384 * 4));
+}
