@@ -109,7 +109,10 @@ pub fn main(arguments: Arguments) -> Result<Verdict, Error> {
 fn summary(Results { function, threads, runs, latency, shapes, variant, .. }: &Results, workload: &Workload) -> String {
     let [median, min, p10, p90] = [latency.median_ns, latency.min_ns, latency.p10_ns, latency.p90_ns].map(duration);
     let mut text = format!("{}: median {median} (min {min}, 10% {p10}, 90% {p90}), ", printable(function));
-    text += &format!("{runs} runs, {threads} thread{}", if *threads == 1 { "" } else { "s" });
+    text += &format!("{runs} runs");
+    if !workload.library.report().is_some_and(|report| report.is_for_vulkan()) {
+        text += &format!(", {threads} thread{}", if *threads == 1 { "" } else { "s" });
+    }
     text.extend(shapes.iter().map(|shapes| format!(", at {}", shapes::describe(&workload.signature.inputs, shapes))));
     let variant = variant.iter().filter(|_| workload.library.variants().len() > 1);
     text.extend(variant.map(|cpu| format!(", with the code for {}", printable(cpu))));
