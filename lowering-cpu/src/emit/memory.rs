@@ -30,19 +30,6 @@ impl Emitter<'_> {
         self.read(reference, point, dtype, Some(distance))
     }
 
-    /// Interleaves four vectors of bytes.
-    pub(super) fn word(&mut self, bytes: [ReferenceId; 4], point: &Point) -> Value {
-        let lanes = self.lanes();
-        let vectors = bytes.map(|own| {
-            let loaded = self.load(own, point, DType::U8);
-            self.builder.splat(loaded, lanes)
-        });
-        let [low, high] = [0, 2].map(|at| self.builder.shuffle(vectors[at], vectors[at + 1], (0..2 * lanes).collect()));
-        let source = |byte: u16| bytes.iter().position(|&own| own == bytes[usize::from(byte)]).expect("itself") as u16;
-        let words = self.builder.shuffle(low, high, (0..4 * lanes).map(|at| source(at % 4) * lanes + at / 4).collect());
-        self.builder.cast(Cast::Bits, words, Type::new(Lane::I32, lanes))
-    }
-
     fn read(&mut self, id: ReferenceId, point: &Point, dtype: DType, distance: Option<Value>) -> Value {
         if dtype == DType::Bool {
             let byte = self.read(id, point, DType::U8, distance);

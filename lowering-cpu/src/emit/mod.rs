@@ -14,6 +14,7 @@ mod reduce;
 mod scatter;
 mod span;
 mod varying;
+mod words;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -37,8 +38,8 @@ const FEWEST_NETWORK_STORES: usize = 8;
 pub fn emit(nest: &LocalNest, plan: &Plan, messages: &IndexSet<Arc<str>>) -> (PrimaryMap<Value, Type>, Vec<Statement>) {
     let cases = nest.rare_condition().map(|condition| rare::Cases::new(nest, condition));
     let cursors = nest.dims.map(|_| Cursor::default());
-    let (ranges, open_blocks) = (nest.whole(), Vec::new());
-    let mut emitter = Emitter { nest, plan, messages, builder: Builder::default(), cursors, ranges, open_blocks };
+    let (builder, ranges, open_blocks, words) = (Builder::default(), nest.whole(), Vec::new(), words::Words::new());
+    let mut emitter = Emitter { nest, plan, messages, builder, cursors, ranges, open_blocks, words };
     emitter.unless_empty(|emitter| match &cases {
         Some(cases) => emitter.either_case(cases),
         None => {
@@ -59,6 +60,7 @@ struct Emitter<'a> {
     ranges: PerDim<Range<i64>>,
     /// The open loops over such parts, which move the ranges on. Also the starts of loops that are found in the call.
     open_blocks: Vec<(DimId, Cursor)>,
+    words: words::Words,
 }
 
 /// A run of equal blocks of one dimension. The block being emitted begins at `start + index * size`.
@@ -117,6 +119,10 @@ impl<'a> Emitter<'a> {
         let Some((&dim, inner)) = dims.split_first() else { return body(self, carried) };
         if self.nest.has_varying_loop(dim) || self.plan.interleaved == Some(dim) {
             return self.varying_loops(dim, inner, carried, body);
+        }
+        if let Some(sliding) = self.plan.sliding.filter(|sliding| sliding.dim == dim) {
+            self.sliding_loop(sliding, inner, body);
+            return carried;
         }
         let start = self.ranges[dim].start;
         let mut cursor = Cursor { start, blocks_before: start / self.plan.unroll[dim], ..Cursor::default() };

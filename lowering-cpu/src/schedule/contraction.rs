@@ -53,6 +53,8 @@ const COST_OF_SHARING: f64 = 1.03;
 /// Crossed tiles are fastest at three vectors, which seldom divide the columns, and have much code.
 const COST_OF_RAGGED_PANELS: f64 = 1.06;
 const FEWEST_RAGGED_PANELS: i64 = 32;
+/// How often weights that fit the first-level cache have left it by their next use.
+const EVICTED_SHARE: f64 = 0.5;
 
 #[derive(Clone)]
 pub struct Contraction {
@@ -413,11 +415,9 @@ impl Contraction {
         if !fits(panel_bytes as f64) {
             return 1.0;
         }
-        if fits(batches * (panel_bytes * self.panels(extents)) as f64) {
-            return 0.0;
-        }
-        // A panel that fits is still new to its first tile of rows.
-        batches / row_tiles
+        // A panel that fits is still new to its first tile of rows, unless all fit and no other layer came between.
+        let all_fit = fits(batches * (panel_bytes * self.panels(extents)) as f64);
+        batches / row_tiles * if all_fit { EVICTED_SHARE } else { 1.0 }
     }
 
     fn tile_vectors(&self, extents: &Extents) -> i64 {

@@ -38,7 +38,10 @@ use self::contraction::Contraction;
 use self::general::General;
 pub use self::instructions::{LONGEST_SHUFFLED_STRIDE, is_shuffled};
 use self::pack::{Packer, Unpacked};
-pub use self::plan::{Crossed, LINE_BYTES, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAMED_ROW_BYTES, STREAMS};
+pub use self::plan::{
+    Crossed, LINE_BYTES, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAMED_ROW_BYTES, STREAMS, Sliding,
+    VECTORS_OF_WORDS,
+};
 pub use self::scheduled::Scheduled;
 use self::stage::Schedule;
 pub use self::stage::{Stage, StageId};

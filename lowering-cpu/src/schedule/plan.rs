@@ -9,6 +9,8 @@ use tosa_aot_ir::{ceil_div, ensure};
 use crate::nest::{Nest, Panels, ReferenceId};
 
 pub const LINE_BYTES: i64 = 64;
+/// A register of bytes has the channels of so many vectors of words.
+pub const VECTORS_OF_WORDS: i64 = 4;
 /// How far ahead each stream is fetched into the first-level cache. The core's own prefetcher brings it to the second,
 /// and hints that overtake that one only hold up the loads.
 pub const STREAM_AHEAD_BYTES: i64 = 256;
@@ -36,6 +38,7 @@ pub struct Plan {
     pub loaded_by_vectors: Option<ReferenceId>,
     pub narrow: Option<Narrow>,
     pub crossed: Option<Crossed>,
+    pub sliding: Option<Sliding>,
     pub prefetches: Vec<Prefetch>,
     /// References that each update, or each point of a map, fetches ahead, and by how many bytes.
     pub streams: Vec<(ReferenceId, i64)>,
@@ -67,6 +70,14 @@ pub struct Narrow {
 pub struct Crossed {
     pub input: ReferenceId,
     pub weights: ReferenceId,
+}
+
+/// The innermost loop of a window's results, which passes the [words](crate::nest::Leaf::Word) of these `bytes` from
+/// each iteration to the next. Within it, all taps are unrolled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sliding {
+    pub dim: DimId,
+    pub bytes: [ReferenceId; 4],
 }
 
 /// What a later step of the loop over `dim` will read. It is fetched evenly over the loops within the current step.
@@ -103,6 +114,7 @@ impl Plan {
             loaded_by_vectors: None,
             narrow: None,
             crossed: None,
+            sliding: None,
             prefetches: Vec::new(),
             streams: Vec::new(),
             first_fetches: Vec::new(),
@@ -178,6 +190,7 @@ impl Display for Plan {
         parts.push(self.vector.map_or("scalar".into(), |dim| format!("vectors of {} along {dim}", self.lanes)));
         parts.extend(self.narrow.map(|narrow| format!("{} steps in a register", narrow.steps)));
         parts.extend(self.crossed.map(|_| "crossed pairs".into()));
+        parts.extend(self.sliding.map(|sliding| format!("words slide along {}", sliding.dim)));
         parts.extend(self.interleaved.map(|dim| format!("{STREAMS} streams along {dim}")));
         parts.extend(self.prefetches.first().map(|_| "prefetches the next panel".into()));
         f.write_str(&parts.join(", "))

@@ -120,7 +120,7 @@ impl Stage {
             Schedule::Contraction(schedule) => (Some(schedule.column), schedule.width.max(schedule.panel)),
             Schedule::Blocks(schedule) if schedule.stream_dim() == Some(dim) => return self.nest.dims[dim].extent,
             Schedule::Blocks(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
-            Schedule::Window(schedule) => (schedule.vectors.dim, schedule.vectors.lanes),
+            Schedule::Window(schedule) => (schedule.vectors.dim, schedule.width),
             Schedule::General(schedule) => (schedule.vectors.dim, schedule.tile_multiple),
         };
         if vector == Some(dim) { width } else { 1 }

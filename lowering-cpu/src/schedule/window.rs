@@ -1,7 +1,8 @@
 //! Depthwise convolutions and pools: a run of neighboring results for one vector of channels, sharing their loads.
 
+use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{DimId, Values};
-use tosa_aot_ir::scalar::NodeId;
+use tosa_aot_ir::scalar::{Node, NodeId};
 use tosa_aot_lowering::product::SumOfProducts;
 use tosa_aot_machine::{InstructionCosts, Target};
 
@@ -9,8 +10,8 @@ use super::dot;
 use super::general::full_lanes;
 use super::instructions::Vectors;
 use super::pack::{Packer, merge_for_packing};
-use super::plan::{Plan, Remainders, block_size, lanes_for};
-use crate::nest::{Extents, Nest, ReferenceId};
+use super::plan::{Plan, Remainders, Sliding, VECTORS_OF_WORDS, block_size, lanes_for};
+use crate::nest::{Extents, Leaf, Nest, ReferenceId};
 
 /// The most taps in one iteration.
 const MOST_TAPS: i64 = 12;
@@ -23,9 +24,17 @@ const MOST_TAPS_OF_A_SHORT_SUM: i64 = 3;
 const MOST_RESULTS_OF_SHORT_SUMS: i64 = 14;
 /// That is AVX-512. Others lack the registers for its sums, or for its addresses.
 const FEWEST_LANES_OF_A_LONG_RUN: i64 = 16;
+/// Their words fill the 16 bytes within which instructions interleave.
+const FEWEST_SLIDING_LANES: i64 = 4;
+const SHORTEST_SLIDE: i64 = 3;
+/// Its sum, and a word for each column of taps.
+const REGISTERS_OF_A_SLIDING_RESULT: i64 = 4;
 
 pub struct Window {
     pub vectors: Vectors,
+    /// The channels of an iteration.
+    pub width: i64,
+    sliding: Option<Sliding>,
     input: ReferenceId,
     registers: i64,
     register_lanes: i64,
@@ -51,16 +60,25 @@ impl Window {
         }
         let vectors = Vectors::along(nest, Some(channel), lanes, target);
         let (registers, costs) = (target.vector_registers.into(), &target.costs.instructions);
-        Self { vectors, input, registers, register_lanes: target.lanes(), costs }
+        let sliding = sliding(nest, channel, lanes);
+        let width = lanes * sliding.map_or(1, |_| ceil_div(nest.dims[channel].extent, lanes).min(VECTORS_OF_WORDS));
+        Self { vectors, width, sliding, input, registers, register_lanes: target.lanes(), costs }
     }
 
     pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
         let mut plan = Plan::plain(nest, self.vectors.dim, self.vectors.lanes);
         plan.remainders = Remainders::Halved;
         plan.update_order = Some(self.input);
-        for (dim, points) in unrolled_taps(nest, extents).chain(self.run(nest, extents)) {
-            plan.unroll[dim] = points;
+        unrolled_taps(nest, extents).for_each(|(dim, taps)| plan.unroll[dim] = taps);
+        if let Some((sliding, channel)) = self.sliding.zip(self.vectors.dim) {
+            plan.unroll[channel] = self.width;
+            plan.unroll[sliding.dim] =
+                ceil_div(self.registers / REGISTERS_OF_A_SLIDING_RESULT, self.width / plan.lanes);
+            plan.order.sort_by_key(|&dim| (nest.dims[dim].is_reduction(), dim == sliding.dim, dim != channel));
+            // The words take the registers that the weights would.
+            return Plan { sliding: Some(sliding), hoists_loads: false, ..plan };
         }
+        self.run(nest, extents).for_each(|(dim, results)| plan.unroll[dim] = results);
         plan.hoists_loads = points(unrolled_taps(nest, extents)) + 2 * MOST_RESULTS <= self.registers;
         plan
     }
@@ -84,6 +102,25 @@ impl Window {
             (dim, results)
         })
     }
+}
+
+/// The loop of a convolution of bytes that gains by making its words several vectors at a time. With more taps than a
+/// short sum has, making them is a small share of the work, and carrying them would take too many registers.
+fn sliding(nest: &Nest, channel: DimId, lanes: i64) -> Option<Sliding> {
+    let bytes = nest.body.iter().find_map(|(_, node)| match *node {
+        Node::Leaf(Leaf::Word(bytes)) => Some(bytes),
+        _ => None,
+    })?;
+    let dim = nest.dims.parallel().rfind(|&dim| dim != channel)?;
+    let is_fixed = [dim, channel].into_iter().chain(nest.dims.reductions()).all(|dim| !nest.has_varying_loop(dim));
+    let is_plain = |&own: &ReferenceId| !nest.references[own].is_guarded() && nest.references[own].stride(channel) == 1;
+    // A few channels fill a register together with those of the next pixels.
+    let channels = nest.dims[channel].extent;
+    let fills_registers =
+        lanes >= FEWEST_SLIDING_LANES && (channels >= VECTORS_OF_WORDS * lanes || channels % lanes == 0);
+    let gains =
+        fills_registers && nest.dims.depth() <= MOST_TAPS_OF_A_SHORT_SUM && nest.dims[dim].extent >= SHORTEST_SLIDE;
+    (gains && is_fixed && bytes.iter().all(is_plain) && !nest.reads_own_result).then_some(Sliding { dim, bytes })
 }
 
 /// The innermost reductions, which one iteration takes whole.

@@ -108,7 +108,9 @@ fn check(architecture: &str, cpu: &str, known_to_spill: &[&str]) {
     for layer in LAYERS.into_iter().chain(machine.multiplies_bf16().then_some("matmul_bf16")) {
         let assembly = assembly(layer, &machine, Backend::Llvm);
         let loops = tile_loops(&assembly);
-        let largest = loops.iter().max_by_key(|tile| tile.multiplies()).unwrap_or_else(|| panic!("no tile in {layer}"));
+        // Of equals the first, since the later ones take what is left over.
+        let largest =
+            loops.iter().rev().max_by_key(|tile| tile.multiplies()).unwrap_or_else(|| panic!("no tile in {layer}"));
         let (cycles, least_cycles) = (largest.cycles(&machine), largest.least_cycles(&machine));
         assert!(least_cycles <= cycles, "{layer}: {cycles} cycles are fewer than the bound of {least_cycles}");
         let stack_accesses = loops.iter().map(Loop::stack_accesses).max().unwrap();

@@ -99,6 +99,11 @@ fn convolutions_to_few_channels() {
 }
 
 #[test]
+fn depthwise_convolutions_of_many_bytes() {
+    check("words", networks::sliding_words, 0..60);
+}
+
+#[test]
 fn layers_that_half_fill_a_vector() {
     check("thin", networks::thin_layers, 0..50);
 }

@@ -92,6 +92,18 @@ pub fn thin_layers(generator: &mut Generator) -> Vec<ValueId> {
     vec![last.or(filtered).unwrap_or(x)]
 }
 
+/// Depthwise convolutions of bytes, whose channels fill whole registers, with or without some left over.
+pub fn sliding_words(generator: &mut Generator) -> Vec<ValueId> {
+    let channels = generator.pick(&[16, 32, 48, 64, 72, 80, 96, 115, 144]);
+    let shape = [generator.pick(&[1, 1, 2]), generator.int(1..=5), generator.int(2..=21), channels];
+    let (mut network, x) = Network::starting(generator, I8, &shape);
+    let mut window = Window::same(3, network.generator.pick(&[1, 1, 2, 3]));
+    window.kernel = network.generator.pick(&[[3, 3], [3, 3], [3, 3], [2, 2], [4, 3], [3, 1], [1, 7]]).into();
+    window.dilation[1] = network.generator.pick(&[1, 1, 1, 2, 5]);
+    let filtered = network.generator.depthwise(x, window, 1).and_then(|sums| network.finish_layer(sums));
+    vec![filtered.unwrap_or(x)]
+}
+
 /// Pools whose windows are large and overlap, as in a pyramid of them.
 pub fn wide_pools(generator: &mut Generator) -> Vec<ValueId> {
     let shape = [generator.int(1..=2), generator.int(7..=20), generator.int(7..=20), generator.pick(&[1, 3, 16, 19])];
