@@ -39,6 +39,7 @@ const DEVICE: Device = Device {
     rounds_inputs: false,
     converts_halves: false,
     packs_low_halves: false,
+    has_fast_tables: false,
     lanes: schedule::VECTOR,
     most_loads: 24,
     vector_dim,

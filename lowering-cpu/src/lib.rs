@@ -54,6 +54,7 @@ impl Settings {
             has_doubles: true,
             converts_halves: target.converts_halves,
             packs_low_halves: target.shuffles_two_vectors(),
+            has_fast_tables: target.has_fast_tables,
             has_size_classes: true,
             has_block_products: true,
             rounds_inputs: false,

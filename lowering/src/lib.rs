@@ -54,6 +54,8 @@ pub struct Device {
     pub converts_halves: bool,
     /// Whether one instruction takes the low 16 bits of each lane of two vectors.
     pub packs_low_halves: bool,
+    /// Whether a few shuffles look up a whole register of bytes in a table of 256.
+    pub has_fast_tables: bool,
     /// Whether small calls gain from plans of their own, where sizes vary.
     pub has_size_classes: bool,
     /// Whether its products can read [compressed] weights.
@@ -83,6 +85,7 @@ impl Device {
         has_doubles: true,
         converts_halves: false,
         packs_low_halves: false,
+        has_fast_tables: false,
         has_size_classes: true,
         has_block_products: false,
         rounds_inputs: false,

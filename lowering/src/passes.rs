@@ -81,7 +81,7 @@ pub const PASSES: &[Pass<Device>] = &[
         },
         run: |ir, _| ir.update_if_needed(one_hot::gather_rows),
     },
-    // The next three prove their rewrites from zero points and weights as the source has them. So they come before a
+    // The next four prove their rewrites from zero points and weights as the source has them. So they come before a
     // device recodes any operand.
     Pass {
         contract: Contract {
@@ -101,7 +101,17 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[SIMPLIFIED],
             gives: &[],
         },
-        run: |ir, _| ir.update_if_needed(quantized::merge_tables),
+        run: |ir, context| ir.update_if_needed(|module| quantized::merge_tables(module, context.settings)),
+    },
+    Pass {
+        contract: Contract {
+            name: "skip-divisions",
+            file: "lowering/src/quantized/divisions.rs",
+            summary: "Quantizes floats by two multiplies in place of a division, where that is proven to give the same",
+            needs: &[SIMPLIFIED],
+            gives: &[],
+        },
+        run: |ir, context| ir.update_if_needed(|module| quantized::skip_divisions(module, context.settings)),
     },
     Pass {
         contract: Contract {

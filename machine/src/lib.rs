@@ -203,6 +203,7 @@ impl Machine {
             fma: self.has_fma(),
             converts_halves: self.architecture == Architecture::AArch64 || self.has(Feature::F16c),
             multiplies_bf16: self.multiplies_bf16(),
+            has_fast_tables: self.has(Feature::Avx512Vbmi),
             dot_is_multiply: self.architecture == Architecture::X86_64,
             l1_bytes: l1_kib << 10,
             l2_bytes: l2_kib << 10,

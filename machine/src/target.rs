@@ -29,6 +29,8 @@ pub struct Target {
     /// Whether additions of floats have as many pipelines of their own as multiply-adds have, and there are registers
     /// enough to keep them all busy.
     pub has_own_adders: bool,
+    /// Whether two shuffles look up a whole register of bytes in a table of 256, as with AVX-512's VBMI.
+    pub has_fast_tables: bool,
     /// In an artifact for several CPUs, the widest of their vectors: weights in panels of that width suit them all.
     pub shared_panel_bits: Option<u32>,
     pub l1_bytes: i64,
@@ -59,6 +61,7 @@ impl Target {
         dot_takes_row_pairs: false,
         multiplies_by_lane: false,
         has_own_adders: false,
+        has_fast_tables: false,
         shared_panel_bits: None,
         l1_bytes: 32 << 10,
         l2_bytes: 256 << 10,

@@ -183,6 +183,9 @@ impl Rules {
                 Some(x.builder.get(source)).filter(|source| !source.dtype().is_float()).map(|source| source.convert(to))
             }
             _ if (from, to) == (DType::F32, DType::I32) && range.magnitude() < two_to(31) => Some(x.truncate()),
+            Node::Unary(UnaryOp::RoundToEven, clamped) if (from, to) == (DType::F32, DType::I32) => {
+                Some(clamped_without_nan(x.builder.get(clamped))?.unary(UnaryOp::RoundToEven).truncate())
+            }
             _ if (from, to) == (DType::I32, DType::F32) && range.fits(to) => self.without_integers(x),
             _ => None,
         }
@@ -225,6 +228,17 @@ impl Rules {
             _ => None,
         }
     }
+}
+
+/// A float that is clamped to around 0, with 0 in place of NaN. Its conversion to `I32` then has nothing to saturate.
+fn clamped_without_nan(x: Expr<'_>) -> Option<Expr<'_>> {
+    let (floored, high) = x.as_binary(BinaryOp::Min)?;
+    let (inner, low) = floored.as_binary(BinaryOp::Max)?;
+    let (low, high) = (low.to_f64(), high.to_f64());
+    ((-two_to(30)..=0.0).contains(&low) && (0.0..=two_to(30)).contains(&high)).then(|| {
+        let number = if low == 0.0 { inner } else { inner.is_nan().select(0.0, inner) };
+        number.binary(BinaryOp::MaxNumber, low).binary(BinaryOp::MinNumber, high)
+    })
 }
 
 /// As products, if those round only once, or can be formed in a type so wide that their roundings are lost.

@@ -1,11 +1,13 @@
 //! Computes an elementwise producer inside its consumers, where they load it.
 
+use std::iter::successors;
+
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, DimId, Leaf, Op};
+use tosa_aot_ir::linalg::{Access, DimId, Effects, Leaf, Op, ValueId};
 use tosa_aot_ir::scalar::{BinaryOp, Node, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
-use super::{Fuser, merge_origins};
+use super::{Fuser, MOST_NODES, merge_origins};
 use crate::compressed::Decoder;
 use crate::dataflow::only_loads;
 use crate::product::SumOfProducts;
@@ -30,9 +32,9 @@ pub enum Policy {
     Copies,
     /// Into a sole consumer that is elementwise too.
     Chains,
-    /// Bytes that are only dequantized, into any number of elementwise consumers.
+    /// Bytes that are only dequantized, into any number of maps and plain reductions.
     Bytes,
-    /// Large masks, likewise. Their memory would grow with the square of a length.
+    /// Large masks, into any number of elementwise consumers. Their memory would grow with the square of a length.
     Masks,
     /// Into reductions as well, and into several consumers if the producer is cheap.
     Reductions,
@@ -92,7 +94,8 @@ impl Fuser<'_> {
             policy == Policy::Bytes || (policy == Policy::Reductions && is_cheap(producer, MOST_REPEATED_NODES));
         require(readers.len() == 1 || may_repeat, "its result has several readers")?;
         for consumer in readers.iter().map(|&reader| self.op(reader)) {
-            require(policy == Policy::Reductions || consumer.is_elementwise(), "its reader is a reduction")?;
+            require(policy != Policy::Chains || consumer.is_elementwise(), "its reader is a reduction")?;
+            require(policy != Policy::Chains || !self.is_best_stored(producer, consumer), "its bytes are best stored")?;
             require(!decodes_weights || consumer.is_elementwise(), "it decodes weights")?;
             let loads = consumer.loads().filter(|access| access.value == stored.access.value).count();
             // As PyTorch scales a cache of keys. The few queries of a group share one multiply, and spare a copy of it.
@@ -107,6 +110,26 @@ impl Fuser<'_> {
             )?;
         }
         Ok(())
+    }
+
+    /// Whether a chain is best cut at the bytes that `producer` makes, since a wider value would be stored otherwise.
+    fn is_best_stored(&self, producer: &Op, consumer: &Op) -> bool {
+        // The readers of those floats have refused them. And a consumer joins the epilogue of only one reduction.
+        self.values[producer.stores[0].access.value].dtype.is_byte()
+            && (dequantizes(consumer) || (self.variable_operands(consumer).count() > 1 && self.ends_epilogue(producer)))
+    }
+
+    /// Whether a chain leads from the result of a reduction to an operation, and nowhere else.
+    fn ends_epilogue(&self, op: &Op) -> bool {
+        let before = |op: &&Op| {
+            let operand = self.variable_operands(op).exactly_one().ok().filter(|own| self.readers[own].len() == 1)?;
+            self.ops[*self.writers.get(&operand)?].as_ref()
+        };
+        successors(Some(op), before).take(MOST_NODES).any(|op| !op.is_elementwise())
+    }
+
+    fn variable_operands(&self, op: &Op) -> impl Iterator<Item = ValueId> {
+        op.reads().filter(|&value| !self.values[value].is_constant()).unique()
     }
 
     /// The operation in the slot `reader`, with the one in the slot `writer` in place of its loads of that one's
@@ -153,8 +176,7 @@ impl Fuser<'_> {
 
 /// Whether an operation only makes floats of bytes, which costs less than it does to load the floats.
 fn dequantizes(op: &Op) -> bool {
-    let loads_bytes =
-        |(id, node): (_, &Node<Leaf>)| node.leaf().is_some() && matches!(op.body.dtype(id), DType::I8 | DType::U8);
+    let loads_bytes = |(id, node): (_, &Node<Leaf>)| node.leaf().is_some() && op.body.dtype(id).is_byte();
     op.body.dtype(op.stores[0].value) == DType::F32
         && op.loads().count() == 1
         && op.body.iter().any(loads_bytes)

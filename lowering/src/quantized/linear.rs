@@ -161,6 +161,10 @@ impl Terms<'_> {
                 self.collect(b, if op == BinaryOp::Add { slope } else { -slope }, depth)?;
             }
             Node::Binary(BinaryOp::Mul, x, by) if let Some(by) = factor(by) => self.collect(x, slope * by, depth)?,
+            Node::MulAdd(x, by, y) if let Some(by) = factor(by) => {
+                self.collect(x, slope * by, depth)?;
+                self.collect(y, slope, depth)?;
+            }
             Node::Binary(BinaryOp::Div, x, by) if is_float && let Some(by) = factor(by) => {
                 self.collect(x, slope / by, depth)?;
             }

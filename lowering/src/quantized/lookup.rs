@@ -5,10 +5,12 @@
 use std::ops::RangeInclusive;
 
 use cranelift_entity::EntityRef;
+use itertools::Itertools;
 use tosa_aot_ir::linalg::{Access, Affine, Function, Leaf, Module, Op, Values, ops, ops_mut};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, UnaryOp, build};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
+use crate::Device;
 use crate::dataflow::{evaluate_from, readers};
 use crate::interval::{Channels, StoredRanges};
 
@@ -19,8 +21,11 @@ const BYTE_ENTRIES: usize = 256;
 const FUNCTION_WORK: usize = 12;
 /// Arithmetic from one byte to another stays, up to this much work.
 const MOST_WORK: usize = 20;
+/// The same where a few shuffles serve the whole table.
+const MOST_WORK_BESIDE_FAST_TABLES: usize = 6;
 
-pub fn merge_tables(module: &mut Module) -> bool {
+pub fn merge_tables(module: &mut Module, device: &Device) -> bool {
+    let most_work = if device.has_fast_tables { MOST_WORK_BESIDE_FAST_TABLES } else { MOST_WORK };
     let mut has_changed = false;
     for Function { values, body, .. } in &mut module.functions {
         if !ops(body).any(|op| may_gain(op, values)) {
@@ -32,7 +37,7 @@ pub fn merge_tables(module: &mut Module) -> bool {
             let ranges = stored.ranges(op, values, None);
             stored.record(op, values, None, &ranges);
             if may_gain(op, values) {
-                merge(op, values, &ranges);
+                merge(op, values, &ranges, most_work);
             }
         }
     }
@@ -40,15 +45,18 @@ pub fn merge_tables(module: &mut Module) -> bool {
 }
 
 fn may_gain(op: &Op, values: &Values) -> bool {
-    let ends_in_bytes = op.body.iter().any(|(id, node)| node.operands().next().is_some() && is_byte(op.body.dtype(id)));
-    is_worth_a_table(&op.body, op.body.iter().map(|(id, _)| id).collect(), ends_in_bytes, values)
+    let ends_in_bytes =
+        op.body.iter().any(|(id, node)| node.operands().next().is_some() && op.body.dtype(id).is_byte());
+    let nodes = op.body.iter().map(|(id, _)| id).collect_vec();
+    has_several_tables(&op.body, &nodes, values)
+        || (ends_in_bytes && work(&op.body, &nodes) > MOST_WORK_BESIDE_FAST_TABLES)
 }
 
-fn is_byte(dtype: DType) -> bool {
-    matches!(dtype, DType::I8 | DType::U8)
+fn has_several_tables(body: &Body<Leaf>, nodes: &[NodeId], values: &Values) -> bool {
+    nodes.iter().filter(|&&id| is_table(&body[id], values)).count() > 1
 }
 
-fn is_worth_a_table(body: &Body<Leaf>, nodes: Vec<NodeId>, is_of_bytes: bool, values: &Values) -> bool {
+fn work(body: &Body<Leaf>, nodes: &[NodeId]) -> usize {
     use UnaryOp::*;
     let work = |&id: &NodeId| match body[id] {
         Node::Const(_) | Node::Leaf(_) => 0,
@@ -59,8 +67,7 @@ fn is_worth_a_table(body: &Body<Leaf>, nodes: Vec<NodeId>, is_of_bytes: bool, va
         | Node::Gather(..) => FUNCTION_WORK,
         _ => 1,
     };
-    nodes.iter().filter(|&&id| is_table(&body[id], values)).count() > 1
-        || (is_of_bytes && nodes.iter().map(work).sum::<usize>() > MOST_WORK)
+    nodes.iter().map(work).sum()
 }
 
 fn is_table(node: &Node<Leaf>, values: &Values) -> bool {
@@ -76,7 +83,7 @@ enum Argument {
     Many,
 }
 
-fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels]) {
+fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels], most_work: usize) {
     let span = |id: NodeId| ranges[id.index()].hull();
     let is_narrow = |id: NodeId| {
         let is_rounded = matches!(op.body[id], Node::Unary(UnaryOp::RoundToEven, _)) && op.body.dtype(id) == DType::F32;
@@ -106,23 +113,27 @@ fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels]) {
                 let is_merged = |other: &NodeId| {
                     under[other.index()] && *other > argument && arguments[other.index()] == arguments[id.index()]
                 };
-                let nodes = old.iter().map(|(other, _)| other).filter(is_merged).collect();
+                let nodes = old.iter().map(|(other, _)| other).filter(is_merged).collect_vec();
                 let (low, high) = (span(argument).low as i64, span(argument).high as i64);
-                let is_of_bytes = is_byte(dtype) && high - low < BYTE_ENTRIES as i64;
-                let entries = is_worth_a_table(&old, nodes, is_of_bytes, values)
+                let is_of_bytes = dtype.is_byte() && high - low < BYTE_ENTRIES as i64;
+                let (work, has_tables) =
+                    (if is_of_bytes { work(&old, &nodes) } else { 0 }, has_several_tables(&old, &nodes, values));
+                let entries = (has_tables || work > MOST_WORK_BESIDE_FAST_TABLES)
                     .then(|| entries(&old, id, argument, low..=high, values));
-                entries.flatten().zip(rebuilt[argument.index()]).map(|(mut entries, argument)| {
-                    if is_of_bytes {
-                        entries.resize(BYTE_ENTRIES, entries[0]);
+                entries.flatten().zip(rebuilt[argument.index()]).and_then(|(mut entries, argument)| {
+                    // As where a concatenation requantizes a part to the scale that it has.
+                    if is_of_bytes && entries.iter().tuple_windows().all(|(a, b)| a.to_i64() + 1 == b.to_i64()) {
+                        return Some(Node::Convert(shifted(body, argument, entries[0].to_i64() - low)));
                     }
-                    let shape = [entries.len() as i64];
-                    let table = values.add_constant(Tensor::from_scalars(TensorType::new(dtype, shape), entries));
-                    let index = build(body, |builder| {
-                        let argument = builder.get(argument);
-                        (if argument.dtype().is_float() { argument.truncate() } else { argument.convert(DType::I32) })
-                            - low
-                    });
-                    Node::Gather(Leaf::Load(Access::new(table, shape, [Affine::constant(0)])), index)
+                    (has_tables || work > most_work).then(|| {
+                        if is_of_bytes {
+                            entries.resize(BYTE_ENTRIES, entries[0]);
+                        }
+                        let shape = [entries.len() as i64];
+                        let table = values.add_constant(Tensor::from_scalars(TensorType::new(dtype, shape), entries));
+                        let table = Leaf::Load(Access::new(table, shape, [Affine::constant(0)]));
+                        Node::Gather(table, shifted(body, argument, -low))
+                    })
                 })
             }
             _ => None,
@@ -130,6 +141,14 @@ fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels]) {
         *rebuilt[id.index()].insert(body.add(merged.unwrap_or(node), dtype))
     });
     op.prune();
+}
+
+/// A whole number of any type plus `offset`, as an `I32`.
+fn shifted(body: &mut Body<Leaf>, whole: NodeId, offset: i64) -> NodeId {
+    build(body, |builder| {
+        let whole = builder.get(whole);
+        (if whole.dtype().is_float() { whole.truncate() } else { whole.convert(DType::I32) }) + offset
+    })
 }
 
 /// The values of `id`, for each of those of `argument`.

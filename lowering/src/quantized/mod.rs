@@ -9,6 +9,7 @@
 //! operands say that the two could differ. Where the search fails, the 64-bit arithmetic stays.
 
 mod channels;
+mod divisions;
 mod linear;
 mod lookup;
 mod requantize;
@@ -19,6 +20,7 @@ mod unconverted;
 mod whole_line;
 
 pub use channels::drop_channels;
+pub use divisions::skip_divisions;
 use itertools::Itertools;
 pub use lookup::merge_tables;
 pub use requantize::requantize;

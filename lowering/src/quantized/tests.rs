@@ -10,7 +10,7 @@ use tosa_aot_ir::linalg::Affine;
 use tosa_aot_ir::scalar::{Node, UnaryOp};
 use tosa_aot_ir::{DType, Scalar};
 
-use super::{drop_channels, has_scale, merge_tables, requantize, skip_conversions};
+use super::{drop_channels, has_scale, merge_tables, requantize, skip_conversions, skip_divisions};
 use crate::algebra::simplify;
 use crate::remarks::Remarks;
 use crate::sketch::{Sketch, View};
@@ -23,7 +23,8 @@ fn optimized(sketch: &Sketch, device: &Device) -> Sketch {
     let optimized = sketch.after(|module| {
         simplify(module);
         drop_channels(module, device);
-        merge_tables(module);
+        merge_tables(module, device);
+        skip_divisions(module, device);
         requantize(module, device, &mut Remarks::default());
         simplify(module);
         if !device.fma {
@@ -292,7 +293,7 @@ fn tables_of_one_narrow_argument_become_one() {
     });
     expect![[r#"
         for a<256 b<256
-          v3[a/256, b/256] = gather v4[0/511](sub(sub(i32(v0[a/256]), i32(v0[b/256])), -255))
+          v3[a/256, b/256] = gather v4[0/511](add(sub(i32(v0[a/256]), i32(v0[b/256])), 255))
     "#]]
     .assert_eq(&optimized(&sketch, &Device::WITH_FMA).text());
 }
@@ -310,4 +311,42 @@ fn a_long_formula_from_byte_to_byte_becomes_a_table() {
     });
     let text = optimized(&sketch, &Device::WITH_FMA).text();
     assert!(text.contains("/256](min(max(add(truncate(") && !text.contains("sigmoid"), "{text}");
+}
+
+#[test]
+fn a_quotient_is_quantized_by_multiplies_with_every_bit_kept() {
+    for seed in 0..200 {
+        let (mut random, mut sketch) = (StdRng::seed_from_u64(seed), Sketch::new());
+        let divisor = f64::from(random.random_range(1f32..2.0)) * 2f64.powi(random.random_range(-20..20));
+        let specials = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, -0.0, 1e-44, -3e38];
+        // The floats around each tie, and then those.
+        let x = sketch.input(&[600 * 13 + specials.len() as i64], |position| {
+            let tie = Scalar::float(DType::F32, ((position / 13 - 300) as f64 + 0.5) * divisor);
+            let near = Scalar { bits: tie.bits.wrapping_add_signed(position % 13 - 6), ..tie };
+            usize::try_from(position - 600 * 13).map_or(near, |number| Scalar::float(DType::F32, specials[number]))
+        });
+        let zero = *[-128, 0, 127, random.random_range(-128..128)].choose(&mut random).unwrap();
+        sketch.map(&[600 * 13 + specials.len() as i64], |builder| {
+            rounded_byte(x.at(builder, &[0]) / divisor, zero, (-128 - zero) as f64)
+        });
+        let texts = DEVICES.map(|device| optimized(&sketch, &device).text());
+        assert_eq!(texts.each_ref().map(|text| text.contains("div(")), [false, true], "{}", texts[0]);
+        assert!(texts[0].contains("truncate(") && texts[0].contains("select(") == (zero != -128), "{}", texts[0]);
+    }
+}
+
+#[test]
+fn a_byte_is_requantized_by_a_table_where_that_is_fast_and_by_nothing_where_the_scale_stays() {
+    for (scale, has_fast_tables, means) in [(0.07, true, "gather"), (0.07, false, "mul_add"), (0.05, false, "nothing")]
+    {
+        let mut sketch = Sketch::new();
+        let bytes = sketch.input(&[256], |position| Scalar::int(DType::I8, position));
+        sketch.map(&[256], |builder| {
+            let real = (bytes.at(builder, &[0]).convert(DType::I32) - 9).convert(DType::F32) * 0.05;
+            rounded_byte(real / scale, 9, -137.0)
+        });
+        let text = optimized(&sketch, &Device { has_fast_tables, ..Device::WITH_FMA }).text();
+        assert_eq!(text.contains("f32("), means == "mul_add", "{text}");
+        assert_eq!(text.contains("gather"), means == "gather", "{text}");
+    }
 }

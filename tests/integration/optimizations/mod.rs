@@ -6,13 +6,14 @@ mod convolutions;
 mod crossing;
 mod lanes;
 pub mod net;
+mod quantized;
 mod sizes;
 mod updates;
 mod weights;
 
 use itertools::Itertools;
 use net::{Net, Value};
-use tosa_aot_ir_cpu::loops::{Cast, DotKind, Instruction, Lane, Statement};
+use tosa_aot_ir_cpu::loops::{Cast, DotKind, Instruction, Kernel, Lane, Statement};
 use tosa_aot_ir_cpu::program::StageKind::{self, Contraction, Window};
 use tosa_aot_ir_cpu::program::{Compute, Program, Step};
 use tosa_aot_machine::Target;
@@ -424,7 +425,11 @@ fn flops(program: &Program) -> f64 {
 }
 
 fn statements(program: &Program) -> Vec<&Statement> {
-    let (mut all, mut visited) = (program.kernels.values().flat_map(|kernel| &kernel.body).collect_vec(), 0);
+    program.kernels.values().flat_map(statements_of).collect()
+}
+
+fn statements_of(kernel: &Kernel) -> Vec<&Statement> {
+    let (mut all, mut visited) = (kernel.body.iter().collect_vec(), 0);
     while let Some(&statement) = all.get(visited) {
         if let Statement::For { body, .. } | Statement::If { body, .. } = statement {
             all.extend(body);

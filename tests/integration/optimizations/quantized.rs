@@ -1,0 +1,68 @@
+//! That quantized tensors stay bytes, and are read by whole registers.
+
+use tosa_aot_ir_cpu::loops::{Instruction, Kernel, Lane, Statement};
+use tosa_aot_ir_cpu::program::Program;
+use tosa_aot_machine::Target;
+
+use super::net::{Net, Value};
+use super::{TARGETS, statements_of};
+
+/// Of the vectors that it stores.
+fn stored_lanes(program: &Program) -> Vec<Lane> {
+    let of_kernel = |kernel: &Kernel| {
+        let lane = |statement: &Statement| match *statement {
+            Statement::Store { value, .. } => Some(kernel.types[value].lane),
+            _ => None,
+        };
+        statements_of(kernel).into_iter().filter_map(lane).collect::<Vec<_>>()
+    };
+    program.kernels.values().flat_map(of_kernel).collect()
+}
+
+fn layer(net: &mut Net, x: &Value) -> Value {
+    let sums = net.conv(x, 64, [1, 1], 1);
+    net.requantize(&sums)
+}
+
+#[test]
+fn bytes_that_a_sum_and_a_map_both_dequantize_are_stored_as_bytes() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 14, 14, 32], "i8");
+            let bytes = layer(net, &x);
+            let floats = net.cast(&bytes, "f32");
+            let real = net.scale(&floats, 0.03);
+            let sums = net.op("reduce_sum", &[&real], "axis = 3 : i32", &[1, 14, 14, 1], "f32");
+            let powers = net.map("exp", &[&real], "");
+            let [a, b] = [powers, sums].map(|own| net.cast(&own, "i8"));
+            net.concat_channels(&a, &b)
+        });
+        assert!(stored_lanes(&program).iter().all(|&lane| lane.bits() < 32), "{:?}", stored_lanes(&program));
+    }
+}
+
+#[test]
+fn of_two_layers_that_are_added_the_first_is_stored_as_bytes() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 14, 14, 32], "i8");
+            let [a, b] = [(); 2].map(|()| layer(net, &x)).map(|bytes| net.cast(&bytes, "i32"));
+            let sum = net.map("add", &[&a, &b], "");
+            net.requantize(&sum)
+        });
+        assert!(stored_lanes(&program).iter().all(|&lane| lane.bits() < 32), "{:?}", stored_lanes(&program));
+    }
+}
+
+#[test]
+fn a_depthwise_convolution_of_bytes_loads_whole_registers() {
+    for channels in [32, 128] {
+        let program = Net::lower(Target::AVX512_VNNI, |net| {
+            let x = net.argument(&[1, 8, 16, channels], "i8");
+            net.depthwise(&x)
+        });
+        let window = program.kernels.values().find(|kernel| kernel.name.starts_with("window")).unwrap();
+        let is_narrow_load = |statement: &&Statement| matches!(**statement, Statement::Define(value, Instruction::Load { .. }) if window.types[value].bits() < 512);
+        assert_eq!(statements_of(window).into_iter().filter(is_narrow_load).count(), 0, "{program}");
+    }
+}
