@@ -17,6 +17,9 @@ const FEWEST_SKEWED_ROWS: i64 = 128;
 const FEWEST_COLUMNS_FOR_A_COPY: i64 = 64;
 /// Fewer fit the ways of those sets.
 const FEWEST_FAR_TERMS: i64 = 32;
+/// With fewer of either, a transposed copy costs more than dot products save.
+const FEWEST_TERMS_FOR_WORDS: i64 = 8;
+const FEWEST_COLUMNS_FOR_WORDS: i64 = 16;
 
 /// Redirects loads of `op`, and returns the copies that must run before it.
 pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -> Vec<Op> {
@@ -37,7 +40,7 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
                 stager.copy_value(input, input.index.iter().rposition(|index| index.uses(depth)));
             } else if stager.lacks_border(input) {
                 stager.copy_value(input, None);
-            } else if stager.has_far_terms(&sum) {
+            } else if stager.is_plain_input(&sum) && (stager.has_far_terms(&sum) || stager.lacks_words(&sum)) {
                 stager.copy_matrices(input, &[&sum.batch, &sum.rows, &sum.depth]);
             }
         }
@@ -75,19 +78,31 @@ impl Stager<'_> {
         self.layouts[weights.value].is_none() && rows >= FEWEST_SKEWED_ROWS && stride % ALIASING_BYTES == 0
     }
 
+    /// Whether the input is a matrix for each batch, which a copy may lay out anew.
+    fn is_plain_input(&self, sum: &SumOfProducts) -> bool {
+        let (input, value) = (&sum.input.access, &self.values[sum.input.access.value]);
+        let is_read_once = input.fill.is_none() && input.distinct_points(&self.op.dims) <= value.elements;
+        is_read_once && *input != sum.weights.access && self.op.span.is_none() && !value.is_constant()
+    }
+
     /// Whether many columns meet an input whose terms all fall in the same few cache sets, as a transposed one's may.
     fn has_far_terms(&self, sum: &SumOfProducts) -> bool {
         let (input, depth, dims) = (&sum.input.access, sum.depth[sum.depth.len() - 1], &self.op.dims);
-        let value = &self.values[input.value];
-        let stride = position(input, self.layouts).coefficient(depth) * value.dtype.bytes() as i64;
-        let is_plain =
-            input.fill.is_none() && input.distinct_points(dims) <= value.elements && *input != sum.weights.access;
-        is_plain
-            && self.op.span.is_none()
-            && !value.is_constant()
-            && stride % ALIASING_BYTES == 0
+        let stride = position(input, self.layouts).coefficient(depth) * self.values[input.value].dtype.bytes() as i64;
+        stride % ALIASING_BYTES == 0
             && dims[depth].extent >= FEWEST_FAR_TERMS
             && dims.points_of(sum.columns.iter().copied()) >= FEWEST_COLUMNS_FOR_A_COPY
+    }
+
+    /// Whether narrow integers would meet in dot products, if only some of their terms lay side by side.
+    fn lacks_words(&self, sum: &SumOfProducts) -> bool {
+        let (dims, weights) = (&self.op.dims, &sum.weights.access);
+        sum.dtype == DType::I32
+            && sum.operands().iter().all(|operand| operand.stored.bits() <= 16)
+            && is_packable(weights, self.op, self.values)
+            && !sum.depth.iter().any(|&dim| self.is_contiguous(&sum.input.access, dim))
+            && dims.depth() >= FEWEST_TERMS_FOR_WORDS
+            && dims.points_of(sum.columns.iter().copied()) >= FEWEST_COLUMNS_FOR_WORDS
     }
 
     fn lacks_border(&self, access: &Access) -> bool {

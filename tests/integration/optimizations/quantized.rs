@@ -1,11 +1,11 @@
 //! That quantized tensors stay bytes, and are read by whole registers.
 
-use tosa_aot_ir_cpu::loops::{Instruction, Kernel, Lane, Statement};
+use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Kernel, Lane, Statement};
 use tosa_aot_ir_cpu::program::Program;
 use tosa_aot_machine::Target;
 
 use super::net::{Net, Value};
-use super::{TARGETS, statements_of};
+use super::{TARGETS, dot_kinds, statements_of};
 
 /// Of the vectors that it stores.
 fn stored_lanes(program: &Program) -> Vec<Lane> {
@@ -64,5 +64,18 @@ fn a_depthwise_convolution_of_bytes_loads_whole_registers() {
         let window = program.kernels.values().find(|kernel| kernel.name.starts_with("window")).unwrap();
         let is_narrow_load = |statement: &&Statement| matches!(**statement, Statement::Define(value, Instruction::Load { .. }) if window.types[value].bits() < 512);
         assert_eq!(statements_of(window).into_iter().filter(is_narrow_load).count(), 0, "{program}");
+    }
+}
+
+#[test]
+fn bytes_that_come_transposed_still_meet_in_dot_products() {
+    for (target, kind) in TARGETS.into_iter().zip([DotKind::I16I16, DotKind::U8I8]) {
+        let program = Net::lower(target, |net| {
+            let (x, weights) = (net.argument(&[1, 100, 50], "i8"), net.weights(&[1, 100, 64], "i8"));
+            let rows = net.transpose(&x, &[0, 2, 1]);
+            net.matmul(&rows, &weights)
+        });
+        assert_eq!(dot_kinds(&program), [kind]);
+        assert_eq!(program.weights.bytes / (100 * 64), if kind == DotKind::U8I8 { 1 } else { 2 });
     }
 }
