@@ -33,6 +33,7 @@ const MOST_UNROLLED_STEPS: i64 = 4;
 /// A shorter sum ends before a prefetch could arrive.
 const SHORTEST_HIDING_DEPTH: i64 = 16;
 const MOST_VECTORS: i64 = 8;
+const PANELS_TO_SHARE: i64 = 16;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
 const MOST_ROWS: i64 = 16;
 /// First-level caches have at least so many ways, and addresses that lie a multiple of a way apart compete for those.
@@ -232,6 +233,9 @@ impl Contraction {
         // A single row uses each vector of weights once, so those need no registers of their own.
         let registers = if self.has_one_row(nest) { self.registers - 1 } else { self.registers / 2 };
         let most = ceil_div(nest.dims[self.column].extent, lanes).min(MOST_VECTORS).min(registers);
+        // One row waits for large weights at any width, and each thread that has a panel brings more bandwidth.
+        let shared = ceil_div(nest.dims[self.column].extent, lanes * PANELS_TO_SHARE).max(MOST_VECTORS / 2);
+        let most = if self.has_one_row(nest) && self.has_large_weights { most.min(shared) } else { most };
         (1..=most).map(move |vectors| vectors * lanes)
     }
 

@@ -13,7 +13,7 @@ const MOST_TASKS: i64 = 2048;
 /// Where sizes vary, the tables hold the tasks of the largest call, and a run ends with each row of a grid.
 const MOST_VARYING_TASKS: i64 = 512;
 const MOST_VARYING_ROWS: i64 = 32;
-const MOST_TASKS_OF_A_GRID: i64 = 64;
+const MOST_TASKS_OF_A_GRID: i64 = 72;
 const MOST_EVEN_PIECES: i64 = 256;
 
 /// Tiles of one size, but for the last along `dim`.
@@ -54,24 +54,26 @@ impl Cut {
             }
             short_outside[dim] = stage.required_tile_multiple(dim).min(whole[dim]);
         }
-        cuts.extend(Self::of_panels_and_rows(stage).filter(|cut| cut.tasks() <= affordable));
+        cuts.extend(Self::of_panels_and_rows(stage).into_iter().filter(|cut| cut.tasks() <= affordable));
         cuts.into_iter().unique_by(|cut| cut.sizes.clone()).collect()
     }
 
     /// For a product with too few panels to share among many threads: each panel, with a half or a quarter of the rows.
-    /// Cut by rows alone, each task would fetch all the weights.
-    fn of_panels_and_rows(stage: &Stage) -> impl Iterator<Item = Self> {
+    /// Cut by rows alone, each task would fetch all the weights. In a batch, each product may also be halved.
+    fn of_panels_and_rows(stage: &Stage) -> Vec<Self> {
         let (dims, whole) = (&stage.nest.dims, stage.nest.dims.extents());
-        let ends = dims.parallel().next().zip(dims.parallel().next_back());
-        let ends = ends.filter(|&(row, column)| row != column && stage.factors().is_some() && !dims.varies());
-        let cuts = ends.into_iter().cartesian_product([2, 4]).map(move |((row, column), parts)| {
-            // Bands of whole register tiles would leave the last one short, and its threads idle.
+        let parallel = dims.parallel().filter(|_| stage.factors().is_some() && !dims.varies()).collect_vec();
+        let [row, ref others @ .., column] = parallel[..] else { return Vec::new() };
+        let panel = stage.required_tile_multiple(column);
+        // Bands of whole register tiles would leave the last one short, and its threads idle.
+        let bands = [2, 4].map(|parts| (row, ceil_div(whole[row], parts), panel));
+        let halves = others.iter().map(|&batch| (batch, 1, ceil_div(whole[column], 2 * panel) * panel));
+        let cuts = bands.into_iter().chain(halves).map(|(dim, size, columns)| {
             let mut sizes = whole.clone();
-            sizes[row] = ceil_div(whole[row], parts);
-            sizes[column] = whole[column].min(stage.required_tile_multiple(column));
+            (sizes[dim], sizes[column]) = (size, whole[column].min(columns));
             Self { whole: whole.clone(), sizes, dim: Some(column), needs_many_threads: true }
         });
-        cuts.filter(|cut| cut.tasks() <= MOST_TASKS_OF_A_GRID)
+        cuts.filter(|cut| cut.tasks() <= MOST_TASKS_OF_A_GRID).collect()
     }
 
     pub fn tasks(&self) -> i64 {
