@@ -70,6 +70,17 @@ pub const PASSES: &[Pass<Device>] = &[
         },
         run: |ir, _| ir.update_if_needed(transposes::share_transposes),
     },
+    // This comes first, since simplifying gives each reader of a byte a clamp of its own.
+    Pass {
+        contract: Contract {
+            name: "merge-tables",
+            file: "lowering/src/quantized/lookup.rs",
+            summary: "Makes one table of the tables and long formulas that depend on one narrow integer",
+            needs: &[LINALG],
+            gives: &[],
+        },
+        run: |ir, context| ir.update_if_needed(|module| quantized::merge_tables(module, context.settings)),
+    },
     simplify("simplify"),
     Pass {
         contract: Contract {
@@ -81,7 +92,7 @@ pub const PASSES: &[Pass<Device>] = &[
         },
         run: |ir, _| ir.update_if_needed(one_hot::gather_rows),
     },
-    // The next four prove their rewrites from zero points and weights as the source has them. So they come before a
+    // The next three prove their rewrites from zero points and weights as the source has them. So they come before a
     // device recodes any operand.
     Pass {
         contract: Contract {
@@ -92,16 +103,6 @@ pub const PASSES: &[Pass<Device>] = &[
             gives: &[],
         },
         run: |ir, context| ir.update_if_needed(|module| quantized::drop_channels(module, context.settings)),
-    },
-    Pass {
-        contract: Contract {
-            name: "merge-tables",
-            file: "lowering/src/quantized/lookup.rs",
-            summary: "Makes one table of the tables and long formulas that depend on one narrow integer",
-            needs: &[SIMPLIFIED],
-            gives: &[],
-        },
-        run: |ir, context| ir.update_if_needed(|module| quantized::merge_tables(module, context.settings)),
     },
     Pass {
         contract: Contract {

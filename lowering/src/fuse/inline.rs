@@ -114,7 +114,7 @@ impl Fuser<'_> {
 
     /// Whether a chain is best cut at the bytes that `producer` makes, since a wider value would be stored otherwise.
     fn is_best_stored(&self, producer: &Op, consumer: &Op) -> bool {
-        // The readers of those floats have refused them. And a consumer joins the epilogue of only one reduction.
+        // The readers of the dequantized values have refused them. And a consumer joins the epilogue of only one reduction.
         self.values[producer.stores[0].access.value].dtype.is_byte()
             && (dequantizes(consumer) || (self.variable_operands(consumer).count() > 1 && self.ends_epilogue(producer)))
     }
@@ -174,10 +174,10 @@ impl Fuser<'_> {
     }
 }
 
-/// Whether an operation only makes floats of bytes, which costs less than it does to load the floats.
+/// Whether an operation only makes floats or wide integers of bytes, which costs less than it does to load those.
 fn dequantizes(op: &Op) -> bool {
     let loads_bytes = |(id, node): (_, &Node<Leaf>)| node.leaf().is_some() && op.body.dtype(id).is_byte();
-    op.body.dtype(op.stores[0].value) == DType::F32
+    matches!(op.body.dtype(op.stores[0].value), DType::F32 | DType::I32)
         && op.loads().count() == 1
         && op.body.iter().any(loads_bytes)
         && is_cheap(op, DEQUANTIZING_NODES)

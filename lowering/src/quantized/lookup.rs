@@ -12,12 +12,12 @@ use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
 use crate::Device;
 use crate::dataflow::{evaluate_from, readers};
-use crate::interval::{Channels, StoredRanges};
+use crate::interval::{Channels, Interval, StoredRanges};
 
 const MOST_ENTRIES: f64 = 1024.0;
 /// Shuffles serve a table of just so many bytes.
 const BYTE_ENTRIES: usize = 256;
-/// About the instructions of a function such as `exp`, and of a lookup by shuffles.
+/// About the instructions of a function such as `exp`.
 const FUNCTION_WORK: usize = 12;
 /// Arithmetic from one byte to another stays, up to this much work.
 const MOST_WORK: usize = 20;
@@ -63,8 +63,9 @@ fn work(body: &Body<Leaf>, nodes: &[NodeId]) -> usize {
         Node::Convert(x) if body.dtype(x).is_integer() && body.dtype(id).is_integer() => 0,
         Node::Scale { .. } | Node::Binary(BinaryOp::Div, ..) | Node::Unary(Sqrt | Rsqrt, _) => 4,
         Node::Unary(Exp | Expm1 | Log | Log1p | Sin | Cos | Tan | Tanh | Erf | Erfc | Sigmoid | Cbrt, _)
-        | Node::Binary(BinaryOp::Pow, ..)
-        | Node::Gather(..) => FUNCTION_WORK,
+        | Node::Binary(BinaryOp::Pow, ..) => FUNCTION_WORK,
+        // Whatever joins a table that is read anyway costs nothing.
+        Node::Gather(..) => MOST_WORK,
         _ => 1,
     };
     nodes.iter().map(work).sum()
@@ -83,64 +84,97 @@ enum Argument {
     Many,
 }
 
-fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels], most_work: usize) {
+/// That of each node.
+fn arguments(body: &Body<Leaf>, values: &Values, ranges: &[Channels]) -> Vec<Argument> {
     let span = |id: NodeId| ranges[id.index()].hull();
     let is_narrow = |id: NodeId| {
-        let is_rounded = matches!(op.body[id], Node::Unary(UnaryOp::RoundToEven, _)) && op.body.dtype(id) == DType::F32;
-        (op.body.dtype(id).is_integer() || is_rounded)
+        let is_rounded = matches!(body[id], Node::Unary(UnaryOp::RoundToEven, _)) && body.dtype(id) == DType::F32;
+        (body.dtype(id).is_integer() || is_rounded)
             && span(id).high - span(id).low < MOST_ENTRIES
             && span(id).fits(DType::I16)
     };
     let mut arguments: Vec<Argument> = Vec::new();
-    for (id, node) in op.body.iter() {
+    for (id, node) in body.iter() {
         let own = if node.leaf().is_none() || is_table(node, values) { Argument::None } else { Argument::Many };
         let argument = node.operands().map(|operand| arguments[operand.index()]).fold(own, |all, next| match all {
             Argument::None => next,
             _ if next == all || next == Argument::None => all,
             _ => Argument::Many,
         });
-        arguments.push(if argument == Argument::Many && is_narrow(id) { Argument::One(id) } else { argument });
+        arguments.push(match argument {
+            Argument::Many if is_narrow(id) => Argument::One(id),
+            // A sum may be narrow even before its clamp, but only the byte suits shuffles.
+            Argument::One(wider) if body.dtype(id).is_byte() && !fits_a_byte(span(wider)) => Argument::One(id),
+            _ => argument,
+        });
     }
+    arguments
+}
 
-    let (readers, old) = (readers(op), op.body.clone());
+fn fits_a_byte(span: Interval) -> bool {
+    span.high - span.low < BYTE_ENTRIES as f64
+}
+
+fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels], most_work: usize) {
+    let (arguments, readers, old) = (arguments(&op.body, values, ranges), readers(op), op.body.clone());
     let mut rebuilt = vec![None; old.len()];
     op.rewrite(|body, id, node, dtype| {
-        let is_last =
-            readers[id].iter().any(|&reader| reader == id || arguments[reader.index()] != arguments[id.index()]);
-        let merged = match arguments[id.index()] {
+        let own = arguments[id.index()];
+        let is_last = readers[id].iter().any(|&reader| reader == id || arguments[reader.index()] != own);
+        let merged = match own {
             Argument::One(argument) if is_last => {
                 let under = old.reachable([id]);
-                let is_merged = |other: &NodeId| {
-                    under[other.index()] && *other > argument && arguments[other.index()] == arguments[id.index()]
-                };
-                let nodes = old.iter().map(|(other, _)| other).filter(is_merged).collect_vec();
-                let (low, high) = (span(argument).low as i64, span(argument).high as i64);
-                let is_of_bytes = dtype.is_byte() && high - low < BYTE_ENTRIES as i64;
-                let (work, has_tables) =
-                    (if is_of_bytes { work(&old, &nodes) } else { 0 }, has_several_tables(&old, &nodes, values));
-                let entries = (has_tables || work > MOST_WORK_BESIDE_FAST_TABLES)
-                    .then(|| entries(&old, id, argument, low..=high, values));
-                entries.flatten().zip(rebuilt[argument.index()]).and_then(|(mut entries, argument)| {
-                    // As where a concatenation requantizes a part to the scale that it has.
-                    if is_of_bytes && entries.iter().tuple_windows().all(|(a, b)| a.to_i64() + 1 == b.to_i64()) {
-                        return Some(Node::Convert(shifted(body, argument, entries[0].to_i64() - low)));
-                    }
-                    (has_tables || work > most_work).then(|| {
-                        if is_of_bytes {
-                            entries.resize(BYTE_ENTRIES, entries[0]);
-                        }
-                        let shape = [entries.len() as i64];
-                        let table = values.add_constant(Tensor::from_scalars(TensorType::new(dtype, shape), entries));
-                        let table = Leaf::Load(Access::new(table, shape, [Affine::constant(0)]));
-                        Node::Gather(table, shifted(body, argument, -low))
-                    })
-                })
+                let is_merged =
+                    |&other: &NodeId| under[other.index()] && other > argument && arguments[other.index()] == own;
+                let nodes = old.iter().map(|(other, _)| other).filter(is_merged).collect();
+                let formula = Formula { body: &old, argument, span: ranges[argument.index()].hull(), nodes };
+                rebuilt[argument.index()].and_then(|argument| formula.replacement(body, argument, values, most_work))
             }
             _ => None,
         };
         *rebuilt[id.index()].insert(body.add(merged.unwrap_or(node), dtype))
     });
     op.prune();
+}
+
+/// The `nodes` that lead from a narrow `argument` to the last of them.
+struct Formula<'a> {
+    body: &'a Body<Leaf>,
+    argument: NodeId,
+    span: Interval,
+    nodes: Vec<NodeId>,
+}
+
+impl Formula<'_> {
+    /// A cheaper node for another `body`, which has the `argument` too.
+    fn replacement(
+        &self,
+        body: &mut Body<Leaf>,
+        argument: NodeId,
+        values: &mut Values,
+        most_work: usize,
+    ) -> Option<Node<Leaf>> {
+        let (&result, low) = (self.nodes.last()?, self.span.low as i64);
+        let dtype = self.body.dtype(result);
+        let is_of_bytes = dtype.is_byte() && fits_a_byte(self.span);
+        let has_tables = has_several_tables(self.body, &self.nodes, values);
+        let exceeds = |most: usize| has_tables || (is_of_bytes && work(self.body, &self.nodes) > most);
+        exceeds(MOST_WORK_BESIDE_FAST_TABLES).then_some(())?;
+
+        let mut entries = entries(self.body, result, self.argument, low..=self.span.high as i64, values)?;
+        // As where a concatenation requantizes a part to the scale that it has.
+        if is_of_bytes && entries.iter().tuple_windows().all(|(a, b)| a.to_i64() + 1 == b.to_i64()) {
+            return Some(Node::Convert(shifted(body, argument, entries[0].to_i64() - low)));
+        }
+        exceeds(most_work).then(|| {
+            if is_of_bytes {
+                entries.resize(BYTE_ENTRIES, entries[0]);
+            }
+            let shape = [entries.len() as i64];
+            let table = values.add_constant(Tensor::from_scalars(TensorType::new(dtype, shape), entries));
+            Node::Gather(Leaf::Load(Access::new(table, shape, [Affine::constant(0)])), shifted(body, argument, -low))
+        })
+    }
 }
 
 /// A whole number of any type plus `offset`, as an `I32`.

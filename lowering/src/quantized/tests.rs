@@ -21,9 +21,9 @@ const DEVICES: [Device; 2] = [Device::WITH_FMA, Device::WITHOUT_FMA];
 /// Optimizes, and checks that no element changes when multiply-adds round as the target's do.
 fn optimized(sketch: &Sketch, device: &Device) -> Sketch {
     let optimized = sketch.after(|module| {
+        merge_tables(module, device);
         simplify(module);
         drop_channels(module, device);
-        merge_tables(module, device);
         skip_divisions(module, device);
         requantize(module, device, &mut Remarks::default());
         simplify(module);

@@ -1,6 +1,7 @@
 //! That quantized tensors stay bytes, and are read by whole registers.
 
-use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Kernel, Lane, Statement};
+use itertools::Itertools;
+use tosa_aot_ir_cpu::loops::{Binary, DotKind, Instruction, Kernel, Lane, Statement};
 use tosa_aot_ir_cpu::program::Program;
 use tosa_aot_machine::Target;
 
@@ -77,5 +78,26 @@ fn bytes_that_come_transposed_still_meet_in_dot_products() {
         });
         assert_eq!(dot_kinds(&program), [kind]);
         assert_eq!(program.weights.bytes / (100 * 64), if kind == DotKind::U8I8 { 1 } else { 2 });
+    }
+}
+
+#[test]
+fn a_silu_of_a_table_and_a_product_is_one_table() {
+    // The short sum is narrow even before its clamp.
+    for (target, depth) in TARGETS.into_iter().cartesian_product([12, 512]) {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 4, 4, depth], "i8");
+            let (bytes, table, shift) = (layer(net, &x), net.weights(&[256], "i8"), net.zero("i8"));
+            let gate = net.map("table", &[&bytes, &table], "");
+            let [a, b] = [bytes, gate].map(|own| net.cast(&own, "i32"));
+            let product = net.map("mul", &[&a, &b, &shift], "");
+            net.requantize(&product)
+        });
+        let multiplies_lanes = |kernel: &Kernel| {
+            statements_of(kernel).into_iter().any(|statement| {
+                matches!(*statement, Statement::Define(value, Instruction::Binary(Binary::Mul, ..)) if kernel.types[value].lanes > 1)
+            })
+        };
+        assert!(!program.kernels.values().any(multiplies_lanes));
     }
 }
