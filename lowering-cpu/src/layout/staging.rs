@@ -17,7 +17,7 @@ const FEWEST_SKEWED_ROWS: i64 = 128;
 const FEWEST_COLUMNS_FOR_A_COPY: i64 = 64;
 /// Fewer fit the ways of those sets.
 const FEWEST_FAR_TERMS: i64 = 32;
-/// With fewer of either, a transposed copy costs more than dot products save.
+/// With fewer of either, dot products have too little to save to pay for a transposed copy.
 const FEWEST_TERMS_FOR_WORDS: i64 = 8;
 const FEWEST_COLUMNS_FOR_WORDS: i64 = 16;
 

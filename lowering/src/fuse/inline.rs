@@ -114,7 +114,8 @@ impl Fuser<'_> {
 
     /// Whether a chain is best cut at the bytes that `producer` makes, since a wider value would be stored otherwise.
     fn is_best_stored(&self, producer: &Op, consumer: &Op) -> bool {
-        // The readers of the dequantized values have refused them. And a consumer joins the epilogue of only one reduction.
+        // A consumer that still only dequantizes could not join its own readers. And one that has other operands can
+        // be the epilogue of only one reduction, so the others would store their wide sums.
         self.values[producer.stores[0].access.value].dtype.is_byte()
             && (dequantizes(consumer) || (self.variable_operands(consumer).count() > 1 && self.ends_epilogue(producer)))
     }
