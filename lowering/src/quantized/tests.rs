@@ -191,7 +191,9 @@ fn a_residual_sum_in_floats_keeps_every_bit_for_every_pair_of_bytes() {
             let sum = if seed < 8 { (p + q).max(0.0) } else { p + q };
             rounded_byte(sum / scales[2], zeros[2], (-128 - zeros[2]) as f64)
         });
-        fitted += usize::from(!optimized(&sketch, &DEVICES[seed as usize % 2]).text().contains("div"));
+        // With FMA the division goes anyway. Only a fit takes the sum's rounding too, and leaves that of `q`.
+        let text = optimized(&sketch, &DEVICES[seed as usize % 2]).text();
+        fitted += usize::from(!text.contains("div") && text.matches("round_to_even").count() == 1);
     }
     assert!(fitted > 12, "{fitted}");
 }
