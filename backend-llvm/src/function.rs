@@ -68,6 +68,10 @@ fn declare<'ctx>(symbol: &str, module: &Module<'ctx>, machine: &Machine) -> Func
     let add = |attribute| function.add_attribute(AttributeLoc::Function, attribute);
     add(context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0));
     add(context.create_string_attribute("tune-cpu", &machine.cpu));
+    // Without a frame pointer LLVM cannot align the stack for wide vectors, and their spills straddle cache lines.
+    if machine.has(Feature::Avx2) {
+        add(context.create_string_attribute("frame-pointer", "all"));
+    }
     if machine.has(Feature::Avx512F) {
         add(context.create_string_attribute("prefer-vector-width", "512"));
     }

@@ -32,6 +32,9 @@ const UNROLLED_MULTIPLY_ADDS_OF_SMALL_TILES: i64 = 48;
 const MOST_UNROLLED_STEPS: i64 = 4;
 /// A shorter sum ends before a prefetch could arrive.
 const SHORTEST_HIDING_DEPTH: i64 = 16;
+/// A band of rows is thin if it has at most so many tiles of rows, and the product has at least so many such bands.
+const MOST_TILES_OF_A_THIN_BAND: i64 = 4;
+const FEWEST_THIN_BANDS: i64 = 8;
 const MOST_VECTORS: i64 = 8;
 const PANELS_TO_SHARE: i64 = 16;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
@@ -264,7 +267,8 @@ impl Contraction {
         }
         // One row reads its panels as fast as they come, in an order that the core's own prefetcher follows.
         let has_rows = self.rows.iter().any(|&dim| extents[dim] > 1);
-        plan.prefetches.extend(self.next_panels(nest).filter(|_| has_outer_panels && has_rows));
+        let needs_hints = has_outer_panels && has_rows && !self.finds_weights_cached(nest, extents);
+        plan.prefetches.extend(self.next_panels(nest).filter(|_| needs_hints));
         self.follow_streams(&mut plan, nest, extents);
         if nest.dims.parallel().any(|dim| nest.has_varying_loop(dim)) {
             let mut minor = plan.clone();
@@ -272,6 +276,18 @@ impl Contraction {
             plan.minor = Some(Box::new(minor));
         }
         plan
+    }
+
+    /// Whether a tile is one of many thin bands, which each read what the one before left in the second-level cache.
+    /// Hints would then be as many as the loads, and only hold them up.
+    fn finds_weights_cached(&self, nest: &Nest, extents: &Extents) -> bool {
+        let rows = |extents: &Extents| self.rows.iter().map(|&dim| extents[dim]).product::<i64>();
+        let tile_rows: i64 = self.row_tile(nest, extents).map(|(_, rows)| rows).product();
+        let room = self.target.l2_bytes as f64 * self.target.costs.register_tile.usable_l2_share;
+        extents[self.column] == nest.dims[self.column].extent
+            && nest.references[self.weights].touched_bytes(&nest.whole()) as f64 <= room
+            && rows(extents) <= MOST_TILES_OF_A_THIN_BAND * tile_rows
+            && likely::extents(&nest.dims).iter().any(|whole| rows(whole) >= FEWEST_THIN_BANDS * rows(extents))
     }
 
     /// Those of the next tile, if the weights are packed.
