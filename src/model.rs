@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
+use std::iter::{repeat_n, repeat_with};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -119,26 +120,31 @@ impl Model {
     }
 
     /// Compiles every public function. The artifact's entry point is `<name>_model`.
-    pub fn compile(self, name: &str) -> Result<Artifact, Error> {
+    pub fn compile(mut self, name: &str) -> Result<Artifact, Error> {
         name::check(name)?;
+        let (into_artifact, mut operators) = (self.describe()?, BTreeMap::new());
+        self.graph.functions.iter().for_each(|function| count_operators(&function.body, &mut operators));
+        // The last machine takes the graph itself, so that each weight is freed once a pass has copied it.
+        let graph = graph::Module { functions: std::mem::take(&mut self.graph.functions), ..self.graph.clone() };
         let (source, files, options) = (&self.source, self.external_files(), &self.options);
-        let (artifact, provenance) = std::thread::scope(|scope| {
+        let (model, provenance) = std::thread::scope(|scope| {
             // Hashing a large model takes a while, which the passes that have one thread leave room for.
             let hash = || Provenance::new(source, &files, options);
             let hashing = std::thread::Builder::new().spawn_scoped(scope, hash);
             let model = match options.device {
-                Device::Cpu => self.generate(name, |machine| self.lower(machine, options.backend)),
+                Device::Cpu => {
+                    let graphs = self.machines.iter().zip(repeat_n(graph, self.machines.len()));
+                    self.generate(name, graphs.map(|(machine, graph)| self.lower(graph, machine, options.backend)))
+                }
                 Device::Vulkan => self
-                    .lower_for_vulkan()
+                    .lower_for_vulkan(graph)
                     .map(|program| CompiledModel::for_vulkan(name.into(), program, self.machines[0].platform())),
             };
-            let artifact = model.and_then(|model| self.artifact(model));
-            (artifact, hashing.map_or_else(|_| hash(), |thread| thread.join().expect("hashing does not panic")))
+            (model, hashing.map_or_else(|_| hash(), |thread| thread.join().expect("hashing does not panic")))
         });
-        let mut artifact = artifact?;
-        artifact.provenance = provenance.map_err(|error| Error::io("read", &self.path, error))?;
-        self.graph.functions.iter().for_each(|function| count_operators(&function.body, &mut artifact.operators));
-        Ok(artifact)
+        let artifact = into_artifact(model?);
+        let provenance = provenance.map_err(|error| Error::io("read", &self.path, error))?;
+        Ok(Artifact { provenance, operators, ..artifact })
     }
 
     /// For `--tune`: compiles as if the steps with these choices had these prices.
@@ -150,11 +156,12 @@ impl Model {
             ));
         }
         let prices = tuning::prices(prices);
-        self.artifact(self.generate("trial", |machine| {
+        let programs = self.machines.iter().map(|machine| {
             let settings = self.settings(machine, self.options.backend).with_prices(prices.clone());
-            let lowered = tosa_aot_lowering_cpu::lower(&self.graph, &settings, &mut pipeline::Trace::default());
+            let lowered = tosa_aot_lowering_cpu::lower(self.graph.clone(), &settings, &mut pipeline::Trace::default());
             lowered.map_err(|fault| Error::Internal(fault.to_string()))
-        })?)
+        });
+        Ok(self.describe()?(self.generate("trial", programs)?))
     }
 
     /// Replaces [`Options::tuning`].
@@ -166,13 +173,18 @@ impl Model {
     #[doc(hidden)]
     pub fn compile_program(program: &Program, name: &str, options: &Options) -> Result<Artifact, Error> {
         let model = Self::from_graph(graph::Module::default(), options)?;
-        model.artifact(model.generate(name, |_| Ok(program.clone()))?)
+        Ok(model.describe()?(model.generate(name, repeat_with(|| Ok(program.clone())))?))
     }
 
-    fn generate(&self, name: &str, lower: impl Fn(&Machine) -> Result<Program, Error>) -> Result<CompiledModel, Error> {
+    /// `programs` has one for each machine.
+    fn generate(
+        &self,
+        name: &str,
+        programs: impl Iterator<Item = Result<Program, Error>>,
+    ) -> Result<CompiledModel, Error> {
         let Options { backend, freestanding, .. } = self.options;
-        let variants = self.machines.iter().map(|machine| {
-            let program = lower(machine)?;
+        let variants = self.machines.iter().zip(programs).map(|(machine, program)| {
+            let program = program?;
             let cpu = if self.machines.len() > 1 { name::sanitize(&machine.cpu) + "_" } else { String::new() };
             let options = self.codegen_options(format!("{name}_{cpu}"));
             let Code { kernels, callees } = program.code();
@@ -192,24 +204,26 @@ impl Model {
         Ok(CompiledModel::new(name.into(), freestanding, variants))
     }
 
-    fn artifact(&self, model: CompiledModel) -> Result<Artifact, Error> {
-        let (graph, backend) = (&self.graph, self.options.backend);
-        Ok(Artifact {
+    /// Notes all that an artifact says of the graph. What it returns adds the code.
+    fn describe(&self) -> Result<impl FnOnce(CompiledModel) -> Artifact + use<>, Error> {
+        let (graph, backend, outline) = (&self.graph, self.options.backend, self.outline);
+        let served = self.machines.iter().map(|own| self.options.served_by(own, has_bf16(graph))).try_collect()?;
+        let types = graph.functions.iter().map(OperatorTypes::of).collect();
+        let classes = graph.functions.iter().map(|function| legalize::size_classes(graph, function)).collect();
+        let state = if self.options.state.is_empty() { Vec::new() } else { sizes::variables(graph) };
+        let (source_nodes, external_files) = (graph.source_nodes.clone(), self.external_files());
+        Ok(move |model| Artifact {
             model,
             backend,
-            outline: self.outline,
+            outline,
             provenance: Provenance::default(),
-            served: self
-                .machines
-                .iter()
-                .map(|machine| self.options.served_by(machine, has_bf16(graph)))
-                .try_collect()?,
+            served,
             operators: BTreeMap::new(),
-            source_nodes: self.graph.source_nodes.clone(),
-            types: graph.functions.iter().map(OperatorTypes::of).collect(),
-            classes: graph.functions.iter().map(|function| legalize::size_classes(graph, function)).collect(),
-            state: if self.options.state.is_empty() { Vec::new() } else { sizes::variables(graph) },
-            external_files: self.external_files(),
+            source_nodes,
+            types,
+            classes,
+            state,
+            external_files,
         })
     }
 
@@ -230,24 +244,27 @@ impl Model {
             }
             Stage::Linalg => return verified(tosa_aot_mlir_print::print_linalg(&legalize::legalize(&self.graph))),
             Stage::Spirv => {
-                let program = self.lower_for_vulkan()?;
+                let program = self.lower_for_vulkan(self.graph.clone())?;
                 return Ok(spirv::disassemble(named_kernels(&program).map(|(name, kernel)| (name, &*kernel.words))));
             }
             Stage::Schedule | Stage::Loops if self.options.device == Device::Vulkan => {
-                return Ok(self.lower_for_vulkan()?.to_string());
+                return Ok(self.lower_for_vulkan(self.graph.clone())?.to_string());
             }
             _ if self.options.device == Device::Vulkan => {
                 return Err(Error::Usage("the kernels of a model for Vulkan are SPIR-V: use --emit spirv".into()));
             }
             Stage::Schedule => return self.emit_after(LAST_SCHEDULING_PASS),
-            Stage::Loops => return Ok(self.lower(&self.machines[0], self.options.backend)?.to_string()),
+            Stage::Loops => {
+                return Ok(self.lower(self.graph.clone(), &self.machines[0], self.options.backend)?.to_string());
+            }
             Stage::Llvm => Backend::Llvm,
             Stage::Clif => Backend::Cranelift,
             Stage::Asm => self.options.backend,
         };
         let (machine, generator) = (&self.machines[0], backend.generator());
         let emit = if stage == Stage::Asm { generator.emit_assembly } else { generator.emit_ir };
-        Ok(emit(&self.lower(machine, backend)?.code().kernels, machine, &self.codegen_options(String::new()))?)
+        let program = self.lower(self.graph.clone(), machine, backend)?;
+        Ok(emit(&program.code().kernels, machine, &self.codegen_options(String::new()))?)
     }
 
     /// The text of the program after one of [`pass_names`], for the best of the CPUs.
@@ -263,26 +280,28 @@ impl Model {
             )));
         }
         if self.options.device == Device::Vulkan {
-            return Ok(self.traced(|trace| spirv::lower_until(&self.graph, Some(pass), trace))?.to_string());
+            return Ok(self.traced(|trace| spirv::lower_until(self.graph.clone(), Some(pass), trace))?.to_string());
         }
         let settings = self.settings(&self.machines[0], self.options.backend);
         Ok(self
-            .traced(|trace| tosa_aot_lowering_cpu::lower_until(&self.graph, &settings, Some(pass), trace))?
+            .traced(|trace| tosa_aot_lowering_cpu::lower_until(self.graph.clone(), &settings, Some(pass), trace))?
             .to_string())
     }
 
     /// The name and the bytes of each SPIR-V module that a model for Vulkan holds.
     pub fn spirv_modules(&self) -> Result<Vec<(String, Vec<u8>)>, Error> {
         let bytes = |kernel: &gpu::Kernel| kernel.words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        Ok(named_kernels(&self.lower_for_vulkan()?).map(|(name, kernel)| (name, bytes(kernel))).collect())
+        Ok(named_kernels(&self.lower_for_vulkan(self.graph.clone())?)
+            .map(|(name, kernel)| (name, bytes(kernel)))
+            .collect())
     }
 
-    fn lower_for_vulkan(&self) -> Result<gpu::Program, Error> {
-        self.traced(|trace| spirv::compile(&self.graph, trace))?.map_err(|cause| self.refuse([cause]))
+    fn lower_for_vulkan(&self, graph: graph::Module) -> Result<gpu::Program, Error> {
+        self.traced(|trace| spirv::compile(graph, trace))?.map_err(|cause| self.refuse([cause]))
     }
 
-    fn lower(&self, machine: &Machine, backend: Backend) -> Result<Program, Error> {
-        self.traced(|trace| tosa_aot_lowering_cpu::lower(&self.graph, &self.settings(machine, backend), trace))
+    fn lower(&self, graph: graph::Module, machine: &Machine, backend: Backend) -> Result<Program, Error> {
+        self.traced(|trace| tosa_aot_lowering_cpu::lower(graph, &self.settings(machine, backend), trace))
     }
 
     fn settings(&self, machine: &Machine, backend: Backend) -> Settings {

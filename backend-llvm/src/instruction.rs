@@ -49,7 +49,11 @@ impl<'ctx> Translator<'_, 'ctx> {
     fn splat(&self, scalar: Value, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let is_loaded_word = ty.lane.bits() == 32 && self.definitions[scalar].is_some_and(Instruction::reads_memory);
         let by_lane = self.machine.architecture == Architecture::AArch64 && is_loaded_word && ty.lanes > 1;
-        let source = if by_lane { self.in_first_lane(scalar, ty.with_lanes(4))? } else { self.get(scalar) };
+        let source = match by_lane {
+            true => self.in_first_lane(scalar, ty.with_lanes(4))?,
+            // A vector of one lane is no machine's type, and would cost each block a round of legalization.
+            false => self.first_of(self.get(scalar), ty.lanes.into())?.into(),
+        };
         self.shuffle(source, source, (0..ty.lanes).map(|_| 0))
     }
 

@@ -46,7 +46,7 @@ const DEVICE: Device = Device {
 };
 
 /// The program, or why the model is too large for one.
-pub fn compile(graph: &graph::Module, trace: &mut Trace) -> Result<Result<Program, Diagnostic>, Fault> {
+pub fn compile(graph: graph::Module, trace: &mut Trace) -> Result<Result<Program, Diagnostic>, Fault> {
     const PASS: &str = "generate-code";
     let module: Module = lower_until(graph, None, trace)?.take();
     let start = Instant::now();
@@ -59,7 +59,7 @@ pub fn compile(graph: &graph::Module, trace: &mut Trace) -> Result<Result<Progra
 }
 
 /// Runs the passes up to the one that is named `last`, or all of them. They leave linalg.
-pub fn lower_until(graph: &graph::Module, last: Option<&str>, trace: &mut Trace) -> Result<Ir, Fault> {
+pub fn lower_until(graph: graph::Module, last: Option<&str>, trace: &mut Trace) -> Result<Ir, Fault> {
     let neutral = Pipeline::new(graph, last, trace).run(tosa_aot_lowering::passes::PASSES, &DEVICE)?;
     Ok(neutral.run(passes::PASSES, &DEVICE)?.finish())
 }

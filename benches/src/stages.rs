@@ -22,7 +22,7 @@ pub fn bench(criterion: &mut Criterion) {
         let source = Source::from_bytes(models::text(name).into_bytes());
         let read = || tosa_aot_frontend::read(&source, &Default::default()).unwrap();
         let graph = LazyCell::new(read);
-        let lower = |target| lower(&graph, &Settings::new(target, true), &mut Default::default()).unwrap();
+        let lower = |target| lower(graph.clone(), &Settings::new(target, true), &mut Default::default()).unwrap();
         let [for_llvm, for_cranelift] =
             [llvm::target(&machine), cranelift::target(&machine)].map(|target| LazyCell::new(move || lower(target)));
         let artifact = LazyCell::new(|| models::compile(name, Backend::Llvm));

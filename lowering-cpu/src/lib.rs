@@ -90,13 +90,13 @@ impl AsRef<Device> for Settings {
 }
 
 /// Runs every pass.
-pub fn lower(graph: &graph::Module, settings: &Settings, trace: &mut Trace) -> Result<Program, Fault> {
+pub fn lower(graph: graph::Module, settings: &Settings, trace: &mut Trace) -> Result<Program, Fault> {
     Ok(lower_until(graph, settings, None, trace)?.take::<Assembled>().0)
 }
 
 /// Runs the passes up to the one that is named `last`, or all of them.
 pub fn lower_until(
-    graph: &graph::Module,
+    graph: graph::Module,
     settings: &Settings,
     last: Option<&str>,
     trace: &mut Trace,

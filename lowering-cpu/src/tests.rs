@@ -43,7 +43,7 @@ fn products() -> graph::Module {
 
 #[track_caller]
 fn assert_refused<Function: Level>(pass: &str, message: &str, plant: impl FnOnce(&mut Function)) {
-    let lowered = lower_until(&products(), &Settings::new(Target::AVX2, true), Some(pass), &mut Trace::default());
+    let lowered = lower_until(products(), &Settings::new(Target::AVX2, true), Some(pass), &mut Trace::default());
     let mut functions: Functions<Function> = lowered.unwrap().take();
     plant(&mut functions.0[0]);
     let fault = functions.verify().expect_err("the fault is refused");

@@ -14,6 +14,7 @@ pub mod legalize;
 pub mod likely;
 pub mod long_sums;
 mod masked_rows;
+pub mod matrix;
 pub mod memory;
 pub mod normalize;
 mod one_hot;

@@ -15,7 +15,11 @@ pub const PASSES: &[Pass<Device>] = &[
             needs: &[],
             gives: &[LINALG],
         },
-        run: |_, context| Ir::new(legalize::legalize_for(context.graph, context.settings.has_size_classes)),
+        run: |_, context| {
+            let module = legalize::legalize_for(context.graph, context.settings.has_size_classes);
+            context.graph.functions.clear();
+            Ir::new(module)
+        },
     },
     Pass {
         contract: Contract {

@@ -37,7 +37,8 @@ pub struct Property {
 pub type Check = fn(&Ir) -> Result<(), String>;
 
 pub struct PassContext<'a, Settings> {
-    pub graph: &'a graph::Module,
+    /// The pass that lowers its functions drops them, so that later ones can free each weight that they have copied.
+    pub graph: &'a mut graph::Module,
     pub settings: &'a Settings,
     pub remarks: &'a mut Remarks,
 }
@@ -117,7 +118,7 @@ pub struct Trace {
 
 /// A graph on its way through the passes.
 pub struct Pipeline<'a> {
-    graph: &'a graph::Module,
+    graph: graph::Module,
     ir: Ir,
     /// The names of the properties that passes have given.
     given: Vec<&'static str>,
@@ -133,7 +134,7 @@ pub struct Pipeline<'a> {
 
 impl<'a> Pipeline<'a> {
     /// With `last`, no pass runs after the one of that name.
-    pub fn new(graph: &'a graph::Module, last: Option<&'a str>, trace: &'a mut Trace) -> Self {
+    pub fn new(graph: graph::Module, last: Option<&'a str>, trace: &'a mut Trace) -> Self {
         Self {
             graph,
             ir: Ir::new(linalg::Module::default()),
@@ -155,7 +156,8 @@ impl<'a> Pipeline<'a> {
             if !self.ran_since_change.contains(&contract.base_name()) {
                 self.check_needs(contract)?;
                 self.trace.remarks.start_pass(contract.name);
-                self.ir = run(self.ir, PassContext { graph: self.graph, settings, remarks: &mut self.trace.remarks });
+                self.ir =
+                    run(self.ir, PassContext { graph: &mut self.graph, settings, remarks: &mut self.trace.remarks });
                 self.check_result(contract)?;
                 self.ran_since_change.push(contract.base_name());
             }

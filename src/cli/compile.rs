@@ -87,6 +87,8 @@ pub fn main(arguments: Arguments) -> Result<(), Error> {
     let sources = model_file.into_iter().chain(artifact.external_files()).chain(options.tuning_files()[0]);
     let depfile = depfile.map(|depfile| depfile::prepare(&depfile, &output, sources)).transpose()?;
     artifact.save(&output, header.as_deref())?;
+    // The process is about to end, which frees it sooner.
+    std::mem::forget(artifact);
     depfile.map_or(Ok(()), Output::commit)
 }
 

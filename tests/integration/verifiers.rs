@@ -60,7 +60,7 @@ fn branching_loop() -> Program {
           return %result#0 : tensor<64xf32>
         }"#;
     let graph = tosa_aot_frontend::read(&Source::from_bytes(text.as_bytes().to_vec()), &Default::default()).unwrap();
-    lower(&graph, &Settings::new(Target::AVX2, true), &mut Default::default()).unwrap()
+    lower(graph.clone(), &Settings::new(Target::AVX2, true), &mut Default::default()).unwrap()
 }
 
 #[track_caller]

@@ -63,14 +63,22 @@ impl Module {
     }
 
     /// Replaces each operation of every function, in order, for which `rewrite` gives others. Tells whether it gave
-    /// any.
+    /// any. A constant goes with its last reader, so that a pass that copies weights does not hold them all twice.
     pub fn replace_ops(&mut self, mut rewrite: impl FnMut(&Op, &mut Values) -> Option<Vec<Op>>) -> bool {
         let mut has_changed = false;
         for Function { values, body, .. } in &mut self.functions {
+            let mut loads = body.iter().flat_map(Item::reads).counts();
             replace_ops(body, &mut |op| {
-                let replacement = rewrite(&op, values);
-                has_changed |= replacement.is_some();
-                replacement.unwrap_or_else(|| vec![op])
+                let Some(replacement) = rewrite(&op, values) else { return vec![op] };
+                has_changed = true;
+                replacement.iter().flat_map(Op::reads).for_each(|value| *loads.entry(value).or_default() += 1);
+                for value in op.reads() {
+                    let left = loads.entry(value).and_modify(|count| *count -= 1).or_default();
+                    if *left == 0 && values[value].is_constant() {
+                        values.release(value);
+                    }
+                }
+                replacement
             });
         }
         has_changed

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{Affine, Dim, DimId, DimKind, Domain, PerDim, ValueId};
 
@@ -61,6 +62,8 @@ impl Nest {
     pub fn cover(&self, span: &Range<i64>, multiple: impl Fn(DimId) -> i64) -> Option<Tile> {
         let mut tile = self.whole();
         let first = self.stored().next()?;
+        let (least, most) =
+            self.stored().map(|own| own.position.constant - first.position.constant).minmax().into_option()?;
         // An inner dimension can be narrowed only while those outside it have come down to one point.
         for dim in self.dims.ids().take_while(|&dim| self.dims[dim].kind == DimKind::Parallel) {
             let (stride, extent) = (first.position.coefficient(dim), self.dims[dim].extent);
@@ -68,7 +71,8 @@ impl Nest {
                 break;
             }
             tile[dim] = 0..1;
-            let slice = self.written(&tile);
+            let slice = first.span(&tile);
+            let slice = slice.start + least..slice.end + most;
             let start = ((span.start - slice.end).div_euclid(stride) + 1).max(0);
             let end = ((span.end - 1 - slice.start).div_euclid(stride) + 1).min(extent);
             if start >= end {

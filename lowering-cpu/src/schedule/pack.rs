@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::linalg::{Affine, DimId, Domain, PerDim, Storage, Values, Weight, WeightId, WeightPart};
 use tosa_aot_ir::{DType, Tensor, TensorType, ceil_div, mapped};
+use tosa_aot_lowering::matrix::MatrixView;
 use tosa_aot_lowering::weights::strided_offsets;
 
 use crate::nest::{Nest, Panels, Reference, ReferenceId};
@@ -271,7 +272,7 @@ impl Packing {
             let start = self.start + batches[panel / panels];
             let columns = columns.chunks(width).nth(panel % panels).expect("a panel");
             if group == 1 {
-                return transpose(from, start, [&depth, columns], to, width);
+                return MatrixView { elements: from, start, rows: &depth, columns }.copy_to(to, width);
             }
             let mut rows = to.chunks_mut(width * group);
             for depth in &depth {
@@ -284,26 +285,6 @@ impl Packing {
                 }
             }
         });
-    }
-}
-
-/// A line of floats. Columns often lie a multiple of the page size apart, so a line would be gone by the next step.
-const STEPS_AT_ONCE: usize = 16;
-
-/// Fills a panel of `width` with one element for each step of the depth and each column.
-fn transpose<Element: Copy>(
-    from: &[Element],
-    start: i64,
-    [depth, columns]: [&[i64]; 2],
-    to: &mut [Element],
-    width: usize,
-) {
-    for (steps, rows) in depth.chunks(STEPS_AT_ONCE).zip(to.chunks_mut(width * STEPS_AT_ONCE)) {
-        for (lane, column) in columns.iter().enumerate() {
-            for (row, step) in rows.chunks_exact_mut(width).zip(steps) {
-                row[lane] = from[(start + column + step) as usize];
-            }
-        }
     }
 }
 

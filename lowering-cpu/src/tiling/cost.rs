@@ -61,6 +61,10 @@ struct Estimate<'a> {
     touched: Vec<Touched>,
     /// The most bytes, constants aside, that one piece of it touches.
     peak_bytes: f64,
+    /// What the typical task waits for its scratch.
+    scratch_cycles: f64,
+    /// The share of what one task leaves in cache that is gone when the next wants it again.
+    evicted: f64,
 }
 
 /// The cycles of a task that grows, without pricing any piece twice.
@@ -85,6 +89,7 @@ struct Touched {
     slice_bytes: Option<f64>,
     /// What a piece stores of each row, if it waits at the start of each. Otherwise infinity.
     run_bytes: f64,
+    is_scratch: bool,
 }
 
 impl Tally {
@@ -112,16 +117,16 @@ impl<'a> Estimates<'a> {
 
     pub fn update(&mut self, samples: &Samples) -> Score {
         self.0.iter_mut().for_each(|(estimate, _)| estimate.update(samples));
-        let (sample, (largest, _)) = (&samples.typical.task, &self.0[0]);
+        let (largest, _) = &self.0[0];
         let mean = |cycles: &dyn Fn(&Estimate) -> f64| self.0.iter().map(|(own, weight)| weight * cycles(own)).sum();
-        let serial_cycles: f64 = mean(&|own| own.total_task_cycles() + own.traffic_cycles(1, sample));
+        let serial_cycles: f64 = mean(&|own| own.total_task_cycles() + own.traffic_cycles(1));
         let (mut cycles, mut most_threads) = ([serial_cycles; COUNTS.len()], 1);
         for (position, (fewer, threads)) in (1..).zip(COUNTS.into_iter().tuple_windows()) {
             // A context with two threads takes both for every step that is shared.
             if largest.all_tasks[0] <= fewer as f64 || (fewer > 1 && most_threads == 1) {
                 break;
             }
-            let own = mean(&|own| own.parallel_cycles(threads, sample));
+            let own = mean(&|own| own.parallel_cycles(threads));
             if own < cycles[position] * if fewer > 1 { WORTH_MORE_THREADS } else { 1.0 } {
                 cycles[position..].fill(own);
                 // A context may have any number below the next count.
@@ -159,6 +164,8 @@ impl<'a> Estimate<'a> {
             ideal_cycles: 0.0,
             touched: Vec::new(),
             peak_bytes: 0.0,
+            scratch_cycles: 0.0,
+            evicted: 0.0,
         }
     }
 
@@ -168,6 +175,7 @@ impl<'a> Estimate<'a> {
         self.typical.update(function, typical, costs);
         self.remainder.update(function, &samples.remainder.task, costs);
         self.cold.update(function, samples.typical.before.as_ref().unwrap_or(typical), costs);
+        self.price_scratch(typical);
     }
 
     /// On one thread, which starts cold after each remainder.
@@ -198,7 +206,7 @@ impl<'a> Estimate<'a> {
     }
 
     /// From the start of the step to the end of its last task.
-    fn parallel_cycles(&self, threads: i64, sample: &Task) -> f64 {
+    fn parallel_cycles(&self, threads: i64) -> f64 {
         let (costs, typical) = (&self.target.costs.tasks, self.typical.cycles);
         let (rounds, doublings) = (self.rounds(threads), (threads as f64).log2());
         let busiest = match self.remainders as i64 {
@@ -214,16 +222,23 @@ impl<'a> Estimate<'a> {
         busiest.max(typical)
             + costs.cold_starts_per_thread * self.cold_start_cycles()
             + costs.straggler_share * typical * doublings
-            + self.traffic_cycles(threads, sample)
+            + self.traffic_cycles(threads)
             + costs.barrier_cycles
             + costs.barrier_cycles_per_doubling * (doublings - 1.0)
     }
 
     /// What one thread waits for memory.
-    fn traffic_cycles(&self, threads: i64, sample: &Task) -> f64 {
+    fn traffic_cycles(&self, threads: i64) -> f64 {
+        let (rounds, whole) = (self.rounds(threads), self.touched.iter().filter(|touched| !touched.is_scratch));
+        let whole = whole.map(|touched| self.tensor_cycles(touched, rounds * touched.bytes, threads));
+        rounds * self.scratch_cycles + whole.sum::<f64>()
+    }
+
+    /// Finds the part of the traffic that is the same for any number of threads.
+    fn price_scratch(&mut self, sample: &Task) {
         let (memory, l1, l2) = (&self.target.costs.memory, self.target.l1_bytes, self.target.l2_bytes);
-        let is_scratch = |touched: &Touched| sample.window(touched.value).is_some();
-        let shared: f64 = self.touched.iter().filter(|touched| !is_scratch(touched)).map(|touched| touched.bytes).sum();
+        self.touched.iter_mut().for_each(|touched| touched.is_scratch = sample.window(touched.value).is_some());
+        let shared: f64 = self.touched.iter().filter(|touched| !touched.is_scratch).map(|touched| touched.bytes).sum();
         let sliding = sample.carried.iter().filter_map(|&(value, _)| Some((value, sample.window(value)?)));
         let sliding: f64 = sliding.map(|(value, window)| self.used_bytes(value, window)).sum();
         let scratch = if sample.windows.is_empty() { 0.0 } else { self.peak_bytes.max(sliding) };
@@ -234,13 +249,9 @@ impl<'a> Estimate<'a> {
                 + memory.l3_cycles_per_byte * memory.scratch_leaves_l2.missed_share(scratch, l2)
                 + memory.dram_cycles_per_byte * memory.scratch_leaves_l3.missed_share(scratch, l2)
         };
-        let evicted = memory.task_evicts_l2.missed_share(shared + scratch, l2);
-        let rounds = self.rounds(threads);
-        let cycles = |touched: &Touched| match is_scratch(touched) {
-            true => rounds * touched.bytes * touched.pieces * scratch_cycles_per_byte(touched),
-            false => self.tensor_cycles(touched, rounds * touched.bytes, threads, evicted),
-        };
-        self.touched.iter().map(cycles).sum()
+        let windows = self.touched.iter().filter(|touched| touched.is_scratch);
+        self.scratch_cycles = windows.map(|own| own.bytes * own.pieces * scratch_cycles_per_byte(own)).sum();
+        self.evicted = memory.task_evicts_l2.missed_share(shared + scratch, l2);
     }
 
     /// Of a window. Rows that vary fill only a part of it.
@@ -250,18 +261,11 @@ impl<'a> Estimate<'a> {
         touched.map_or(f64::INFINITY, |touched| touched.bytes).min((window.end - window.start) as f64)
     }
 
-    /// For a value that exists whole, of which one thread's tasks touch `bytes` together. The share `evicted` of what
-    /// one task leaves in cache is gone when the next wants it again.
-    fn tensor_cycles(
-        &self,
-        &Touched { value, size, run_bytes, .. }: &Touched,
-        bytes: f64,
-        threads: i64,
-        evicted: f64,
-    ) -> f64 {
+    /// For a value that exists whole, of which one thread's tasks touch `bytes` together.
+    fn tensor_cycles(&self, &Touched { value, size, run_bytes, .. }: &Touched, bytes: f64, threads: i64) -> f64 {
         let (memory, l2) = (&self.target.costs.memory, self.target.l2_bytes);
         let (first_touches, own_part) = (size.min(bytes), size / threads as f64);
-        let refetches = (bytes - first_touches) * memory.l3_cycles_per_byte * evicted * memory.refetch_share;
+        let refetches = (bytes - first_touches) * memory.l3_cycles_per_byte * self.evicted * memory.refetch_share;
         if self.flow.function.values[value].is_constant() {
             return first_touches * memory.l3_cycles_per_byte * self.flow.evicted_weights + refetches;
         }
@@ -318,7 +322,16 @@ impl<'a> Estimate<'a> {
                         true => run_bytes(references[0], &extents, &whole),
                         false => f64::INFINITY,
                     };
-                    self.touched.push(Touched { value, size, bytes, pieces: 1.0, turn, slice_bytes, run_bytes });
+                    self.touched.push(Touched {
+                        value,
+                        size,
+                        bytes,
+                        pieces: 1.0,
+                        turn,
+                        slice_bytes,
+                        run_bytes,
+                        is_scratch: false,
+                    });
                 }
             }
         }

@@ -3,12 +3,12 @@
 //!
 //! The products are exact in `f64`, and their sum is rounded once.
 
-use itertools::Itertools;
 use rayon::prelude::*;
 use tosa_aot_ir::linalg::{Access, AccumulatorId, Dim, DimId, Leaf, Op, ValueId, Values};
 use tosa_aot_ir::scalar::build;
 use tosa_aot_ir::{DType, Tensor, TensorType};
 
+use crate::matrix::MatrixView;
 use crate::product::{Decode, Operand, SumOfProducts};
 use crate::weights::offsets;
 
@@ -114,10 +114,10 @@ impl<'a> Matrices<'a> {
     }
 
     fn panel(&self, batch: usize, lines: &[i64]) -> Vec<[f64; PANEL]> {
-        let mut panel = self.depth.iter().map(|_| [0.0; PANEL]).collect_vec();
-        for (lane, &line) in lines.iter().enumerate() {
-            panel.iter_mut().zip(self.line(batch, line)).for_each(|(step, element)| step[lane] = element);
-        }
-        panel
+        let mut panel = vec![[[0; 4]; PANEL]; self.depth.len()];
+        let view =
+            MatrixView { elements: self.elements, start: self.batches[batch], rows: &self.depth, columns: lines };
+        view.copy_to(panel.as_flattened_mut(), PANEL);
+        panel.into_iter().map(|step| step.map(|bytes| f32::from_le_bytes(bytes).into())).collect()
     }
 }

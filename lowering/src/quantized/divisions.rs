@@ -7,17 +7,20 @@
 //! `a` is the float just below `1 / s`, and `b` is the rest. Both sides then rise with `x`, so they are proven equal as
 //! a [staircase](super::staircase) is.
 
+use std::cell::LazyCell;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use tosa_aot_ir::DType;
-use tosa_aot_ir::linalg::{Function, Module, Op, ops, ops_mut};
+use tosa_aot_ir::linalg::{Function, Module, Op, ops};
 use tosa_aot_ir::scalar::{BinaryOp, Comparison, Node, NodeId, UnaryOp, build};
 
+use super::bounded::rewrite_bounded;
 use super::neighbors;
 use super::staircase::MOST_STEPS;
 use crate::Device;
 use crate::dataflow::{readers, sole_readers};
-use crate::interval::{Interval, StoredRanges};
+use crate::interval::{Channels, Interval};
 
 /// Each step lies within so many floats of where it would be if nothing were rounded.
 const STEP_REACH: i32 = 4;
@@ -26,23 +29,18 @@ pub fn skip_divisions(module: &mut Module, device: &Device) -> bool {
     let mut has_changed = false;
     let quantizes = |function: &&mut Function| ops(&function.body).any(|op| !Quotient::all(op).is_empty());
     let functions = module.functions.iter_mut().filter(|own| device.fma && device.rounds_exactly && quantizes(own));
-    for Function { values, body, .. } in functions {
-        let mut stored = StoredRanges::default();
-        for op in ops_mut(body) {
-            let ranges = stored.ranges(op, values, None);
-            stored.record(op, values, None, &ranges);
-            let proven = |own: Quotient| Some((own.node, own.factors(ranges[own.node.index()].hull())?));
-            let factors: FxHashMap<_, _> = Quotient::all(op).into_iter().filter_map(proven).collect();
-            if !factors.is_empty() {
-                multiply_instead(op, &factors);
-                has_changed = true;
-            }
-        }
+    for function in functions {
+        has_changed |= rewrite_bounded(function, |_| None, |op, bounded| multiply_instead(op, bounded.ranges));
     }
     has_changed
 }
 
-fn multiply_instead(op: &mut Op, factors: &FxHashMap<NodeId, [f32; 2]>) {
+fn multiply_instead(op: &mut Op, ranges: &[Channels]) -> bool {
+    let proven = |own: Quotient| Some((own.node, own.factors(ranges[own.node.index()].hull())?));
+    let factors: FxHashMap<_, _> = Quotient::all(op).into_iter().filter_map(proven).collect();
+    if factors.is_empty() {
+        return false;
+    }
     op.rewrite(|body, id, node, dtype| match (&node, factors.get(&id)) {
         (&Node::Binary(_, x, _), Some(&[most, rest])) => {
             build(body, |builder| builder.get(x).mul_add(f64::from(most), builder.get(x) * f64::from(rest)))
@@ -50,6 +48,7 @@ fn multiply_instead(op: &mut Op, factors: &FxHashMap<NodeId, [f32; 2]>) {
         _ => body.add(node, dtype),
     });
     op.prune();
+    true
 }
 
 /// `select(x != x, number, x)`, if nothing else reads `x`.
@@ -73,10 +72,10 @@ impl Quotient {
     fn all(op: &Op) -> Vec<Self> {
         use BinaryOp::{Div, Max, MaxLoose, MaxNumber, Min, MinLoose, MinNumber};
         let number = |id| op.body.as_const(id).filter(|own| own.dtype == DType::F32).map(|own| own.to_f64());
+        let readers = LazyCell::new(|| readers(op));
         let quotient = |(node, definition): (NodeId, &Node<_>)| {
             let Node::Binary(Div, _, divisor) = *definition else { return None };
             let mut own = Self { node, divisor: number(divisor)? as f32, low: f64::NEG_INFINITY, high: f64::INFINITY };
-            let readers = readers(op);
             for id in sole_readers(&readers, with_nan_replaced(op, &readers, node).unwrap_or(node)) {
                 match op.body[id] {
                     Node::Binary(Max | MaxLoose | MaxNumber, _, by) => own.low = own.low.max(number(by)?),

@@ -6,13 +6,14 @@ use std::ops::RangeInclusive;
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
-use tosa_aot_ir::linalg::{Access, Affine, Function, Leaf, Module, Op, Values, ops, ops_mut};
+use tosa_aot_ir::linalg::{Access, Affine, Leaf, Module, Op, Values, ops};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, UnaryOp, build};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 
+use super::bounded::{Bounded, rewrite_bounded};
 use crate::Device;
 use crate::dataflow::{evaluate_from, readers};
-use crate::interval::{Channels, Interval, StoredRanges};
+use crate::interval::{Channels, Interval};
 
 const MOST_ENTRIES: f64 = 1024.0;
 /// Shuffles serve a table of just so many bytes.
@@ -27,19 +28,9 @@ const MOST_WORK_BESIDE_FAST_TABLES: usize = 6;
 pub fn merge_tables(module: &mut Module, device: &Device) -> bool {
     let most_work = if device.has_fast_tables { MOST_WORK_BESIDE_FAST_TABLES } else { MOST_WORK };
     let mut has_changed = false;
-    for Function { values, body, .. } in &mut module.functions {
-        if !ops(body).any(|op| may_gain(op, values)) {
-            continue;
-        }
-        has_changed = true;
-        let mut stored = StoredRanges::default();
-        for op in ops_mut(body) {
-            let ranges = stored.ranges(op, values, None);
-            stored.record(op, values, None, &ranges);
-            if may_gain(op, values) {
-                merge(op, values, &ranges, most_work);
-            }
-        }
+    for function in module.functions.iter_mut().filter(|own| ops(&own.body).any(|op| may_gain(op, &own.values))) {
+        let rewrite = |op: &mut Op, bounded: Bounded| may_gain(op, bounded.values) && merge(op, bounded, most_work);
+        has_changed |= rewrite_bounded(function, |_| None, rewrite);
     }
     has_changed
 }
@@ -115,7 +106,8 @@ fn fits_a_byte(span: Interval) -> bool {
     span.high - span.low < BYTE_ENTRIES as f64
 }
 
-fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels], most_work: usize) {
+fn merge(op: &mut Op, mut bounded: Bounded, most_work: usize) -> bool {
+    let (values, ranges, mut has_changed) = (bounded.values, bounded.ranges, false);
     let (arguments, readers, old) = (arguments(&op.body, values, ranges), readers(op), op.body.clone());
     let mut rebuilt = vec![None; old.len()];
     op.rewrite(|body, id, node, dtype| {
@@ -128,13 +120,16 @@ fn merge(op: &mut Op, values: &mut Values, ranges: &[Channels], most_work: usize
                     |&other: &NodeId| under[other.index()] && other > argument && arguments[other.index()] == own;
                 let nodes = old.iter().map(|(other, _)| other).filter(is_merged).collect();
                 let formula = Formula { body: &old, argument, span: ranges[argument.index()].hull(), nodes };
-                rebuilt[argument.index()].and_then(|argument| formula.replacement(body, argument, values, most_work))
+                rebuilt[argument.index()]
+                    .and_then(|argument| formula.replacement(body, argument, &mut bounded, most_work))
             }
             _ => None,
         };
+        has_changed |= merged.is_some();
         *rebuilt[id.index()].insert(body.add(merged.unwrap_or(node), dtype))
     });
     op.prune();
+    has_changed
 }
 
 /// The `nodes` that lead from a narrow `argument` to the last of them.
@@ -151,11 +146,11 @@ impl Formula<'_> {
         &self,
         body: &mut Body<Leaf>,
         argument: NodeId,
-        values: &mut Values,
+        bounded: &mut Bounded,
         most_work: usize,
     ) -> Option<Node<Leaf>> {
         let (&result, low) = (self.nodes.last()?, self.span.low as i64);
-        let dtype = self.body.dtype(result);
+        let (dtype, values) = (self.body.dtype(result), bounded.values);
         let is_of_bytes = dtype.is_byte() && fits_a_byte(self.span);
         let has_tables = has_several_tables(self.body, &self.nodes, values);
         let exceeds = |most: usize| has_tables || (is_of_bytes && work(self.body, &self.nodes) > most);
@@ -171,7 +166,7 @@ impl Formula<'_> {
                 entries.resize(BYTE_ENTRIES, entries[0]);
             }
             let shape = [entries.len() as i64];
-            let table = values.add_constant(Tensor::from_scalars(TensorType::new(dtype, shape), entries));
+            let table = bounded.add_constant(Tensor::from_scalars(TensorType::new(dtype, shape), entries));
             Node::Gather(Leaf::Load(Access::new(table, shape, [Affine::constant(0)])), shifted(body, argument, -low))
         })
     }

@@ -8,6 +8,7 @@
 //! Each rewrite searches for its constants and then checks them against the definition, wherever the ranges of the
 //! operands say that the two could differ. Where the search fails, the 64-bit arithmetic stays.
 
+mod bounded;
 mod channels;
 mod divisions;
 mod linear;
@@ -24,11 +25,12 @@ pub use divisions::skip_divisions;
 use itertools::Itertools;
 pub use lookup::merge_tables;
 pub use requantize::requantize;
-use tosa_aot_ir::linalg::{Access, Affine, DimId, Expr, ExprBuilder, Function, Leaf, Module, Op, Values, ops};
+use tosa_aot_ir::linalg::{Access, Affine, DimId, Expr, ExprBuilder, Function, Leaf, Module, Op, ops};
 use tosa_aot_ir::scalar::{Body, Node, NodeId, UnaryOp};
 use tosa_aot_ir::{DType, Scalar, Tensor, TensorType};
 pub use unconverted::skip_conversions;
 
+use self::bounded::Bounded;
 use crate::dataflow::loads_under;
 use crate::interval::channel_dim;
 use crate::splat;
@@ -63,11 +65,10 @@ fn quantized_channel(op: &Op) -> Option<DimId> {
         .find_map(|access| channel_dim(op, access))
 }
 
-/// A constant with one of the `elements` at each point of `dim`.
+/// A constant with one of the `elements` for each channel.
 fn per_channel<'a>(
     builder: ExprBuilder<'a>,
-    values: &mut Values,
-    dim: Option<DimId>,
+    bounded: &mut Bounded,
     elements: impl Iterator<Item = Scalar>,
 ) -> Expr<'a> {
     let elements = elements.collect_vec();
@@ -76,7 +77,7 @@ fn per_channel<'a>(
     if let Some(uniform) = tensor.as_splat() {
         return builder.constant(uniform);
     }
-    let access = Access::new(values.add_constant(tensor), ty.shape, dim.map(Affine::dim));
+    let access = Access::new(bounded.add_constant(tensor), ty.shape, bounded.dim.map(Affine::dim));
     builder.leaf(Leaf::Load(access), ty.dtype)
 }
 

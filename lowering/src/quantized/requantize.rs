@@ -3,49 +3,43 @@
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tosa_aot_ir::linalg::{DimId, Expr, ExprBuilder, Function, Leaf, Module, Op, Values, ops_mut};
+use tosa_aot_ir::linalg::{DimId, Expr, ExprBuilder, Leaf, Module, Op, ops};
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId, UnaryOp, build, two_to};
 use tosa_aot_ir::{DType, Scalar};
 
+use super::bounded::{Bounded, rewrite_bounded};
 use super::linear::{Linear, SumFit};
 use super::staircase::{AffineFit, Form, MOST_STEPS, Rounding, Staircase};
 use super::{as_rounded, has_scale, per_channel, quantized_channel, quantized_functions};
 use crate::Device;
 use crate::dataflow::{readers, sole_readers, split_offset};
-use crate::interval::{Channels, Interval, Rebuilt, StoredRanges};
+use crate::interval::{Channels, Interval, Rebuilt};
 use crate::remarks::{Declined, Remarks};
 
 pub fn requantize(module: &mut Module, device: &Device, remarks: &mut Remarks) -> bool {
     let mut is_quantized = false;
-    for Function { values, body, .. } in quantized_functions(module) {
+    for function in quantized_functions(module) {
         is_quantized = true;
-        let mut stored = StoredRanges::default();
-        for op in ops_mut(body) {
-            let dim = quantized_channel(op);
-            let ranges = stored.ranges(op, values, dim);
-            stored.record(op, values, dim, &ranges);
-            rewrite(op, values, device, dim, &ranges);
-            if has_scale(op) {
-                let reason = Declined("no arithmetic in floats was proven to give the same bits");
-                remarks.decline(op.origins.last(), "still rescales in 64 bits", reason);
-            }
+        rewrite_bounded(function, quantized_channel, |op, bounded| rewrite(op, bounded, device));
+        for op in ops(&function.body).filter(|op| has_scale(op)) {
+            let reason = Declined("no arithmetic in floats was proven to give the same bits");
+            remarks.decline(op.origins.last(), "still rescales in 64 bits", reason);
         }
     }
     is_quantized
 }
 
-/// `ranges` are those of `op` along `dim`.
-fn rewrite(op: &mut Op, values: &mut Values, device: &Device, dim: Option<DimId>, ranges: &[Channels]) {
+fn rewrite(op: &mut Op, bounded: Bounded, device: &Device) -> bool {
+    let Bounded { dim, ranges, .. } = bounded;
     let readers = readers(op);
     let found =
         op.body.iter().filter_map(|(id, _)| Requantization::of(op, id, sole_readers(&readers, id), dim, ranges));
     let found: FxHashMap<NodeId, Requantization> = found.map(|found| (found.last, found)).collect();
     if found.is_empty() {
-        return;
+        return false;
     }
-    let mut rewriter = Rewriter { values, dim, fma: device.fma, ranges: Rebuilt::new(ranges) };
+    let mut rewriter = Rewriter { bounded, fma: device.fma, ranges: Rebuilt::new(ranges) };
     let mut rebuilt = FxHashMap::default();
     op.rewrite(|body, id, node, dtype| {
         let mut new = body.add(node, dtype);
@@ -57,6 +51,7 @@ fn rewrite(op: &mut Op, values: &mut Values, device: &Device, dim: Option<DimId>
         new
     });
     op.prune();
+    true
 }
 
 /// `clamp(scale, low, high) + zero`, which the node `last` computes.
@@ -152,8 +147,7 @@ impl Requantization {
 }
 
 struct Rewriter<'a> {
-    values: &'a mut Values,
-    dim: Option<DimId>,
+    bounded: Bounded<'a>,
     fma: bool,
     ranges: Rebuilt,
 }
@@ -177,7 +171,7 @@ impl Rewriter<'_> {
         let forms = [false, true].into_iter().cartesian_product([Rounding::Biased(bias), Rounding::Symmetric]);
         let forms = forms.map(|(two_factors, rounding)| Form { rounding, two_factors, fma: self.fma });
         let mut forms = forms.filter(|_| found.is_narrow);
-        let fit = |form| staircases.par_iter().map(|staircase| staircase.fit(form)).collect::<Option<Vec<_>>>();
+        let fit = |form| staircases.iter().map(|staircase| staircase.fit(form)).collect::<Option<Vec<_>>>();
         match forms.find_map(|form| Some((form, fit(form)?))) {
             Some((form, fits)) => Some(build(body, |builder| self.apply_fits(builder.get(value), found, form, &fits))),
             None if staircases.len() > 1 && staircases.iter().all(has_long_shift) => Some(build(body, |builder| {
@@ -198,8 +192,7 @@ impl Rewriter<'_> {
         let mut floats = |field: fn(&AffineFit) -> f32| {
             per_channel(
                 value.builder,
-                self.values,
-                self.dim,
+                &mut self.bounded,
                 fits.iter().map(|fit| Scalar::float(DType::F32, field(fit).into())),
             )
         };
@@ -219,8 +212,7 @@ impl Rewriter<'_> {
         let mut table = |dtype, field: &dyn Fn(&Staircase) -> i64| {
             per_channel(
                 value.builder,
-                self.values,
-                self.dim,
+                &mut self.bounded,
                 staircases.iter().map(|staircase| Scalar::int(dtype, field(staircase))),
             )
         };

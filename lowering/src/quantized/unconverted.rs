@@ -13,32 +13,26 @@
 //! `(2^23 + r) * a - 2^23 * a` is the same product if `r` is not negative, and a ReLU hides the others.
 
 use cranelift_entity::EntityRef;
-use rayon::prelude::*;
-use tosa_aot_ir::linalg::{AccumulatorId, DimId, Expr, Function, Module, Op, Values, ops, ops_mut};
+use tosa_aot_ir::linalg::{AccumulatorId, Expr, Function, Module, Op, ops};
 use tosa_aot_ir::scalar::{BinaryOp, Node, NodeId, UnaryOp, build};
 use tosa_aot_ir::{DType, Scalar};
 
+use super::bounded::{Bounded, rewrite_bounded};
 use super::whole_line::{FIRST_WHOLE, Line, WholeLine, ZERO};
 use super::{per_channel, quantized_channel};
 use crate::Device;
 use crate::dataflow::{private_total, readers, sole_readers, substitute};
-use crate::interval::{Channels, StoredRanges};
+use crate::interval::Channels;
 
 const SUM: AccumulatorId = AccumulatorId::FIRST;
 
 pub fn skip_conversions(module: &mut Module, device: &Device) -> bool {
     let mut has_changed = false;
     let rescales = |function: &&mut Function| ops(&function.body).any(|op| Rescale::of(op).is_some());
-    for Function { values, body, .. } in module.functions.iter_mut().filter(|own| device.fma && rescales(own)) {
-        let mut stored = StoredRanges::default();
-        for op in ops_mut(body) {
-            let dim = quantized_channel(op);
-            let ranges = stored.ranges(op, values, dim);
-            stored.record(op, values, dim, &ranges);
-            if let Some(rescale) = Rescale::of(op) {
-                has_changed |= rescale.rewrite(op, values, dim, &ranges, device).is_some();
-            }
-        }
+    for function in module.functions.iter_mut().filter(|own| device.fma && rescales(own)) {
+        has_changed |= rewrite_bounded(function, quantized_channel, |op, bounded| {
+            Rescale::of(op).and_then(|rescale| rescale.rewrite(op, bounded, device)).is_some()
+        });
     }
     has_changed
 }
@@ -90,27 +84,20 @@ impl Rescale {
         Some(Self { sum, slope, form, low, high })
     }
 
-    /// `ranges` are those of `op` along `dim`.
-    fn rewrite(
-        &self,
-        op: &mut Op,
-        values: &mut Values,
-        dim: Option<DimId>,
-        ranges: &[Channels],
-        device: &Device,
-    ) -> Option<()> {
+    fn rewrite(&self, op: &mut Op, mut bounded: Bounded, device: &Device) -> Option<()> {
+        let Bounded { dim, ranges, .. } = bounded;
         let (channels, initial) = (dim.map_or(1, |dim| op.dims[dim].extent as usize), op.accumulators[SUM].initial);
         let fit = |channel| Some((ranges[initial.index()].get(channel).as_point()? as i64, self.fit(ranges, channel)?));
-        let (starts, fits): (Vec<_>, Vec<_>) = (0..channels).into_par_iter().map(fit).collect::<Option<_>>()?;
+        let (starts, fits): (Vec<_>, Vec<_>) = (0..channels).map(fit).collect::<Option<_>>()?;
 
         op.accumulators[SUM].initial = build(&mut op.body, |builder| {
             let starts = starts.iter().zip(&fits).map(|(start, fit)| Scalar::int(DType::I32, start + fit.shift));
-            per_channel(builder, values, dim, starts)
+            per_channel(builder, &mut bounded, starts)
         });
         let takes_halves = device.packs_low_halves && fits.iter().all(|fit| fit.is_short);
         let new = build(&mut op.body, |builder| {
             let [slope, offset] = [|fit: &WholeLine| fit.slope, |fit: &WholeLine| fit.offset].map(|field| {
-                per_channel(builder, values, dim, fits.iter().map(|fit| Scalar::float(DType::F32, field(fit).into())))
+                per_channel(builder, &mut bounded, fits.iter().map(|fit| Scalar::float(DType::F32, field(fit).into())))
             });
             let line = builder.get(self.sum).bitcast(DType::F32).mul_add(slope, offset);
             if let Form::Line { .. } = self.form { as_integer(line, takes_halves) } else { line }

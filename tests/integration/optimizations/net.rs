@@ -214,7 +214,7 @@ pub fn lower_text(text: &str, target: Target, winograd: bool) -> Program {
 
 fn lower_text_for(text: &str, settings: &Settings) -> Program {
     let graph = tosa_aot_frontend::read(&Source::from_bytes(text.as_bytes().to_vec()), &Default::default()).unwrap();
-    lower(&graph, settings, &mut Default::default()).unwrap()
+    lower(graph.clone(), settings, &mut Default::default()).unwrap()
 }
 
 fn sum_type(input: &str) -> &'static str {

@@ -37,7 +37,8 @@ fn no_load_tests_its_index_where_both_sides_vary() {
         graph.conv(second, 16, 3)
     });
     let settings = Settings::new(Target::AVX2, false);
-    let scheduled = lower_until(&module, &settings, Some("schedule"), &mut Default::default()).unwrap().to_string();
+    let scheduled =
+        lower_until(module.clone(), &settings, Some("schedule"), &mut Default::default()).unwrap().to_string();
     let sums = scheduled.lines().filter(|line| line.contains(", then ")).collect_vec();
     assert!(sums.len() >= 3 && sums.iter().all(|sum| !sum.contains(" if ")), "{scheduled}");
 }
@@ -49,7 +50,8 @@ fn a_float_maximum_over_a_length_that_varies_takes_vectors() {
     });
     for target in TARGETS {
         let settings = Settings::new(target, false);
-        let scheduled = lower_until(&module, &settings, Some("schedule"), &mut Default::default()).unwrap().to_string();
+        let scheduled =
+            lower_until(module.clone(), &settings, Some("schedule"), &mut Default::default()).unwrap().to_string();
         assert!(scheduled.contains("vectors of") && !scheduled.contains("a, b, scalar"), "{scheduled}");
     }
 }
@@ -145,7 +147,7 @@ fn symbol(number: u32, most: i64) -> Size {
 }
 
 fn lowered(module: &graph::Module, target: Target, winograd: bool) -> Program {
-    lower(module, &Settings::new(target, winograd), &mut Default::default()).unwrap()
+    lower(module.clone(), &Settings::new(target, winograd), &mut Default::default()).unwrap()
 }
 
 /// The steps of each class of size, from the smallest.

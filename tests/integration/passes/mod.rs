@@ -52,7 +52,7 @@ fn read(path: &Path) -> graph::Module {
 }
 
 fn text_after(graph: &graph::Module, target: Target, pass: &str) -> String {
-    lower_until(graph, &Settings::new(target, true), Some(pass), &mut Trace::default()).unwrap().to_string()
+    lower_until(graph.clone(), &Settings::new(target, true), Some(pass), &mut Trace::default()).unwrap().to_string()
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn planted(gives: &'static [Property]) -> Contract {
 
 fn fault_of(passes: &[Pass<Device>]) -> String {
     let (graph, mut trace) = (read(&snapshot("fuse", "mlir")), Trace::default());
-    let outcome = Pipeline::new(&graph, None, &mut trace).run(passes, Settings::new(TARGET, true).as_ref());
+    let outcome = Pipeline::new(graph.clone(), None, &mut trace).run(passes, Settings::new(TARGET, true).as_ref());
     outcome.err().expect("a fault").to_string()
 }
 

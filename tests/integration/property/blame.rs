@@ -10,7 +10,7 @@ use tosa_aot_machine::Target;
 use super::scenario::Scenario;
 
 pub fn lower(scenario: &Scenario, target: Target, last: &str) -> Result<Ir, String> {
-    let lowered = lower_until(&scenario.module, &Settings::new(target, true), Some(last), &mut Trace::default());
+    let lowered = lower_until(scenario.module.clone(), &Settings::new(target, true), Some(last), &mut Trace::default());
     lowered.map_err(|fault| fault.to_string())
 }
 

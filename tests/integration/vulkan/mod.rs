@@ -17,5 +17,5 @@ fn model(text: &str) -> Model {
 
 fn lower(text: &str) -> Program {
     let graph = tosa_aot_frontend::read(&Source::from_bytes(text.as_bytes().to_vec()), &Default::default()).unwrap();
-    tosa_aot_backend_spirv::compile(&graph, &mut Default::default()).unwrap().unwrap()
+    tosa_aot_backend_spirv::compile(graph.clone(), &mut Default::default()).unwrap().unwrap()
 }

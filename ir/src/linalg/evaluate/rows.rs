@@ -13,7 +13,7 @@ use crate::{DType, Scalar};
 const LONGEST_ROW: usize = 256;
 
 /// Rows run along the last parallel dimension that is at least this long, or else along the longest.
-const WORTHWHILE_ROW: i64 = 16;
+const WORTHWHILE_ROW: i64 = 64;
 
 pub(super) fn run(memory: &mut Memory, values: &Values, op: &Op) -> Result<(), Fault> {
     // Without a parallel dimension, rows of one point run along one that nothing uses.

@@ -40,6 +40,11 @@ pub const INPUT_CAP: f64 = 0.75;
 /// Under [`Guard::Global`], the mean term of a row must be this large.
 pub const LEAST_MEAN_TERM: f64 = 1.0 / 16.0;
 
+/// Columns are bounded so many at a time: a cache line of them, where they lie side by side.
+pub const STRIP: usize = 16;
+/// Something for each column of a strip.
+pub type Lanes<T> = [T; STRIP];
+
 /// The groups of each block of a crossed sum, but for the last, which may have fewer.
 pub fn groups_in_a_block(depth: i64) -> i64 {
     let groups = depth / STEPS_IN_A_GROUP;
@@ -93,31 +98,36 @@ impl Bound {
         SAFETY * (self.roundings() + of_summing) as f64 / self.slack()
     }
 
-    /// Follows the excess of a column through the partial sums that the emitter forms.
-    pub fn sums_of(self, column: &[f32]) -> ColumnSums {
-        let (cap, mut sums) = (self.weight_cap() as f32, ColumnSums::default());
+    /// Follows the excess of each column through the partial sums that the emitter forms.
+    pub fn sums_of(self, strip: &[Lanes<f32>]) -> Lanes<ColumnSums> {
+        let (cap, mut all) = (self.weight_cap() as f32, <Lanes<ColumnSums>>::default());
         let blocks =
-            column.as_chunks::<{ STEPS_IN_A_GROUP as usize }>().0.chunks(groups_in_a_block(self.depth) as usize);
+            strip.as_chunks::<{ STEPS_IN_A_GROUP as usize }>().0.chunks(groups_in_a_block(self.depth) as usize);
         // A total holds what is left of the correction: at most all of that, and the excess so far. The correction is
         // itself rounded, and so is its sum with the row's.
         let roundings_of_correction = (blocks.len() + 2) as f64;
         for block in blocks {
-            let (mut partial, mut errors, mut magnitude, mut shortfall) = (0.0, 0.0, 0.0, 0.0);
-            for group in block {
-                let (product, [a, b, c]) = (f64::from(group[0]) * f64::from(group[1]), group.map(f32::abs));
-                partial += product;
-                // Both factors are rounded, and so is the sum after each of the group's two multiply-adds.
-                errors += product.abs() + partial.abs();
-                magnitude += a + b + c;
-                shortfall += [a, b, c].map(|own| if own < cap { cap - own } else { 0.0 }).iter().sum::<f32>();
+            let ([mut partial, mut errors], [mut magnitude, mut shortfall]) = ([[0.0; STRIP]; 2], [[0.0; STRIP]; 2]);
+            for [a, b, c] in block {
+                for lane in 0..STRIP {
+                    let product = f64::from(a[lane]) * f64::from(b[lane]);
+                    partial[lane] += product;
+                    // Both factors are rounded, and so is the sum after each of the group's two multiply-adds.
+                    errors[lane] += product.abs() + f64::abs(partial[lane]);
+                    let short = |own: f32| if own < cap { cap - own } else { 0.0 };
+                    let (a, b, c) = (a[lane].abs(), b[lane].abs(), c[lane].abs());
+                    magnitude[lane] += a + b + c;
+                    shortfall[lane] += short(a) + short(b) + short(c);
+                }
             }
-            sums.excess += partial;
-            sums.error += 2.0 * errors + sums.excess.abs();
-            sums.magnitude += f64::from(magnitude);
-            sums.shortfall += f64::from(shortfall);
+            for (lane, sums) in all.iter_mut().enumerate() {
+                sums.excess += partial[lane];
+                sums.error += 2.0 * errors[lane] + sums.excess.abs();
+                sums.magnitude += f64::from(magnitude[lane]);
+                sums.shortfall += f64::from(shortfall[lane]);
+            }
         }
-        sums.error += roundings_of_correction * sums.excess.abs();
-        sums
+        all.map(|sums| ColumnSums { error: sums.error + roundings_of_correction * sums.excess.abs(), ..sums })
     }
 
     /// The least margin with which a row may meet a column.

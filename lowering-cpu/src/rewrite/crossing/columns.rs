@@ -7,8 +7,8 @@ use tosa_aot_ir::linalg::{Access, Affine, Values, Weight, WeightPool};
 use tosa_aot_ir::{DType, Tensor, TensorType, mapped};
 use tosa_aot_lowering::remarks::{Declined, require};
 
-use super::bound::{Bound, ColumnSums, Guard, STEPS_IN_A_GROUP};
-use super::matrix::{Matrix, Weights};
+use super::bound::{Bound, ColumnSums, Guard, Lanes, STEPS_IN_A_GROUP, STRIP};
+use super::matrix::{Matrix, Weights, divide};
 use crate::rewrite::building::bytes_of;
 
 /// Within these, no product of a scaled row and a scaled column overflows, or loses to underflow more than the bound
@@ -19,7 +19,7 @@ const CORRECTION_OF_ZEROS: f32 = 1e30;
 
 pub struct Columns {
     pub bound: Bound,
-    /// One column after another. `None` where the weights must stay as they are, and the rows are scaled to suit them.
+    /// One step after another. `None` where the weights must stay as they are, and the rows are scaled to suit them.
     pub scaled: Option<Weight>,
     /// What each column was divided by, then the correction of each, and last the least margin that a row needs. As a
     /// number in the code, that would keep layers of one shape from sharing their kernels.
@@ -33,9 +33,10 @@ impl Columns {
     pub fn new(matrix: &Matrix, may_scale: bool, source: &Tensor, pool: &WeightPool) -> Result<Self, Declined> {
         let runs_through = matrix.depth.iter().tuple_windows().all(|(outer, inner)| outer.1 == inner.0 * inner.1);
         require(may_scale || runs_through, "other operations read its weights, whose terms lie apart")?;
-        let mut weights = Weights::new(matrix, source, may_scale);
-        let depth = weights.depth.len();
-        let means = weights.map_columns(|_, column| mean_magnitude(column));
+        let weights = Weights::new(matrix, source);
+        let (depth, count) = (weights.depth.len(), weights.columns.len());
+        let means = weights.map_strips(|_, strip| mean_magnitudes(strip));
+        let means = &means.as_flattened()[..count];
         let largest = means.iter().copied().max_by(f64::total_cmp).map_or(0.0, nearest_power_of_two);
         // Columns are scaled only upward, which is exact.
         let unit = match may_scale {
@@ -52,11 +53,16 @@ impl Columns {
             _ => 1.0,
         };
         let sizes = means.iter().map(size).collect_vec();
-        let sums: Vec<Option<ColumnSums>> = weights.map_columns(|number, column| {
-            let size = Some(sizes[number]).filter(|&size| size != 0.0)?;
-            column.iter_mut().for_each(|weight| *weight /= size);
-            Some(bound.sums_of(column))
+        let divisors = sizes.iter().map(|&size| if size == 0.0 { 1.0 } else { size }).collect_vec();
+        let strips = weights.map_strips(|number, strip| {
+            strip.iter_mut().for_each(|step| divide(step, &divisors[number * STRIP..]));
+            let magnitude = |step: &Lanes<f32>| step.iter().map(|weight| weight.abs()).sum();
+            let steps = (matrix.guard == Guard::Global).then(|| strip.iter().map(magnitude).collect_vec());
+            (bound.sums_of(strip), steps)
         });
+        let (sums, steps): (Vec<_>, Vec<_>) = strips.into_iter().unzip();
+        let sums = sums.into_iter().flatten().zip(&sizes).map(|(sums, &size)| (size != 0.0).then_some(sums));
+        let sums = sums.collect_vec();
         let nonzero = sums.iter().flatten().collect_vec();
         let least_margin = nonzero.iter().map(|column| bound.least_margin(column)).fold(0.0, f64::max);
         let mean_shortfall = nonzero.iter().map(|column| column.shortfall).sum::<f64>() / nonzero.len() as f64;
@@ -69,15 +75,11 @@ impl Columns {
         let correction =
             |sums: &Option<ColumnSums>| sums.as_ref().map_or(CORRECTION_OF_ZEROS, |own| -own.excess as f32);
         let table = sizes.into_iter().chain(sums.iter().map(correction)).chain([least_margin as f32]).collect();
-        let step_means = (matrix.guard == Guard::Global).then(|| step_means(&weights, nonzero.len()));
+        let step_means = step_means(steps.into_iter().flatten(), nonzero.len());
+        let scaled = may_scale.then(|| weights.divided_by(&divisors));
         mapped::release(&source.data);
         let constant = |floats: Vec<f32>| pool.intern(tensor_of(floats));
-        Ok(Self {
-            bound,
-            scaled: weights.copy.map(constant),
-            table: constant(table),
-            step_means: step_means.map(constant),
-        })
+        Ok(Self { bound, scaled: scaled.map(constant), table: constant(table), step_means: step_means.map(constant) })
     }
 
     /// The size and the correction of the column with some number, and the least margin.
@@ -88,26 +90,23 @@ impl Columns {
     }
 }
 
-fn mean_magnitude(column: &[f32]) -> f64 {
-    // Several sums, so that they do not wait for each other.
-    let mut sums = [0.0; 16];
-    for weights in column.chunks(sums.len()) {
-        sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight.abs());
+fn mean_magnitudes(strip: &[Lanes<f32>]) -> Lanes<f64> {
+    let mut sums = [0.0; STRIP];
+    for step in strip {
+        sums.iter_mut().zip(step).for_each(|(sum, weight)| *sum += weight.abs());
     }
-    sums.into_iter().map(f64::from).sum::<f64>() / column.len() as f64
+    sums.map(|sum: f32| f64::from(sum) / strip.len() as f64)
 }
 
 fn nearest_power_of_two(value: f64) -> f64 {
     f64::from_bits((value * std::f64::consts::SQRT_2).to_bits() & f64::INFINITY.to_bits())
 }
 
-fn step_means(weights: &Weights, columns: usize) -> Vec<f32> {
-    let mut sums = vec![0.0; weights.depth.len()];
-    for column in weights.columns() {
-        sums.iter_mut().zip(&*column).for_each(|(sum, weight)| *sum += weight.abs());
-    }
+/// Each of the `strips` has the sum of its magnitudes at each step.
+fn step_means(strips: impl Iterator<Item = Vec<f32>>, columns: usize) -> Option<Vec<f32>> {
+    let sums = strips.reduce(|sums, strip| sums.iter().zip(strip).map(|(sum, own)| sum + own).collect())?;
     let groups: &[[f32; STEPS_IN_A_GROUP as usize]] = sums.as_chunks().0;
-    iproduct!(0..STEPS_IN_A_GROUP as usize, groups).map(|(place, group)| group[place] / columns as f32).collect()
+    Some(iproduct!(0..STEPS_IN_A_GROUP as usize, groups).map(|(place, group)| group[place] / columns as f32).collect())
 }
 
 fn tensor_of(floats: Vec<f32>) -> Tensor {

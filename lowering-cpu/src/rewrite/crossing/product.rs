@@ -95,7 +95,7 @@ impl<'a> Product<'a> {
         depth.iter().for_each(|&dim| main.dims[dim] = Dim::reduction(if dim == step { op.dims.depth() } else { 1 }));
         let (dims, source) = (&main.dims, &sum.weights.access);
         let weights = match &columns.scaled {
-            Some(own) => Access::along(values.push(own.clone().into()), dims, &[&sum.columns[..], &[step]].concat()),
+            Some(own) => Access::along(values.push(own.clone().into()), dims, &[&[step], &sum.columns[..]].concat()),
             None => Access::new(source.value, [values[source.value].elements], [source.position()]),
         };
         let column = Access::along(source.value, dims, &sum.columns).position();
