@@ -171,7 +171,12 @@ impl Emitter<'_> {
     }
 
     /// The address with a distance that all lanes share, and the distance if they do not.
-    fn displaced(&mut self, id: ReferenceId, point: &Point, distance: Option<Value>) -> (Address, Option<Value>) {
+    pub(super) fn displaced(
+        &mut self,
+        id: ReferenceId,
+        point: &Point,
+        distance: Option<Value>,
+    ) -> (Address, Option<Value>) {
         let address = self.address(id, point);
         match distance.filter(|&distance| self.builder.type_of(distance).lanes == 1) {
             Some(shared) => (self.moved(address, shared, self.nest.references[id].element_bytes), None),

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::DimId;
+use tosa_aot_ir::scalar::Node;
 use tosa_aot_ir_cpu::loops::{Address, Binary, Statement};
 
+use super::evaluate::Evaluated;
 use super::{Emitter, Point};
 use crate::nest::{BufferId, Reference};
-use crate::schedule::{LINE_BYTES, Prefetch};
+use crate::schedule::{LINE_BYTES, LookAhead, Prefetch};
 
 const MOST_VARYING_BLOCKS: i64 = 4;
 
@@ -75,16 +77,42 @@ impl Emitter<'_> {
         }
     }
 
-    /// Fetches each line that the streams will come to.
-    pub(super) fn prefetch_streams<'p>(&mut self, points: impl Iterator<Item = &'p Point>) {
-        let mut addresses = Vec::new();
+    /// Fetches each line that the streams will come to, and a gather that looks ahead.
+    pub(super) fn prefetch_streams<'p>(&mut self, points: impl Iterator<Item = &'p Point> + Clone) {
+        let ahead =
+            self.plan.look_ahead.map(|ahead| self.addresses_ahead(ahead, &points.clone().cloned().collect_vec()));
+        let mut addresses = ahead.unwrap_or_default();
         for (point, &(reference, distance)) in points.cartesian_product(&self.plan.streams) {
             let address = self.address(reference, point);
             addresses.push(Address { offset: address.offset + distance, ..address });
         }
-        for address in addresses.into_iter().unique_by(|own| (own.buffer, own.offset.div_euclid(LINE_BYTES))) {
+        let line = |own: &Address| (own.buffer, own.index, own.offset.div_euclid(LINE_BYTES));
+        for address in addresses.into_iter().unique_by(line) {
             self.builder.push(Statement::Prefetch { address, first_level: true });
         }
+    }
+
+    /// The indices are not checked, since a hint cannot fault. They are those of the last iteration at most.
+    fn addresses_ahead(&mut self, ahead: LookAhead, points: &[Point]) -> Vec<Address> {
+        let (nest, current) = (self.nest, self.cursors[ahead.dim]);
+        let Some(index) = current.index else { return Vec::new() };
+        let later = self.builder.binary_with_constant(Binary::Add, index, ahead.iterations as u64);
+        self.cursors[ahead.dim].index =
+            Some(self.builder.binary_with_constant(Binary::Min, later, current.count as u64 - 1));
+
+        let mut known = Evaluated::new(nest, points, &[]);
+        for (id, node) in nest.body.needed_by([ahead.displacement]) {
+            if let Node::Require { value, .. } = *node {
+                self.evaluate(value, &mut known);
+                (0..points.len()).for_each(|point| known.set(id, point, known.get(value, point)));
+            }
+        }
+        self.evaluate(ahead.displacement, &mut known);
+        let address =
+            |(number, point)| self.displaced(ahead.reference, point, Some(known.get(ahead.displacement, number))).0;
+        let addresses = points.iter().enumerate().map(address).collect();
+        self.cursors[ahead.dim] = current;
+        addresses
     }
 
     /// Fetches the operands that differ at each point of the tile, which nothing has touched yet.

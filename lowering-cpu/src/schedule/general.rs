@@ -1,11 +1,12 @@
 //! The schedule that serves any nest: vectors along the dimension that costs least.
 
 use tosa_aot_ir::ceil_div;
-use tosa_aot_ir::linalg::{DimId, DimKind};
+use tosa_aot_ir::linalg::{DimId, DimKind, Values};
 use tosa_aot_lowering::likely;
 use tosa_aot_machine::Target;
 
 use super::instructions::{LONGEST_SHUFFLED_STRIDE, Vectors, interleaving_dim, is_shuffled, transposing_dim};
+use super::look_ahead::FarRows;
 use super::plan::{
     LINE_BYTES, LONGEST_WHOLE_STEP, Plan, SHORTEST_STREAM_BYTES, SHORTEST_STREAMED_ROW_BYTES, STREAM_AHEAD_BYTES,
     STREAMS, lanes_for,
@@ -42,6 +43,7 @@ pub struct General {
     /// The updates of a scatter, if they overflow it. The waits for its targets leave the core little room to look
     /// ahead.
     updates: Option<ReferenceId>,
+    far_rows: Option<FarRows>,
     /// A short dimension that such a load does not depend on, whatever its size. Its points share what is loaded.
     sharing: Option<DimId>,
     /// The vectors to take from each row, if a reduction walks down the far rows of a tensor that no core's cache holds.
@@ -101,7 +103,17 @@ impl General {
                 && nest.stored().all(is_large);
             let is_long = |own: &Reference| !own.is_displaced && own.touched_bytes(&whole) > target.l2_bytes;
             let updates = largest.filter(|&load| nest.dims.has_sequential() && is_long(&nest.references[load]));
-            Self { vectors, transposed, moves_whole_lines, tile_multiple, streamed, updates, sharing, run }
+            Self {
+                vectors,
+                transposed,
+                moves_whole_lines,
+                tile_multiple,
+                streamed,
+                updates,
+                far_rows: None,
+                sharing,
+                run,
+            }
         };
         let scalar = Self {
             vectors: Vectors::along(nest, None, 1, target),
@@ -110,6 +122,7 @@ impl General {
             tile_multiple: 1,
             streamed: None,
             updates: None,
+            far_rows: None,
             sharing: None,
             run: None,
         };
@@ -119,6 +132,11 @@ impl General {
         let choices = choices.filter(|choice| !choice.transposed.is_some_and(has_slow_end)).chain([scalar]);
         let cycles = |choice: &Self| likely::cost(&nest.dims, |extents| choice.vectors.cycles(nest, extents));
         choices.min_by(|a, b| cycles(a).total_cmp(&cycles(b))).expect("a choice")
+    }
+
+    pub fn fetching_far_rows(self, nest: &Nest, values: &Values, target: &Target) -> Self {
+        let vector = self.vectors.dim.filter(|_| nest.rare_condition().is_none() && nest.span.is_none());
+        Self { far_rows: vector.and_then(|dim| FarRows::of(nest, dim, values, target)), ..self }
     }
 
     pub fn cycles(&self, nest: &Nest, extents: &Extents) -> f64 {
@@ -164,6 +182,7 @@ impl General {
         }
         plan.streams.extend(self.updates.map(|load| (load, UPDATES_AHEAD_BYTES)));
         self.streamed.into_iter().for_each(|load| follow_streams(&mut plan, nest, load, extents));
+        plan.look_ahead = self.far_rows.and_then(|rows| rows.look_ahead(nest, &plan, extents));
         plan
     }
 }

@@ -13,6 +13,7 @@ mod dot;
 mod gathers;
 mod general;
 mod instructions;
+mod look_ahead;
 mod narrow;
 mod pack;
 mod plan;
@@ -39,7 +40,7 @@ use self::general::General;
 pub use self::instructions::{LONGEST_SHUFFLED_STRIDE, is_shuffled};
 use self::pack::{Packer, Unpacked};
 pub use self::plan::{
-    Crossed, LINE_BYTES, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAMED_ROW_BYTES, STREAMS, Sliding,
+    Crossed, LINE_BYTES, LookAhead, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAMED_ROW_BYTES, STREAMS, Sliding,
     VECTORS_OF_WORDS,
 };
 pub use self::scheduled::Scheduled;
@@ -114,7 +115,8 @@ impl Scheduler<'_> {
                     Schedule::Blocks(Blocks::new(&mut nest, words, lane, &values, target))
                 }
                 Pattern::General => {
-                    Schedule::General(General::new(&mut nest, SumOfProducts::of(&op, &values).is_some(), target))
+                    let general = General::new(&mut nest, SumOfProducts::of(&op, &values).is_some(), target);
+                    Schedule::General(general.fetching_far_rows(&nest, &values, target))
                 }
             };
             let flops = flops(&op, pattern.product());

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 use tosa_aot_ir::linalg::{Dim, DimId, DimKind, PerDim};
+use tosa_aot_ir::scalar::NodeId;
 use tosa_aot_ir::{ceil_div, ensure};
 
 use crate::nest::{Nest, Panels, ReferenceId};
@@ -42,6 +43,7 @@ pub struct Plan {
     pub prefetches: Vec<Prefetch>,
     /// References that each update, or each point of a map, fetches ahead, and by how many bytes.
     pub streams: Vec<(ReferenceId, i64)>,
+    pub look_ahead: Option<LookAhead>,
     /// What the kernel fetches as it starts, in bytes from a reference: the stretch that each stream is ahead by.
     pub first_fetches: Vec<(ReferenceId, i64)>,
     /// A loop that takes a step in each of [`STREAMS`] equal parts of its range in turn.
@@ -90,6 +92,15 @@ pub struct Prefetch {
     pub stretch_bytes: i64,
 }
 
+/// Each point of a gather fetches what it will read so many `iterations` of a loop later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LookAhead {
+    pub reference: ReferenceId,
+    pub displacement: NodeId,
+    pub dim: DimId,
+    pub iterations: i64,
+}
+
 /// Each size of block needs code of its own. That pays where a small block is much slower for each point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Remainders {
@@ -117,6 +128,7 @@ impl Plan {
             sliding: None,
             prefetches: Vec::new(),
             streams: Vec::new(),
+            look_ahead: None,
             first_fetches: Vec::new(),
             interleaved: None,
             interleaves_updates: false,
@@ -193,6 +205,7 @@ impl Display for Plan {
         parts.extend(self.sliding.map(|sliding| format!("words slide along {}", sliding.dim)));
         parts.extend(self.interleaved.map(|dim| format!("{STREAMS} streams along {dim}")));
         parts.extend(self.prefetches.first().map(|_| "prefetches the next panel".into()));
+        parts.extend(self.look_ahead.map(|ahead| format!("fetches rows ahead along {}", ahead.dim)));
         f.write_str(&parts.join(", "))
     }
 }

@@ -369,7 +369,31 @@ fn weights_that_pass_the_cache_are_prefetched() {
             let (x, weights) = (net.argument(&[1, rows, depth], "f32"), net.weights(&[1, depth, columns], "f32"));
             net.matmul(&x, &weights)
         });
-        assert!(statements(&program).iter().any(|statement| matches!(statement, Statement::Prefetch { .. })));
+        assert!(has_hints(&program));
+    }
+}
+
+fn has_hints(program: &Program) -> bool {
+    statements(program).iter().any(|statement| matches!(statement, Statement::Prefetch { .. }))
+}
+
+#[test]
+fn thin_bands_of_rows_do_not_prefetch_the_weights_that_they_keep_in_cache() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let (x, weights) = (net.argument(&[1, 960, 128], "f32"), net.weights(&[1, 128, 256], "f32"));
+        net.matmul(&x, &weights)
+    });
+    assert!(!has_hints(&program));
+}
+
+#[test]
+fn a_gather_fetches_rows_ahead_only_from_a_large_table() {
+    for (rows, is_large) in [(100, false), (100_000, true)] {
+        let program = Net::lower(Target::AVX2, |net| {
+            let (table, indices) = (net.argument(&[1, rows, 64], "f32"), net.argument(&[1, 4096], "i32"));
+            net.op("gather", &[&table, &indices], "", &[1, 4096, 64], "f32")
+        });
+        assert_eq!(has_hints(&program), is_large);
     }
 }
 

@@ -56,6 +56,16 @@ pub fn transposed_rows(generator: &mut Generator) -> Vec<ValueId> {
     vec![moved.and_then(|moved| generator.transpose(moved, &order)).unwrap_or(table)]
 }
 
+/// Many rows of a table that overflows a tiny cache, so that their indices are read ahead.
+pub fn far_rows(generator: &mut Generator) -> Vec<ValueId> {
+    let [batch, rows, width, count] = [1..=2, 100..=130, 16..=70, 130..=200].map(|extents| generator.int(extents));
+    let (table, count) = (generator.data(I32, [batch, rows, width]), generator.extent(count));
+    let table = generator.argument(table);
+    let rows = generator.gather(table, count).unwrap_or(table);
+    let sum = if generator.chance(0.5) { generator.reduce(ReduceOp::Sum, rows, 1) } else { None };
+    vec![sum.unwrap_or(rows)]
+}
+
 /// Sums and windows whose results are read twice by one operator, at different places.
 pub fn diamonds(generator: &mut Generator) -> Vec<ValueId> {
     let dtype = generator.pick(&[F32, F32, I32]);

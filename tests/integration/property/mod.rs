@@ -64,6 +64,11 @@ fn transposes_of_gathered_and_padded_rows() {
 }
 
 #[test]
+fn gathers_from_large_tables() {
+    check("far", mixed::far_rows, 0..40);
+}
+
+#[test]
 fn values_that_meet_themselves() {
     check("diamonds", mixed::diamonds, 0..42);
 }
