@@ -2,18 +2,16 @@
 
 use std::ops::{Deref, DerefMut};
 
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, entity_impl};
 
 use super::Affine;
+use super::PerDim;
 use crate::{IntoShape, Size};
 
 /// A dimension of a [`Domain`]. An *axis*, in contrast, is a position in the shape of a tensor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct DimId(u32);
 entity_impl!(DimId);
-
-/// Something for each dimension of a domain.
-pub type PerDim<T> = PrimaryMap<DimId, T>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dim {

@@ -75,7 +75,7 @@ impl Space {
         let forms: Vec<&Affine> =
             once(&reference.position).chain(reference.guards.iter().map(|guard| &guard.index)).collect();
         let mut axes = Vec::new();
-        for (dim, extent) in nest.dims.extents() {
+        for (dim, &extent) in &nest.dims.extents() {
             axes.push(Axis { extent, step: forms.iter().map(|form| form.coefficient(dim)).collect() });
         }
         // Packed weights have no guards, and are loaded in whole vectors up to the end of the last panel.

@@ -20,10 +20,10 @@ impl Nest {
     /// Reductions follow the reference `leading`. The reference `to_be_packed` is about to be laid out anew, so its
     /// strides do not count, and its position is left meaningless.
     pub fn merge_dims(&mut self, leading: Option<ReferenceId>, to_be_packed: Option<ReferenceId>) -> Merged {
-        let mut merged = PerDim::<Vec<DimId>>::new();
+        let mut merged = PerDim::<Vec<DimId>>::default();
         for dim in self.memory_order(leading) {
-            match merged.last_mut() {
-                Some((_, parts)) if self.runs_through(parts[parts.len() - 1], dim, to_be_packed) => parts.push(dim),
+            match merged.values_mut().next_back() {
+                Some(parts) if self.runs_through(parts[parts.len() - 1], dim, to_be_packed) => parts.push(dim),
                 _ => _ = merged.push(vec![dim]),
             }
         }

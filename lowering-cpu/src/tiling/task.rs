@@ -113,7 +113,7 @@ impl Task {
             self.carried.push((value, kept.start.max(0)..kept.end.min(bytes)));
         }
         for border in (0..stage.borders.len()).map(Some).chain([None]) {
-            let piece = Piece::new(id, border, Tile::new());
+            let piece = Piece::new(id, border, Tile::default());
             let Some(tile) = cover(piece.stage(function), &missing) else { continue };
             window = hull(&window, &piece.stage(function).nest.written(&tile));
             self.push(function, Piece { tile, ..piece });

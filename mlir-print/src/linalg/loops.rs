@@ -17,7 +17,7 @@ impl Printer {
         let outer = op.loads().filter(|access| !stored.contains(&access.value));
         let windows: FxHashMap<_, _> = outer.map(|access| (access, self.window(access, &op.dims))).collect();
 
-        let (mut counters, mut results) = (PerDim::new(), Vec::new());
+        let (mut counters, mut results) = (PerDim::default(), Vec::new());
         for dim in op.dims.values() {
             let [first, end, step] = [0, dim.extent, 1].map(|number| self.index(number));
             let (counter, result, arguments) = (self.name(), self.renamed(&tensors), self.renamed(&tensors));

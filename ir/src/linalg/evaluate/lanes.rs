@@ -60,10 +60,13 @@ impl Span {
             (start, step) = (start * extent + first, step * extent + slope);
             // Mirrored, a falling index rises.
             let (first, slope) = if slope < 0 { (extent - 1 - first, -slope) } else { (first, slope) };
+            if first >= 0 && first + slope * (count as i64 - 1) < extent {
+                continue;
+            }
             if slope > 0 {
                 low = low.max((slope - 1 - first).div_euclid(slope));
                 high = high.min((extent - 1 - first).div_euclid(slope) + 1);
-            } else if !(0..extent).contains(&first) {
+            } else {
                 high = 0;
             }
         }
@@ -92,6 +95,7 @@ pub(super) fn common_binary(op: BinaryOp, dtype: DType, a: &[u64], b: &[u64], la
         (DType::I32, BinaryOp::Add) => apply!(u32::cast_signed, i32::wrapping_add, i32::cast_unsigned),
         (DType::I32, BinaryOp::Sub) => apply!(u32::cast_signed, i32::wrapping_sub, i32::cast_unsigned),
         (DType::I32, BinaryOp::Mul) => apply!(u32::cast_signed, i32::wrapping_mul, i32::cast_unsigned),
+        (DType::Bool, BinaryOp::And) => apply!(u32::from, std::ops::BitAnd::bitand, u32::from),
         _ => return false,
     }
     true

@@ -13,7 +13,7 @@ use crate::{DType, Scalar};
 const LONGEST_ROW: usize = 256;
 
 /// Rows run along the last parallel dimension that is at least this long, or else along the longest.
-const WORTHWHILE_ROW: i64 = 64;
+const WORTHWHILE_ROW: i64 = 16;
 
 pub(super) fn run(memory: &mut Memory, values: &Values, op: &Op) -> Result<(), Fault> {
     // Without a parallel dimension, rows of one point run along one that nothing uses.
@@ -105,6 +105,9 @@ impl Row<'_> {
             }
             &Node::Binary(op, a, b)
                 if lanes::common_binary(op, dtype, &self.nodes[a.index()], &self.nodes[b.index()], out) => {}
+            &Node::Require { condition, value, .. } if !self.nodes[condition.index()][..self.count].contains(&0) => {
+                out.copy_from_slice(&self.nodes[value.index()][..self.count]);
+            }
             _ => self.compute_each(node, dtype, out)?,
         }
         self.nodes[id.index()] = column;
