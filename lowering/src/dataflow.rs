@@ -9,8 +9,6 @@ use tosa_aot_ir::linalg::{Access, AccumulatorId, Dim, DimId, Domain, Leaf, Op, V
 use tosa_aot_ir::scalar::{BinaryOp, Body, Node, NodeId};
 use tosa_aot_ir::{Scalar, Size};
 
-use crate::Device;
-
 /// An integer node as another one plus a constant, which is 0 unless it adds or subtracts one.
 pub fn split_offset(body: &Body<Leaf>, id: NodeId) -> (NodeId, i64) {
     match body[id] {
@@ -92,16 +90,6 @@ pub fn only_loads(op: &Op, value: ValueId, values: &Values) -> bool {
             matches!(node, Node::Leaf(_)) && op.body.dtype(id) == values[value].dtype
         }
         _ => true,
-    })
-}
-
-/// Whether the device's vectors can be contiguous in each result. An output cannot be laid out to suit its producer,
-/// and a temporary only by whole axes. Where they cannot, a separate transpose is the faster way.
-pub(crate) fn keeps_whole_vectors(op: &Op, values: &Values, device: &Device) -> bool {
-    let Some(dim) = (device.vector_dim)(op, values) else { return true };
-    op.stores.iter().map(|store| &store.access).all(|access| match values[access.value].is_temporary() {
-        true => access.index.iter().all(|index| index.coefficient(dim) <= device.lanes),
-        false => access.position().coefficient(dim) == 1,
     })
 }
 

@@ -33,6 +33,7 @@ pub mod sums;
 pub mod tabulate;
 mod transposes;
 pub mod updates;
+mod vectors;
 pub mod view;
 pub mod weights;
 mod zeros;

@@ -14,8 +14,9 @@ use tosa_aot_ir::linalg::{
 };
 
 use crate::Device;
-use crate::dataflow::{keeps_whole_vectors, only_loads};
+use crate::dataflow::only_loads;
 use crate::normalize::normalize;
+use crate::vectors::with_whole_vectors;
 use crate::view::{Bijection, Refinement, reshaped};
 
 pub fn redirect_copies(module: &mut Module, device: &Device) -> bool {
@@ -133,7 +134,7 @@ impl Copy {
             Access { fill: access.fill, ends: access.ends.clone(), ..self.destination.substitute(&point) }
         });
         normalize(&mut moved);
-        (is_exact && !moved.reads_own_result() && keeps_whole_vectors(&moved, values, device)).then_some(moved)
+        (is_exact && !moved.reads_own_result()).then(|| with_whole_vectors(op, moved, values, device))?
     }
 
     /// Whether padding along `dim` of the source is padding of the destination too.

@@ -157,27 +157,43 @@ pub fn bilinear(b: &mut GraphBuilder, node: &Node) -> Result<ValueId> {
         DType::I64
     };
     let stored = if is_unsigned && dtype == DType::I8 { b.unsigned_bytes(x)? } else { x };
-    let mut terms = Vec::new();
-    for (column, row) in iproduct!(0..2, 0..2) {
-        let mut inputs = [stored; 3];
-        for (axis, side) in [(1, row), (2, column)] {
-            let [taken, weights] = axes[axis - 1].neighbors(b, (inputs[0], axis), side == 1, working)?;
-            (inputs[0], inputs[axis]) = (taken, b.along(weights, axis, 4)?);
-        }
-        terms.push(b.apply(inputs, |[x, down, across]| {
-            let partial = x.convert(working) * down;
-            // A product of `f32` could be fused with the sum, and would then miss a rounding.
-            if is_unsigned {
-                (partial.convert(DType::F64) * across.convert(DType::F64)).convert(working)
-            } else {
-                partial * across
-            }
-        })?);
-    }
-    let sum = b.sum_of(&terms)?;
+    let sum =
+        if is_unsigned { weighted_floats(b, stored, axes)? } else { weighted_integers(b, stored, axes, working)? };
     b.apply([sum], |[sum]| match working {
         DType::F32 => (sum + 0.5).convert(DType::U8),
         DType::I32 => fixed::shift_down(sum, sum.lift(20)).convert(dtype),
         _ => ((sum + (1i64 << 19) - sum.lt(0).convert(working)) >> 20).convert(dtype),
     })
+}
+
+/// Integers may be summed in any order, so one axis is done after the other. Sampling along a row is the slower pass,
+/// and runs where there are fewer rows.
+fn weighted_integers(b: &mut GraphBuilder, x: ValueId, axes: [Axis; 2], working: DType) -> Result<ValueId> {
+    let order = if axes[0].outputs.most() < axes[0].inputs.most() { [1, 2] } else { [2, 1] };
+    order.into_iter().try_fold(x, |x, axis| {
+        let mut terms = Vec::new();
+        for is_second in [false, true] {
+            let [taken, weights] = axes[axis - 1].neighbors(b, (x, axis), is_second, working)?;
+            let weights = b.along(weights, axis, 4)?;
+            terms.push(b.apply([taken, weights], |[x, weight]| x.convert(working) * weight)?);
+        }
+        b.sum_of(&terms)
+    })
+}
+
+/// Each of the four terms is rounded as TFLite rounds it.
+fn weighted_floats(b: &mut GraphBuilder, x: ValueId, axes: [Axis; 2]) -> Result<ValueId> {
+    let mut terms = Vec::new();
+    for (column, row) in iproduct!(0..2, 0..2) {
+        let mut inputs = [x; 3];
+        for (axis, side) in [(1, row), (2, column)] {
+            let [taken, weights] = axes[axis - 1].neighbors(b, (inputs[0], axis), side == 1, DType::F32)?;
+            (inputs[0], inputs[axis]) = (taken, b.along(weights, axis, 4)?);
+        }
+        terms.push(b.apply(inputs, |[x, down, across]| {
+            // A product of `f32` could be fused with the sum, and would then miss a rounding.
+            ((x.convert(DType::F32) * down).convert(DType::F64) * across.convert(DType::F64)).convert(DType::F32)
+        })?);
+    }
+    b.sum_of(&terms)
 }

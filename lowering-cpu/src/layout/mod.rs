@@ -7,9 +7,10 @@ mod gaps;
 mod laid_out;
 mod order;
 mod staging;
+mod turning;
 
 use cranelift_entity::SecondaryMap;
-use tosa_aot_ir::linalg::{Access, Affine, Domain, End, Module, ValueId, ops};
+use tosa_aot_ir::linalg::{Access, Affine, Domain, End, Function, Module, ValueId, ops, replace_ops};
 use tosa_aot_ir::{IntoShape, Scalar, Size, row_major_strides};
 
 pub use self::laid_out::{LaidOut, write_values};
@@ -45,6 +46,8 @@ pub struct Border {
 
 pub fn lay_out(module: Module) -> Functions<LaidOut> {
     Functions(module.functions).map(|mut function| {
+        let Function { values, body, .. } = &mut function;
+        replace_ops(body, &mut |mut op| turning::turn_sources(&mut op, values).into_iter().chain([op]));
         let mut layouts = order::choose(&mut function);
         let patterns = ops(&function.body).map(|op| Pattern::of(op, &function.values)).collect();
         gaps::add(&function, &patterns, &mut layouts);

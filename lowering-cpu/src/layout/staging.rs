@@ -54,6 +54,11 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
     stager.copies
 }
 
+/// Bodies have been expanded, so a type that machines lack is moved as its bits.
+pub(super) fn moved_as(dtype: DType) -> DType {
+    if matches!(dtype, DType::F32 | DType::F64) { dtype } else { dtype.signed_storage() }
+}
+
 fn is_packable(access: &Access, op: &Op, values: &Values) -> bool {
     values[access.value].is_constant() && op.dims.iter().all(|(id, dim)| !dim.varies() || !access.uses(id))
 }
@@ -141,9 +146,7 @@ impl Stager<'_> {
         let dtype = self.values[source.value].dtype;
         let staged = self.values.add_temporary(dtype, shape.iter().product());
         self.layouts[staged] = Some(Layout::dense(shape, order));
-        // Bodies have been expanded, so a type that machines lack is moved as its bits.
-        let moved = if matches!(dtype, DType::F32 | DType::F64) { dtype } else { dtype.signed_storage() };
-        let mut copy = Op::copy(source, moved, staged, dims, &self.op.origins);
+        let mut copy = Op::copy(source, moved_as(dtype), staged, dims, &self.op.origins);
         normalize(&mut copy);
         self.copies.push(copy);
         staged

@@ -29,10 +29,15 @@ impl FarRows {
         });
         gathers.find(|&Self { reference, displacement }| {
             let own = &nest.references[reference];
+            // Places that are known while compiling mostly follow each other, as those of a resize do.
+            let is_input = |node: &Node<Leaf>| {
+                matches!(*node, Node::Leaf(Leaf::Load(load)) if !values[nest.references[load].base].is_constant())
+            };
             values[own.base].bytes() > target.l2_bytes / 2
                 && own.stride(vector) == 1
                 && own.element_bytes * nest.dims[vector].extent >= LINE_BYTES
                 && !nest.may_change_along([displacement], vector)
+                && nest.body.needed_by([displacement]).any(|(_, node)| is_input(node))
                 && nest.body.needed_by([displacement]).all(|(_, node)| is_harmless(nest, node))
         })
     }

@@ -5,8 +5,9 @@ use tosa_aot_ir::linalg::{Effects, Leaf, Op, Store, ValueId};
 use tosa_aot_ir::scalar::{Node, NodeId};
 
 use super::{Fuser, merge_origins};
-use crate::dataflow::{keeps_whole_vectors, only_loads};
+use crate::dataflow::only_loads;
 use crate::remarks::{Declined, require};
+use crate::vectors::with_whole_vectors;
 use crate::view::{Bijection, Refinement, reshaped};
 
 /// Each part gets a copy of the reader's code.
@@ -111,7 +112,7 @@ impl Fuser<'_> {
         }));
         merge_origins(&mut fused, consumer);
         self.check_size(&fused)?;
-        require(keeps_whole_vectors(&fused, values, self.device), "its vectors would not be contiguous in the output")?;
-        Ok(fused)
+        with_whole_vectors(producer, fused, values, self.device)
+            .ok_or(Declined("its vectors would not be contiguous in the output"))
     }
 }

@@ -1,12 +1,12 @@
 //! That few channels, columns or taps still fill their vectors, and that tiles suit the loads which fill them.
 
 use itertools::Itertools;
-use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Statement};
+use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Kernel, Statement};
 use tosa_aot_ir_cpu::program::{Program, StageKind};
 use tosa_aot_machine::Target;
 
-use super::net::Net;
-use super::{TARGETS, dot_kinds, statements};
+use super::net::{Net, lower_text};
+use super::{TARGETS, dot_kinds, stages, statements, statements_of};
 
 #[test]
 fn a_depthwise_convolution_of_bytes_takes_a_column_of_taps_in_one_dot_product() {
@@ -40,6 +40,48 @@ fn a_batch_longer_than_the_channels_is_not_taken_for_them() {
         net.depthwise(&x)
     });
     assert_eq!(multiplies(&program), [(16, 12 * 3 * 16 * 8)]);
+}
+
+#[test]
+fn a_pixel_shuffle_leaves_a_convolution_its_whole_vectors() {
+    // As planes of the result it takes a stage of its own. Before another layer, it takes none.
+    for (is_last, stages_after) in [(true, [StageKind::Map]), (false, [StageKind::Contraction])] {
+        let program = Net::lower(Target::AVX512_VNNI, |net| {
+            let x = net.argument(&[1, 8, 8, 32], "f32");
+            let y = net.conv(&x, 64, [1, 1], 1);
+            let y = net.reshape(&y, &[8, 8, 16, 2, 2]);
+            let y = net.transpose(&y, if is_last { &[2, 0, 3, 1, 4] } else { &[0, 3, 1, 4, 2] });
+            let y = net.reshape(&y, &[1, 16, 16, 16]);
+            if is_last { y } else { net.conv(&y, 16, [1, 1], 1) }
+        });
+        assert_eq!(multiplies(&program).iter().map(|&(lanes, _)| lanes).collect_vec(), [16]);
+        assert_eq!(stages(&program)[1..], stages_after);
+    }
+}
+
+#[test]
+fn scores_that_are_enlarged_to_planes_are_transposed_while_they_are_small() {
+    let text = "func.func @main(%x: tensor<1x4x4x21xf32>) -> tensor<1x21x32x32xf32> {
+        %scale = tosa.const_shape {values = dense<[16, 2, 16, 2]> : tensor<4xindex>} : () -> !tosa.shape<4>
+        %offset = tosa.const_shape {values = dense<-7> : tensor<2xindex>} : () -> !tosa.shape<2>
+        %border = tosa.const_shape {values = dense<7> : tensor<2xindex>} : () -> !tosa.shape<2>
+        %large = tosa.resize %x, %scale, %offset, %border {mode = BILINEAR}
+            : (tensor<1x4x4x21xf32>, !tosa.shape<4>, !tosa.shape<2>, !tosa.shape<2>) -> tensor<1x32x32x21xf32>
+        %y = tosa.transpose %large {perms = array<i32: 0, 3, 1, 2>} : (tensor<1x32x32x21xf32>) -> tensor<1x21x32x32xf32>
+        return %y : tensor<1x21x32x32xf32>
+    }";
+    let program = lower_text(text, Target::AVX512_VNNI, true);
+    let moves_lanes = |kernel: &&Kernel| {
+        let is_slow = |own: &&Statement| {
+            matches!(own, Statement::Define(_, Instruction::Shuffle { .. } | Instruction::Gather { .. }))
+        };
+        statements_of(kernel).iter().any(is_slow)
+    };
+    let multiplies = |kernel: &Kernel| {
+        statements_of(kernel).iter().any(|own| matches!(own, Statement::Define(_, Instruction::MulAdd(..))))
+    };
+    let moving = program.kernels.values().filter(moves_lanes).collect_vec();
+    assert!(!moving.is_empty() && !moving.into_iter().any(multiplies));
 }
 
 #[test]

@@ -99,6 +99,16 @@ fn grouped_queries() {
 }
 
 #[test]
+fn pixel_shuffles() {
+    check("shuffles", networks::pixel_shuffles, 0..50);
+}
+
+#[test]
+fn enlarged_planes() {
+    check("enlarged", networks::enlarged_planes, 0..40);
+}
+
+#[test]
 fn convolutions_to_few_channels() {
     check("taps", networks::few_channels, 0..40);
 }

@@ -55,6 +55,43 @@ pub fn few_results(generator: &mut Generator) -> Vec<ValueId> {
     vec![pooled.unwrap_or(x), reduced.unwrap_or(x)]
 }
 
+/// A convolution whose channels become pixels, in either order, and then planes or the input of another.
+pub fn pixel_shuffles(generator: &mut Generator) -> Vec<ValueId> {
+    let (dtype, channels, factor) = (generator.pick(&[F32, I8]), generator.pick(&[3, 16, 19]), generator.int(2..=3));
+    let shape = [1, generator.int(2..=9), generator.int(2..=9), generator.pick(&[4, 32])];
+    let (mut network, x) = Network::starting(generator, dtype, &shape);
+    let mut shuffled = || {
+        let window = Window::same(network.generator.pick(&[1, 3]), 1);
+        let y = network.layer(x, window, channels * factor * factor)?;
+        let [n, h, w, _] = network.generator.shape(y)[..] else { return None };
+        let (split, order) = match network.generator.chance(0.7) {
+            true => (shape![n, h, w, channels, factor, factor], [0, 1, 4, 2, 5, 3]),
+            false => (shape![n, h, w, factor, factor, channels], [0, 1, 3, 2, 4, 5]),
+        };
+        let y = network.generator.reshape(y, split)?;
+        let y = network.generator.transpose(y, &order)?;
+        let y = network.generator.reshape(y, shape![n, h * factor, w * factor, channels])?;
+        match network.generator.below(3) {
+            0 => network.layer(y, Window::same(3, 1), 8),
+            1 => network.generator.transpose(y, &[0, 3, 1, 2]),
+            _ => Some(y),
+        }
+    };
+    vec![shuffled().unwrap_or(x)]
+}
+
+/// The end of a segmenter, which enlarges its scores and returns them as planes.
+pub fn enlarged_planes(generator: &mut Generator) -> Vec<ValueId> {
+    let shape = [1..=2, 2..=5, 4..=9, 2..=21].map(|extents| generator.int(extents));
+    let (dtype, factor) = (generator.pick(&[F32, F32, F16, I8]), generator.int(3..=5));
+    let (_, x) = Network::starting(generator, dtype, &shape);
+    let [n, h, w, c] = generator.shape(x)[..] else { unreachable!("a picture") };
+    let [numerator, denominator, offset, border] = [2 * factor, 2, 1 - factor, factor - 1].map(|own| [own; 2]);
+    let resize = Op::Resize(Resize { numerator, denominator, offset, border, mode: ResizeMode::Bilinear });
+    let large = generator.op(resize, &[x], if dtype == I8 { I32 } else { dtype }, &[n, h * factor, w * factor, c]);
+    vec![large.and_then(|large| generator.transpose(large, &[0, 3, 1, 2])).unwrap_or(x)]
+}
+
 /// The last layer of an image-to-image network.
 pub fn few_channels(generator: &mut Generator) -> Vec<ValueId> {
     let most = [generator.int(1..=2), generator.int(8..=20), generator.int(8..=24)];
