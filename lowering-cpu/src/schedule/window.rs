@@ -10,7 +10,7 @@ use super::dot;
 use super::general::full_lanes;
 use super::instructions::Vectors;
 use super::pack::{Packer, merge_for_packing};
-use super::plan::{Plan, Remainders, Sliding, VECTORS_OF_WORDS, block_size, lanes_for};
+use super::plan::{LINE_BYTES, Plan, Remainders, Sliding, VECTORS_OF_WORDS, block_size, lanes_for};
 use crate::nest::{Extents, Leaf, Nest, ReferenceId};
 
 /// The most taps in one iteration.
@@ -21,7 +21,7 @@ const MOST_RESULTS: i64 = 8;
 const MOST_RESULTS_PER_LANE: i64 = 3;
 /// With so few taps, loading the inputs at the ends of a run weighs more, so the run is longer.
 const MOST_TAPS_OF_A_SHORT_SUM: i64 = 3;
-const MOST_RESULTS_OF_SHORT_SUMS: i64 = 14;
+const MOST_RESULTS_OF_A_LONG_RUN: i64 = 14;
 /// That is AVX-512. Others lack the registers for its sums, or for its addresses.
 const FEWEST_LANES_OF_A_LONG_RUN: i64 = 16;
 /// Their words fill the 16 bytes within which instructions interleave.
@@ -38,6 +38,8 @@ pub struct Window {
     input: ReferenceId,
     registers: i64,
     register_lanes: i64,
+    l1_bytes: i64,
+    l2_bytes: i64,
     costs: &'static InstructionCosts,
 }
 
@@ -62,7 +64,8 @@ impl Window {
         let (registers, costs) = (target.vector_registers.into(), &target.costs.instructions);
         let sliding = sliding(nest, channel, lanes);
         let width = lanes * sliding.map_or(1, |_| ceil_div(nest.dims[channel].extent, lanes).min(VECTORS_OF_WORDS));
-        Self { vectors, width, sliding, input, registers, register_lanes: target.lanes(), costs }
+        let Target { l1_bytes, l2_bytes, .. } = *target;
+        Self { vectors, width, sliding, input, registers, register_lanes: target.lanes(), l1_bytes, l2_bytes, costs }
     }
 
     pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
@@ -80,7 +83,25 @@ impl Window {
         }
         self.run(nest, extents).for_each(|(dim, results)| plan.unroll[dim] = results);
         plan.hoists_loads = points(unrolled_taps(nest, extents)) + 2 * MOST_RESULTS <= self.registers;
+        self.keep_windows_cached(&mut plan, nest, extents);
         plan
+    }
+
+    /// Channels run innermost, in the order of memory. But if the windows of all channels overflow the first-level
+    /// cache, each run would fetch them anew. One vector of channels then goes along a row, or through all the tile.
+    fn keep_windows_cached(&self, plan: &mut Plan, nest: &Nest, extents: &Extents) {
+        let (input, Some(channel)) = (&nest.references[self.input], self.vectors.dim) else { return };
+        let touched = |extent: &dyn Fn(DimId) -> i64| input.touched_bytes(&nest.dims.map(|dim| 0..extent(dim)));
+        let is_whole = |dim: DimId| dim == channel || nest.dims[dim].is_reduction();
+        let windows = touched(&|dim| if is_whole(dim) { extents[dim] } else { plan.unroll[dim] });
+        let vector_bytes = input.element_bytes * plan.lanes;
+        if windows <= self.l1_bytes || vector_bytes < LINE_BYTES / 2 {
+            return;
+        }
+        let row = nest.dims.parallel().rfind(|&dim| dim != channel);
+        let is_cached = vector_bytes >= LINE_BYTES && touched(&|dim| extents[dim]) <= self.l2_bytes;
+        let is_inner = |dim: DimId| dim != channel && (is_cached || Some(dim) == row || nest.dims[dim].is_reduction());
+        plan.order.sort_by_key(|&dim| is_inner(dim));
     }
 
     /// The results of a run share what they load, so a tile that is too thin for one takes longer for each.
@@ -93,8 +114,10 @@ impl Window {
     /// The neighboring results of one iteration, along each dimension that has some.
     fn run(&self, nest: &Nest, extents: &Extents) -> impl Iterator<Item = (DimId, i64)> {
         let taps = points(unrolled_taps(nest, extents));
-        let is_short = taps <= MOST_TAPS_OF_A_SHORT_SUM && self.register_lanes >= FEWEST_LANES_OF_A_LONG_RUN;
-        let most = if is_short { MOST_RESULTS_OF_SHORT_SUMS } else { MOST_RESULTS };
+        // The weights of a large filter take registers for only one row of it.
+        let has_room = taps <= MOST_TAPS_OF_A_SHORT_SUM || taps < nest.dims.depth();
+        let is_long = has_room && self.register_lanes >= FEWEST_LANES_OF_A_LONG_RUN;
+        let most = if is_long { MOST_RESULTS_OF_A_LONG_RUN } else { MOST_RESULTS };
         let mut room = most.min(MOST_RESULTS_PER_LANE * self.register_lanes);
         nest.dims.parallel().rev().filter(|&dim| Some(dim) != self.vectors.dim).take(2).map(move |dim| {
             let results = block_size(nest.dims[dim], extents[dim], room);
@@ -123,11 +146,12 @@ fn sliding(nest: &Nest, channel: DimId, lanes: i64) -> Option<Sliding> {
     (gains && is_fixed && bytes.iter().all(is_plain) && !nest.reads_own_result).then_some(Sliding { dim, bytes })
 }
 
-/// The innermost reductions, which one iteration takes whole.
+/// The innermost reductions, as far as one iteration can take them whole. Of a long row of taps it takes a stretch.
 fn unrolled_taps(nest: &Nest, extents: &Extents) -> impl Iterator<Item = (DimId, i64)> {
-    nest.dims.reductions().rev().scan(1, |taps, dim| {
+    nest.dims.reductions().rev().enumerate().scan(1, |taps, (number, dim)| {
         *taps *= extents[dim];
-        (*taps <= MOST_TAPS).then_some((dim, extents[dim]))
+        let is_taken = number == 0 || *taps <= MOST_TAPS;
+        is_taken.then(|| (dim, block_size(nest.dims[dim], extents[dim], MOST_TAPS)))
     })
 }
 

@@ -1,8 +1,10 @@
 //! That few channels, columns or taps still fill their vectors, and that tiles suit the loads which fill them.
 
 use itertools::Itertools;
+use tosa_aot_frontend::Source;
 use tosa_aot_ir_cpu::loops::{DotKind, Instruction, Kernel, Statement};
 use tosa_aot_ir_cpu::program::{Program, StageKind};
+use tosa_aot_lowering_cpu::{Settings, lower_until};
 use tosa_aot_machine::Target;
 
 use super::net::{Net, lower_text};
@@ -82,6 +84,29 @@ fn scores_that_are_enlarged_to_planes_are_transposed_while_they_are_small() {
     };
     let moving = program.kernels.values().filter(moves_lanes).collect_vec();
     assert!(!moving.is_empty() && !moving.into_iter().any(multiplies));
+}
+
+#[test]
+fn a_long_depthwise_filter_shares_its_loads_and_keeps_them_in_cache() {
+    let schedule = |channels: i64| {
+        let text = format!(
+            "func.func @main(%x: tensor<1x1x512x{channels}xf32>, %w: tensor<1x21x{channels}x1xf32>,
+                %b: tensor<{channels}xf32>) -> tensor<1x1x492x{channels}xf32> {{
+            %zero = \"tosa.const\"() <{{values = dense<0.0> : tensor<1xf32>}}> : () -> tensor<1xf32>
+            %y = tosa.depthwise_conv2d %x, %w, %b, %zero, %zero
+                {{acc_type = f32, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>, dilation = array<i64: 1, 1>}}
+                : (tensor<1x1x512x{channels}xf32>, tensor<1x21x{channels}x1xf32>, tensor<{channels}xf32>, tensor<1xf32>,
+                   tensor<1xf32>) -> tensor<1x1x492x{channels}xf32>
+            return %y : tensor<1x1x492x{channels}xf32>
+        }}"
+        );
+        let graph = tosa_aot_frontend::read(&Source::from_bytes(text.into_bytes()), &Default::default()).unwrap();
+        let settings = Settings::new(Target::AVX512_VNNI, true);
+        lower_until(graph, &settings, Some("schedule"), &mut Default::default()).unwrap().to_string()
+    };
+    // The pixels are `a`, the channels `b` and the taps `c`.
+    assert!(schedule(32).contains("plan: a by 14, b by 16, c by 11"), "{}", schedule(32));
+    assert!(schedule(256).contains("plan: b by 16, a by 14, c by 11"), "{}", schedule(256));
 }
 
 #[test]

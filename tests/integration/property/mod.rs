@@ -119,6 +119,11 @@ fn depthwise_convolutions_of_many_bytes() {
 }
 
 #[test]
+fn large_depthwise_filters() {
+    check("filters", networks::large_filters, 0..50);
+}
+
+#[test]
 fn layers_that_half_fill_a_vector() {
     check("thin", networks::thin_layers, 0..50);
 }

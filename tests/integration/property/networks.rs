@@ -141,6 +141,18 @@ pub fn sliding_words(generator: &mut Generator) -> Vec<ValueId> {
     vec![filtered.unwrap_or(x)]
 }
 
+/// Depthwise filters with more taps than one iteration takes, whose windows may overflow a tiny cache.
+pub fn large_filters(generator: &mut Generator) -> Vec<ValueId> {
+    let shape = [1, generator.int(1..=9), generator.int(5..=40), generator.pick(&[8, 16, 24, 35, 48])];
+    let dtype = generator.pick(&[F32, F32, I8]);
+    let (mut network, x) = Network::starting(generator, dtype, &shape);
+    let mut window = Window::same(5, network.generator.pick(&[1, 1, 2]));
+    window.kernel = network.generator.pick(&[[5, 5], [7, 7], [1, 21], [13, 1], [2, 25]]).into();
+    window.pad = window.kernel.iter().map(|taps| [taps / 2; 2]).collect();
+    let filtered = network.generator.depthwise(x, window, 1).and_then(|sums| network.finish_layer(sums));
+    vec![filtered.unwrap_or(x)]
+}
+
 /// Pools whose windows are large and overlap, as in a pyramid of them.
 pub fn wide_pools(generator: &mut Generator) -> Vec<ValueId> {
     let shape = [generator.int(1..=2), generator.int(7..=20), generator.int(7..=20), generator.pick(&[1, 3, 16, 19])];
