@@ -13,6 +13,7 @@ const LANES_OF_A_WIDE_VECTOR: i64 = 16;
 /// A depthwise convolution with a channel multiplier has columns too. It is a window while it has more than this many
 /// channels for each column.
 const MOST_CHANNELS_PER_COLUMN: i64 = 4;
+const MOST_FILTERED_PLANES: i64 = 3;
 
 /// A product with no more rows than this waits for its weights, as when the queries of a group meet their cache.
 pub const FEW_ROWS: i64 = 8;
@@ -48,6 +49,7 @@ impl Pattern {
             return blocks(op, values).unwrap_or(Self::General);
         }
         let product = match SumOfProducts::of(op, values).map(|sum| oriented(sum, op, values)) {
+            _ if few_planes(op, values).is_some() => return Self::General,
             Some(sum) if suits_register_tile(&sum, op, values) => return Self::Contraction(sum),
             _ if op.span.is_some() => return Self::General,
             other => other,
@@ -159,6 +161,27 @@ fn suits_register_tile(sum: &SumOfProducts, op: &Op, values: &Values) -> bool {
         && !needs_unpaid_transpose
         && !is_depthwise
         && !has_span_along(op, sum.columns.last().copied())
+}
+
+/// The floats that a window slides along, if they are a few planes and give a few more, as in a blur of a picture.
+/// Their rows fill vectors as they lie, and their channels would fill none.
+pub fn few_planes<'a>(op: &'a Op, values: &Values) -> Option<&'a Access> {
+    let result = op.stores[0].access.position();
+    let row = op.dims.parallel().find(|&dim| result.coefficient(dim) == 1)?;
+    let is_planar = |access: &&Access| {
+        let (sliding, position) = (sliding_axes(op, access).collect_vec(), access.position());
+        let is_sliding = |dim: DimId| sliding.iter().any(|&axis| access.index[axis].uses(dim));
+        // Overlapping pools do as well by pixels. Overlapping windows at a stride would shuffle each row many times.
+        let suits_rows = match position.coefficient(row) {
+            1 => SumOfProducts::of(op, values).is_some() || !slides(op, access),
+            step => step == 2 && !slides(op, access),
+        };
+        is_sliding(row)
+            && suits_rows
+            && values[access.value].dtype.is_float()
+            && op.dims.iter().all(|(id, dim)| is_sliding(id) || dim.extent <= MOST_FILTERED_PLANES)
+    };
+    op.loads().filter(|_| op.dims[row].extent >= 2 * LANES_OF_A_WIDE_VECTOR).find(is_planar)
 }
 
 /// Whether the lanes of a vector along `dim` would each need bounds of their own.

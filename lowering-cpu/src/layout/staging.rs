@@ -9,7 +9,7 @@ use tosa_aot_lowering::product::SumOfProducts;
 
 use super::gaps::ALIASING_BYTES;
 use super::{Layout, Layouts, position};
-use crate::pattern::{Pattern, input_rows};
+use crate::pattern::{Pattern, few_planes, input_rows, sliding_axes};
 
 /// With fewer rows, a copy of the weights costs more than their conflicts in the cache.
 const FEWEST_SKEWED_ROWS: i64 = 128;
@@ -38,6 +38,8 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
             let lacks_pairs = sum.is_of_bf16() && !stager.is_contiguous(input, depth);
             if lacks_pairs {
                 stager.copy_value(input, input.index.iter().rposition(|index| index.uses(depth)));
+            } else if let Some(axis) = stager.far_channels(&sum) {
+                stager.copy_value(input, Some(axis));
             } else if stager.lacks_border(input) {
                 stager.copy_value(input, None);
             } else if stager.is_plain_input(&sum) && (stager.has_far_terms(&sum) || stager.lacks_words(&sum)) {
@@ -47,6 +49,11 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
         Pattern::Window { input, channel, .. } => {
             if stager.lacks_border(&input) || !stager.is_contiguous(&input, channel) {
                 stager.copy_value(&input, input.index.iter().rposition(|index| index.uses(channel)));
+            }
+        }
+        Pattern::General if let Some(input) = few_planes(stager.op, stager.values).cloned() => {
+            if stager.lacks_border(&input) {
+                stager.copy_value(&input, None);
             }
         }
         Pattern::Blocks { .. } | Pattern::General => {}
@@ -101,13 +108,31 @@ impl Stager<'_> {
 
     /// Whether narrow integers would meet in dot products, if only some of their terms lay side by side.
     fn lacks_words(&self, sum: &SumOfProducts) -> bool {
-        let (dims, weights) = (&self.op.dims, &sum.weights.access);
+        self.may_take_words(sum)
+            && !sum.depth.iter().any(|&dim| self.is_contiguous(&sum.input.access, dim))
+            && self.op.dims.depth() >= FEWEST_TERMS_FOR_WORDS
+    }
+
+    /// The axis of a convolution's channels, if they would fill such words but lie in planes.
+    fn far_channels(&self, sum: &SumOfProducts) -> Option<usize> {
+        let input = &sum.input.access;
+        let sliding = sliding_axes(self.op, input).collect_vec();
+        let axis_of =
+            |dim: DimId| input.index.iter().rposition(|index| index.uses(dim)).filter(|axis| !sliding.contains(axis));
+        let is_long = |&dim: &DimId| self.op.dims[dim].extent >= FEWEST_TERMS_FOR_WORDS;
+        let long = sum.depth.iter().copied().filter(is_long).collect_vec();
+        let lacks_words = !long.iter().any(|&dim| self.is_contiguous(input, dim));
+        long.into_iter()
+            .rev()
+            .find_map(axis_of)
+            .filter(|_| lacks_words && !sliding.is_empty() && self.may_take_words(sum))
+    }
+
+    fn may_take_words(&self, sum: &SumOfProducts) -> bool {
         sum.dtype == DType::I32
             && sum.operands().iter().all(|operand| operand.stored.bits() <= 16)
-            && is_packable(weights, self.op, self.values)
-            && !sum.depth.iter().any(|&dim| self.is_contiguous(&sum.input.access, dim))
-            && dims.depth() >= FEWEST_TERMS_FOR_WORDS
-            && dims.points_of(sum.columns.iter().copied()) >= FEWEST_COLUMNS_FOR_WORDS
+            && is_packable(&sum.weights.access, self.op, self.values)
+            && self.op.dims.points_of(sum.columns.iter().copied()) >= FEWEST_COLUMNS_FOR_WORDS
     }
 
     fn lacks_border(&self, access: &Access) -> bool {

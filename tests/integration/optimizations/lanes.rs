@@ -110,6 +110,27 @@ fn a_long_depthwise_filter_shares_its_loads_and_keeps_them_in_cache() {
 }
 
 #[test]
+fn a_filter_of_three_planes_has_its_vectors_along_their_rows() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let planes = net.argument(&[1, 3, 8, 64], "f32");
+        let x = net.transpose(&planes, &[0, 2, 3, 1]);
+        let y = net.conv(&x, 3, [3, 3], 1);
+        net.transpose(&y, &[0, 3, 1, 2])
+    });
+    assert_eq!(multiplies(&program), [(16, 3 * 8 * 4 * 27)]);
+}
+
+#[test]
+fn planes_of_bytes_are_transposed_to_fill_the_words_of_a_convolution() {
+    let program = Net::lower(Target::AVX512_VNNI, |net| {
+        let planes = net.argument(&[1, 32, 8, 8], "i8");
+        let x = net.transpose(&planes, &[0, 2, 3, 1]);
+        net.conv(&x, 16, [3, 3], 1)
+    });
+    assert_eq!(multiplies(&program), [(16, 8 * 8 * 9 * 32 / 4)]);
+}
+
+#[test]
 fn three_columns_take_several_steps_in_a_vector() {
     for target in TARGETS {
         let program = Net::lower(target, |net| {

@@ -124,6 +124,11 @@ fn large_depthwise_filters() {
 }
 
 #[test]
+fn layers_on_planes() {
+    check("planar", networks::planar_layers, 0..70);
+}
+
+#[test]
 fn layers_that_half_fill_a_vector() {
     check("thin", networks::thin_layers, 0..50);
 }

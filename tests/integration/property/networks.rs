@@ -153,6 +153,28 @@ pub fn large_filters(generator: &mut Generator) -> Vec<ValueId> {
     vec![filtered.unwrap_or(x)]
 }
 
+/// Pictures that come and go as planes: a few of floats that are filtered, or many of bytes for a first layer.
+pub fn planar_layers(generator: &mut Generator) -> Vec<ValueId> {
+    let dtype = generator.pick(&[F32, F32, F16, I8, I8]);
+    let channels = if dtype == I8 { generator.pick(&[8, 10, 16]) } else { generator.int(1..=3) };
+    let [height, width] = [2..=6, 32..=80].map(|extents| generator.int(extents));
+    let [height, width] = [height, width].map(|most| generator.extent(most));
+    let planes = generator.data(dtype, shape![1, channels, height, width]);
+    let planes = generator.argument(planes);
+    let x = generator.transpose(planes, &[0, 2, 3, 1]).unwrap_or(planes);
+    let mut network = Network { generator, dtype, channels_first: false };
+    let mut window = Window::same(network.generator.pick(&[3, 3, 5]), 1);
+    if network.generator.chance(0.3) {
+        window = Window::random(network.generator, 2);
+    }
+    let y = match network.generator.below(4) {
+        0 => network.generator.depthwise(x, window, 1).and_then(|sums| network.finish_layer(sums)),
+        1 => network.pool(x),
+        _ => network.layer(x, window, if dtype == I8 { 16 } else { 3 }),
+    };
+    vec![y.and_then(|y| generator.transpose(y, &[0, 3, 1, 2])).unwrap_or(x)]
+}
+
 /// Pools whose windows are large and overlap, as in a pyramid of them.
 pub fn wide_pools(generator: &mut Generator) -> Vec<ValueId> {
     let shape = [generator.int(1..=2), generator.int(7..=20), generator.int(7..=20), generator.pick(&[1, 3, 16, 19])];
