@@ -11,7 +11,7 @@ use crate::Device;
 /// device's vectors be contiguous in each result. Where there is none, a separate transpose is the faster way.
 pub(crate) fn with_whole_vectors(op: &Op, moved: Op, values: &Values, device: &Device) -> Option<Op> {
     let Some(dim) = (device.vector_dim)(&moved, values) else { return Some(moved) };
-    let extent = (device.vector_dim)(op, values).map_or(1, |dim| op.dims[dim].extent);
+    let extent = (device.vector_dim)(op, values).map_or(moved.dims[dim].extent, |own| op.dims[own].extent);
     // The dimensions that it was split into, from the innermost.
     let pieces = (0..=dim.index()).rev().map(DimId::new).scan(1, |inner, piece| {
         (*inner < extent || piece == dim).then(|| *inner *= moved.dims[piece].extent).map(|()| piece)

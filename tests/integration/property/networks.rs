@@ -88,7 +88,7 @@ pub fn enlarged_planes(generator: &mut Generator) -> Vec<ValueId> {
     let [n, h, w, c] = generator.shape(x)[..] else { unreachable!("a picture") };
     let [numerator, denominator, offset, border] = [2 * factor, 2, 1 - factor, factor - 1].map(|own| [own; 2]);
     let resize = Op::Resize(Resize { numerator, denominator, offset, border, mode: ResizeMode::Bilinear });
-    let large = generator.op(resize, &[x], if dtype == I8 { I32 } else { dtype }, &[n, h * factor, w * factor, c]);
+    let large = generator.op(resize, &[x], if dtype == I8 { I32 } else { dtype }, [n, h * factor, w * factor, c]);
     vec![large.and_then(|large| generator.transpose(large, &[0, 3, 1, 2])).unwrap_or(x)]
 }
 
