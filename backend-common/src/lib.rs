@@ -108,12 +108,14 @@ pub fn prepare(
     kernels.iter().map(prepare_one).collect()
 }
 
-/// Calls `compile` in parallel on batches of kernels, which do not depend on the number of threads.
-pub fn in_batches<T: Send>(
+/// Calls `compile` in parallel on batches of kernels, which do not depend on the number of threads. Each thread
+/// keeps a generator from `set_up` for its batches.
+pub fn in_batches<Generator, T: Send>(
     kernels: &[Kernel],
-    compile: impl Fn(&[Kernel]) -> Result<T, CodegenError> + Sync + Send,
+    set_up: impl Fn() -> Generator + Sync + Send,
+    compile: impl Fn(&mut Generator, &[Kernel]) -> Result<T, CodegenError> + Sync + Send,
 ) -> Result<Vec<T>, CodegenError> {
-    /// Enough work to hide the cost of setting up a code generator.
+    /// Enough work to hide the cost of starting a module.
     const BATCH_VALUES: usize = 1500;
     let mut batches = Vec::new();
     let (mut start, mut values) = (0, 0);
@@ -127,7 +129,8 @@ pub fn in_batches<T: Send>(
     // Threads take the largest first, so that none is left alone with a long one at the end.
     batches.sort_by_key(|(values, _)| *values);
     let queue = batches.into_iter().par_bridge();
-    let mut results: Vec<_> = queue.map(|(_, batch)| (batch.start, compile(&kernels[batch]))).collect();
+    let mut results: Vec<_> =
+        queue.map_init(set_up, |own, (_, batch)| (batch.start, compile(own, &kernels[batch]))).collect();
     results.sort_by_key(|&(start, _)| start);
     results.into_iter().map(|(_, result)| result).collect()
 }

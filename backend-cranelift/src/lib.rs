@@ -48,11 +48,10 @@ pub fn compile(
     options: &CodegenOptions,
 ) -> Result<Vec<KernelObject>, CodegenError> {
     let isa = isa::isa(machine)?;
-    in_batches(kernels, |batch| {
-        let mut context = Context::new();
+    in_batches(kernels, Context::new, |context, batch| {
         let mut object = writer::Writer::new(machine.platform(), &*isa);
         for (kernel, function) in translate(batch, machine, options)? {
-            object.add(&kernel, generate(&mut context, &kernel, function, &*isa)?)?;
+            object.add(&kernel, generate(context, &kernel, function, &*isa)?)?;
         }
         object.finish(options.debug_source.as_deref())
     })

@@ -38,8 +38,9 @@ pub fn compile(
     machine: &Machine,
     options: &CodegenOptions,
 ) -> Result<Vec<KernelObject>, CodegenError> {
-    in_batches(kernels, |batch| {
-        with_module(batch, machine, options, |module, generator| {
+    let set_up = || generator_for(machine);
+    in_batches(kernels, set_up, |generator, batch| {
+        with_module(batch, machine, generator, options, |module| {
             let (bytes, frame_bytes) = frames::measure(module, || generate(module, generator, FileType::Object));
             Ok(KernelObject { bytes: bytes?, frame_bytes })
         })
@@ -48,7 +49,7 @@ pub fn compile(
 
 /// The LLVM IR of the kernels, as one module.
 pub fn emit_ir(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<String, CodegenError> {
-    with_module(kernels, machine, options, |module, _| {
+    with_module(kernels, machine, &generator_for(machine), options, |module| {
         module.verify().map_err(failure)?;
         Ok(module.to_string())
     })
@@ -56,9 +57,14 @@ pub fn emit_ir(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) 
 
 /// The assembly of the kernels.
 pub fn emit_assembly(kernels: &[Kernel], machine: &Machine, options: &CodegenOptions) -> Result<String, CodegenError> {
+    let generator = &generator_for(machine);
     let text =
-        with_module(kernels, machine, options, |module, generator| generate(module, generator, FileType::Assembly));
+        with_module(kernels, machine, generator, options, |module| generate(module, generator, FileType::Assembly));
     String::from_utf8(text?).map_err(failure)
+}
+
+fn generator_for(machine: &Machine) -> TargetMachine {
+    cpu::target_machine(machine, OptimizationLevel::Default)
 }
 
 fn generate(module: &Module, generator: &TargetMachine, format: FileType) -> Result<Vec<u8>, CodegenError> {
@@ -68,10 +74,10 @@ fn generate(module: &Module, generator: &TargetMachine, format: FileType) -> Res
 fn with_module<T>(
     kernels: &[Kernel],
     machine: &Machine,
+    generator: &TargetMachine,
     options: &CodegenOptions,
-    finish: impl FnOnce(&Module, &TargetMachine) -> Result<T, CodegenError>,
+    finish: impl FnOnce(&Module) -> Result<T, CodegenError>,
 ) -> Result<T, CodegenError> {
-    let generator = cpu::target_machine(machine, OptimizationLevel::Default);
     let context = Context::create();
     let module = context.create_module("kernels");
     module.set_triple(&generator.get_triple());
@@ -83,7 +89,7 @@ fn with_module<T>(
     }
     // Dropping it completes it.
     drop(lines);
-    finish(&module, &generator)
+    finish(&module)
 }
 
 fn failure(error: impl ToString) -> CodegenError {

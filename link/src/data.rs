@@ -1,13 +1,14 @@
 //! Builds an object file of constant C structures that point at each other, at kernels and at weights.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use object::write::{Object, Relocation, StandardSection, Symbol, SymbolSection};
 use object::{
     RelocationEncoding, RelocationFlags, RelocationKind, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
     SymbolScope, macho, pe,
 };
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use tosa_aot_machine::{Architecture, ObjectFormat, Platform};
 use tosa_aot_runtime_cpu::entry::TABLES_SYMBOL;
 
@@ -24,10 +25,13 @@ pub enum Pointee {
     NearFunction(String),
 }
 
+/// Most values are single fields, or the small records of a call, and a model has hundreds of thousands.
+type ValueBytes = SmallVec<[u8; 32]>;
+
 /// The bytes of a C value, and the pointers among them.
 #[derive(Default)]
 pub struct CValue {
-    bytes: Vec<u8>,
+    bytes: ValueBytes,
     pointers: Vec<(usize, Pointee)>,
     /// Where each list is. Until the section is complete, it holds its items' offset in place of their distance.
     lists: Vec<usize>,
@@ -35,7 +39,7 @@ pub struct CValue {
 
 impl CValue {
     pub fn zeroed<T>() -> Self {
-        Self { bytes: vec![0; size_of::<T>()], ..Self::default() }
+        Self { bytes: ValueBytes::from_elem(0, size_of::<T>()), ..Self::default() }
     }
 
     /// A [`tosa_aot_runtime_cpu::tables::List`] of the items at `start` in the data.
@@ -62,7 +66,7 @@ impl CValue {
     fn append(&mut self, value: CValue) {
         self.pointers.extend(value.pointers.into_iter().map(|(at, pointee)| (self.bytes.len() + at, pointee)));
         self.lists.extend(value.lists.into_iter().map(|at| self.bytes.len() + at));
-        self.bytes.extend(value.bytes);
+        self.bytes.extend_from_slice(&value.bytes);
     }
 }
 
@@ -84,7 +88,7 @@ macro_rules! numbers {
     ($($number:ty),*) => {$(
         impl From<$number> for CValue {
             fn from(number: $number) -> Self {
-                Self { bytes: number.to_le_bytes().into(), ..Self::default() }
+                Self { bytes: ValueBytes::from_slice(&number.to_le_bytes()), ..Self::default() }
             }
         }
     )*};
@@ -108,7 +112,7 @@ pub(crate) use record;
 pub struct DataSection {
     contents: CValue,
     /// Where each value that holds no pointer and no list is. Equal ones are stored once.
-    plain: HashMap<(Vec<u8>, usize), u64>,
+    plain: FxHashMap<(ValueBytes, usize), u64>,
 }
 
 impl DataSection {
@@ -136,7 +140,9 @@ impl DataSection {
     }
 
     pub fn string(&mut self, text: &str) -> Pointee {
-        Pointee::Data(self.push_aligned(CValue { bytes: [text.as_bytes(), b"\0"].concat(), ..CValue::default() }, 1))
+        Pointee::Data(
+            self.push_aligned(CValue { bytes: [text.as_bytes(), b"\0"].concat().into(), ..CValue::default() }, 1),
+        )
     }
 
     /// A [`tosa_aot_runtime_cpu::tables::Texts`]. None of them holds a NUL.
@@ -191,7 +197,7 @@ impl DataSection {
         }
         let (mut object, size) = (platform.new_object(), bytes.len() as u64);
         let data = object.section_id(StandardSection::ReadOnlyDataWithRel);
-        object.set_section_data(data, bytes, Self::ALIGNMENT as u64);
+        object.set_section_data(data, bytes.into_vec(), Self::ALIGNMENT as u64);
         let data_symbol =
             object.add_symbol(symbol(TABLES_SYMBOL, SymbolKind::Data, SymbolSection::Section(data), size));
         let weights_symbol = match platform.format() {

@@ -22,31 +22,13 @@ use crate::schedule::{Plan, Stage};
 pub struct Kernels {
     /// Each with the name and the place of the first stage that needed it.
     distinct: IndexMap<(LocalNest, Plan), (String, Location), FxBuildHasher>,
-    /// Those of the current step. Neighboring tasks mostly ask for the same, and comparing is faster than hashing.
-    recent: Vec<KernelId>,
 }
 
 impl Kernels {
-    pub fn start_step(&mut self) {
-        self.recent.clear();
-    }
-
     /// `nest` is a localized tile of `stage`.
-    pub fn add(&mut self, stage: &Stage, nest: LocalNest) -> KernelId {
-        let is_same = |id: &&KernelId| {
-            let ((known, _), _) = self.distinct.get_index(id.index()).expect("a kernel");
-            Arc::ptr_eq(&known.body, &nest.body) && *known == nest
-        };
-        if let Some(&id) = self.recent.iter().rev().find(is_same) {
-            return id;
-        }
-        let plan = stage.plan(&nest.dims.extents());
+    pub fn add(&mut self, stage: &Stage, nest: LocalNest, plan: Plan) -> KernelId {
         let location = stage.origins.first().map(|origin| origin.location).unwrap_or_default();
-        let id = self.intern(nest, plan, stage.kind(), location);
-        if !self.recent.contains(&id) {
-            self.recent.push(id);
-        }
-        id
+        self.intern(nest, plan, stage.kind(), location)
     }
 
     /// See [`LocalNest::copy`].

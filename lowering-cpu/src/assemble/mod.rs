@@ -10,6 +10,7 @@
 
 mod footprints;
 mod kernels;
+mod pieces;
 mod runs;
 mod tensors;
 mod traffic;
@@ -18,21 +19,21 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
 use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::graph::{Variable, VariableId};
 use tosa_aot_ir::linalg::{Block, Item, ValueId};
-use tosa_aot_ir_cpu::program::{ALIGNMENT, Argument, Call, Compute, Function, KernelId, Program, Run, Step};
+use tosa_aot_ir_cpu::program::{ALIGNMENT, Argument, Call, Compute, Function, Program, Run, Step};
 use tosa_aot_lowering::memory::Images;
 use tosa_aot_machine::Target;
 
 use self::kernels::Kernels;
+use self::pieces::LocalizedPieces;
 use self::tensors::Tensors;
 use self::traffic::Meter;
 use crate::level::Functions;
 use crate::memory::Planned;
-use crate::nest::{self, BufferId, Tile};
-use crate::schedule::StageId;
+use crate::nest;
 use crate::tiling::{GroupId, Piece, THREAD_COUNTS, Task};
 
 pub fn assemble(
@@ -43,13 +44,15 @@ pub fn assemble(
     let (mut program, mut images, mut kernels) = (Program::default(), Images::new(variables), Kernels::default());
     for planned in &functions.0 {
         let tensors = Tensors::new(planned, &mut images);
+        let groups = planned.tiled.groups.values().as_slice().par_iter();
+        let localized: Vec<_> = groups.map(|group| LocalizedPieces::of(group, &planned.tiled.function)).collect();
         let mut assembler = Assembler {
             planned,
             target,
             kernels: &mut kernels,
             tensors,
             meter: Meter::new(&planned.tiled.function),
-            localized: FxHashMap::default(),
+            localized: localized.into(),
         };
         let function = Function {
             signature: planned.tiled.function.signature.clone(),
@@ -77,11 +80,8 @@ struct Assembler<'a> {
     kernels: &'a mut Kernels,
     tensors: Tensors<'a>,
     meter: Meter<'a>,
-    /// For each piece of the current step, its kernel and where that one's buffers start. Tasks repeat many pieces.
-    localized: FxHashMap<(StageId, Option<usize>, Tile), (KernelId, Starts)>,
+    localized: PrimaryMap<GroupId, LocalizedPieces>,
 }
-
-type Starts = PrimaryMap<BufferId, (ValueId, i64)>;
 
 impl Assembler<'_> {
     fn block(&mut self, block: &Block<GroupId>) -> Vec<Step> {
@@ -109,8 +109,7 @@ impl Assembler<'_> {
 
     fn compute(&mut self, id: GroupId) -> Compute {
         let (function, group) = (&self.planned.tiled.function, &self.planned.tiled.groups[id]);
-        self.kernels.start_step();
-        self.localized.clear();
+        let mut localized = std::mem::take(&mut self.localized[id]);
         self.tensors.start_step(id);
         let (mut runs, grid) = (Vec::new(), group.grid(function));
         for (number, (cold, warm)) in group.all_tasks().enumerate() {
@@ -121,10 +120,10 @@ impl Assembler<'_> {
                 task.calls = warm.carried.iter().filter_map(slide).collect();
                 // One thread alone never starts in the middle, unless tasks are left out.
                 if group.is_parallel() || !grid.is_empty() {
-                    task.cold_calls = self.calls(&cold.pieces, cold);
+                    task.cold_calls = self.calls(&cold.pieces, cold, &mut localized);
                 }
             }
-            task.calls.extend(self.calls(&warm.unwrap_or(cold).pieces, cold));
+            task.calls.extend(self.calls(&warm.unwrap_or(cold).pieces, cold, &mut localized));
             runs::append(&mut runs, task);
         }
         let stages = group.stages().map(|stage| &function.stages[stage]);
@@ -156,22 +155,18 @@ impl Assembler<'_> {
     }
 
     /// The calls for `pieces`, in the windows of `task`.
-    fn calls(&mut self, pieces: &[Piece], task: &Task) -> Vec<Call> {
+    fn calls(&mut self, pieces: &[Piece], task: &Task, localized: &mut LocalizedPieces) -> Vec<Call> {
         let call = |piece: &Piece| {
-            let (kernel, starts) =
-                self.localized.entry((piece.stage, piece.border, piece.tile.clone())).or_insert_with(|| {
-                    let stage = piece.stage(&self.planned.tiled.function);
-                    let (nest, starts) = stage.nest.localize(&piece.tile);
-                    (self.kernels.add(stage, nest), starts)
-                });
+            let stage = piece.stage(&self.planned.tiled.function);
+            let (kernel, starts) = localized.kernel(piece, stage, self.kernels);
             let buffer =
                 |&(value, start): &(ValueId, i64)| self.tensors.buffer(value, start, piece.window(value, task));
             let argument =
                 |own: &nest::Argument| Argument { size: own.size, offset: own.offset(&piece.tile), advance: 0 };
-            let arguments = self.kernels.arguments(*kernel);
-            let length = piece.stage(&self.planned.tiled.function).nest.cut_length(&piece.tile);
+            let arguments = self.kernels.arguments(kernel);
+            let length = stage.nest.cut_length(&piece.tile);
             Call {
-                kernel: *kernel,
+                kernel,
                 buffers: starts.values().map(buffer).collect(),
                 arguments: arguments.iter().map(argument).collect(),
                 length: length.and_then(|length| arguments.iter().position(|own| *own == length)),

@@ -16,7 +16,7 @@ use itertools::{Itertools, izip};
 use tosa_aot_ir::linalg::{AccumulatorId, DimId};
 use tosa_aot_ir::scalar::NodeId;
 use tosa_aot_ir::{DType, ceil_div};
-use tosa_aot_ir_cpu::loops::{Binary, Instruction, Type, Unary, Value};
+use tosa_aot_ir_cpu::loops::{Binary, Cast, Comparison, Instruction, Lane, Type, Unary, Value};
 
 use super::evaluate::Evaluated;
 use super::{Cursor, Emitter, Point};
@@ -38,8 +38,7 @@ impl Emitter<'_> {
     pub(super) fn reduce_crossed(&mut self, factors: Crossed, depth: DimId, points: &[Point]) -> Vec<Value> {
         let [condition, correction] = self.nest.crossing().expect("a sum that may be crossed");
         let may_cross = self.at_each(condition, points);
-        let [any, all] = [Binary::Or, Binary::And]
-            .map(|op| may_cross.iter().copied().dedup().reduce(|a, b| self.builder.binary(op, a, b)).expect("a point"));
+        let (any, needs_plain) = self.any_holds_and_any_fails(&may_cross);
         let zero = self.neutral(SUM, any);
         let tile = Tile { factors, depth, points, zeros: vec![zero; points.len()] };
 
@@ -49,12 +48,19 @@ impl Emitter<'_> {
         let sums = self.add_crossed_sums(&tile, corrections);
         let crossed = self.builder.close_merging_scope(any, &sums, &tile.zeros);
 
-        let needs_plain = self.builder.pure(Instruction::Unary(Unary::Not, all), self.builder.type_of(all));
         self.builder.open_rare_scope();
         let plain = self.accumulate(&[depth], points, tile.zeros);
         let chosen = izip!(may_cross, &crossed, plain).map(|(own, &sum, plain)| self.builder.select(own, sum, plain));
         let chosen = chosen.collect_vec();
         self.builder.close_merging_scope(needs_plain, &chosen, &crossed)
+    }
+
+    /// By counting. Chains of `or` and `and` would take a branch for each row, and keep every answer.
+    fn any_holds_and_any_fails(&mut self, conditions: &[Value]) -> (Value, Value) {
+        let distinct = conditions.iter().dedup().map(|&own| self.cast(Cast::ZeroExtend, own, Lane::I32)).collect_vec();
+        let [none, all] = [0, distinct.len()].map(|count| self.builder.constant(count as u64, Type::new(Lane::I32, 1)));
+        let count = distinct.into_iter().reduce(|a, b| self.builder.binary(Binary::Add, a, b)).expect("a point");
+        [none, all].map(|bound| self.compare(Comparison::NotEqual, DType::I32, count, bound)).into()
     }
 
     fn at_each(&mut self, node: NodeId, points: &[Point]) -> Vec<Value> {

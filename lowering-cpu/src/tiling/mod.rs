@@ -15,6 +15,7 @@ mod cut;
 mod flow;
 mod group;
 mod print;
+mod repeats;
 mod search;
 mod slices;
 mod task;

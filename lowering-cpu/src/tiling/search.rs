@@ -15,6 +15,7 @@ use super::cost::{Estimates, Score};
 use super::cut::Cut;
 use super::flow::Flow;
 use super::group::Group;
+use super::repeats::first_alike;
 use super::task::Samples;
 use super::threads::{COUNTS, ThreadClass};
 use super::tuning::{Keys, Price};
@@ -49,12 +50,18 @@ struct Candidate {
 
 /// For the first class, and each other that gains from one, the fewest threads and the groups of a plan.
 pub fn cheapest_plans(flow: &Flow, classes: &[ThreadClass], settings: &Settings) -> Vec<(u32, Vec<Group>)> {
-    let (stages, keys) = (flow.function.stages.keys().collect_vec(), Keys::of(flow.function));
-    let mut by_last: Vec<_> =
-        stages.into_par_iter().map(|last| candidates(flow, last, classes, &settings.target)).collect();
+    let (alike, keys) = (first_alike(flow, MOST_STAGES), Keys::of(flow.function));
+    let estimated = |&last: &StageId| match alike[last] == last {
+        true => candidates(flow, last, classes, &settings.target),
+        false => Vec::new(),
+    };
+    let by_last: Vec<_> = alike.keys().collect_vec().par_iter().map(estimated).collect();
     let mut plans: Vec<(u32, Vec<Group>)> = Vec::new();
     for (number, class) in classes.iter().enumerate() {
-        let mut own = by_last.iter_mut().map(|all| std::mem::take(&mut all[number])).collect_vec();
+        let ending_at = |(last, first): (StageId, &StageId)| {
+            by_last[first.index()][number].iter().map(|candidate| candidate.moved_to(last)).collect_vec()
+        };
+        let mut own = alike.iter().map(ending_at).collect_vec();
         let before = plans.last().map_or(&[][..], |(_, groups)| groups);
         for Group { first, last, cut, score, .. } in before {
             let reused = Candidate::new(*first, *last, cut, *score, class);
@@ -165,6 +172,12 @@ impl Candidate {
     fn new(first: StageId, last: StageId, cut: &Cut, score: Score, class: &ThreadClass) -> Self {
         let estimate = class.cost(&score.cycles);
         Self { first, last, cut: cut.clone(), score, estimate, key: 0, price: Price::Scaled(1.0), built: None }
+    }
+
+    /// For stages that repeat its own.
+    fn moved_to(&self, last: StageId) -> Self {
+        let first = StageId::new(self.first.index() + last.index() - self.last.index());
+        Self { first, last, cut: self.cut.clone(), built: None, ..*self }
     }
 
     /// Builds the group, and tells whether its score stands. If not, the score is corrected.
