@@ -16,20 +16,25 @@ use crate::{Backend, Error, Library, Options, header, sizes};
 /// A compiled model, ready to be saved or loaded.
 pub struct Artifact {
     pub(crate) model: CompiledModel,
-    pub(crate) backend: Backend,
-    pub(crate) outline: u64,
     pub(crate) provenance: report::Provenance,
+    pub(crate) facts: Facts,
+}
+
+/// What an artifact says of its graph and its options. They are noted first, since compiling takes the graph apart.
+pub(crate) struct Facts {
+    pub backend: Backend,
+    pub outline: u64,
     /// For each variant, the CPUs that were asked for and that it serves.
-    pub(crate) served: Vec<Vec<String>>,
-    pub(crate) operators: std::collections::BTreeMap<String, usize>,
-    pub(crate) source_nodes: tosa_aot_ir::SourceNodes,
+    pub served: Vec<Vec<String>>,
+    pub operators: std::collections::BTreeMap<String, usize>,
+    pub source_nodes: tosa_aot_ir::SourceNodes,
     /// For each function.
-    pub(crate) types: Vec<crate::layers::OperatorTypes>,
+    pub types: Vec<crate::layers::OperatorTypes>,
     /// For each function, the classes of size that have a plan of their own.
-    pub(crate) classes: Vec<Vec<sizes::Limits>>,
-    pub(crate) state: Vec<report::Variable>,
+    pub classes: Vec<Vec<sizes::Limits>>,
+    pub state: Vec<report::Variable>,
     /// Weights may still be read from these.
-    pub(crate) external_files: Vec<PathBuf>,
+    pub external_files: Vec<PathBuf>,
 }
 
 /// The kinds of file that an [`Artifact`] is saved as.
@@ -111,7 +116,7 @@ impl Artifact {
         let format = Format::on(platform, path, self.model.freestanding)?;
         let imports = format.import_library(platform, path);
         let outputs = [path].into_iter().chain(header).chain(imports.as_deref());
-        Output::check_distinct(self.external_files.iter().map(|file| &**file), outputs)?;
+        Output::check_distinct(self.facts.external_files.iter().map(|file| &**file), outputs)?;
         let write_imports =
             |file: &mut File| file.write_all(&link::import_library(&self.model, &name.to_string_lossy())?);
         let imports = imports.map(|path| Output::prepare(&path, write_imports)).transpose()?;
@@ -132,7 +137,7 @@ impl Artifact {
 
     /// The files that hold its weights: those beside the model, and its checkpoints.
     pub fn external_files(&self) -> &[PathBuf] {
-        &self.external_files
+        &self.facts.external_files
     }
 
     /// Loads the model into this process.
@@ -151,7 +156,7 @@ impl Artifact {
 
     /// Those of a step of a function, by the operators that it comes from.
     pub(crate) fn layers(&self, function: usize, origins: &[tosa_aot_ir::Origin]) -> Vec<report::Layer> {
-        self.types.get(function).map_or_else(Vec::new, |types| types.layers(origins, &self.source_nodes))
+        self.facts.types.get(function).map_or_else(Vec::new, |types| types.layers(origins, &self.facts.source_nodes))
     }
 
     /// What the compiler made of the model.

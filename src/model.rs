@@ -19,6 +19,7 @@ use tosa_aot_lowering::pipeline::{self, Fault};
 use tosa_aot_lowering_cpu::{Price, Prices, Settings, passes::LAST_SCHEDULING_PASS};
 use tosa_aot_machine::{Machine, Target};
 
+use crate::artifact::Facts;
 use crate::layers::OperatorTypes;
 use crate::report::Provenance;
 use crate::{Artifact, Backend, Device, Error, Options, Refusal, Tuning, arrays, name, sizes, tuning};
@@ -122,8 +123,7 @@ impl Model {
     /// Compiles every public function. The artifact's entry point is `<name>_model`.
     pub fn compile(mut self, name: &str) -> Result<Artifact, Error> {
         name::check(name)?;
-        let (into_artifact, mut operators) = (self.describe()?, BTreeMap::new());
-        self.graph.functions.iter().for_each(|function| count_operators(&function.body, &mut operators));
+        let facts = self.facts()?;
         // The last machine takes the graph itself, so that each weight is freed once a pass has copied it.
         let graph = graph::Module { functions: std::mem::take(&mut self.graph.functions), ..self.graph.clone() };
         let (source, files, options) = (&self.source, self.external_files(), &self.options);
@@ -142,9 +142,11 @@ impl Model {
             };
             (model, hashing.map_or_else(|_| hash(), |thread| thread.join().expect("hashing does not panic")))
         });
-        let artifact = into_artifact(model?);
-        let provenance = provenance.map_err(|error| Error::io("read", &self.path, error))?;
-        Ok(Artifact { provenance, operators, ..artifact })
+        Ok(Artifact {
+            model: model?,
+            provenance: provenance.map_err(|error| Error::io("read", &self.path, error))?,
+            facts,
+        })
     }
 
     /// For `--tune`: compiles as if the steps with these choices had these prices.
@@ -161,7 +163,7 @@ impl Model {
             let lowered = tosa_aot_lowering_cpu::lower(self.graph.clone(), &settings, &mut pipeline::Trace::default());
             lowered.map_err(|fault| Error::Internal(fault.to_string()))
         });
-        Ok(self.describe()?(self.generate("trial", programs)?))
+        self.without_provenance(self.generate("trial", programs)?)
     }
 
     /// Replaces [`Options::tuning`].
@@ -173,7 +175,7 @@ impl Model {
     #[doc(hidden)]
     pub fn compile_program(program: &Program, name: &str, options: &Options) -> Result<Artifact, Error> {
         let model = Self::from_graph(graph::Module::default(), options)?;
-        Ok(model.describe()?(model.generate(name, repeat_with(|| Ok(program.clone())))?))
+        model.without_provenance(model.generate(name, repeat_with(|| Ok(program.clone())))?)
     }
 
     /// `programs` has one for each machine.
@@ -204,26 +206,23 @@ impl Model {
         Ok(CompiledModel::new(name.into(), freestanding, variants))
     }
 
-    /// Notes all that an artifact says of the graph. What it returns adds the code.
-    fn describe(&self) -> Result<impl FnOnce(CompiledModel) -> Artifact + use<>, Error> {
-        let (graph, backend, outline) = (&self.graph, self.options.backend, self.outline);
-        let served = self.machines.iter().map(|own| self.options.served_by(own, has_bf16(graph))).try_collect()?;
-        let types = graph.functions.iter().map(OperatorTypes::of).collect();
-        let classes = graph.functions.iter().map(|function| legalize::size_classes(graph, function)).collect();
-        let state = if self.options.state.is_empty() { Vec::new() } else { sizes::variables(graph) };
-        let (source_nodes, external_files) = (graph.source_nodes.clone(), self.external_files());
-        Ok(move |model| Artifact {
-            model,
-            backend,
-            outline,
-            provenance: Provenance::default(),
-            served,
-            operators: BTreeMap::new(),
-            source_nodes,
-            types,
-            classes,
-            state,
-            external_files,
+    fn without_provenance(&self, model: CompiledModel) -> Result<Artifact, Error> {
+        Ok(Artifact { model, provenance: Provenance::default(), facts: self.facts()? })
+    }
+
+    fn facts(&self) -> Result<Facts, Error> {
+        let (graph, mut operators) = (&self.graph, BTreeMap::new());
+        graph.functions.iter().for_each(|function| count_operators(&function.body, &mut operators));
+        Ok(Facts {
+            backend: self.options.backend,
+            outline: self.outline,
+            served: self.machines.iter().map(|own| self.options.served_by(own, has_bf16(graph))).try_collect()?,
+            operators,
+            source_nodes: graph.source_nodes.clone(),
+            types: graph.functions.iter().map(OperatorTypes::of).collect(),
+            classes: graph.functions.iter().map(|function| legalize::size_classes(graph, function)).collect(),
+            state: if self.options.state.is_empty() { Vec::new() } else { sizes::variables(graph) },
+            external_files: self.external_files(),
         })
     }
 

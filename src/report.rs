@@ -220,13 +220,15 @@ pub struct Allocation {
 
 impl Report {
     pub(crate) fn new(artifact: &Artifact) -> Self {
-        let (model, nodes) = (&artifact.model, &artifact.source_nodes);
+        let (model, nodes) = (&artifact.model, &artifact.facts.source_nodes);
         let sizes = model.sizes();
         let cpu = |(variant, served): (_, &Vec<_>)| Cpu::new(variant, served.clone(), sizes.stack_bytes, artifact);
         let (device, backend, cpus) = match &model.code {
-            Code::Cpu { variants, .. } => {
-                (Device::Cpu, artifact.backend.to_string(), variants.iter().zip(&artifact.served).map(cpu).collect())
-            }
+            Code::Cpu { variants, .. } => (
+                Device::Cpu,
+                artifact.facts.backend.to_string(),
+                variants.iter().zip(&artifact.facts.served).map(cpu).collect(),
+            ),
             Code::Vulkan { program, .. } => (Device::Vulkan, "spirv".into(), vulkan::variants(program, artifact)),
         };
         Self {
@@ -238,12 +240,12 @@ impl Report {
             backend,
             freestanding: model.freestanding,
             provenance: Some(artifact.provenance.clone()),
-            outline: Some(format!("{:016x}", artifact.outline)),
+            outline: Some(format!("{:016x}", artifact.facts.outline)),
             counts_passes: true,
             times_tasks: true,
             functions: model.signatures().map(Function::new).collect(),
-            state: artifact.state.clone(),
-            operators: artifact.operators.clone(),
+            state: artifact.facts.state.clone(),
+            operators: artifact.facts.operators.clone(),
             source_operators: nodes.iter().map(|node| node.operator.to_string()).counts().into_iter().collect(),
             max_threads: sizes.max_threads,
             context_bytes: sizes.context_bytes,
@@ -327,7 +329,7 @@ impl Port {
 
 impl Cpu {
     fn new(variant: &Variant, serves: Vec<String>, stack_bytes: u64, artifact: &Artifact) -> Self {
-        let (Variant { machine, program, .. }, nodes) = (variant, &artifact.source_nodes);
+        let (Variant { machine, program, .. }, nodes) = (variant, &artifact.facts.source_nodes);
         let multiplications = Multiplications::count(program);
         let step = |function: usize, compute: &Compute| {
             let name = |&input: &usize| program.functions[function].signature.inputs[input].name.clone();
@@ -340,7 +342,7 @@ impl Cpu {
         let plan = |index: usize, function: &program::Function| Plan {
             steps: function.computes().into_iter().map(|compute| step(index, compute)).collect(),
             allocations: function.allocations.iter().map(Allocation::new).collect(),
-            classes: sizes::classes(function, artifact.classes.get(index).map_or(&[], Vec::as_slice)),
+            classes: sizes::classes(function, artifact.facts.classes.get(index).map_or(&[], Vec::as_slice)),
             min_threads: Some(function.least_threads).filter(|&threads| threads > 1),
             for_more_threads: Vec::new(),
         };

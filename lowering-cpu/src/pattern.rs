@@ -48,8 +48,10 @@ impl Pattern {
         if op.block_terms.is_some() {
             return blocks(op, values).unwrap_or(Self::General);
         }
+        if few_planes(op, values).is_some() {
+            return Self::General;
+        }
         let product = match SumOfProducts::of(op, values).map(|sum| oriented(sum, op, values)) {
-            _ if few_planes(op, values).is_some() => return Self::General,
             Some(sum) if suits_register_tile(&sum, op, values) => return Self::Contraction(sum),
             _ if op.span.is_some() => return Self::General,
             other => other,
@@ -172,14 +174,14 @@ pub fn few_planes<'a>(op: &'a Op, values: &Values) -> Option<&'a Access> {
         let (sliding, position) = (sliding_axes(op, access).collect_vec(), access.position());
         let is_sliding = |dim: DimId| sliding.iter().any(|&axis| access.index[axis].uses(dim));
         // Overlapping pools do as well by pixels. Overlapping windows at a stride would shuffle each row many times.
-        let suits_rows = match position.coefficient(row) {
-            1 => SumOfProducts::of(op, values).is_some() || !slides(op, access),
+        let suits_rows = || match position.coefficient(row) {
+            1 => !slides(op, access) || SumOfProducts::of(op, values).is_some(),
             step => step == 2 && !slides(op, access),
         };
         is_sliding(row)
-            && suits_rows
             && values[access.value].dtype.is_float()
             && op.dims.iter().all(|(id, dim)| is_sliding(id) || dim.extent <= MOST_FILTERED_PLANES)
+            && suits_rows()
     };
     op.loads().filter(|_| op.dims[row].extent >= 2 * LANES_OF_A_WIDE_VECTOR).find(is_planar)
 }

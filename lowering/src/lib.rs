@@ -18,6 +18,7 @@ pub mod matrix;
 pub mod memory;
 pub mod normalize;
 mod one_hot;
+pub mod padding;
 pub mod partials;
 pub mod passes;
 pub mod pipeline;

@@ -145,6 +145,16 @@ pub const PASSES: &[Pass<Device>] = &[
     },
     Pass {
         contract: Contract {
+            name: "trim-taps",
+            file: "lowering/src/padding.rs",
+            summary: "Drops the taps of a convolution that meet only its padding",
+            needs: &[SIMPLIFIED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, _| ir.update_if_needed(crate::padding::trim_taps),
+    },
+    Pass {
+        contract: Contract {
             name: "redirect-copies",
             file: "lowering/src/redirect.rs",
             summary: "Drops a copy by keeping its source in its destination from the start",

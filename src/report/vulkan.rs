@@ -18,7 +18,7 @@ pub(super) fn variants(program: &Program, artifact: &Artifact) -> Vec<Cpu> {
                 flops: dispatch.flops,
                 kernels: [kernel.name.clone()].into(),
                 layers: artifact.layers(function, &dispatch.origins),
-                ..Step::of_sources(&dispatch.origins, sizes, &artifact.source_nodes)
+                ..Step::of_sources(&dispatch.origins, sizes, &artifact.facts.source_nodes)
             }
         };
         let plan = |(number, function): (usize, &Function)| Plan {

@@ -242,10 +242,47 @@ impl GraphBuilder<'_> {
         if let Some(pooled) = self.try_max_pool(&reduction, windows, padding, &sliding)? {
             return Ok(vec![pooled]);
         }
+        if let Some(pooled) = self.try_by_rows(&reduction, windows, padding, &sliding)? {
+            return Ok(pooled);
+        }
         for (tensor, &initial) in izip!(&mut reduction.tensors, &reduction.initials) {
             *tensor = self.pad_for_windows(*tensor, initial, padding, (0, windows))?;
         }
         reduction.emit(self, windows.to_vec())
+    }
+
+    /// Reduces each row of the windows, and then along the outermost axis that slides, where that is faster.
+    fn try_by_rows(
+        &mut self,
+        reduction: &Reduction,
+        windows: &[Window],
+        padding: &[[Size; 2]],
+        sliding: &[usize],
+    ) -> Result<Option<Vec<ValueId>>> {
+        let (Some(TosaReduction { op, starts_from_identity: true }), &[outer, ref inner @ ..]) =
+            (reduction.as_tosa(self), sliding)
+        else {
+            return Ok(None);
+        };
+        let tensor = reduction.tensors[0];
+        // The result of a row could overflow, or be rounded to a narrow type, where that of the window would not.
+        let is_exact = op != ReduceOp::Product && !(op == ReduceOp::Sum && is_narrow_float(self.dtype(tensor)));
+        let (rows, [low, high]) = (self.shape(tensor)[outer], padding[outer]);
+        let across = inner.iter().map(|&axis| windows[axis].size.most()).fold(1, i64::saturating_mul);
+        let kernel = [windows[outer].size.most(), across];
+        if !is_exact || !Window::gains_by_rows(kernel, rows, windows[outer].count(low + rows + high)) {
+            return Ok(None);
+        }
+        let mut reduction = reduction.clone();
+        for axes in [inner, &[outer]] {
+            let part = |axis: usize| match axes.contains(&axis) {
+                true => (windows[axis], padding[axis]),
+                false => (ONE_ELEMENT, [Size::ZERO; 2]),
+            };
+            let (windows, padding): (Vec<_>, Vec<_>) = (0..windows.len()).map(part).unzip();
+            reduction.tensors = self.reduce_window(reduction.clone(), &windows, &padding, &vec![1; windows.len()])?;
+        }
+        Ok(Some(reduction.tensors))
     }
 
     /// `tosa.max_pool2d`, where it applies.

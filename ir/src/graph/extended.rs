@@ -63,6 +63,18 @@ pub struct Window {
     pub dilation: i64,
 }
 
+impl Window {
+    /// Whether to reduce each row of a pool's windows first, and then those results: if that takes at most half as long.
+    /// Large windows that overlap then share the work on each row. The input has `rows`, and the result `result_rows`.
+    pub fn gains_by_rows([down, across]: [i64; 2], rows: Size, result_rows: Size) -> bool {
+        /// What storing a result and loading it again takes.
+        const TAPS_OF_A_PASS: f64 = 6.0;
+        let (down, across) = (down as f64, across as f64);
+        let taps = (across + TAPS_OF_A_PASS) * rows.most() as f64 / result_rows.most() as f64 + down;
+        2.0 * taps <= down * across
+    }
+}
+
 /// Where in a tensor each element of a gather's result, or of a scatter's updates, lies.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Slices {

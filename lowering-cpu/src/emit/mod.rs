@@ -109,6 +109,7 @@ impl<'a> Emitter<'a> {
                 emitter.prefetch_streams(points.iter());
             }
             let reduced = emitter.reduce(reductions, &points);
+            let reduced = emitter.settle_zeros(reduced);
             emitter.finish(&points, &reduced);
             Vec::new()
         });

@@ -117,15 +117,15 @@ impl Stager<'_> {
     fn far_channels(&self, sum: &SumOfProducts) -> Option<usize> {
         let input = &sum.input.access;
         let sliding = sliding_axes(self.op, input).collect_vec();
+        if sliding.is_empty() || !self.may_take_words(sum) {
+            return None;
+        }
         let axis_of =
             |dim: DimId| input.index.iter().rposition(|index| index.uses(dim)).filter(|axis| !sliding.contains(axis));
         let is_long = |&dim: &DimId| self.op.dims[dim].extent >= FEWEST_TERMS_FOR_WORDS;
         let long = sum.depth.iter().copied().filter(is_long).collect_vec();
         let lacks_words = !long.iter().any(|&dim| self.is_contiguous(input, dim));
-        long.into_iter()
-            .rev()
-            .find_map(axis_of)
-            .filter(|_| lacks_words && !sliding.is_empty() && self.may_take_words(sum))
+        long.into_iter().rev().find_map(axis_of).filter(|_| lacks_words)
     }
 
     fn may_take_words(&self, sum: &SumOfProducts) -> bool {

@@ -41,7 +41,8 @@ pub struct Nest<Base = ValueId> {
     pub reduces_rarely: bool,
     /// See [`Op::plain_sums`].
     pub plain_sums: bool,
-    pub span: Option<Span>,
+    /// Each along a dimension of its own.
+    pub spans: Vec<Span>,
     /// What a kernel is told of sizes. Empty until the nest is localized.
     pub arguments: Vec<Argument>,
 }
@@ -99,6 +100,12 @@ pub struct Reference<Base = ValueId> {
 pub struct Span {
     pub position: IndexId,
     pub bounds: [ReferenceId; 2],
+    /// For estimates: how much of the dimension is left where one row, two, and so on share a register tile.
+    pub live_percents: [u8; Self::MOST_ROWS],
+}
+
+impl Span {
+    pub const MOST_ROWS: usize = 16;
 }
 
 /// Holds where `0 <= index < extent`.
@@ -181,6 +188,7 @@ impl Nest {
         let span = op.span.as_ref().map(|span| Span {
             position: indices.push(span.position.clone()),
             bounds: span.bounds.each_ref().map(|bound| refer(bound, false, false)),
+            live_percents: [100; _],
         });
         let store = |&linalg::Store { ref access, value, displacement, condition }| Store {
             access: refer(access, true, displacement.is_some()),
@@ -198,7 +206,7 @@ impl Nest {
             reads_own_result: op.reads_own_result(),
             reduces_rarely: op.reduces_rarely(),
             plain_sums: op.plain_sums,
-            span,
+            spans: span.into_iter().collect(),
             arguments: Vec::new(),
         }
     }
@@ -226,18 +234,28 @@ impl<Base> Nest<Base> {
         self.references.values().filter(|reference| reference.is_stored)
     }
 
-    pub fn span_dim(&self) -> Option<DimId> {
-        Some(self.indices[self.span?.position].terms()[0].0)
+    pub fn span_along(&self, dim: DimId) -> Option<Span> {
+        self.spans.iter().copied().find(|span| self.indices[span.position].uses(dim))
     }
 
-    /// Whether the bounds of its span differ along a dimension.
+    /// Whether the bounds of a span differ along a dimension.
     pub fn span_depends_on(&self, dim: DimId) -> bool {
-        self.span.is_some_and(|span| self.references[span.bounds[0]].uses(dim))
+        self.spans.iter().any(|span| self.references[span.bounds[0]].uses(dim))
+    }
+
+    /// The share of the points that spans leave, if a register tile has so many `rows` along each dimension.
+    pub fn live_share(&self, rows: impl Fn(DimId) -> i64) -> f64 {
+        let share = |span: &Span| {
+            let rows: i64 =
+                self.references[span.bounds[0]].position.terms().iter().map(|&(dim, _)| rows(dim)).product();
+            f64::from(span.live_percents[(rows as usize).clamp(1, Span::MOST_ROWS) - 1]) / 100.0
+        };
+        self.spans.iter().map(share).product()
     }
 
     /// Whether the length of a loop is found in the call.
     pub fn has_varying_loop(&self, dim: DimId) -> bool {
-        self.dims[dim].varies() || self.span_dim() == Some(dim)
+        self.dims[dim].varies() || self.span_along(dim).is_some()
     }
 
     /// How an accumulator takes in each term, if terms may come in any order.
@@ -296,6 +314,22 @@ impl<Base> Nest<Base> {
 }
 
 impl<Base> Reference<Base> {
+    /// With no guard and no displacement. `position` is in elements.
+    pub fn plain(base: Base, position: Affine, element_bytes: i64, is_stored: bool) -> Self {
+        Self {
+            base,
+            position: position * element_bytes,
+            element_bytes,
+            guards: Vec::new(),
+            ends: Vec::new(),
+            fill: 0,
+            panels: None,
+            is_stored,
+            is_displaced: false,
+            table_entry: None,
+        }
+    }
+
     /// As [`Nest::reindex`].
     pub fn reindex(&mut self, replacements: &PerDim<Affine>) {
         let ends = self.ends.iter_mut().map(|end| &mut end.index);

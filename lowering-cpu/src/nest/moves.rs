@@ -88,7 +88,7 @@ fn fill(value: ValueId, fill: Scalar, start: i64, loops: Vec<(Dim, i64)>) -> Nes
     let position =
         loops.iter().enumerate().map(|(place, &(_, stride))| Affine::nth(place) * stride).sum::<Affine>() + start;
     let dims = loops.iter().map(|&(dim, _)| dim).collect();
-    storing(dims, vec![plain(value, position, element_bytes, true)], body, constant)
+    storing(dims, vec![Reference::plain(value, position, element_bytes, true)], body, constant)
 }
 
 impl LocalNest {
@@ -96,25 +96,9 @@ impl LocalNest {
     pub fn copy(bytes: i64) -> Self {
         let mut body = Body::default();
         let word = body.leaf(Leaf::Load(ReferenceId::from_u32(0)), DType::I32);
-        let references = [0, 1].map(|buffer| plain(BufferId::from_u32(buffer), Affine::nth(0), 4, buffer == 1));
+        let references =
+            [0, 1].map(|buffer| Reference::plain(BufferId::from_u32(buffer), Affine::nth(0), 4, buffer == 1));
         storing(Domain::of_shape([bytes / 4]), references.into(), body, word)
-    }
-}
-
-/// `position` is in elements.
-fn plain<Base>(base: Base, position: Affine, element_bytes: i64, is_stored: bool) -> Reference<Base> {
-    let position = position * element_bytes;
-    Reference {
-        base,
-        position,
-        element_bytes,
-        guards: Vec::new(),
-        ends: Vec::new(),
-        fill: 0,
-        panels: None,
-        is_stored,
-        is_displaced: false,
-        table_entry: None,
     }
 }
 
@@ -131,7 +115,7 @@ fn storing<Base>(dims: Domain, references: Vec<Reference<Base>>, body: Body<Leaf
         reads_own_result: false,
         reduces_rarely: false,
         plain_sums: false,
-        span: None,
+        spans: Vec::new(),
         arguments: Vec::new(),
     }
 }

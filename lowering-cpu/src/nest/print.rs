@@ -41,7 +41,7 @@ impl Display for Nest {
             Leaf::Running(accumulator) | Leaf::Reduced(accumulator) => accumulator.to_string(),
         };
         writeln!(f, "{}", self.dims)?;
-        if let Some(Span { position, bounds: [first, end] }) = &self.span {
+        for Span { position, bounds: [first, end], .. } in &self.spans {
             writeln!(f, "  only {} from {} to {}", self.indices[*position], reference(first), reference(end))?;
         }
         write_body(f, &self.body, &self.accumulators, &self.stores, leaf, reference)

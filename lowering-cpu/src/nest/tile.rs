@@ -127,7 +127,7 @@ impl Nest {
             reads_own_result: self.reads_own_result,
             reduces_rarely: self.reduces_rarely,
             plain_sums: self.plain_sums,
-            span: self.span,
+            spans: self.spans.clone(),
             arguments: self.needed_arguments(tile),
         };
         (local, buffers.into_iter().map(|((value, _), offset)| (value, offset)).collect())

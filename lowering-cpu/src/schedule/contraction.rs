@@ -19,7 +19,7 @@ use super::narrow;
 use super::pack::{Unpacked, merge_for_packing};
 use super::plan::{
     Crossed, LINE_BYTES, LONGEST_WHOLE_STEP, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES,
-    STREAM_AHEAD_BYTES, STREAMS, block_size, lanes_for,
+    STREAM_AHEAD_BYTES, STREAMS, block_size, lanes_for, rows_along,
 };
 use crate::nest::{Extents, Nest, ReferenceId};
 use crate::pattern::FEW_ROWS;
@@ -393,9 +393,10 @@ impl Contraction {
         let crowding = 1.0 + costs.crowding_slowdown * (l2_share - costs.crowding_l2_share).max(0.0);
         let steps_at_once = self.narrow.map_or(1, |narrow| narrow.steps);
         let joining = f64::from(steps_at_once.ilog2()) * self.target.costs.instructions.lane_reduction_slots_per_step;
+        let live_share = nest.live_share(|dim| rows_along(self.row_tile(nest, extents), dim));
         let tile_cycles = |columns: i64| {
             let vectors = ceil_div(columns, self.vectors.lanes) as f64;
-            let steps = (depth(nest, extents) / steps_at_once) as f64;
+            let steps = (depth(nest, extents) / steps_at_once) as f64 * live_share;
             let slots = steps * self.step_slots(rows, vectors, streamed) * crowding + rows * vectors * joining;
             (slots + costs.overhead_slots) * self.target.cycles_per_slot() + rows * vectors * self.vectors.finish_cycles
         };
@@ -484,7 +485,7 @@ impl Contraction {
     /// Whether rows run within each panel. Where all panels stay in the first-level cache, panels run within rows.
     fn has_outer_panels(&self, nest: &Nest, extents: &Extents) -> bool {
         // Each tile of rows has columns of its own.
-        if nest.span_dim() == Some(self.column) {
+        if nest.span_along(self.column).is_some() {
             return false;
         }
         let is_packed_batch = nest.references[self.weights].panels.is_some() && self.batch_dims(nest).next().is_some();

@@ -135,7 +135,7 @@ impl General {
     }
 
     pub fn fetching_far_rows(self, nest: &Nest, values: &Values, target: &Target) -> Self {
-        let vector = self.vectors.dim.filter(|_| nest.rare_condition().is_none() && nest.span.is_none());
+        let vector = self.vectors.dim.filter(|_| nest.rare_condition().is_none() && nest.spans.is_empty());
         Self { far_rows: vector.and_then(|dim| FarRows::of(nest, dim, values, target)), ..self }
     }
 
@@ -171,7 +171,7 @@ impl General {
                 plan.unroll[dim] *= wanted;
                 // Rows too short to hold that many go a few at a time.
                 if nest.accumulators.is_empty()
-                    && nest.span.is_none()
+                    && nest.spans.is_empty()
                     && let Some(row) = nest.dims.parallel().rfind(|&row| row < dim)
                 {
                     let in_a_row = ceil_div(extents[dim], self.vectors.lanes).max(1);

@@ -16,6 +16,7 @@ mod instructions;
 mod look_ahead;
 mod narrow;
 mod pack;
+mod padding;
 mod plan;
 mod rare_reads;
 mod scheduled;
@@ -39,6 +40,7 @@ use self::contraction::Contraction;
 use self::general::General;
 pub use self::instructions::{LONGEST_SHUFFLED_STRIDE, is_shuffled};
 use self::pack::{Packer, Unpacked};
+use self::padding::skip_padding;
 pub use self::plan::{
     Crossed, LINE_BYTES, LookAhead, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAMED_ROW_BYTES, STREAMS, Sliding,
     VECTORS_OF_WORDS,
@@ -92,6 +94,7 @@ impl Scheduler<'_> {
             let keeps_bytes = borders.is_empty() && nest.references.values().map(|own| &own.position).all_equal();
             let removable_copy = updates.defensive_copy(&op, &values).filter(|_| keeps_bytes);
 
+            skip_padding(&mut nest, &op, pattern, &mut values, target);
             let schedule = match pattern {
                 Pattern::Contraction(sum) => {
                     let (contraction, weights) = Contraction::new(&mut nest, sum, &values, target);
@@ -122,7 +125,8 @@ impl Scheduler<'_> {
             let flops = flops(&op, pattern.product());
             nest.body = self.shared(nest.body);
             let mut stage = Stage::new(nest, schedule, op.origins);
-            (stage.borders, stage.flops, stage.removable_copy) = (borders, flops, removable_copy);
+            (stage.borders, stage.removable_copy) = (borders, removable_copy);
+            stage.flops = (flops as f64 * stage.live_share()).round() as u64;
             [stages.push(stage)]
         });
         Scheduled { signature, values, layouts, stages, body }

@@ -152,7 +152,7 @@ impl Plan {
 
     /// The loop along a span needs to know its rows.
     pub fn put_span_within_rows(&mut self, nest: &Nest) {
-        let along = self.order.iter().position(|&dim| nest.span_dim() == Some(dim));
+        let along = self.order.iter().position(|&dim| nest.span_along(dim).is_some());
         let last_row = self.order.iter().rposition(|&dim| nest.span_depends_on(dim));
         if let Some((along, last_row)) = along.zip(last_row).filter(|(along, last_row)| along < last_row) {
             self.order[along..=last_row].rotate_left(1);
@@ -218,6 +218,11 @@ fn even_piece(extent: i64, limit: i64) -> i64 {
 /// How many points of a tile's dimension to unroll, of at most `limit`. A length that varies is evened out in the call.
 pub(super) fn block_size(dim: Dim, extent: i64, limit: i64) -> i64 {
     if dim.varies() { extent.min(limit.max(1)) } else { even_piece(extent, limit) }
+}
+
+/// The side of a register tile along `dim`, which is 1 unless `sides` has it.
+pub(super) fn rows_along(mut sides: impl Iterator<Item = (DimId, i64)>, dim: DimId) -> i64 {
+    sides.find(|&(own, _)| own == dim).map_or(1, |(_, rows)| rows)
 }
 
 /// The lanes for `extent` elements, of at most `full`.

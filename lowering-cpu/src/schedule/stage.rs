@@ -114,6 +114,11 @@ impl Stage {
         }
     }
 
+    /// The share of its terms that are not skipped as padding.
+    pub(super) fn live_share(&self) -> f64 {
+        self.nest.live_share(|dim| self.fastest_plan(&self.nest.dims.extents()).unroll[dim])
+    }
+
     /// Tiles must start at multiples of this, so that they cut no vector, no panel and no set of streams.
     pub fn required_tile_multiple(&self, dim: DimId) -> i64 {
         let (vector, width) = match &self.schedule {

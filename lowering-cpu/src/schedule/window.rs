@@ -4,13 +4,13 @@ use tosa_aot_ir::ceil_div;
 use tosa_aot_ir::linalg::{DimId, Values};
 use tosa_aot_ir::scalar::{Node, NodeId};
 use tosa_aot_lowering::product::SumOfProducts;
-use tosa_aot_machine::{InstructionCosts, Target};
+use tosa_aot_machine::Target;
 
 use super::dot;
 use super::general::full_lanes;
 use super::instructions::Vectors;
 use super::pack::{Packer, merge_for_packing};
-use super::plan::{LINE_BYTES, Plan, Remainders, Sliding, VECTORS_OF_WORDS, block_size, lanes_for};
+use super::plan::{LINE_BYTES, Plan, Remainders, Sliding, VECTORS_OF_WORDS, block_size, lanes_for, rows_along};
 use crate::nest::{Extents, Leaf, Nest, ReferenceId};
 
 /// The most taps in one iteration.
@@ -36,11 +36,7 @@ pub struct Window {
     pub width: i64,
     sliding: Option<Sliding>,
     input: ReferenceId,
-    registers: i64,
-    register_lanes: i64,
-    l1_bytes: i64,
-    l2_bytes: i64,
-    costs: &'static InstructionCosts,
+    target: Target,
 }
 
 impl Window {
@@ -61,28 +57,26 @@ impl Window {
             packer.pack(nest, weights, lanes, values);
         }
         let vectors = Vectors::along(nest, Some(channel), lanes, target);
-        let (registers, costs) = (target.vector_registers.into(), &target.costs.instructions);
         let sliding = sliding(nest, channel, lanes);
         let width = lanes * sliding.map_or(1, |_| ceil_div(nest.dims[channel].extent, lanes).min(VECTORS_OF_WORDS));
-        let Target { l1_bytes, l2_bytes, .. } = *target;
-        Self { vectors, width, sliding, input, registers, register_lanes: target.lanes(), l1_bytes, l2_bytes, costs }
+        Self { vectors, width, sliding, input, target: *target }
     }
 
     pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
         let mut plan = Plan::plain(nest, self.vectors.dim, self.vectors.lanes);
+        let registers = i64::from(self.target.vector_registers);
         plan.remainders = Remainders::Halved;
         plan.update_order = Some(self.input);
         unrolled_taps(nest, extents).for_each(|(dim, taps)| plan.unroll[dim] = taps);
         if let Some((sliding, channel)) = self.sliding.zip(self.vectors.dim) {
             plan.unroll[channel] = self.width;
-            plan.unroll[sliding.dim] =
-                ceil_div(self.registers / REGISTERS_OF_A_SLIDING_RESULT, self.width / plan.lanes);
+            plan.unroll[sliding.dim] = ceil_div(registers / REGISTERS_OF_A_SLIDING_RESULT, self.width / plan.lanes);
             plan.order.sort_by_key(|&dim| (nest.dims[dim].is_reduction(), dim == sliding.dim, dim != channel));
             // The words take the registers that the weights would.
             return Plan { sliding: Some(sliding), hoists_loads: false, ..plan };
         }
         self.run(nest, extents).for_each(|(dim, results)| plan.unroll[dim] = results);
-        plan.hoists_loads = points(unrolled_taps(nest, extents)) + 2 * MOST_RESULTS <= self.registers;
+        plan.hoists_loads = points(unrolled_taps(nest, extents)) + 2 * MOST_RESULTS <= registers;
         self.keep_windows_cached(&mut plan, nest, extents);
         plan
     }
@@ -95,20 +89,21 @@ impl Window {
         let is_whole = |dim: DimId| dim == channel || nest.dims[dim].is_reduction();
         let windows = touched(&|dim| if is_whole(dim) { extents[dim] } else { plan.unroll[dim] });
         let vector_bytes = input.element_bytes * plan.lanes;
-        if windows <= self.l1_bytes || vector_bytes < LINE_BYTES / 2 {
+        if windows <= self.target.l1_bytes || vector_bytes < LINE_BYTES / 2 {
             return;
         }
         let row = nest.dims.parallel().rfind(|&dim| dim != channel);
-        let is_cached = vector_bytes >= LINE_BYTES && touched(&|dim| extents[dim]) <= self.l2_bytes;
+        let is_cached = vector_bytes >= LINE_BYTES && touched(&|dim| extents[dim]) <= self.target.l2_bytes;
         let is_inner = |dim: DimId| dim != channel && (is_cached || Some(dim) == row || nest.dims[dim].is_reduction());
         plan.order.sort_by_key(|&dim| is_inner(dim));
     }
 
     /// The results of a run share what they load, so a tile that is too thin for one takes longer for each.
     pub fn cycles(&self, nest: &Nest, extents: &Extents) -> f64 {
-        let results = points(self.run(nest, extents)) as f64;
-        let share = self.costs.window_result_share + self.costs.window_run_share / results;
-        self.vectors.with_updates_scaled(share).cycles(nest, extents)
+        let (results, costs) = (points(self.run(nest, extents)) as f64, &self.target.costs.instructions);
+        let share = costs.window_result_share + costs.window_run_share / results;
+        let live_share = nest.live_share(|dim| rows_along(self.run(nest, extents), dim));
+        self.vectors.with_updates_scaled(share * live_share).cycles(nest, extents)
     }
 
     /// The neighboring results of one iteration, along each dimension that has some.
@@ -116,9 +111,9 @@ impl Window {
         let taps = points(unrolled_taps(nest, extents));
         // The weights of a large filter take registers for only one row of it.
         let has_room = taps <= MOST_TAPS_OF_A_SHORT_SUM || taps < nest.dims.depth();
-        let is_long = has_room && self.register_lanes >= FEWEST_LANES_OF_A_LONG_RUN;
+        let is_long = has_room && self.target.lanes() >= FEWEST_LANES_OF_A_LONG_RUN;
         let most = if is_long { MOST_RESULTS_OF_A_LONG_RUN } else { MOST_RESULTS };
-        let mut room = most.min(MOST_RESULTS_PER_LANE * self.register_lanes);
+        let mut room = most.min(MOST_RESULTS_PER_LANE * self.target.lanes());
         nest.dims.parallel().rev().filter(|&dim| Some(dim) != self.vectors.dim).take(2).map(move |dim| {
             let results = block_size(nest.dims[dim], extents[dim], room);
             room /= results;

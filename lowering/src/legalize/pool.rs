@@ -1,6 +1,6 @@
 //! Average and maximum pooling.
 
-use tosa_aot_ir::graph::{NanMode, Pool, ReduceOp};
+use tosa_aot_ir::graph::{NanMode, Pool, ReduceOp, Window};
 use tosa_aot_ir::linalg::{Affine, Expr};
 use tosa_aot_ir::scalar::UnaryOp;
 use tosa_aot_ir::{DType, Scalar, Size, ValueType, shape};
@@ -11,21 +11,15 @@ use super::contraction::Centered;
 use super::draft::Draft;
 use super::reduce;
 
-/// What storing a result and loading it again takes, in taps.
-const TAPS_OF_A_PASS: i64 = 6;
-
-/// A pool along the rows with the shape of its result, and one down the columns, if those two take at most half as long
-/// as the whole windows. Large windows that overlap then share the work on each row.
+/// A pool along the rows with the shape of its result, and one down the columns, if those two are faster.
 fn separated(pool: &Pool, input: &View, ty: &ValueType) -> Option<(Pool, Vec<Size>, Pool)> {
-    let ([down, across], rows) = (pool.kernel, input.shape()[1]);
-    let rows_per_result = rows.most() as f64 / ty.shape[1].most() as f64;
-    let taps = (across + TAPS_OF_A_PASS) as f64 * rows_per_result + down as f64;
+    let rows = input.shape()[1];
     let [first, second] = [0, 1].map(|skipped| {
         let mut own = *pool;
         (own.kernel[skipped], own.stride[skipped], own.pad[skipped]) = (1, 1, [0, 0]);
         own
     });
-    (2.0 * taps <= down as f64 * across as f64)
+    Window::gains_by_rows(pool.kernel, rows, ty.shape[1])
         .then(|| (first, vec![ty.shape[0], rows, ty.shape[2], ty.shape[3]], second))
 }
 

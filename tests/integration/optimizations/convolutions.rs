@@ -4,8 +4,8 @@ use itertools::Itertools;
 use tosa_aot_ir_cpu::program::{Program, StageKind};
 use tosa_aot_machine::Target;
 
-use super::net::lower_text;
-use super::{stages, steps};
+use super::net::{Net, lower_text};
+use super::{TARGETS, stages, steps};
 
 /// Of shapes with the channels last, and a kernel that has its inputs and its outputs last.
 fn lowered([input, kernel, result]: [&[i64]; 3], window: &str, groups: i64) -> Program {
@@ -51,6 +51,43 @@ fn nor_does_one_that_is_dilated_far() {
     let shapes: [&[i64]; 3] = [&[1, 33, 33, 64], &[3, 3, 64, 32], &[1, 33, 33, 32]];
     let program = lowered(shapes, "pad = [[24, 24], [24, 24]], rhs_dilate = [24, 24]", 1);
     assert_eq!(products(&program), (9 + 33 + 9) * (9 + 33 + 9) * 64 * 32);
+}
+
+#[test]
+fn taps_that_no_result_needs_are_dropped() {
+    for (target, dtype) in TARGETS.into_iter().cartesian_product(["f32", "i8"]) {
+        let program = Net::lower_with(target, false, |net| {
+            let x = net.argument(&[4, 1, 1, 64], dtype);
+            net.conv(&x, 32, [3, 3], 1)
+        });
+        assert_eq!(products(&program), 4 * 64 * 32);
+    }
+}
+
+#[test]
+fn the_first_and_last_rows_of_a_picture_skip_their_padding() {
+    for target in TARGETS {
+        let program = Net::lower_with(target, false, |net| {
+            let x = net.argument(&[1, 2, 48, 64], "f32");
+            net.conv(&x, 64, [3, 3], 1)
+        });
+        let share = products(&program) as f64 / (2 * 48 * 64 * 9 * 64) as f64;
+        assert!((0.66..0.68).contains(&share), "{share}");
+    }
+}
+
+#[test]
+fn large_windows_that_overlap_are_summed_by_rows() {
+    let text = "func.func @main(%x: tensor<64x64x16xf32>) -> tensor<50x50x16xf32> {
+        %zero = stablehlo.constant dense<0.0> : tensor<f32>
+        %y = \"stablehlo.reduce_window\"(%x, %zero) <{window_dimensions = array<i64: 15, 15, 1>}> ({
+        ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+            %sum = stablehlo.add %a, %b : tensor<f32>
+            stablehlo.return %sum : tensor<f32>
+        }) : (tensor<64x64x16xf32>, tensor<f32>) -> tensor<50x50x16xf32>
+        return %y : tensor<50x50x16xf32>
+    }";
+    assert_eq!(stages(&lower_text(text, Target::AVX2, false)), [StageKind::Window; 2]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod masked;
 mod mixed;
 mod networks;
 mod operators;
+mod padded;
 mod proofs;
 mod scenario;
 mod sized_operators;
@@ -121,6 +122,11 @@ fn depthwise_convolutions_of_many_bytes() {
 #[test]
 fn large_depthwise_filters() {
     check("filters", networks::large_filters, 0..50);
+}
+
+#[test]
+fn convolutions_that_lie_much_in_their_padding() {
+    check("padded", padded::small_pictures, 0..60);
 }
 
 #[test]
