@@ -74,6 +74,16 @@ pub const PASSES: &[Pass<Settings>] = &[
     },
     Pass {
         contract: Contract {
+            name: "spread-taps",
+            file: "lowering-cpu/src/rewrite/taps.rs",
+            summary: "Makes columns of the taps of a convolution whose few output channels would leave lanes idle",
+            needs: &[NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, _| ir.update_if_needed(rewrite::spread_taps),
+    },
+    Pass {
+        contract: Contract {
             name: "recode-operands",
             file: "lowering-cpu/src/rewrite/operands.rs",
             summary: "Stores the operands of products in the types that the multiplier takes",
@@ -86,16 +96,6 @@ pub const PASSES: &[Pass<Settings>] = &[
     merge_duplicates("merge-duplicates-2"),
     hoist_constants(),
     remove_dead("remove-dead-3"),
-    Pass {
-        contract: Contract {
-            name: "spread-taps",
-            file: "lowering-cpu/src/rewrite/taps.rs",
-            summary: "Makes columns of the taps of a convolution whose few output channels would leave lanes idle",
-            needs: &[RECODED, NORMALIZED],
-            gives: &[],
-        },
-        run: |ir, _| ir.update_if_needed(rewrite::spread_taps),
-    },
     Pass {
         contract: Contract {
             name: "winograd",

@@ -3,12 +3,14 @@
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
+use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Access, AccumulatorId, DimId, Leaf, Op, Values};
 use tosa_aot_ir::scalar::{Node, NodeId};
 use tosa_aot_lowering::product::SumOfProducts;
 
 /// With fewer columns or channels than this, vectors are better laid along some other dimension.
 const FEWEST_LANES: i64 = 3;
+const FEWEST_LANES_OF_DOT_PRODUCTS: i64 = 2;
 const LANES_OF_A_WIDE_VECTOR: i64 = 16;
 /// A depthwise convolution with a channel multiplier has columns too. It is a window while it has more than this many
 /// channels for each column.
@@ -159,7 +161,9 @@ fn suits_register_tile(sum: &SumOfProducts, op: &Op, values: &Values) -> bool {
         && sum.depth.iter().any(|&dim| weights.position().coefficient(dim) == 1 && is_short_of_rows(dim));
     let channel = sliding_channel(op, input, Some(weights));
     let is_depthwise = channel.is_some_and(|dim| op.dims[dim].extent > MOST_CHANNELS_PER_COLUMN * columns);
-    columns >= FEWEST_LANES
+    // Only a register tile has dot products, which make up for its empty lanes.
+    let may_take_dots = sum.dtype == DType::I32 && values[weights.value].is_constant();
+    columns >= if may_take_dots { FEWEST_LANES_OF_DOT_PRODUCTS } else { FEWEST_LANES }
         && !needs_unpaid_transpose
         && !is_depthwise
         && !has_span_along(op, sum.columns.last().copied())

@@ -32,10 +32,10 @@ pub(crate) fn trim_taps(module: &mut Module) -> bool {
         let (mut dims, mut shifted) = (op.dims.clone(), op.dims.identity());
         for axis in PaddedAxis::all(op, &sum) {
             let live = axis.live_taps(axis.corner.range(&op.dims));
-            if !live.is_empty() {
-                (dims[axis.tap], shifted[axis.tap]) =
-                    (Dim::reduction(live.end - live.start), Affine::dim(axis.tap) + live.start);
-            }
+            // A reduction keeps at least one point.
+            let first = live.start.min(axis.taps - 1);
+            dims[axis.tap] = Dim::reduction((live.end - first).max(1));
+            shifted[axis.tap] = Affine::dim(axis.tap) + first;
         }
         (dims != op.dims && zeros_vanish(&sum, values)).then(|| {
             let mut trimmed = op.clone();

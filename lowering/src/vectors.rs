@@ -20,10 +20,17 @@ pub(crate) fn with_whole_vectors(op: &Op, moved: Op, values: &Values, device: &D
     let is_whole = |pieces: &[DimId]| {
         moved.stores.iter().all(|store| contiguous_run(&store.access, pieces, &moved, values, device) >= lanes)
     };
-    if is_whole(&pieces) {
+    // A layout could join short innermost pieces with the next, but a reader that sees the result in another shape may
+    // rule that out. A long piece that lies innermost already needs no layout.
+    let lies_ready = |&&piece: &&DimId| {
+        moved.dims[dim].extent < lanes.min(moved.dims[piece].extent)
+            && moved.stores.iter().all(|store| store.access.position().coefficient(piece) == 1)
+    };
+    let ready = pieces.iter().find(lies_ready).filter(|&&piece| is_whole(&[piece]));
+    if ready.is_none() && is_whole(&pieces) {
         return Some(moved);
     }
-    let long = *pieces.iter().find(|&&piece| is_whole(&[piece]))?;
+    let long = *ready.or_else(|| pieces.iter().find(|&&piece| is_whole(&[piece])))?;
     let order = moved.dims.ids().sorted_by_key(|&own| if own == long { (dim, 1) } else { (own, 0) }).collect_vec();
     let ((dims, replacements), mut moved) = (moved.dims.select(&order), moved);
     moved.reindex(dims, &replacements);

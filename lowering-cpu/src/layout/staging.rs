@@ -1,11 +1,14 @@
 //! Copies an operand that is read many times, where it cannot be read well as it lies.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 use tosa_aot_ir::DType;
 use tosa_aot_ir::linalg::{Access, DimId, Domain, Op, Span, ValueId, Values};
 use tosa_aot_lowering::dataflow::{idle_with, seen_by};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::SumOfProducts;
+use tosa_aot_lowering::tabulate::table_of;
 
 use super::gaps::ALIASING_BYTES;
 use super::{Layout, Layouts, position};
@@ -56,6 +59,7 @@ pub fn stage_operands(op: &mut Op, values: &mut Values, layouts: &mut Layouts) -
                 stager.copy_value(&input, None);
             }
         }
+        Pattern::General if let Some(sum) = SumOfProducts::of(stager.op, stager.values) => stager.follow_input(&sum),
         Pattern::Blocks { .. } | Pattern::General => {}
     }
     stager.copies
@@ -133,6 +137,24 @@ impl Stager<'_> {
             && sum.operands().iter().all(|operand| operand.stored.bits() <= 16)
             && is_packable(&sum.weights.access, self.op, self.values)
             && self.op.dims.points_of(sum.columns.iter().copied()) >= FEWEST_COLUMNS_FOR_WORDS
+    }
+
+    /// Stores the filter of a convolution to one or two channels anew, if its terms lie in another order than those of
+    /// the input. Vectors run along them, and would have to gather it.
+    fn follow_input(&mut self, sum: &SumOfProducts) {
+        let (input, weights) = (position(&sum.input.access, self.layouts), &sum.weights.access);
+        let is_gathered = |&dim: &DimId| input.coefficient(dim) == 1 && weights.position().coefficient(dim).abs() > 1;
+        let is_filter = sliding_axes(self.op, &sum.input.access).next().is_some()
+            && is_packable(weights, self.op, self.values)
+            && weights.ends.is_empty()
+            && weights.distinct_points(&self.op.dims) <= self.values[weights.value].elements;
+        if is_filter && sum.depth.iter().any(is_gathered) {
+            let order = |&dim: &DimId| (self.op.dims[dim].is_reduction(), Reverse(input.coefficient(dim).abs()));
+            let dims = self.op.dims.ids().filter(|&dim| weights.uses(dim)).sorted_by_key(order).collect_vec();
+            let (ordered, tensor) = table_of(self.op, sum.weights.load, &dims, self.values).expect("a load cannot fail");
+            self.values.set_constant(ordered.value, tensor);
+            self.redirect(weights, ordered);
+        }
     }
 
     fn lacks_border(&self, access: &Access) -> bool {

@@ -7,7 +7,7 @@
 //! ```
 
 use itertools::Itertools;
-use tosa_aot_ir::DType;
+use tosa_aot_ir::{DType, Scalar};
 use tosa_aot_ir::linalg::{Access, AccumulatorId, Affine, Dim, DimId, DimKind, Leaf, Module, Op, Store, Values};
 use tosa_aot_ir::scalar::build;
 use tosa_aot_lowering::normalize::normalize;
@@ -47,13 +47,17 @@ fn slides(op: &Op, sum: &SumOfProducts, values: &Values) -> Vec<Slide> {
     let is_deep =
         |dim: DimId| input.position().coefficient(dim) == 1 && op.dims[dim].extent >= FEWEST_INPUT_CHANNELS_OF_ONE;
     // Where sizes vary, the tasks of a long signal would add megabytes of tables for a small gain.
-    let gains_for_one = op.dims.reductions().any(is_deep) && !op.dims.varies();
-    let is_suitable = sum.dtype == DType::F32
-        && channels <= MOST_CHANNELS
-        && (channels > 1 || gains_for_one)
+    let is_lone = channels == 1 && !op.dims.varies();
+    let gains = match sum.dtype {
+        DType::F32 => (2..=MOST_CHANNELS).contains(&channels) || (is_lone && op.dims.reductions().any(is_deep)),
+        // Two channels take dot products as they are.
+        DType::I32 => is_lone,
+        _ => false,
+    };
+    let is_suitable = gains
         && sum.batch.is_empty()
         && sum.weights.constant(values).is_some()
-        && sum.operands().iter().all(|operand| operand.decode == Decode::Plain)
+        && sum.operands().iter().all(|operand| matches!(operand.decode, Decode::Plain | Decode::Converted { .. }))
         && !(op.plain_sums || op.dims.has_sequential() || op.dims.depth_varies() || op.reads_own_result());
     let slide = |axis: usize| {
         let mut terms =
@@ -87,10 +91,10 @@ fn spread(op: &Op, sum: &SumOfProducts, slides: &[Slide], values: &mut Values) -
         without_taps[tap] = Affine::default();
     }
     let kept = [&sum.rows[..], &taps, &sum.columns].concat();
-    let partials = values.add_temporary(DType::F32, first.dims.points_of(kept.iter().copied()));
+    let partials = values.add_temporary(sum.dtype, first.dims.points_of(kept.iter().copied()));
     let partials = Access::along(partials, &first.dims, &kept);
-    first.accumulators[id].initial = first.body.float(DType::F32, -0.0);
-    first.stores = vec![Store::new(partials.clone(), first.body.leaf(Leaf::Reduced(id), DType::F32))];
+    first.accumulators[id].initial = first.body.constant(if sum.dtype.is_float() { Scalar::float(sum.dtype, -0.0) } else { Scalar::zero(sum.dtype) });
+    first.stores = vec![Store::new(partials.clone(), first.body.leaf(Leaf::Reduced(id), sum.dtype))];
     first.map_accesses(|own| if *own == sum.input.access { own.substitute(&without_taps) } else { own.clone() });
     let (dims, order) = first.dims.select(&kept.into_iter().chain(first.dims.reductions()).collect_vec());
     first.reindex(dims, &order);
@@ -101,7 +105,7 @@ fn spread(op: &Op, sum: &SumOfProducts, slides: &[Slide], values: &mut Values) -
     }
     second.accumulators[id].update = build(&mut second.body, |builder| {
         let [running, partial] = [Leaf::Running(id), Leaf::Load(partials.substitute(&reached))];
-        builder.leaf(running, DType::F32) + builder.leaf(partial, DType::F32)
+        builder.leaf(running, sum.dtype) + builder.leaf(partial, sum.dtype)
     });
     [first, second].map(|mut op| {
         op.prune();

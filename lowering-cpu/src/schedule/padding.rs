@@ -25,8 +25,8 @@ const RESULTS_TOGETHER: usize = 6;
 /// A loop over rows of taps exists anyway. One along a row of them no longer runs on through the channels.
 const LARGEST_SHARE_OF_ROWS: f64 = 0.96;
 const LARGEST_SHARE_ALONG_A_ROW: f64 = 0.9;
-/// In a round of the shortened loop: of a contraction, and of a depthwise convolution.
-const FEWEST_TERMS: i64 = 32;
+/// In a round of the shortened loop: the bytes of each row of a contraction, and the taps of a depthwise convolution.
+const FEWEST_BYTES: i64 = 32;
 const FEWEST_TAPS: i64 = 7;
 /// With a longer axis, tables of its bounds would be large for what they save.
 const MOST_PLACES: i64 = 4096;
@@ -41,7 +41,7 @@ pub fn skip_padding(nest: &mut Nest, op: &Op, pattern: &Pattern, values: &mut Va
     let has_long_rounds = |tap: DimId| match pattern {
         // Fewer columns take several steps in a register, from loops of fixed lengths.
         Pattern::Contraction(_) => {
-            inner_terms(tap) >= FEWEST_TERMS && 2 * op.dims.points_of(sum.columns.iter().copied()) > target.lanes()
+            inner_terms(tap) * input.element_bytes >= FEWEST_BYTES && 2 * op.dims.points_of(sum.columns.iter().copied()) > target.lanes()
         }
         // Bytes make words of the outer taps.
         _ => sum.dtype.is_float() && inner_terms(tap) >= FEWEST_TAPS,

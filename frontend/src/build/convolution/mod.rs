@@ -2,6 +2,7 @@
 
 mod phases;
 mod planes;
+mod small_groups;
 mod taps;
 
 use itertools::izip;
@@ -214,6 +215,9 @@ impl GraphBuilder<'_> {
             return self.convolve(Op::DepthwiseConv2d, input, kernel, bias, geometry);
         }
         ensure!(groups == 1 || inputs != 0, "there are {groups} groups of nothing");
+        if let Some(axis) = geometry.axis_for_small_groups(&filters) {
+            return self.convolve_small_groups([input, kernel], bias, geometry, axis);
+        }
         let mut results = Vec::new();
         for group in 0..groups {
             let input = self.slice_axis(input, axis, inputs * group, inputs)?;
