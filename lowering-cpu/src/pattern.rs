@@ -21,6 +21,8 @@ const MOST_FILTERED_PLANES: i64 = 3;
 pub const FEW_ROWS: i64 = 8;
 /// With vectors along a shorter sum, adding up their lanes would cost more than a transpose.
 const FEWEST_TERMS_PER_ROW: i64 = 8;
+/// A longer sum gains enough from constant weights to pay for transposing its other operand and its result.
+const FEWEST_TERMS_TO_TRANSPOSE: i64 = 128;
 
 #[derive(Clone)]
 pub enum Pattern {
@@ -130,15 +132,27 @@ fn oriented(sum: SumOfProducts, op: &Op, values: &Values) -> SumOfProducts {
     let merit = |sum: &SumOfProducts| {
         let weights = &sum.weights.access;
         let (columns, last) = (op.dims.points_of(sum.columns.iter().copied()), sum.columns.last().copied());
+        let rows = op.dims.points_of(sum.rows.iter().copied());
+        let runs_along = |access: &Access| last.is_some_and(|column| access.position().coefficient(column) == 1);
         // Unless a long sum would then fill few lanes, while the other operand lies ready to fill them all.
-        let fills_more_lanes = op.dims.points_of(sum.rows.iter().copied()) < FEW_ROWS
+        let fills_more_lanes = rows < FEW_ROWS
             && columns > FEW_ROWS
             && op.dims.depth() >= FEWEST_TERMS_PER_ROW * FEW_ROWS
-            && last.is_some_and(|column| weights.position().coefficient(column) == 1);
+            && runs_along(weights);
+        // Or unless the sum is short, and the other operand and the output would both have to be transposed.
+        let saves_transposes = sum.dtype.is_float()
+            && op.dims.depth() < FEWEST_TERMS_TO_TRANSPOSE
+            && last.is_some_and(|column| op.dims[column].extent >= 2 * LANES_OF_A_WIDE_VECTOR)
+            && !values[weights.value].is_constant()
+            && runs_along(weights)
+            // A temporary may come to lie the other way, so it must be the smaller to transpose.
+            && (!values[weights.value].is_temporary() || rows >= op.dims.depth())
+            && op.stores.iter().all(|own| !values[own.access.value].is_temporary() && runs_along(&own.access));
         (
             !has_span_along(op, last),
             !slides(op, weights),
             columns >= FEWEST_LANES,
+            saves_transposes,
             values[weights.value].is_constant(),
             fills_more_lanes,
             last,

@@ -1,17 +1,20 @@
 //! The largest elements of each row, without a sort of the whole row.
 //!
 //! Each stage leaves fewer candidates: the best runs of the row, then exactly the largest keys, which alone are sorted.
-//! None branches on the data, so all run in vectors.
+//! A few of a short row are simply found one after another. Nothing branches on the data, so all runs in vectors.
 
 use tosa_aot_ir::graph::{Extended, Formula, ReduceOp, Slices, ValueId, Window};
 use tosa_aot_ir::{DType, Scalar, Size, ValueType, shape};
 
-use super::GraphBuilder;
-use super::math::{integer_like, signed, total_order, unsigned};
+use super::math::{self, integer_like, signed, total_order, unsigned};
+use super::{Combine, GraphBuilder, Reduction};
 use crate::error::{Result, refuse};
 
 /// A sort of at most so many times the keys that are wanted costs less than a selection before it.
 const MOST_SORTED_SHARE: i64 = 2;
+/// Finding keys one after another is faster for up to so many, if their number times a row's length is at most the next.
+const MOST_IN_TURN: i64 = 16;
+const MOST_VISITS_IN_TURN: i64 = 2560;
 
 /// Some of each row's keys, in their order, and the index that each has in its row.
 #[derive(Clone, Copy)]
@@ -29,17 +32,24 @@ impl GraphBuilder<'_> {
         };
         self.require_at_most(Size::ZERO, count)?;
         self.require_at_most(count, length)?;
-        let rows = self.reshape(operand, [shape.iter().product(), length])?;
+        let (rows, last) = (shape.iter().product::<Size>(), shape.len());
         shape.push(count);
         if shape.contains(&Size::ZERO) {
             let values = self.splat(&shape[..], Scalar::zero(self.dtype(operand)))?;
             return Ok(vec![values, self.splat(shape, Scalar::zero(DType::I32))?]);
         }
         // Integers of odd widths take the type that they are stored in.
-        let keys = self.elementwise([rows], |[x]| {
+        let keys = self.elementwise([operand], |[x]| {
             let key = total_order(x);
             key.convert(integer_like(key.dtype(), key.dtype().integer_range().0 < 0))
         })?;
+        let is_few =
+            |&count: &i64| count == 1 || (count <= MOST_IN_TURN && length.most() <= MOST_VISITS_IN_TURN / count);
+        if let Some(count) = count.as_fixed().filter(is_few) {
+            let places = self.places_in_turn(keys, count)?;
+            return Ok(vec![self.pick(operand, last, places)?, places]);
+        }
+        let (keys, rows) = (self.reshape(keys, [rows, length])?, self.reshape(operand, [rows, length])?);
         let candidates = self.top_candidates(keys, count)?;
         let Candidates { keys, indices } = self.select_largest(candidates, count)?;
         // The sort is stable, so of equal keys the lower index comes first.
@@ -56,6 +66,50 @@ impl GraphBuilder<'_> {
         let keys = self.elementwise([operand], |[x]| if x.dtype().is_float() { x + 0 } else { x })?;
         let places = self.top_k(keys, count)?[1];
         Ok([self.pick(operand, self.rank(operand) - 1, places)?, places])
+    }
+
+    /// The places of the `count` largest keys along the last axis, by two passes for each: one finds the largest that
+    /// is left, and one the first place that has it.
+    fn places_in_turn(&mut self, keys: ValueId, count: i64) -> Result<ValueId> {
+        let (shape, last) = (self.shape(keys), self.rank(keys) - 1);
+        let [least, nowhere] = [self.dtype(keys).integer_range().0 as i64, i32::MAX.into()];
+        let numbers = self.coordinates(DType::I32, &shape, last)?;
+        let (mut places, mut before) = (Vec::new(), None::<[ValueId; 2]>);
+        for _ in 0..count {
+            let left = match before {
+                None => keys,
+                Some([key, place]) => self.elementwise([keys, numbers, key, place], |[own, number, key, place]| {
+                    (own.lt(key) | (own.eq(key) & number.gt(place))).select(own, least)
+                })?,
+            };
+            let key = self.reduce_rows(math::maximum, left, least)?;
+            // Of equal keys, those up to the place before have been taken.
+            let taken = match before {
+                None => self.splat(shape![], Scalar::int(DType::I32, -1))?,
+                Some([earlier, place]) => {
+                    self.elementwise([key, earlier, place], |[key, earlier, place]| key.eq(earlier).select(place, -1))?
+                }
+            };
+            let found = self.elementwise([keys, numbers, key, taken], |[own, number, key, taken]| {
+                (own.eq(key) & number.gt(taken)).select(number, nowhere)
+            })?;
+            let place = self.reduce_rows(math::minimum, found, nowhere)?;
+            places.push(self.insert_axis(place, 0)?);
+            before = Some([key, place]);
+        }
+        // Each round reads the one before, so their places lie apart until the end.
+        let rounds = self.concat(&places, 0)?;
+        let rounds = self.remove_axes(rounds, &[last + 1])?;
+        self.transpose(rounds, &(1..=last).chain([0]).collect::<Vec<_>>())
+    }
+
+    /// Of integers, along the last axis, which keeps an extent of 1.
+    fn reduce_rows(&mut self, combine: Combine, value: ValueId, identity: i64) -> Result<ValueId> {
+        let (dtype, last) = (self.dtype(value), self.rank(value) - 1);
+        let initial = self.splat(shape![], Scalar::int(dtype, identity))?;
+        let combine = Formula::new(&[dtype; 2], |pair| combine(pair[0], pair[1]));
+        let reduced = self.reduce(&Reduction::new(self, vec![value], vec![initial], combine)?, &[last])?[0];
+        self.insert_axis(reduced, last)
     }
 
     /// Some of each row of `keys`, among them its `count` largest.

@@ -130,8 +130,7 @@ pub fn top_k(b: &mut GraphBuilder, node: &Node) -> Result<Vec<ValueId>> {
     let order = moving(axis, b.rank(x) - 1, b.rank(x));
     let rows = b.transpose(x, &order)?;
     let keys = if wants_largest { rows } else { b.apply([rows], |[x]| activation::reversed_order(x))? };
-    let [values, places] = b.greatest_elements(keys, count)?;
-    let values = if wants_largest { values } else { b.apply([values], |[x]| activation::reversed_order(x))? };
-    let places = b.convert(places, DType::I64)?;
-    Ok(vec![b.transpose(values, &inverse(&order))?, b.transpose(places, &inverse(&order))?])
+    let [_, places] = b.greatest_elements(keys, count)?;
+    let places = b.transpose(places, &inverse(&order))?;
+    Ok(vec![b.pick(x, axis, places)?, b.convert(places, DType::I64)?])
 }

@@ -151,7 +151,8 @@ impl Stager<'_> {
         if is_filter && sum.depth.iter().any(is_gathered) {
             let order = |&dim: &DimId| (self.op.dims[dim].is_reduction(), Reverse(input.coefficient(dim).abs()));
             let dims = self.op.dims.ids().filter(|&dim| weights.uses(dim)).sorted_by_key(order).collect_vec();
-            let (ordered, tensor) = table_of(self.op, sum.weights.load, &dims, self.values).expect("a load cannot fail");
+            let (ordered, tensor) =
+                table_of(self.op, sum.weights.load, &dims, self.values).expect("a load cannot fail");
             self.values.set_constant(ordered.value, tensor);
             self.redirect(weights, ordered);
         }

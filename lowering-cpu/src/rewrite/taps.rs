@@ -7,9 +7,9 @@
 //! ```
 
 use itertools::Itertools;
-use tosa_aot_ir::{DType, Scalar};
 use tosa_aot_ir::linalg::{Access, AccumulatorId, Affine, Dim, DimId, DimKind, Leaf, Module, Op, Store, Values};
 use tosa_aot_ir::scalar::build;
+use tosa_aot_ir::{DType, Scalar};
 use tosa_aot_lowering::normalize::normalize;
 use tosa_aot_lowering::product::{Decode, SumOfProducts};
 
@@ -93,7 +93,11 @@ fn spread(op: &Op, sum: &SumOfProducts, slides: &[Slide], values: &mut Values) -
     let kept = [&sum.rows[..], &taps, &sum.columns].concat();
     let partials = values.add_temporary(sum.dtype, first.dims.points_of(kept.iter().copied()));
     let partials = Access::along(partials, &first.dims, &kept);
-    first.accumulators[id].initial = first.body.constant(if sum.dtype.is_float() { Scalar::float(sum.dtype, -0.0) } else { Scalar::zero(sum.dtype) });
+    first.accumulators[id].initial = first.body.constant(if sum.dtype.is_float() {
+        Scalar::float(sum.dtype, -0.0)
+    } else {
+        Scalar::zero(sum.dtype)
+    });
     first.stores = vec![Store::new(partials.clone(), first.body.leaf(Leaf::Reduced(id), sum.dtype))];
     first.map_accesses(|own| if *own == sum.input.access { own.substitute(&without_taps) } else { own.clone() });
     let (dims, order) = first.dims.select(&kept.into_iter().chain(first.dims.reductions()).collect_vec());

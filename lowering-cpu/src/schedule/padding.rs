@@ -41,7 +41,8 @@ pub fn skip_padding(nest: &mut Nest, op: &Op, pattern: &Pattern, values: &mut Va
     let has_long_rounds = |tap: DimId| match pattern {
         // Fewer columns take several steps in a register, from loops of fixed lengths.
         Pattern::Contraction(_) => {
-            inner_terms(tap) * input.element_bytes >= FEWEST_BYTES && 2 * op.dims.points_of(sum.columns.iter().copied()) > target.lanes()
+            inner_terms(tap) * input.element_bytes >= FEWEST_BYTES
+                && 2 * op.dims.points_of(sum.columns.iter().copied()) > target.lanes()
         }
         // Bytes make words of the outer taps.
         _ => sum.dtype.is_float() && inner_terms(tap) >= FEWEST_TAPS,

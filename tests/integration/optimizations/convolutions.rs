@@ -77,6 +77,37 @@ fn the_first_and_last_rows_of_a_picture_skip_their_padding() {
 }
 
 #[test]
+fn many_small_groups_are_one_depthwise_convolution() {
+    let program = lowered([&[1, 12, 12, 64], &[3, 3, 2, 64], &[1, 10, 10, 64]], "", 32);
+    let sums = stages(&program).into_iter().filter(|&kind| kind != StageKind::Map).collect_vec();
+    assert_eq!(sums, [StageKind::Window]);
+}
+
+#[test]
+fn bytes_take_a_register_tile_even_for_one_or_two_channels() {
+    for (target, channels) in TARGETS.into_iter().cartesian_product([1, 2]) {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 32, 32, 64], "i8");
+            net.conv(&x, channels, [3, 3], 1)
+        });
+        assert!(stages(&program).contains(&StageKind::Contraction));
+    }
+}
+
+#[test]
+fn a_short_sum_from_planes_to_planes_transposes_neither() {
+    for target in TARGETS {
+        let program = Net::lower(target, |net| {
+            let planes = net.argument(&[1, 24, 32, 32], "f32");
+            let x = net.transpose(&planes, &[0, 2, 3, 1]);
+            let y = net.conv(&x, 64, [1, 1], 1);
+            net.transpose(&y, &[0, 3, 1, 2])
+        });
+        assert_eq!(stages(&program), [StageKind::Contraction]);
+    }
+}
+
+#[test]
 fn large_windows_that_overlap_are_summed_by_rows() {
     let text = "func.func @main(%x: tensor<64x64x16xf32>) -> tensor<50x50x16xf32> {
         %zero = stablehlo.constant dense<0.0> : tensor<f32>

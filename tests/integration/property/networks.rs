@@ -97,12 +97,14 @@ pub fn few_channels(generator: &mut Generator) -> Vec<ValueId> {
     let most = [generator.int(1..=2), generator.int(8..=20), generator.int(8..=24)];
     let mut shape: Vec<_> = most.into_iter().map(|most| generator.extent(most)).collect();
     shape.push(generator.pick(&[8, 16, 21, 35]).into());
-    let tensor = generator.data(F32, &shape);
+    let dtype = generator.pick(&[F32, F32, I8]);
+    let tensor = generator.data(dtype, &shape);
     let x = generator.argument(tensor);
     let x = if generator.chance(0.5) { generator.clamp(x, -1.0, 1.0).unwrap_or(x) } else { x };
     let (mut window, channels) = (Window::random(generator, 2), generator.int(1..=4));
     window.stride = vec![generator.pick(&[1, 1, 2]), 1];
-    let y = generator.convolution(x, window, channels).and_then(|y| generator.activation(y));
+    let y = generator.convolution(x, window, channels);
+    let y = if dtype == F32 { y.and_then(|y| generator.activation(y)) } else { y };
     vec![y.unwrap_or(x)]
 }
 

@@ -26,7 +26,8 @@ impl Geometry {
     pub(super) fn axis_for_small_groups(&self, filters: &[i64]) -> Option<usize> {
         let (&[outputs, _, _, inputs], groups) = (filters, self.feature_groups) else { return None };
         let outputs = outputs / groups;
-        let fewest_groups = if outputs <= MOST_OUTPUTS_OF_FEW_GROUPS { FEWEST_GROUPS } else { FEWEST_GROUPS * outputs + 1 };
+        let fewest_groups =
+            if outputs <= MOST_OUTPUTS_OF_FEW_GROUPS { FEWEST_GROUPS } else { FEWEST_GROUPS * outputs + 1 };
         // Vectors could also run along the inputs of a group.
         let is_small = outputs <= MOST_OUTPUTS
             && groups >= fewest_groups.max(inputs.min(LANES_OF_A_WIDE_VECTOR))
