@@ -171,7 +171,20 @@ impl Fuser<'_> {
             self.check_size(&fused)?;
         }
         merge_origins(&mut fused, producer);
+        require(!self.parts_lanes(consumer, &fused), "its reader's taps would come to lie between its channels")?;
         Ok(fused)
+    }
+
+    /// Whether a reshape splits the taps of a window, and leaves some between the lanes of its vectors. No layout
+    /// could undo that, but the producer can store its result as the window wants it.
+    fn parts_lanes(&self, consumer: &Op, fused: &Op) -> bool {
+        let has_whole_vectors = |op: &Op| {
+            let Some(dim) = (self.device.vector_dim)(op, self.values) else { return false };
+            let mut variable = op.loads().filter(|load| !self.values[load.value].is_constant());
+            variable.any(|load| load.position().coefficient(dim) == 1 && op.dims.reductions().any(|tap| load.uses(tap)))
+        };
+        let [before, after] = [consumer, fused].map(|op| op.dims.reductions().count());
+        (2..after).contains(&before) && has_whole_vectors(consumer) && !has_whole_vectors(fused)
     }
 }
 
