@@ -134,12 +134,12 @@ fn oriented(sum: SumOfProducts, op: &Op, values: &Values) -> SumOfProducts {
         let (columns, last) = (op.dims.points_of(sum.columns.iter().copied()), sum.columns.last().copied());
         let rows = op.dims.points_of(sum.rows.iter().copied());
         let runs_along = |access: &Access| last.is_some_and(|column| access.position().coefficient(column) == 1);
-        // Unless a long sum would then fill few lanes, while the other operand lies ready to fill them all.
+        // Constants do not, if a long sum would then fill few lanes, while the other operand lies ready to fill them all.
         let fills_more_lanes = rows < FEW_ROWS
             && columns > FEW_ROWS
             && op.dims.depth() >= FEWEST_TERMS_PER_ROW * FEW_ROWS
             && runs_along(weights);
-        // Or unless the sum is short, and the other operand and the output would both have to be transposed.
+        // Nor if the sum is short, and the other operand and the output would both have to be transposed.
         let saves_transposes = sum.dtype.is_float()
             && op.dims.depth() < FEWEST_TERMS_TO_TRANSPOSE
             && last.is_some_and(|column| op.dims[column].extent >= 2 * LANES_OF_A_WIDE_VECTOR)

@@ -12,8 +12,9 @@ use crate::error::{Result, refuse};
 
 /// A sort of at most so many times the keys that are wanted costs less than a selection before it.
 const MOST_SORTED_SHARE: i64 = 2;
-/// Finding keys one after another is faster for up to so many, if their number times a row's length is at most the next.
+/// Finding keys one after another is faster for up to so many.
 const MOST_IN_TURN: i64 = 16;
+/// The same for their number times the length of a row.
 const MOST_VISITS_IN_TURN: i64 = 2560;
 
 /// Some of each row's keys, in their order, and the index that each has in its row.

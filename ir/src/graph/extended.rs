@@ -64,8 +64,8 @@ pub struct Window {
 }
 
 impl Window {
-    /// Whether to reduce each row of a pool's windows first, and then those results: if that takes at most half as long.
-    /// Large windows that overlap then share the work on each row. The input has `rows`, and the result `result_rows`.
+    /// Whether to reduce each row of a pool's windows first, and then those results: if that takes at most half as
+    /// long. Large windows that overlap then share the work on each row.
     pub fn gains_by_rows([down, across]: [i64; 2], rows: Size, result_rows: Size) -> bool {
         /// What storing a result and loading it again takes.
         const TAPS_OF_A_PASS: f64 = 6.0;
