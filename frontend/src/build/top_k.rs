@@ -6,6 +6,7 @@
 use tosa_aot_ir::graph::{Extended, Formula, ReduceOp, Slices, ValueId, Window};
 use tosa_aot_ir::{DType, Scalar, Size, ValueType, shape};
 
+use super::axes::inverse;
 use super::math::{self, integer_like, signed, total_order, unsigned};
 use super::{Combine, GraphBuilder, Reduction};
 use crate::error::{Result, refuse};
@@ -75,6 +76,8 @@ impl GraphBuilder<'_> {
         let (shape, last) = (self.shape(keys), self.rank(keys) - 1);
         let [least, nowhere] = [self.dtype(keys).integer_range().0 as i64, i32::MAX.into()];
         let numbers = self.coordinates(DType::I32, &shape, last)?;
+        // Each round reads the one before, so their places lie apart until the end.
+        let rounds_first: Vec<_> = [last].into_iter().chain(0..last).collect();
         let (mut places, mut before) = (Vec::new(), None::<[ValueId; 2]>);
         for _ in 0..count {
             let left = match before {
@@ -95,13 +98,11 @@ impl GraphBuilder<'_> {
                 (own.eq(key) & number.gt(taken)).select(number, nowhere)
             })?;
             let place = self.reduce_rows(math::minimum, found, nowhere)?;
-            places.push(self.insert_axis(place, 0)?);
+            places.push(self.transpose(place, &rounds_first)?);
             before = Some([key, place]);
         }
-        // Each round reads the one before, so their places lie apart until the end.
         let rounds = self.concat(&places, 0)?;
-        let rounds = self.remove_axes(rounds, &[last + 1])?;
-        self.transpose(rounds, &(1..=last).chain([0]).collect::<Vec<_>>())
+        self.transpose(rounds, &inverse(&rounds_first))
     }
 
     /// Of integers, along the last axis, which keeps an extent of 1.
