@@ -1,4 +1,4 @@
-//! Dot products and rounding, for machines with no instruction for them.
+//! Dot products, rounding and the bits of a mask, for machines with no instruction for them.
 
 use tosa_aot_ir_cpu::loops::{Binary, Builder, Cast, Comparison, DotKind, Instruction, Lane, Type, Unary, Value};
 
@@ -114,4 +114,14 @@ fn if_less(builder: &mut Builder, left: Value, right: Value, then: Value, otherw
     let compare = Instruction::Compare { comparison: Comparison::Less, signed: true, left, right };
     let condition = builder.pure(compare, ty.with_lane(Lane::Bool));
     builder.pure(Instruction::Select(condition, then, otherwise), ty)
+}
+
+pub fn lane_bits(builder: &mut Builder, mask: Value) -> Value {
+    let none = builder.constant(0, Type::INDEX);
+    (0..builder.type_of(mask).lanes).fold(none, |bits, lane| {
+        let holds = builder.lane(mask, lane);
+        let bit = builder.cast(Cast::ZeroExtend, holds, Type::INDEX);
+        let bit = builder.binary_with_constant(Binary::ShiftLeft, bit, lane.into());
+        builder.binary(Binary::Or, bits, bit)
+    })
 }

@@ -85,6 +85,7 @@ impl<'a> Expander<'a> {
             Instruction::Dot(kind, sum, a, b) if ty.lanes == 1 || !capabilities.dots.contains(&kind) => {
                 arithmetic::dot(builder, kind, sum, a, b, &capabilities.dots)
             }
+            Instruction::LaneBits(mask) if !capabilities.lane_bits => arithmetic::lane_bits(builder, mask),
             Instruction::Load { address, lanes } if lanes != Active::All => self.load(address, lanes, ty),
             Instruction::Gather { address, indices, lanes } => self.gather(address, indices, lanes, ty),
             Instruction::Lookup { table, indices }

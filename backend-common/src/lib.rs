@@ -59,6 +59,7 @@ pub struct Capabilities {
     pub gathered: Vec<Lane>,
     /// Without an instruction for the hint, it is dropped before it can claim a register for its address.
     pub prefetches: bool,
+    pub lane_bits: bool,
     /// The widest vectors that `Pack` takes, or 0.
     pub packed_bits: u32,
     /// The fewest lanes of a `Lookup` that is faster than a gather. With any number, all are translated.

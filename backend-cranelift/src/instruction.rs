@@ -42,7 +42,10 @@ impl Translator<'_> {
                 let packed = if unsigned { self.ins().unarrow(low, high) } else { self.ins().snarrow(low, high) };
                 Parts { ty, lane: ty.lane, values: vec![packed] }
             }
-            Instruction::Gather { .. } | Instruction::Lookup { .. } | Instruction::MatrixMulAdd(..) => {
+            Instruction::Gather { .. }
+            | Instruction::Lookup { .. }
+            | Instruction::LaneBits(_)
+            | Instruction::MatrixMulAdd(..) => {
                 unreachable!("it has been expanded")
             }
         }
@@ -59,6 +62,7 @@ impl Translator<'_> {
             Unary::Not if scalar_bool => this.ins().bxor_imm_u(a, 1),
             Unary::Not => this.ins().bnot(a),
             Unary::CountLeadingZeros => this.ins().clz(a),
+            Unary::CountTrailingZeros => this.ins().ctz(a),
             Unary::CountOnes => this.ins().popcnt(a),
             Unary::InOrder => a,
             Unary::Sqrt => this.ins().sqrt(a),
@@ -68,7 +72,7 @@ impl Translator<'_> {
             Unary::RoundToEven => this.ins().nearest(a),
         };
         match op {
-            Unary::CountLeadingZeros | Unary::CountOnes => self.map_lanes(a.ty, [a], apply),
+            Unary::CountLeadingZeros | Unary::CountTrailingZeros | Unary::CountOnes => self.map_lanes(a.ty, [a], apply),
             _ => self.map_parts([a], apply),
         }
     }

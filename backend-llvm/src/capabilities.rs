@@ -16,6 +16,7 @@ pub fn capabilities(machine: &Machine) -> Capabilities {
         fused_mul_add: machine.has_fma(),
         ordered_extrema: extrema::is_native(machine),
         prefetches: machine.architecture != Architecture::RiscV64,
+        lane_bits: machine.architecture == Architecture::X86_64,
         packed_bits: bytes::packed_bits(machine),
         lookup_lanes: bytes::lookup_lanes(machine),
         ..Capabilities::default()

@@ -1,5 +1,7 @@
 //! Instructions that compute.
 
+use std::num::NonZeroU32;
+
 use inkwell::llvm_sys::core::LLVMBuildFreeze;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionOpcode as Opcode};
@@ -37,6 +39,7 @@ impl<'ctx> Translator<'_, 'ctx> {
             Instruction::MulAdd(a, b, c) => self.overloaded("llvm.fma", &[a, b, c].map(get)),
             Instruction::Cast(Cast::FloatToSigned, a) => self.float_to_signed(a, ty),
             Instruction::Cast(cast, a) => self.cast(cast, get(a), ty),
+            Instruction::LaneBits(mask) => self.lane_bits(mask),
             Instruction::Dot(kind, sum, a, b) => self.dot(kind, [sum, a, b], ty),
             Instruction::MatrixMulAdd(kind, sum, a, b) => self.matrix_mul_add(kind, [sum, a, b].map(get)),
             Instruction::Load { address, lanes } => self.load(address, lanes, ty),
@@ -62,6 +65,13 @@ impl<'ctx> Translator<'_, 'ctx> {
     pub fn in_first_lane(&self, word: Value, ty: Type) -> BuildResult<BasicValueEnum<'ctx>> {
         let floats = self.cast(Cast::Bits, self.first_of(self.get(word), 4)?.into(), Type::new(Lane::F32, 4))?;
         self.cast(Cast::Bits, self.overloaded("llvm.arithmetic.fence", &[floats])?, ty)
+    }
+
+    fn lane_bits(&self, mask: Value) -> BuildResult<BasicValueEnum<'ctx>> {
+        let lanes = NonZeroU32::new(self.kernel.types[mask].lanes.into()).expect("a lane");
+        let ty = self.context.custom_width_int_type(lanes).expect("at most 64 lanes");
+        let bits = self.builder.build_bit_cast(self.get(mask), ty, "")?.into_int_value();
+        Ok(self.builder.build_int_z_extend_or_bit_cast(bits, self.context.i64_type(), "")?.into())
     }
 
     /// `select(a != a, a, max(a, b))` is the maximum that keeps either NaN: one instruction on Arm, and two with masks.
@@ -105,6 +115,7 @@ impl<'ctx> Translator<'_, 'ctx> {
             Unary::Not => return self.integer_binary(Binary::Xor, a, self.constant(ty, |_| u64::MAX)?),
             Unary::Abs if !ty.lane.is_float() => return self.overloaded("llvm.abs", &[a, never_poison]),
             Unary::CountLeadingZeros => return self.overloaded("llvm.ctlz", &[a, never_poison]),
+            Unary::CountTrailingZeros => return self.overloaded("llvm.cttz", &[a, never_poison]),
             Unary::InOrder => unreachable!("it looks at how its operand was made"),
             Unary::Abs => "llvm.fabs",
             Unary::CountOnes => "llvm.ctpop",

@@ -52,6 +52,16 @@ pub const PASSES: &[Pass<Settings>] = &[
     },
     Pass {
         contract: Contract {
+            name: "skip-zeros",
+            file: "lowering-cpu/src/rewrite/sparse.rs",
+            summary: "Has a product of one row after a ReLU skip the weights that meet a zero",
+            needs: &[SIMPLIFIED, NORMALIZED],
+            gives: &[],
+        },
+        run: |ir, context| ir.update_if_needed(|module| rewrite::find_sparse_inputs(module, &context.settings.target)),
+    },
+    Pass {
+        contract: Contract {
             name: "pack-floats",
             file: "lowering-cpu/src/rewrite/blocks/floats.rs",
             summary: "Does the same for floats that products with few rows wait for, or that `--weights` compresses",

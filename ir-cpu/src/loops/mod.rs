@@ -150,6 +150,8 @@ pub enum Instruction {
     /// `a * b + c`, rounded once if the target has FMA and twice if not.
     MulAdd(Value, Value, Value),
     Cast(Cast, Value),
+    /// A scalar `I64` with a bit for each lane of a `Bool`, from the lowest.
+    LaneBits(Value),
     /// In each lane: the first operand, plus the dot product of the numbers packed in the other two, which are `I32`.
     /// Integers wrap.
     Dot(DotKind, Value, Value, Value),
@@ -186,6 +188,7 @@ pub enum Unary {
     Abs,
     Not,
     CountLeadingZeros,
+    CountTrailingZeros,
     CountOnes,
     Sqrt,
     Floor,

@@ -8,9 +8,11 @@ impl Instruction {
         match self {
             Instruction::Constant(_) | Instruction::Lanes(_) | Instruction::Argument(_) => {}
             Instruction::Build(parts) => parts.iter_mut().for_each(visit),
-            Instruction::Splat(a) | Instruction::Extract(a, _) | Instruction::Unary(_, a) | Instruction::Cast(_, a) => {
-                visit(a)
-            }
+            Instruction::Splat(a)
+            | Instruction::Extract(a, _)
+            | Instruction::Unary(_, a)
+            | Instruction::Cast(_, a)
+            | Instruction::LaneBits(a) => visit(a),
             Instruction::Shuffle(a, b, _)
             | Instruction::Binary(_, a, b)
             | Instruction::Pack { low: a, high: b, .. }

@@ -86,6 +86,7 @@ fn spell(instruction: &Instruction, lane: Lane) -> String {
         Instruction::Select(..) => "select".into(),
         Instruction::MulAdd(..) => "mul_add".into(),
         Instruction::Cast(cast, _) => snake_case(cast),
+        Instruction::LaneBits(_) => "lane_bits".into(),
         Instruction::MatrixMulAdd(kind, ..) => format!("matrix_mul_add_{}", snake_case(kind)),
         Instruction::Dot(kind, ..) => format!("dot_{}", snake_case(kind)),
     };

@@ -138,6 +138,10 @@ impl Verifier<'_> {
                     Err(format!("the cast does not lead here from {source}"))
                 }
             }
+            Instruction::LaneBits(mask) => {
+                let source = self.read(mask)?;
+                applies(ty == Type::INDEX && source.lane == Lane::Bool && source.lanes <= 64)
+            }
             Instruction::Dot(kind, sum, a, b) => {
                 let lane = if kind == DotKind::Bf16 { Lane::F32 } else { Lane::I32 };
                 applies(ty.lane == lane).and(self.expect(sum, ty)).and(all(&[a, b], ty.with_lane(Lane::I32)))
@@ -200,7 +204,7 @@ impl Unary {
         match self {
             Unary::Negate | Unary::Abs => lane != Lane::Bool,
             Unary::Not => !lane.is_float(),
-            Unary::CountLeadingZeros | Unary::CountOnes => lane.is_integer(),
+            Unary::CountLeadingZeros | Unary::CountTrailingZeros | Unary::CountOnes => lane.is_integer(),
             Unary::InOrder => lane != Lane::Bool,
             Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::RoundToZero | Unary::RoundToEven => lane.is_float(),
         }

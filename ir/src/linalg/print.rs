@@ -107,6 +107,9 @@ impl Display for Op {
         if let Some(super::Span { position, bounds: [first, end], .. }) = &self.span {
             writeln!(f, "  only {position} from {first} to {end}")?;
         }
+        if self.skips_zeros {
+            writeln!(f, "  skips zeros")?;
+        }
         write_body(f, &self.body, &self.accumulators, &self.stores, Leaf::to_string, Access::to_string)
     }
 }

@@ -184,7 +184,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn moved(&mut self, address: Address, distance: Value, element_bytes: i64) -> Address {
+    pub(super) fn moved(&mut self, address: Address, distance: Value, element_bytes: i64) -> Address {
         let distance = self.cast(Cast::SignExtend, distance, Lane::I64);
         let size = self.builder.constant(element_bytes as u64, Type::INDEX);
         let bytes = self.builder.binary(Binary::Mul, distance, size);

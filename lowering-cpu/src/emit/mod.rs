@@ -13,6 +13,7 @@ mod rare;
 mod reduce;
 mod scatter;
 mod span;
+mod sparse;
 mod varying;
 mod words;
 
@@ -147,11 +148,11 @@ impl<'a> Emitter<'a> {
         carried
     }
 
-    /// Counts and sizes of blocks. Vectors stay whole until the last; other blocks are evened out, so that none is
-    /// tiny.
+    /// Counts and sizes of blocks. Vectors, and runs that are tested for zeros, stay whole until the last. Other blocks
+    /// are evened out, so that none is tiny.
     fn runs(&self, dim: DimId) -> [(i64, i64); 2] {
         let (extent, unroll) = (self.ranges[dim].end - self.ranges[dim].start, self.plan.unroll[dim]);
-        if self.plan.vector == Some(dim) {
+        if self.plan.vector == Some(dim) || self.plan.sparse.is_some() {
             return [(extent / unroll, unroll), (1, extent % unroll)];
         }
         let blocks = ceil_div(extent, unroll);

@@ -27,9 +27,10 @@ impl Emitter<'_> {
 
         let Some(across) = self.across() else {
             let initial = initial.into_iter().map(|value| self.builder.splat(value, self.lanes())).collect();
-            return match self.plan.narrow {
-                Some(narrow) => self.accumulate_narrow(narrow, dims, points, initial),
-                None => self.accumulate(dims, points, initial),
+            return match (self.plan.narrow, self.plan.sparse) {
+                (Some(narrow), _) => self.accumulate_narrow(narrow, dims, points, initial),
+                (_, Some(sparse)) if sparse.makes_words => self.accumulate_sparse_bytes(sparse, dims, points, initial),
+                _ => self.accumulate(dims, points, initial),
             };
         };
         // Each vector of a block has partial accumulators of its own.
@@ -57,7 +58,15 @@ impl Emitter<'_> {
         vector
     }
 
-    pub(super) fn update(&mut self, dims: &[DimId], points: &[Point], mut sums: Vec<Value>) -> Vec<Value> {
+    /// Takes the terms of the current blocks of `dims`.
+    pub(super) fn update(&mut self, dims: &[DimId], points: &[Point], sums: Vec<Value>) -> Vec<Value> {
+        match self.plan.sparse {
+            Some(sparse) => self.update_sparse(sparse, dims, points, sums),
+            None => self.update_dense(dims, points, sums),
+        }
+    }
+
+    pub(super) fn update_dense(&mut self, dims: &[DimId], points: &[Point], mut sums: Vec<Value>) -> Vec<Value> {
         self.plan.prefetches.iter().for_each(|prefetch| self.prefetch_panels(prefetch));
         let nest = self.nest;
         let across = self.across();

@@ -15,12 +15,12 @@ use tosa_aot_machine::Target;
 
 use super::dot;
 use super::instructions::Vectors;
-use super::narrow;
 use super::pack::{Unpacked, merge_for_packing};
 use super::plan::{
     Crossed, LINE_BYTES, LONGEST_WHOLE_STEP, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAM_BYTES,
-    STREAM_AHEAD_BYTES, STREAMS, block_size, lanes_for, rows_along,
+    STREAM_AHEAD_BYTES, STREAMS, Sparse, VECTORS_OF_WORDS, block_size, lanes_for, rows_along,
 };
+use super::{narrow, sparse};
 use crate::nest::{Extents, Nest, ReferenceId};
 use crate::pattern::FEW_ROWS;
 use crate::rewrite::CROSSED_SHARE;
@@ -36,6 +36,8 @@ const SHORTEST_HIDING_DEPTH: i64 = 16;
 const MOST_TILES_OF_A_THIN_BAND: i64 = 4;
 const FEWEST_THIN_BANDS: i64 = 8;
 const MOST_VECTORS: i64 = 8;
+/// Memory is faster the longer the pieces that a product takes or skips.
+const MOST_SPARSE_VECTORS: i64 = 16;
 const PANELS_TO_SHARE: i64 = 16;
 /// Past this, the rows' streams outnumber the ways of the first-level cache and its prefetchers.
 const MOST_ROWS: i64 = 16;
@@ -86,6 +88,7 @@ pub struct Contraction {
     /// Whether they overflow the second-level cache.
     has_large_weights: bool,
     narrow: Option<Narrow>,
+    sparse: Option<Sparse>,
     vectors: Vectors,
     target: Target,
 }
@@ -104,11 +107,18 @@ enum LoopLevel {
 
 impl Contraction {
     /// Also returns the weights, if they are to be packed. Their width may still change until then.
-    pub fn new(nest: &mut Nest, sum: &SumOfProducts, values: &Values, target: &Target) -> (Self, Option<Unpacked>) {
+    pub fn new(
+        nest: &mut Nest,
+        sum: &SumOfProducts,
+        skips_zeros: bool,
+        values: &Values,
+        target: &Target,
+    ) -> (Self, Option<Unpacked>) {
         let [input, weights] = sum.operands().map(|operand| nest.reference_of(operand.load));
         let (column, dims) = (sum.columns[sum.columns.len() - 1], nest.dims.clone());
         let (column, mut unpacked) = merge_for_packing(nest, input, Some(weights), column, values);
-        if let Some(unpacked) = &mut unpacked {
+        let sparse = (skips_zeros && unpacked.is_some()).then(|| sparse::choose(nest, sum, column, target)).flatten();
+        if let (Some(unpacked), None) = (&mut unpacked, sparse) {
             dot::introduce(nest, sum, &dims, unpacked, values, target);
         }
         let update = &nest.body[nest.accumulators[AccumulatorId::FIRST].update];
@@ -156,10 +166,11 @@ impl Contraction {
             vectors: Vectors::along(nest, Some(column), lanes, target),
             has_large_weights: nest.references[weights].touched_bytes(&nest.whole()) > target.l2_bytes,
             narrow: None,
+            sparse,
             target: *target,
         };
         let narrowed = narrow::choices(nest, column, [input, weights], unpacked.is_some(), target);
-        let narrowed = narrowed.filter(|_| !is_crossed).map(|(lanes, narrow)| Self {
+        let narrowed = narrowed.filter(|_| !is_crossed && sparse.is_none()).map(|(lanes, narrow)| Self {
             // Another register holds the order of the shuffle.
             registers: plain.registers - 1,
             narrow: Some(narrow),
@@ -207,7 +218,12 @@ impl Contraction {
 
     /// A vector lies within one panel, and the steps that share a vector follow each other there.
     fn can_read_panels_of(&self, panel: i64) -> bool {
-        if self.narrow.is_some() { panel == self.vectors.lanes } else { panel % self.vectors.lanes == 0 }
+        if self.narrow.is_some() { panel == self.vectors.lanes } else { panel % self.loaded_columns() == 0 }
+    }
+
+    /// The columns that one load of weights has.
+    fn loaded_columns(&self) -> i64 {
+        self.vectors.lanes * if self.sparse.is_some_and(|own| own.makes_words) { VECTORS_OF_WORDS } else { 1 }
     }
 
     /// Whether the weight of these contractions is to be packed as `smmla` takes it. One row alone gains nothing by that.
@@ -235,11 +251,13 @@ impl Contraction {
         let lanes = self.vectors.lanes;
         // A single row uses each vector of weights once, so those need no registers of their own.
         let registers = if self.has_one_row(nest) { self.registers - 1 } else { self.registers / 2 };
-        let most = ceil_div(nest.dims[self.column].extent, lanes).min(MOST_VECTORS).min(registers);
+        let widest = if self.sparse.is_some() { MOST_SPARSE_VECTORS } else { MOST_VECTORS };
+        let most = ceil_div(nest.dims[self.column].extent, lanes).min(widest).min(registers);
         // One row waits for large weights at any width, and each thread that has a panel brings more bandwidth.
-        let shared = ceil_div(nest.dims[self.column].extent, lanes * PANELS_TO_SHARE).max(MOST_VECTORS / 2);
+        let shared = ceil_div(nest.dims[self.column].extent, lanes * PANELS_TO_SHARE).max(widest / 2);
         let most = if self.has_one_row(nest) && self.has_large_weights { most.min(shared) } else { most };
-        (1..=most).map(move |vectors| vectors * lanes)
+        let step = self.loaded_columns();
+        (1..=ceil_div(most * lanes, step)).map(move |loads| loads * step)
     }
 
     pub fn plan(&self, nest: &Nest, extents: &Extents) -> Plan {
@@ -248,6 +266,7 @@ impl Contraction {
         plan.unroll[self.column] = self.width;
         plan.loaded_by_vectors = self.loads_rows_by_vectors.then_some(self.input);
         plan.crossed = self.is_crossed.then_some(Crossed { input: self.input, weights: self.weights });
+        plan.sparse = self.sparse;
         for (dim, rows) in self.row_tile(nest, extents) {
             plan.unroll[dim] = rows;
         }
@@ -349,6 +368,7 @@ impl Contraction {
         let multiply_adds = if is_small { UNROLLED_MULTIPLY_ADDS_OF_SMALL_TILES } else { UNROLLED_MULTIPLY_ADDS };
         let wanted = match self.registers_per_weight_vector {
             _ if let Some(narrow) = self.narrow => return narrow.steps,
+            _ if self.sparse.is_some() => return Sparse::RUN,
             _ if self.loads_rows_by_vectors => return LANES_OF_A_ROW,
             _ if self.instruction_block > 1 => return self.instruction_block,
             1 => ceil_div(multiply_adds, sums).clamp(1, MOST_UNROLLED_STEPS),
@@ -393,7 +413,8 @@ impl Contraction {
         let crowding = 1.0 + costs.crowding_slowdown * (l2_share - costs.crowding_l2_share).max(0.0);
         let steps_at_once = self.narrow.map_or(1, |narrow| narrow.steps);
         let joining = f64::from(steps_at_once.ilog2()) * self.target.costs.instructions.lane_reduction_slots_per_step;
-        let live_share = nest.live_share(|dim| rows_along(self.row_tile(nest, extents), dim));
+        let live_share = nest.live_share(|dim| rows_along(self.row_tile(nest, extents), dim))
+            * self.sparse.map_or(1.0, sparse::likely_share);
         let tile_cycles = |columns: i64| {
             let vectors = ceil_div(columns, self.vectors.lanes) as f64;
             let steps = (depth(nest, extents) / steps_at_once) as f64 * live_share;

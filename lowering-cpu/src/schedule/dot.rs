@@ -88,7 +88,7 @@ fn dot_kind(sum: &SumOfProducts, dims: &Domain, values: &Values, target: &Target
 }
 
 /// The CPU's own dot product of bytes, if the operands have its types.
-fn byte_kind(sum: &SumOfProducts, target: &Target) -> Option<DotKind> {
+pub fn byte_kind(sum: &SumOfProducts, target: &Target) -> Option<DotKind> {
     let types = (narrow_type(sum, &sum.input)?, narrow_type(sum, &sum.weights)?);
     let fits = matches!(
         (target.dot, types),

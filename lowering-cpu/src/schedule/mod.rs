@@ -20,6 +20,7 @@ mod padding;
 mod plan;
 mod rare_reads;
 mod scheduled;
+mod sparse;
 mod stage;
 mod window;
 
@@ -43,7 +44,7 @@ use self::pack::{Packer, Unpacked};
 use self::padding::skip_padding;
 pub use self::plan::{
     Crossed, LINE_BYTES, LookAhead, Narrow, Plan, Prefetch, Remainders, SHORTEST_STREAMED_ROW_BYTES, STREAMS, Sliding,
-    VECTORS_OF_WORDS,
+    Sparse, VECTORS_OF_WORDS,
 };
 pub use self::scheduled::Scheduled;
 use self::stage::Schedule;
@@ -97,7 +98,7 @@ impl Scheduler<'_> {
             skip_padding(&mut nest, &op, pattern, &mut values, target);
             let schedule = match pattern {
                 Pattern::Contraction(sum) => {
-                    let (contraction, weights) = Contraction::new(&mut nest, sum, &values, target);
+                    let (contraction, weights) = Contraction::new(&mut nest, sum, op.skips_zeros, &values, target);
                     let stage = stages.next_key();
                     self.waiting.extend(weights.map(|weights| Waiting { function: number, stage, weights }));
                     Schedule::Contraction(contraction)

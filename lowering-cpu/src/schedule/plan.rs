@@ -39,6 +39,7 @@ pub struct Plan {
     pub loaded_by_vectors: Option<ReferenceId>,
     pub narrow: Option<Narrow>,
     pub crossed: Option<Crossed>,
+    pub sparse: Option<Sparse>,
     pub sliding: Option<Sliding>,
     pub prefetches: Vec<Prefetch>,
     /// References that each update, or each point of a map, fetches ahead, and by how many bytes.
@@ -72,6 +73,22 @@ pub struct Narrow {
 pub struct Crossed {
     pub input: ReferenceId,
     pub weights: ReferenceId,
+}
+
+/// A product of one row, which takes only the steps of its innermost loop at which its input is not zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sparse {
+    pub input: ReferenceId,
+    pub weights: ReferenceId,
+    /// Whether it multiplies bytes, and makes words of any four steps for a dot product.
+    pub makes_words: bool,
+    /// Whether each run fetches the weights that the next one needs.
+    pub fetches_ahead: bool,
+}
+
+impl Sparse {
+    /// So many steps are tested at once, with a bit for each.
+    pub const RUN: i64 = 64;
 }
 
 /// The innermost loop of a window's results, which passes the [words](crate::nest::Leaf::Word) of these `bytes` from
@@ -125,6 +142,7 @@ impl Plan {
             loaded_by_vectors: None,
             narrow: None,
             crossed: None,
+            sparse: None,
             sliding: None,
             prefetches: Vec::new(),
             streams: Vec::new(),
@@ -202,6 +220,7 @@ impl Display for Plan {
         parts.push(self.vector.map_or("scalar".into(), |dim| format!("vectors of {} along {dim}", self.lanes)));
         parts.extend(self.narrow.map(|narrow| format!("{} steps in a register", narrow.steps)));
         parts.extend(self.crossed.map(|_| "crossed pairs".into()));
+        parts.extend(self.sparse.map(|_| "skips zeros".into()));
         parts.extend(self.sliding.map(|sliding| format!("words slide along {}", sliding.dim)));
         parts.extend(self.interleaved.map(|dim| format!("{STREAMS} streams along {dim}")));
         parts.extend(self.prefetches.first().map(|_| "prefetches the next panel".into()));

@@ -137,7 +137,19 @@ impl Cases {
     fn arithmetic(&mut self) {
         use {Binary::*, Unary::*};
         let ty = self.ty;
-        let unary = [Negate, Abs, Not, CountLeadingZeros, CountOnes, Sqrt, Floor, Ceil, RoundToZero, RoundToEven];
+        let unary = [
+            Negate,
+            Abs,
+            Not,
+            CountLeadingZeros,
+            CountTrailingZeros,
+            CountOnes,
+            Sqrt,
+            Floor,
+            Ceil,
+            RoundToZero,
+            RoundToEven,
+        ];
         for op in unary.into_iter().filter(|op| op.applies_to(ty.lane)) {
             self.map(&format!("{op:?}"), |w, _, [a]| w.define(ty, Instruction::Unary(op, a)));
         }
@@ -203,6 +215,10 @@ impl Cases {
                 })
             });
         }
+        self.map("lane_bits", |w, _, [a, b]| {
+            let holds = w.compare(Less, false, a, b);
+            w.define(Type::INDEX, Instruction::LaneBits(holds))
+        });
         self.map("select", |w, index, [a, b]| {
             let condition = operand(w, index, ty.with_lane(Lane::Bool), 2);
             w.define(ty, Instruction::Select(condition, a, b))

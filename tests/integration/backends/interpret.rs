@@ -135,6 +135,7 @@ impl State<'_> {
                 (0..to).step_by(8).map(|bit| byte(i * to + bit) << bit).sum()
             }
             Instruction::Cast(op, a) => cast(op, get(a), ty.lane),
+            Instruction::LaneBits(mask) => self.values[&mask].iter().rfold(0, |bits, lane| bits << 1 | lane.bits),
             Instruction::Dot(kind, sum, a, b) => {
                 kind.add_product(get(sum).bits as u32, get(a).bits as u32, get(b).bits as u32).into()
             }
@@ -175,6 +176,7 @@ fn unary(op: Unary, a: Number) -> u64 {
         Unary::Abs => a.signed().unsigned_abs(),
         Unary::Not => !a.bits,
         Unary::CountLeadingZeros => (a.bits.leading_zeros() + a.lane.bits() - 64).into(),
+        Unary::CountTrailingZeros => a.bits.trailing_zeros().min(a.lane.bits()).into(),
         Unary::CountOnes => a.bits.count_ones().into(),
         Unary::InOrder => a.bits,
         Unary::Sqrt => float(f64::sqrt),

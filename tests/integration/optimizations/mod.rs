@@ -8,6 +8,7 @@ mod lanes;
 pub mod net;
 mod quantized;
 mod sizes;
+mod sparse;
 mod updates;
 mod weights;
 

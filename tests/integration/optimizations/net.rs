@@ -77,7 +77,7 @@ impl Net {
         self.op(name, inputs, attributes, &inputs[0].shape, inputs[0].dtype)
     }
 
-    fn constant(&mut self, literal: &str, shape: &[i64], dtype: &'static str) -> Value {
+    pub fn constant(&mut self, literal: &str, shape: &[i64], dtype: &'static str) -> Value {
         let ty = Value { name: String::new(), shape: shape.into(), dtype }.ty();
         self.op("const", &[], &format!("values = dense<{literal}> : {ty}"), shape, dtype)
     }

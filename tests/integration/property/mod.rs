@@ -21,6 +21,7 @@ mod proofs;
 mod scenario;
 mod sized_operators;
 mod sizes;
+mod sparse;
 mod state;
 mod transformers;
 mod varying;
@@ -82,6 +83,11 @@ fn matrix_products() {
 #[test]
 fn products_with_crossed_pairs() {
     check("crossed", crossing::products, 0..40);
+}
+
+#[test]
+fn products_that_skip_zeros() {
+    check("sparse", sparse::products, 0..60);
 }
 
 #[test]

@@ -51,7 +51,7 @@ pub fn pack_floats(module: &mut Module, settings: &Settings, remarks: &mut Remar
                 let dtype = exact_type(weight.tensor(), settings.target.converts_halves)?;
                 let format = Format { shape, lanes: settings.target.lanes(), encoding: Encoding::Floats(dtype) };
                 // Blocks are not crossed, and such a core streams plain panels as fast.
-                let prefers_panels = settings.target.has_own_adders && !own.always_waits();
+                let prefers_panels = (settings.target.has_own_adders && !own.always_waits()) || own.is_partly_skipped();
                 (dtype != DType::F32 || (bytes as i64 > MOST_CACHED_BYTES && !prefers_panels))
                     .then(|| (weight.id(), quantize(weight.tensor(), format, &module.weights).0))
             };
@@ -106,6 +106,11 @@ impl Candidate<'_> {
     /// Whether one of its products has few rows in every call of its class of sizes.
     fn always_waits(&self) -> bool {
         self.products.iter().any(|(op, ..)| op.dims.points() <= MOST_STREAMED_ROWS * self.weight.tensor().ty.elements())
+    }
+
+    /// Whether a product reads only some steps of it, which blocks would hold together.
+    fn is_partly_skipped(&self) -> bool {
+        self.products.iter().any(|(op, ..)| op.skips_zeros)
     }
 
     /// Reports on it, unless it is no weight at all but a bias, a mask or the like.
