@@ -121,8 +121,8 @@ const OPTIONS: &[&CStr] = &[
     // It splits `vpdpwssd` in two to shorten a chain, though a tile has chains enough and no register to spare.
     c"-x86-machine-combiner=false",
     c"-riscv-enable-machine-combiner=false",
-    // Cores that are scheduled after allocation rename their registers anyway.
-    c"-break-anti-dependencies=none",
+    // On x86 it orders instructions a second time, for cores that reorder them anyway.
+    c"-post-RA-scheduler=false",
     // Widening multiplies are chosen for all that share operands or for none, and a whole tile does.
     c"-riscv-lower-ext-max-web-size=1000",
 ];
