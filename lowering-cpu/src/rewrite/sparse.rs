@@ -37,10 +37,10 @@ pub fn find_sparse_inputs(module: &mut Module, target: &Target) -> bool {
     }
     // Bytes are packed in another way to be skipped. So all their readers skip, or none does.
     let others = module.ops().zip(wishes.iter().flatten()).filter(|&(_, &wish)| !wish);
-    let dense: FxHashSet<WeightId> = others.flat_map(|((op, values), _)| integer_weights(op, values)).collect();
+    let dense: FxHashSet<WeightId> = others.flat_map(|((op, values), _)| byte_weights(op, values)).collect();
     for (Function { values, body, .. }, wishes) in module.functions.iter_mut().zip(wishes) {
         for (op, wish) in ops_mut(body).zip(wishes) {
-            op.skips_zeros = wish && !integer_weights(op, values).any(|weight| dense.contains(&weight));
+            op.skips_zeros = wish && !byte_weights(op, values).any(|weight| dense.contains(&weight));
         }
     }
     true
@@ -51,10 +51,9 @@ fn wishes(Function { values, body, .. }: &Function, target: &Target) -> Vec<bool
     let mut clipped = EntitySet::new();
     let wish = |op: &Op| {
         let gains = op.loads().any(|access| clipped.contains(access.value)) && gains(op, &clipped, values, target);
-        for store in &op.stores {
-            if is_clipped(op, store.value, &clipped, values) {
-                clipped.insert(store.access.value);
-            }
+        let nodes = clipped_nodes(op, &clipped, values);
+        for store in op.stores.iter().filter(|store| nodes.contains(store.value)) {
+            clipped.insert(store.access.value);
         }
         gains
     };
@@ -91,36 +90,36 @@ fn may_start_from_negative_zero(op: &Op, values: &Values) -> bool {
     }
 }
 
-/// Whether a node is likely to be often 0, or for a byte at its least. `clipped` has the values that are. Only speed
+/// The nodes that are likely to be often 0, or for a byte at its least. `clipped` has the values that are. Only speed
 /// rests on the answer.
-fn is_clipped(op: &Op, node: NodeId, clipped: &EntitySet<ValueId>, values: &Values) -> bool {
+fn clipped_nodes(op: &Op, clipped: &EntitySet<ValueId>, values: &Values) -> EntitySet<NodeId> {
     use BinaryOp::*;
     let is_zero = |node: NodeId| op.body.as_const(node).is_some_and(|value| value.to_f64() == 0.0);
-    let mut is_clipped = EntitySet::new();
+    let (mut found, is_product) = (EntitySet::new(), SumOfProducts::of(op, values).is_some());
     for (id, own) in op.body.needed_by(op.roots()) {
-        let any = |nodes: [NodeId; 2]| nodes.into_iter().any(|node| is_clipped.contains(node));
+        let any = |nodes: [NodeId; 2]| nodes.into_iter().any(|node| found.contains(node));
         let holds = match *own {
             Node::Leaf(Leaf::Load(ref access)) => clipped.contains(access.value),
             Node::Leaf(Leaf::Reduced(pool)) => {
                 let term = op.update_form(pool).filter(|&(combiner, _)| matches!(combiner, Max | MaxLoose | MaxNumber));
-                op.dims.depth() <= MOST_POOLED && term.is_some_and(|(_, term)| is_clipped.contains(term))
+                op.dims.depth() <= MOST_POOLED && term.is_some_and(|(_, term)| found.contains(term))
             }
             Node::Gather(..) => false,
             // A product's bytes are rescaled in many ways, and each ends in a clamp.
-            _ if op.body.dtype(id).is_integer() => id == node && SumOfProducts::of(op, values).is_some(),
+            _ if op.body.dtype(id).is_integer() => is_product,
             Node::Binary(Max | MaxLoose | MaxNumber, a, b) | Node::Select(_, a, b) => is_zero(a) || is_zero(b),
             Node::Binary(Min | MinLoose | MinNumber | Mul, a, b) => any([a, b]),
-            Node::Binary(Div, a, _) | Node::Convert(a) => is_clipped.contains(a),
+            Node::Binary(Div, a, _) | Node::Convert(a) => found.contains(a),
             _ => false,
         };
         if holds {
-            is_clipped.insert(id);
+            found.insert(id);
         }
     }
-    is_clipped.contains(node)
+    found
 }
 
-fn integer_weights<'a>(op: &'a Op, values: &'a Values) -> impl Iterator<Item = WeightId> + 'a {
+fn byte_weights<'a>(op: &'a Op, values: &'a Values) -> impl Iterator<Item = WeightId> + 'a {
     op.loads()
         .map(|access| &values[access.value])
         .filter(|value| value.dtype.bits() == 8)

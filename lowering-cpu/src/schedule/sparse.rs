@@ -26,12 +26,8 @@ pub fn choose(nest: &Nest, sum: &SumOfProducts, column: DimId, target: &Target) 
     let is_wide_row = sum.rows.is_empty() && nest.dims[column].extent >= VECTORS_OF_WORDS * target.lanes();
     let has_fixed_loops = !nest.dims.reductions().any(|dim| nest.has_varying_loop(dim));
     let fetches_ahead = nest.dims.points() * nest.references[weights].element_bytes > target.l2_bytes;
-    (is_run && is_wide_row && has_fixed_loops && (makes_words || has_floats)).then_some(Sparse {
-        input,
-        weights,
-        makes_words,
-        fetches_ahead,
-    })
+    let can_skip = is_run && is_wide_row && has_fixed_loops && (makes_words || has_floats);
+    can_skip.then_some(Sparse { input, weights, makes_words, fetches_ahead })
 }
 
 /// For estimates.
