@@ -78,6 +78,12 @@ impl Cpu {
 impl Engine {
     pub const KINDS: [&str; 5] = ["Evaluator", "Upstream", "Llvm", "Cranelift", "Vulkan"];
 
+    /// For what only the widest vectors do, which few seeds take by themselves.
+    pub const WIDEST: [Engine; 2] = [
+        Self::Compiled(Backend::Llvm, Some(AVX512_VNNI.tiny())),
+        Self::Compiled(Backend::Cranelift, Some(AVX512_VNNI)),
+    ];
+
     /// Each seed takes one pass, and one schedule for each backend, in turn. MLIR's tools and a driver's compiler
     /// are slow, so few seeds take them, unless they are all that is `wanted`.
     pub fn for_seed(seed: u64, scenario: &Scenario, wanted: Option<&str>) -> Vec<Engine> {

@@ -87,7 +87,10 @@ fn products_with_crossed_pairs() {
 
 #[test]
 fn products_that_skip_zeros() {
-    check("sparse", sparse::products, 0..60);
+    check("sparse", sparse::products, 0..40);
+    for (seed, engine) in (0..30).cartesian_product(Engine::WIDEST) {
+        assert_eq!(engine.check(&generate(sparse::products, 1, seed).scenario()), Ok(()), "seed {seed} on {engine:?}");
+    }
 }
 
 #[test]

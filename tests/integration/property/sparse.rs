@@ -1,7 +1,7 @@
 //! Products of one row after a ReLU, which some CPUs compute without the weights that meet a zero.
 
 use tosa_aot_ir::DType::{F32, I8, I32};
-use tosa_aot_ir::graph::{Op, ValueId};
+use tosa_aot_ir::graph::{Op, Rescale, Rounding, ValueId};
 use tosa_aot_ir::{DType, shape};
 
 use super::generator::Generator;
@@ -28,7 +28,13 @@ fn bytes(generator: &mut Generator) -> Option<ValueId> {
     let [x, first] = [[1, 1, 4], [1, 4, depth]].map(|shape| generator.uniform(I8, shape, -100.0, 100.0));
     let (x, first) = (generator.argument(x), generator.constant(first));
     let sums = generator.matmul(x, first)?;
-    let row = generator.rescale(sums, I8)?;
+    // Sums below this come to the least byte.
+    let threshold = generator.pick(&[-2e4, -5e3, 0.0, 0.0, 5e3, 1.5e4]);
+    let shifted = generator.with_scalar(Op::Sub, sums, threshold)?;
+    let parameters = [(I32, 1.5e9), (I8, 37.0), (I32, 0.0), (I8, -128.0)];
+    let [multiplier, shift, before, after] = parameters.map(|(dtype, value)| generator.scalar(dtype, 1, value));
+    let rescale = Rescale { rounding: Rounding::Single, input_unsigned: false, output_unsigned: false };
+    let row = generator.op(Op::Rescale(rescale), &[shifted, multiplier, shift, before, after], I8, [1, 1, depth])?;
     let weights = weights(generator, I8, depth)?;
     let zeros = [-128.0, 0.0].map(|zero| generator.scalar(I8, 1, zero));
     let shape = shape![1, 1, generator.shape(weights)[2]];
