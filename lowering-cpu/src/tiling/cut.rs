@@ -6,7 +6,7 @@ use tosa_aot_ir::linalg::{DimId, Domain};
 use tosa_aot_ir_cpu::program::Side;
 use tosa_aot_machine::CostModel;
 
-use crate::nest::{Extents, Tile};
+use crate::nest::{Extents, Reference, Tile};
 use crate::schedule::Stage;
 
 const MOST_TASKS: i64 = 2048;
@@ -15,6 +15,8 @@ const MOST_VARYING_TASKS: i64 = 512;
 const MOST_VARYING_ROWS: i64 = 32;
 const MOST_TASKS_OF_A_GRID: i64 = 72;
 const MOST_EVEN_PIECES: i64 = 256;
+/// A core's prefetcher runs ahead within one.
+const PAGE_BYTES: i64 = 4096;
 
 /// Tiles of one size, but for the last along `dim`.
 #[derive(Clone)]
@@ -40,7 +42,8 @@ impl Cut {
         }];
         let mut short_outside = whole.clone();
         for dim in stage.nest.dims.parallel() {
-            for (size, others) in piece_sizes(stage, dim).cartesian_product([&short_outside, &whole]) {
+            let outsides = [&short_outside, if has_short_rows(stage, dim) { &short_outside } else { &whole }];
+            for (size, others) in piece_sizes(stage, dim).cartesian_product(outsides) {
                 let mut cut = Self { sizes: others.clone(), dim: Some(dim), ..cuts[0].clone() };
                 cut.sizes[dim] = size;
                 let most_tasks = match stage.nest.dims.varies() {
@@ -134,6 +137,13 @@ impl Cut {
     fn tile(&self, piece: impl Fn(DimId) -> i64) -> Tile {
         self.sizes.iter().map(|(dim, &size)| piece(dim) * size..self.whole[dim].min((piece(dim) + 1) * size)).collect()
     }
+}
+
+/// Whether all the pixels along `dim` lie within a page, in each tensor. Threads that took strips of such rows would
+/// keep fetching each other's lines. Panels of columns are worth that, since each has weights of its own.
+fn has_short_rows(stage: &Stage, dim: DimId) -> bool {
+    let row_bytes = |own: &Reference| own.position.coefficient(dim).abs() * stage.nest.dims[dim].extent;
+    stage.required_tile_multiple(dim) == 1 && stage.nest.references.values().all(|own| row_bytes(own) < PAGE_BYTES)
 }
 
 /// The lengths that are tried for the pieces of a dimension.

@@ -48,3 +48,25 @@ fn what_is_declined_is_explained_with_its_line() {
         .says("not cut into tiles together with its reader: ");
     shell.run("tosa-aot declined.mlir -o a.so").is("");
 }
+
+#[test]
+fn the_schedule_cuts_a_batch_of_small_pictures_into_no_strips() {
+    let (shell, weights) = (Shell::new(), (0..32 * 9 * 16).map(|at| format!("{:02x}", at * 37 % 251)).join(""));
+    let model = r#"func.func @main(%x: tensor<?x16x16x16xi8>) -> tensor<?x16x16x32xi8> {
+        %w = "tosa.const"() {values = dense<"0xWEIGHTS"> : tensor<32x3x3x16xi8>} : () -> tensor<32x3x3x16xi8>
+        %b = "tosa.const"() {values = dense<0> : tensor<1xi32>} : () -> tensor<1xi32>
+        %z = "tosa.const"() {values = dense<0> : tensor<1xi8>} : () -> tensor<1xi8>
+        %sums = tosa.conv2d %x, %w, %b, %z, %z
+            {acc_type = i32, dilation = array<i64: 1, 1>, pad = array<i64: 1, 1, 1, 1>, stride = array<i64: 1, 1>}
+            : (tensor<?x16x16x16xi8>, tensor<32x3x3x16xi8>, tensor<1xi32>, tensor<1xi8>, tensor<1xi8>)
+            -> tensor<?x16x16x32xi32>
+        %y = tosa.cast %sums : (tensor<?x16x16x32xi32>) -> tensor<?x16x16x32xi8>
+        return %y : tensor<?x16x16x32xi8>
+    }"#;
+    shell.write("m.mlir", model.replace("WEIGHTS", &weights));
+    let flags = "--input-shape 1..16x16x16x16 --cpu znver5 --target x86_64-linux-gnu";
+    let schedule = shell.run(format!("tosa-aot m.mlir {flags} --emit schedule")).0;
+    // Only the convolution of a batch has an `f`. The pixels of its rows are `c`.
+    let tiles = schedule.lines().filter(|line| line.contains(" computes ") && line.contains("f in")).collect_vec();
+    assert!(!tiles.is_empty() && tiles.iter().all(|tile| tile.contains("c in 0..16")), "{schedule}");
+}
