@@ -15,13 +15,15 @@ use crate::nest::{Extents, Leaf, Nest, ReferenceId};
 
 /// The most taps in one iteration.
 const MOST_TAPS: i64 = 12;
-/// The most results in one iteration: enough to fill the pipelines.
+/// The most results of one row in an iteration: enough to fill the pipelines.
 const MOST_RESULTS: i64 = 8;
 /// This binds only where there are no vectors, and each of two lanes takes a register of its own.
 const MOST_RESULTS_PER_LANE: i64 = 3;
 /// With so few taps, loading the inputs at the ends of a run weighs more, so the run is longer.
 const MOST_TAPS_OF_A_SHORT_SUM: i64 = 3;
 const MOST_RESULTS_OF_A_LONG_RUN: i64 = 14;
+/// Two rows of results share all but two rows of their inputs, which most often come from the second-level cache.
+const ROWS_OF_A_SMALL_FILTER: i64 = 2;
 /// That is AVX-512. Others lack the registers for its sums, or for its addresses.
 const FEWEST_LANES_OF_A_LONG_RUN: i64 = 16;
 /// Their words fill the 16 bytes within which instructions interleave.
@@ -111,11 +113,14 @@ impl Window {
         let taps = points(unrolled_taps(nest, extents));
         // The weights of a large filter take registers for only one row of it.
         let has_room = taps <= MOST_TAPS_OF_A_SHORT_SUM || taps < nest.dims.depth();
-        let is_long = has_room && self.target.lanes() >= FEWEST_LANES_OF_A_LONG_RUN;
-        let most = if is_long { MOST_RESULTS_OF_A_LONG_RUN } else { MOST_RESULTS };
-        let mut room = most.min(MOST_RESULTS_PER_LANE * self.target.lanes());
+        let (longest, rows) = match (self.target.lanes() >= FEWEST_LANES_OF_A_LONG_RUN, has_room) {
+            (true, true) => (MOST_RESULTS_OF_A_LONG_RUN, 1),
+            (true, false) => (MOST_RESULTS, ROWS_OF_A_SMALL_FILTER),
+            (false, _) => (MOST_RESULTS.min(MOST_RESULTS_PER_LANE * self.target.lanes()), 1),
+        };
+        let mut room = longest * rows;
         nest.dims.parallel().rev().filter(|&dim| Some(dim) != self.vectors.dim).take(2).map(move |dim| {
-            let results = block_size(nest.dims[dim], extents[dim], room);
+            let results = block_size(nest.dims[dim], extents[dim], room.min(longest));
             room /= results;
             (dim, results)
         })

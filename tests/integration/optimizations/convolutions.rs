@@ -1,11 +1,12 @@
 //! That general convolutions take no more products than they have, and fill their vectors.
 
 use itertools::Itertools;
+use tosa_aot_ir_cpu::loops::{Instruction, Statement};
 use tosa_aot_ir_cpu::program::{Program, StageKind};
 use tosa_aot_machine::Target;
 
 use super::net::{Net, lower_text};
-use super::{TARGETS, stages, steps};
+use super::{TARGETS, stages, statements, steps};
 
 /// Of shapes with the channels last, and a kernel that has its inputs and its outputs last.
 fn lowered([input, kernel, result]: [&[i64]; 3], window: &str, groups: i64) -> Program {
@@ -128,5 +129,20 @@ fn a_depthwise_convolution_of_a_volume_takes_a_window_for_each_tap_of_its_shorte
         let program = lowered([&[1, 12, 12, 12, 48], &[&kernel[..], &[1, 48]].concat(), &result], "", 48);
         let sums = stages(&program).into_iter().filter(|&kind| kind != StageKind::Map).collect_vec();
         assert_eq!(sums, vec![StageKind::Window; windows]);
+    }
+}
+
+#[test]
+fn a_small_depthwise_filter_makes_two_rows_at_once_in_the_widest_vectors() {
+    for (target, results) in [(Target::AVX2, 8), (Target::AVX512_VNNI, 16)] {
+        let program = Net::lower(target, |net| {
+            let x = net.argument(&[1, 16, 16, 32], "f32");
+            net.depthwise(&x)
+        });
+        let multiply_adds = |statement: &Statement| {
+            let Statement::For { body, .. } = statement else { return 0 };
+            body.iter().filter(|own| matches!(own, Statement::Define(_, Instruction::MulAdd(..)))).count()
+        };
+        assert_eq!(statements(&program).into_iter().map(multiply_adds).max(), Some(9 * results));
     }
 }
