@@ -21,7 +21,7 @@ pub struct Op {
     pub plain_sums: bool,
     /// Whether a product with compressed weights may round its other factor to 8 bits, with a scale for each block.
     pub may_round_input: bool,
-    /// Whether a product should test its input, and skip the weights that meet a zero. No result changes by that.
+    /// Whether a product should test its input, and skip the weights that meet a zero. No value changes by that.
     pub skips_zeros: bool,
     /// If each update unpacks a block of such weights and adds their products, how many. Nothing of it is precomputed.
     pub block_terms: Option<i64>,
