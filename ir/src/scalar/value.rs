@@ -45,6 +45,10 @@ impl Scalar {
         (self.bits as i64) << unused >> unused
     }
 
+    pub fn is_negative_zero(self) -> bool {
+        self.to_f64().to_bits() == (-0.0f64).to_bits()
+    }
+
     /// The value of any type, rounded only for integers past 2^53.
     #[inline]
     pub fn to_f64(self) -> f64 {

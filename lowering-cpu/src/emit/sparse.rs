@@ -19,12 +19,11 @@ use tosa_aot_ir_cpu::loops::{
 
 use super::arithmetic::lane_of;
 use super::position::first;
+use super::words::BLOCK_BYTES;
 use super::{Cursor, Emitter, Point};
 use crate::schedule::{LINE_BYTES, Sparse};
 
 const STEPS_IN_A_WORD: usize = 4;
-/// The fastest shuffles stay within each part of a register that has so many bytes.
-const PART_BYTES: u16 = 16;
 
 /// A bit for each step that is yet to be taken.
 #[derive(Clone, Copy)]
@@ -177,7 +176,7 @@ impl Emitter<'_> {
         let input = self.builder.splat(input, ty.lanes);
         let mut updated = Vec::new();
         for (register, sums) in sums.chunks(STEPS_IN_A_WORD).enumerate() {
-            let weights = words_of(&mut self.builder, factors.each_ref().map(|(_, weights)| weights[register]));
+            let weights = self.words_of_rows(factors.each_ref().map(|(_, weights)| weights[register]));
             let dots = sums.iter().zip(weights).map(|(&sum, own)| Instruction::Dot(DotKind::U8I8, sum, input, own));
             updated.extend(dots.map(|dot| self.builder.pure(dot, ty)));
         }
@@ -210,31 +209,11 @@ fn word_of(builder: &mut Builder, bytes: [Value; STEPS_IN_A_WORD]) -> Value {
     placed.collect_vec().into_iter().tree_reduce(|a, b| builder.binary(Binary::Or, a, b)).expect("a byte")
 }
 
-/// A word for each column of four rows of bytes. The first vector has the first four columns of each part, and so on.
-fn words_of(builder: &mut Builder, [a, b, c, d]: [Value; STEPS_IN_A_WORD]) -> [Value; STEPS_IN_A_WORD] {
-    let [[low_ab, high_ab], [low_cd, high_cd]] = [[a, b], [c, d]].map(|rows| zip_within_parts(builder, rows));
-    let [[first, second], [third, fourth]] =
-        [[low_ab, low_cd], [high_ab, high_cd]].map(|pairs| zip_within_parts(builder, pairs));
-    [first, second, third, fourth]
-}
-
-/// Makes a lane of twice the width from each two that lie at the same place: for the lower half of each part, and for
-/// the upper.
-fn zip_within_parts(builder: &mut Builder, [a, b]: [Value; 2]) -> [Value; 2] {
-    let ty = builder.type_of(a);
-    let part = PART_BYTES * 8 / ty.lane.bits() as u16;
-    [0, part / 2].map(|half| {
-        let pick = |lane: u16| lane / part * part + half + lane % part / 2 + lane % 2 * ty.lanes;
-        let zipped = builder.shuffle(a, b, (0..ty.lanes).map(pick).collect());
-        builder.cast(Cast::Bits, zipped, Type::new(Lane::integer(2 * ty.lane.bits()), ty.lanes / 2))
-    })
-}
-
-/// Undoes the order of [`words_of`].
+/// Undoes the order of [`Emitter::words_of_rows`].
 fn in_order_of_columns(builder: &mut Builder, [a, b, c, d]: [Value; STEPS_IN_A_WORD]) -> [Value; STEPS_IN_A_WORD] {
-    let (lanes, words) = (builder.type_of(a).lanes, PART_BYTES / 4);
+    let (lanes, words) = (builder.type_of(a).lanes, BLOCK_BYTES / 4);
     let [low, high] = [[a, b], [c, d]].map(|[a, b]| builder.shuffle(a, b, (0..2 * lanes).collect()));
-    let place = |column: u16| column % PART_BYTES / words * lanes + column / PART_BYTES * words + column % words;
+    let place = |column: u16| column % BLOCK_BYTES / words * lanes + column / BLOCK_BYTES * words + column % words;
     array::from_fn(|point| {
         builder.shuffle(low, high, (0..lanes).map(|lane| place(point as u16 * lanes + lane)).collect())
     })

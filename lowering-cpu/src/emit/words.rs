@@ -23,7 +23,7 @@ use crate::nest::ReferenceId;
 use crate::schedule::{Sliding, VECTORS_OF_WORDS};
 
 /// Instructions interleave within blocks of so many bytes.
-const BLOCK_BYTES: u16 = 16;
+pub(super) const BLOCK_BYTES: u16 = 16;
 
 /// A vector of words, by where its first tap lies from the corner of the current block, and by its active lanes.
 type Place = (i64, u16);
@@ -121,15 +121,22 @@ impl<'a> Emitter<'a> {
     fn neighboring_words(&mut self, bytes: [ReferenceId; 4], point: &Point, count: u16) -> Vec<Value> {
         let ty = Type::new(Lane::I32, self.lanes());
         let (loaded, blocks) = (ty.with_lanes(count * ty.lanes / 4), 4 * ty.lanes / BLOCK_BYTES);
-        let [a, b, c, d] = bytes.map(|own| {
+        let rows = bytes.map(|own| {
             let address = self.address(own, point);
             let row = self.builder.load(Instruction::Load { address, lanes: Active::All }, loaded, Motion::Shared);
             // Each block then has four channels of each vector.
             self.builder.shuffle(row, row, (0..ty.lanes).map(|at| at % count * blocks + at / 4).collect())
         });
+        self.words_of_rows(rows)[..count.into()].to_vec()
+    }
+
+    /// A word for each column of four registers of bytes. The first vector has the first four columns of each block, and
+    /// so on.
+    pub(super) fn words_of_rows(&mut self, [a, b, c, d]: [Value; 4]) -> [Value; 4] {
+        let ty = Type::new(Lane::I32, self.lanes());
         let [first, second] = [[a, b], [c, d]].map(|rows| self.interleave_blocks(rows, Lane::I8));
-        let words = [0, 1].map(|half| self.interleave_blocks([first[half], second[half]], Lane::I16));
-        words.as_flattened()[..count.into()].iter().map(|&own| self.builder.cast(Cast::Bits, own, ty)).collect()
+        let [low, high] = [0, 1].map(|half| self.interleave_blocks([first[half], second[half]], Lane::I16));
+        [low[0], low[1], high[0], high[1]].map(|own| self.builder.cast(Cast::Bits, own, ty))
     }
 
     /// Takes elements of two vectors in turn: from the lower half of each block, and then from the upper.

@@ -78,13 +78,12 @@ fn gains(op: &Op, clipped: &EntitySet<ValueId>, values: &Values, target: &Target
 
 /// Any other start absorbs a zero of either sign.
 fn may_start_from_negative_zero(op: &Op, values: &Values) -> bool {
-    let is_negative_zero = |value: f64| value == 0.0 && value.is_sign_negative();
     match &op.body[op.accumulators[AccumulatorId::FIRST].initial] {
-        Node::Const(start) => is_negative_zero(start.to_f64()),
+        Node::Const(start) => start.is_negative_zero(),
         Node::Leaf(Leaf::Load(access))
             if let (Some(starts), None) = (values[access.value].as_constant(), access.fill) =>
         {
-            starts.scalars().any(|start| is_negative_zero(start.to_f64()))
+            starts.scalars().any(|start| start.is_negative_zero())
         }
         _ => true,
     }

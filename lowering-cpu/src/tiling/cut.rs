@@ -42,8 +42,9 @@ impl Cut {
         }];
         let mut short_outside = whole.clone();
         for dim in stage.nest.dims.parallel() {
-            let outsides = [&short_outside, if has_short_rows(stage, dim) { &short_outside } else { &whole }];
-            for (size, others) in piece_sizes(stage, dim).cartesian_product(outsides) {
+            let outsides: &[&Extents] =
+                if has_short_rows(stage, dim) { &[&short_outside] } else { &[&short_outside, &whole] };
+            for (size, &others) in piece_sizes(stage, dim).cartesian_product(outsides) {
                 let mut cut = Self { sizes: others.clone(), dim: Some(dim), ..cuts[0].clone() };
                 cut.sizes[dim] = size;
                 let most_tasks = match stage.nest.dims.varies() {

@@ -74,7 +74,7 @@ impl Rules {
         let is_machine_float = matches!(dtype, DType::F32 | DType::F64);
         match op {
             Mul | Div | Pow if number == 1.0 => Some(x),
-            Add if dtype.is_float() => (number == 0.0 && number.is_sign_negative()).then_some(x),
+            Add if dtype.is_float() => constant.is_negative_zero().then_some(x),
             Add | Sub | Or | Xor | ShiftLeft | ShiftRight if constant.bits == 0 => Some(x),
             And if constant == Scalar::int(dtype, -1) => Some(x),
             Add if dtype.is_integer() => self.merge_offsets(x, constant.to_i64()),

@@ -49,11 +49,11 @@ impl Absence {
             };
             let is_absent = match *node {
                 _ if !dtype.is_float() => true,
-                Node::Const(value) => !is_negative_zero(value),
+                Node::Const(value) => !value.is_negative_zero(),
                 Node::Leaf(Leaf::Running(own) | Leaf::Reduced(own)) => accumulators[own.index()],
                 _ if let Some(Leaf::Load(access)) = node.leaf() => {
                     self.is_stored_without(op, values, access, dtype)
-                        || all_elements(op, values, id, |value| !is_negative_zero(value))
+                        || all_elements(op, values, id, |value| !value.is_negative_zero())
                 }
                 Node::Convert(x) => !op.body.dtype(x).is_float() || (of(x) && widens(op.body.dtype(x), dtype)),
                 Node::Unary(UnaryOp::Abs | UnaryOp::Exp | UnaryOp::Sigmoid, _) => true,
@@ -82,7 +82,7 @@ impl Absence {
             && value.dtype == dtype
             && self.stored[access.value] == Some(true)
             && op.stores.iter().all(|store| store.access.value != access.value)
-            && !access.fill.is_some_and(|fill| is_negative_zero(fill.bitcast(dtype)))
+            && !access.fill.is_some_and(|fill| fill.bitcast(dtype).is_negative_zero())
     }
 }
 
@@ -93,10 +93,6 @@ fn all_elements(op: &Op, values: &Values, id: NodeId, holds: impl Fn(Scalar) -> 
     let value = &values[access.value];
     let tensor = value.as_constant().filter(|_| value.dtype == dtype && value.elements <= MOST_SCANNED);
     tensor.is_some_and(|tensor| tensor.scalars().chain(access.fill.map(|fill| fill.bitcast(dtype))).all(holds))
-}
-
-fn is_negative_zero(value: Scalar) -> bool {
-    value.to_f64().to_bits() == (-0.0f64).to_bits()
 }
 
 /// Whether no float but zero becomes zero.
